@@ -1,0 +1,170 @@
+// Package report defines the document that every output reads: what is
+// declared, how each object stands, and what could not be seen. Its JSON form
+// is a promise to users. A published value is never modified.
+package report
+
+import (
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/driftd/driftd/pkg/object"
+)
+
+// Version is the format of the JSON document.
+const Version = 1
+
+// Report is the state of all declared objects at one moment.
+type Report struct {
+	Version int `json:"version"`
+	// Revision is the commit that the manifests came from, if known.
+	Revision string `json:"revision,omitempty"`
+	// LoadedAt is when the manifests last loaded without an error.
+	LoadedAt time.Time `json:"loadedAt,omitzero"`
+	// Objects is sorted by ID. One that awaits its first verdict is left out.
+	Objects []*Object `json:"objects"`
+	// Errors holds the problems that are open now.
+	Errors []Error `json:"errors"`
+	// Skipped lists the files and objects that are deliberately not judged.
+	Skipped []Skipped `json:"skipped,omitempty"`
+	// UnusedRules names the ignore rules that match nothing.
+	UnusedRules []string `json:"unusedRules,omitempty"`
+	// Notes are remarks on coverage, each said once.
+	Notes []string `json:"notes,omitempty"`
+	// Watches has one entry for each declared kind.
+	Watches []Watch `json:"watches,omitempty"`
+}
+
+// State is the verdict on an object.
+type State string
+
+// The states of an object.
+const (
+	InSync   State = "in_sync"
+	Drifted  State = "drifted"
+	Missing  State = "missing"
+	Unknown  State = "unknown"
+	Orphaned State = "orphaned"
+)
+
+// States lists every state, in the order that outputs show them.
+func States() []State { return []State{InSync, Drifted, Missing, Orphaned, Unknown} }
+
+// Cause tells tampering from a deploy in progress.
+type Cause string
+
+// The causes of an object being drifted, missing or orphaned.
+const (
+	Edit    Cause = "edit"
+	Release Cause = "release"
+	Unclear Cause = "unclear"
+)
+
+// Object is the verdict on one object.
+type Object struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Namespace  string `json:"namespace,omitempty"`
+	Name       string `json:"name"`
+	// Source is file:line, relative to the path given. An orphan has none.
+	Source string `json:"source,omitempty"`
+	State  State  `json:"state"`
+	Cause  Cause  `json:"cause,omitempty"`
+	// Since is when driftd first saw the object out of sync.
+	Since time.Time `json:"since,omitzero"`
+	// Reason and Message say why the state is Unknown.
+	Reason  string `json:"reason,omitempty"`
+	Message string `json:"message,omitempty"`
+	// Labels holds those of the declared labels that --metric-labels names.
+	Labels    map[string]string `json:"labels,omitempty"`
+	Fields    []Field           `json:"fields,omitempty"`
+	Tolerated []Tolerated       `json:"tolerated,omitempty"`
+	// Remediation is set while the daemon has something to say about repairing the object.
+	Remediation *Remediation `json:"remediation,omitempty"`
+}
+
+// ID returns the object's identity.
+func (o *Object) ID() object.ID {
+	group, _, found := strings.Cut(o.APIVersion, "/")
+	if !found {
+		group = ""
+	}
+	return object.ID{Group: group, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name}
+}
+
+// Field is one difference between a manifest and its live object.
+type Field struct {
+	Path   string `json:"path"`
+	Change string `json:"change"` // modified, added or removed
+	// Desired and Live are absent on the side that lacks the field. A Secret's are masked.
+	Desired json.RawMessage `json:"desired,omitempty"`
+	Live    json.RawMessage `json:"live,omitempty"`
+	Manager string          `json:"manager,omitempty"`
+	// Time is the manager's last change to any of its fields when this difference was first seen.
+	Time time.Time `json:"time,omitzero"`
+	// FirstSeen is when driftd first saw this difference.
+	FirstSeen time.Time `json:"firstSeen,omitzero"`
+	Hint      string    `json:"hint,omitempty"`
+}
+
+// Tolerated is a difference that was let pass.
+type Tolerated struct {
+	Path    string `json:"path"`
+	Change  string `json:"change,omitempty"`
+	Manager string `json:"manager,omitempty"`
+	Reason  string `json:"reason"`
+	// Rule says where the ignore rule stands, if one was the reason.
+	Rule string `json:"rule,omitempty"`
+}
+
+// Remediation says what the daemon is doing about a drifted object, or why nothing.
+type Remediation struct {
+	// Suspended is paused, fight, no_effect, refused, or empty.
+	Suspended string    `json:"suspended,omitempty"`
+	Message   string    `json:"message,omitempty"`
+	Until     time.Time `json:"until,omitzero"`
+	// Left lists the findings that the mode in force does not repair.
+	Left []Left `json:"left,omitempty"`
+}
+
+// Left is a finding that is not repaired, and why.
+type Left struct {
+	Path   string `json:"path,omitempty"`
+	Reason string `json:"reason"`
+}
+
+// Error is a problem that is open now.
+type Error struct {
+	// Reason is one of a fixed set of words, fit for a metric label.
+	Reason  string `json:"reason"`
+	Message string `json:"message"`
+	Source  string `json:"source,omitempty"`
+	// Object reads "Service shop/web". One cause that hides many objects is one
+	// error: Object and Source are then the first's, and Affected counts them all.
+	Object   string `json:"object,omitempty"`
+	Affected int    `json:"affected,omitempty"`
+}
+
+// Skipped is a file or an object that is deliberately not judged.
+type Skipped struct {
+	Source string `json:"source"`
+	// Object reads "Job shop/migrate". It is empty for a file that is not a manifest.
+	Object string `json:"object,omitempty"`
+	Reason string `json:"reason"`
+}
+
+// Watch says whether driftd can see all the declared objects of a kind.
+type Watch struct {
+	Group   string `json:"group"`
+	Kind    string `json:"kind"`
+	Healthy bool   `json:"healthy"`
+}
+
+// Counts returns the number of objects in each state.
+func (r *Report) Counts() map[State]int {
+	counts := map[State]int{}
+	for _, o := range r.Objects {
+		counts[o.State]++
+	}
+	return counts
+}

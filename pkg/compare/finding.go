@@ -1,0 +1,89 @@
+// Package compare judges a live object against its manifest. It uses no client,
+// clock or I/O, and no Secret value leaves it in a finding or an error.
+package compare
+
+import (
+	"encoding/json"
+	"time"
+
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+)
+
+// Change is the way in which a field differs.
+type Change string
+
+// The ways in which a field can differ.
+const (
+	Modified Change = "modified"
+	Added    Change = "added"
+	Removed  Change = "removed"
+)
+
+// Class is the sort of writer behind a field manager's name.
+type Class string
+
+// The classes of manager.
+const (
+	Nobody     Class = "" // the server has no record of an owner
+	Person     Class = "person"
+	Deployer   Class = "deployer"
+	Controller Class = "controller"
+	Unlisted   Class = "unlisted"
+)
+
+// Finding is one field in which a live object departs from its manifest.
+type Finding struct {
+	Path   fieldpath.Path
+	Change Change
+	// Desired and Live are nil on the side that lacks the field. A Secret's are masked.
+	Desired, Live json.RawMessage
+	// DesiredSum and LiveSum tell whether a value, masked or not, has changed
+	// between two findings. They mean nothing outside this process.
+	DesiredSum, LiveSum uint64
+	// Manager is the field's latest owner, and Time that owner's last change.
+	Manager string
+	Class   Class
+	Time    time.Time
+	Hint    string
+}
+
+// Tolerated is a difference that is not drift. Defaults and bookkeeping are not listed.
+type Tolerated struct {
+	// Path is empty if the whole object is meant.
+	Path    fieldpath.Path
+	Change  Change
+	Manager string
+	Reason  string
+	// Rule says where the ignore rule stands, if one was the reason.
+	Rule string
+}
+
+// Problem is a fault in a manifest that shows only beside its schema.
+type Problem struct {
+	// Reason is one of a fixed set of words, fit for a metric label.
+	Reason  string
+	Message string
+	// Steps leads to the field as it is written: keys, and list indexes in decimal.
+	Steps []string
+}
+
+// Result is the verdict on one object. The zero value means in sync.
+type Result struct {
+	// Missing is set if the object is absent and should not be.
+	Missing bool
+	// Findings and Tolerated are sorted by path.
+	Findings  []Finding
+	Tolerated []Tolerated
+	// Problems do not stop the rest of the object from being judged.
+	Problems []Problem
+	// Undecided is set if the replica count differs, and only the autoscalers,
+	// which could not be read, can tell whether that is drift.
+	Undecided bool
+	// Confirmable is set if a dry-run apply might explain one of the findings.
+	Confirmable bool
+}
+
+// Trace is who left a mark in the step from one version of an object to the next.
+type Trace struct {
+	Deployer, Controller bool
+}

@@ -1,0 +1,75 @@
+// Package manifest turns files into desired objects, each with its file and
+// line, and watches the files for changes. It knows nothing of any cluster.
+package manifest
+
+import (
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Source is a place in the manifests.
+type Source struct {
+	// File is relative to the path given, with forward slashes.
+	File string
+	// Line counts from 1. It is 0 if the whole file is meant.
+	Line int
+}
+
+// String reads "web/service.yaml:1".
+func (s Source) String() string {
+	if s.Line == 0 {
+		return s.File
+	}
+	return s.File + ":" + strconv.Itoa(s.Line)
+}
+
+// Object is one declared object. It is never modified.
+type Object struct {
+	APIVersion, Kind string
+	// Namespace is as written: it may be empty, or set on a cluster-scoped kind.
+	Namespace, Name string
+	Source          Source
+	// JSON is the whole object as kubectl would send it: compact, with sorted keys.
+	JSON []byte
+	// Stale marks the last good version of an object whose file no longer loads.
+	Stale bool
+}
+
+// GroupVersionKind returns the object's declared type.
+func (o *Object) GroupVersionKind() schema.GroupVersionKind {
+	return schema.FromAPIVersionAndKind(o.APIVersion, o.Kind)
+}
+
+// Snapshot is the manifests at one moment. It is never modified.
+type Snapshot struct {
+	// Objects is in file order, and may name an object twice: only a cluster can
+	// tell which kinds have a namespace. An unchanged object keeps its pointer
+	// from one snapshot to the next.
+	Objects []*Object
+	Errors  []*Error
+	Skipped []Skipped
+	// Revision is git-sync's commit or the checkout's HEAD, if there is one.
+	Revision string
+}
+
+// Skipped is a file, or an object in one, that is deliberately left out.
+type Skipped struct {
+	Source Source
+	Reason string
+	// Object is nil for what is not a manifest. Otherwise it tells a prune what
+	// to keep; its JSON is nil, and its Name is empty if it is generated.
+	Object *Object
+}
+
+// Error is a file, or a document in one, that could not be read.
+type Error struct {
+	Source Source
+	// Reason is one of a fixed set of words, fit for a metric label.
+	Reason string
+	Err    error
+}
+
+func (e *Error) Error() string { return e.Source.String() + ": " + e.Err.Error() }
+
+func (e *Error) Unwrap() error { return e.Err }
