@@ -1,0 +1,85 @@
+package text
+
+import (
+	"strings"
+
+	"github.com/driftd/driftd/internal/report"
+)
+
+// listedUnknown is how many of the objects behind one error are named, unless verbose.
+const listedUnknown = 5
+
+// problem is one error, with the objects that it leaves unknown.
+type problem struct {
+	report.Error
+	unknown []*report.Object
+}
+
+// problemsOf returns each distinct error once. An unknown object joins the error
+// that explains it, or else brings its own, so that no cause goes unsaid.
+func problemsOf(r *report.Report) []*problem {
+	type key struct{ reason, detail string }
+	var problems []*problem
+	seen := map[report.Error]bool{}
+	byObject, byMessage := map[key]*problem{}, map[key]*problem{}
+	for _, e := range r.Errors {
+		if seen[e] {
+			continue
+		}
+		seen[e] = true
+		p := &problem{Error: e}
+		problems = append(problems, p)
+		byObject[key{e.Reason, e.Object}], byMessage[key{e.Reason, e.Message}] = p, p
+	}
+	for _, o := range r.Objects {
+		if o.State != report.Unknown {
+			continue
+		}
+		p := byObject[key{o.Reason, o.ID().String()}]
+		if p == nil {
+			p = byMessage[key{o.Reason, o.Message}]
+		}
+		if p == nil {
+			p = &problem{Error: report.Error{Reason: o.Reason, Message: o.Message, Source: o.Source, Object: o.ID().String()}}
+			problems = append(problems, p)
+		}
+		if len(p.unknown) == 0 {
+			byMessage[key{o.Reason, o.Message}] = p
+		}
+		p.unknown = append(p.unknown, o)
+	}
+	return problems
+}
+
+func (p *printer) problems(problems []*problem) {
+	p.paragraph()
+	for _, e := range problems {
+		// With several objects behind it, the error is about none of them in particular.
+		listed := len(e.unknown) > 1 || len(e.unknown) == 1 && e.unknown[0].ID().String() != e.Object
+		place := suffix(e.Source, ": ") + suffix(e.Object, ": ")
+		if listed && e.Object != "" {
+			place = ""
+		}
+		message := strings.Split(strings.TrimSpace(e.Message), "\n")
+		p.line(0, span{red, "error: "}, span{plain, place + message[0]}, span{dim, prefix(" [", suffix(e.Reason, "]"))})
+		for _, line := range message[1:] {
+			p.line(7, span{plain, line})
+		}
+		switch {
+		case listed:
+			p.unknown(e.unknown)
+		case e.Affected > 1:
+			p.line(2, span{dim, "and " + plural(e.Affected-1, "more object")})
+		}
+	}
+}
+
+func (p *printer) unknown(objects []*report.Object) {
+	for i, o := range objects {
+		if i == listedUnknown && !p.Verbose {
+			p.line(2, span{dim, "and " + plural(len(objects)-i, "more object") + " (--verbose lists all)"})
+			return
+		}
+		p.line(2, span{plain, o.ID().String() + "  "}, span{yellow, "unknown"}, span{plain, "  "}, span{dim, o.Source})
+	}
+}

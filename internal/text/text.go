@@ -1,0 +1,165 @@
+// Package text writes a report for a person at a terminal.
+package text
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/duration"
+
+	"github.com/driftd/driftd/internal/report"
+)
+
+// Options says how to write a report.
+type Options struct {
+	Colour bool
+	// Verbose adds what was tolerated or ignored, files that are not manifests,
+	// and ignore rules that match nothing. It also shortens no list or diff.
+	Verbose bool
+	// Now is the moment from which ages count. It defaults to the present.
+	Now time.Time
+}
+
+type printer struct {
+	Options
+	out          *bufio.Writer
+	gap, started bool
+}
+
+// Write prints the objects that are out of sync, remarks, errors, and a one-line
+// summary. Errors come last so that they are still on the screen at the end.
+func Write(w io.Writer, r *report.Report, options Options) error {
+	if options.Now.IsZero() {
+		options.Now = time.Now()
+	}
+	p := &printer{Options: options, out: bufio.NewWriter(w)}
+	for _, o := range r.Objects {
+		outOfSync := o.State != report.InSync && o.State != report.Unknown
+		if outOfSync || len(o.Fields) > 0 || p.Verbose && len(o.Tolerated) > 0 {
+			p.object(o)
+		}
+	}
+	p.remarks(r)
+	problems := problemsOf(r)
+	p.problems(problems)
+	p.summary(r, len(problems))
+	return p.out.Flush()
+}
+
+func (p *printer) object(o *report.Object) {
+	state := stateName(o.State)
+	if o.Cause != "" && o.Cause != report.Unclear {
+		state += " (" + string(o.Cause) + ")"
+	}
+	p.paragraph()
+	p.line(0, span{bold, o.ID().String()}, span{plain, "  "}, span{stateStyle(o.State), state}, span{plain, "  "}, span{dim, o.Source})
+	switch o.State {
+	case report.Missing:
+		p.line(2, span{plain, "declared, but not in the cluster"})
+	case report.Orphaned:
+		p.line(2, span{plain, "in the cluster and in the set, but no longer declared"})
+	}
+	for _, f := range o.Fields {
+		p.line(2, span{cyan, f.Path}, span{plain, "  " + f.Change}, span{plain, prefix(" by ", f.Manager)}, span{dim, p.when(f.Time)})
+		p.values(f)
+		if f.Hint != "" {
+			p.line(4, span{dim, "hint: " + f.Hint})
+		}
+	}
+	if p.Verbose {
+		for _, t := range o.Tolerated {
+			p.tolerated(t)
+		}
+	}
+}
+
+func (p *printer) tolerated(t report.Tolerated) {
+	verdict, why := "tolerated", t.Reason
+	if t.Rule != "" {
+		verdict, why = "ignored", t.Reason+" ("+t.Rule+")"
+	}
+	p.line(2, span{dim, verdict + prefix(" ", t.Path) + prefix("  ", t.Change) + prefix(" by ", t.Manager) + ": " + why})
+}
+
+func (p *printer) when(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	when := ", " + t.UTC().Format("2006-01-02 15:04:05 MST")
+	if age := p.Now.Sub(t); age >= 0 {
+		when += " (" + duration.HumanDuration(age) + " ago)"
+	}
+	return when
+}
+
+func (p *printer) remarks(r *report.Report) {
+	p.paragraph()
+	for _, s := range r.Skipped {
+		if s.Object != "" || p.Verbose {
+			p.line(0, span{yellow, "skipped: "}, span{plain, suffix(s.Source, ": ") + suffix(s.Object, ": ") + s.Reason})
+		}
+	}
+	if p.Verbose {
+		for _, rule := range r.UnusedRules {
+			p.line(0, span{yellow, "unused ignore rule: "}, span{plain, rule})
+		}
+	}
+	for _, note := range r.Notes {
+		p.line(0, span{yellow, "note: "}, span{plain, note})
+	}
+}
+
+func (p *printer) summary(r *report.Report, errors int) {
+	spans := []span{{bold, plural(len(r.Objects), "object")}}
+	counts, separator := r.Counts(), ": "
+	for _, state := range report.States() {
+		if n := counts[state]; n > 0 {
+			spans = append(spans, span{plain, separator}, span{stateStyle(state), fmt.Sprint(n, " ", stateName(state))})
+			separator = ", "
+		}
+	}
+	if errors > 0 {
+		spans = append(spans, span{plain, "; "}, span{red, plural(errors, "error")})
+	}
+	p.paragraph()
+	p.line(0, spans...)
+}
+
+func stateName(s report.State) string { return strings.ReplaceAll(string(s), "_", " ") }
+
+func stateStyle(s report.State) style {
+	switch s {
+	case report.InSync:
+		return green
+	case report.Drifted, report.Missing:
+		return red
+	default:
+		return yellow
+	}
+}
+
+func plural(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
+
+// prefix returns before+s, or nothing if s is empty.
+func prefix(before, s string) string {
+	if s == "" {
+		return ""
+	}
+	return before + s
+}
+
+// suffix returns s+after, or nothing if s is empty.
+func suffix(s, after string) string {
+	if s == "" {
+		return ""
+	}
+	return s + after
+}
