@@ -1,0 +1,146 @@
+// Package informer shows what is in a cluster: its kinds, their schemas, and
+// chosen live objects, kept current by shared informers. Whatever it cannot see
+// it reports as an error, never as an old or an absent object.
+package informer
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/url"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
+
+	"github.com/driftd/driftd/pkg/object"
+)
+
+const (
+	dialTimeout = 5 * time.Second
+	// patience is how long a server may stay silent when it owes an answer.
+	patience = 30 * time.Second
+)
+
+// Client reads from one cluster. It is safe for concurrent use.
+type Client struct {
+	discovery *discovery.DiscoveryClient
+	rest      rest.Interface
+	host      string
+}
+
+// NewClient prepares a client. It sends no request.
+func NewClient(config *rest.Config) (*Client, error) {
+	config = rest.CopyConfig(config)
+	config.QPS = -1 // each informer bounds its own requests, and backs off when told to
+	config.WarningHandlerWithContext = rest.NoWarnings{}
+	config.DisableCompression = config.DisableCompression || onLoopback(config.Host)
+	if config.Dial == nil {
+		config.Dial = (&net.Dialer{Timeout: dialTimeout, KeepAlive: 30 * time.Second}).DialContext
+	}
+	httpClient, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, fmt.Errorf("set up a client for %s: %w", config.Host, err)
+	}
+	client, err := discovery.NewDiscoveryClientForConfigAndClient(config, httpClient)
+	if err != nil {
+		return nil, fmt.Errorf("set up a client for %s: %w", config.Host, err)
+	}
+	return &Client{discovery: client, rest: client.RESTClient(), host: config.Host}, nil
+}
+
+// On loopback, compression costs both ends time and saves nothing.
+func onLoopback(host string) bool {
+	u, err := url.Parse(host)
+	return err == nil && (u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback())
+}
+
+// Get reads one object. It returns nil if there is none.
+func (c *Client) Get(ctx context.Context, resource Resource, namespace, name string) (*object.Live, error) {
+	live, err := c.one(ctx, c.request("GET", resource, namespace).Name(name))
+	if isAbsent(err, name) {
+		return nil, nil
+	}
+	return live, err
+}
+
+// isAbsent tells a missing object from a missing kind, which is a 404 too.
+func isAbsent(err error, name string) bool {
+	status, ok := statusOf(err)
+	return ok && apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err) &&
+		status.Details != nil && status.Details.Name == name
+}
+
+// DryRunApply returns what a forced server-side apply would make of an object. It changes nothing.
+func (c *Client) DryRunApply(ctx context.Context, resource Resource, namespace, name string, body []byte) (*object.Live, error) {
+	return c.one(ctx, c.request("PATCH", resource, namespace).Name(name).Body(body).
+		SetHeader("Content-Type", string(types.ApplyPatchType)).
+		Param("dryRun", "All").Param("force", "true").Param("fieldManager", "driftd-dry-run"))
+}
+
+func (c *Client) request(verb string, resource Resource, namespace string) *rest.Request {
+	prefix := []string{"/apis", resource.Group, resource.Version}
+	if resource.Group == "" {
+		prefix = []string{"/api", resource.Version}
+	}
+	// Timeout(0) lifts discovery's limit, which would cut watches short. Callers retry for themselves.
+	return c.rest.Verb(verb).AbsPath(prefix...).NamespaceIfScoped(namespace, namespace != "").
+		Resource(resource.Resource).SetHeader("Accept", "application/json").Timeout(0).MaxRetries(0)
+}
+
+func (c *Client) one(ctx context.Context, request *rest.Request) (*object.Live, error) {
+	body, err := c.open(ctx, request, patience)
+	if err != nil {
+		return nil, err
+	}
+	defer body.close()
+	data, err := io.ReadAll(body)
+	if err != nil {
+		return nil, err
+	}
+	return object.ParseLive(data)
+}
+
+// response is a body that fails once the server has been silent for too long.
+type response struct {
+	body    io.ReadCloser
+	silence time.Duration
+	timer   *time.Timer
+	cancel  context.CancelCauseFunc
+	explain func(error) error
+}
+
+func (c *Client) open(ctx context.Context, request *rest.Request, silence time.Duration) (*response, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	r := &response{
+		silence: silence, cancel: cancel,
+		timer:   time.AfterFunc(silence, func() { cancel(errSilent) }),
+		explain: func(err error) error { return c.explain(ctx, err) },
+	}
+	var err error
+	if r.body, err = request.Stream(ctx); err != nil {
+		defer r.close()
+		return nil, r.explain(err)
+	}
+	return r, nil
+}
+
+func (r *response) Read(p []byte) (int, error) {
+	r.timer.Reset(r.silence)
+	n, err := r.body.Read(p)
+	if err != nil && err != io.EOF {
+		err = r.explain(err)
+	}
+	return n, err
+}
+
+func (r *response) close() {
+	r.timer.Stop()
+	if r.body != nil {
+		_ = r.body.Close()
+	}
+	r.cancel(nil)
+}

@@ -1,0 +1,148 @@
+package informer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/version"
+	"k8s.io/client-go/discovery"
+)
+
+const discoveryTimeout = 10 * time.Second
+
+// Resource is where the objects of a kind are served.
+type Resource struct {
+	schema.GroupVersionResource
+	Kind       string
+	Namespaced bool
+	// Scalable is set if it has a scale subresource, so an autoscaler can target it.
+	Scalable bool
+}
+
+// Discovery is what a server served at one moment. It is never modified.
+type Discovery struct {
+	// Minor is 34 for Kubernetes 1.34, or 0 if the server's version is unreadable.
+	Minor int
+
+	// served has the groups in the server's order of priority, and the versions of each likewise.
+	served []servedResource
+	failed map[schema.GroupVersion]error
+}
+
+type servedResource struct {
+	Resource
+	aliases  []string
+	listable bool
+}
+
+// Discover asks what the server serves. A group that is down, as a dead
+// aggregated API is, is an error only for those who then ask for its kinds.
+func (c *Client) Discover(ctx context.Context) (*Discovery, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, discoveryTimeout, errSilent)
+	defer cancel()
+	groups, lists, err := c.discovery.ServerGroupsAndResourcesWithContext(ctx)
+	d := &Discovery{}
+	var partial *discovery.ErrGroupDiscoveryFailed
+	if errors.As(err, &partial) && len(lists) > 0 {
+		d.failed = partial.Groups
+	} else if err != nil {
+		return nil, c.explain(ctx, err)
+	}
+	info, err := c.discovery.ServerVersionWithContext(ctx)
+	if err != nil && Transient(err) {
+		return nil, c.explain(ctx, err)
+	}
+	if err == nil {
+		if v, err := version.ParseGeneric(info.GitVersion); err == nil {
+			d.Minor = int(v.Minor())
+		}
+	}
+	byVersion := map[string]*metav1.APIResourceList{}
+	for _, list := range lists {
+		byVersion[list.GroupVersion] = list
+	}
+	for _, group := range groups {
+		for _, v := range group.Versions {
+			if list := byVersion[v.GroupVersion]; list != nil {
+				d.add(schema.GroupVersion{Group: group.Name, Version: v.Version}, list)
+			}
+		}
+	}
+	return d, nil
+}
+
+func (d *Discovery) add(gv schema.GroupVersion, list *metav1.APIResourceList) {
+	for _, r := range list.APIResources {
+		if strings.Contains(r.Name, "/") {
+			continue
+		}
+		scalable := slices.ContainsFunc(list.APIResources, func(sub metav1.APIResource) bool { return sub.Name == r.Name+"/scale" })
+		d.served = append(d.served, servedResource{
+			Resource: Resource{gv.WithResource(r.Name), r.Kind, r.Namespaced, scalable},
+			aliases:  append([]string{r.Name, r.SingularName, strings.ToLower(r.Kind)}, r.ShortNames...),
+			listable: slices.Contains(r.Verbs, "list"),
+		})
+	}
+}
+
+// Resolve returns the resource of a kind in exactly this version.
+func (d *Discovery) Resolve(gvk schema.GroupVersionKind) (Resource, error) {
+	var others []string
+	for _, r := range d.served {
+		if r.Kind != gvk.Kind {
+			continue
+		}
+		if r.GroupVersion() != gvk.GroupVersion() {
+			// Kinds left "extensions" for other groups. Elsewhere a namesake in another group is a stranger.
+			if r.Group == gvk.Group || gvk.Group == "extensions" || gvk.Group == "" {
+				others = append(others, r.GroupVersion().String())
+			}
+			continue
+		}
+		if !r.listable {
+			return Resource{}, causeError{ReasonUnknownKind, fmt.Errorf("the API server keeps no list of %s objects", gvk.Kind)}
+		}
+		return r.Resource, nil
+	}
+	if err := d.failed[gvk.GroupVersion()]; err != nil {
+		return Resource{}, causeError{ReasonAPIUnavailable, fmt.Errorf("the API %s is registered, but down: %w", gvk.GroupVersion(), err)}
+	}
+	if others != nil {
+		return Resource{}, causeError{ReasonUnknownVersion, fmt.Errorf("the API server does not serve %s in %s, only in %s",
+			gvk.Kind, gvk.GroupVersion(), strings.Join(others, ", "))}
+	}
+	return Resource{}, causeError{ReasonUnknownKind, fmt.Errorf(
+		"the API server has no kind %s in %s: check the spelling, or install its CustomResourceDefinition", gvk.Kind, gvk.GroupVersion())}
+}
+
+// Preferred returns the resource of a kind in the version that the server prefers.
+func (d *Discovery) Preferred(kind schema.GroupKind) (Resource, error) {
+	for _, r := range d.served {
+		if r.Group == kind.Group && r.Kind == kind.Kind {
+			return r.Resource, nil
+		}
+	}
+	for gv := range d.failed {
+		if gv.Group == kind.Group {
+			return d.Resolve(gv.WithKind(kind.Kind))
+		}
+	}
+	return Resource{}, causeError{ReasonUnknownKind, fmt.Errorf("the API server has no kind %s", kind)}
+}
+
+// Find reads a name as kubectl does: a kind, a plural or a short name, with an optional ".group".
+func (d *Discovery) Find(name string) (Resource, error) {
+	alias, group, grouped := strings.Cut(strings.ToLower(name), ".")
+	for _, r := range d.served {
+		if alias != "" && slices.Contains(r.aliases, alias) && (!grouped || group == r.Group || group == r.Version+"."+r.Group) {
+			return r.Resource, nil
+		}
+	}
+	return Resource{}, causeError{ReasonUnknownKind, fmt.Errorf("the API server has no kind or resource named %q", name)}
+}

@@ -1,0 +1,129 @@
+package informer
+
+import (
+	"context"
+	"errors"
+	"strconv"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+)
+
+// pageSize bounds what the server holds for one request. The client holds one object at a time.
+const pageSize = 1000
+
+var errWatchClosed = errors.New("the API server closes the watch as soon as it is open")
+
+// list reads every page, and keeps the wanted objects.
+func (r *run) list(context.Context, metav1.ListOptions) (runtime.Object, error) {
+	list := &internalversion.List{}
+	if r.listed {
+		// Every other failure has already ended the run.
+		r.end(errWatchClosed)
+		return nil, errWatchClosed
+	}
+	r.listed = true
+	select {
+	case r.lists <- struct{}{}:
+		defer func() { <-r.lists }()
+	case <-r.ctx.Done():
+		return nil, r.ctx.Err()
+	}
+	for {
+		if err := r.page(list); err != nil {
+			r.end(err)
+			return nil, err
+		}
+		if list.Continue == "" {
+			return list, nil
+		}
+	}
+}
+
+// collection starts a request for the scope's objects.
+func (r *run) collection(metadataKind string) *rest.Request {
+	request := r.client.request("GET", r.resource, r.namespace)
+	if selector := r.options.LabelSelector; selector != "" {
+		request.Param("labelSelector", selector)
+	}
+	if selector := r.options.FieldSelector; selector != "" {
+		request.Param("fieldSelector", selector)
+	}
+	if r.options.MetadataOnly {
+		request.SetHeader("Accept", "application/json;as="+metadataKind+";g=meta.k8s.io;v=v1,application/json")
+	}
+	return request
+}
+
+// page adds the next page to list. It names no resourceVersion, so the list is
+// never older than the last write, whichever API server answers.
+func (r *run) page(list *internalversion.List) error {
+	request := r.collection("PartialObjectMetadataList").Param("limit", strconv.Itoa(pageSize))
+	if list.Continue != "" {
+		request.Param("continue", list.Continue)
+	}
+	body, err := r.client.open(r.ctx, request, patience)
+	if err != nil {
+		return err
+	}
+	defer body.close()
+
+	list.ListMeta = metav1.ListMeta{}
+	decoder := jsontext.NewDecoder(body, jsontext.AllowDuplicateNames(true))
+	return members(decoder, func(name string) error {
+		switch {
+		case name == "metadata":
+			return json.UnmarshalDecode(decoder, &list.ListMeta)
+		case name == "items" && decoder.PeekKind() == '[':
+			return r.items(decoder, list)
+		}
+		return decoder.SkipValue()
+	})
+}
+
+func (r *run) items(decoder *jsontext.Decoder, list *internalversion.List) error {
+	if _, err := decoder.ReadToken(); err != nil {
+		return err
+	}
+	for decoder.PeekKind() != ']' {
+		data, err := decoder.ReadValue()
+		if err != nil {
+			return err
+		}
+		_, wanted, err := r.read(data)
+		if err != nil {
+			return err
+		}
+		if wanted != nil {
+			list.Items = append(list.Items, wanted)
+		}
+	}
+	_, err := decoder.ReadToken()
+	return err
+}
+
+// members calls visit, which must consume the value, for each member of the next object.
+func members(decoder *jsontext.Decoder, visit func(name string) error) error {
+	open, err := decoder.ReadToken()
+	if err != nil {
+		return err
+	}
+	if open.Kind() != '{' {
+		return errors.New("the answer is not a JSON object")
+	}
+	for decoder.PeekKind() != '}' {
+		name, err := decoder.ReadToken()
+		if err != nil {
+			return err
+		}
+		if err := visit(name.String()); err != nil {
+			return err
+		}
+	}
+	_, err = decoder.ReadToken()
+	return err
+}
