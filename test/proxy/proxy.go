@@ -4,6 +4,7 @@ package proxy
 
 import (
 	"encoding/json"
+	"encoding/pem"
 	"io"
 	"log"
 	"net/http"
@@ -20,6 +21,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/driftd/driftd/test/controlplane"
 )
 
 // Hook handles a request in the proxy's place. It calls next to pass it on.
@@ -94,6 +97,11 @@ func (p *Proxy) Requests() []Request {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.requests[:len(p.requests):len(p.requests)]
+}
+
+// Identity returns the same user, going through the proxy.
+func (p *Proxy) Identity(id controlplane.Identity) controlplane.Identity {
+	return id.Via(p.server.URL, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: p.server.Certificate().Raw}))
 }
 
 // Config returns a client configuration that goes through the proxy.
