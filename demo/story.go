@@ -1,0 +1,150 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/text"
+)
+
+// edit is something that people do to a cluster, and the object that it puts out of sync.
+type edit struct {
+	story      string
+	kubectl    []string
+	kind, name string
+}
+
+func edits() []edit {
+	return []edit{
+		{
+			"Someone changes a port in the cluster's web UI.",
+			[]string{"patch", "service", "web", "--field-manager=rancher", "-p", `{"spec":{"ports":[{"port":80,"targetPort":8081}]}}`},
+			"Service", "web",
+		}, {
+			"Someone turns on debugging, and forgets it. kubectl diff does not show what was added.",
+			[]string{"set", "env", "deployment/web", "LOG_LEVEL=debug"},
+			"Deployment", "web",
+		}, {
+			"Someone changes a password by hand. driftd never shows a Secret's values.",
+			[]string{"patch", "secret", "database", "-p", `{"stringData":{"DATABASE_PASSWORD":"hunter2"}}`},
+			"Secret", "database",
+		}, {
+			"Someone deletes a NetworkPolicy, to see whether it was the problem.",
+			[]string{"delete", "networkpolicy", "web-only"},
+			"NetworkPolicy", "web-only",
+		},
+	}
+}
+
+func play(ctx context.Context, s *stage) error {
+	announce(ctx, "Deploy a small shop, and watch it with an identity that can only read.", "kubectl", "apply", "-f", "shop")
+	if err := s.kubectl(ctx, "create", "namespace", namespace); err != nil {
+		return err
+	}
+	if err := s.kubectl(ctx, "apply", "-f", "shop"); err != nil {
+		return err
+	}
+	fmt.Println("$ driftd run shop &")
+	if err := s.startDaemon(ctx); err != nil {
+		return err
+	}
+	fresh, err := currentReport(ctx, s)
+	if err != nil {
+		return err
+	}
+	if err := show(fresh, true); err != nil {
+		return err
+	}
+	for _, e := range edits() {
+		if err := e.play(ctx, s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e edit) play(ctx context.Context, s *stage) error {
+	announce(ctx, e.story, append([]string{"kubectl"}, e.kubectl...)...)
+	if err := s.kubectl(ctx, e.kubectl...); err != nil {
+		return err
+	}
+	var verdict *report.Object
+	err := s.await(ctx, func() error {
+		r, err := currentReport(ctx, s)
+		if err != nil {
+			return err
+		}
+		i := slices.IndexFunc(r.Objects, func(o *report.Object) bool {
+			return o.Kind == e.kind && o.Name == e.name && o.State != report.InSync
+		})
+		if i < 0 {
+			return fmt.Errorf("driftd has not noticed the change to %s %s", e.kind, e.name)
+		}
+		verdict = r.Objects[i]
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if err := show(&report.Report{Objects: []*report.Object{verdict}}, false); err != nil {
+		return err
+	}
+	metrics, err := get(ctx, s.metrics, "/metrics")
+	fmt.Println()
+	for line := range strings.Lines(string(metrics)) {
+		if name, _, _ := strings.Cut(line, "{"); (name == "driftd_object_out_of_sync" || name == "driftd_field_drift") &&
+			strings.Contains(line, `kind="`+e.kind+`"`) {
+			fmt.Print("    ", line)
+		}
+	}
+	return err
+}
+
+// announce tells what comes next, after a pause if someone is reading along.
+func announce(ctx context.Context, story string, command ...string) {
+	if term.IsTerminal(int(os.Stdout.Fd())) {
+		select {
+		case <-ctx.Done():
+		case <-time.After(1500 * time.Millisecond):
+		}
+	}
+	fmt.Printf("\n# %s\n$", story)
+	for _, word := range command {
+		if strings.ContainsAny(word, `"{ `) {
+			word = "'" + word + "'"
+		}
+		fmt.Print(" ", word)
+	}
+	fmt.Println()
+}
+
+func currentReport(ctx context.Context, s *stage) (*report.Report, error) {
+	body, err := get(ctx, s.status, "/api/v1/report")
+	if err != nil {
+		return nil, err
+	}
+	r := &report.Report{}
+	return r, json.Unmarshal(body, r)
+}
+
+// show prints a report as `driftd check` would, with or without its last line.
+func show(r *report.Report, summary bool) error {
+	var out strings.Builder
+	if err := text.Write(&out, r, text.Options{Colour: text.Colour(os.Stdout)}); err != nil {
+		return err
+	}
+	lines := strings.Split(strings.TrimSpace(out.String()), "\n")
+	if !summary {
+		lines = lines[:len(lines)-1]
+	}
+	fmt.Printf("\n    %s\n", strings.TrimSpace(strings.Join(lines, "\n    ")))
+	return nil
+}

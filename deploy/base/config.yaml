@@ -1,0 +1,2 @@
+# Ignore rules and manager classes: see docs/ignoring.md.
+{}

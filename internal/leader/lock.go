@@ -1,0 +1,71 @@
+package leader
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync/atomic"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
+)
+
+// lock watches client-go's requests for two things that it keeps to itself:
+// their errors, and a new holder, whom it ignores until its renew deadline.
+type lock struct {
+	resourcelock.Interface
+	log     *slog.Logger
+	refusal atomic.Pointer[error]
+
+	// During a term, the elector's goroutine owns the rest.
+	held    bool
+	usurped func()
+	failing bool
+}
+
+func (l *lock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
+	record, raw, err := l.Interface.Get(ctx)
+	another := err == nil && record.HolderIdentity != l.Identity() && record.HolderIdentity != ""
+	// Otherwise a write follows, and its outcome is the one that counts.
+	if another || err != nil && !apierrors.IsNotFound(err) {
+		l.note(ctx, err)
+	}
+	if another && l.held {
+		l.usurped()
+	}
+	return record, raw, err
+}
+
+func (l *lock) Create(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
+	return l.wrote(ctx, l.Interface.Create(ctx, record))
+}
+
+func (l *lock) Update(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
+	return l.wrote(ctx, l.Interface.Update(ctx, record))
+}
+
+func (l *lock) wrote(ctx context.Context, err error) error {
+	l.held = l.held || err == nil
+	if !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) { // another replica was quicker
+		l.note(ctx, err)
+	}
+	return err
+}
+
+// note logs the first failure of a spell, and keeps one that waiting will not mend.
+func (l *lock) note(ctx context.Context, err error) {
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return
+	}
+	if err != nil && !l.failing {
+		l.log.Error("cannot use the Lease", "error", err)
+	}
+	l.failing = err != nil
+	if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
+		refusal := fmt.Errorf("use the Lease %s, without which this replica writes nothing: %w", l.Describe(), err)
+		l.refusal.Store(&refusal)
+	} else if err == nil {
+		l.refusal.Store(nil)
+	}
+}
