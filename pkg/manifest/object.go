@@ -3,6 +3,7 @@
 package manifest
 
 import (
+	"fmt"
 	"strconv"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -10,7 +11,8 @@ import (
 
 // Source is a place in the manifests.
 type Source struct {
-	// File is relative to the path given, with forward slashes.
+	// File is relative to the path given, with forward slashes. If several
+	// paths were given, it starts with its own.
 	File string
 	// Line counts from 1. It is 0 if the whole file is meant.
 	Line int
@@ -34,6 +36,16 @@ type Object struct {
 	JSON []byte
 	// Stale marks the last good version of an object whose file no longer loads.
 	Stale bool
+
+	lines lineTable
+	unit  string // the name of the file or kustomization that yields it
+}
+
+// identity is an object's name as far as it can be told without a cluster.
+type identity struct{ group, kind, namespace, name string }
+
+func (o *Object) identity() identity {
+	return identity{o.GroupVersionKind().Group, o.Kind, o.Namespace, o.Name}
 }
 
 // GroupVersionKind returns the object's declared type.
@@ -60,14 +72,40 @@ type Skipped struct {
 	// Object is nil for what is not a manifest. Otherwise it tells a prune what
 	// to keep; its JSON is nil, and its Name is empty if it is generated.
 	Object *Object
+	// Unread marks what may declare objects that cannot be named: an excluded
+	// file that does not load, or an object whose very name is encrypted. No
+	// prune is safe while there is one.
+	Unread bool
 }
+
+// The values of [Error.Reason].
+const (
+	ReasonUnreadable      = "ManifestUnreadable" // the file system refused
+	ReasonSyntax          = "ManifestSyntax"     // not YAML or JSON
+	ReasonInvalid         = "ManifestInvalid"    // YAML or JSON, but no Kubernetes object
+	ReasonLimit           = "ManifestLimit"      // too large, too deep or too many aliases
+	ReasonNoObjects       = "NoManifests"
+	ReasonUnrenderedChart = "UnrenderedChart"
+	ReasonKustomize       = "KustomizeFailed"
+)
 
 // Error is a file, or a document in one, that could not be read.
 type Error struct {
 	Source Source
 	// Reason is one of a fixed set of words, fit for a metric label.
 	Reason string
-	Err    error
+	// Err never quotes a value, which may be a Secret's.
+	Err error
+}
+
+// errorAt returns an Error whose file the caller has yet to fill in.
+func errorAt(line int, reason, format string, args ...any) *Error {
+	return &Error{Source: Source{Line: line}, Reason: reason, Err: fmt.Errorf(format, args...)}
+}
+
+func (e *Error) in(file string) *Error {
+	e.Source.File = file
+	return e
 }
 
 func (e *Error) Error() string { return e.Source.String() + ": " + e.Err.Error() }

@@ -1,0 +1,184 @@
+package manifest
+
+import (
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+)
+
+const (
+	skipHook        = "a Helm hook: Helm creates and deletes it"
+	skipTest        = "a Helm test: only helm test creates it"
+	skipGenerated   = "it has generateName and no name"
+	skipEncrypted   = "encrypted with SOPS"
+	skipLocalConfig = "marked config.kubernetes.io/local-config"
+	skipOverridden  = "the object below repeats its keys and replaces it, as in kubectl: is a --- missing?"
+
+	sopsMarker = "ENC[AES256_GCM,"
+)
+
+// object files the mapping at c as an object, a list of them, something to
+// skip or an error. If c is an item, list is the list that it is in.
+func (p *parser) object(c cursor, list *Object) {
+	top := p.fields(c)
+	if list == nil && !top.resemblesManifest() {
+		p.err = nil // an odd key in a foreign file is not ours to judge
+		p.foreign = append(p.foreign, p.before+c.Line)
+		return
+	}
+	o := p.identify(top, c.Line)
+	if list != nil && o.APIVersion == "" && o.Kind == "" {
+		// The API server leaves these out of the items of a PodList.
+		o.APIVersion, o.Kind = list.APIVersion, strings.TrimSuffix(list.Kind, "List")
+		c.Node = withType(c.Node, o)
+	}
+	reason := p.skipReason(o, top)
+	switch {
+	case p.err != nil:
+	case reason == skipEncrypted && strings.Contains(o.APIVersion+o.Kind+o.Namespace+o.Name, sopsMarker):
+		p.skipped = append(p.skipped, Skipped{Source: o.Source, Reason: reason + ", name and all", Unread: true})
+	case o.Kind == "" || o.APIVersion == "":
+		p.fail(errorAt(c.Line, ReasonInvalid, "%s", top.missingType(o)))
+	case isToolConfig(o.APIVersion):
+		p.skipped = append(p.skipped, Skipped{Source: o.Source, Reason: "not a manifest: it configures a tool"})
+	case !validAPIVersion(o.APIVersion):
+		p.fail(errorAt(c.Line, ReasonInvalid, "apiVersion is neither VERSION nor GROUP/VERSION"))
+	case o.Kind == "List" || top.has("items") && (strings.HasSuffix(o.Kind, "List") || o.Name == ""):
+		p.items(top, o, reason)
+	case reason != "":
+		p.skipped = append(p.skipped, Skipped{Source: o.Source, Reason: reason, Object: o})
+	default:
+		p.declare(o, c, top)
+	}
+}
+
+func (p *parser) declare(o *Object, c cursor, top fields) {
+	o.JSON, o.lines = p.encode(c)
+	if o.Name == "" {
+		p.fail(errorAt(c.Line, ReasonInvalid, "the object has no metadata.name"))
+	}
+	if p.err != nil {
+		return
+	}
+	p.objects = append(p.objects, o)
+
+	// Two objects with no --- between them are one mapping, and the second wins.
+	for i, m := range top {
+		if m.key == "metadata" && top[i+1:].has("metadata") && m.place == c.place {
+			lost := p.identify(top[:i+1], c.Line)
+			if p.err == nil && lost.Kind != "" && lost.Name != "" && lost.identity() != o.identity() {
+				p.skipped = append(p.skipped, Skipped{Source: lost.Source, Reason: skipOverridden, Object: lost})
+			}
+			p.err = nil
+			return
+		}
+	}
+}
+
+func (p *parser) identify(top fields, line int) *Object {
+	metadata := p.fields(p.field(top, "metadata"))
+	return &Object{
+		APIVersion: p.intern(p.text(top, "apiVersion")),
+		Kind:       p.intern(p.text(top, "kind")),
+		Namespace:  p.intern(p.text(metadata, "namespace")),
+		Name:       strings.Clone(p.text(metadata, "name")),
+		Source:     Source{File: p.file, Line: p.before + line},
+		unit:       p.file,
+	}
+}
+
+// items reads the items of a list. If there is a reason to skip the list, it holds for each.
+func (p *parser) items(top fields, list *Object, reason string) {
+	items := p.field(top, "items")
+	if p.isNull(items) {
+		return
+	}
+	if items.Kind != yaml.SequenceNode {
+		p.fail(errorAt(items.Line, ReasonInvalid, "items is not a list"))
+		return
+	}
+	first := len(p.objects)
+	for _, n := range items.Content {
+		if item := p.enter(n, items.place); item.is(yaml.MappingNode) {
+			p.object(item, list)
+		} else {
+			p.fail(errorAt(n.Line, ReasonInvalid, "the item is not an object"))
+		}
+		if p.err != nil && p.err.Reason == ReasonLimit {
+			break
+		}
+		p.flush()
+	}
+	if reason != "" {
+		for _, o := range p.objects[first:] {
+			p.skipped = append(p.skipped, o.skipped(reason))
+		}
+		p.objects = p.objects[:first]
+	}
+}
+
+func (o *Object) skipped(reason string) Skipped {
+	name := *o
+	name.JSON, name.lines = nil, ""
+	return Skipped{Source: o.Source, Reason: reason, Object: &name}
+}
+
+func (p *parser) skipReason(o *Object, top fields) string {
+	if p.fields(p.field(top, "sops")).has("mac") {
+		return skipEncrypted
+	}
+	metadata := p.fields(p.field(top, "metadata"))
+	annotations := p.fields(p.field(metadata, "annotations"))
+	if hook := p.field(annotations, "helm.sh/hook"); hook.Node != nil {
+		if strings.HasPrefix(hook.Value, "test") {
+			return skipTest
+		}
+		return skipHook
+	}
+	if local := p.field(annotations, "config.kubernetes.io/local-config"); local.Node != nil && local.Value != "false" {
+		return skipLocalConfig
+	}
+	if o.Name == "" && p.text(metadata, "generateName") != "" {
+		return skipGenerated
+	}
+	return ""
+}
+
+// resemblesManifest is generous, so that a mistyped manifest is an error and not a foreign file.
+func (f fields) resemblesManifest() bool {
+	return slices.ContainsFunc(f, func(m member) bool {
+		key := strings.Trim(m.key, invisible+"“”")
+		return strings.EqualFold(key, "apiVersion") || strings.EqualFold(key, "kind")
+	}) || f.has("metadata") && f.has("spec")
+}
+
+func (f fields) missingType(o *Object) string {
+	missing := "kind"
+	if o.APIVersion == "" {
+		missing = "apiVersion"
+	}
+	if !f.has(missing) && slices.ContainsFunc(f, func(m member) bool { return strings.EqualFold(m.key, missing) }) {
+		return "the object has no " + missing + ": letter case matters in a key"
+	}
+	return "the object has no " + missing + "; if the file is not a manifest, leave it out with --exclude"
+}
+
+func isToolConfig(apiVersion string) bool {
+	group, _, _ := strings.Cut(apiVersion, "/")
+	return slices.Contains([]string{"kustomize.config.k8s.io", "kind.x-k8s.io", "k3d.io", "skaffold"}, group)
+}
+
+func validAPIVersion(apiVersion string) bool {
+	return strings.Count(apiVersion, "/") <= 1 && !strings.HasSuffix(apiVersion, "/")
+}
+
+// withType returns a copy of a mapping that has o's apiVersion and kind.
+func withType(mapping *yaml.Node, o *Object) *yaml.Node {
+	typed := *mapping
+	typed.Content = slices.Clone(typed.Content)
+	for _, text := range []string{"apiVersion", o.APIVersion, "kind", o.Kind} {
+		typed.Content = append(typed.Content, &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: text, Line: typed.Line})
+	}
+	return &typed
+}

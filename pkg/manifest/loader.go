@@ -1,0 +1,103 @@
+package manifest
+
+import (
+	"errors"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// Options says what to load.
+type Options struct {
+	// Paths are folders and files. "-" is Stdin.
+	Paths []string
+	// Exclude has globs, with ** for any depth, of files and folders to leave out.
+	Exclude []string
+	// Stdin defaults to os.Stdin. It is read once.
+	Stdin io.Reader
+}
+
+// Loader reads manifests and remembers them. It is safe for concurrent use.
+type Loader struct {
+	timing timing
+
+	mu         sync.Mutex
+	roots      []*root
+	nextRescan time.Time
+}
+
+// NewLoader reads nothing yet. It fails only for a bad option.
+func NewLoader(o Options) (*Loader, error) {
+	exclude, err := parseExclusions(o.Exclude)
+	if err != nil {
+		return nil, err
+	}
+	if len(o.Paths) == 0 || slices.Contains(o.Paths, "") {
+		return nil, errors.New("a path to the manifests is missing or empty")
+	}
+	if o.Stdin == nil {
+		o.Stdin = os.Stdin
+	}
+	l := &Loader{timing: defaultTiming()}
+	for _, given := range o.Paths {
+		r, err := newRoot(given, o, exclude)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(l.roots, func(other *root) bool { return other.given == r.given && other.abs == r.abs }) {
+			l.roots = append(l.roots, r)
+		}
+	}
+	return l, nil
+}
+
+// Load returns the manifests as they are now. A later call parses only the
+// files that have changed, and keeps the last good objects of any that fails.
+func (l *Loader) Load() *Snapshot {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.scan(nil)
+	return l.commit()
+}
+
+func (l *Loader) scan(edited map[string]bool) (changed bool) {
+	for _, r := range l.roots {
+		changed = r.scan(edited) || changed
+	}
+	return changed
+}
+
+func (l *Loader) commit() *Snapshot {
+	count := 0
+	for _, r := range l.roots {
+		r.commit()
+		for _, u := range r.current.units {
+			count += len(u.objects)
+		}
+	}
+	s := &Snapshot{Objects: make([]*Object, 0, count)}
+	var revisions []string
+	for _, r := range l.roots {
+		for _, u := range r.current.units {
+			s.Objects = append(s.Objects, u.objects...)
+			s.Errors = append(s.Errors, u.errors...)
+			s.Skipped = append(s.Skipped, u.skipped...)
+		}
+		if r.revision != "" && !slices.Contains(revisions, r.revision) {
+			revisions = append(revisions, r.revision)
+		}
+	}
+	if len(s.Errors) > 0 {
+		s.Objects = dropSuperseded(s.Objects)
+	}
+	s.Revision = strings.Join(revisions, ",")
+	return s
+}
+
+func (s *Snapshot) equal(other *Snapshot) bool {
+	return s.Revision == other.Revision && slices.Equal(s.Objects, other.Objects) &&
+		content{errors: s.Errors, skipped: s.Skipped}.sameRemarks(content{errors: other.Errors, skipped: other.Skipped})
+}

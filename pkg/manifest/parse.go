@@ -1,0 +1,190 @@
+package manifest
+
+import (
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+)
+
+// content is what a file or a kustomization yields.
+type content struct {
+	objects []*Object
+	errors  []*Error
+	skipped []Skipped
+}
+
+func failure(err *Error) content { return content{errors: []*Error{err}} }
+
+func skip(name, reason string) content {
+	return content{skipped: []Skipped{{Source: Source{File: name}, Reason: reason}}}
+}
+
+// parser turns text into objects. It reuses its buffers, so each goroutine needs its own.
+type parser struct {
+	encoder
+	json  jsonReader
+	words map[string]string
+
+	// These describe the file being read.
+	content
+	file    string
+	before  int   // lines before the section being read
+	foreign []int // the lines of documents that are not manifests
+}
+
+// parse reads one file. What it returns does not refer to data.
+func (p *parser) parse(file string, data []byte) content {
+	text, err := decodeText(data)
+	if err != nil {
+		return failure(err.in(file))
+	}
+	p.begin(file)
+	for before, section := range sections(text) {
+		p.before = before
+		documents, err := p.documents(section)
+		if err != nil {
+			p.reject(err)
+		}
+		for _, n := range documents {
+			p.document(n)
+			if p.expanded > maxExpansion {
+				return p.content
+			}
+		}
+	}
+	if len(p.objects) == 0 && len(p.skipped) == 0 {
+		switch {
+		case len(p.errors) > 0:
+		case len(p.foreign) > 0:
+			return skip(file, "not a manifest: it has no apiVersion and no kind")
+		default:
+			return skip(file, "it declares nothing")
+		}
+		return p.content
+	}
+	// Among manifests, this is more likely half of one.
+	for _, line := range p.foreign {
+		p.errors = append(p.errors, errorAt(line, ReasonInvalid, "the document has no apiVersion and no kind").in(file))
+	}
+	slices.SortStableFunc(p.errors, func(a, b *Error) int { return a.Source.Line - b.Source.Line })
+	return p.content
+}
+
+func (p *parser) begin(file string) {
+	p.content, p.file, p.before, p.foreign, p.expanded = content{}, file, 0, nil, 0
+}
+
+// documents reads a section as kubectl does: as a stream of JSON values if it can, else as YAML.
+func (p *parser) documents(section string) ([]*yaml.Node, *Error) {
+	var jsonErr *Error
+	if rest, ok := strings.CutPrefix(strings.TrimLeft(section, " \t\n"), "{"); ok {
+		values, err := p.json.read(section)
+		if err == nil {
+			return values, nil
+		}
+		if strings.HasPrefix(strings.TrimLeft(rest, " \t\n"), `"`) || strings.HasSuffix(strings.ToLower(p.file), ".json") {
+			jsonErr = err
+		}
+	}
+	n, err := readYAML(section)
+	switch {
+	case err != nil && jsonErr != nil:
+		return nil, jsonErr
+	case n == nil:
+		return nil, err
+	}
+	return []*yaml.Node{n}, nil
+}
+
+func (p *parser) document(n *yaml.Node) {
+	p.err = nil
+	switch c := p.enter(n, place{}); {
+	case c.is(yaml.MappingNode):
+		p.object(c, nil)
+	case c.is(yaml.SequenceNode):
+		if slices.ContainsFunc(c.Content, func(element *yaml.Node) bool {
+			f := p.fields(p.enter(element, c.place))
+			return f.has("apiVersion") && f.has("kind")
+		}) {
+			p.fail(errorAt(c.Line, ReasonInvalid, "a bare list of objects: separate them with ---, or make them the items of a List"))
+		} else {
+			p.foreign = append(p.foreign, p.before+c.Line)
+		}
+	case p.isNull(c):
+	case strings.HasPrefix(c.Value, "version https://git-lfs"):
+		p.fail(errorAt(c.Line, ReasonInvalid, "a Git LFS pointer, not the file itself: run git lfs pull"))
+	default:
+		p.fail(errorAt(c.Line, ReasonInvalid, "the document is plain text, not an object: each key needs a colon and a space"))
+	}
+	p.flush()
+}
+
+// flush records the encoder's failure, if any, and lets it go on.
+func (p *parser) flush() {
+	if p.err != nil {
+		p.reject(p.err)
+		p.err = nil
+	}
+}
+
+func (p *parser) reject(err *Error) {
+	err.Source.Line += p.before
+	p.errors = append(p.errors, err.in(p.file))
+}
+
+// intern returns a copy of word that is shared with its other uses.
+func (p *parser) intern(word string) string {
+	shared, ok := p.words[word]
+	if !ok {
+		if p.words == nil {
+			p.words = map[string]string{}
+		}
+		shared = strings.Clone(word)
+		p.words[shared] = shared
+	}
+	return shared
+}
+
+// fields is the members of a mapping, in the order written.
+type fields []member
+
+func (p *parser) fields(c cursor) fields {
+	if !c.is(yaml.MappingNode) {
+		return nil
+	}
+	return p.appendMembers(make(fields, 0, len(c.Content)/2), c)
+}
+
+func (f fields) has(key string) bool {
+	return slices.ContainsFunc(f, func(m member) bool { return m.key == key })
+}
+
+func (p *parser) field(f fields, key string) cursor {
+	for _, m := range slices.Backward(f) {
+		if m.key == key {
+			return p.enter(m.value, m.place)
+		}
+	}
+	return cursor{}
+}
+
+func (p *parser) isNull(c cursor) bool {
+	return c.Node == nil || c.Kind == yaml.ScalarNode && p.scalar(c).typ == nullType
+}
+
+// text returns a field that must be a string, or "" if it is absent.
+func (p *parser) text(f fields, key string) string {
+	c := p.field(f, key)
+	if p.isNull(c) {
+		return ""
+	}
+	if c.Kind == yaml.ScalarNode {
+		if s := p.scalar(c); s.typ == stringType {
+			return s.text
+		}
+	}
+	p.fields(c) // finds a template, which is the better message
+	p.fail(errorAt(c.Line, ReasonInvalid, "%s is not a string: quote it", key))
+	return ""
+}

@@ -1,0 +1,92 @@
+package manifest
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+)
+
+var commitHash = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
+
+// checkout is the git working tree that a path is in. It is read without running git.
+type checkout struct {
+	gitDir   string
+	revision string
+}
+
+// findCheckout looks upward from a path that has no links in it.
+func findCheckout(path string) checkout {
+	for dir := path; ; dir = filepath.Dir(dir) {
+		// git-sync names a worktree after its commit, and its repository may not be mounted here.
+		if name := strings.TrimPrefix(filepath.Base(dir), "rev-"); commitHash.MatchString(name) {
+			if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil || filepath.Base(filepath.Dir(dir)) == ".worktrees" {
+				return checkout{revision: name}
+			}
+		}
+		gitDir := filepath.Join(dir, ".git")
+		if target, ok := strings.CutPrefix(readTrimmed(gitDir), "gitdir: "); ok {
+			gitDir = relativeTo(dir, target) // a worktree or a submodule
+		}
+		if head := readTrimmed(filepath.Join(gitDir, "HEAD")); head != "" {
+			return checkout{gitDir: gitDir, revision: resolveRef(gitDir, head)}
+		}
+		if dir == filepath.Dir(dir) {
+			return checkout{}
+		}
+	}
+}
+
+func resolveRef(gitDir, value string) string {
+	common := relativeTo(gitDir, readTrimmed(filepath.Join(gitDir, "commondir")))
+	const maxIndirections = 5
+	for range maxIndirections {
+		ref, symbolic := strings.CutPrefix(value, "ref: ")
+		if !symbolic {
+			break
+		}
+		if value = readTrimmed(filepath.Join(common, ref)); value == "" {
+			value = packedRef(common, ref)
+		}
+	}
+	if !commitHash.MatchString(value) {
+		return ""
+	}
+	return value
+}
+
+func packedRef(gitDir, ref string) string {
+	for line := range strings.Lines(readTrimmed(filepath.Join(gitDir, "packed-refs"))) {
+		if hash, name, _ := strings.Cut(strings.TrimSpace(line), " "); name == ref {
+			return strings.Clone(hash)
+		}
+	}
+	return ""
+}
+
+// busy reports whether git is changing the working tree. An old lock was left by a crash.
+func (c checkout) busy() bool {
+	if c.gitDir == "" {
+		return false
+	}
+	info, err := os.Stat(filepath.Join(c.gitDir, "index.lock"))
+	return err == nil && time.Since(info.ModTime()) < time.Minute
+}
+
+// readTrimmed returns "" for a file that cannot be read: a revision is optional.
+func readTrimmed(path string) string {
+	var buffer bytes.Buffer
+	if _, err := readFile(path, &buffer); err != nil {
+		return ""
+	}
+	return string(bytes.TrimSpace(buffer.Bytes()))
+}
+
+func relativeTo(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}

@@ -1,0 +1,205 @@
+package manifest
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// root is one of the paths given.
+type root struct {
+	given   string // cleaned, with forward slashes
+	abs     string
+	several bool // other paths were given too, so sources must say which
+	exclude exclusions
+	// stream opens standard input or a pipe, which can be read only once. It is nil for any other path.
+	stream func() (io.ReadCloser, error)
+	single bool // the path is a file
+
+	// A scan makes a draft, and a commit puts that in force. Neither is nil.
+	draft, current *tree
+	revision       string // in force; it outlasts a path that vanishes
+	listed         bool   // the folders have been listed since the watches were last set
+}
+
+func newRoot(given string, o Options, exclude exclusions) (*root, error) {
+	r := &root{
+		given:   filepath.ToSlash(filepath.Clean(given)),
+		several: len(o.Paths) > 1,
+		exclude: exclude,
+		draft:   new(tree),
+		current: new(tree),
+	}
+	if given == "-" {
+		r.given = "stdin"
+		r.stream = func() (io.ReadCloser, error) { return io.NopCloser(o.Stdin), nil }
+		return r, nil
+	}
+	if info, err := os.Stat(given); err == nil && info.Mode()&fs.ModeNamedPipe != 0 {
+		r.stream = func() (io.ReadCloser, error) { return os.Open(given) }
+		return r, nil
+	}
+	// A shell's $PWD may go through links, and .. must mean what it means to the kernel.
+	if r.abs = filepath.Clean(given); !filepath.IsAbs(given) {
+		dir, err := os.Getwd()
+		if err == nil && strings.HasPrefix(r.abs, "..") {
+			dir, err = filepath.EvalSymlinks(dir)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("find %s: %w", given, err)
+		}
+		r.abs = filepath.Join(dir, given)
+	}
+	return r, nil
+}
+
+// base is the folder, as given, that sources are relative to.
+func (r *root) base() string {
+	if r.single {
+		return path.Dir(r.given)
+	}
+	return r.given
+}
+
+// name returns the source of what is at rel, where "." is the path itself.
+func (r *root) name(rel string) string {
+	switch {
+	case rel == ".":
+		return r.given
+	case r.several:
+		return path.Join(r.base(), rel)
+	}
+	return rel
+}
+
+func (r *root) excludes(rel string) bool { return r.exclude.match(r.base(), rel) }
+
+// folderUnit returns a unit that stands for rel and everything under it.
+func (r *root) folderUnit(rel string, c content) *unit {
+	u := &unit{name: r.name(rel), content: c, folder: true, excluded: r.excludes(rel)}
+	if rel != "." {
+		u.prefix = u.name + "/"
+	}
+	if u.excluded {
+		u.content = c.excluded(u.name)
+	}
+	return u
+}
+
+// scan brings the draft up to date, and reports whether it changed. If edited
+// is not nil, it has the path of everything that may have changed.
+func (r *root) scan(edited map[string]bool) bool {
+	old := r.draft
+	switch {
+	case r.stream != nil:
+		if len(old.units) == 0 {
+			r.draft = r.readStream()
+		}
+	case edited == nil || !r.refresh(edited):
+		r.draft, r.listed = r.list(), true
+	}
+	return !slices.Equal(old.units, r.draft.units) || old.checkout != r.draft.checkout
+}
+
+func (r *root) readStream() *tree {
+	var buffer bytes.Buffer
+	var failed *Error
+	if stream, err := r.stream(); err != nil {
+		failed = unreadable(err)
+	} else {
+		failed = readAll(stream, &buffer)
+		_ = stream.Close()
+	}
+	u := &unit{name: r.given}
+	if failed != nil {
+		u.content = failure(failed.in(u.name))
+	} else if u.content = new(parser).parse(u.name, buffer.Bytes()); isVacant([]*unit{u}) {
+		u.content = r.noObjects()
+	}
+	return &tree{units: []*unit{u}}
+}
+
+func (r *root) list() *tree {
+	w := walker{
+		tree: &tree{folders: map[string]bool{}, paths: map[string]bool{}},
+		root: r,
+		old:  make(map[string]*unit, len(r.draft.units)),
+	}
+	for _, u := range r.draft.units {
+		w.old[u.name] = u
+	}
+	w.walk()
+	loadFiles(w.units, w.jobs)
+	w.chooseOverlays()
+	if isVacant(w.units) {
+		w.remark(".", r.noObjects())
+	}
+	return w.tree
+}
+
+// refresh reads the edited files alone. It reports false if more may have
+// changed than the content of files that it knows.
+func (r *root) refresh(edited map[string]bool) bool {
+	if r.draft.moved(r.abs) {
+		return false
+	}
+	var jobs []fileJob
+	known := map[string]bool{}
+	for i, u := range r.draft.units {
+		if edited[u.path] {
+			known[u.path] = true
+			jobs = append(jobs, fileJob{index: i, name: u.name, path: u.path, excluded: u.excluded, old: u})
+		}
+	}
+	for file := range edited {
+		if !known[file] {
+			if r.draft.paths[file] || r.draft.folders[file] || r.draft.folders[filepath.Dir(file)] {
+				return false
+			}
+		} else if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() || r.draft.hasBuildInput(file) {
+			return false
+		}
+	}
+	next := *r.draft
+	next.units, next.checkout = slices.Clone(next.units), findCheckout(next.real)
+	loadFiles(next.units, jobs)
+	if last := next.units[len(next.units)-1]; isVacant(next.units) || last.name == r.given && last.folder {
+		return false // "no objects" comes or goes
+	}
+	r.draft = &next
+	return true
+}
+
+// moved reports whether path now leads somewhere else.
+func (t *tree) moved(path string) bool {
+	real, info, err := resolve(path)
+	if err != nil || t.info == nil {
+		return (err == nil) != (t.info != nil)
+	}
+	return real != t.real || info.IsDir() && !os.SameFile(info, t.info)
+}
+
+// isVacant reports whether units have no object, and no error to explain that.
+func isVacant(units []*unit) bool {
+	return !slices.ContainsFunc(units, func(u *unit) bool {
+		return len(u.objects) > 0 || len(u.errors) > 0 ||
+			slices.ContainsFunc(u.skipped, func(s Skipped) bool { return s.Object != nil && s.Reason != skipExcluded })
+	})
+}
+
+func (r *root) noObjects() content {
+	message := "no Kubernetes objects here"
+	switch {
+	case r.stream != nil:
+		message += ": did the command before the pipe fail?"
+	case len(r.exclude) > 0:
+		message += ", but for any that --exclude leaves out"
+	}
+	return failure(errorAt(0, ReasonNoObjects, "%s", message).in(r.given))
+}

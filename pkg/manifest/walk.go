@@ -1,0 +1,197 @@
+package manifest
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// tree is one path as a scan found it.
+type tree struct {
+	units []*unit
+	// real is the path with its links resolved, and info what is there. Both are zero if nothing is.
+	real     string
+	info     fs.FileInfo
+	checkout checkout
+
+	// A change matters if it is in one of folders or to one of paths.
+	folders, paths map[string]bool
+}
+
+// walker lists one path.
+type walker struct {
+	*tree
+	root *root
+	old  map[string]*unit // the last scan's units, by name
+	jobs []fileJob
+}
+
+func isManifestName(name string) bool {
+	ext := filepath.Ext(name)
+	return strings.EqualFold(ext, ".yaml") || strings.EqualFold(ext, ".yml") || strings.EqualFold(ext, ".json")
+}
+
+func isKustomizationName(name string) bool {
+	return name == "kustomization.yaml" || name == "kustomization.yml" || name == "Kustomization"
+}
+
+func (w *walker) walk() {
+	w.trace(w.root.abs)
+	real, info, err := resolve(w.root.abs)
+	if err != nil {
+		w.remark(".", failure(unreadable(err).in(w.root.name("."))))
+		return
+	}
+	w.real, w.info, w.checkout = real, info, findCheckout(real)
+	name := filepath.Base(w.root.abs)
+	w.root.single = !info.IsDir()
+	switch {
+	case info.IsDir():
+		w.folder(".", real)
+	case isKustomizationName(name):
+		w.kustomization(".", filepath.Dir(real))
+	default:
+		w.file(name, real)
+	}
+}
+
+func resolve(path string) (string, fs.FileInfo, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return "", nil, err
+	}
+	real, err := filepath.EvalSymlinks(path)
+	return real, info, err
+}
+
+// folder lists the folder at real, which is rel from the root.
+func (w *walker) folder(rel, real string) {
+	if w.folders[real] {
+		w.remark(rel, skip(w.root.name(rel), "a link leads to this folder twice"))
+		return
+	}
+	w.folders[real] = true
+	entries, err := os.ReadDir(real)
+	if err != nil {
+		w.remark(rel, failure(unreadable(err).in(w.root.name(rel))))
+		return
+	}
+	has := func(names ...string) bool {
+		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return slices.Contains(names, e.Name()) })
+	}
+	switch {
+	case slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return isKustomizationName(e.Name()) }):
+		w.kustomization(rel, real)
+	case has("Chart.yaml") && has("templates", "charts"):
+		w.remark(rel, failure(errorAt(0, ReasonUnrenderedChart,
+			"a Helm chart must be rendered first: helm template RELEASE %s | driftd check -", path.Join(w.root.given, rel),
+		).in(w.root.name(path.Join(rel, "Chart.yaml")))))
+	default:
+		for _, entry := range entries {
+			w.entry(path.Join(rel, entry.Name()), filepath.Join(real, entry.Name()), entry)
+		}
+	}
+}
+
+func (w *walker) entry(rel, real string, entry fs.DirEntry) {
+	name, mode := entry.Name(), entry.Type()
+	if strings.HasPrefix(name, ".") {
+		// Names with two dots are the workings of a mounted ConfigMap.
+		if name != ".git" && !strings.HasPrefix(name, "..") && (mode.IsDir() || mode.IsRegular() && isManifestName(name)) {
+			w.remark(rel, skip(w.root.name(rel), "hidden"))
+		}
+		return
+	}
+	if mode&fs.ModeSymlink != 0 {
+		w.trace(real)
+		target, info, err := resolve(real)
+		if err != nil {
+			w.brokenLink(rel, err)
+			return
+		}
+		real, mode = target, info.Mode()
+		if mode.IsDir() && isWithin(w.real, real) {
+			w.remark(rel, skip(w.root.name(rel), "a link back to a folder above it"))
+			return
+		}
+	}
+	switch {
+	case mode.IsDir():
+		w.folder(rel, real)
+	case !isManifestName(name):
+	case !mode.IsRegular():
+		w.remark(rel, skip(w.root.name(rel), errIrregular.Error()))
+	case name == "Chart.yaml":
+		w.remark(rel, skip(w.root.name(rel), "not a manifest: it describes a Helm chart"))
+	default:
+		w.file(rel, real)
+	}
+}
+
+func isWithin(path, dir string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
+}
+
+// brokenLink is an error if the link is named like a manifest, or once led to some.
+func (w *walker) brokenLink(rel string, err error) {
+	name := w.root.name(rel)
+	if isManifestName(rel) || slices.ContainsFunc(w.root.current.units, func(u *unit) bool {
+		return len(u.objects) > 0 && (u.name == name || strings.HasPrefix(u.name, name+"/"))
+	}) {
+		w.remark(rel, failure(errorAt(0, ReasonUnreadable, "a broken link: %w", errors.Unwrap(unreadable(err).Err)).in(name)))
+		return
+	}
+	w.remark(rel, skip(name, "a broken link"))
+}
+
+func (w *walker) file(rel, real string) {
+	name := w.root.name(rel)
+	w.jobs = append(w.jobs, fileJob{index: len(w.units), name: name, path: real, excluded: w.root.excludes(rel), old: w.old[name]})
+	w.units = append(w.units, nil)
+}
+
+// remark adds a unit for something that is not read.
+func (w *walker) remark(rel string, c content) {
+	w.units = append(w.units, w.remarkUnit(rel, c))
+}
+
+func (w *walker) remarkUnit(rel string, c content) *unit {
+	u := w.root.folderUnit(rel, c)
+	if old := w.old[u.name]; old != nil && old.path == "" && old.build == nil && old.sameRemarks(u.content) {
+		return old
+	}
+	return u
+}
+
+// trace notes every place that decides what path leads to: each link on the
+// way, and the last name or the first that is missing.
+func (t *tree) trace(path string) {
+	const maxLinks = 40
+	separator := string(filepath.Separator)
+	at, rest := "", path
+	for links := 0; rest != "" && links < maxLinks; {
+		if filepath.IsAbs(rest) {
+			at = filepath.VolumeName(rest) + separator
+			rest = rest[len(at):]
+		}
+		var name string
+		name, rest, _ = strings.Cut(rest, separator)
+		rest = strings.TrimLeft(rest, separator)
+		next := filepath.Join(at, name)
+		if target, err := os.Readlink(next); err == nil {
+			t.paths[next] = true
+			rest = target + separator + rest
+			links++
+			continue
+		} else if rest == "" || errors.Is(err, fs.ErrNotExist) {
+			t.paths[next] = true
+			return
+		}
+		at = next
+	}
+}

@@ -1,0 +1,164 @@
+package manifest
+
+import (
+	"context"
+	"slices"
+	"time"
+)
+
+// timing is how long a watch waits for things.
+type timing struct {
+	quiet   time.Duration // without an event, for a burst to be over
+	suspect time.Duration // before believing that a file shrank, broke or went
+	emptied time.Duration // before believing that a file is empty, as while `helm template > file` runs
+	limit   time.Duration // for files that never come to rest
+	probe   time.Duration // between looks at where each path leads, and at its revision
+	rescan  time.Duration // at least, between looks at every file
+}
+
+func defaultTiming() timing {
+	return timing{
+		quiet:   200 * time.Millisecond,
+		suspect: time.Second,
+		emptied: 10 * time.Second,
+		limit:   30 * time.Second,
+		probe:   2 * time.Second,
+		rescan:  10 * time.Second,
+	}
+}
+
+const (
+	// A large tree is rescanned less often, to keep rescans to this fraction of the time.
+	rescanShare = 500
+	maxRescan   = 2 * time.Minute
+)
+
+// Watch publishes the first load, and then each change once the files have
+// come to rest, until ctx ends. It calls publish from its own goroutine.
+func (l *Loader) Watch(ctx context.Context, publish func(*Snapshot)) {
+	n := newNotifier()
+	defer n.close()
+	l.watch(ctx, n, publish)
+}
+
+func (l *Loader) watch(ctx context.Context, n *notifier, publish func(*Snapshot)) {
+	var last *Snapshot
+	for {
+		s := l.settle(ctx, n)
+		if s == nil {
+			return
+		}
+		if last == nil || !s.equal(last) {
+			publish(s)
+		}
+		last = s
+		l.awaitChange(ctx, n)
+	}
+}
+
+// awaitChange returns once something may have changed, or ctx has ended.
+func (l *Loader) awaitChange(ctx context.Context, n *notifier) {
+	n.reset()
+	for ctx.Err() == nil && !n.wait(ctx, l.timing.probe) {
+		if l.poll(n) {
+			n.lost()
+			return
+		}
+	}
+}
+
+// poll looks for the changes that no notification tells of.
+func (l *Loader) poll(n *notifier) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if start := time.Now(); start.After(l.nextRescan) {
+		changed := l.scan(nil)
+		l.nextRescan = start.Add(min(max(l.timing.rescan, rescanShare*time.Since(start)), maxRescan))
+		if changed {
+			l.nextRescan = start.Add(l.timing.rescan) // parsing is no measure of a rescan
+		}
+		n.follow(l.roots)
+		return changed
+	}
+	return slices.ContainsFunc(l.roots, func(r *root) bool {
+		t := r.draft
+		return r.stream == nil && (t.moved(r.abs) || t.info != nil && findCheckout(t.real) != t.checkout)
+	})
+}
+
+// settle scans until two scans agree and the result has stood long enough to
+// be believed. It commits that, or returns nil if ctx ends first.
+func (l *Loader) settle(ctx context.Context, n *notifier) *Snapshot {
+	deadline := time.Now().Add(l.timing.limit)
+	var since time.Time // when the draft last changed
+	for {
+		for time.Now().Before(deadline) && n.wait(ctx, l.timing.quiet-time.Since(n.last)) {
+			continue
+		}
+		if ctx.Err() != nil {
+			return nil
+		}
+
+		l.mu.Lock()
+		changed := l.scan(n.edited) || since.IsZero()
+		widened := n.follow(l.roots)
+		if changed || slices.ContainsFunc(l.roots, func(r *root) bool { return r.draft.checkout.busy() }) {
+			changed, since = true, time.Now()
+		}
+		patience := l.patience(n)
+		remaining := patience - time.Since(since)
+		if !changed && !widened && remaining <= 0 || time.Since(deadline) > patience {
+			defer l.mu.Unlock()
+			return l.commit()
+		}
+		l.mu.Unlock()
+
+		// However short, the wait takes in the events from during the scan.
+		n.wait(ctx, max(remaining, l.timing.quiet/4))
+	}
+}
+
+// patience is how long the draft must stand. Half of a write or of a checkout
+// mostly looks like less than there was before.
+func (l *Loader) patience(n *notifier) time.Duration {
+	var patience time.Duration
+	for _, r := range l.roots {
+		replaced := r.replaced()
+		if len(replaced) == 0 {
+			continue
+		}
+		if n.blind {
+			patience = max(patience, l.timing.suspect)
+		}
+		fresh := map[string]*unit{}
+		for _, u := range r.draft.units {
+			if !u.committed {
+				fresh[u.name] = u
+			}
+		}
+		for _, old := range replaced {
+			switch u := fresh[old.name]; {
+			case len(old.objects) == 0:
+			case u != nil && u.emptiedSince(old):
+				patience = max(patience, l.timing.emptied)
+			case u == nil || len(u.errors) > 0 || len(u.objects) < len(old.objects) || u.size() < old.size():
+				patience = max(patience, l.timing.suspect)
+			}
+		}
+	}
+	return patience
+}
+
+func (u *unit) size() int64 {
+	if u.build != nil {
+		return u.build.size()
+	}
+	return u.version.stamp.size
+}
+
+func (u *unit) emptiedSince(old *unit) bool {
+	if u.build != nil && old.build != nil {
+		return u.build.emptiedSince(old.build)
+	}
+	return u.path != "" && u.size() == 0 && len(u.errors) == 0
+}
