@@ -1,0 +1,176 @@
+package metrics
+
+import "slices"
+
+//go:generate go test -run ^TestReferenceIsCurrent$ -update
+
+type metricType string
+
+const (
+	gauge     metricType = "gauge"
+	counter   metricType = "counter"
+	histogram metricType = "histogram"
+)
+
+// metric declares one metric. The exposition and docs/metrics.md both come from these.
+type metric struct {
+	name   string
+	typ    metricType
+	labels []string
+	help   string
+	// routed metrics also carry the object labels that Options.Labels names.
+	routed  bool
+	buckets []float64
+}
+
+func objectLabels(more ...string) []string {
+	return slices.Concat([]string{"group", "kind", "namespace", "name"}, more)
+}
+
+var latencyBuckets = []float64{.0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 10}
+
+// Drift and repairs.
+var (
+	objects = &metric{
+		name: "driftd_objects", typ: gauge, labels: []string{"group", "kind", "namespace", "state"},
+		help: "Number of objects in each state, zeros included.",
+	}
+	outOfSync = &metric{
+		name: "driftd_object_out_of_sync", typ: gauge, labels: objectLabels("state", "cause"), routed: true,
+		help: "1 for each object that is drifted, missing, orphaned or unknown. The series ends once the object is in sync.",
+	}
+	outOfSyncSince = &metric{
+		name: "driftd_object_out_of_sync_since_timestamp_seconds", typ: gauge, labels: objectLabels(), routed: true,
+		help: "When this process first saw the object out of sync.",
+	}
+	fieldDrift = &metric{
+		name: "driftd_field_drift", typ: gauge, labels: objectLabels("path", "change", "manager"), routed: true,
+		help: "1 for each field that differs from its manifest. No label holds the field's value.",
+	}
+	driftEvents = &metric{
+		name: "driftd_drift_events_total", typ: counter, labels: []string{"group", "kind", "manager"},
+		help: "Times that a watched object drifted or went missing, however briefly. One write counts once for each manager.",
+	}
+	remediations = &metric{
+		name: "driftd_remediations_total", typ: counter, labels: []string{"group", "kind", "result"},
+		help: "Attempts to repair an object.",
+	}
+	suspended = &metric{
+		name: "driftd_remediation_suspended", typ: gauge, labels: objectLabels("reason"), routed: true,
+		help: "1 for each object whose repair is on hold.",
+	}
+)
+
+// driftd's own health.
+var (
+	openErrors = &metric{
+		name: "driftd_errors", typ: gauge, labels: []string{"reason"},
+		help: "Number of problems that are open now, as in the report.",
+	}
+	watchHealthy = &metric{
+		name: "driftd_watch_healthy", typ: gauge, labels: []string{"group", "kind"},
+		help: "1 if driftd can see every declared object of the kind, else 0.",
+	}
+	ready = &metric{
+		name: "driftd_ready", typ: gauge,
+		help: "1 once every declared object has had a verdict. Until then the counts are partial.",
+	}
+	leader = &metric{
+		name: "driftd_leader", typ: gauge,
+		help: "1 if this replica is the one that may write, else 0. Without leader election it is always 1.",
+	}
+	buildInfo = &metric{
+		name: "driftd_build_info", typ: gauge, labels: []string{"version", "commit", "goversion"},
+		help: "1, labelled with the build.",
+	}
+	manifestErrors = &metric{
+		name: "driftd_manifest_load_errors", typ: gauge,
+		help: "Number of files and documents that cannot be loaded now.",
+	}
+	manifestLoaded = &metric{
+		name: "driftd_manifest_last_load_timestamp_seconds", typ: gauge,
+		help: "When the manifests last loaded without an error, or 0 if they never have. They load only when they change.",
+	}
+	manifestRevision = &metric{
+		name: "driftd_manifest_revision_info", typ: gauge, labels: []string{"revision"},
+		help: "1, labelled with the commit that the manifests came from. The label is empty if that is not known.",
+	}
+	verdictLatency = &metric{
+		name: "driftd_verdict_latency_seconds", typ: histogram, buckets: latencyBuckets,
+		help: "Time from the arrival of a watch event to its verdict.",
+	}
+	seriesCut = &metric{
+		name: "driftd_series_cut", typ: gauge, labels: []string{"metric"},
+		help: "Number of series that a cap kept out of this scrape, or folded into the label value (other).",
+	}
+	eventsFolded = &metric{
+		name: "driftd_drift_events_folded_total", typ: counter,
+		help: "Drift events that were counted under the manager (other) because of the cap on managers.",
+	}
+)
+
+// client-go's metrics, under the names that Kubernetes' own components give them.
+var (
+	requests = &metric{
+		name: "rest_client_requests_total", typ: counter, labels: []string{"code", "method", "host"},
+		help: "Requests to the API server, by status code. The code is <error> if there was no answer.",
+	}
+	requestRetries = &metric{
+		name: "rest_client_request_retries_total", typ: counter, labels: []string{"code", "verb", "host"},
+		help: "Requests that client-go sent again, by the status code that made it do so.",
+	}
+	requestDuration = &metric{
+		name: "rest_client_request_duration_seconds", typ: histogram, labels: []string{"verb", "host"}, buckets: latencyBuckets,
+		help: "Duration of requests to the API server, watches and other streams excepted.",
+	}
+	throttleDuration = &metric{
+		name: "rest_client_rate_limiter_duration_seconds", typ: histogram, labels: []string{"verb", "host"}, buckets: latencyBuckets,
+		help: "Time that requests waited for the client's own rate limit.",
+	}
+	queueDepth = &metric{
+		name: "workqueue_depth", typ: gauge, labels: []string{"name"},
+		help: "Number of items that wait in the queue.",
+	}
+	queueAdds = &metric{
+		name: "workqueue_adds_total", typ: counter, labels: []string{"name"},
+		help: "Items added to the queue.",
+	}
+	queueRetries = &metric{
+		name: "workqueue_retries_total", typ: counter, labels: []string{"name"},
+		help: "Items added to the queue with a delay.",
+	}
+	queueWait = &metric{
+		name: "workqueue_queue_duration_seconds", typ: histogram, labels: []string{"name"}, buckets: latencyBuckets,
+		help: "Time that items waited in the queue.",
+	}
+	queueWork = &metric{
+		name: "workqueue_work_duration_seconds", typ: histogram, labels: []string{"name"}, buckets: latencyBuckets,
+		help: "Time taken to process an item.",
+	}
+	queueUnfinished = &metric{
+		name: "workqueue_unfinished_work_seconds", typ: gauge, labels: []string{"name"},
+		help: "Time spent so far on all the items in progress.",
+	}
+	queueLongest = &metric{
+		name: "workqueue_longest_running_processor_seconds", typ: gauge, labels: []string{"name"},
+		help: "Time spent so far on the oldest item in progress.",
+	}
+)
+
+// section is a heading of the reference, and the metrics under it.
+type section struct {
+	title   string
+	metrics []*metric
+}
+
+var catalog = []section{
+	{"Drift and repairs", []*metric{objects, outOfSync, outOfSyncSince, fieldDrift, driftEvents, remediations, suspended}},
+	{"driftd's own health", []*metric{
+		openErrors, watchHealthy, ready, leader, buildInfo, manifestErrors, manifestLoaded, manifestRevision,
+		verdictLatency, seriesCut, eventsFolded,
+	}},
+	{"API client and work queues", []*metric{
+		requests, requestRetries, requestDuration, throttleDuration,
+		queueDepth, queueAdds, queueRetries, queueWait, queueWork, queueUnfinished, queueLongest,
+	}},
+}
