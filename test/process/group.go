@@ -12,7 +12,7 @@ import (
 
 // watchdog leads a process group, and ends it when its standard input closes,
 // which the kernel sees to however the parent dies.
-const watchdog = `read _; trap '' TERM; kill -TERM 0; sleep 1; rm -rf "$0"; kill -KILL 0`
+const watchdog = `trap '' INT TERM; read _; kill -TERM 0; sleep 1; rm -rf "$0"; kill -KILL 0`
 
 // Group is a set of child processes and a scratch folder. Both go away on
 // Close, or within two seconds of this process dying, even by SIGKILL.
@@ -58,6 +58,9 @@ func (g *Group) Start(cmd *exec.Cmd) (*Child, error) {
 	}()
 	return c, nil
 }
+
+// Interrupt does to the members and their descendants what Ctrl-C does in a terminal.
+func (g *Group) Interrupt() error { return syscall.Kill(-g.leader.Process.Pid, syscall.SIGINT) }
 
 // Close kills the members and their descendants, and removes the folder.
 func (g *Group) Close() error {

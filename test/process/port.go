@@ -24,7 +24,7 @@ type Port struct {
 
 // ReservePort returns a port on which nothing listens.
 func ReservePort() (*Port, error) {
-	dir := filepath.Join(os.TempDir(), fmt.Sprintf("driftd.%d.ports", os.Getuid()))
+	dir := fmt.Sprintf("/tmp/driftd.%d.ports", os.Getuid()) // not $TMPDIR: all must agree on it
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
