@@ -1,0 +1,146 @@
+package status
+
+import (
+	"bytes"
+	"fmt"
+	"hash/fnv"
+	"maps"
+	"net/http"
+	"slices"
+
+	"github.com/driftd/driftd/internal/history"
+	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/urgency"
+)
+
+// The limits that keep a page small, whatever the fleet. The JSON report has none.
+const (
+	pageSize   = 50
+	maxListed  = 50  // errors, remarks, and an object's fields
+	maxChoices = 500 // entries in a drop-down list
+)
+
+// page is what the templates see.
+type page struct {
+	query
+	Server, Version string
+	Ready           bool
+	Report          *report.Report
+	// OutOfSync counts over the whole fleet. Total and Counts follow every filter but the state.
+	OutOfSync, Total  int
+	Counts            []stateCount
+	Namespaces, Kinds []string
+	Errors            listing[report.Error]
+	Skipped           listing[report.Skipped]
+
+	Pager  pager
+	Rows   []*report.Object
+	Events []*history.Event
+	Detail *detail
+}
+
+type stateCount struct {
+	State report.State
+	Count int
+}
+
+// listing is the start of a list, and how many more there are.
+type listing[T any] struct {
+	Items []T
+	More  int
+}
+
+func list[T any](all []T) listing[T] {
+	shown := all[:min(len(all), maxListed)]
+	return listing[T]{shown, len(all) - len(shown)}
+}
+
+// pager describes items First to Last of Total, counting from 1. Previous and Next are pages, or 0.
+type pager struct {
+	First, Last, Total int
+	Previous, Next     int
+}
+
+// newPager moves a page number that is out of range to the nearest page: lists shrink as drift clears.
+func newPager(number, total int) pager {
+	pages := max(1, (total+pageSize-1)/pageSize)
+	number = min(max(number, 1), pages)
+	p := pager{First: (number-1)*pageSize + 1, Last: min(number*pageSize, total), Total: total, Previous: number - 1}
+	if number < pages {
+		p.Next = number + 1
+	}
+	return p
+}
+
+func (s *server) servePage(w http.ResponseWriter, r *http.Request) {
+	var body bytes.Buffer
+	if err := s.templates.ExecuteTemplate(&body, "page.html", s.newPage(parseQuery(r.URL.Query()))); err != nil {
+		s.Log.Error("could not render the status page", "error", err)
+		http.Error(w, "could not render the page: "+err.Error(), http.StatusInternalServerError)
+		return
+	}
+	// The page holds times and no ages, so at rest it does not change, and a poll gets no body.
+	sum := fnv.New64a()
+	sum.Write(body.Bytes())
+	tag := fmt.Sprintf(`"%x"`, sum.Sum64())
+	w.Header().Set("ETag", tag)
+	if r.Header.Get("If-None-Match") == tag {
+		w.WriteHeader(http.StatusNotModified)
+		return
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	_, _ = w.Write(body.Bytes()) // it fails only if the browser has gone
+}
+
+func (s *server) newPage(q query) *page {
+	p := &page{query: q, Server: s.Server, Version: s.Version, Ready: s.isReady()}
+	p.Report = s.Report()
+	p.Errors, p.Skipped = list(p.Report.Errors), list(p.Report.Skipped)
+	objects, events := p.survey(), s.History.Events()
+	if q.History {
+		events = slices.DeleteFunc(events, func(e *history.Event) bool { return !q.matchesEvent(e) })
+		p.Pager = newPager(q.Page, len(events))
+		p.Events = events[p.Pager.First-1 : p.Pager.Last]
+		return p
+	}
+	p.Pager = newPager(q.Page, len(objects))
+	p.Rows = urgency.Top(objects, p.Pager.Last)[p.Pager.First-1:]
+	if q.Object != "" {
+		p.Detail = findDetail(q.Object, p.Report.Objects, events)
+	} else if len(p.Rows) > 0 {
+		p.Detail = newDetail(p.Rows[0].ID(), p.Rows[0], events)
+	}
+	return p
+}
+
+// survey fills in the counts and the choices, and returns the objects that pass all filters.
+func (p *page) survey() (matching []*report.Object) {
+	namespaces, kinds, counts := map[string]bool{}, map[string]bool{}, map[report.State]int{}
+	for _, o := range p.Report.Objects {
+		namespaces[namespaceOf(o.Namespace)], kinds[o.Kind] = true, true
+		if o.State != report.InSync {
+			p.OutOfSync++
+		}
+		if p.matchesObject(o) {
+			p.Total++
+			counts[o.State]++
+			if p.State == "" || p.State == o.State {
+				matching = append(matching, o)
+			}
+		}
+	}
+	for _, state := range report.States() {
+		p.Counts = append(p.Counts, stateCount{state, counts[state]})
+	}
+	p.Namespaces, p.Kinds = choices(namespaces, p.Namespace), choices(kinds, p.Kind)
+	return matching
+}
+
+func choices(values map[string]bool, chosen string) []string {
+	sorted := slices.Sorted(maps.Keys(values))
+	sorted = sorted[:min(len(sorted), maxChoices)]
+	if chosen != "" && !slices.Contains(sorted, chosen) {
+		sorted = append(sorted, chosen)
+	}
+	return sorted
+}

@@ -1,0 +1,253 @@
+package status
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"html"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/driftd/driftd/internal/history"
+	"github.com/driftd/driftd/internal/report"
+)
+
+func options(r *report.Report) Options {
+	ready, log := make(chan struct{}), slog.New(slog.DiscardHandler)
+	close(ready)
+	return Options{Report: func() *report.Report { return r }, Ready: ready, History: history.New(log), Loopback: true, Log: log}
+}
+
+func send(o Options, request *http.Request) *httptest.ResponseRecorder {
+	response := httptest.NewRecorder()
+	Handler(o).ServeHTTP(response, request)
+	return response
+}
+
+func request(target string) *http.Request {
+	return httptest.NewRequest(http.MethodGet, "http://localhost:8081"+target, nil)
+}
+
+func get(t testing.TB, o Options, target string) string {
+	t.Helper()
+	response := send(o, request(target))
+	if response.Code != http.StatusOK {
+		t.Fatalf("GET %s: %d %s", target, response.Code, response.Body)
+	}
+	return response.Body.String()
+}
+
+func rows(page string) string {
+	var names []string
+	for _, match := range regexp.MustCompile(`<a id="row-[^>]*>([^<]*)`).FindAllStringSubmatch(page, -1) {
+		names = append(names, match[1])
+	}
+	return strings.Join(names, " ")
+}
+
+func quote(s string) json.RawMessage {
+	raw, _ := json.Marshal(s)
+	return raw
+}
+
+func shop() *report.Report {
+	return &report.Report{Version: report.Version, Objects: []*report.Object{
+		{APIVersion: "rbac.authorization.k8s.io/v1", Kind: "ClusterRole", Name: "system:view", State: report.InSync},
+		{APIVersion: "v1", Kind: "Secret", Namespace: "db", Name: "login", State: report.Unknown, Reason: "Forbidden", Message: "cannot list secrets"},
+		{APIVersion: "v1", Kind: "Service", Namespace: "shop", Name: "cart", State: report.Missing, Cause: report.Release, Source: "basket.yaml:1"},
+		{
+			APIVersion: "v1", Kind: "Service", Namespace: "shop", Name: "web", State: report.Drifted, Cause: report.Edit, Source: "web.yaml:7",
+			Fields:      []report.Field{{Path: ".spec.targetPort", Change: "modified", Desired: []byte("8080"), Live: []byte("8081"), Manager: "rancher", Time: time.Unix(0, 0)}},
+			Remediation: &report.Remediation{Suspended: "paused", Message: "load test", Until: time.Unix(9, 0), Left: []report.Left{{Reason: "a deployer owns it"}}},
+		},
+	}}
+}
+
+func TestFilters(t *testing.T) {
+	for query, want := range map[string]string{
+		"":                          "web cart login system:view",
+		"state=missing":             "cart",
+		"namespace=(cluster)":       "system:view",
+		"kind=Service":              "web cart",
+		"q=RANCHER+targetport":      "web",
+		"q=shop/cart":               "cart",
+		"q=basket":                  "cart",
+		"q=rancher&kind=Secret":     "",
+		"page=99999999999999999999": "web cart login system:view",
+		"page=-1&state=nonsense":    "",
+	} {
+		if got := rows(get(t, options(shop()), "/?"+query)); got != want {
+			t.Errorf("%s: got %q, want %q", query, got, want)
+		}
+	}
+}
+
+func TestDetail(t *testing.T) {
+	for query, wants := range map[string][]string{
+		"":                        {"808<mark>0</mark>", "808<mark>1</mark>", "<b>rancher</b>", "web.yaml:7", "1970-01-01T00:00:00Z", "suspended: paused", "a deployer owns it"},
+		"object=Secret/db/login":  {"cannot list secrets"},
+		"object=Secret/db/nobody": {"not in the report"},
+		"object=ClusterRole.rbac.authorization.k8s.io//system:view": {"matches its manifest"},
+	} {
+		page := get(t, options(shop()), "/?"+query)
+		for _, want := range wants {
+			if !strings.Contains(page, want) {
+				t.Errorf("%q: the page lacks %q", query, want)
+			}
+		}
+	}
+}
+
+func TestARepairedEditCanStillBeExplained(t *testing.T) {
+	r := shop()
+	o, edited := options(r), r.Objects[3]
+	r.Objects[3] = &report.Object{APIVersion: "v1", Kind: "Service", Namespace: "shop", Name: "web", State: report.InSync}
+	o.History.Observe(report.Change{Before: r.Objects[3], After: edited, New: edited.Fields})
+	o.History.ObserveRepair(report.Repair{Object: edited, Result: "repaired", Paths: []string{".spec.targetPort"}})
+	o.History.Observe(report.Change{Before: edited, After: r.Objects[3]})
+
+	if page := get(t, o, "/?object=Service/shop/web"); !regexp.MustCompile(`(?s)back in sync.*repaired.*rancher.*808<mark>1`).MatchString(page) {
+		t.Errorf("got\n%s", page)
+	}
+	for query, want := range map[string]string{"": "web web web", "rancher": "web", "targetport": "web web", "cart": ""} {
+		if got := rows(get(t, o, "/?view=history&q="+query)); got != want {
+			t.Errorf("history of %q: got %q, want %q", query, got, want)
+		}
+	}
+}
+
+func TestClusterTextStaysText(t *testing.T) {
+	const raw = "\"'><script>alert(1)</script>\u202e"
+	fields := []report.Field{{Path: raw, Manager: raw, Hint: raw, Desired: quote(raw + "\n" + raw), Live: quote(raw)}}
+	object := &report.Object{
+		APIVersion: raw, Kind: raw, Namespace: raw, Name: raw, Source: raw, State: report.Drifted, Fields: fields,
+		Tolerated:   []report.Tolerated{{Path: raw, Manager: raw, Reason: raw, Rule: raw}},
+		Remediation: &report.Remediation{Message: raw, Left: []report.Left{{Path: raw, Reason: raw}}},
+	}
+	o := options(&report.Report{
+		Objects: []*report.Object{object}, Revision: raw, Notes: []string{raw}, UnusedRules: []string{raw},
+		Errors: []report.Error{{Reason: raw, Message: raw, Source: raw, Object: raw}}, Skipped: []report.Skipped{{Source: raw, Object: raw, Reason: raw}},
+	})
+	o.History.Observe(report.Change{After: object, New: fields})
+	o.History.ObserveRepair(report.Repair{Object: object, Message: raw, Paths: []string{raw}})
+	for _, target := range []string{"/", "/?view=history", `/?q="><script>&object=<script>/a/b&state="><script>`} {
+		page := get(t, o, target)
+		shown := html.UnescapeString(regexp.MustCompile(`<[^>]*>`).ReplaceAllString(page, ""))
+		if strings.Contains(page, "<script>") || strings.Contains(shown, "\u202e") || !strings.Contains(shown, `<script>alert(1)</script>\u202e`) {
+			t.Errorf("%s gives\n%s", target, page)
+		}
+	}
+}
+
+func TestHostCheck(t *testing.T) {
+	for host, local := range map[string]bool{
+		"localhost": true, "LOCALHOST.:9": true, "127.0.0.1:8081": true, "[::1]:8081": true, "[::1]": true,
+		"example.com": false, "localhost.example.com:8081": false, "127.0.0.1.example.com": false, "10.0.0.1:8081": false, "": false,
+	} {
+		for _, target := range []string{"/", "/api/v1/report", "/debug/pprof/"} {
+			for _, loopback := range []bool{true, false} {
+				o, r := options(shop()), request(target)
+				o.Loopback, o.Pprof, r.Host = loopback, true, host
+				want := http.StatusOK
+				if loopback && !local {
+					want = http.StatusForbidden
+				}
+				if got := send(o, r).Code; got != want {
+					t.Errorf("Host %q, %s, loopback %t: got %d, want %d", host, target, loopback, got, want)
+				}
+			}
+		}
+	}
+}
+
+func TestRoutes(t *testing.T) {
+	o := options(shop())
+	page := send(o, request("/"))
+	if got := page.Header().Get("Content-Security-Policy"); !strings.HasPrefix(got, "default-src 'none'") {
+		t.Errorf("Content-Security-Policy: %q", got)
+	}
+	poll, post := request("/"), request("/api/v1/report")
+	poll.Header.Set("If-None-Match", page.Header().Get("ETag"))
+	post.Method = http.MethodPost
+	for r, want := range map[*http.Request]int{
+		poll: http.StatusNotModified, post: http.StatusMethodNotAllowed, request("/assets/page.js"): http.StatusOK,
+		request("/debug/pprof/"): http.StatusNotFound, request("/assets/nothing"): http.StatusNotFound,
+	} {
+		if got := send(o, r).Code; got != want {
+			t.Errorf("%s %s: got %d, want %d", r.Method, r.URL, got, want)
+		}
+	}
+	var got report.Report
+	if err := json.Unmarshal([]byte(get(t, o, "/api/v1/report")), &got); err != nil || len(got.Objects) != 4 {
+		t.Errorf("the report is %v, %v", got, err)
+	}
+}
+
+func TestAPartialReportIsNeverServed(t *testing.T) {
+	o := options(&report.Report{})
+	o.Ready = nil
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if got := send(o, request("/api/v1/report").WithContext(ctx)).Code; got != http.StatusServiceUnavailable {
+		t.Errorf("got %d", got)
+	}
+	if !strings.Contains(get(t, o, "/"), "Starting") {
+		t.Error("the page does not say that it is partial")
+	}
+}
+
+func TestSides(t *testing.T) {
+	long := strings.Repeat("x", 1000)
+	got := sidesOf(report.Field{Desired: quote("a\nb1\nc\nd\n" + long + "1"), Live: quote("a\nb2\nd\n" + long + "2\ne")})
+	want := sides{Rows: []row{
+		{&cell{Before: "a"}, &cell{Before: "a"}},
+		{&cell{true, "b", "1", ""}, &cell{true, "b", "2", ""}},
+		{&cell{true, "c", "", ""}, nil},
+		{&cell{Before: "d"}, &cell{Before: "d"}},
+		{&cell{true, "…" + long[:maxSame], "1", ""}, &cell{true, "…" + long[:maxSame], "2", ""}},
+		{nil, &cell{true, "e", "", ""}},
+	}}
+	if d := cmp.Diff(want, got); d != "" {
+		t.Error(d)
+	}
+}
+
+func fleet(size int) *report.Report {
+	r := &report.Report{}
+	for i := range size {
+		o := *shop().Objects[3]
+		o.Namespace, o.Name = fmt.Sprintf("team-%05d", i/10), fmt.Sprintf("web-%06d", i)
+		r.Objects = append(r.Objects, &o)
+		r.Errors = append(r.Errors, report.Error{Message: o.Name})
+	}
+	return r
+}
+
+func TestALargeFleetMakesASmallPage(t *testing.T) {
+	r := fleet(20_001)
+	r.Objects[20_000].Fields[0].Live = quote(strings.Repeat("line\n", 100_000))
+	for target, want := range map[string]string{"/?page=2": "web-000050 web-000051", "/?page=401": "web-020000"} {
+		page := get(t, options(r), target)
+		if got := rows(page); !strings.HasPrefix(got, want) || strings.Count(got, "web") > pageSize || len(page) > 100<<10 {
+			t.Errorf("%s: %d bytes, with %s", target, len(page), got)
+		}
+	}
+}
+
+func BenchmarkPage(b *testing.B) {
+	o := options(fleet(100_000))
+	for name, target := range map[string]string{"first": "/", "search": "/?q=rancher+web-09"} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				get(b, o, target)
+			}
+		})
+	}
+}
