@@ -32,7 +32,7 @@ func (r *root) commit() {
 				u.objects[i] = old
 			}
 		}
-		if len(u.errors) > 0 && u.folder {
+		if len(u.errors) > 0 && u.kind != fileUnit {
 			u.keep(slices.DeleteFunc(slices.Clone(earlier), func(o *Object) bool { return !u.covers(o.unit) }))
 		} else if len(u.errors) > 0 {
 			u.keep(byUnit[u.name])

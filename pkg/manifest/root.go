@@ -80,12 +80,13 @@ func (r *root) name(rel string) string {
 
 func (r *root) excludes(rel string) bool { return r.exclude.match(r.base(), rel) }
 
-// folderUnit returns a unit that stands for rel and everything under it.
-func (r *root) folderUnit(rel string, c content) *unit {
-	u := &unit{name: r.name(rel), content: c, folder: true, excluded: r.excludes(rel)}
-	if rel != "." {
-		u.prefix = u.name + "/"
-	}
+func (r *root) key(kind unitKind, rel string) unitKey {
+	return unitKey{kind: kind, name: r.name(rel), root: rel == "."}
+}
+
+// newUnit returns a unit that stands for rel and everything under it.
+func (r *root) newUnit(kind unitKind, rel string, c content) *unit {
+	u := &unit{unitKey: r.key(kind, rel), content: c, excluded: r.excludes(rel)}
 	if u.excluded {
 		u.content = c.excluded(u.name)
 	}
@@ -116,7 +117,7 @@ func (r *root) readStream() *tree {
 		failed = readAll(stream, &buffer)
 		_ = stream.Close()
 	}
-	u := &unit{name: r.given}
+	u := &unit{unitKey: unitKey{name: r.given}}
 	if failed != nil {
 		u.content = failure(failed.in(u.name))
 	} else if u.content = new(parser).parse(u.name, buffer.Bytes()); isVacant([]*unit{u}) {
@@ -127,12 +128,12 @@ func (r *root) readStream() *tree {
 
 func (r *root) list() *tree {
 	w := walker{
-		tree: &tree{folders: map[string]bool{}, paths: map[string]bool{}},
+		tree: &tree{folders: map[string]bool{}, paths: map[string]bool{}, builds: map[unitKey]*unit{}},
 		root: r,
-		old:  make(map[string]*unit, len(r.draft.units)),
+		old:  make(map[unitKey]*unit, len(r.draft.units)),
 	}
 	for _, u := range r.draft.units {
-		w.old[u.name] = u
+		w.old[u.unitKey] = u
 	}
 	w.walk()
 	loadFiles(w.units, w.jobs)
@@ -162,14 +163,14 @@ func (r *root) refresh(edited map[string]bool) bool {
 			if r.draft.paths[file] || r.draft.folders[file] || r.draft.folders[filepath.Dir(file)] {
 				return false
 			}
-		} else if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() || r.draft.hasBuildInput(file) {
+		} else if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() || len(r.draft.builds) > 0 && r.draft.paths[file] {
 			return false
 		}
 	}
 	next := *r.draft
 	next.units, next.checkout = slices.Clone(next.units), findCheckout(next.real)
 	loadFiles(next.units, jobs)
-	if last := next.units[len(next.units)-1]; isVacant(next.units) || last.name == r.given && last.folder {
+	if last := next.units[len(next.units)-1]; isVacant(next.units) || last.unitKey == r.key(remarkUnit, ".") {
 		return false // "no objects" comes or goes
 	}
 	r.draft = &next

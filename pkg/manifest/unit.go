@@ -12,11 +12,8 @@ import (
 // unit is what loads or fails as one: a file, a kustomization, or a remark on
 // something that is not read. A scan keeps the pointer of an unchanged unit.
 type unit struct {
-	name string // as in Source.File
+	unitKey
 	content
-	// folder is set if the unit stands for all that is under its name, which is then its prefix.
-	folder    bool
-	prefix    string
 	committed bool
 
 	path     string // of a file, with no links in it
@@ -26,9 +23,24 @@ type unit struct {
 	build *build // of a kustomization
 }
 
-// covers reports whether u now stands where the unit of that name stood.
-func (u *unit) covers(name string) bool {
-	return name == u.name || u.folder && strings.HasPrefix(name, u.prefix)
+// unitKey finds a unit again in the next scan.
+type unitKey struct {
+	kind unitKind
+	name string // as in Source.File
+	root bool   // it stands for the whole path
+}
+
+type unitKind int
+
+const (
+	fileUnit unitKind = iota
+	kustomizationUnit
+	remarkUnit
+)
+
+// covers reports whether the unit of that name is at or under k.
+func (k unitKey) covers(name string) bool {
+	return k.root || name == k.name || strings.HasPrefix(name, k.name+"/")
 }
 
 // sameRemarks reports whether c and other have the same errors and skip the same things.
@@ -75,7 +87,7 @@ func (j fileJob) run(p *parser, buffer *bytes.Buffer) *unit {
 		j.old.path, j.old.version = j.path, v
 		return j.old
 	}
-	u := &unit{name: j.name, path: j.path, version: v, excluded: j.excluded}
+	u := &unit{unitKey: unitKey{name: j.name}, path: j.path, version: v, excluded: j.excluded}
 	if err != nil {
 		u.content = failure(err.in(j.name))
 	} else {

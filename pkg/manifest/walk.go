@@ -18,6 +18,9 @@ type tree struct {
 	info     fs.FileInfo
 	checkout checkout
 
+	// builds has every kustomization, also those that units has a remark in place of.
+	builds map[unitKey]*unit
+
 	// A change matters if it is in one of folders or to one of paths.
 	folders, paths map[string]bool
 }
@@ -25,9 +28,10 @@ type tree struct {
 // walker lists one path.
 type walker struct {
 	*tree
-	root *root
-	old  map[string]*unit // the last scan's units, by name
-	jobs []fileJob
+	root  *root
+	old   map[unitKey]*unit // the last scan's units
+	jobs  []fileJob
+	found []kustomization
 }
 
 func isManifestName(name string) bool {
@@ -151,18 +155,18 @@ func (w *walker) brokenLink(rel string, err error) {
 
 func (w *walker) file(rel, real string) {
 	name := w.root.name(rel)
-	w.jobs = append(w.jobs, fileJob{index: len(w.units), name: name, path: real, excluded: w.root.excludes(rel), old: w.old[name]})
+	w.jobs = append(w.jobs, fileJob{index: len(w.units), name: name, path: real, excluded: w.root.excludes(rel), old: w.old[unitKey{name: name}]})
 	w.units = append(w.units, nil)
 }
 
 // remark adds a unit for something that is not read.
 func (w *walker) remark(rel string, c content) {
-	w.units = append(w.units, w.remarkUnit(rel, c))
+	w.units = append(w.units, w.newRemark(rel, c))
 }
 
-func (w *walker) remarkUnit(rel string, c content) *unit {
-	u := w.root.folderUnit(rel, c)
-	if old := w.old[u.name]; old != nil && old.path == "" && old.build == nil && old.sameRemarks(u.content) {
+func (w *walker) newRemark(rel string, c content) *unit {
+	u := w.root.newUnit(remarkUnit, rel, c)
+	if old := w.old[u.unitKey]; old != nil && old.sameRemarks(u.content) {
 		return old
 	}
 	return u

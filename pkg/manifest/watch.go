@@ -130,14 +130,14 @@ func (l *Loader) patience(n *notifier) time.Duration {
 		if n.blind {
 			patience = max(patience, l.timing.suspect)
 		}
-		fresh := map[string]*unit{}
+		fresh := map[unitKey]*unit{}
 		for _, u := range r.draft.units {
 			if !u.committed {
-				fresh[u.name] = u
+				fresh[u.unitKey] = u
 			}
 		}
 		for _, old := range replaced {
-			switch u := fresh[old.name]; {
+			switch u := fresh[old.unitKey]; {
 			case len(old.objects) == 0:
 			case u != nil && u.emptiedSince(old):
 				patience = max(patience, l.timing.emptied)
@@ -160,5 +160,5 @@ func (u *unit) emptiedSince(old *unit) bool {
 	if u.build != nil && old.build != nil {
 		return u.build.emptiedSince(old.build)
 	}
-	return u.path != "" && u.size() == 0 && len(u.errors) == 0
+	return u.kind == fileUnit && u.size() == 0 && len(u.errors) == 0
 }

@@ -1,0 +1,72 @@
+package manifest
+
+import (
+	"encoding/json"
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/provider"
+	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/types"
+)
+
+// vetConfigPath vets a file or folder of generators or transformers. What a
+// folder configures can be told only by building it.
+func (k *kustomizer) vetConfigPath(real string, isDir bool) *Error {
+	if k.configs[real] {
+		return nil
+	}
+	k.configs[real] = true
+	if !isDir {
+		return nil // it is vetted when it is read
+	}
+	if _, known := k.bases[real]; !known {
+		k.bases[real] = false
+	}
+	built, err := k.run(real)
+	if err != nil {
+		return errorAt(0, ReasonKustomize, "kustomize: %s", explainKustomize(err))
+	}
+	return vetConfigs(built)
+}
+
+// vetConfigText reports whether kustomize would read text as configuration, and vets it if so.
+func vetConfigText(text string) (bool, *Error) {
+	if err := new(parser).parse("", []byte(text)).firstError(ReasonLimit); err != nil {
+		return false, err
+	}
+	configs, err := resmap.NewFactory(provider.NewDefaultDepProvider().GetResourceFactory()).NewResMapFromBytes([]byte(text))
+	if err != nil {
+		return false, nil
+	}
+	return true, vetConfigs(configs)
+}
+
+func vetConfigs(configs resmap.ResMap) *Error {
+	for _, config := range configs.Resources() {
+		if config.GetApiVersion() != "builtin" || config.GetKind() == "HelmChartInflationGenerator" {
+			return errorAt(0, ReasonKustomize, "driftd runs neither kustomize plugins nor Helm: build it yourself, and pipe that to driftd check -")
+		}
+		// These are the fields by which any built-in plugin names a file.
+		var named struct {
+			types.KvPairSources
+			Path, TargetFilePath string
+			Paths                []string
+			Replacements         []struct{ Path string }
+		}
+		data, err := config.MarshalJSON()
+		if err == nil {
+			err = json.Unmarshal(data, &named)
+		}
+		if err != nil {
+			return errorAt(0, ReasonKustomize, "a generator or transformer has a field of the wrong type")
+		}
+		files := slices.Concat(sourceFiles(named.KvPairSources), named.Paths, []string{named.Path, named.TargetFilePath, named.EnvSource})
+		for _, replacement := range named.Replacements {
+			files = append(files, replacement.Path)
+		}
+		if slices.ContainsFunc(files, remote.MatchString) {
+			return errorAt(0, ReasonKustomize, "%s", errRemote)
+		}
+	}
+	return nil
+}
