@@ -36,6 +36,7 @@ var safePhrases = regexp.MustCompile(strings.Join([]string{
 	`is missing for replacement source`,
 	`field specified in var`,
 	`cycle detected`,
+	`trouble configuring builtin \w+`,
 	`is not in or below`,
 	`new root '[^']*' cannot be absolute`,
 	`unable to find one of 'kustomization.yaml', 'kustomization.yml' or 'Kustomization' in directory '[^']*'`,

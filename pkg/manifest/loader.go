@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 )
 
 // Options says what to load.
@@ -24,9 +23,8 @@ type Options struct {
 type Loader struct {
 	timing timing
 
-	mu         sync.Mutex
-	roots      []*root
-	nextRescan time.Time
+	mu    sync.Mutex
+	roots []*root
 }
 
 // NewLoader reads nothing yet. It fails only for a bad option.

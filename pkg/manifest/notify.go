@@ -15,9 +15,10 @@ import (
 // notifier gathers the file system's notifications. It may miss any of them:
 // the inotify limits can run out, and NFS has none. Rescans make up for that.
 type notifier struct {
-	watcher *fsnotify.Watcher // nil if there is none to be had
-	trees   []*tree
-	watched map[string]bool
+	watcher    *fsnotify.Watcher // nil if there is none to be had
+	trees      []*tree
+	watched    map[string]bool
+	nextRescan time.Time
 
 	// These describe the change in progress.
 	edited map[string]bool // the paths that events named; nil if anything may have changed

@@ -8,30 +8,31 @@ import (
 
 // timing is how long a watch waits for things.
 type timing struct {
-	quiet   time.Duration // without an event, for a burst to be over
-	suspect time.Duration // before believing that a file shrank, broke or went
-	emptied time.Duration // before believing that a file is empty, as while `helm template > file` runs
-	limit   time.Duration // for files that never come to rest
-	probe   time.Duration // between looks at where each path leads, and at its revision
-	rescan  time.Duration // at least, between looks at every file
+	quiet     time.Duration // without an event, for a burst to be over
+	suspect   time.Duration // before believing that a file shrank, broke or went
+	emptied   time.Duration // before believing that a file is empty, as while `helm template > file` runs
+	limit     time.Duration // for files that never come to rest
+	probe     time.Duration // between looks at where each path leads, and at its revision
+	rescan    time.Duration // at least, between looks at every file
+	maxRescan time.Duration
 }
 
 func defaultTiming() timing {
 	return timing{
-		quiet:   200 * time.Millisecond,
-		suspect: time.Second,
-		emptied: 10 * time.Second,
-		limit:   30 * time.Second,
-		probe:   2 * time.Second,
-		rescan:  10 * time.Second,
+		quiet:     200 * time.Millisecond,
+		suspect:   time.Second,
+		emptied:   10 * time.Second,
+		limit:     30 * time.Second,
+		probe:     2 * time.Second,
+		rescan:    10 * time.Second,
+		maxRescan: 2 * time.Minute,
 	}
 }
 
-const (
-	// A large tree is rescanned less often, to keep rescans to this fraction of the time.
-	rescanShare = 500
-	maxRescan   = 2 * time.Minute
-)
+// rescanAfter spaces the rescans of a large tree so that they take 0.2% of the time.
+func (t timing) rescanAfter(cost time.Duration) time.Duration {
+	return max(t.rescan, min(500*cost, t.maxRescan))
+}
 
 // Watch publishes the first load, and then each change once the files have
 // come to rest, until ctx ends. It calls publish from its own goroutine.
@@ -42,6 +43,7 @@ func (l *Loader) Watch(ctx context.Context, publish func(*Snapshot)) {
 }
 
 func (l *Loader) watch(ctx context.Context, n *notifier, publish func(*Snapshot)) {
+	n.nextRescan = time.Now().Add(l.timing.rescan)
 	var last *Snapshot
 	for {
 		s := l.settle(ctx, n)
@@ -59,7 +61,7 @@ func (l *Loader) watch(ctx context.Context, n *notifier, publish func(*Snapshot)
 // awaitChange returns once something may have changed, or ctx has ended.
 func (l *Loader) awaitChange(ctx context.Context, n *notifier) {
 	n.reset()
-	for ctx.Err() == nil && !n.wait(ctx, l.timing.probe) {
+	for !n.wait(ctx, l.timing.probe) && ctx.Err() == nil {
 		if l.poll(n) {
 			n.lost()
 			return
@@ -71,11 +73,11 @@ func (l *Loader) awaitChange(ctx context.Context, n *notifier) {
 func (l *Loader) poll(n *notifier) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if start := time.Now(); start.After(l.nextRescan) {
+	if start := time.Now(); start.After(n.nextRescan) {
 		changed := l.scan(nil)
-		l.nextRescan = start.Add(min(max(l.timing.rescan, rescanShare*time.Since(start)), maxRescan))
+		n.nextRescan = start.Add(l.timing.rescanAfter(time.Since(start)))
 		if changed {
-			l.nextRescan = start.Add(l.timing.rescan) // parsing is no measure of a rescan
+			n.nextRescan = start.Add(l.timing.rescan) // parsing is no measure of a rescan
 		}
 		n.follow(l.roots)
 		return changed
