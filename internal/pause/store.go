@@ -1,0 +1,119 @@
+package pause
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/retry"
+
+	"github.com/driftd/driftd/pkg/object"
+)
+
+const (
+	manager        = "driftd-pause"
+	requestTimeout = 30 * time.Second
+)
+
+// Store reads and writes pauses on the API server.
+type Store struct {
+	client corev1client.ConfigMapsGetter
+}
+
+// NewStore returns a Store. It sends no request.
+func NewStore(config *rest.Config) (*Store, error) {
+	config = rest.CopyConfig(config)
+	config.Timeout, config.QPS, config.RateLimiter = requestTimeout, -1, nil
+	client, err := corev1client.NewForConfig(config)
+	if err != nil {
+		return nil, fmt.Errorf("set up a client for pauses: %w", err)
+	}
+	return &Store{client}, nil
+}
+
+// Put adds a pause, or replaces the one with its key.
+func (s *Store) Put(ctx context.Context, p Pause) error {
+	return s.edit(ctx, p.Namespace, func(data map[string]string) {
+		forget(data, p.Key)
+		data[p.Key] = p.value()
+	})
+}
+
+// Remove ends a pause, and reports whether one was in force.
+func (s *Store) Remove(ctx context.Context, namespace, key string) (found bool, err error) {
+	err = s.edit(ctx, namespace, func(data map[string]string) { found = forget(data, key) })
+	return found, err
+}
+
+func forget(data map[string]string, key string) bool {
+	before := len(data)
+	maps.DeleteFunc(data, func(other, _ string) bool { return strings.EqualFold(other, key) })
+	return len(data) < before
+}
+
+// edit changes a namespace's entries, and clears out those that have expired.
+func (s *Store) edit(ctx context.Context, namespace string, change func(data map[string]string)) error {
+	client := s.client.ConfigMaps(namespace)
+	raced := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
+	backoff := retry.DefaultRetry
+	backoff.Steps = 30
+	err := retry.OnError(backoff, raced, func() error {
+		stored, err := client.Get(ctx, ConfigMap, metav1.GetOptions{})
+		absent := apierrors.IsNotFound(err)
+		if absent {
+			stored = &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: ConfigMap}}
+		} else if err != nil {
+			return err
+		}
+		data := map[string]string{}
+		for key, value := range stored.Data {
+			if parse(namespace, key, value).holdsAt(time.Now()) {
+				data[key] = value
+			}
+		}
+		if change(data); maps.Equal(data, stored.Data) {
+			return nil
+		}
+		if stored.Data = data; absent {
+			_, err = client.Create(ctx, stored, metav1.CreateOptions{FieldManager: manager})
+		} else {
+			_, err = client.Update(ctx, stored, metav1.UpdateOptions{FieldManager: manager})
+		}
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("write ConfigMap %s/%s: %w", namespace, ConfigMap, err)
+	}
+	return nil
+}
+
+// Covering asks the server for the longest pause that covers an object, and
+// returns nil if there is none. Home is driftd's own namespace.
+func (s *Store) Covering(ctx context.Context, id object.ID, home string) (*Pause, error) {
+	sheets := map[string]sheet{}
+	return covering(id, home, time.Now(), func(namespace string) (sheet, error) {
+		if known, asked := sheets[namespace]; asked {
+			return known, nil
+		}
+		sheets[namespace] = nil
+		stored, err := s.client.ConfigMaps(namespace).Get(ctx, ConfigMap, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
+			return nil, nil
+		} else if err != nil {
+			return nil, unreadable(namespace, err)
+		}
+		sheets[namespace] = newSheet(namespace, stored.Data)
+		return sheets[namespace], nil
+	})
+}
+
+func unreadable(namespace string, err error) error {
+	return fmt.Errorf("read the pauses in ConfigMap %s/%s: %w", namespace, ConfigMap, err)
+}
