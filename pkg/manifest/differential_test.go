@@ -51,7 +51,7 @@ func FuzzReadsAsKubectl(f *testing.F) {
 
 // deliberate matches what is read otherwise on purpose: more documents, other
 // line ends, and the fields that classify an object. The last is the tag "!",
-// of which yaml.v3 keeps no trace.
+// which is recovered only where it directly precedes a value.
 var deliberate = regexp.MustCompile(`(?m)^(---|\.\.\.|%)|[\r\x{85}\x{2028}\x{2029}]|apiVersion|kind|metadata|items|sops|!(<!>)?(\s|[,\]}]|$)`)
 
 func agree(t *testing.T, text string) {
@@ -122,6 +122,7 @@ func TestExactJSON(t *testing.T) {
 		start + `[1.0, 1e3, 0.10, 9007199254740993, true, null]}`:                   `[1,1000,0.1,9007199254740993,true,null]`,
 		start + `{"b": 1, "<<": {"a": 1}, "b": 2}}`:                                 `{"<<":{"a":1},"b":2}`,
 		header + "z: [yes, 0644, 2001-12-14, 1.0, {1: a, on: b}]":                   `[true,420,"2001-12-14",1,{"1":"a","true":"b"}]`,
+		header + "z: [! 12, é, ! yes, 13]":                                          `["12","é","yes",13]`,
 		header + "z: |\n  no newline at the end":                                    `"no newline at the end\n"`,
 		"apiVersion: v1\nkind: ConfigMapList\nitems: [{metadata: {name: a}, z: 1}]": `1`,
 	} {

@@ -27,6 +27,8 @@ type jsonReader struct {
 
 const slabSize = 512
 
+var errComment = errors.New("it allows no comments")
+
 // read returns each value in text. The nodes are valid until the next call.
 func (r *jsonReader) read(text string) ([]*yaml.Node, *Error) {
 	r.input.Reset()
@@ -66,6 +68,8 @@ func (r *jsonReader) value() (*yaml.Node, error) {
 			unquoted, _ := jsontext.AppendUnquote(nil, raw)
 			n.Value = string(unquoted)
 		}
+	} else if kind == '0' && resolvePlain(n.Value).typ == stringType {
+		n.Style, n.Tag = yaml.TaggedStyle, "!!float" // out of range, which must not make it a string
 	}
 	return n, nil
 }
@@ -119,7 +123,7 @@ func (r *jsonReader) explain(err error) *Error {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		cause, line = "it ends before its last bracket or quote is closed", r.line
 	case strings.HasPrefix(rest, "//") || strings.HasPrefix(rest, "/*"):
-		cause = "JSON has no comments"
+		return errorAt(line, ReasonSyntax, "invalid JSON: %w", errComment)
 	default:
 		if hint := hintAt(r.text, line); hint != "" {
 			cause = hint

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -82,6 +83,9 @@ func (p *parser) documents(section string) ([]*yaml.Node, *Error) {
 		values, err := p.json.read(section)
 		if err == nil {
 			return values, nil
+		}
+		if errors.Is(err, errComment) {
+			return nil, err // as YAML, it would be part of a value
 		}
 		if strings.HasPrefix(strings.TrimLeft(rest, " \t\n"), `"`) || strings.HasSuffix(strings.ToLower(p.file), ".json") {
 			jsonErr = err

@@ -56,6 +56,8 @@ func TestRefusals(t *testing.T) {
 		"two encodings":  {header + "a\x00:\x00", "stdin:4: holds a NUL byte"},
 		"git-crypt":      {"\x00GITCRYPT\x00abc", "stdin: encrypted with git-crypt"},
 		"colour codes":   {header + "a: \x1b[1mb\nc: d\n", "stdin:4: invalid YAML: control characters"},
+		"a JSON comment": {`{"apiVersion": "v1", "kind": "A", "metadata": {"name": "a"}, "z": 1 // why` + "\n}", "stdin:1: invalid JSON: it allows no comments"},
+		"a huge number":  {`{"apiVersion": "v1", "kind": "A", "metadata": {"name": "a"}, "z": 1e999}`, "stdin:1: a value does not fit"},
 		"nothing":        {"", "stdin: no Kubernetes objects here: did the command before the pipe fail?"},
 		"aliases":        {header + laughs, "aliases expand to more than 32 MiB"},
 		"merges":         {header + merges, "aliases expand to more than 32 MiB"},

@@ -27,7 +27,29 @@ func readYAML(text string) (*yaml.Node, *Error) {
 	if err != nil {
 		return nil, explainYAML(text, err)
 	}
+	if n != nil && strings.Contains(text, " ! ") {
+		var lines [][]rune
+		for line := range strings.Lines(text) {
+			if !strings.Contains(line, "! ") {
+				line = ""
+			}
+			lines = append(lines, []rune(line))
+		}
+		restoreBareTags(n, lines)
+	}
 	return n, nil
+}
+
+// restoreBareTags makes "! 12" a string, as it is to kubectl. yaml.v3 drops that tag.
+func restoreBareTags(n *yaml.Node, lines [][]rune) {
+	if n.Kind == yaml.ScalarNode && n.Style == 0 && n.Tag != "!!merge" && n.Line <= len(lines) {
+		if line := lines[n.Line-1]; n.Column <= len(line) && line[n.Column-1] == '!' {
+			n.Style = yaml.DoubleQuotedStyle
+		}
+	}
+	for _, c := range n.Content {
+		restoreBareTags(c, lines)
+	}
 }
 
 // isBlank reports whether text has only comments, directives and end markers.
