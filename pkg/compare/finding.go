@@ -67,7 +67,8 @@ type Problem struct {
 	Steps []string
 }
 
-// Result is the verdict on one object. The zero value means in sync.
+// Result is the verdict on one object. It is in sync unless it is Missing,
+// Undecided or has Findings.
 type Result struct {
 	// Missing is set if the object is absent and should not be.
 	Missing bool
@@ -81,6 +82,8 @@ type Result struct {
 	Undecided bool
 	// Confirmable is set if a dry-run apply might explain one of the findings.
 	Confirmable bool
+	// UnusedRules names the rules in the manifest's own annotations that matched nothing.
+	UnusedRules []string
 }
 
 // Trace is who left a mark in the step from one version of an object to the next.

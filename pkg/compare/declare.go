@@ -1,0 +1,163 @@
+package compare
+
+import (
+	"slices"
+
+	"sigs.k8s.io/structured-merge-diff/v4/schema"
+
+	"github.com/driftd/driftd/pkg/object"
+)
+
+// Declared returns the manifest as it is compared, and as it can be applied:
+// stringData is folded into data, list keys have their defaults, a repeated key
+// keeps its last item, and status, unknown fields and values that mean "unset"
+// are gone. The path of every modified or removed field resolves in it with
+// Lookup. Secret values are not masked.
+func Declared(in Input) (map[string]any, error) {
+	d, err := declare(in)
+	if err != nil {
+		return nil, err
+	}
+	if in.Live != nil {
+		if _, _, err := diff(in, d); err != nil {
+			return nil, err
+		}
+	}
+	for _, u := range d.unknown {
+		delete(u.holder, u.name)
+	}
+	delete(d.content, "status")
+	return asMap(tidy(d.content, in.Schema.rootField(), false)), nil
+}
+
+// declaration is a manifest after what the server does to it on the way in. A
+// value that the server takes for unset is nil, not absent: whoever applies
+// `nodePort: 0` comes to own the field, without having chosen its value.
+type declaration struct {
+	content map[string]any
+	unknown []unknownField
+
+	at trail
+	// lax is set where even strict validation lets unknown fields through.
+	lax bool
+}
+
+func declare(in Input) (*declaration, error) {
+	content, err := decode(in, in.Desired, "manifest")
+	if err != nil {
+		return nil, err
+	}
+	if isSecret(in.ID) {
+		foldStringData(content)
+	}
+	d := &declaration{content: content, at: make(trail, 0, usualDepth)}
+	d.object(content, in.Schema.rootField().node)
+	return d, nil
+}
+
+// usualDepth is enough steps for a Deployment.
+const usualDepth = 10
+
+func decode(in Input, data []byte, what string) (map[string]any, error) {
+	content, err := object.Decode(data)
+	if err == nil {
+		return content, nil
+	}
+	message := "cannot read the " + what
+	if !isSecret(in.ID) { // A syntax error quotes the text around it.
+		message += ": " + err.Error()
+	}
+	return nil, &Error{Problem{Reason: reasonUnreadable, Message: message}}
+}
+
+func (d *declaration) object(content map[string]any, n *node) {
+	rewrite(n.name, content)
+	if !d.lax && holdsSchema(n.name) {
+		d.lax = true
+		defer func() { d.lax = false }()
+	}
+	for name, v := range content {
+		d.at.push(step{name: name})
+		switch f := n.child(name); {
+		case f == nil && (v == nil || d.lax):
+			delete(content, name)
+		case f == nil:
+			d.unknown = append(d.unknown, unknownField{n, name, content, d.at.path(), d.at.written()})
+		case f.quirk == skipped:
+		case f.meansUnset(v):
+			content[name] = nil
+		default:
+			d.value(v, f)
+		}
+		d.at.pop()
+	}
+}
+
+func (d *declaration) value(v any, f *field) {
+	if content, ok := v.(map[string]any); ok && f.isObject() {
+		d.object(content, f.node)
+	}
+	if f.items == nil {
+		return
+	}
+	for i, item := range asList(v) {
+		d.at.push(step{list: f.node, index: i, item: item})
+		d.value(item, f.items)
+		for _, key := range f.keys {
+			if content, implicit := asMap(item), f.keyOf(item, key); content != nil && content[key] == nil && !isZero(implicit) {
+				content[key] = implicit
+			}
+		}
+		d.at.pop()
+	}
+}
+
+// meansUnset reports whether the server cannot tell v from no value, and may
+// put its own in its place. A zero that it merely leaves out when it answers,
+// like `hostNetwork: false`, still says what the manifest wants.
+func (f *field) meansUnset(v any) bool {
+	if f.keepsZero || !isZero(v) {
+		return false
+	}
+	switch v.(type) {
+	case map[string]any:
+		return f.isMap()
+	case []any:
+		return true
+	}
+	return f.preset != nil || f.fill != nil || f.format == base64Bytes
+}
+
+// tidy copies a declared value without its unset fields, and without the list
+// items that a later one overrides.
+func tidy(v any, f *field, atomic bool) any {
+	switch v := v.(type) {
+	case map[string]any:
+		content := make(map[string]any, len(v))
+		for name, child := range v {
+			if cf := f.child(name); cf == nil || cf.quirk == skipped && child != nil {
+				content[name] = child
+			} else if child != nil || cf.origin == custom && atomic {
+				content[name] = tidy(child, cf, atomic || f.mapping == schema.Atomic)
+			}
+		}
+		return content
+	case []any:
+		if f.items == nil {
+			return v
+		}
+		atomic = atomic || f.listing != schema.Associative
+		var ids []any
+		if !atomic {
+			ids = f.identities(v)
+		}
+		list := make([]any, 0, len(v))
+		for i, item := range v {
+			if atomic || !slices.Contains(ids[i+1:], ids[i]) {
+				list = append(list, tidy(item, f.items, atomic))
+			}
+		}
+		return list
+	}
+	return v
+}

@@ -1,0 +1,247 @@
+package compare
+
+import (
+	"maps"
+	"slices"
+
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+	"sigs.k8s.io/structured-merge-diff/v4/schema"
+)
+
+// difference is a place where a live object departs from its manifest in more
+// than spelling and defaults. Whether that is drift depends on who owns it.
+type difference struct {
+	path          fieldpath.Path
+	change        Change
+	desired, live any
+	field         *field
+	// parts are the differences inside an atomic value, or inside a struct that
+	// only one side has.
+	parts []difference
+	// atomic is set if the value is owned whole, so that no part is a finding by itself.
+	atomic bool
+	// mentioned is set if the manifest has the field, with a value that means unset.
+	mentioned bool
+	// presumed is set if the server may have filled the value in.
+	presumed bool
+	// reordered is set if a keyed list differs in an order that matters.
+	reordered bool
+	key       bookkeeping
+}
+
+// differ walks a declared and a live value side by side. Nil is an absent value.
+type differ struct {
+	kind     string
+	declared *declaration
+	at       trail
+	// atomic is set inside a value that is owned whole.
+	atomic bool
+	found  []difference
+}
+
+// diff returns the differences, in no order, and the live object's content.
+// It takes out of declared.unknown the fields that the live object has all the
+// same, as it does while a changed CRD's schema lags.
+func diff(in Input, declared *declaration) ([]difference, map[string]any, error) {
+	live, err := decode(in, in.Live.Body, "live object")
+	if err != nil {
+		return nil, nil, err
+	}
+	root := in.Schema.rootField()
+	d := differ{kind: root.name, declared: declared, at: declared.at[:0]}
+	d.children(declared.content, live, root.node)
+	return d.found, live, nil
+}
+
+func (d *differ) record(found difference) {
+	if d.at.inMetadata(1) {
+		if found.key = bookkeepingOf(d.at.name(0)); found.key.hides(found.change, found.live) {
+			return
+		}
+	}
+	found.path = d.at.path()
+	d.found = append(d.found, found)
+}
+
+// within returns what walk finds, instead of recording it.
+func (d *differ) within(atomic bool, walk func()) []difference {
+	found, wasAtomic := d.found, d.atomic
+	d.found, d.atomic = nil, wasAtomic || atomic
+	walk()
+	found, d.found, d.atomic = d.found, found, wasAtomic
+	return found
+}
+
+func (d *differ) same(desired, live any, f *field) bool {
+	if !f.isObject() && f.items == nil {
+		return f.means(desired, live)
+	}
+	return len(d.within(true, func() { d.both(desired, live, f) })) == 0
+}
+
+// whole records all that walk finds in an atomic value as one modification.
+func (d *differ) whole(desired, live any, f *field, walk func()) {
+	if d.atomic {
+		walk()
+	} else if parts := d.within(true, walk); len(parts) > 0 {
+		d.record(difference{change: Modified, desired: desired, live: live, field: f, parts: parts, atomic: true})
+	}
+}
+
+func (d *differ) children(desired, live map[string]any, n *node) {
+	matched := 0
+	for name, want := range desired {
+		have, present := live[name]
+		if present {
+			matched++
+		}
+		f := n.child(name)
+		if f == nil && have != nil {
+			f = stranger
+			d.declared.unknown = slices.DeleteFunc(d.declared.unknown,
+				func(u unknownField) bool { return u.in == n && u.name == name })
+		}
+		if f == nil || f.quirk == skipped {
+			continue
+		}
+		d.at.push(step{name: name, holder: live})
+		switch {
+		case want != nil && have != nil:
+			d.both(want, have, f)
+		case present && isZero(want) && isZero(have) && n.isMap():
+			// In a map of strings, null is stored as "".
+		case want != nil:
+			d.removed(want, f)
+		case have != nil:
+			d.added(have, f, true)
+		}
+		d.at.pop()
+	}
+	if matched < len(live) {
+		d.undeclared(desired, live, n)
+	}
+}
+
+func (d *differ) undeclared(desired, live map[string]any, n *node) {
+	for name, have := range live {
+		if _, declared := desired[name]; declared || have == nil {
+			continue
+		}
+		f := n.child(name)
+		if f == nil {
+			f = stranger
+		}
+		if f.quirk != skipped {
+			d.at.push(step{name: name, holder: live})
+			d.added(have, f, false)
+			d.at.pop()
+		}
+	}
+}
+
+func (d *differ) both(desired, live any, f *field) {
+	want, have := asMap(desired), asMap(live)
+	wantList, haveList := asList(desired), asList(live)
+	switch {
+	case want != nil && have != nil && f.mapping == schema.Atomic:
+		d.whole(desired, live, f, func() { d.children(want, have, f.node) })
+	case want != nil && have != nil && f.isObject():
+		d.children(want, have, f.node)
+	case wantList != nil && haveList != nil && f.listing == schema.Associative:
+		d.associative(wantList, haveList, f)
+	case wantList != nil && haveList != nil && f.items != nil:
+		d.whole(desired, live, f, func() { d.positional(wantList, haveList, f) })
+	case !f.means(desired, live):
+		d.record(difference{change: Modified, desired: desired, live: live, field: f})
+	}
+}
+
+// byEntry reports whether each entry of the map in hand is a finding of its own,
+// even when one side lacks the whole map.
+func (d *differ) byEntry(f *field) bool {
+	return f.mapping != schema.Atomic && (f.isStringMap() || d.at.name(0) == "metadata" || d.at.inMetadata(0))
+}
+
+func (d *differ) removed(desired any, f *field) {
+	found := difference{change: Removed, desired: desired, field: f}
+	content, list := asMap(desired), asList(desired)
+	switch {
+	case content != nil && f.isObject():
+		if d.byEntry(f) {
+			d.children(content, nil, f.node)
+			return
+		}
+		found.atomic = f.mapping == schema.Atomic
+		found.parts = d.within(found.atomic, func() { d.children(content, nil, f.node) })
+		if len(found.parts) == 0 && (!f.keepsZero || f.isMap()) {
+			return
+		}
+	case list != nil && f.listing == schema.Associative:
+		d.associative(list, nil, f)
+		return
+	case isZero(desired) && (!f.keepsZero || list != nil):
+		return
+	}
+	d.record(found)
+}
+
+func (d *differ) added(live any, f *field, mentioned bool) {
+	found := difference{change: Added, live: live, field: f, mentioned: mentioned}
+	content, list := asMap(live), asList(live)
+	switch filled := d.filled(live, f); {
+	case filled == surely, filled == possibly && d.atomic:
+		return
+	case filled == possibly:
+		found.presumed = true
+	case content != nil && f.isObject():
+		if d.byEntry(f) {
+			d.undeclared(nil, content, f.node)
+			return
+		}
+		found.atomic = f.mapping == schema.Atomic
+		found.parts = d.within(found.atomic, func() { d.undeclared(d.presetPart(content, f), content, f.node) })
+		if len(found.parts) == 0 && !d.presenceCounts(f) {
+			return
+		}
+	case list != nil && f.listing == schema.Associative:
+		d.associative(nil, list, f)
+		return
+	case list != nil && f.items != nil:
+		found.atomic = true
+		if found.parts = d.within(true, func() { d.positional(nil, list, f) }); len(found.parts) == 0 {
+			return
+		}
+	case !f.keepsZero && (isZero(live) || f.format == quantity && live == "0"):
+		return
+	}
+	d.record(found)
+}
+
+// filled tells whether the server put the undeclared value in hand where it is.
+func (d *differ) filled(live any, f *field) certainty {
+	if f.preset != nil && d.same(f.preset, live, f) {
+		return surely
+	}
+	if f.fill == nil {
+		return never
+	}
+	return f.fill(site{kind: d.kind, at: d.at, value: live})
+}
+
+// presetPart returns the fields of a struct's default that it still holds.
+func (d *differ) presetPart(live map[string]any, f *field) map[string]any {
+	preset := maps.Clone(asMap(f.preset))
+	maps.DeleteFunc(preset, func(name string, v any) bool {
+		child := f.child(name)
+		return child == nil || !d.same(v, live[name], child)
+	})
+	return preset
+}
+
+// presenceCounts reports whether an undeclared struct that holds only defaults
+// means anything. An empty selector does. The `securityContext: {}` that an
+// undone edit leaves behind does not.
+func (d *differ) presenceCounts(f *field) bool {
+	return f.keepsZero && !f.isMap() && f.preset == nil &&
+		(d.atomic || f.mapping == schema.Atomic || f.origin == custom || f.quirk == marker)
+}

@@ -1,0 +1,187 @@
+package compare
+
+import (
+	"slices"
+
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+)
+
+// ruling is what a difference comes to. With no reason to let it pass, it is drift.
+type ruling struct {
+	difference
+	owner  owner
+	reason string
+	// rule is where the ignore rule stands, if one is the reason.
+	rule string
+	// undecided is set if only the autoscalers, which cannot be read, could tell.
+	undecided bool
+}
+
+func (r ruling) isDrift() bool { return r.reason == "" }
+
+// judge rules on the differences in one object.
+type judge struct {
+	Input
+	strict bool
+	rules  []Rule
+	live   map[string]any
+	owners owners
+}
+
+// rule returns nothing for a difference that is not worth a mention, and
+// several rulings for one whose parts fare differently.
+func (j *judge) rule(d difference) []ruling {
+	if len(d.parts) > 0 && !d.atomic {
+		return j.ruleOnParts(d)
+	}
+	owners := j.ownersOf(d)
+	r := ruling{difference: d, owner: author(d, owners)}
+	if j.isRoutine(r) {
+		return nil
+	}
+	if j.ignore(&r) {
+		return []ruling{r}
+	}
+	if parts, ok := j.excuseInside(r); ok {
+		return parts
+	}
+	if len(d.path) == 2 && under(d.path, "spec", "replicas") && d.change != Removed {
+		j.ruleOnReplicas(&r, owners)
+	} else {
+		r.reason = j.excuse(r)
+	}
+	return []ruling{r}
+}
+
+// ruleOnParts handles a struct that only one side has. It is one finding, unless
+// that would sweep in, and a repair then delete, something that is let pass.
+func (j *judge) ruleOnParts(d difference) []ruling {
+	var rulings []ruling
+	var authors owners
+	for _, part := range d.parts {
+		rulings = append(rulings, j.rule(part)...)
+	}
+	for _, r := range rulings {
+		if r.isDrift() {
+			authors = append(authors, r.owner)
+		}
+	}
+	if len(authors) == 0 || len(authors) < len(rulings) && d.change == Added {
+		return rulings
+	}
+	return []ruling{{difference: d, owner: authors.latest()}}
+}
+
+func (j *judge) ownersOf(d difference) owners {
+	if d.change == Removed {
+		return nil
+	}
+	owners := j.owners.of(d.path)
+	if len(owners) > 0 || d.presumed {
+		return owners
+	}
+	// Versions of an API may name one field differently. Only a person is blamed
+	// for an addition on such evidence, for a webhook's has no owner either.
+	return j.owners.where(func(o owner) bool {
+		return (o.class == Person || o.class != Controller && d.change == Modified) && o.ownsElsewhere(j.APIVersion, j.live)
+	})
+}
+
+// author picks, among a field's owners, the one that decides what it comes to.
+func author(d difference, owners owners) owner {
+	switch {
+	case d.reordered:
+		return owners.latest(Person, Deployer, Unlisted)
+	case d.change == Added && (owners.include(Person) || owners.include(Deployer)):
+		return owners.latest(Person, Deployer)
+	case owners.include(Controller):
+		return owners.latest(Controller)
+	}
+	return owners.latest()
+}
+
+// isRoutine recognises the defaults, allocations and bookkeeping that only
+// their owner gives away.
+func (j *judge) isRoutine(r ruling) bool {
+	class := r.owner.class
+	switch {
+	case r.presumed:
+		return !chosen(r)
+	case r.key == noteKey:
+		return r.change == Modified && class != Deployer
+	case r.key == sharedKey:
+		return r.change == Added && class != Person
+	}
+	return false
+}
+
+// chosen reports whether someone wrote a value that the server might have filled
+// in. An Apply owns only what it sent. An Update also owns the defaults of
+// whatever it created, so only a later one, by a person, is sure to be a choice.
+func chosen(r ruling) bool {
+	if isApply(r.owner.Manager) {
+		return r.owner.class == Person || r.owner.class == Deployer && !r.mentioned
+	}
+	return r.owner.class == Person && r.owner.Name != "kubectl-create" && !r.owner.fields.Has(r.path[:len(r.path)-1])
+}
+
+func (j *judge) ignore(r *ruling) bool {
+	i := slices.IndexFunc(j.rules, func(rule Rule) bool { return rule.covers(r.path, r.owner.Name) })
+	if i >= 0 {
+		r.reason, r.rule = j.rules[i].reason(), j.rules[i].Source
+	}
+	return i >= 0
+}
+
+// excuseInside lets a modified atomic value pass if all that differs in it can.
+func (j *judge) excuseInside(whole ruling) ([]ruling, bool) {
+	if whole.change != Modified || !whole.atomic {
+		return nil, false
+	}
+	rulings := make([]ruling, len(whole.parts))
+	for i, part := range whole.parts {
+		rulings[i] = ruling{difference: part, owner: whole.owner}
+		if !j.ignore(&rulings[i]) {
+			rulings[i].reason = j.excusePart(rulings[i])
+		}
+		if rulings[i].isDrift() {
+			return nil, false
+		}
+	}
+	return rulings, true
+}
+
+// ruleOnReplicas goes by value, for scaling often records no owner.
+func (j *judge) ruleOnReplicas(r *ruling, owners owners) {
+	count, _ := r.live.(int64)
+	for _, a := range j.Autoscalers {
+		if a.AnyCount || a.Min <= count && count <= a.Max {
+			r.reason = "scaled by " + a.Kind + " " + a.Name
+			return
+		}
+	}
+	// A lone replica with no owner is what a custom kind's webhook defaults to.
+	if r.change == Modified || len(owners) > 0 || count == 1 {
+		r.reason = j.excuse(*r)
+	}
+	if r.isDrift() && j.AutoscalersUnreadable && !owners.include(Person) {
+		r.reason, r.undecided = "the autoscalers cannot be read", true
+	}
+}
+
+// confirm lets a finding pass if applying the manifest would leave the field as it is.
+func confirm(r *ruling, live, dryRun map[string]any) {
+	have, _ := Lookup(live, r.path)
+	would, _ := Lookup(dryRun, r.path)
+	if identical(have, would) {
+		r.reason = "admission does the same to a dry run of the manifest"
+	}
+}
+
+// confirmable reports whether a dry run says anything about the difference. It
+// keeps whatever the manifest does not mention, so it cannot explain that.
+func (d difference) confirmable() bool { return d.change != Added || d.mentioned }
+
+func stringDataPath(data fieldpath.Path) fieldpath.Path {
+	return fieldpath.Path{{FieldName: new("stringData")}, data[1]}
+}

@@ -1,0 +1,135 @@
+package compare
+
+import (
+	"slices"
+	"strconv"
+
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+	"sigs.k8s.io/structured-merge-diff/v4/schema"
+	"sigs.k8s.io/structured-merge-diff/v4/value"
+)
+
+// trail is the way from the root to the value in hand. It is reused as the walk
+// goes on, and costs nothing until a difference needs it as a path.
+type trail []step
+
+// step leads to a named child of holder or, if list is set, to an item.
+type step struct {
+	name   string
+	holder map[string]any
+
+	list  *node
+	index int
+	item  any
+}
+
+func (t *trail) push(s step) { *t = append(*t, s) }
+
+func (t *trail) pop() { *t = (*t)[:len(*t)-1] }
+
+// name returns the name of the step that lies up steps before the last.
+func (t trail) name(up int) string {
+	if up >= len(t) {
+		return ""
+	}
+	return t[len(t)-1-up].name
+}
+
+// inMetadata reports whether the trail, less its last up steps, leads to labels
+// or annotations. Going by name also finds them in a CRD's pod template.
+func (t trail) inMetadata(up int) bool {
+	return t.name(up+1) == "metadata" && (t.name(up) == "labels" || t.name(up) == "annotations")
+}
+
+func (t trail) path() fieldpath.Path {
+	path := make(fieldpath.Path, len(t))
+	for i, s := range t {
+		path[i] = s.element()
+	}
+	return path
+}
+
+func (s step) element() fieldpath.PathElement {
+	switch {
+	case s.list == nil:
+		return fieldpath.PathElement{FieldName: new(s.name)}
+	case s.list.listing != schema.Associative:
+		return fieldpath.PathElement{Index: new(s.index)}
+	case len(s.list.keys) == 0:
+		return fieldpath.PathElement{Value: new(value.NewValueInterface(s.item))}
+	}
+	key := make(value.FieldList, 0, len(s.list.keys))
+	for _, name := range s.list.keys {
+		if v := s.list.keyOf(s.item, name); v != nil {
+			key = append(key, value.Field{Name: name, Value: value.NewValueInterface(v)})
+		}
+	}
+	return fieldpath.PathElement{Key: &key}
+}
+
+// written returns the trail as a manifest spells it: keys, and indexes in decimal.
+func (t trail) written() []string {
+	steps := make([]string, len(t))
+	for i, s := range t {
+		if steps[i] = s.name; s.list != nil {
+			steps[i] = strconv.Itoa(s.index)
+		}
+	}
+	return steps
+}
+
+// keyOf returns one part of a list item's key.
+func (n *node) keyOf(item any, name string) any {
+	if v := asMap(item)[name]; v != nil {
+		return v
+	}
+	if f := n.items.fields[name]; f != nil {
+		return f.implicit
+	}
+	return nil
+}
+
+// Lookup returns the value at path. Of list items with one key, it takes the last.
+func Lookup(content map[string]any, path fieldpath.Path) (any, bool) {
+	var current any = content
+	for _, element := range path {
+		var ok bool
+		if current, ok = lookupChild(current, element); !ok {
+			return nil, false
+		}
+	}
+	return current, true
+}
+
+func lookupChild(parent any, element fieldpath.PathElement) (any, bool) {
+	if element.FieldName != nil {
+		child, ok := asMap(parent)[*element.FieldName]
+		return child, ok
+	}
+	for i, item := range slices.Backward(asList(parent)) {
+		if element.Index != nil && *element.Index == i ||
+			element.Value != nil && identical(item, (*element.Value).Unstructured()) ||
+			element.Key != nil && hasKey(asMap(item), *element.Key) {
+			return item, true
+		}
+	}
+	return nil, false
+}
+
+func hasKey(item map[string]any, key value.FieldList) bool {
+	for _, part := range key {
+		want := part.Value.Unstructured()
+		if have := item[part.Name]; !identical(have, want) && (have != nil || !isZero(want)) {
+			return false
+		}
+	}
+	return true
+}
+
+// under reports whether path starts with these field names.
+func under(path fieldpath.Path, names ...string) bool {
+	return len(path) >= len(names) && slices.EqualFunc(path[:len(names)], names,
+		func(element fieldpath.PathElement, name string) bool {
+			return element.FieldName != nil && *element.FieldName == name
+		})
+}

@@ -1,0 +1,132 @@
+package compare
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
+	"github.com/driftd/driftd/pkg/object"
+)
+
+// Rule ignores the differences that meet all of its conditions. An empty
+// condition is met by everything, and * in one matches any text.
+type Rule struct {
+	// Group is "core" for the core group.
+	Group, Kind, Namespace, Name string
+	// Labels are looked for in the manifest, so that labelling a live object hides nothing.
+	Labels map[string]string
+	// Managers and Paths are each met by any one of their items. A rule with
+	// neither ignores the whole object, even its absence.
+	Managers []string
+	Paths    []Pattern
+
+	// Reason is shown beside what the rule ignores.
+	Reason string
+	// Source says where the rule stands: "driftd.yaml:12".
+	Source string
+}
+
+func (r Rule) selects(id object.ID, labels map[string]any) bool {
+	meets := func(pattern, text string) bool { return pattern == "" || glob(pattern, text) }
+	for key, pattern := range r.Labels {
+		if label, ok := labels[key].(string); !ok || !glob(pattern, label) {
+			return false
+		}
+	}
+	if id.Group == "" {
+		id.Group = "core"
+	}
+	return meets(r.Group, id.Group) && meets(r.Kind, id.Kind) && meets(r.Namespace, id.Namespace) && meets(r.Name, id.Name)
+}
+
+// covers takes a nil path for the whole object.
+func (r Rule) covers(path fieldpath.Path, manager string) bool {
+	byManager := func(pattern string) bool { return manager != "" && glob(pattern, manager) }
+	byPath := func(p Pattern) bool { return p.Match(path) }
+	return (len(r.Managers) == 0 || slices.ContainsFunc(r.Managers, byManager)) &&
+		(len(r.Paths) == 0 || slices.ContainsFunc(r.Paths, byPath))
+}
+
+func (r Rule) reason() string {
+	if r.Reason == "" {
+		return "ignored"
+	}
+	return "ignored: " + r.Reason
+}
+
+// The annotations that hold a manifest's own rules.
+const (
+	ignoreAnnotation         = "driftd.io/ignore"
+	ignorePathsAnnotation    = "driftd.io/ignore-paths"
+	ignoreManagersAnnotation = "driftd.io/ignore-managers"
+)
+
+// annotatedRules reads the rules in a manifest's annotations.
+func annotatedRules(annotations map[string]any) ([]Rule, error) {
+	var rules []Rule
+	for key := range annotations {
+		if !strings.HasPrefix(key, ignoreAnnotation) {
+			continue
+		}
+		// Sorting is left until it is needed: most objects have no rules.
+		for _, key := range slices.Sorted(maps.Keys(annotations)) {
+			more, err := parseAnnotation(key, annotations[key])
+			if err != nil {
+				return nil, &Error{Problem{
+					Reason:  reasonBadRule,
+					Message: fmt.Sprintf("annotation %s: %v", key, err),
+					Steps:   []string{"metadata", "annotations", key},
+				}}
+			}
+			rules = append(rules, more...)
+		}
+		break
+	}
+	return rules, nil
+}
+
+func parseAnnotation(key string, value any) ([]Rule, error) {
+	if !strings.HasPrefix(key, ignoreAnnotation) {
+		return nil, nil
+	}
+	text, ok := value.(string)
+	if !ok {
+		return nil, errors.New("must be a string; put it in quotes")
+	}
+	var rules []Rule
+	switch key {
+	case ignoreAnnotation:
+		if text == "true" {
+			rules = append(rules, Rule{Source: key})
+		} else if text != "false" {
+			return nil, errors.New(`must be "true" or "false"`)
+		}
+	case ignorePathsAnnotation:
+		for line := range strings.Lines(text) {
+			if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+				continue
+			}
+			pattern, err := ParsePattern(line)
+			if err == nil && (strings.Contains(line, ", .") || strings.Contains(line, ",.") || strings.Contains(line, " .")) {
+				err = errors.New("write one path on each line")
+			}
+			if err != nil {
+				return nil, err
+			}
+			rules = append(rules, Rule{Paths: []Pattern{pattern}, Source: key + ": " + line})
+		}
+	case ignoreManagersAnnotation:
+		for name := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || r == '\n' }) {
+			if name = strings.TrimSpace(name); name != "" {
+				rules = append(rules, Rule{Managers: []string{name}, Source: key + ": " + name})
+			}
+		}
+	default:
+		return nil, fmt.Errorf("unknown; there are %s, %s and %s", ignoreAnnotation, ignorePathsAnnotation, ignoreManagersAnnotation)
+	}
+	return rules, nil
+}

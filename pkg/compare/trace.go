@@ -1,0 +1,92 @@
+package compare
+
+import (
+	"bytes"
+	"slices"
+
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
+	"github.com/driftd/driftd/pkg/object"
+)
+
+// Trace tells whether a deployer or a controller had a hand in the step from
+// one version of an object to the next: its entry has a newer time or a new
+// field, or a value of its own changed. Writing status leaves no trace, and
+// neither does a repair. Before is nil for a new object. What cannot be read
+// counts as a trace of both, so that nothing is repaired on a guess.
+func (c *Comparator) Trace(before, after *object.Live) Trace {
+	if after == nil {
+		return Trace{}
+	}
+	if before == nil || before.UID != after.UID {
+		before = &object.Live{Body: []byte("{}")}
+	}
+	t, err := c.newTransition(before, after)
+	if err != nil {
+		return Trace{Deployer: true, Controller: true}
+	}
+	var trace Trace
+	for _, o := range t.after {
+		switch {
+		case o.class == Deployer && o.Name != repairManager:
+			trace.Deployer = trace.Deployer || t.wrote(o)
+		case o.class == Controller:
+			trace.Controller = trace.Controller || t.wrote(o)
+		}
+	}
+	return trace
+}
+
+// transition is two successive versions of an object. Its contents are nil if they are the same.
+type transition struct {
+	before, after owners
+	was, is       map[string]any
+}
+
+func (c *Comparator) newTransition(before, after *object.Live) (t transition, err error) {
+	if t.before, err = c.ownersOf(before); err != nil {
+		return t, err
+	}
+	if t.after, err = c.ownersOf(after); err != nil || bytes.Equal(before.Body, after.Body) {
+		return t, err
+	}
+	if t.was, err = object.Decode(before.Body); err != nil {
+		return t, err
+	}
+	t.is, err = object.Decode(after.Body)
+	return t, err
+}
+
+func (t transition) wrote(o owner) bool {
+	earlier := owner{fields: &fieldpath.Set{}}
+	for _, e := range t.before {
+		// An applier keeps one entry whatever version it writes in.
+		if e.Name == o.Name && e.Operation == o.Operation && e.Subresource == o.Subresource &&
+			(isApply(e.Manager) || e.APIVersion == o.APIVersion) {
+			earlier = e
+		}
+	}
+	newer := o.Unix > earlier.Unix && o.Subresource != "status"
+	wrote := false
+	o.fields.Iterate(func(path fieldpath.Path) {
+		wrote = wrote || !under(path, "status") && (newer || !earlier.fields.Has(path) || t.changed(path))
+	})
+	return wrote
+}
+
+// changed reports whether the value at an owned path is new. Owning a map or a
+// list item does not make the changes that others make inside it one's own.
+func (t transition) changed(path fieldpath.Path) bool {
+	if len(path) == 2 && under(path, "stringData") {
+		if path = (fieldpath.Path{{FieldName: new("data")}, path[1]}); len(t.after.of(path)) > 0 {
+			return false
+		}
+	}
+	is, present := Lookup(t.is, path)
+	inside := func(o owner) bool { return o.ownsInside(path) }
+	if !present || slices.ContainsFunc(t.before, inside) || slices.ContainsFunc(t.after, inside) {
+		return false
+	}
+	was, _ := Lookup(t.was, path)
+	return !identical(was, is)
+}
