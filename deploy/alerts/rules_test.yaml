@@ -1,0 +1,218 @@
+# promtool test rules rules_test.yaml
+#
+# Samples are a minute apart. Each alert has a case that fires, once for two
+# replicas, and a near miss that stays quiet.
+rule_files: [rules.yaml]
+tests:
+  - name: an edit names its object, field and author
+    interval: 1m
+    input_series:
+      - {series: 'driftd_object_out_of_sync{pod="a", instance="a", kind="Service", namespace="shop", name="web", label_team="pay", state="drifted", cause="edit"}', values: 1x5}
+      - {series: 'driftd_object_out_of_sync{pod="b", instance="b", kind="Service", namespace="shop", name="web", label_team="pay", state="drifted", cause="edit"}', values: 1x5}
+      - {series: 'driftd_field_drift{pod="a", instance="a", kind="Service", namespace="shop", name="web", label_team="pay", path=".spec.type", change="modified", manager="rancher"}', values: 1x5}
+      - {series: 'driftd_field_drift{pod="b", instance="b", kind="Service", namespace="shop", name="web", label_team="pay", path=".spec.type", change="modified", manager="rancher"}', values: 1x5}
+      - {series: 'driftd_object_out_of_sync{pod="a", kind="ClusterRole", name="view", state="drifted", cause="edit"}', values: 1x5}
+      - {series: 'driftd_field_drift{pod="a", kind="ClusterRole", name="view", path=".rules", change="removed"}', values: 1x5}
+    alert_rule_test:
+      - {alertname: DriftdObjectEdited, eval_time: 0m}
+      - alertname: DriftdObjectEdited
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: warning, kind: Service, namespace: shop, name: web, label_team: pay, path: .spec.type, change: modified, manager: rancher}
+            exp_annotations:
+              summary: rancher modified .spec.type on Service shop/web
+              description: &edited The object was edited outside a release. Undo the edit, or put it in the manifest.
+              runbook_url: &editedURL https://github.com/driftd/driftd/blob/main/docs/alerts.md#driftdobjectedited
+          - exp_labels: {severity: warning, kind: ClusterRole, name: view, path: .rules, change: removed}
+            exp_annotations: {summary: Someone removed .rules on ClusterRole view, description: *edited, runbook_url: *editedURL}
+
+  - name: a slow deploy, during which a replica starts, fires nothing at any time
+    interval: 1m
+    input_series:
+      - {series: 'driftd_build_info{job="driftd", pod="a"}', values: 1x90}
+      - {series: 'driftd_object_out_of_sync{pod="a", kind="Deployment", name="web", state="drifted", cause="release"}', values: 1x45 stale}
+      - {series: 'driftd_object_out_of_sync{pod="b", kind="Deployment", name="web", state="drifted", cause="unclear"}', values: _x3 1x42 stale}
+      - {series: 'driftd_field_drift{pod="a", kind="Deployment", name="web", path=".spec.replicas", change="modified", manager="helm"}', values: 1x45 stale}
+      - {series: 'driftd_object_out_of_sync{pod="a", kind="Service", name="new", state="missing", cause="release"}', values: 1x45 stale}
+      - {series: 'driftd_object_out_of_sync{pod="b", kind="Service", name="new", state="missing", cause="unclear"}', values: _x3 1x42 stale}
+    promql_expr_test:
+      - {expr: 'count_over_time(ALERTS{alertstate="firing"}[2h])', eval_time: 90m}
+    alert_rule_test:
+      - {alertname: DriftdObjectEdited, eval_time: 45m}
+      - {alertname: DriftdObjectMissing, eval_time: 45m}
+      - {alertname: DriftdDriftUnexplained, eval_time: 45m}
+      - {alertname: DriftdReleaseLagging, eval_time: 45m}
+
+  - name: lasting drift that is not an edit
+    interval: 1m
+    input_series:
+      - {series: 'driftd_object_out_of_sync{pod="a", kind="Service", namespace="shop", name="gone", state="missing", cause="edit"}', values: 1x70}
+      - {series: 'driftd_object_out_of_sync{pod="b", kind="Service", namespace="shop", name="gone", state="missing", cause="unclear"}', values: 1x70}
+      - {series: 'driftd_object_out_of_sync{pod="a", kind="Service", namespace="shop", name="odd", state="drifted", cause="unclear"}', values: 1x70}
+      - {series: 'driftd_object_out_of_sync{pod="b", kind="Service", namespace="shop", name="odd", state="drifted", cause="unclear"}', values: 1x70}
+      - {series: 'driftd_object_out_of_sync{pod="a", kind="Service", namespace="shop", name="late", state="drifted", cause="release"}', values: 1x70}
+      - {series: 'driftd_object_out_of_sync{pod="b", kind="Service", namespace="shop", name="late", state="drifted", cause="release"}', values: 1x70}
+    alert_rule_test:
+      - alertname: DriftdObjectMissing
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {severity: critical, kind: Service, namespace: shop, name: gone, state: missing}
+            exp_annotations:
+              summary: Service shop/gone is declared, but not in the cluster
+              description: It was deleted, or it was never deployed.
+              runbook_url: https://github.com/driftd/driftd/blob/main/docs/alerts.md#driftdobjectmissing
+      - alertname: DriftdDriftUnexplained
+        eval_time: 31m
+        exp_alerts:
+          - exp_labels: {severity: warning, kind: Service, namespace: shop, name: odd, state: drifted}
+            exp_annotations:
+              summary: Service shop/odd has been drifted for 30 minutes
+              description: driftd cannot tell whether an edit or a release did it.
+              runbook_url: https://github.com/driftd/driftd/blob/main/docs/alerts.md#driftddriftunexplained
+      - alertname: DriftdReleaseLagging
+        eval_time: 61m
+        exp_alerts:
+          - exp_labels: {severity: info, kind: Service, namespace: shop, name: late, state: drifted, cause: release}
+            exp_annotations:
+              summary: Service shop/late has been drifted for an hour since a release
+              description: The manifests changed and were not deployed, or something was deployed that is not in the manifests.
+              runbook_url: https://github.com/driftd/driftd/blob/main/docs/alerts.md#driftdreleaselagging
+
+  - name: repairs that fail or fight, and a lost Lease
+    interval: 1m
+    input_series:
+      - {series: 'driftd_remediation_suspended{pod="a", kind="Job", namespace="shop", name="migrate", reason="refused"}', values: 1x20}
+      - {series: 'driftd_remediations_total{pod="a", kind="Service", result="failed"}', values: 0+1x20}
+      - {series: 'driftd_remediations_total{pod="b", kind="Service", result="failed"}', values: 0+1x20}
+      - {series: 'driftd_remediation_suspended{pod="a", kind="ConfigMap", namespace="shop", name="flags", reason="fight"}', values: 1 stale _x3 1 stale}
+      - {series: 'driftd_remediation_suspended{pod="b", kind="ConfigMap", namespace="shop", name="flags", reason="fight"}', values: _x7 1 stale}
+      - {series: 'driftd_leader{pod="a"}', values: 0x20}
+      - {series: 'driftd_leader{pod="b"}', values: 0x20}
+    alert_rule_test:
+      - alertname: DriftdRepairFailing
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, kind: Job, namespace: shop, name: migrate, reason: refused}
+            exp_annotations:
+              summary: driftd cannot repair Job shop/migrate (refused)
+              description: &failing The status page and the log have the API server's answer.
+              runbook_url: &failingURL https://github.com/driftd/driftd/blob/main/docs/alerts.md#driftdrepairfailing
+          - exp_labels: {severity: warning, kind: Service, result: failed}
+            exp_annotations: {summary: driftd cannot repair Service objects (failed), description: *failing, runbook_url: *failingURL}
+      - alertname: DriftdRepairFighting
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: warning, kind: ConfigMap, namespace: shop, name: flags, reason: fight}
+            exp_annotations:
+              summary: Another writer keeps undoing repairs of ConfigMap shop/flags
+              description: driftd has backed off. Stop the writer, or ignore its field.
+              runbook_url: https://github.com/driftd/driftd/blob/main/docs/alerts.md#driftdrepairfighting
+      - alertname: DriftdNoLeader
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: No replica of driftd holds the Lease
+              description: Drift is still detected, but nothing is repaired.
+              runbook_url: https://github.com/driftd/driftd/blob/main/docs/alerts.md#driftdnoleader
+
+  - name: a pause, one failure among repairs, and a failover are quiet
+    interval: 1m
+    input_series:
+      - {series: 'driftd_remediation_suspended{pod="a", kind="Service", name="web", reason="paused"}', values: 1x20}
+      - {series: 'driftd_remediations_total{pod="a", kind="Service", result="failed"}', values: 0 1x20}
+      - {series: 'driftd_remediations_total{pod="a", kind="Service", result="repaired"}', values: 0+1x20}
+      - {series: 'driftd_leader{pod="a"}', values: 1 0x20}
+      - {series: 'driftd_leader{pod="b"}', values: 0 0 1x20}
+    alert_rule_test:
+      - {alertname: DriftdRepairFailing, eval_time: 12m}
+      - {alertname: DriftdRepairFighting, eval_time: 12m}
+      - {alertname: DriftdNoLeader, eval_time: 12m}
+
+  - name: each way of being blind fires once for its cluster
+    interval: 1m
+    input_series:
+      - {series: 'driftd_objects{cluster="unknown", pod="a", kind="Secret", namespace="shop", state="unknown"}', values: 2x20}
+      - {series: 'driftd_objects{cluster="unknown", pod="b", kind="Service", namespace="db", state="unknown"}', values: 1x20}
+      - {series: 'driftd_watch_healthy{cluster="unknown", pod="a", kind="Secret"}', values: 0x20}
+      - {series: 'driftd_watch_healthy{cluster="watch", pod="a", kind="Secret"}', values: 0x20}
+      - {series: 'driftd_ready{cluster="starting", pod="a"}', values: 0x20}
+      - {series: 'driftd_objects{cluster="starting", pod="a", kind="Secret", state="in_sync"}', values: 1x20}
+      - {series: 'driftd_ready{cluster="empty", pod="a"}', values: 1x20}
+    alert_rule_test:
+      - alertname: DriftdBlind
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning, cluster: unknown}
+            exp_annotations: &blind
+              summary: driftd cannot see all that it should watch
+              description: Objects are unknown, a watch is down, or nothing is declared. Drift there goes unnoticed.
+              runbook_url: https://github.com/driftd/driftd/blob/main/docs/alerts.md#driftdblind
+          - {exp_labels: {severity: warning, cluster: watch}, exp_annotations: *blind}
+          - {exp_labels: {severity: warning, cluster: starting}, exp_annotations: *blind}
+          - {exp_labels: {severity: warning, cluster: empty}, exp_annotations: *blind}
+
+  - name: broken manifests, capped series, and one cluster gone
+    interval: 1m
+    input_series:
+      - {series: 'driftd_manifest_load_errors{pod="a"}', values: 1x40}
+      - {series: 'driftd_manifest_load_errors{pod="b"}', values: 1x40}
+      - {series: 'driftd_series_cut{pod="a", metric="driftd_field_drift"}', values: 7x40}
+      - {series: 'driftd_series_cut{pod="b", metric="driftd_object_out_of_sync"}', values: 3x40}
+      - {series: 'driftd_build_info{cluster="east", job="driftd", pod="a"}', values: 1 stale}
+      - {series: 'driftd_build_info{cluster="east", job="driftd", pod="b"}', values: 1 stale}
+      - {series: 'driftd_build_info{cluster="west", job="driftd", pod="a"}', values: 1x20 stale}
+    alert_rule_test:
+      - alertname: DriftdManifestsNotLoading
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: driftd cannot load some of its manifests
+              description: Their objects are compared with the last version that loaded, or not at all.
+              runbook_url: https://github.com/driftd/driftd/blob/main/docs/alerts.md#driftdmanifestsnotloading
+      - alertname: DriftdSeriesCapped
+        eval_time: 31m
+        exp_alerts:
+          - exp_labels: {severity: info}
+            exp_annotations:
+              summary: More is out of sync than driftd exports series for
+              description: Some objects or fields cannot raise an alert. The status page has them all.
+              runbook_url: https://github.com/driftd/driftd/blob/main/docs/alerts.md#driftdseriescapped
+      - alertname: DriftdDown
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: critical, cluster: east, job: driftd}
+            exp_annotations:
+              summary: No replica of driftd is being scraped in east
+              description: &down No other driftd alert can fire until it is back.
+              runbook_url: &downURL https://github.com/driftd/driftd/blob/main/docs/alerts.md#driftddown
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="DriftdDown"})
+        eval_time: 35m
+        exp_samples: [{labels: '{}', value: 2}]
+
+  - name: never scraped
+    interval: 1m
+    alert_rule_test:
+      - alertname: DriftdDown
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: No replica of driftd is being scraped, description: *down, runbook_url: *downURL}
+
+  - name: an upgrade, a short outage and a quickly mended file are quiet
+    interval: 1m
+    input_series:
+      - {series: 'driftd_build_info{job="driftd", pod="old", version="1"}', values: 1x3 stale}
+      - {series: 'driftd_build_info{job="driftd", pod="new", version="2"}', values: _x6 1x40}
+      - {series: 'driftd_ready{pod="new", namespace="driftd"}', values: 0 1x40}
+      - {series: 'driftd_objects{pod="new", kind="Secret", namespace="shop", state="unknown"}', values: 0x10 5x5 0x30}
+      - {series: 'driftd_watch_healthy{pod="new", kind="Secret"}', values: 1x10 0x5 1x30}
+      - {series: 'driftd_manifest_load_errors{pod="new"}', values: 0x10 1x5 0x30}
+      - {series: 'driftd_series_cut{pod="new", metric="driftd_objects"}', values: 50x40}
+    alert_rule_test:
+      - {alertname: DriftdDown, eval_time: 16m}
+      - {alertname: DriftdBlind, eval_time: 16m}
+      - {alertname: DriftdManifestsNotLoading, eval_time: 16m}
+      - {alertname: DriftdSeriesCapped, eval_time: 35m}

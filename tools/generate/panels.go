@@ -1,0 +1,98 @@
+package main
+
+import (
+	"github.com/grafana/grafana-foundation-sdk/go/bargauge"
+	"github.com/grafana/grafana-foundation-sdk/go/common"
+	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
+	"github.com/grafana/grafana-foundation-sdk/go/prometheus"
+	"github.com/grafana/grafana-foundation-sdk/go/stat"
+	"github.com/grafana/grafana-foundation-sdk/go/table"
+	"github.com/grafana/grafana-foundation-sdk/go/timeseries"
+)
+
+// query is PromQL, and the legend of its series.
+type query struct{ expr, legend string }
+
+func (q query) target(index int) *prometheus.DataqueryBuilder {
+	return prometheus.NewDataqueryBuilder().RefId(string(rune('A' + index))).
+		Datasource(datasource()).Expr(q.expr).LegendFormat(q.legend)
+}
+
+// number shows one present value.
+func number(title, description, expr string) *stat.PanelBuilder {
+	return stat.NewPanelBuilder().Title(title).Description(description).Span(4).Height(4).
+		WithTarget(query{expr: expr}.target(0).Instant()).
+		ReduceOptions(latest()).GraphMode(common.BigValueGraphModeNone).ColorMode(common.BigValueColorModeValue).
+		Unit("short").Thresholds(steps("text", "text"))
+}
+
+// graph shows series over time.
+func graph(title, description, unit string, queries ...query) *timeseries.PanelBuilder {
+	panel := timeseries.NewPanelBuilder().Title(title).Description(description).Span(12).Height(8).
+		Unit(unit).Min(0).FillOpacity(10).ShowPoints(common.VisibilityModeNever).
+		Legend(common.NewVizLegendOptionsBuilder().ShowLegend(true).
+			DisplayMode(common.LegendDisplayModeList).Placement(common.LegendPlacementBottom)).
+		Tooltip(common.NewVizTooltipOptionsBuilder().Mode(common.TooltipDisplayModeMulti).Sort(common.SortOrderDescending))
+	for i, q := range queries {
+		panel.WithTarget(q.target(i).Range())
+	}
+	return panel
+}
+
+// bars shows events over time. Its query counts them for each $__interval.
+func bars(title, description string, q query) *timeseries.PanelBuilder {
+	return graph(title, description, "short", q).Interval("2m").Decimals(0).NoValue("None").
+		DrawStyle(common.GraphDrawStyleBars).FillOpacity(80).
+		Stacking(common.NewStackingConfigBuilder().Mode(common.StackingModeNormal))
+}
+
+// ranking shows present values as bars, in the order of the query.
+func ranking(title, description string, q query) *bargauge.PanelBuilder {
+	return bargauge.NewPanelBuilder().Title(title).Description(description).Span(12).Height(8).
+		WithTarget(q.target(0).Instant()).Interval("2m").ReduceOptions(latest()).
+		DisplayName("${__series.name}"). // or a lone bar has no name
+		Orientation(common.VizOrientationHorizontal).DisplayMode(common.BarGaugeDisplayModeBasic).
+		Min(0).Decimals(0).NoValue("None").Thresholds(steps("blue", "blue"))
+}
+
+// list shows a row for each series, with these labels as its columns. The value
+// is the last column, titled value, or is left out if that is empty.
+func list(title, description, expr, value string, columns ...string) *table.PanelBuilder {
+	options := organize{
+		Exclude: map[string]bool{"Time": true, "Value": value == ""},
+		Index:   map[string]int{"Value": len(columns)},
+		Rename:  map[string]string{"Value": value},
+	}
+	for i, column := range columns {
+		options.Index[column] = i
+	}
+	return table.NewPanelBuilder().Title(title).Description(description).Span(24).Height(8).
+		WithTarget(query{expr: expr}.target(0).Instant().Format(prometheus.PromQueryFormatTable)).
+		WithTransformation(dashboard.DataTransformerConfig{Id: "organize", Options: options}).
+		Filterable(true).NoValue("-")
+}
+
+// organize is the options of Grafana's transformation of that name, which the SDK leaves untyped.
+type organize struct {
+	Exclude map[string]bool   `json:"excludeByName"`
+	Index   map[string]int    `json:"indexByName"`
+	Rename  map[string]string `json:"renameByName"`
+}
+
+func latest() *common.ReduceDataOptionsBuilder {
+	return common.NewReduceDataOptionsBuilder().Calcs([]string{"lastNotNull"})
+}
+
+// steps gives one colour to values below 1, and another to the rest.
+func steps(below, from string) *dashboard.ThresholdsConfigBuilder {
+	return dashboard.NewThresholdsConfigBuilder().Mode(dashboard.ThresholdsModeAbsolute).
+		Steps([]dashboard.Threshold{{Color: below}, {Value: new(1.0), Color: from}})
+}
+
+func colour(name string) []dashboard.DynamicConfigValue {
+	return []dashboard.DynamicConfigValue{{Id: "color", Value: dashboard.FieldColor{Mode: dashboard.FieldColorModeIdFixed, FixedColor: &name}}}
+}
+
+func unit(name string) []dashboard.DynamicConfigValue {
+	return []dashboard.DynamicConfigValue{{Id: "unit", Value: name}}
+}
