@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"errors"
+	"path"
 	"slices"
 	"strings"
 
@@ -79,7 +80,8 @@ func (p *parser) begin(file string) {
 // documents reads a section as kubectl does: as a stream of JSON values if it can, else as YAML.
 func (p *parser) documents(section string) ([]*yaml.Node, *Error) {
 	var jsonErr *Error
-	if rest, ok := strings.CutPrefix(strings.TrimLeft(section, " \t\n"), "{"); ok {
+	named := strings.EqualFold(path.Ext(p.file), ".json")
+	if rest, braced := strings.CutPrefix(strings.TrimLeft(section, " \t\n"), "{"); braced || named {
 		values, err := p.json.read(section)
 		if err == nil {
 			return values, nil
@@ -87,7 +89,7 @@ func (p *parser) documents(section string) ([]*yaml.Node, *Error) {
 		if errors.Is(err, errComment) {
 			return nil, err // as YAML, it would be part of a value
 		}
-		if strings.HasPrefix(strings.TrimLeft(rest, " \t\n"), `"`) || strings.HasSuffix(strings.ToLower(p.file), ".json") {
+		if named || strings.HasPrefix(strings.TrimLeft(rest, " \t\n"), `"`) {
 			jsonErr = err
 		}
 	}

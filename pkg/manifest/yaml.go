@@ -154,6 +154,8 @@ func hintAt(text string, line int) string {
 	switch {
 	case slices.ContainsFunc(near, func(l string) bool { return strings.HasPrefix(strings.TrimLeft(l, " "), "\t") }):
 		return "indent with spaces, not tabs"
+	case slices.ContainsFunc(near, func(l string) bool { return strings.HasPrefix(l, "```") }):
+		return "remove the Markdown code fence"
 	case strings.ContainsAny(around, invisible):
 		return hintSpace
 	case strings.Contains(around, "{{") || strings.Contains(around, "{%"):
