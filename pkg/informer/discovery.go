@@ -146,3 +146,8 @@ func (d *Discovery) Find(name string) (Resource, error) {
 	}
 	return Resource{}, causeError{ReasonUnknownKind, fmt.Errorf("the API server has no kind or resource named %q", name)}
 }
+
+// Serves reports whether any kind of the group is served.
+func (d *Discovery) Serves(group string) bool {
+	return slices.ContainsFunc(d.served, func(r servedResource) bool { return r.Group == group })
+}

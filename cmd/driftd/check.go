@@ -1,0 +1,93 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"github.com/driftd/driftd/internal/engine"
+	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/text"
+)
+
+type checkFlags struct {
+	engine  engine.Options
+	output  string
+	verbose bool
+}
+
+func newCheck(g *options) *cobra.Command {
+	f := &checkFlags{engine: engine.Options{Once: true}}
+	cmd := &cobra.Command{
+		Use:   "check PATH...",
+		Short: "Compare the cluster with the manifests, once",
+		Long: `Compare the cluster with the manifests, once. A PATH is a file, a folder, a
+kustomization, or - for standard input.
+
+The exit status is 0 if everything is in sync, 1 if there is drift, and 2 if
+anything is unknown or there is any error.`,
+		Example: `  driftd check ./manifests
+  helm template shop ./chart | driftd check - --namespace shop`,
+		Args: needPaths,
+		RunE: func(cmd *cobra.Command, paths []string) error { return f.check(cmd, g, paths) },
+	}
+	cmd.Flags().StringVarP(&f.output, "output", "o", "text", "text or json")
+	cmd.Flags().BoolVarP(&f.verbose, "verbose", "v", false, "also show what was tolerated, ignored or skipped, and why")
+	registerJudging(cmd.Flags(), &f.engine)
+	return cmd
+}
+
+func (f *checkFlags) check(cmd *cobra.Command, g *options, paths []string) error {
+	if f.output != "text" && f.output != "json" {
+		return fmt.Errorf("--output %q: want text or json", f.output)
+	}
+	loader, err := g.newLoader(cmd, paths)
+	if err != nil {
+		return err
+	}
+	c, err := g.connect()
+	if err != nil {
+		return err
+	}
+	e, err := g.newEngine(c, f.engine)
+	if err != nil {
+		return err
+	}
+
+	ctx, cancel := context.WithCancel(cmd.Context())
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer cancel()
+	running.Go(func() { e.Run(ctx) })
+	go func() { e.Declare(loader.Load()) }() // not awaited: standard input may never end
+	select {
+	case <-e.Ready():
+	case <-ctx.Done():
+		return errors.New("interrupted before every object was judged")
+	}
+
+	r := e.Report()
+	if err := f.write(cmd.OutOrStdout(), r); err != nil {
+		return fmt.Errorf("write the report: %w", err)
+	}
+	switch counts := r.Counts(); {
+	case len(r.Errors) > 0 || counts[report.Unknown] > 0:
+		return exitError{exitTrouble}
+	case counts[report.InSync] < len(r.Objects):
+		return exitError{exitDrift}
+	}
+	return nil
+}
+
+func (f *checkFlags) write(out io.Writer, r *report.Report) error {
+	buffered := bufio.NewWriter(out)
+	if f.output == "json" {
+		return errors.Join(r.WriteJSON(buffered), buffered.Flush())
+	}
+	return errors.Join(text.Write(buffered, r, text.Options{Colour: text.Colour(out), Verbose: f.verbose}), buffered.Flush())
+}

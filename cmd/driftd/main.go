@@ -1,0 +1,56 @@
+// Command driftd tells when a Kubernetes cluster stops matching its manifests.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/driftd/driftd/internal/text"
+)
+
+const (
+	exitDrift = 1
+	// exitTrouble is for anything unknown, and for any error.
+	exitTrouble = 2
+)
+
+// exitError ends the program with a status, after a command has said all there is to say.
+type exitError struct{ code int }
+
+func (e exitError) Error() string { return fmt.Sprintf("exit status %d", e.code) }
+
+// gcPercent trades a little CPU for memory. Most of the heap is text without
+// pointers, which the collector passes over quickly.
+const gcPercent = 40
+
+func main() {
+	if _, set := os.LookupEnv("GOGC"); !set {
+		debug.SetGCPercent(gcPercent)
+	}
+	os.Exit(execute())
+}
+
+func execute() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the program at once
+
+	err := newRoot().ExecuteContext(ctx)
+	var exit exitError
+	switch {
+	case err == nil:
+		return 0
+	case errors.As(err, &exit):
+		return exit.code
+	}
+	for line := range strings.Lines(err.Error()) {
+		fmt.Fprintln(os.Stderr, "driftd:", text.Safe(strings.TrimSuffix(line, "\n")))
+	}
+	return exitTrouble
+}

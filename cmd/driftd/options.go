@@ -1,0 +1,90 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"log/slog"
+	"strings"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/klog/v2"
+
+	"github.com/driftd/driftd/internal/config"
+	"github.com/driftd/driftd/internal/engine"
+	"github.com/driftd/driftd/pkg/applyset"
+	"github.com/driftd/driftd/pkg/compare"
+	"github.com/driftd/driftd/pkg/manifest"
+)
+
+// options holds the flags that all commands share, and builds what they describe.
+type options struct {
+	kubeconfig, context, namespace string
+	config                         string
+	exclude                        []string
+	strict                         bool
+	logFormat, logLevel            string
+
+	log *slog.Logger
+}
+
+func (g *options) register(flags *pflag.FlagSet) {
+	flags.StringVar(&g.kubeconfig, "kubeconfig", "", "kubeconfig `file` (default: $KUBECONFIG, ~/.kube/config, or the pod's service account)")
+	flags.StringVar(&g.context, "context", "", "kubeconfig context to use")
+	flags.StringVarP(&g.namespace, "namespace", "n", "", "namespace for objects that name none (default: the context's)")
+	flags.StringVar(&g.config, "config", "", "`file` with ignore rules and manager classes")
+	flags.StringArrayVar(&g.exclude, "exclude", nil, "leave out files that match this `glob`; may be repeated")
+	flags.BoolVar(&g.strict, "strict", false, "also report what webhooks and unlisted managers added")
+	flags.StringVar(&g.logFormat, "log-format", "text", "text or json")
+	flags.StringVar(&g.logLevel, "log-level", "info", "debug, info, warn or error")
+}
+
+func (g *options) startLogging(w io.Writer) error {
+	var level slog.Level
+	if level.UnmarshalText([]byte(g.logLevel)) != nil {
+		return fmt.Errorf("--log-level %q: want debug, info, warn or error", g.logLevel)
+	}
+	switch options := (&slog.HandlerOptions{Level: level}); g.logFormat {
+	case "text":
+		g.log = slog.New(slog.NewTextHandler(w, options))
+	case "json":
+		g.log = slog.New(slog.NewJSONHandler(w, options))
+	default:
+		return fmt.Errorf("--log-format %q: want text or json", g.logFormat)
+	}
+	// client-go logs the errors that it also returns, and driftd reports each of those once.
+	klog.SetLogger(logr.Discard())
+	if level == slog.LevelDebug {
+		klog.SetSlogLogger(g.log.With("from", "client-go"))
+	}
+	return nil
+}
+
+func (g *options) newLoader(cmd *cobra.Command, paths []string) (*manifest.Loader, error) {
+	return manifest.NewLoader(manifest.Options{Paths: paths, Exclude: g.exclude, Stdin: cmd.InOrStdin()})
+}
+
+// newEngine completes a command's own engine options with the shared ones.
+func (g *options) newEngine(c *cluster, options engine.Options) (*engine.Engine, error) {
+	if options.Set != "" {
+		if faults := validation.IsDNS1123Subdomain(applyset.Set{Name: options.Set}.ParentName()); faults != nil {
+			return nil, fmt.Errorf("--set %q: %s", options.Set, strings.Join(faults, "; "))
+		}
+	}
+	rules, err := config.Load(g.config)
+	if err != nil {
+		return nil, err
+	}
+	rules.Strict = g.strict
+	options.Client, options.Comparator, options.Namespace = c.Client, compare.New(rules), c.Namespace
+	return engine.New(options), nil
+}
+
+// registerJudging adds the flags that check and run share.
+func registerJudging(flags *pflag.FlagSet, options *engine.Options) {
+	flags.StringVar(&options.Set, "set", "", "also report members of the set with this `name` that are no longer declared")
+	flags.BoolVar(&options.ConfirmWithDryRun, "confirm-with-dry-run", false,
+		"tell a mutating webhook from an undeployed change with a dry-run apply; needs patch")
+}

@@ -1,0 +1,36 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+)
+
+func newRoot() *cobra.Command {
+	g := &options{}
+	root := &cobra.Command{
+		Use:   "driftd",
+		Short: "Tell when a Kubernetes cluster stops matching its manifests",
+		Long: `driftd compares a cluster with its manifests, and says which object and which
+field differ, and who changed them. It needs only get, list and watch.`,
+		SilenceUsage:      true,
+		SilenceErrors:     true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return g.startLogging(cmd.ErrOrStderr()) },
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
+	})
+	g.register(root.PersistentFlags())
+	root.AddCommand(newCheck(g), newRun(g))
+	root.AddCommand(writeCommands(g)...)
+	addSetup(root, g)
+	return root
+}
+
+// needPaths is the Args of every command that reads manifests.
+func needPaths(cmd *cobra.Command, paths []string) error {
+	if len(paths) == 0 {
+		return fmt.Errorf("name a file or folder of manifests, as in: %s ./manifests", cmd.CommandPath())
+	}
+	return nil
+}

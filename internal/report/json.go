@@ -1,0 +1,21 @@
+package report
+
+import (
+	"encoding/json"
+	"io"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
+)
+
+// WriteJSON writes the document as encoding/json would, but as a stream: a large one is never in memory whole.
+func (r *Report) WriteJSON(w io.Writer) error {
+	raw := jsonv2.MarshalToFunc(func(e *jsontext.Encoder, value json.RawMessage) error { return e.WriteValue(jsontext.Value(value)) })
+	if err := jsonv2.MarshalWrite(w, r, jsonv1.DefaultOptionsV1(), jsonv2.WithMarshalers(raw),
+		jsontext.EscapeForHTML(false), jsontext.WithIndent("  ")); err != nil {
+		return err
+	}
+	_, err := io.WriteString(w, "\n")
+	return err
+}
