@@ -1,6 +1,7 @@
 package status
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -12,14 +13,11 @@ import (
 // ignoreRule returns a --config file that ignores one field of one object.
 func ignoreRule(id object.ID, path string) string {
 	var rule strings.Builder
-	rule.WriteString("ignore:\n")
-	indent := "  - "
-	for _, pair := range [][2]string{{"group", id.Group}, {"kind", id.Kind}, {"namespace", id.Namespace}, {"name", id.Name}, {"path", path}} {
-		if pair[1] != "" {
-			fmt.Fprintf(&rule, "%s%s: %s\n", indent, pair[0], yamlString(pair[1]))
-			indent = "    "
-		}
+	fmt.Fprintf(&rule, "ignore:\n  - group: %s\n    kind: %s\n", yamlString(cmp.Or(id.Group, "core")), yamlString(id.Kind))
+	if id.Namespace != "" {
+		fmt.Fprintf(&rule, "    namespace: %s\n", yamlString(id.Namespace))
 	}
+	fmt.Fprintf(&rule, "    name: %s\n    paths:\n      - %s\n", yamlString(id.Name), yamlString(path))
 	return rule.String()
 }
 

@@ -5,7 +5,6 @@ package status
 
 import (
 	"embed"
-	"encoding/json"
 	"html/template"
 	"log/slog"
 	"net"
@@ -100,7 +99,7 @@ func (s *server) serveReport(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header().Set("Content-Type", "application/json")
-	if err := json.NewEncoder(w).Encode(s.Report()); err != nil && r.Context().Err() == nil {
+	if err := s.Report().WriteJSON(w); err != nil && r.Context().Err() == nil {
 		s.Log.Warn("could not send the report", "error", err)
 	}
 }
