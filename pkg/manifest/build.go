@@ -25,17 +25,17 @@ func (b *build) lookUp(path string) string {
 }
 
 func realPath(path string) string {
-	real, err := filepath.EvalSymlinks(path)
+	resolved, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		return ""
 	}
-	return real
+	return resolved
 }
 
 // holds reports whether building again would give the same result.
 func (b *build) holds() bool {
-	for path, real := range b.lookups {
-		if realPath(path) != real {
+	for path, resolved := range b.lookups {
+		if realPath(path) != resolved {
 			return false
 		}
 	}

@@ -84,8 +84,8 @@ func (k *kustomizer) relative(file string) string {
 func (k *kustomizer) name(file string) string {
 	if _, asked := k.lookups[file]; !asked {
 		link := ""
-		for path, real := range k.lookups {
-			if real == file && (link == "" || path < link) {
+		for path, resolved := range k.lookups {
+			if resolved == file && (link == "" || path < link) {
 				link = path
 			}
 		}

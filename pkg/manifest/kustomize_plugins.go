@@ -11,18 +11,18 @@ import (
 
 // vetConfigPath vets a file or folder of generators or transformers. What a
 // folder configures can be told only by building it.
-func (k *kustomizer) vetConfigPath(real string, isDir bool) *Error {
-	if k.configs[real] {
+func (k *kustomizer) vetConfigPath(resolved string, isDir bool) *Error {
+	if k.configs[resolved] {
 		return nil
 	}
-	k.configs[real] = true
+	k.configs[resolved] = true
 	if !isDir {
 		return nil // it is vetted when it is read
 	}
-	if _, known := k.bases[real]; !known {
-		k.bases[real] = false
+	if _, known := k.bases[resolved]; !known {
+		k.bases[resolved] = false
 	}
-	built, err := k.run(real)
+	built, err := k.run(resolved)
 	if err != nil {
 		return errorAt(0, ReasonKustomize, "kustomize: %s", explainKustomize(err))
 	}

@@ -22,13 +22,13 @@ var remote = regexp.MustCompile(`(?i)^(git::|https?:|[a-z][a-z0-9+.-]*://|[a-z][
 // version ends the process if a folder goes while it looks.
 func (k *kustomizer) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
 	k.asked = path
-	switch real, isDir := k.find(k.dir, path); {
-	case real == "":
+	switch resolved, isDir := k.find(k.dir, path); {
+	case resolved == "":
 		return "", "", fs.ErrNotExist
 	case isDir:
-		return filesys.ConfirmedDir(real), "", nil
+		return filesys.ConfirmedDir(resolved), "", nil
 	default:
-		return filesys.ConfirmedDir(filepath.Dir(real)), filepath.Base(real), nil
+		return filesys.ConfirmedDir(filepath.Dir(resolved)), filepath.Base(resolved), nil
 	}
 }
 
@@ -94,10 +94,10 @@ func (c content) firstError(reason string) *Error {
 	return nil
 }
 
-// kustomizationDir returns the folder that the file at real is the kustomization of, if any.
+// kustomizationDir returns the folder that the file at resolved is the kustomization of, if any.
 // Links hide both its name and its folder.
-func (k *kustomizer) kustomizationDir(real string) (string, bool) {
-	if k.lookups[k.asked] == real && isKustomizationName(filepath.Base(k.asked)) {
+func (k *kustomizer) kustomizationDir(resolved string) (string, bool) {
+	if k.lookups[k.asked] == resolved && isKustomizationName(filepath.Base(k.asked)) {
 		dir := filepath.Dir(k.asked)
 		_, isBase := k.bases[dir]
 		return dir, isBase || dir == k.dir
@@ -106,6 +106,8 @@ func (k *kustomizer) kustomizationDir(real string) (string, bool) {
 }
 
 // vetKustomization returns the kustomization as kustomize is to see it.
+//
+//nolint:staticcheck // Users still write the deprecated fields.
 func (k *kustomizer) vetKustomization(path, dir, text string) ([]byte, *Error) {
 	var spec types.Kustomization
 	if err := spec.Unmarshal([]byte(text)); err != nil {
@@ -140,6 +142,9 @@ func (k *kustomizer) vetKustomization(path, dir, text string) ([]byte, *Error) {
 	return data, nil
 }
 
+// vetReferences notes what a kustomization lists, and refuses what is remote or missing.
+//
+//nolint:staticcheck // Users still write the deprecated fields.
 func (k *kustomizer) vetReferences(spec *types.Kustomization, dir, text string) *Error {
 	line := func(word string) int {
 		if at := strings.Index(text, word); at >= 0 {
@@ -149,10 +154,10 @@ func (k *kustomizer) vetReferences(spec *types.Kustomization, dir, text string) 
 	}
 	// Bases first: they must be known as bases even if this kustomization is refused.
 	for _, entry := range slices.Concat(spec.Resources, spec.Components) {
-		if real, isDir := k.find(dir, entry); isDir {
-			k.bases[real] = k.bases[real] || slices.Contains(spec.Resources, entry)
-		} else if _, known := k.resources[real]; !known && real != "" {
-			k.resources[real] = content{}
+		if resolved, isDir := k.find(dir, entry); isDir {
+			k.bases[resolved] = k.bases[resolved] || slices.Contains(spec.Resources, entry)
+		} else if _, known := k.resources[resolved]; !known && resolved != "" {
+			k.resources[resolved] = content{}
 		}
 	}
 	if len(spec.HelmCharts) > 0 {
@@ -171,7 +176,7 @@ func (k *kustomizer) vetReferences(spec *types.Kustomization, dir, text string) 
 		if remote.MatchString(entry) {
 			return errorAt(line(entry), ReasonKustomize, "%s", errRemote)
 		}
-		if real, _ := k.find(dir, entry); real == "" {
+		if resolved, _ := k.find(dir, entry); resolved == "" {
 			return errorAt(line(entry), ReasonKustomize, "%s does not exist", describeEntry(entry))
 		}
 	}
@@ -201,13 +206,15 @@ func describeEntry(entry string) string {
 	return "the file or folder listed here"
 }
 
-func (k *kustomizer) find(dir, entry string) (real string, isDir bool) {
-	real = k.lookUp(relativeTo(dir, entry))
-	info, err := os.Stat(real)
-	return real, err == nil && info.IsDir()
+func (k *kustomizer) find(dir, entry string) (resolved string, isDir bool) {
+	resolved = k.lookUp(relativeTo(dir, entry))
+	info, err := os.Stat(resolved)
+	return resolved, err == nil && info.IsDir()
 }
 
 // listedFiles returns the entries of spec that can only be files.
+//
+//nolint:staticcheck // Users still write the deprecated fields.
 func listedFiles(spec *types.Kustomization) []string {
 	files := slices.Concat(spec.Crds, spec.Configurations, []string{spec.OpenAPI["path"]})
 	for _, patch := range slices.Concat(spec.Patches, spec.PatchesJson6902) {

@@ -168,7 +168,7 @@ func (r *root) refresh(edited map[string]bool) bool {
 		}
 	}
 	next := *r.draft
-	next.units, next.checkout = slices.Clone(next.units), findCheckout(next.real)
+	next.units, next.checkout = slices.Clone(next.units), findCheckout(next.resolved)
 	loadFiles(next.units, jobs)
 	if last := next.units[len(next.units)-1]; isVacant(next.units) || last.unitKey == r.key(remarkUnit, ".") {
 		return false // "no objects" comes or goes
@@ -179,11 +179,11 @@ func (r *root) refresh(edited map[string]bool) bool {
 
 // moved reports whether path now leads somewhere else.
 func (t *tree) moved(path string) bool {
-	real, info, err := resolve(path)
+	resolved, info, err := resolve(path)
 	if err != nil || t.info == nil {
 		return (err == nil) != (t.info != nil)
 	}
-	return real != t.real || info.IsDir() && !os.SameFile(info, t.info)
+	return resolved != t.resolved || info.IsDir() && !os.SameFile(info, t.info)
 }
 
 // isVacant reports whether units have no object, and no error to explain that.

@@ -14,7 +14,7 @@ import (
 type tree struct {
 	units []*unit
 	// real is the path with its links resolved, and info what is there. Both are zero if nothing is.
-	real     string
+	resolved string
 	info     fs.FileInfo
 	checkout checkout
 
@@ -45,21 +45,21 @@ func isKustomizationName(name string) bool {
 
 func (w *walker) walk() {
 	w.trace(w.root.abs)
-	real, info, err := resolve(w.root.abs)
+	resolved, info, err := resolve(w.root.abs)
 	if err != nil {
 		w.remark(".", failure(unreadable(err).in(w.root.name("."))))
 		return
 	}
-	w.real, w.info, w.checkout = real, info, findCheckout(real)
+	w.resolved, w.info, w.checkout = resolved, info, findCheckout(resolved)
 	name := filepath.Base(w.root.abs)
 	w.root.single = !info.IsDir()
 	switch {
 	case info.IsDir():
-		w.folder(".", real)
+		w.folder(".", resolved)
 	case isKustomizationName(name):
-		w.kustomization(".", filepath.Dir(real))
+		w.kustomization(".", filepath.Dir(resolved))
 	default:
-		w.file(name, real)
+		w.file(name, resolved)
 	}
 }
 
@@ -68,18 +68,18 @@ func resolve(path string) (string, fs.FileInfo, error) {
 	if err != nil {
 		return "", nil, err
 	}
-	real, err := filepath.EvalSymlinks(path)
-	return real, info, err
+	resolved, err := filepath.EvalSymlinks(path)
+	return resolved, info, err
 }
 
-// folder lists the folder at real, which is rel from the root.
-func (w *walker) folder(rel, real string) {
-	if w.folders[real] {
+// folder lists the folder at resolved, which is rel from the root.
+func (w *walker) folder(rel, resolved string) {
+	if w.folders[resolved] {
 		w.remark(rel, skip(w.root.name(rel), "a link leads to this folder twice"))
 		return
 	}
-	w.folders[real] = true
-	entries, err := os.ReadDir(real)
+	w.folders[resolved] = true
+	entries, err := os.ReadDir(resolved)
 	if err != nil {
 		w.remark(rel, failure(unreadable(err).in(w.root.name(rel))))
 		return
@@ -89,19 +89,19 @@ func (w *walker) folder(rel, real string) {
 	}
 	switch {
 	case slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return isKustomizationName(e.Name()) }):
-		w.kustomization(rel, real)
+		w.kustomization(rel, resolved)
 	case has("Chart.yaml") && has("templates", "charts"):
 		w.remark(rel, failure(errorAt(0, ReasonUnrenderedChart,
 			"a Helm chart must be rendered first: helm template RELEASE %s | driftd check -", path.Join(w.root.given, rel),
 		).in(w.root.name(path.Join(rel, "Chart.yaml")))))
 	default:
 		for _, entry := range entries {
-			w.entry(path.Join(rel, entry.Name()), filepath.Join(real, entry.Name()), entry)
+			w.entry(path.Join(rel, entry.Name()), filepath.Join(resolved, entry.Name()), entry)
 		}
 	}
 }
 
-func (w *walker) entry(rel, real string, entry fs.DirEntry) {
+func (w *walker) entry(rel, resolved string, entry fs.DirEntry) {
 	name, mode := entry.Name(), entry.Type()
 	if strings.HasPrefix(name, ".") {
 		// Names with two dots are the workings of a mounted ConfigMap.
@@ -111,28 +111,28 @@ func (w *walker) entry(rel, real string, entry fs.DirEntry) {
 		return
 	}
 	if mode&fs.ModeSymlink != 0 {
-		w.trace(real)
-		target, info, err := resolve(real)
+		w.trace(resolved)
+		target, info, err := resolve(resolved)
 		if err != nil {
 			w.brokenLink(rel, err)
 			return
 		}
-		real, mode = target, info.Mode()
-		if mode.IsDir() && isWithin(w.real, real) {
+		resolved, mode = target, info.Mode()
+		if mode.IsDir() && isWithin(w.resolved, resolved) {
 			w.remark(rel, skip(w.root.name(rel), "a link back to a folder above it"))
 			return
 		}
 	}
 	switch {
 	case mode.IsDir():
-		w.folder(rel, real)
+		w.folder(rel, resolved)
 	case !isManifestName(name):
 	case !mode.IsRegular():
 		w.remark(rel, skip(w.root.name(rel), errIrregular.Error()))
 	case name == "Chart.yaml":
 		w.remark(rel, skip(w.root.name(rel), "not a manifest: it describes a Helm chart"))
 	default:
-		w.file(rel, real)
+		w.file(rel, resolved)
 	}
 }
 
@@ -153,9 +153,9 @@ func (w *walker) brokenLink(rel string, err error) {
 	w.remark(rel, skip(name, "a broken link"))
 }
 
-func (w *walker) file(rel, real string) {
+func (w *walker) file(rel, resolved string) {
 	name := w.root.name(rel)
-	w.jobs = append(w.jobs, fileJob{index: len(w.units), name: name, path: real, excluded: w.root.excludes(rel), old: w.old[unitKey{name: name}]})
+	w.jobs = append(w.jobs, fileJob{index: len(w.units), name: name, path: resolved, excluded: w.root.excludes(rel), old: w.old[unitKey{name: name}]})
 	w.units = append(w.units, nil)
 }
 

@@ -84,7 +84,7 @@ func (l *Loader) poll(n *notifier) bool {
 	}
 	return slices.ContainsFunc(l.roots, func(r *root) bool {
 		t := r.draft
-		return r.stream == nil && (t.moved(r.abs) || t.info != nil && findCheckout(t.real) != t.checkout)
+		return r.stream == nil && (t.moved(r.abs) || t.info != nil && findCheckout(t.resolved) != t.checkout)
 	})
 }
 
