@@ -13,7 +13,7 @@ import (
 // tree is one path as a scan found it.
 type tree struct {
 	units []*unit
-	// real is the path with its links resolved, and info what is there. Both are zero if nothing is.
+	// resolved is the path with no links in it, and info what is there. Both are zero if nothing is.
 	resolved string
 	info     fs.FileInfo
 	checkout checkout
