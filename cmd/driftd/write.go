@@ -3,4 +3,6 @@ package main
 import "github.com/spf13/cobra"
 
 // writeCommands returns the commands that change the cluster, or wait for a change.
-func writeCommands(*options) []*cobra.Command { return nil }
+func writeCommands(g *options) []*cobra.Command {
+	return []*cobra.Command{newApply(g), newWait(g), newPause(g), newResume(g)}
+}

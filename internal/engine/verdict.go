@@ -69,3 +69,6 @@ func (e *Engine) Compare(v Verdict, live *object.Live) (compare.Result, error) {
 	v.Input.Live = live
 	return e.options.Comparator.Compare(v.Input)
 }
+
+// Comparator returns the comparator that the engine judges with.
+func (e *Engine) Comparator() *compare.Comparator { return e.options.Comparator }

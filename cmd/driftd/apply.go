@@ -1,0 +1,98 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/driftd/driftd/internal/deploy"
+	"github.com/driftd/driftd/internal/engine"
+	"github.com/driftd/driftd/pkg/remediate"
+)
+
+// deployFlags is the flags of apply and of wait.
+type deployFlags struct{ deploy.Options }
+
+func newApply(g *options) *cobra.Command {
+	f := &deployFlags{}
+	cmd := &cobra.Command{
+		Use:   "apply PATH...",
+		Short: "Make the cluster match the manifests, once",
+		Long: `Make the cluster match the manifests, once: create what is missing, and undo
+every difference that check would report. Objects that are in sync are not written.
+
+If it is interrupted, run it again. The exit status is 0 if everything was done,
+and 2 if not.`,
+		Example: `  driftd apply ./manifests --dry-run
+  driftd apply ./manifests --set shop --prune --wait`,
+		Args: needPaths,
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			if err := f.validatePrune(cmd); err != nil {
+				return err
+			}
+			return f.run(cmd, g, paths, deploy.Apply)
+		},
+	}
+	f.register(cmd)
+	flags := cmd.Flags()
+	flags.BoolVar(&f.DryRun, "dry-run", false, "have the server check each write, and change nothing")
+	flags.BoolVar(&f.Wait, "wait", false, "also wait until the change is rolled out")
+	flags.StringVar(&f.Set.Name, "set", "", "make every object a member of the set with this `name`")
+	flags.BoolVar(&f.Prune, "prune", false, "delete the members of the set that are no longer declared")
+	flags.IntVar(&f.PruneLimit, "prune-limit", 20, "prune nothing if more than this many objects would go")
+	flags.StringArrayVar(&f.PruneAlso, "prune-also", nil, "let this Namespace, CustomResourceDefinition or volume be pruned, as `KIND/NAME`; may be repeated")
+	return cmd
+}
+
+func (f *deployFlags) register(cmd *cobra.Command) {
+	cmd.Flags().DurationVar(&f.Timeout, "timeout", 10*time.Minute, "give up after this long; 0 for never")
+	cmd.Flags().BoolVar(&f.TrustWebhooks, "confirm-with-dry-run", false,
+		"accept a mutating webhook's rewrite of a declared value, as told by a dry-run apply; needs patch")
+}
+
+func (f *deployFlags) validatePrune(cmd *cobra.Command) error {
+	switch {
+	case f.Prune && f.Set.Name == "":
+		return errors.New("--prune needs --set: only a set's members are ever deleted")
+	case !f.Prune && (cmd.Flags().Changed("prune-limit") || len(f.PruneAlso) > 0):
+		return errors.New("--prune-limit and --prune-also need --prune")
+	case f.PruneLimit < 0:
+		return fmt.Errorf("--prune-limit %d: want 0 or more", f.PruneLimit)
+	}
+	for _, name := range f.PruneAlso {
+		if !strings.Contains(name, "/") {
+			return fmt.Errorf("--prune-also %q: want KIND/NAME, such as PersistentVolumeClaim/data", name)
+		}
+	}
+	return nil
+}
+
+func (f *deployFlags) run(cmd *cobra.Command, g *options, paths []string, command func(context.Context, deploy.Options) error) error {
+	if f.Timeout < 0 {
+		return fmt.Errorf("--timeout %s: want 0s or more", f.Timeout)
+	}
+	loader, err := g.newLoader(cmd, paths)
+	if err != nil {
+		return err
+	}
+	c, err := g.connect()
+	if err != nil {
+		return err
+	}
+	if f.Engine, err = g.newEngine(c, engine.Options{Set: f.Set.Name, ConfirmWithDryRun: f.TrustWebhooks}); err != nil {
+		return err
+	}
+	if f.Writer, err = remediate.NewWriter(c.Config, f.Engine.Comparator()); err != nil {
+		return err
+	}
+	f.Load, f.Set.Namespace = loader.Load, c.Namespace
+	f.Results, f.Progress = cmd.OutOrStdout(), cmd.ErrOrStderr()
+	if err = command(cmd.Context(), f.Options); errors.Is(err, deploy.ErrIncomplete) {
+		return exitError{exitTrouble}
+	}
+	return err
+}

@@ -1,0 +1,196 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/driftd/driftd/internal/pause"
+	"github.com/driftd/driftd/internal/text"
+	"github.com/driftd/driftd/pkg/object"
+)
+
+const homeFlag = "driftd-namespace"
+
+// pauseFlags says what pause and resume are about.
+type pauseFlags struct {
+	all  bool
+	home string
+}
+
+// scope is what a pause covers, and where it is kept.
+type scope struct {
+	pause.Pause
+	// description completes "repairs of ...".
+	description string
+	// sample is an object that the pause covers.
+	sample object.ID
+}
+
+func newPause(g *options) *cobra.Command {
+	f := &pauseFlags{}
+	var length time.Duration
+	var reason string
+	cmd := &cobra.Command{
+		Use:   "pause (KIND/NAME | namespace/NAME | --all)",
+		Short: "Stop repairs for a while; detection goes on",
+		Long: `Stop the daemon's repairs of one object, of a whole namespace or of everything.
+Detection goes on, and the report says why repairs are paused and until when.`,
+		Example: `  driftd pause deployment/web -n shop --for 2h --reason "rolling back by hand"
+  driftd pause namespace/shop
+  driftd pause --all --for 30m`,
+		Args: f.args,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if length < 0 {
+				return fmt.Errorf("--for %s: want a duration, or 0 for until resumed", length)
+			}
+			store, s, err := f.open(cmd, g, args)
+			if err != nil {
+				return err
+			}
+			if s.Reason = reason; length > 0 {
+				s.Until = time.Now().Add(length + time.Second).Truncate(time.Second)
+			}
+			if err := store.Put(cmd.Context(), s.Pause); err != nil {
+				return err
+			}
+			return say(cmd, "repairs of %s are paused %s", s.description, s.Pause)
+		},
+	}
+	f.register(cmd)
+	cmd.Flags().DurationVar(&length, "for", 0, "how long the pause lasts (default: until resumed)")
+	cmd.Flags().StringVar(&reason, "reason", "", "why, for the report")
+	return cmd
+}
+
+func newResume(g *options) *cobra.Command {
+	f := &pauseFlags{}
+	cmd := &cobra.Command{
+		Use:     "resume (KIND/NAME | namespace/NAME | --all)",
+		Short:   "End a pause",
+		Long:    "End the pause that was made with the same arguments. Other pauses stay in force.",
+		Example: "  driftd resume deployment/web -n shop",
+		Args:    f.args,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			store, s, err := f.open(cmd, g, args)
+			if err != nil {
+				return err
+			}
+			found, err := store.Remove(cmd.Context(), s.Namespace, s.Key)
+			if err != nil {
+				return err
+			}
+			outcome := fmt.Sprintf("the pause of %s has ended", s.description)
+			if !found {
+				outcome = fmt.Sprintf("there was no pause of %s in ConfigMap %s/%s", s.description, s.Namespace, pause.ConfigMap)
+			}
+			// The ConfigMap has just been read, and the remark is a courtesy.
+			if other, _ := store.Covering(cmd.Context(), s.sample, s.Namespace); other != nil {
+				outcome += fmt.Sprintf("; the pause %q there still holds, %s", other.Key, other)
+			}
+			return say(cmd, "%s", outcome)
+		},
+	}
+	f.register(cmd)
+	return cmd
+}
+
+func (f *pauseFlags) register(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.all, "all", false, "everything that driftd repairs, in any namespace")
+	cmd.Flags().StringVar(&f.home, homeFlag, "", "`namespace` that driftd runs in, for --all and cluster-scoped objects (default: found by its Deployment)")
+}
+
+func (f *pauseFlags) args(_ *cobra.Command, args []string) error {
+	if f.all && len(args) == 0 {
+		return validateHome(f.home)
+	}
+	if kind, name, _ := strings.Cut(strings.Join(args, ""), "/"); f.all || len(args) != 1 || kind == "" || name == "" {
+		return errors.New("give one of KIND/NAME, namespace/NAME and --all")
+	}
+	return validateHome(f.home)
+}
+
+func validateHome(namespace string) error {
+	if faults := validation.IsDNS1123Label(namespace); namespace != "" && faults != nil {
+		return fmt.Errorf("--%s %q: %s", homeFlag, namespace, strings.Join(faults, "; "))
+	}
+	return nil
+}
+
+func (f *pauseFlags) open(cmd *cobra.Command, g *options, args []string) (*pause.Store, scope, error) {
+	c, err := g.connect()
+	if err != nil {
+		return nil, scope{}, err
+	}
+	s := scope{Pause: pause.Pause{Key: pause.All}, description: "everything"}
+	if !f.all {
+		if s, err = scopeOf(cmd, c, args[0]); err != nil {
+			return nil, s, err
+		}
+	}
+	if s.Namespace == "" {
+		if s.Namespace, err = f.findHome(cmd, g, c); err != nil {
+			return nil, s, err
+		}
+	}
+	store, err := pause.NewStore(c.Config)
+	return store, s, err
+}
+
+// scopeOf leaves the namespace empty for a pause that belongs in driftd's own.
+func scopeOf(cmd *cobra.Command, c *cluster, ref string) (scope, error) {
+	kind, name, _ := strings.Cut(ref, "/")
+	discovery, err := c.Client.Discover(cmd.Context())
+	if err != nil {
+		return scope{}, err
+	}
+	resource, err := discovery.Find(kind)
+	if err != nil {
+		return scope{}, err
+	}
+	id := object.ID{Group: resource.Group, Kind: resource.Kind, Name: name}
+	if id == (object.ID{Kind: "Namespace", Name: name}) {
+		return scope{pause.Pause{Namespace: name, Key: pause.Namespace}, "everything in the namespace " + name, id}, nil
+	}
+	if resource.Namespaced {
+		id.Namespace = c.Namespace
+	}
+	// A pause may come just before a deletion, or just after, so this is no error.
+	if live, err := c.Client.Get(cmd.Context(), resource, id.Namespace, name); err == nil && live == nil {
+		cmd.PrintErrln(text.Safe(fmt.Sprintf("warning: there is no %s; check its name and --namespace", id)))
+	}
+	return scope{pause.Pause{Namespace: id.Namespace, Key: pause.Key(id.Kind, name)}, id.String(), id}, nil
+}
+
+// findHome never guesses in silence: a pause in the wrong namespace would look like protection, and give none.
+func (f *pauseFlags) findHome(cmd *cobra.Command, g *options, c *cluster) (string, error) {
+	homes, err := pause.Homes(cmd.Context(), c.Config, c.Namespace)
+	given := cmp.Or(f.home, g.namespace)
+	switch {
+	case err != nil && f.home == "":
+		return "", err
+	case slices.Contains(homes, given):
+		return given, nil
+	case f.home == "" && len(homes) == 1:
+		cmd.PrintErrf("driftd runs in the namespace %s\n", homes[0])
+		return homes[0], nil
+	case f.home == "" && len(homes) > 1:
+		return "", fmt.Errorf("driftd runs in the namespaces %s: choose one with --%s", strings.Join(homes, ", "), homeFlag)
+	case given == "":
+		return "", fmt.Errorf("found no Deployment labelled %s: say where driftd runs with --%s", pause.Label, homeFlag)
+	}
+	cmd.PrintErrf("warning: found no Deployment labelled %s in the namespace %s. This reaches only a driftd that logged "+
+		"driftdNamespace=%[2]s when it started: see that its report shows the change.\n", pause.Label, given)
+	return given, nil
+}
+
+func say(cmd *cobra.Command, format string, args ...any) error {
+	_, err := fmt.Fprintln(cmd.OutOrStdout(), text.Safe(fmt.Sprintf(format, args...)))
+	return err
+}

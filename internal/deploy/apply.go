@@ -1,0 +1,278 @@
+package deploy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/driftd/driftd/internal/engine"
+	"github.com/driftd/driftd/pkg/compare"
+	"github.com/driftd/driftd/pkg/manifest"
+	"github.com/driftd/driftd/pkg/object"
+	"github.com/driftd/driftd/pkg/remediate"
+)
+
+const parallel = 16
+
+// What became of an object.
+const (
+	created   = "created"
+	updated   = "updated"
+	adopted   = "adopted"
+	unchanged = "unchanged"
+	pruned    = "pruned"
+)
+
+// applier writes the waves. Only a wave's tasks run concurrently, and they change none of its maps.
+type applier struct {
+	*session
+	retrier
+	started time.Time
+	tally   map[string]int
+	handled atomic.Int64
+	// created has the uid of each object that this run has made.
+	created map[*manifest.Object]string
+	// redefined has the kinds whose definition this run has written, or found not yet in service.
+	redefined map[schema.GroupKind]bool
+	// imagined has what a dry run has only pretended to create, as remediate.Lacking spells it.
+	imagined map[string]bool
+}
+
+// task is one object to write.
+type task struct {
+	verdict engine.Verdict
+	target  remediate.Target
+	// outcome is empty after a failure.
+	outcome, remark, uid string
+}
+
+func newApplier(s *session) *applier {
+	return &applier{session: s, started: time.Now(), tally: map[string]int{}, created: map[*manifest.Object]string{},
+		redefined: map[schema.GroupKind]bool{}, imagined: map[string]bool{}}
+}
+
+func (a *applier) apply(ctx context.Context) {
+	releases := a.helmReleases()
+	for _, wave := range waves(a.snapshot.Objects) {
+		a.settle(ctx, wave)
+		var tasks []*task
+		var members []object.ID
+		for _, m := range wave {
+			if c, ok := a.board.card(m); ok && a.fit(c.known) {
+				t := a.newTask(c.known, releases)
+				tasks, members = append(tasks, t), append(members, t.target.Input.ID)
+			}
+		}
+		rest := tasks
+		// The one object that cannot be recorded first is the namespace that is to hold the record.
+		if i := slices.Index(members, object.ID{Kind: "Namespace", Name: a.Set.Namespace}); i >= 0 && a.Set.Name != "" {
+			a.write(ctx, tasks[i])
+			rest = slices.Delete(slices.Clone(tasks), i, i+1)
+		}
+		if err := a.record(ctx, members); err != nil {
+			a.fail(failure{message: err.Error() + "; nothing more was applied, since a prune could not have found it"})
+			a.conclude(tasks)
+			return
+		}
+		var group errgroup.Group
+		group.SetLimit(parallel)
+		for _, t := range rest {
+			group.Go(func() error { a.write(ctx, t); return nil })
+		}
+		_ = group.Wait() // each task accounts for its own failure
+		a.conclude(tasks)
+	}
+}
+
+func (a *applier) record(ctx context.Context, members []object.ID) error {
+	if a.Set.Name == "" || a.DryRun || len(members) == 0 {
+		return nil
+	}
+	return a.retry(ctx, func(bool) error { return a.Writer.Record(ctx, a.Set, members) })
+}
+
+// fit reports whether an object may be written, and accounts for it if not.
+func (a *applier) fit(v engine.Verdict) bool {
+	id := v.Object.ID()
+	switch {
+	case a.DryRun && a.redefined[id.GroupKind()] && (unserved(v) || len(v.Result.Problems) > 0):
+		outcome := updated
+		if v.Input.Live == nil {
+			outcome = created
+		}
+		a.tally[outcome]++
+		a.announce(outcome, id, " (not checked: its definition comes first)")
+	case unknown(v):
+		a.failObject(v, nil, v.Object.Message)
+	case len(v.Result.Problems) > 0:
+		for _, problem := range v.Result.Problems {
+			a.failObject(v, problem.Steps, problem.Message)
+		}
+	default:
+		return true
+	}
+	return false
+}
+
+func (a *applier) newTask(v engine.Verdict, releases map[string]*object.Live) *task {
+	t := &task{verdict: v, target: remediate.Target{Resource: v.Resource.GroupVersionResource, Input: v.Input, Result: v.Result}}
+	if v.Input.Live == nil {
+		t.target.Former = releases[v.Input.ID.Namespace]
+	}
+	t.target.Judge = func(live *object.Live) (compare.Result, error) { return a.Engine.Compare(v, live) }
+	return t
+}
+
+// helmReleases returns, for each namespace whose declared objects all come from
+// one Helm release, one of them. An object that is missing there is taken to be of that release too.
+func (a *applier) helmReleases() map[string]*object.Live {
+	samples := map[string]*object.Live{}
+	if a.Set.Name != "" {
+		return samples
+	}
+	releases := map[string]string{}
+	for _, m := range a.snapshot.Objects {
+		c, _ := a.board.card(m)
+		live := c.known.Input.Live
+		if live == nil {
+			continue
+		}
+		first, seen := releases[live.Namespace]
+		if seen && samples[live.Namespace] == nil {
+			continue
+		}
+		if release := remediate.HelmRelease(live); release == "" || seen && release != first {
+			releases[live.Namespace], samples[live.Namespace] = "", nil
+		} else {
+			releases[live.Namespace], samples[live.Namespace] = release, live
+		}
+	}
+	return samples
+}
+
+func (a *applier) write(ctx context.Context, t *task) {
+	defer func() { a.out.status(fmt.Sprintf("applying: %d of %d", a.handled.Add(1), len(a.snapshot.Objects))) }()
+	switch {
+	case remediate.Settled(t.target, a.Set):
+		t.outcome = unchanged
+		return
+	case t.target.Input.Live == nil:
+		t.outcome = created
+	case len(t.target.Result.Findings) > 0:
+		t.outcome = updated
+	default:
+		t.outcome = adopted
+	}
+
+	target := t.target
+	var outcome remediate.Outcome
+	err := a.retry(ctx, func(again bool) (err error) {
+		if again { // the write may have been made, and only its answer lost
+			if target, err = a.Writer.Refresh(ctx, target); err != nil {
+				return err
+			}
+			if target.Result.Undecided {
+				return errors.New("the replica count differs, and the autoscalers that may be why cannot be read")
+			}
+		}
+		outcome, err = a.Writer.Apply(ctx, target, remediate.ApplyOptions{Set: a.Set, DryRun: a.DryRun})
+		return err
+	})
+	switch {
+	case a.DryRun && a.imagined[remediate.Lacking(err)]:
+		t.remark = " (not checked: what it needs comes first)"
+	case err != nil:
+		a.failWrite(t, err)
+	case len(outcome.Remaining) > 0 && !a.TrustWebhooks:
+		a.failWrite(t, noEffect(outcome.Remaining))
+	case outcome.Live != nil:
+		t.uid = outcome.Live.UID
+	}
+}
+
+func (a *applier) failWrite(t *task, err error) {
+	var steps []string
+	if failure, ok := errors.AsType[*remediate.Error](err); ok {
+		steps = failure.Steps
+	}
+	t.outcome = ""
+	a.failObject(t.verdict, steps, err.Error())
+}
+
+func noEffect(remaining []compare.Finding) error {
+	var paths []string
+	for _, f := range remaining {
+		paths = append(paths, f.Path.String())
+	}
+	return fmt.Errorf("the server accepted the write, but the object still differs at %s; "+
+		"if a mutating webhook is why, ignore the field or use --confirm-with-dry-run", strings.Join(paths, ", "))
+}
+
+// conclude prints what a wave did, in the manifests' order.
+func (a *applier) conclude(tasks []*task) {
+	for _, t := range tasks {
+		if t.outcome == "" {
+			continue
+		}
+		a.tally[t.outcome]++
+		m := t.verdict.Manifest
+		if kind, ok := defines(m); ok {
+			// An earlier run may have been killed just after it wrote the definition.
+			a.redefined[kind] = t.outcome != unchanged ||
+				remediate.Rollout(m.GroupVersionKind(), t.target.Input.Live).Stage == remediate.Pending
+		}
+		if t.outcome == created {
+			a.created[m] = t.uid
+			a.imagined[t.target.Resource.Resource+"/"+m.Name] = true
+		}
+		if t.outcome != unchanged {
+			a.announce(t.outcome, t.target.Input.ID, t.remark)
+		}
+		for _, f := range t.verdict.Object.Fields {
+			a.out.result("  " + undoing(f.Change) + " " + f.Path)
+		}
+	}
+}
+
+func undoing(change string) string {
+	switch compare.Change(change) {
+	case compare.Added:
+		return "-"
+	case compare.Removed:
+		return "+"
+	}
+	return "~"
+}
+
+func (a *applier) announce(outcome string, id object.ID, remark string) {
+	if a.DryRun {
+		outcome = "would be " + outcome
+	}
+	a.out.result(fmt.Sprintf("%s %s%s", id, outcome, remark))
+}
+
+func (a *applier) summary() string {
+	var parts []string
+	for _, outcome := range []string{created, updated, adopted, pruned, unchanged} {
+		if a.tally[outcome] > 0 {
+			parts = append(parts, fmt.Sprint(a.tally[outcome], " ", outcome))
+		}
+	}
+	switch n := len(a.failures); {
+	case n == 1:
+		parts = append(parts, "1 error")
+	case n > 1:
+		parts = append(parts, fmt.Sprint(n, " errors"))
+	}
+	if a.DryRun {
+		return "dry run: " + strings.Join(parts, ", ")
+	}
+	return strings.Join(parts, ", ")
+}

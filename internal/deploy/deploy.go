@@ -1,0 +1,185 @@
+// Package deploy runs `apply` and `wait`: it takes the engine's verdicts, writes
+// in a safe order, follows the rollout, and accounts for every failure.
+package deploy
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/driftd/driftd/internal/engine"
+	"github.com/driftd/driftd/pkg/applyset"
+	"github.com/driftd/driftd/pkg/manifest"
+	"github.com/driftd/driftd/pkg/remediate"
+)
+
+// ErrIncomplete says that something was not done. What, and why, has been printed.
+var ErrIncomplete = errors.New("not everything was done")
+
+// Options says what to do.
+type Options struct {
+	// Engine must not be running. It is run, and stopped again.
+	Engine *engine.Engine
+	// Load returns the manifests.
+	Load func() *manifest.Snapshot
+	// Results gets what was done. Progress gets what is under way and, at the end, what failed.
+	Results, Progress io.Writer
+	// Timeout bounds the whole command. Zero means no bound.
+	Timeout time.Duration
+
+	// The rest is for Apply.
+	Writer *remediate.Writer
+	// Set is unset if it has no name.
+	Set          applyset.Set
+	DryRun, Wait bool
+	// TrustWebhooks takes a value that the server stores in place of the declared one as right.
+	TrustWebhooks bool
+	Prune         bool
+	PruneLimit    int
+	// PruneAlso names, as KIND/NAME, the precious objects that may be pruned.
+	PruneAlso []string
+}
+
+// session is one run of a command.
+type session struct {
+	Options
+	board    *board
+	out      *output
+	snapshot *manifest.Snapshot
+
+	mu       sync.Mutex
+	failures []failure
+}
+
+// failure is something that was not done.
+type failure struct {
+	source manifest.Source
+	// subject is the object, if there is one.
+	subject, message string
+}
+
+// Apply makes the cluster match the manifests.
+func Apply(ctx context.Context, options Options) error {
+	return run(ctx, options, func(ctx context.Context, s *session) {
+		a := newApplier(s)
+		a.apply(ctx)
+		if s.Wait && !s.DryRun && s.proceed("waiting") {
+			s.wait(ctx, a.created)
+		}
+		// Last, since the pods of the old version may need what is pruned.
+		if s.Prune && s.proceed("pruning") {
+			a.prune(ctx)
+		}
+		s.out.result(a.summary())
+	})
+}
+
+// Wait returns once the cluster matches the manifests and has rolled them out. It only reads.
+func Wait(ctx context.Context, options Options) error {
+	return run(ctx, options, func(ctx context.Context, s *session) { s.wait(ctx, nil) })
+}
+
+func run(parent context.Context, options Options, work func(context.Context, *session)) error {
+	s := &session{Options: options, board: newBoard(options.Engine), out: newOutput(options.Results, options.Progress)}
+	// The engine outlives the timeout, so that its last word on an object is not that it was stopped.
+	engineCtx, stop := context.WithCancel(context.WithoutCancel(parent))
+	var running sync.WaitGroup
+	running.Go(func() { s.Engine.Run(engineCtx) })
+	defer running.Wait()
+	defer stop()
+
+	ctx := parent
+	if s.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(parent, s.Timeout, fmt.Errorf("timed out after %s", s.Timeout))
+		defer cancel()
+	}
+	if s.start(ctx) {
+		work(ctx, s)
+	}
+	return s.finish()
+}
+
+// start reports whether there are objects, each with a verdict.
+func (s *session) start(ctx context.Context) bool {
+	loaded := make(chan *manifest.Snapshot, 1)
+	go func() { loaded <- s.Load() }() // not awaited: standard input may never end
+	select {
+	case s.snapshot = <-loaded:
+	case <-ctx.Done():
+		s.fail(failure{message: fmt.Sprintf("%v while reading the manifests", context.Cause(ctx))})
+		return false
+	}
+	for _, err := range s.snapshot.Errors {
+		s.fail(failure{source: err.Source, message: err.Err.Error()})
+	}
+	if len(s.snapshot.Objects) == 0 {
+		if len(s.snapshot.Errors) == 0 {
+			s.fail(failure{message: "the manifests declare no object"})
+		}
+		return false
+	}
+	for _, skipped := range s.snapshot.Skipped {
+		if o := skipped.Object; o != nil {
+			s.out.note(fmt.Sprintf("skipped %s %s (%s): %s", o.Kind, o.Name, skipped.Source, skipped.Reason))
+		}
+	}
+
+	s.Engine.Declare(s.snapshot)
+	s.out.status("reading the cluster")
+	select {
+	case <-s.Engine.Ready():
+		return true
+	case <-ctx.Done():
+		s.fail(failure{message: fmt.Sprintf("%v while reading the cluster", context.Cause(ctx))})
+		return false
+	}
+}
+
+func (s *session) fail(f failure) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.failures = append(s.failures, f)
+}
+
+// failObject blames the field of a manifest that steps leads to, or else the whole object.
+func (s *session) failObject(v engine.Verdict, steps []string, message string) {
+	f := failure{subject: v.Object.ID().String(), message: message}
+	if v.Manifest != nil {
+		f.source = v.Manifest.Locate(steps)
+	}
+	s.fail(f)
+}
+
+// proceed reports whether all has gone well so far, and otherwise says what is left undone.
+func (s *session) proceed(next string) bool {
+	if len(s.failures) > 0 {
+		s.out.note("not " + next + ", because of the errors below")
+	}
+	return len(s.failures) == 0
+}
+
+func (s *session) finish() error {
+	s.out.status("")
+	if len(s.failures) == 0 {
+		return s.out.err
+	}
+	slices.SortStableFunc(s.failures, func(a, b failure) int {
+		return cmp.Or(cmp.Compare(a.source.File, b.source.File), cmp.Compare(a.source.Line, b.source.Line), cmp.Compare(a.subject, b.subject))
+	})
+	for _, f := range s.failures {
+		line := "error: "
+		for _, part := range []string{f.source.String(), f.subject} {
+			if part != "" {
+				line += part + ": "
+			}
+		}
+		s.out.note(line + f.message)
+	}
+	return ErrIncomplete
+}

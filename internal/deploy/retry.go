@@ -1,0 +1,58 @@
+package deploy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/driftd/driftd/pkg/remediate"
+)
+
+// The delays add up to about six seconds.
+const (
+	attempts   = 7
+	firstDelay = 100 * time.Millisecond
+)
+
+// retrier repeats what fails for a passing reason. It is safe for concurrent use.
+type retrier struct {
+	// exhausted counts the calls in a row that used up their attempts. Once it is
+	// high the fault is not passing, and thousands of objects need not each wait to learn that.
+	exhausted atomic.Int32
+}
+
+func (r *retrier) retry(ctx context.Context, call func(again bool) error) error {
+	if ctx.Err() != nil {
+		return fmt.Errorf("not attempted: %w", context.Cause(ctx))
+	}
+	var first error
+	for attempt := range attempts {
+		err := call(attempt > 0)
+		switch {
+		case err == nil:
+			r.exhausted.Store(0)
+			return nil
+		case ctx.Err() != nil && first != nil:
+			return fmt.Errorf("%w; then: %w", first, context.Cause(ctx))
+		case ctx.Err() != nil:
+			return fmt.Errorf("%w before the server answered", context.Cause(ctx))
+		case !remediate.Passing(err):
+			return err
+		case first == nil || errors.Is(first, remediate.ErrChanged):
+			first = err
+		}
+		if attempt == attempts-1 || r.exhausted.Load() >= parallel && !errors.Is(err, remediate.ErrChanged) {
+			break
+		}
+		select {
+		case <-time.After(wait.Jitter(firstDelay<<attempt, 0.2)):
+		case <-ctx.Done():
+		}
+	}
+	r.exhausted.Add(1)
+	return first
+}

@@ -1,0 +1,82 @@
+package heal
+
+import (
+	"slices"
+
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
+	"github.com/driftd/driftd/internal/engine"
+	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/pkg/compare"
+	"github.com/driftd/driftd/pkg/object"
+	"github.com/driftd/driftd/pkg/remediate"
+)
+
+const unseen = "it has no owner and driftd did not see it arrive, so it may be part of a release"
+
+// sift splits an object's findings into the edits, and the rest with the reason why each is left.
+func (h *Healer) sift(v engine.Verdict, c *chart) (edits []compare.Finding, left []report.Left) {
+	findings := v.Result.Findings
+	reasons := make([]string, len(findings))
+	for i, f := range findings {
+		owners, err := remediate.Owners(v.Input.Live, f.Path)
+		if err != nil {
+			reasons[i] = err.Error()
+		} else if reasons[i] = h.objection(f, v.Origins[i], owners); reasons[i] == "" {
+			reasons[i] = c.barred(f.Path)
+		}
+	}
+	for i, f := range findings {
+		for j, other := range findings {
+			if reasons[i] == "" && reasons[j] == unseen && mayReplace(f, other) {
+				reasons[i] = "it may have replaced " + other.Path.String() + ", which is left, and removing it would leave neither"
+			}
+		}
+		if reasons[i] == "" {
+			edits = append(edits, f)
+		} else {
+			left = append(left, report.Left{Path: f.Path.String(), Reason: reasons[i]})
+		}
+	}
+	return edits, left
+}
+
+// objection says why a finding is not known to be a person's edit, or returns "".
+func (h *Healer) objection(f compare.Finding, origin engine.Origin, owners []object.Manager) string {
+	deployer := slices.IndexFunc(owners, func(m object.Manager) bool {
+		return !isRepair(m) && h.Engine.Comparator().Classify(m) == compare.Deployer
+	})
+	switch {
+	case origin == engine.ByManifest:
+		return "the manifest has changed, and deploying that is the deployer's job"
+	case f.Change != compare.Modified && slices.ContainsFunc(owners, isRepair) && deployer < 0:
+		return "" // a repair was cut short
+	case f.Class == compare.Person && f.Change == compare.Added && deployer >= 0:
+		return "part of it was deployed by " + owners[deployer].Name
+	case f.Class == compare.Person:
+		return ""
+	case f.Class == compare.Deployer:
+		return "it was deployed by " + f.Manager
+	case f.Class != compare.Nobody:
+		return "it was written by " + f.Manager + ", which is not listed as a person"
+	case origin == engine.ByDeployer:
+		return "it came with a release"
+	case origin == engine.ByController:
+		return "it came with a controller's write"
+	case origin == engine.Unseen:
+		return unseen
+	}
+	return ""
+}
+
+// mayReplace reports whether an addition and a removal may be two halves of one
+// change, as when a port is renumbered or a volume gets another source.
+func mayReplace(added, removed compare.Finding) bool {
+	parent := func(path fieldpath.Path) fieldpath.Path { return path[:len(path)-1] }
+	if added.Change != compare.Added || removed.Change != compare.Removed || !parent(added.Path).Equals(parent(removed.Path)) {
+		return false
+	}
+	// The entries of these are looked up by name, so one does not stand in for another.
+	byName := []string{".labels", ".annotations", ".data", ".binaryData", ".env"}
+	return len(added.Path) < 2 || !slices.Contains(byName, added.Path[len(added.Path)-2].String())
+}

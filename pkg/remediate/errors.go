@@ -1,0 +1,128 @@
+package remediate
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/driftd/driftd/pkg/compare"
+)
+
+var (
+	// ErrChanged says that the object is no longer the one that was judged.
+	ErrChanged = errors.New("the object changed while it was being written")
+	// ErrTerminating says that the object is on its way out, and was left alone.
+	ErrTerminating = errors.New("the object is being deleted")
+)
+
+// Error is a request that failed.
+type Error struct {
+	// Code is the HTTP status that fits the answer, or 0 if none came.
+	Code int
+	// Message has the server's own words, less any Secret value. For the same
+	// reason the original error is not kept.
+	Message string
+	// Steps leads to the field that the server blames, if any: keys, and list indexes in decimal.
+	Steps []string
+
+	// subject is the object that the answer is about.
+	subject string
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Lacking names what a write needs and does not find, such as "namespaces/shop", or returns "".
+func Lacking(err error) string {
+	if failure, ok := errors.AsType[*Error](err); ok && failure.Code == http.StatusNotFound {
+		return cmp.Or(failure.subject, "its kind")
+	}
+	return ""
+}
+
+// refused reports whether the server understood the write and will not have it.
+func refused(err error) bool {
+	switch status(err) {
+	case http.StatusBadRequest, http.StatusForbidden, http.StatusMethodNotAllowed,
+		http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
+		return true
+	}
+	return false
+}
+
+// Passing reports whether the same call may well succeed in a moment. That
+// includes a rejected token, which a credential plugin renews on rejection.
+func Passing(err error) bool {
+	code := status(err)
+	return errors.Is(err, ErrChanged) || code == 0 || code >= http.StatusInternalServerError ||
+		code == http.StatusTooManyRequests || code == http.StatusUnauthorized || code == http.StatusConflict
+}
+
+// status returns an Error's code, and -1 for any other error.
+func status(err error) int {
+	if failure, ok := errors.AsType[*Error](err); ok {
+		return failure.Code
+	}
+	return -1
+}
+
+// misfiled lists the answers whose status code misleads, and that only their words tell apart.
+var misfiled = []struct {
+	words string
+	code  int
+}{
+	// A 500 for a manifest that does not fit the schema.
+	{"failed to create typed patch object", http.StatusBadRequest},
+	// 403s that a controller is about to put an end to.
+	{"because it is being terminated", http.StatusConflict},
+	{"status unknown for quota", http.StatusConflict},
+	{"error looking up service account", http.StatusConflict},
+}
+
+// explain turns what client-go returned into an Error.
+func explain(err error, in compare.Input) error {
+	if err == nil {
+		return nil
+	}
+	failure := &Error{Message: compare.Redact(err.Error(), in)}
+	if answer, ok := errors.AsType[*apierrors.StatusError](err); ok {
+		failure.Code = int(answer.ErrStatus.Code)
+		if details := answer.ErrStatus.Details; details != nil {
+			failure.subject = details.Kind + "/" + details.Name
+			if len(details.Causes) > 0 {
+				failure.Steps = steps(details.Causes[0].Field)
+			}
+		}
+		for _, m := range misfiled {
+			if strings.Contains(answer.ErrStatus.Message, m.words) {
+				failure.Code = m.code
+			}
+		}
+	} else if _, ok := errors.AsType[net.Error](err); !ok && neverSent(err) {
+		failure.Code = http.StatusBadRequest
+	}
+	return failure
+}
+
+// neverSent recognises client-go's own objection to a name, which wraps nothing.
+func neverSent(err error) bool {
+	return errors.Unwrap(err) == nil && !errors.Is(err, io.ErrUnexpectedEOF) && !errors.Is(err, io.EOF)
+}
+
+// steps splits "spec.ports[0].port" or "data[app.conf]".
+func steps(field string) []string {
+	var steps []string
+	for field != "" {
+		names, rest, _ := strings.Cut(field, "[")
+		steps = append(steps, strings.FieldsFunc(names, func(r rune) bool { return r == '.' })...)
+		var key string
+		if key, field, _ = strings.Cut(rest, "]"); key != "" {
+			steps = append(steps, key)
+		}
+	}
+	return steps
+}

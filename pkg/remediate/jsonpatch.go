@@ -1,0 +1,94 @@
+package remediate
+
+import (
+	"encoding/json"
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/driftd/driftd/pkg/object"
+)
+
+// operation is one step of a JSON patch (RFC 6902).
+type operation struct {
+	Op    string `json:"op"`
+	Path  string `json:"path"`
+	Value any    `json:"value"`
+}
+
+// guarded encodes a patch that the server answers with a conflict unless live is still current.
+func guarded(live *object.Live, operations []operation) ([]byte, error) {
+	guard := operation{"replace", "/metadata/resourceVersion", live.ResourceVersion}
+	return json.Marshal(append([]operation{guard}, operations...))
+}
+
+var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
+
+// difference returns the operations that turn from into to. It rewrites no map
+// whole: an object.Live holds only a hash of the last-applied annotation.
+func difference(pointer string, from, to any) []operation {
+	var operations []operation
+	switch to := to.(type) {
+	case map[string]any:
+		from, ok := from.(map[string]any)
+		if !ok {
+			break
+		}
+		for _, name := range slices.Sorted(maps.Keys(from)) {
+			if _, stays := to[name]; !stays {
+				operations = append(operations, operation{Op: "remove", Path: pointer + "/" + pointerEscapes.Replace(name)})
+			}
+		}
+		for _, name := range slices.Sorted(maps.Keys(to)) {
+			at := pointer + "/" + pointerEscapes.Replace(name)
+			if old, ok := from[name]; ok {
+				operations = append(operations, difference(at, old, to[name])...)
+			} else {
+				operations = append(operations, operation{"add", at, to[name]})
+			}
+		}
+		return operations
+	case []any:
+		from, ok := from.([]any)
+		if !ok || len(from) != len(to) {
+			break
+		}
+		for i := range to {
+			operations = append(operations, difference(pointer+"/"+strconv.Itoa(i), from[i], to[i])...)
+		}
+		return operations
+	}
+	if reflect.DeepEqual(from, to) {
+		return nil
+	}
+	return []operation{{"replace", pointer, to}}
+}
+
+// equivalent reports whether two nodes differ only in fields that hold nothing.
+func equivalent(a, b any) bool {
+	switch a := a.(type) {
+	case map[string]any:
+		b, ok := b.(map[string]any)
+		if !ok {
+			break
+		}
+		for name, child := range b {
+			if _, shared := a[name]; !shared && !hollow(child) {
+				return false
+			}
+		}
+		for name, child := range a {
+			if !equivalent(child, b[name]) {
+				return false
+			}
+		}
+		return true
+	case []any:
+		if b, ok := b.([]any); ok {
+			return slices.EqualFunc(a, b, equivalent)
+		}
+	}
+	return hollow(a) && hollow(b) || reflect.DeepEqual(a, b)
+}

@@ -1,0 +1,155 @@
+package remediate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
+	"github.com/driftd/driftd/pkg/object"
+)
+
+const opApply = string(metav1.ManagedFieldsOperationApply)
+
+// owner is one entry of managedFields. Its Fields text is stale once paths changes.
+type owner struct {
+	object.Manager
+	paths *fieldpath.Set
+}
+
+// owners is an object's managedFields. Its methods return changed copies.
+type owners []owner
+
+func ownersOf(live *object.Live) (owners, error) {
+	if live == nil {
+		return nil, nil
+	}
+	all := make(owners, len(live.Managers))
+	for i, m := range live.Managers {
+		all[i] = owner{m, fieldpath.NewSet()}
+		if err := all[i].paths.FromJSON(strings.NewReader(m.Fields.Value())); err != nil {
+			return nil, fmt.Errorf("read the managed fields of %q: %w", m.Name, err)
+		}
+	}
+	return all, nil
+}
+
+// sameEntry follows the server: an updater has an entry for each API version, an applier has one.
+func sameEntry(a, b object.Manager) bool {
+	return a.Name == b.Name && a.Operation == b.Operation && a.Subresource == b.Subresource &&
+		(a.Operation == opApply || a.APIVersion == b.APIVersion)
+}
+
+// union returns the paths of all the entries that match.
+func (all owners) union(match func(object.Manager) bool) *fieldpath.Set {
+	paths := fieldpath.NewSet()
+	for _, o := range all {
+		if match(o.Manager) {
+			paths = paths.Union(o.paths)
+		}
+	}
+	return paths
+}
+
+func anyone(object.Manager) bool { return true }
+
+func is(entry object.Manager) func(object.Manager) bool {
+	return func(m object.Manager) bool { return sameEntry(m, entry) }
+}
+
+func named(name string) func(object.Manager) bool {
+	return func(m object.Manager) bool { return m.Name == name }
+}
+
+// grant adds paths to an entry, which it creates if need be.
+func (all owners) grant(entry object.Manager, paths *fieldpath.Set) owners {
+	all = slices.Clone(all)
+	i := slices.IndexFunc(all, func(o owner) bool { return sameEntry(o.Manager, entry) })
+	if i < 0 {
+		return append(all, owner{entry, paths})
+	}
+	all[i].paths = all[i].paths.Union(paths)
+	return all
+}
+
+// claim makes an entry the sole owner of the roots and of all beneath them. It
+// reports false if that is so already.
+func (all owners) claim(entry object.Manager, roots []fieldpath.Path) (owners, bool) {
+	claimed := fieldpath.NewSet(roots...)
+	all.union(anyone).Iterate(func(path fieldpath.Path) {
+		if slices.ContainsFunc(roots, func(root fieldpath.Path) bool { return within(path, root) }) {
+			claimed.Insert(path)
+		}
+	})
+	own := all.union(is(entry))
+	changed := slices.ContainsFunc(roots, func(root fieldpath.Path) bool { return !touches(own, root) })
+	all = slices.Clone(all)
+	for i, o := range all {
+		if !sameEntry(o.Manager, entry) {
+			all[i].paths = o.paths.Difference(claimed)
+			changed = changed || all[i].paths.Size() != o.paths.Size()
+		}
+	}
+	return all.grant(entry, claimed), changed
+}
+
+// bequeath moves all that a manager owns into the heir's entry. It reports
+// false if there is nothing to move.
+func (all owners) bequeath(manager string, heir object.Manager) (owners, bool) {
+	leaving := func(m object.Manager) bool { return m.Name == manager && !sameEntry(m, heir) }
+	staying := slices.DeleteFunc(slices.Clone(all), func(o owner) bool { return leaving(o.Manager) })
+	return staying.grant(heir, all.union(leaving)), len(staying) != len(all)
+}
+
+// patch returns the operation that stores these entries. The server would take
+// a list with none as "no change", so one of them must own something.
+func (all owners) patch() ([]operation, error) {
+	var entries []metav1.ManagedFieldsEntry
+	for _, o := range all {
+		if o.paths.Empty() {
+			continue
+		}
+		fields, err := o.paths.ToJSON()
+		if err != nil {
+			return nil, fmt.Errorf("write the managed fields of %q: %w", o.Name, err)
+		}
+		entry := metav1.ManagedFieldsEntry{
+			Manager: o.Name, Operation: metav1.ManagedFieldsOperationType(o.Operation),
+			Subresource: o.Subresource, APIVersion: o.APIVersion,
+			FieldsType: "FieldsV1", FieldsV1: metav1.NewFieldsV1(string(fields)),
+		}
+		if o.Unix != 0 {
+			entry.Time = &metav1.Time{Time: o.Time()}
+		}
+		entries = append(entries, entry)
+	}
+	return []operation{{"add", "/metadata/managedFields", entries}}, nil
+}
+
+// beneath returns what the set holds under path, relative to it.
+func beneath(set *fieldpath.Set, path fieldpath.Path) *fieldpath.Set {
+	for _, step := range path {
+		set = set.WithPrefix(step)
+	}
+	return set
+}
+
+// touches reports whether the set holds path or anything under it.
+func touches(set *fieldpath.Set, path fieldpath.Path) bool {
+	return set.Has(path) || !beneath(set, path).Empty()
+}
+
+// Owners returns the entries that own path or anything beneath it. For a path
+// that is absent, RepairManager among them means that a repair was about to restore it.
+func Owners(live *object.Live, path fieldpath.Path) ([]object.Manager, error) {
+	all, err := ownersOf(live)
+	var found []object.Manager
+	for _, o := range all {
+		if touches(o.paths, path) {
+			found = append(found, o.Manager)
+		}
+	}
+	return found, err
+}

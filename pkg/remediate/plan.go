@@ -1,0 +1,192 @@
+package remediate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
+	"github.com/driftd/driftd/pkg/compare"
+	"github.com/driftd/driftd/pkg/object"
+)
+
+// plan is the object as it should be once some of its findings are undone. It
+// starts from the live object, not from the manifest, so whatever is not a
+// finding stays as it is: ignored, tolerated, defaulted or allocated.
+type plan struct {
+	declared, live, goal map[string]any
+	// stored and dropped are the paths at which goal departs from live.
+	stored, dropped []fieldpath.Path
+	// reordered is set if goal also has a keyed list in another order.
+	reordered bool
+}
+
+func newPlan(t Target, findings []compare.Finding) (*plan, error) {
+	declared, err := compare.Declared(t.Input)
+	if err != nil {
+		return nil, err
+	}
+	live, err := object.Decode(t.Input.Live.Body)
+	if err != nil {
+		return nil, err
+	}
+	all, err := ownersOf(t.Input.Live)
+	if err != nil {
+		return nil, err
+	}
+	p := &plan{declared: declared, live: live, goal: runtime.DeepCopyJSON(live)}
+	owned := all.union(anyone)
+
+	for _, f := range findings {
+		if f.Change == compare.Added {
+			p.drop(f.Path)
+		}
+	}
+	var disordered []fieldpath.Path
+	for _, f := range findings {
+		if f.Change == compare.Added {
+			continue
+		}
+		want, ok := compare.Lookup(declared, f.Path)
+		if !ok {
+			return nil, fmt.Errorf("the manifest has no value for %s", f.Path)
+		}
+		if _, keyed := keyOf(owned, f.Path); keyed && f.Change == compare.Modified {
+			disordered = append(disordered, f.Path)
+			continue
+		}
+		p.store(f.Path, want)
+		if f.Change == compare.Modified {
+			p.spare(f.Path, t.Result.Tolerated)
+		}
+	}
+	for _, path := range disordered {
+		key, _ := keyOf(owned, path)
+		reorder(listAt(p.goal, path), listAt(declared, path), key)
+		p.reordered = true
+	}
+	p.tidy()
+	return p, nil
+}
+
+// keyOf returns a step into the list at path, if the server tracks it item by
+// item. A finding about such a list as a whole is about its order.
+func keyOf(owned *fieldpath.Set, path fieldpath.Path) (fieldpath.PathElement, bool) {
+	if steps := firstSteps(beneath(owned, path)); len(steps) > 0 && steps[0].Key != nil {
+		return steps[0], true
+	}
+	return fieldpath.PathElement{}, false
+}
+
+func listAt(content map[string]any, path fieldpath.Path) []any {
+	node, _ := compare.Lookup(content, path)
+	list, _ := node.([]any)
+	return list
+}
+
+func (p *plan) store(path fieldpath.Path, want any) {
+	for _, path := range p.withAlias(path) {
+		put(p.goal, path, runtime.DeepCopyJSONValue(want), p.declared)
+		p.stored = append(p.stored, path)
+	}
+	// A union's old arm, such as the rollingUpdate that was defaulted beside
+	// `type: RollingUpdate`, is invalid under another type.
+	was, _ := compare.Lookup(p.live, path)
+	if arm, _ := was.(string); lastName(path) == "type" && arm != "" {
+		old := sibling(path, strings.ToLower(arm[:1])+arm[1:])
+		_, isLive := compare.Lookup(p.live, old)
+		if _, isDeclared := compare.Lookup(p.declared, old); isLive && !isDeclared {
+			p.drop(old)
+		}
+	}
+}
+
+func (p *plan) drop(path fieldpath.Path) {
+	for _, path := range p.withAlias(path) {
+		remove(p.goal, path)
+		p.dropped = append(p.dropped, path)
+	}
+}
+
+// withAlias adds the other spelling of a pod's service account, from which the server would restore it.
+func (p *plan) withAlias(path fieldpath.Path) []fieldpath.Path {
+	names := []string{"serviceAccountName", "serviceAccount"}
+	i := slices.Index(names, lastName(path))
+	if i < 0 {
+		return []fieldpath.Path{path}
+	}
+	alias := sibling(path, names[1-i])
+	own, _ := compare.Lookup(p.live, path)
+	if other, ok := compare.Lookup(p.live, alias); !ok || !equivalent(own, other) {
+		return []fieldpath.Path{path}
+	}
+	return []fieldpath.Path{path, alias}
+}
+
+// spare brings back what is tolerated inside an atomic value that was stored whole.
+func (p *plan) spare(root fieldpath.Path, tolerated []compare.Tolerated) {
+	for _, t := range tolerated {
+		if len(t.Path) <= len(root) || !within(t.Path, root) {
+			continue
+		}
+		_, hasParent := compare.Lookup(p.goal, t.Path[:len(t.Path)-1])
+		if live, ok := compare.Lookup(p.live, t.Path); !ok {
+			remove(p.goal, t.Path)
+		} else if hasParent {
+			put(p.goal, t.Path, runtime.DeepCopyJSONValue(live), nil)
+		}
+	}
+}
+
+// tidy also drops each undeclared map or list that has lost its last entry.
+func (p *plan) tidy() {
+	for i, path := range p.dropped {
+		for parent := path[:len(path)-1]; len(parent) > 0; parent = parent[:len(parent)-1] {
+			left, _ := compare.Lookup(p.goal, parent)
+			if _, declared := compare.Lookup(p.declared, parent); declared || !hollow(left) {
+				break
+			}
+			remove(p.goal, parent)
+			p.dropped[i] = parent
+		}
+	}
+}
+
+// configuration returns what an entry must apply to reach the goal: the values
+// to store, and all that it owns and the goal keeps, lest omission delete it.
+func (p *plan) configuration(all owners, entry object.Manager) map[string]any {
+	stored := fieldpath.NewSet(p.stored...)
+	owned, everyones := all.union(is(entry)).RecursiveDifference(stored), all.union(anyone)
+	return project(p.goal, owned.Union(stored), nil, func(path fieldpath.Path, node any) any {
+		if _, isMap := node.(map[string]any); !isMap || stored.Has(path) {
+			return node
+		}
+		// Owning a map is owning its contents only if the map is atomic. Otherwise
+		// it was applied empty, and what is in it now is someone else's.
+		declared, ok := compare.Lookup(p.declared, path)
+		if ok && hollow(declared) || lastName(path) == "" || !beneath(everyones, path).Empty() {
+			return map[string]any{}
+		}
+		return node
+	}).(map[string]any)
+}
+
+// reachedBy reports whether a version differs from the goal only where the
+// server has a say: in the values that were stored, and in defaults for those dropped.
+func (p *plan) reachedBy(live *object.Live) bool {
+	got, err := object.Decode(live.Body)
+	if err != nil {
+		return false
+	}
+	want := runtime.DeepCopyJSON(p.goal)
+	for _, path := range slices.Concat(p.stored, p.dropped) {
+		if node, ok := compare.Lookup(got, path); ok {
+			put(want, path, node, p.declared)
+		} else {
+			remove(want, path)
+		}
+	}
+	return equivalent(want, got)
+}

@@ -1,0 +1,54 @@
+package remediate
+
+import (
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/driftd/driftd/pkg/object"
+)
+
+func TestRollout(t *testing.T) {
+	const (
+		deployment, job, widget = "Deployment.v1.apps", "Job.v1.batch", "Widget.v1.example.com"
+		available               = `replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1, conditions: [{type: Available, status: "True"}]`
+		overdue                 = `conditions: [{type: Progressing, status: "False", reason: ProgressDeadlineExceeded}]`
+	)
+	for _, c := range []struct {
+		name, kind, spec, status string
+		want                     Stage
+		says                     string
+	}{
+		{"rolled out", deployment, "", "observedGeneration: 2, " + available, Done, ""},
+		{"the last rollout's success", deployment, "", "observedGeneration: 1, " + available, Pending, "generation 2"},
+		{"the last rollout's failure", deployment, "", "observedGeneration: 1, " + overdue, Pending, "generation 2"},
+		{"this rollout's failure", deployment, "", "observedGeneration: 2, " + overdue, Failed, "deadline"},
+		{"never observed, and nothing to run", "StatefulSet.v1.apps", "replicas: 0", "", Pending, "generation 2"},
+		{"paused", deployment, "paused: true", "observedGeneration: 2", Pending, "paused"},
+		{"over quota", deployment, "", `observedGeneration: 2, conditions: [{type: ReplicaFailure, status: "True", message: exceeded quota}]`, Pending, "exceeded quota"},
+		{"a running Job", job, "", `active: 1, startTime: "2026-01-05T09:30:00Z"`, Pending, "in progress"},
+		{"a suspended Job", job, "suspend: true", "", Done, "suspended"},
+		{"a failed Pod", "Pod.v1.", "", "phase: Failed", Failed, "failed"},
+		{"a kind that never has a status", "NetworkPolicy.v1.networking.k8s.io", "", "", Done, ""},
+		{"a generation as a string", widget, "", `observedGeneration: "1"`, Pending, "generation 2"},
+		{"a stale Ready beside a fresh status", widget, "", `observedGeneration: 2, conditions: [{type: Ready, status: "True", observedGeneration: 1}]`, Pending, "generation 2"},
+		{"a stale minor condition", widget, "", `conditions: [{type: Ready, status: "True", observedGeneration: 2}, {type: Issuing, status: "False", observedGeneration: 1}]`, Done, ""},
+		{"not programmed", "Gateway.v1.gateway.networking.k8s.io", "", `conditions: [{type: Programmed, status: "False", observedGeneration: 2, message: no address}]`, Pending, "no address"},
+		{"untied and ready", widget, "", `conditions: [{type: Ready, status: "True"}]`, Done, "cannot be tied"},
+		{"untied and stalled", widget, "", `conditions: [{type: Stalled, status: "True"}]`, Pending, "cannot be tied"},
+		{"no status", widget, "", "", Done, "no status"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			live, err := object.ParseLive(encode(t, "{metadata: {name: x, generation: 2}, spec: {"+c.spec+"}, status: {"+c.status+"}}"))
+			if err != nil {
+				t.Fatal(err)
+			}
+			kind, _ := schema.ParseKindArg(c.kind)
+			got := Rollout(*kind, live)
+			if got.Stage != c.want || !strings.Contains(got.Message, c.says) || c.says == "" && got.Message != "" {
+				t.Errorf("got %+v, want stage %d and %q", got, c.want, c.says)
+			}
+		})
+	}
+}
