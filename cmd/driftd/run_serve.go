@@ -74,18 +74,18 @@ func (f *serveFlags) wire(d *daemon) error {
 	current := func() *report.Report { return d.report() }
 
 	if f.listen != "" {
-		listener, err := net.Listen("tcp", f.listen)
+		listener, err := listen("--listen", f.listen)
 		if err != nil {
-			return fmt.Errorf("--listen %s: %w", f.listen, err)
+			return err
 		}
 		mux := probes(d.engine.Ready())
 		mux.Handle("GET /metrics", f.metrics.Handler(current, d.engine.Ready(), d.log))
 		d.serve("metrics and probes", listener, mux)
 	}
 	if f.statusListen != "" {
-		listener, err := net.Listen("tcp", f.statusListen)
+		listener, err := listen("--status-listen", f.statusListen)
 		if err != nil {
-			return fmt.Errorf("--status-listen %s: %w", f.statusListen, err)
+			return err
 		}
 		address, ok := listener.Addr().(*net.TCPAddr)
 		loopback := ok && address.IP.IsLoopback()
@@ -98,6 +98,17 @@ func (f *serveFlags) wire(d *daemon) error {
 		}))
 	}
 	return nil
+}
+
+func listen(flag, address string) (net.Listener, error) {
+	listener, err := net.Listen("tcp", address)
+	if err == nil {
+		return listener, nil
+	}
+	if failed, ok := errors.AsType[*net.OpError](err); ok {
+		err = failed.Err // the rest repeats the address
+	}
+	return nil, fmt.Errorf("%s %s: %w", flag, address, err)
 }
 
 // probes never fail for an outage of the API server: a restart would not mend it.

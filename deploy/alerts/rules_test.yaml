@@ -86,6 +86,7 @@ tests:
       - {series: 'driftd_remediations_total{pod="b", kind="Service", result="failed"}', values: 0+1x20}
       - {series: 'driftd_remediation_suspended{pod="a", kind="ConfigMap", namespace="shop", name="flags", reason="fight"}', values: 1 stale _x3 1 stale}
       - {series: 'driftd_remediation_suspended{pod="b", kind="ConfigMap", namespace="shop", name="flags", reason="fight"}', values: _x7 1 stale}
+      - {series: 'driftd_errors{pod="a", reason="PausesUnreadable"}', values: 1x20}
       - {series: 'driftd_leader{pod="a"}', values: 0x20}
       - {series: 'driftd_leader{pod="b"}', values: 0x20}
     alert_rule_test:
@@ -99,6 +100,8 @@ tests:
               runbook_url: &failingURL https://github.com/driftd/driftd/blob/main/docs/alerts.md#driftdrepairfailing
           - exp_labels: {severity: warning, kind: Service, result: failed}
             exp_annotations: {summary: driftd cannot repair Service objects (failed), description: *failing, runbook_url: *failingURL}
+          - exp_labels: {severity: warning, reason: PausesUnreadable}
+            exp_annotations: {summary: driftd cannot repair objects (PausesUnreadable), description: *failing, runbook_url: *failingURL}
       - alertname: DriftdRepairFighting
         eval_time: 12m
         exp_alerts:

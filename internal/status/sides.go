@@ -1,6 +1,8 @@
 package status
 
 import (
+	"unicode"
+
 	"github.com/driftd/driftd/internal/diff"
 	"github.com/driftd/driftd/internal/report"
 )
@@ -10,6 +12,7 @@ const (
 	maxRows     = 100 // of one field
 	maxChanged  = 600 // characters in the changed part of a line
 	maxSame     = 150 // characters on each side of it
+	maxWord     = 12
 )
 
 // sides is a field's declared and live values, line against line.
@@ -63,7 +66,7 @@ func sidesOf(f report.Field) sides {
 // mark finds where two lines differ, and shortens long ones around that place.
 func (r row) mark() {
 	if r.Declared != nil && r.Live != nil && r.Live.Changed {
-		head, tail := diff.CommonEnds([]rune(r.Declared.Before), []rune(r.Live.Before))
+		head, tail := commonWords([]rune(r.Declared.Before), []rune(r.Live.Before))
 		for _, c := range []*cell{r.Declared, r.Live} {
 			line := []rune(c.Before)
 			c.Before, c.Marked, c.After = string(line[:head]), clip(line[head:len(line)-tail], maxChanged), clip(line[len(line)-tail:], maxSame)
@@ -78,6 +81,19 @@ func (r row) mark() {
 			c.Before = clip([]rune(c.Before), maxChanged)
 		}
 	}
+}
+
+// commonWords is diff.CommonEnds, but does not split a short word: 512Mi against 2Gi is marked whole.
+func commonWords(a, b []rune) (head, tail int) {
+	inWord := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+	head, tail = diff.CommonEnds(a, b)
+	for limit := max(0, head-maxWord); head > limit && inWord(a[head-1]); {
+		head--
+	}
+	for limit := max(0, tail-maxWord); tail > limit && inWord(a[len(a)-tail]); {
+		tail--
+	}
+	return head, tail
 }
 
 func clip(line []rune, limit int) string {

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/http/pprof"
 	"net/netip"
+	"net/url"
 	"strings"
 	"time"
 
@@ -33,7 +34,7 @@ type Options struct {
 	// Ready is closed once the report is complete.
 	Ready   <-chan struct{}
 	History *history.History
-	// Server names the cluster, and Version the build.
+	// Server is the API server's URL, and Version the build.
 	Server, Version string
 	// Loopback says that the listener is on loopback, where only a local Host is served.
 	Loopback bool
@@ -49,6 +50,9 @@ type server struct {
 
 // Handler serves the page at /, and /api/v1/report.
 func Handler(options Options) http.Handler {
+	if address, err := url.Parse(options.Server); err == nil && address.Host != "" {
+		options.Server = address.Host + address.Path // a URL may hold a password
+	}
 	s := &server{options, parseTemplates()}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", s.servePage)

@@ -91,7 +91,7 @@ func TestFilters(t *testing.T) {
 
 func TestDetail(t *testing.T) {
 	for query, wants := range map[string][]string{
-		"":                        {"808<mark>0</mark>", "808<mark>1</mark>", "<b>rancher</b>", "web.yaml:7", "1970-01-01T00:00:00Z", "suspended: paused", "a deployer owns it"},
+		"":                        {"<mark>8080</mark>", "<mark>8081</mark>", "<b>rancher</b>", "web.yaml:7", "1970-01-01T00:00:00Z", "suspended: paused", "a deployer owns it"},
 		"object=Secret/db/login":  {"cannot list secrets"},
 		"object=Secret/db/nobody": {"not in the report"},
 		"object=ClusterRole.rbac.authorization.k8s.io//system:view": {"matches its manifest"},
@@ -113,7 +113,7 @@ func TestARepairedEditCanStillBeExplained(t *testing.T) {
 	o.History.ObserveRepair(report.Repair{Object: edited, Result: "repaired", Paths: []string{".spec.targetPort"}})
 	o.History.Observe(report.Change{Before: edited, After: r.Objects[3]})
 
-	if page := get(t, o, "/?object=Service/shop/web"); !regexp.MustCompile(`(?s)back in sync.*repaired.*rancher.*808<mark>1`).MatchString(page) {
+	if page := get(t, o, "/?object=Service/shop/web"); !regexp.MustCompile(`(?s)back in sync.*repaired.*rancher.*<mark>8081`).MatchString(page) {
 		t.Errorf("got\n%s", page)
 	}
 	for query, want := range map[string]string{"": "web web web", "rancher": "web", "targetport": "web web", "cart": ""} {
@@ -204,11 +204,11 @@ func TestAPartialReportIsNeverServed(t *testing.T) {
 }
 
 func TestSides(t *testing.T) {
-	long := strings.Repeat("x", 1000)
+	long := strings.Repeat("-", 1000)
 	got := sidesOf(report.Field{Desired: quote("a\nb1\nc\nd\n" + long + "1"), Live: quote("a\nb2\nd\n" + long + "2\ne")})
 	want := sides{Rows: []row{
 		{&cell{Before: "a"}, &cell{Before: "a"}},
-		{&cell{true, "b", "1", ""}, &cell{true, "b", "2", ""}},
+		{&cell{true, "", "b1", ""}, &cell{true, "", "b2", ""}},
 		{&cell{true, "c", "", ""}, nil},
 		{&cell{Before: "d"}, &cell{Before: "d"}},
 		{&cell{true, "…" + long[:maxSame], "1", ""}, &cell{true, "…" + long[:maxSame], "2", ""}},

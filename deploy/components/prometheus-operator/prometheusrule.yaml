@@ -76,13 +76,15 @@ spec:
               driftd_remediation_suspended{reason=~"refused|no_effect"}
               or
               increase(driftd_remediations_total{result="failed"}[15m]) >= 3
+              or
+              driftd_errors{reason="PausesUnreadable"} > 0
             )
           for: 5m
           labels:
             severity: warning
           annotations:
             summary: >-
-              driftd cannot repair {{ $labels.kind }}
+              driftd cannot repair {{ with $labels.kind }}{{ . }} {{ end -}}
               {{ if $labels.name }}{{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else }}objects{{ end }}
               ({{ or $labels.reason $labels.result }})
             description: The status page and the log have the API server's answer.

@@ -1,0 +1,97 @@
+//go:build screenshots
+
+package monitoring
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/test/harness"
+)
+
+var screenshots = flag.String("screenshots", os.TempDir(), "write the pictures to this `folder`")
+
+const workload = `apiVersion: apps/v1
+kind: Deployment
+metadata: {name: APP, namespace: shop}
+spec:
+  replicas: 3
+  selector: {matchLabels: {app: APP}}
+  template:
+    metadata: {labels: {app: APP}}
+    spec:
+      containers:
+        - name: APP
+          image: example.com/APP:2.14.0
+          resources: {limits: {memory: 512Mi}}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: APP, namespace: shop}
+spec:
+  selector: {app: APP}
+  ports: [{port: 80, targetPort: 8080}]
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: APP, namespace: shop}
+data:
+  config: |
+    listen: ":8080"
+    timeout: 5s
+    retries: 3
+    logLevel: info
+`
+
+// TestScreenshots draws the status page for a person to look at. light.png is docs/status-page.png.
+//
+//	go test -tags screenshots ./test/monitoring -run Screenshots -screenshots /tmp
+func TestScreenshots(t *testing.T) {
+	e := harness.New(t)
+	e.Create("helm", "apiVersion: v1\nkind: Namespace\nmetadata: {name: shop}\n")
+	for _, app := range []string{"cart", "catalog", "checkout", "payments", "search", "web"} {
+		manifest := strings.ReplaceAll(workload, "APP", app)
+		e.Declare(app+".yaml", manifest)
+		for document := range strings.SplitSeq(manifest, "---\n") {
+			e.Apply("helm", document)
+		}
+	}
+	d, b := e.Daemon(e.Reader, "manifests"), startBrowser(t, e)
+	container := func(change string) string {
+		return fmt.Sprintf(`{spec: {template: {spec: {containers: [{name: checkout, %s}]}}}}`, change)
+	}
+	e.Patch("shop/Service/web", "rancher", targetPortEdit)
+	e.Patch("shop/Deployment/checkout", "kubectl-set", container(`image: "example.com/checkout:2.14.1-hotfix"`))
+	e.Patch("shop/Deployment/checkout", "k9s", container(`resources: {limits: {memory: 2Gi}}`))
+	e.Patch("shop/ConfigMap/payments", "kubectl-edit", `{"data":{"config":"listen: \":8080\"\ntimeout: 30s\nretries: 3\nlogLevel: debug\n"}}`)
+	e.Delete("shop/Service/search")
+	e.Declare("cart.yaml", strings.NewReplacer("APP", "cart", "2.14.0", "2.15.0").Replace(workload))
+	d.WaitState("shop/Deployment/cart", report.Drifted)
+
+	shoot := func(name, query string) {
+		b.open("http://" + d.StatusAddress + "/?" + query)
+		b.screenshot(filepath.Join(*screenshots, name+".png"))
+	}
+	b.resize(1360, 780)
+	b.prefer("light")
+	shoot("light", "object=Deployment.apps/shop/checkout")
+	shoot("history", "view=history")
+	e.Declare("widget.yaml", "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: w, namespace: shop}\n")
+	d.WaitState("Widget/w", report.Unknown)
+	b.prefer("dark")
+	shoot("dark", "")
+	b.resize(390, 1200)
+	shoot("phone", "")
+}
+
+func (b *browser) screenshot(file string) {
+	b.t.Helper()
+	var image struct{ Data []byte }
+	b.call("Page.captureScreenshot", params{}, &image)
+	must(b.t, os.WriteFile(file, image.Data, 0o644))
+}
