@@ -181,7 +181,7 @@ func (j *judge) compare(ctx context.Context, live *object.Live, t turn) error {
 
 	j.verdict.doubted = false
 	next := basis{manifest: d.manifest, kind: d.kind, live: live}
-	if result.Missing || result.Undecided || len(result.Findings)+len(result.Tolerated)+len(result.Problems) > 0 || asked != nil {
+	if result.Missing || result.Undecided || len(result.Findings)+len(result.Tolerated)+len(result.Problems)+len(result.UnusedRules) > 0 || asked != nil {
 		next.detail = &detail{result: result, dryRun: asked}
 		next.recount(before.detail, t.origin, time.Now().UTC().Truncate(time.Second))
 		next.errors = j.errorsOf(next.detail, scalingErr)

@@ -16,6 +16,7 @@ import (
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/pkg/applyset"
 	"github.com/driftd/driftd/pkg/informer"
+	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -161,11 +162,16 @@ func (m *members) sift(resource informer.Resource, objects []*object.Live, found
 		if r != nil && r.declaration.manifest != nil || live.Terminating || !m.set.Contains(live) || m.mentioned(id, resource) {
 			continue
 		}
-		o := orphan{resource: resource, live: live, uncertain: len(m.snapshot.Errors) > 0}
+		o := orphan{resource: resource, live: live, uncertain: m.unread()}
 		if found[id] = m.orphans[id]; found[id] == nil || *found[id] != o {
 			found[id] = &o
 		}
 	}
+}
+
+// unread reports whether the manifests may declare objects that cannot be named.
+func (m *members) unread() bool {
+	return len(m.snapshot.Errors) > 0 || slices.ContainsFunc(m.snapshot.Skipped, func(s manifest.Skipped) bool { return s.Unread })
 }
 
 // mentioned reports whether the manifests hold the object after all: skipped, or in a version that is not served.

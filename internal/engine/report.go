@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"slices"
 	"time"
@@ -32,25 +31,29 @@ func (e *Engine) Report() *report.Report {
 		Errors:  append([]report.Error{}, outline.errors...),
 		Skipped: slices.Clone(outline.skipped), Notes: slices.Clone(outline.notes),
 	}
-	var details []*detail
+	var faults []report.Error
+	var idleRules []string
 	for _, record := range e.order {
 		if v := &record.verdict; v.object != nil {
 			r.Objects = append(r.Objects, v.object)
 			if v.basis.detail != nil && v.blind == nil {
-				details = append(details, v.basis.detail)
+				faults = append(faults, v.basis.errors...)
+				for _, rule := range v.basis.result.UnusedRules {
+					idleRules = append(idleRules, v.object.Source+": "+rule)
+				}
 			}
 		}
 	}
 	e.mu.Unlock()
 
-	r.Errors = append(r.Errors, objectErrors(r.Objects, details)...)
-	r.UnusedRules = unused(slices.Clone(e.options.Comparator.Rules()), r.Objects)
+	r.Errors = append(r.Errors, objectErrors(r.Objects, faults)...)
+	r.UnusedRules = append(unused(slices.Clone(e.options.Comparator.Rules()), r.Objects), idleRules...)
 	r.Watches = watches(outline.kinds)
 	return r
 }
 
-// objectErrors makes one error of each cause, however many objects it hides.
-func objectErrors(objects []*report.Object, details []*detail) []report.Error {
+// objectErrors makes one error of each cause, however many objects it hides, and adds the other faults.
+func objectErrors(objects []*report.Object, faults []report.Error) []report.Error {
 	var all []report.Error
 	places := map[[2]string]int{}
 	for _, o := range objects {
@@ -64,11 +67,9 @@ func objectErrors(objects []*report.Object, details []*detail) []report.Error {
 		places[[2]string{o.Reason, o.Message}] = len(all)
 		all = append(all, report.Error{Reason: o.Reason, Message: o.Message, Source: o.Source, Object: o.ID().String(), Affected: 1})
 	}
-	for _, d := range details {
-		for _, err := range d.errors {
-			if _, seen := places[[2]string{err.Reason, err.Message}]; !seen {
-				all = append(all, err)
-			}
+	for _, err := range faults {
+		if _, seen := places[[2]string{err.Reason, err.Message}]; !seen {
+			all = append(all, err)
 		}
 	}
 	return all
@@ -101,58 +102,4 @@ func watches(kinds []*kind) []report.Watch {
 		all[i].Healthy = !sick[all[i]]
 	}
 	return all
-}
-
-// logInterval lets the objects that one failure hides turn unknown together, to be logged as one.
-const logInterval = 250 * time.Millisecond
-
-// logErrors logs each error once when it opens and once when it closes, and each note once.
-func (e *Engine) logErrors(ctx context.Context) {
-	open, noted := map[[2]string]bool{}, map[string]bool{}
-	for {
-		select {
-		case <-e.troubled:
-		case <-ctx.Done():
-			return
-		}
-		select {
-		case <-time.After(logInterval):
-		case <-ctx.Done():
-			return
-		}
-		r, still := e.Report(), map[[2]string]bool{}
-		for _, err := range r.Errors {
-			key := [2]string{err.Reason, err.Message}
-			if !open[key] && !still[key] {
-				e.options.Log.Error(err.Message, errorAttributes(err)...)
-			}
-			still[key] = true
-		}
-		for key := range open {
-			if !still[key] {
-				e.options.Log.Info("error cleared", "reason", key[0], "was", key[1])
-			}
-		}
-		open = still
-		for _, note := range r.Notes {
-			if !noted[note] {
-				noted[note] = true
-				e.options.Log.Warn(note)
-			}
-		}
-	}
-}
-
-func errorAttributes(err report.Error) []any {
-	attributes := []any{"reason", err.Reason}
-	if err.Source != "" {
-		attributes = append(attributes, "source", err.Source)
-	}
-	if err.Object != "" {
-		attributes = append(attributes, "object", err.Object)
-	}
-	if err.Affected > 1 {
-		attributes = append(attributes, "affected", err.Affected)
-	}
-	return attributes
 }

@@ -1,0 +1,105 @@
+// Command bench measures driftd on a throwaway control plane, beside stock
+// informers, a bare watch and kubectl diff. It prints Markdown tables. It reads
+// /proc, so it runs on Linux only.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
+
+	"github.com/driftd/driftd/test/controlplane"
+)
+
+type bench struct {
+	driftd       string
+	small, large int
+	undeclared   int
+
+	dir        string
+	cluster    *controlplane.ControlPlane
+	kubeconfig string
+	api        rest.Interface
+	deployed   app
+}
+
+func main() {
+	b := &bench{}
+	flag.StringVar(&b.driftd, "driftd", "bin/driftd", "the binary to measure")
+	flag.IntVar(&b.small, "small", 10_000, "objects in the small fleet")
+	flag.IntVar(&b.large, "large", 100_000, "objects in the large fleet")
+	flag.IntVar(&b.undeclared, "undeclared", 50_000, "undeclared ConfigMaps")
+	only := flag.String("only", "check,kubectl,daemon,undeclared", "the parts to run")
+	flag.Parse()
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := b.run(ctx, strings.Split(*only, ","))
+	if stop(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func (b *bench) run(ctx context.Context, parts []string) (err error) {
+	if runtime.GOOS != "linux" {
+		return errors.New("the benchmark reads /proc, so it needs Linux")
+	}
+	if b.dir, err = os.MkdirTemp("", "driftd-bench-"); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(b.dir)) }()
+	fmt.Printf("%d cores, %s\n", runtime.NumCPU(), runtime.Version())
+
+	withKubectl := slices.Contains(parts, "kubectl")
+	if withKubectl || slices.Contains(parts, "check") {
+		err = b.onCluster(ctx, func() error { return b.check(ctx, withKubectl) })
+	}
+	if err == nil && slices.Contains(parts, "daemon") {
+		err = b.onCluster(ctx, func() error { return b.daemon(ctx) })
+	}
+	if err == nil && slices.Contains(parts, "undeclared") {
+		err = b.onCluster(ctx, func() error { return b.amongUndeclared(ctx) })
+	}
+	return err
+}
+
+// onCluster gives a part an empty control plane of its own.
+func (b *bench) onCluster(ctx context.Context, part func() error) (err error) {
+	options := controlplane.Options{APIServerFlags: []string{"--service-cluster-ip-range=10.96.0.0/14"}}
+	if b.cluster, err = controlplane.Start(ctx, options); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, b.cluster.Stop()) }()
+	b.kubeconfig, b.deployed = filepath.Join(b.dir, "kubeconfig"), 0
+	if err := b.cluster.Admin.WriteKubeconfig(b.kubeconfig); err != nil {
+		return err
+	}
+	client, err := discovery.NewDiscoveryClientForConfig(b.cluster.Admin.Config())
+	if err != nil {
+		return err
+	}
+	b.api = client.RESTClient()
+	return part()
+}
+
+func (b *bench) command(ctx context.Context, program string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Env = []string{"KUBECONFIG=" + b.kubeconfig, "HOME=" + b.dir, "TMPDIR=" + b.dir, "PATH=" + os.Getenv("PATH")}
+	return cmd
+}
+
+func heading(title string, columns ...string) {
+	fmt.Printf("\n%s\n\n| %s |\n|%s\n", title, strings.Join(columns, " | "), strings.Repeat("---|", len(columns)))
+}
