@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/driftd/driftd/internal/pause"
 	"github.com/driftd/driftd/pkg/applyset"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/manifest"
@@ -18,6 +19,7 @@ import (
 
 var (
 	configMaps = schema.GroupResource{Resource: "configmaps"}
+	namespaces = schema.GroupResource{Resource: "namespaces"}
 	events     = schema.GroupResource{Resource: "events"}
 	leases     = schema.GroupResource{Group: "coordination.k8s.io", Resource: "leases"}
 
@@ -30,8 +32,6 @@ type Options struct {
 	Namespace string
 	// OwnNamespace is where driftd runs.
 	OwnNamespace string
-	// Pauses names the ConfigMap that a driftd that repairs obeys.
-	Pauses string
 
 	Repair, Create, DryRun, Events bool
 	// Lease and Set are names, or empty.
@@ -54,14 +54,18 @@ func Plan(served *informer.Discovery, objects []*manifest.Object, options Option
 		}
 	}
 	if options.Repair {
-		p.readByName(options.OwnNamespace, options.Pauses)
+		p.readByName(options.OwnNamespace, pause.ConfigMap)
 	}
 	if options.Lease != "" {
 		p.allow(options.OwnNamespace, leases, "create") // RBAC cannot limit a POST by name
 		p.allowNamed(options.OwnNamespace, leases, options.Lease, "get", "update")
 	}
 	if options.Set != "" {
-		p.readByName(options.Namespace, applyset.Set{Name: options.Set}.ParentName())
+		parent := applyset.Set{Name: options.Set}.ParentName()
+		p.readByName(options.Namespace, parent)
+		if options.Create {
+			p.allowNamed(options.Namespace, configMaps, parent, "create", "patch")
+		}
 		p.findOrphans()
 	}
 	return p.Policy, errs
@@ -96,7 +100,9 @@ func (p *planner) declare(o *manifest.Object, resource informer.Resource) {
 		p.write(o, namespace, resource.GroupResource())
 	}
 	if p.options.Repair && resource.Namespaced {
-		p.readByName(namespace, p.options.Pauses)
+		p.readByName(namespace, pause.ConfigMap)
+	} else if p.options.Repair && resource.GroupResource() == namespaces {
+		p.readByName(o.Name, pause.ConfigMap) // a namespace's pause covers the Namespace itself
 	}
 	if p.options.Repair || p.options.Events {
 		// The API server takes the Events of a cluster-scoped object only in "default".

@@ -26,6 +26,10 @@ rules:
     resources: [poddisruptionbudgets]
     verbs: [get, patch]
   - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [driftd-pauses]
+    verbs: [list, watch]
+  - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]
 ---

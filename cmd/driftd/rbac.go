@@ -1,0 +1,104 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/driftd/driftd/internal/rbac"
+)
+
+type rbacFlags struct {
+	needs                    rbac.Options
+	remediate, name, account string
+	leader                   leaderFlags
+}
+
+func newRBAC(g *options) *cobra.Command {
+	f := &rbacFlags{}
+	cmd := &cobra.Command{
+		Use:   "rbac PATH...",
+		Short: "Print the least RBAC that driftd needs for these manifests",
+		Long: `Print the least RBAC that driftd needs for these manifests: a Role in each of
+their namespaces, a ClusterRole if any is cluster-scoped, and bindings to a
+ServiceAccount. Give it the flags that you give to run. Writes are limited to the
+declared objects by name, so print it again when the manifests gain one.
+
+It asks the cluster only which kinds it serves, and changes nothing.`,
+		Example: `  driftd rbac ./manifests | kubectl apply -f -
+  driftd rbac ./manifests --remediate --leader-elect --service-account shop/driftd`,
+		Args: needPaths,
+		RunE: func(cmd *cobra.Command, paths []string) error { return f.print(cmd, g, paths) },
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.account, "service-account", "driftd/driftd", "the `namespace/name` that driftd runs as")
+	flags.StringVar(&f.name, "name", "driftd-manifests", "name of the roles and bindings")
+	flags.StringVar(&f.remediate, "remediate", "off", "add the writes of this `mode`: off, edits or all")
+	flags.Lookup("remediate").NoOptDefVal = "edits"
+	flags.BoolVar(&f.needs.Events, "events", false, "add Events")
+	flags.BoolVar(&f.needs.DryRun, "confirm-with-dry-run", false, "add patch, which a dry run needs as a write does")
+	flags.StringVar(&f.needs.Set, "set", "", "add finding the orphans of the set with this `name`")
+	flags.BoolVar(&f.leader.elect, "leader-elect", false, "add the Lease")
+	flags.StringVar(&f.leader.lease, "leader-elect-lease", defaultLease, "`name` of the Lease")
+	return cmd
+}
+
+func (f *rbacFlags) validate(paths []string) (account types.NamespacedName, err error) {
+	account.Namespace, account.Name, _ = strings.Cut(f.account, "/")
+	switch {
+	case validation.IsDNS1123Label(account.Namespace) != nil || validation.IsDNS1123Subdomain(account.Name) != nil:
+		err = fmt.Errorf("--service-account %q: want NAMESPACE/NAME", f.account)
+	case f.name == "" || strings.ContainsAny(f.name, "/%"):
+		err = fmt.Errorf("--name %q: want a name without / or %%", f.name)
+	case f.remediate != "off" && f.remediate != "edits" && f.remediate != "all":
+		err = fmt.Errorf("--remediate %q: want off, edits or all", f.remediate)
+	}
+	for _, path := range paths {
+		// "--remediate all", which run accepts, leaves the mode among the paths.
+		if f.remediate == "edits" && (path == "off" || path == "edits" || path == "all") {
+			err = fmt.Errorf("write --remediate=%[1]s for the mode, or ./%[1]s for a path", path)
+		}
+	}
+	return account, err
+}
+
+func (f *rbacFlags) print(cmd *cobra.Command, g *options, paths []string) error {
+	account, err := f.validate(paths)
+	if err != nil {
+		return err
+	}
+	loader, err := g.newLoader(cmd, paths)
+	if err != nil {
+		return err
+	}
+	c, err := g.connect()
+	if err != nil {
+		return err
+	}
+	served, err := c.Client.Discover(cmd.Context())
+	if err != nil {
+		return err
+	}
+	f.needs.Namespace, f.needs.OwnNamespace = c.Namespace, account.Namespace
+	f.needs.Repair, f.needs.Create = f.remediate != "off", f.remediate == "all"
+	if f.leader.elect {
+		f.needs.Lease = f.leader.lease
+	}
+
+	snapshot := loader.Load()
+	policy, errs := rbac.Plan(served, snapshot.Objects, f.needs)
+	for _, err := range snapshot.Errors {
+		errs = append(errs, err)
+	}
+	if len(snapshot.Objects) == 0 && len(errs) == 0 {
+		return errors.New("the manifests declare no objects")
+	}
+	for _, warning := range policy.Warnings() {
+		fmt.Fprintln(cmd.ErrOrStderr(), "note:", warning)
+	}
+	return errors.Join(append(errs, policy.Write(cmd.OutOrStdout(), f.name, account))...)
+}
