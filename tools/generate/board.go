@@ -16,12 +16,12 @@ const (
 // board is a dashboard whose panels are laid out left to right, on a grid 24 wide.
 type board struct {
 	uid     string
-	builder *dashboard.DashboardBuilder
+	builder *dashboard.DashboardBuilder //nolint:staticcheck // See newBoard.
 	panels  uint32
 }
 
 func newBoard(uid, title, description string) *board {
-	//nolint:staticcheck // Its successor needs Grafana 12; every Grafana loads this model.
+	//nolint:staticcheck // Its successor, dashboardv2, needs a recent Grafana; all load this model.
 	builder := dashboard.NewDashboardBuilder(title).
 		Uid(uid).Description(description).Tags([]string{"driftd"}).
 		Time("now-24h", "now").Refresh("1m").Tooltip(dashboard.DashboardCursorSyncCrosshair).

@@ -14,9 +14,13 @@ func perStep(counter string) string {
 	return "(" + now + " - last_over_time(" + series + "[1h] offset $__interval) >= 0) or " + now
 }
 
-// events is how often each manager caused drift in each step.
+// events is how often each manager caused drift in each step, as the oldest
+// replica saw it. A max would not do: replicas are scraped at different moments,
+// so one event may fall in two steps.
 func events() string {
-	return "label_replace(max by (cluster, job, group, kind, manager) (" + perStep("driftd_drift_events_total") + `), "manager", "(not recorded)", "manager", "")`
+	oldest := "bottomk by (cluster, job, namespace) (1, " + own("process_start_time_seconds") + ")"
+	return "label_replace((" + perStep("driftd_drift_events_total") + ") and on (cluster, job, instance) " + oldest +
+		`, "manager", "(not recorded)", "manager", "")`
 }
 
 // mostEvents adds up the steps of the time range, within which replicas come and go.

@@ -1,0 +1,227 @@
+package monitoring
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/test/harness"
+)
+
+type prometheus struct {
+	t       *testing.T
+	address string
+}
+
+type sample struct {
+	Metric map[string]string
+	Value  [2]json.RawMessage
+}
+
+func (s sample) value() float64 {
+	value, err := strconv.ParseFloat(strings.Trim(string(s.Value[1]), `"`), 64)
+	if err != nil {
+		return math.NaN()
+	}
+	return value
+}
+
+// startPrometheus scrapes as the ServiceMonitor does, and loads the shipped rules without their delays.
+func startPrometheus(t *testing.T, e *harness.Env, replicas ...*harness.Daemon) *prometheus {
+	config := `
+global: {scrape_interval: 1s, evaluation_interval: 250ms}
+rule_files: [rules.yaml]
+scrape_configs:
+  - job_name: driftd
+    honor_labels: true
+    static_configs:
+`
+	for i, d := range replicas {
+		config += fmt.Sprintf("      - {targets: [%q], labels: {namespace: driftd, pod: driftd-%d}}\n", d.Address, i)
+	}
+	e.Write("prometheus.yaml", config)
+	e.Write("rules.yaml", regexp.MustCompile(`(?m)^ +for: .*\n`).ReplaceAllString(read(t, "deploy/alerts/rules.yaml"), ""))
+	p := &prometheus{t, e.Address()}
+	e.Spawn(e.Command(harness.Identity{}, harness.Program(t, "prometheus"),
+		"--config.file=prometheus.yaml", "--storage.tsdb.path=tsdb", "--web.listen-address="+p.address))
+	p.wait(`count(driftd_ready == 1)`, float64(len(replicas)))
+	return p
+}
+
+func (p *prometheus) get(path string, query url.Values, data any) error {
+	response, err := http.Get("http://" + p.address + path + "?" + query.Encode())
+	if err != nil {
+		return err
+	}
+	defer func() { _ = response.Body.Close() }()
+	answer := struct {
+		Error string
+		Data  any
+	}{Data: data}
+	if err := json.NewDecoder(response.Body).Decode(&answer); err != nil {
+		return err
+	}
+	if answer.Error != "" {
+		p.t.Fatalf("%v: %s", query, answer.Error)
+	}
+	return nil
+}
+
+// query leaves out samples that are not a number, which no panel can show.
+func (p *prometheus) query(expr string) ([]sample, error) {
+	var data struct{ Result []sample }
+	err := p.get("/api/v1/query", url.Values{"query": {expr}}, &data)
+	return slices.DeleteFunc(data.Result, func(s sample) bool { return math.IsNaN(s.value()) }), err
+}
+
+// wait waits until expr gives one sample, of this value.
+func (p *prometheus) wait(expr string, want float64) {
+	p.t.Helper()
+	harness.Eventually(p.t, func() error {
+		if samples, err := p.query(expr); err != nil || len(samples) != 1 || samples[0].value() != want {
+			return fmt.Errorf("%s: want %v, got %s (%w)", expr, want, samples, err)
+		}
+		return nil
+	})
+}
+
+// waitAlerts waits until the alerts of one name are exactly those with these summaries.
+func (p *prometheus) waitAlerts(name string, summaries ...string) {
+	p.t.Helper()
+	harness.EventuallyEqual(p.t, name, summaries, func() (got []string) {
+		var data struct {
+			Alerts []struct {
+				State               string
+				Labels, Annotations map[string]string
+			}
+		}
+		must(p.t, p.get("/api/v1/alerts", nil, &data))
+		for _, alert := range data.Alerts {
+			if alert.Labels["alertname"] == name && alert.State == "firing" {
+				got = append(got, alert.Annotations["summary"])
+			}
+		}
+		slices.Sort(got)
+		return got
+	})
+}
+
+type dashboard struct {
+	Templating struct {
+		List []struct{ Name, Type, Query string }
+	}
+	Panels []struct {
+		Title, Type string
+		Targets     []struct{ Expr string }
+	}
+}
+
+// interpolate does what Grafana does with every variable at All.
+var interpolate = strings.NewReplacer("$cluster", ".*", "$namespace", ".*", "$kind", ".*",
+	"$__rate_interval", "10m", "$__interval", "2s", "$__range", "10m").Replace
+
+func (p *prometheus) waitEveryPanel(file string) (queries map[string]string) {
+	p.t.Helper()
+	board, queries := decode[dashboard](p.t, file), map[string]string{}
+	var variables []string
+	for _, v := range board.Templating.List {
+		variables = append(variables, v.Name)
+		if v.Type == "query" {
+			series := strings.TrimSuffix(strings.TrimPrefix(v.Query, "label_values("), ", "+v.Name+")")
+			p.wait("group("+interpolate(series)+")", 1)
+		}
+	}
+	if got := strings.Join(variables, " "); got != "datasource cluster namespace kind" {
+		p.t.Errorf("%s has the variables %s", file, got)
+	}
+	for _, panel := range board.Panels {
+		if len(panel.Targets) == 0 && panel.Type != "row" {
+			p.t.Errorf("%s has no query", panel.Title)
+		}
+		for _, target := range panel.Targets {
+			queries[panel.Title] = interpolate(target.Expr)
+			harness.Eventually(p.t, func() error {
+				if samples, err := p.query(interpolate(target.Expr)); len(samples) == 0 {
+					return fmt.Errorf("%s has no data (%w): %s", panel.Title, err, target.Expr)
+				}
+				return nil
+			})
+		}
+	}
+	return queries
+}
+
+func TestPrometheusFollowsADriftAndARepair(t *testing.T) {
+	t.Parallel()
+	harness.Program(t, "prometheus")
+	e := harness.New(t)
+	role := "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {name: " + e.Namespace + "}\n"
+	e.Deploy("shop.yaml", service, configMap("flags", "on"), role)
+	// Two replicas, of which one repairs.
+	leader := e.Daemon(e.Admin, "manifests", "--metric-labels=team", "--remediate=edits", "--grace=0s")
+	follower := e.Daemon(e.Reader, "manifests", "--metric-labels=team")
+	p := startPrometheus(t, e, leader, follower)
+	p.wait(`absent(ALERTS{alertname!="DriftdDown"})`, 1)
+	p.waitAlerts("DriftdDown")
+
+	t.Log("An edit that is repaired between two scrapes is counted, though it is the first.")
+	e.Patch("ConfigMap/flags", "k9s", `{"data":{"value":"off"}}`)
+	p.wait(`count(increase(driftd_drift_events_total{manager="k9s"}[10m]) > 0)`, 2)
+	p.wait(`count(increase(driftd_remediations_total{result="repaired"}[10m]) > 0)`, 1)
+
+	t.Log("An edit that stays fires one alert, with its author and team.")
+	e.Driftd(e.Admin, "pause", "Service/web", "--for=1h", "--reason=a test").Exits(0)
+	harness.Eventually(t, func() error { // a repair may still win the race with the pause
+		e.Patch("Service/web", "rancher", targetPortEdit)
+		if _, found := leader.Metric("driftd_remediation_suspended", "reason=paused"); !found {
+			return fmt.Errorf("not paused")
+		}
+		return nil
+	})
+	p.wait(`count(driftd_field_drift{name="web"})`, 2)
+	p.waitAlerts("DriftdObjectEdited", `rancher modified .spec.ports[port=80,protocol="TCP"].targetPort on Service `+e.Namespace+"/web")
+	p.wait(`ALERTS{alertname="DriftdObjectEdited", label_team="checkout"}`, 1)
+
+	t.Log("So do a deletion, a kind that is not served, and a broken file.")
+	e.Delete("ClusterRole/" + e.Namespace)
+	e.Declare("widget.yaml", "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: w}\n")
+	e.Declare("broken.yaml", "kind: ConfigMap\nmetadata: {name: [never closed\n")
+	p.waitAlerts("DriftdObjectMissing", "ClusterRole "+e.Namespace+" is declared, but not in the cluster")
+	p.waitAlerts("DriftdBlind", "driftd cannot see all that it should watch")
+	p.waitAlerts("DriftdManifestsNotLoading", "driftd cannot load some of its manifests")
+
+	t.Log("Every panel has data, and two replicas double nothing.")
+	drift, health := p.waitEveryPanel("dashboards/driftd-drift.json"), p.waitEveryPanel("dashboards/driftd-health.json")
+	for title, want := range map[string]float64{"Objects": 4, "In sync": 0.25, "Drifted": 1, "Missing": 1, "Unknown": 1, "Drifted fields": 1} {
+		p.wait(drift[title], want)
+	}
+	p.wait(drift["Who changes things most"]+` and on (manager) driftd_drift_events_total{manager="k9s"}`, 1)
+	p.wait(health["Manifest errors"], 1)
+	p.wait(health["Ready replicas"], 2)
+
+	exposition := leader.Page("/metrics")
+	promtool(t, exposition, "check", "metrics")
+	for _, row := range regexp.MustCompile("(?m)^\\| `(\\w+)` \\| (gauge|counter|histogram) ").FindAllStringSubmatch(read(t, "docs/metrics.md"), -1) {
+		// Retries need a failing server, and throttling a client with a rate limit.
+		if !strings.Contains(exposition, "# TYPE "+row[1]+" "+row[2]) && !regexp.MustCompile("request_retries|rate_limiter").MatchString(row[1]) {
+			t.Errorf("the reference lists %s, which is not served", row[1])
+		}
+	}
+
+	t.Log("The repair ends the alert.")
+	e.Driftd(e.Admin, "resume", "Service/web").Exits(0)
+	follower.WaitState("Service/web", report.InSync)
+	p.waitAlerts("DriftdObjectEdited")
+
+	leader.Stop()
+	follower.Stop()
+	p.waitAlerts("DriftdDown", "No replica of driftd is being scraped")
+}
