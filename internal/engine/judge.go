@@ -140,7 +140,7 @@ func (j *judge) catchUp(ctx context.Context, contiguous bool) error {
 		if d.late || b.manifest != nil {
 			origin = ByManifest
 		}
-		return j.compare(ctx, v.live, turn{origin: origin, final: true})
+		return j.compare(ctx, v.live, turn{origin: origin, first: b.manifest == nil, final: true})
 	}
 	moved := !v.live.SameContent(b.live)
 	if !bytes.Equal(b.manifest.JSON, d.manifest.JSON) {
@@ -162,6 +162,8 @@ func (j *judge) catchUp(ctx context.Context, contiguous bool) error {
 type turn struct {
 	// origin is that of any difference that is new.
 	origin Origin
+	// first is set if the object has never been compared.
+	first bool
 	// final is false if another comparison follows at once.
 	final bool
 }
@@ -183,7 +185,7 @@ func (j *judge) compare(ctx context.Context, live *object.Live, t turn) error {
 	next := basis{manifest: d.manifest, kind: d.kind, live: live}
 	if result.Missing || result.Undecided || len(result.Findings)+len(result.Tolerated)+len(result.Problems)+len(result.UnusedRules) > 0 || asked != nil {
 		next.detail = &detail{result: result, dryRun: asked}
-		next.recount(before.detail, t.origin, time.Now().UTC().Truncate(time.Second))
+		next.recount(before.detail, t, time.Now().UTC().Truncate(time.Second))
 		next.errors = j.errorsOf(next.detail, scalingErr)
 	}
 	if result.Undecided {

@@ -55,7 +55,7 @@ type story struct {
 }
 
 // recount carries the stories of the previous findings over to the present ones.
-func (d *detail) recount(before *detail, origin Origin, now time.Time) {
+func (d *detail) recount(before *detail, t turn, now time.Time) {
 	if before == nil {
 		before = &detail{}
 	}
@@ -68,19 +68,22 @@ func (d *detail) recount(before *detail, origin Origin, now time.Time) {
 	case !d.result.Missing:
 	case before.result.Missing:
 		d.absence = before.absence
-	case origin == ByManifest:
+	case t.origin == ByManifest:
 		d.absence = report.Release
 	default:
 		d.absence = report.Unclear
 	}
 	for _, finding := range d.result.Findings {
-		d.stories = append(d.stories, before.continued(finding, origin, now))
+		d.stories = append(d.stories, before.continued(finding, t, now))
 	}
 }
 
 // continued returns the story of a finding, given the findings before it.
-func (d *detail) continued(f compare.Finding, origin Origin, now time.Time) story {
-	s := story{origin: origin, cause: causeOf(f, origin), firstSeen: now, changed: f.Time}
+func (d *detail) continued(f compare.Finding, t turn, now time.Time) story {
+	s := story{origin: t.origin, cause: causeOf(f, t.origin), firstSeen: now, changed: f.Time}
+	if t.origin == ByManifest && !t.first {
+		s.cause = report.Release // whoever wrote the live value, it was right until the manifest moved
+	}
 	for i, old := range d.result.Findings {
 		if !overlap(old.Path, f.Path) {
 			continue
@@ -118,12 +121,9 @@ func overlap(a, b fieldpath.Path) bool {
 
 func causeOf(f compare.Finding, origin Origin) report.Cause {
 	switch {
-	case origin == ByManifest:
-		// Whoever wrote the live value, it was right until the manifest moved.
-		return report.Release
 	case f.Class != compare.Nobody && f.Class != compare.Deployer, origin == ByHand, origin == ByController:
 		return report.Edit
-	case f.Class == compare.Deployer, origin == ByDeployer:
+	case f.Class == compare.Deployer, origin == ByDeployer, origin == ByManifest:
 		return report.Release
 	}
 	return report.Unclear

@@ -174,6 +174,18 @@ func TestCause(t *testing.T) {
 	}
 }
 
+func TestAnEditIsAnEditOnANewlyDeclaredObject(t *testing.T) {
+	t.Parallel()
+	e := harness.New(t)
+	e.Deploy("web.yaml", service)
+	e.Release(harness.ServerSide, configMap("settings", "colour: blue"))
+	paint(e, "settings", "red")
+	d := e.Daemon(e.Reader, "manifests")
+	e.Declare("settings.yaml", configMap("settings", "colour: blue"), configMap("new", ""))
+	equal(t, "the edited one's cause", report.Edit, d.WaitState("ConfigMap/settings", report.Drifted).Cause)
+	equal(t, "the missing one's cause", report.Release, d.WaitState("ConfigMap/new", report.Missing).Cause)
+}
+
 func TestAutoscalersAreFollowed(t *testing.T) {
 	t.Parallel()
 	e := harness.New(t)
