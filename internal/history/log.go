@@ -12,7 +12,7 @@ import (
 // A fleet that drifts all at once must not flood the log.
 const (
 	logBurst     = 500
-	logPerSecond = 50
+	logPerSecond = 200
 )
 
 type logger struct {
