@@ -29,21 +29,21 @@ func (r *retrier) retry(ctx context.Context, call func(again bool) error) error 
 	if ctx.Err() != nil {
 		return fmt.Errorf("not attempted: %w", context.Cause(ctx))
 	}
-	var first error
+	var last error
 	for attempt := range attempts {
 		err := call(attempt > 0)
 		switch {
 		case err == nil:
 			r.exhausted.Store(0)
 			return nil
-		case ctx.Err() != nil && first != nil:
-			return fmt.Errorf("%w; then: %w", first, context.Cause(ctx))
+		case ctx.Err() != nil && last != nil:
+			return fmt.Errorf("%w; then: %w", last, context.Cause(ctx))
 		case ctx.Err() != nil:
 			return fmt.Errorf("%w before the server answered", context.Cause(ctx))
 		case !remediate.Passing(err):
 			return err
-		case first == nil || errors.Is(first, remediate.ErrChanged):
-			first = err
+		case last == nil || !errors.Is(err, remediate.ErrChanged):
+			last = err
 		}
 		if attempt == attempts-1 || r.exhausted.Load() >= parallel && !errors.Is(err, remediate.ErrChanged) {
 			break
@@ -54,5 +54,5 @@ func (r *retrier) retry(ctx context.Context, call func(again bool) error) error 
 		}
 	}
 	r.exhausted.Add(1)
-	return first
+	return last
 }

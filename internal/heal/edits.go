@@ -1,6 +1,7 @@
 package heal
 
 import (
+	"cmp"
 	"slices"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
@@ -19,12 +20,7 @@ func (h *Healer) sift(v engine.Verdict, c *chart) (edits []compare.Finding, left
 	findings := v.Result.Findings
 	reasons := make([]string, len(findings))
 	for i, f := range findings {
-		owners, err := remediate.Owners(v.Input.Live, f.Path)
-		if err != nil {
-			reasons[i] = err.Error()
-		} else if reasons[i] = h.objection(f, v.Origins[i], owners); reasons[i] == "" {
-			reasons[i] = c.barred(f.Path)
-		}
+		reasons[i] = cmp.Or(h.objection(f, v.Origins[i], v.Input.Live), c.barred(f.Path))
 	}
 	for i, f := range findings {
 		for j, other := range findings {
@@ -42,15 +38,19 @@ func (h *Healer) sift(v engine.Verdict, c *chart) (edits []compare.Finding, left
 }
 
 // objection says why a finding is not known to be a person's edit, or returns "".
-func (h *Healer) objection(f compare.Finding, origin engine.Origin, owners []object.Manager) string {
+func (h *Healer) objection(f compare.Finding, origin engine.Origin, live *object.Live) string {
+	owners, err := remediate.Owners(live, f.Path)
+	if err != nil {
+		return err.Error()
+	}
 	deployer := slices.IndexFunc(owners, func(m object.Manager) bool {
 		return !isRepair(m) && h.Engine.Comparator().Classify(m) == compare.Deployer
 	})
 	switch {
 	case origin == engine.ByManifest:
 		return "the manifest has changed, and deploying that is the deployer's job"
-	case f.Change != compare.Modified && slices.ContainsFunc(owners, isRepair) && deployer < 0:
-		return "" // a repair was cut short
+	case origin != engine.ByDeployer && deployer < 0 && remediate.Begun(live, f):
+		return ""
 	case f.Class == compare.Person && f.Change == compare.Added && deployer >= 0:
 		return "part of it was deployed by " + owners[deployer].Name
 	case f.Class == compare.Person:

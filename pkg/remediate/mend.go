@@ -117,14 +117,13 @@ func (m *mending) claim(ctx context.Context) (claimed bool, err error) {
 		if all, claimed = all.claim(m.entry, m.plan.dropped); err != nil || !claimed {
 			return write{}, err
 		}
-		// Only a running daemon knows that a removal was made by hand. This tells the next one.
-		restoring := fieldpath.NewSet()
+		intents := fieldpath.NewSet()
 		for _, f := range m.findings {
-			if f.Change == compare.Removed && m.entry.Name == RepairManager {
-				restoring.Insert(f.Path)
+			if f.Class == compare.Nobody && f.Change != compare.Added && m.entry.Name == RepairManager {
+				intents.Insert(intent(f.Path))
 			}
 		}
-		return m.asOwners(all.grant(m.entry, restoring))
+		return m.asOwners(all.grant(m.entry, intents))
 	})
 	return claimed && err == nil, err
 }

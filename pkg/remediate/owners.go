@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -100,7 +101,12 @@ func (all owners) claim(entry object.Manager, roots []fieldpath.Path) (owners, b
 func (all owners) bequeath(manager string, heir object.Manager) (owners, bool) {
 	leaving := func(m object.Manager) bool { return m.Name == manager && !sameEntry(m, heir) }
 	staying := slices.DeleteFunc(slices.Clone(all), func(o owner) bool { return leaving(o.Manager) })
-	return staying.grant(heir, all.union(leaving)), len(staying) != len(all)
+	moved := len(staying) != len(all)
+	staying = staying.grant(heir, all.union(leaving))
+	for i, o := range staying {
+		staying[i].paths = o.paths.RecursiveDifference(fieldpath.NewSet(fieldpath.MakePathOrDie(intentsField)))
+	}
+	return staying, moved
 }
 
 // patch returns the operation that stores these entries. The server would take
@@ -141,8 +147,24 @@ func touches(set *fieldpath.Set, path fieldpath.Path) bool {
 	return set.Has(path) || !beneath(set, path).Empty()
 }
 
-// Owners returns the entries that own path or anything beneath it. For a path
-// that is absent, RepairManager among them means that a repair was about to restore it.
+// intentsField exists in no object. Under it, a repair that takes more than one
+// write lists the ownerless fields that it is about to restore: only the daemon
+// that saw them go knows that this was by hand, and it may not live to finish.
+// Listing the fields themselves would read as "written, and dropped by the server".
+const intentsField = "driftd-restoring"
+
+func intent(path fieldpath.Path) fieldpath.Path {
+	return fieldpath.MakePathOrDie(intentsField, path.String())
+}
+
+// Begun reports whether a repair that was cut short had set out to undo a finding.
+func Begun(live *object.Live, f compare.Finding) bool {
+	all, _ := ownersOf(live) // with unreadable owners, nothing was begun
+	claimed := all.union(named(RepairManager))
+	return f.Change == compare.Added && touches(claimed, f.Path) || f.Class == compare.Nobody && claimed.Has(intent(f.Path))
+}
+
+// Owners returns the entries that own path or anything beneath it.
 func Owners(live *object.Live, path fieldpath.Path) ([]object.Manager, error) {
 	all, err := ownersOf(live)
 	var found []object.Manager
