@@ -51,6 +51,7 @@ type task struct {
 	target  remediate.Target
 	// outcome is empty after a failure.
 	outcome, remark, uid string
+	warnings             []string
 }
 
 func newApplier(s *session) *applier {
@@ -59,14 +60,14 @@ func newApplier(s *session) *applier {
 }
 
 func (a *applier) apply(ctx context.Context) {
-	releases := a.helmReleases()
+	kin := a.kin()
 	for _, wave := range waves(a.snapshot.Objects) {
 		a.settle(ctx, wave)
 		var tasks []*task
 		var members []object.ID
 		for _, m := range wave {
 			if c, ok := a.board.card(m); ok && a.fit(c.known) {
-				t := a.newTask(c.known, releases)
+				t := a.newTask(c.known, kin)
 				tasks, members = append(tasks, t), append(members, t.target.Input.ID)
 			}
 		}
@@ -121,40 +122,33 @@ func (a *applier) fit(v engine.Verdict) bool {
 	return false
 }
 
-func (a *applier) newTask(v engine.Verdict, releases map[string]*object.Live) *task {
+func (a *applier) newTask(v engine.Verdict, kin map[string]*object.Live) *task {
 	t := &task{verdict: v, target: remediate.Target{Resource: v.Resource.GroupVersionResource, Input: v.Input, Result: v.Result}}
 	if v.Input.Live == nil {
-		t.target.Former = releases[v.Input.ID.Namespace]
+		t.target.Former = kin[v.Input.ID.Namespace]
 	}
 	t.target.Judge = func(live *object.Live) (compare.Result, error) { return a.Engine.Compare(v, live) }
+	t.target.Warn = func(warning string) {
+		if !slices.Contains(t.warnings, warning) {
+			t.warnings = append(t.warnings, warning)
+		}
+	}
 	return t
 }
 
-// helmReleases returns, for each namespace whose declared objects all come from
-// one Helm release, one of them. An object that is missing there is taken to be of that release too.
-func (a *applier) helmReleases() map[string]*object.Live {
-	samples := map[string]*object.Live{}
-	if a.Set.Name != "" {
-		return samples
-	}
-	releases := map[string]string{}
+// kin returns, by namespace, what a missing object there is taken to have been like.
+func (a *applier) kin() map[string]*object.Live {
+	neighbours, kin := map[string][]*object.Live{}, map[string]*object.Live{}
 	for _, m := range a.snapshot.Objects {
-		c, _ := a.board.card(m)
-		live := c.known.Input.Live
-		if live == nil {
-			continue
-		}
-		first, seen := releases[live.Namespace]
-		if seen && samples[live.Namespace] == nil {
-			continue
-		}
-		if release := remediate.HelmRelease(live); release == "" || seen && release != first {
-			releases[live.Namespace], samples[live.Namespace] = "", nil
-		} else {
-			releases[live.Namespace], samples[live.Namespace] = release, live
+		if c, _ := a.board.card(m); c.known.Input.Live != nil && a.Set.Name == "" {
+			live := c.known.Input.Live
+			neighbours[live.Namespace] = append(neighbours[live.Namespace], live)
 		}
 	}
-	return samples
+	for namespace, objects := range neighbours {
+		kin[namespace] = remediate.Kin(objects)
+	}
+	return kin
 }
 
 func (a *applier) write(ctx context.Context, t *task) {
@@ -178,7 +172,7 @@ func (a *applier) write(ctx context.Context, t *task) {
 			if target, err = a.Writer.Refresh(ctx, target); err != nil {
 				return err
 			}
-			if target.Result.Undecided {
+			if target.Result.Undecided && len(target.Result.Findings) == 0 {
 				return errors.New("the replica count differs, and the autoscalers that may be why cannot be read")
 			}
 		}
@@ -213,66 +207,4 @@ func noEffect(remaining []compare.Finding) error {
 	}
 	return fmt.Errorf("the server accepted the write, but the object still differs at %s; "+
 		"if a mutating webhook is why, ignore the field or use --confirm-with-dry-run", strings.Join(paths, ", "))
-}
-
-// conclude prints what a wave did, in the manifests' order.
-func (a *applier) conclude(tasks []*task) {
-	for _, t := range tasks {
-		if t.outcome == "" {
-			continue
-		}
-		a.tally[t.outcome]++
-		m := t.verdict.Manifest
-		if kind, ok := defines(m); ok {
-			// An earlier run may have been killed just after it wrote the definition.
-			a.redefined[kind] = t.outcome != unchanged ||
-				remediate.Rollout(m.GroupVersionKind(), t.target.Input.Live).Stage == remediate.Pending
-		}
-		if t.outcome == created {
-			a.created[m] = t.uid
-			a.imagined[t.target.Resource.Resource+"/"+m.Name] = true
-		}
-		if t.outcome != unchanged {
-			a.announce(t.outcome, t.target.Input.ID, t.remark)
-		}
-		for _, f := range t.verdict.Object.Fields {
-			a.out.result("  " + undoing(f.Change) + " " + f.Path)
-		}
-	}
-}
-
-func undoing(change string) string {
-	switch compare.Change(change) {
-	case compare.Added:
-		return "-"
-	case compare.Removed:
-		return "+"
-	}
-	return "~"
-}
-
-func (a *applier) announce(outcome string, id object.ID, remark string) {
-	if a.DryRun {
-		outcome = "would be " + outcome
-	}
-	a.out.result(fmt.Sprintf("%s %s%s", id, outcome, remark))
-}
-
-func (a *applier) summary() string {
-	var parts []string
-	for _, outcome := range []string{created, updated, adopted, pruned, unchanged} {
-		if a.tally[outcome] > 0 {
-			parts = append(parts, fmt.Sprint(a.tally[outcome], " ", outcome))
-		}
-	}
-	switch n := len(a.failures); {
-	case n == 1:
-		parts = append(parts, "1 error")
-	case n > 1:
-		parts = append(parts, fmt.Sprint(n, " errors"))
-	}
-	if a.DryRun {
-		return "dry run: " + strings.Join(parts, ", ")
-	}
-	return strings.Join(parts, ", ")
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -66,14 +67,14 @@ type failure struct {
 // Apply makes the cluster match the manifests.
 func Apply(ctx context.Context, options Options) error {
 	return run(ctx, options, func(ctx context.Context, s *session) {
-		a := newApplier(s)
+		a, before := newApplier(s), s.Engine.Report()
 		a.apply(ctx)
 		if s.Wait && !s.DryRun && s.proceed("waiting") {
 			s.wait(ctx, a.created)
 		}
 		// Last, since the pods of the old version may need what is pruned.
 		if s.Prune && s.proceed("pruning") {
-			a.prune(ctx)
+			a.prune(ctx, before)
 		}
 		s.out.result(a.summary())
 	})
@@ -124,11 +125,7 @@ func (s *session) start(ctx context.Context) bool {
 		}
 		return false
 	}
-	for _, skipped := range s.snapshot.Skipped {
-		if o := skipped.Object; o != nil {
-			s.out.note(fmt.Sprintf("skipped %s %s (%s): %s", o.Kind, o.Name, skipped.Source, skipped.Reason))
-		}
-	}
+	s.mentionSkipped()
 
 	s.Engine.Declare(s.snapshot)
 	s.out.status("reading the cluster")
@@ -138,6 +135,17 @@ func (s *session) start(ctx context.Context) bool {
 	case <-ctx.Done():
 		s.fail(failure{message: fmt.Sprintf("%v while reading the cluster", context.Cause(ctx))})
 		return false
+	}
+}
+
+func (s *session) mentionSkipped() {
+	const shown = 10
+	skipped := slices.DeleteFunc(slices.Clone(s.snapshot.Skipped), func(each manifest.Skipped) bool { return each.Object == nil })
+	for _, each := range skipped[:min(len(skipped), shown)] {
+		s.out.note(fmt.Sprintf("skipped: %s: %s: %s", each.Source, strings.TrimSpace(each.Object.Kind+" "+each.Object.Name), each.Reason))
+	}
+	if len(skipped) > shown {
+		s.out.note(fmt.Sprintf("skipped: %d more, which `driftd check --verbose` lists", len(skipped)-shown))
 	}
 }
 

@@ -16,7 +16,8 @@ import (
 )
 
 // prune deletes the set's orphans. It is called only if all else has gone well.
-func (a *applier) prune(ctx context.Context) {
+// Before is the report from before the first write.
+func (a *applier) prune(ctx context.Context, before *report.Report) {
 	r := a.Engine.Report()
 	for _, err := range r.Errors {
 		if err.Object == "" {
@@ -32,6 +33,12 @@ func (a *applier) prune(ctx context.Context) {
 		return
 	}
 	doomed, members := a.sortOut(r)
+	// The engine loses sight of orphans while it lists a kind again. The record must still lead to them.
+	for _, o := range before.Objects {
+		if id := o.ID(); o.State == report.Orphaned && !slices.ContainsFunc(doomed, func(v engine.Verdict) bool { return v.Input.ID == id }) {
+			members = append(members, id)
+		}
+	}
 	if len(doomed) > a.PruneLimit {
 		a.fail(failure{message: fmt.Sprintf("nothing was pruned: the set has %s that the manifests do not declare, and --prune-limit is %d; "+
 			"`driftd check --set %s` lists them", count(len(doomed)), a.PruneLimit, a.Set.Name)})

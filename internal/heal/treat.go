@@ -62,8 +62,11 @@ func (h *Healer) write(ctx context.Context, j *job) (remediate.Outcome, error) {
 	if j.action == restore || j.action == handOver {
 		return h.Writer.Repair(ctx, j.target, j.findings)
 	}
+	id := j.object.ID()
+	if j.target.Former == nil && h.Set.Name == "" {
+		j.target.Former = remediate.Kin(h.neighbours(id.Namespace))
+	}
 	if h.Set.Name != "" {
-		id := j.object.ID()
 		// The set's own namespace must exist before its record can. It is labelled then.
 		if j.action == create && id == (object.ID{Kind: "Namespace", Name: h.Set.Namespace}) {
 			return h.Writer.Apply(ctx, j.target, remediate.ApplyOptions{})
@@ -73,6 +76,17 @@ func (h *Healer) write(ctx context.Context, j *job) (remediate.Outcome, error) {
 		}
 	}
 	return h.Writer.Apply(ctx, j.target, remediate.ApplyOptions{Set: h.Set})
+}
+
+func (h *Healer) neighbours(namespace string) (objects []*object.Live) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for id, m := range h.memories {
+		if id.Namespace == namespace && m.latest != nil {
+			objects = append(objects, m.latest)
+		}
+	}
+	return objects
 }
 
 // conclude records how a write went. It may have both an outcome and, from its last step, an error.

@@ -58,19 +58,19 @@ func (w *Writer) Apply(ctx context.Context, t Target, options ApplyOptions) (Out
 
 	// Another applier's next release would conflict with what is written here.
 	// It gets those fields, unless a set says that driftd is the deployer now.
-	heir, hasHeir, err := w.deployer(m.plan.declared, m.live)
+	heir, err := w.deployer(t)
 	if err != nil {
 		return Outcome{}, err
 	}
-	if !hasHeir || heir.Operation != opApply || options.Set.Name != "" || isMember(m.live) {
-		heir = m.entry
+	if heir == nil || heir.Operation != opApply || options.Set.Name != "" || isMember(m.live) {
+		heir = &m.entry
 	}
 	outcome := Outcome{Live: m.live}
 	if !Settled(t, options.Set) {
 		outcome, err = m.mend(ctx)
 	}
 	if err == nil {
-		err = m.handOver(ctx, heir)
+		err = m.handOver(ctx, *heir)
 	}
 	if err == nil && len(m.findings) > 0 && len(outcome.Remaining) == 0 && outside(options.Set, m.live) {
 		// A patch records no owner for the label on an object with no managed fields.
@@ -82,7 +82,7 @@ func (w *Writer) Apply(ctx context.Context, t Target, options ApplyOptions) (Out
 
 // Refresh reads the object again and judges it.
 func (w *Writer) Refresh(ctx context.Context, t Target) (Target, error) {
-	live, err := w.get(ctx, t.address())
+	live, err := w.get(ctx, t)
 	if err != nil {
 		return t, explain(err, t.Input)
 	}
@@ -103,7 +103,6 @@ func (w *Writer) create(ctx context.Context, t Target, options ApplyOptions) (Ou
 	if err != nil {
 		return Outcome{}, err
 	}
-	delete(content, "status")
 	metadata := section(content, "metadata")
 	// A manifest may have been exported from a cluster.
 	for _, name := range []string{"uid", "generation", "creationTimestamp", "deletionTimestamp",
@@ -115,9 +114,9 @@ func (w *Writer) create(ctx context.Context, t Target, options ApplyOptions) (Ou
 	manager := ApplyManager
 	if options.Set.Name != "" {
 		section(metadata, "labels")[applyset.MemberLabel] = options.Set.ID()
-	} else if former, ok, err := w.deployer(content, t.Former); err != nil {
+	} else if former, err := w.deployer(t); err != nil {
 		return Outcome{}, err
-	} else if ok && former.Operation == opApply {
+	} else if former != nil && former.Operation == opApply {
 		// Writing in its name hands the object back to its deployer in the same request.
 		manager = former.Name
 	}
@@ -126,7 +125,7 @@ func (w *Writer) create(ctx context.Context, t Target, options ApplyOptions) (Ou
 	if err != nil {
 		return Outcome{}, err
 	}
-	live, err := w.patch(ctx, t.address(), write{types.ApplyPatchType, manager, body, options.DryRun})
+	live, err := w.patch(ctx, t, write{types.ApplyPatchType, manager, body, options.DryRun})
 	switch {
 	case apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err):
 		return Outcome{}, ErrChanged
@@ -138,36 +137,6 @@ func (w *Writer) create(ctx context.Context, t Target, options ApplyOptions) (Ou
 		live = nil
 	}
 	return Outcome{Live: live, Remaining: result.Findings}, err
-}
-
-const (
-	helmRelease   = "meta.helm.sh/release-name"
-	helmNamespace = "meta.helm.sh/release-namespace"
-)
-
-// HelmRelease returns "namespace/name" of the release that an object belongs to, or "".
-func HelmRelease(live *object.Live) string {
-	annotations := metadataOf(live).Annotations
-	if annotations[helmRelease] == "" {
-		return ""
-	}
-	return annotations[helmNamespace] + "/" + annotations[helmRelease]
-}
-
-// markForHelm restores the marks without which the next `helm upgrade` refuses the object.
-func markForHelm(metadata map[string]any, former *object.Live) {
-	if HelmRelease(former) == "" {
-		return
-	}
-	was := metadataOf(former).Annotations
-	fill := func(part, key, value string) {
-		if fields := section(metadata, part); fields[key] == nil {
-			fields[key] = value
-		}
-	}
-	fill("labels", "app.kubernetes.io/managed-by", "Helm")
-	fill("annotations", helmRelease, was[helmRelease])
-	fill("annotations", helmNamespace, was[helmNamespace])
 }
 
 func metadataOf(live *object.Live) metav1.ObjectMeta {

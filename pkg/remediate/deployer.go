@@ -10,47 +10,66 @@ import (
 	"github.com/driftd/driftd/pkg/object"
 )
 
-// deployer picks the entry that will ship the object's next release: the
-// deployer that owns the most declared fields, in any of these versions. Of
+// share is how many of the declared fields an entry owns.
+type share struct {
+	object.Manager
+	fields int
+}
+
+// deployer picks the entry that will ship the object's next release, or returns
+// nil: the deployer that owns the most declared fields, now or formerly. Of
 // equals an applier comes first, since only appliers meet conflicts.
 //
-// An unlisted manager is never chosen. If it were a controller that applies
-// only its own few fields, its next apply would delete what it had been given.
-func (w *Writer) deployer(declared map[string]any, versions ...*object.Live) (object.Manager, bool, error) {
-	type candidate struct {
-		object.Manager
-		fields int
+// An applier that sends only a few fields of its own would, with its next apply,
+// delete whatever it had been given. So an unlisted manager is never picked, nor
+// an applier whose share is small beside another writer's.
+func (w *Writer) deployer(t Target) (*object.Manager, error) {
+	declared, err := compare.Declared(t.Input)
+	if err != nil {
+		return nil, err
 	}
-	var candidates []candidate
-	for _, live := range versions {
+	var shares []share
+	for _, live := range []*object.Live{t.Input.Live, t.Former} {
 		all, err := ownersOf(live)
 		if err != nil {
-			return object.Manager{}, false, err
+			return nil, err
 		}
 		for _, o := range all {
-			if !w.deploys(o.Manager) {
-				continue
+			if o.Name != RepairManager {
+				shares = append(shares, share{o.Manager, countDeclared(o.paths, declared, t.Result.Findings)})
 			}
-			c := candidate{Manager: o.Manager}
-			o.paths.Leaves().Iterate(func(path fieldpath.Path) {
-				if _, ok := compare.Lookup(declared, path); ok {
-					c.fields++
-				}
-			})
-			candidates = append(candidates, c)
 		}
 	}
-	if len(candidates) == 0 {
-		return object.Manager{}, false, nil
+	largest := 0
+	for _, s := range shares {
+		largest = max(largest, s.fields)
 	}
-	return slices.MaxFunc(candidates, func(a, b candidate) int {
+	shares = slices.DeleteFunc(shares, func(s share) bool {
+		return !w.deploys(s.Manager) || s.Operation == opApply && 2*s.fields < largest
+	})
+	if len(shares) == 0 {
+		return nil, nil
+	}
+	best := slices.MaxFunc(shares, func(a, b share) int {
 		// "Apply" sorts before "Update".
 		return cmp.Or(cmp.Compare(a.fields, b.fields), cmp.Compare(b.Operation, a.Operation), cmp.Compare(a.Unix, b.Unix))
-	}).Manager, true, nil
+	})
+	return &best.Manager, nil
+}
+
+// countDeclared leaves out the drifted fields, whose owners say nothing about who deploys.
+func countDeclared(owned *fieldpath.Set, declared map[string]any, findings []compare.Finding) (n int) {
+	owned.Leaves().Iterate(func(path fieldpath.Path) {
+		drifted := slices.ContainsFunc(findings, func(f compare.Finding) bool { return within(path, f.Path) })
+		if _, ok := compare.Lookup(declared, path); ok && !drifted {
+			n++
+		}
+	})
+	return n
 }
 
 func (w *Writer) deploys(m object.Manager) bool {
-	return m.Subresource == "" && m.Name != RepairManager && w.comparator.Classify(m) == compare.Deployer
+	return m.Subresource == "" && w.comparator.Classify(m) == compare.Deployer
 }
 
 // Unfinished reports whether a repair was cut short before it gave the deployer its fields back.
@@ -58,6 +77,6 @@ func (w *Writer) Unfinished(t Target) bool {
 	if t.Input.Live == nil || !slices.ContainsFunc(t.Input.Live.Managers, named(RepairManager)) {
 		return false
 	}
-	return slices.ContainsFunc(t.Input.Live.Managers, w.deploys) ||
-		t.Former != nil && slices.ContainsFunc(t.Former.Managers, w.deploys)
+	heir, err := w.deployer(t)
+	return heir != nil || err != nil // the attempt reports the error
 }

@@ -33,7 +33,7 @@ func (w *Writer) Repair(ctx context.Context, t Target, findings []compare.Findin
 	if err != nil {
 		return Outcome{}, err
 	}
-	heir, hasHeir, err := w.deployer(m.plan.declared, t.Input.Live, t.Former)
+	heir, err := w.deployer(t)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -43,10 +43,10 @@ func (w *Writer) Repair(ctx context.Context, t Target, findings []compare.Findin
 			return outcome, err
 		}
 	}
-	if !hasHeir {
-		heir = m.entry
+	if heir == nil {
+		heir = &m.entry
 	}
-	return outcome, m.handOver(ctx, heir)
+	return outcome, m.handOver(ctx, *heir)
 }
 
 // mending is one pass over one object.
@@ -247,11 +247,11 @@ func (m *mending) send(ctx context.Context, build func() (write, error), accepta
 		if err != nil || w.body == nil {
 			return m.live, err
 		}
-		result, err := m.patch(ctx, m.target.address(), w)
+		result, err := m.patch(ctx, m.target, w)
 		if !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
 			return result, explain(err, m.target.Input)
 		}
-		current, getErr := m.get(ctx, m.target.address())
+		current, getErr := m.get(ctx, m.target)
 		switch {
 		case getErr != nil:
 			return nil, explain(errors.Join(err, getErr), m.target.Input)

@@ -48,21 +48,21 @@ func (w *Writer) Prune(ctx context.Context, t Target, options ApplyOptions) erro
 		if live.UID != t.Input.Live.UID || !options.Set.Contains(live) {
 			return ErrNotMember
 		}
-		err := w.delete(ctx, t.address(), live, options.DryRun)
+		err := w.delete(ctx, t, live, options.DryRun)
 		if apierrors.IsNotFound(err) {
 			return nil
 		}
 		if !apierrors.IsConflict(err) {
 			return explain(err, t.Input)
 		}
-		if live, err = w.get(ctx, t.address()); err != nil || live == nil || live.Terminating {
+		if live, err = w.get(ctx, t); err != nil || live == nil || live.Terminating {
 			return explain(err, t.Input)
 		}
 	}
 	return ErrChanged
 }
 
-func (w *Writer) delete(ctx context.Context, at address, live *object.Live, dryRun bool) error {
+func (w *Writer) delete(ctx context.Context, t Target, live *object.Live, dryRun bool) error {
 	// Without a policy, a Job's pods would outlive it.
 	options := metav1.DeleteOptions{
 		PropagationPolicy: new(metav1.DeletePropagationBackground),
@@ -75,5 +75,5 @@ func (w *Writer) delete(ctx context.Context, at address, live *object.Live, dryR
 	if err != nil {
 		return err
 	}
-	return w.request(http.MethodDelete, at).SetHeader("Content-Type", "application/json").Body(body).Do(ctx).Error()
+	return w.request(http.MethodDelete, t).SetHeader("Content-Type", "application/json").Body(body).Do(ctx).Error()
 }

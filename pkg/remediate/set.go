@@ -46,7 +46,7 @@ func (w *Writer) updateParent(ctx context.Context, set applyset.Set, members []o
 }
 
 func (w *Writer) writeParent(ctx context.Context, parent Target, set applyset.Set, members []object.ID, keep bool) error {
-	live, err := w.get(ctx, parent.address())
+	live, err := w.get(ctx, parent)
 	if err != nil {
 		return explain(err, parent.Input)
 	}
@@ -81,7 +81,7 @@ func (w *Writer) writeParent(ctx context.Context, parent Target, set applyset.Se
 	if err != nil {
 		return err
 	}
-	_, err = w.patch(ctx, parent.address(), write{style: types.ApplyPatchType, manager: ApplyManager, body: body})
+	_, err = w.patch(ctx, parent, write{style: types.ApplyPatchType, manager: ApplyManager, body: body})
 	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
 		return ErrChanged
 	}

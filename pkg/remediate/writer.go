@@ -43,6 +43,8 @@ type Target struct {
 	// Former, if known, is the object as it was when last in sync. It names the
 	// deployer once a deletion or an edit has wiped that from the cluster.
 	Former *object.Live
+	// Warn, if set, hears the server's warnings, once for each request that draws them.
+	Warn func(string)
 }
 
 // Outcome is what a write achieved.
@@ -64,6 +66,7 @@ type Writer struct {
 func NewWriter(config *rest.Config, comparator *compare.Comparator) (*Writer, error) {
 	config = dynamic.ConfigFor(config)
 	config.QPS, config.RateLimiter = -1, nil
+	config.WarningHandler = rest.NoWarnings{} // they go to Target.Warn, redacted
 	config.AcceptContentTypes = "application/json"
 	client, err := rest.UnversionedRESTClientFor(config)
 	if err != nil {
@@ -72,29 +75,19 @@ func NewWriter(config *rest.Config, comparator *compare.Comparator) (*Writer, er
 	return &Writer{rest: client, comparator: comparator}, nil
 }
 
-// address is where one object is served.
-type address struct {
-	resource        schema.GroupVersionResource
-	namespace, name string
-}
-
-func (t Target) address() address {
-	return address{t.Resource, t.Input.ID.Namespace, t.Input.ID.Name}
-}
-
-func (w *Writer) request(verb string, at address) *rest.Request {
-	root := "/apis/" + at.resource.Group
-	if at.resource.Group == "" {
+func (w *Writer) request(verb string, t Target) *rest.Request {
+	id, root := t.Input.ID, "/apis/"+t.Resource.Group
+	if t.Resource.Group == "" {
 		root = "/api"
 	}
-	return w.rest.Verb(verb).AbsPath(root, at.resource.Version).
-		NamespaceIfScoped(at.namespace, at.namespace != "").Resource(at.resource.Resource).Name(at.name).
+	return w.rest.Verb(verb).AbsPath(root, t.Resource.Version).
+		NamespaceIfScoped(id.Namespace, id.Namespace != "").Resource(t.Resource.Resource).Name(id.Name).
 		Timeout(requestTimeout)
 }
 
 // get returns nil for an absent object.
-func (w *Writer) get(ctx context.Context, at address) (*object.Live, error) {
-	live, err := send(ctx, w.request(http.MethodGet, at))
+func (w *Writer) get(ctx context.Context, t Target) (*object.Live, error) {
+	live, err := parse(w.request(http.MethodGet, t).Do(ctx))
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	}
@@ -109,8 +102,8 @@ type write struct {
 	dryRun  bool
 }
 
-func (w *Writer) patch(ctx context.Context, at address, p write) (*object.Live, error) {
-	request := w.request(http.MethodPatch, at).SetHeader("Content-Type", string(p.style)).
+func (w *Writer) patch(ctx context.Context, t Target, p write) (*object.Live, error) {
+	request := w.request(http.MethodPatch, t).SetHeader("Content-Type", string(p.style)).
 		Param("fieldManager", p.manager).Body(p.body)
 	if p.style == types.ApplyPatchType {
 		request.Param("force", "true")
@@ -118,11 +111,16 @@ func (w *Writer) patch(ctx context.Context, at address, p write) (*object.Live, 
 	if p.dryRun {
 		request.Param("dryRun", "All")
 	}
-	return send(ctx, request)
+	result := request.Do(ctx)
+	for _, warning := range result.Warnings() {
+		if t.Warn != nil {
+			t.Warn(compare.Redact(warning.Text, t.Input))
+		}
+	}
+	return parse(result)
 }
 
-func send(ctx context.Context, request *rest.Request) (*object.Live, error) {
-	result := request.Do(ctx)
+func parse(result rest.Result) (*object.Live, error) {
 	if err := result.Error(); err != nil {
 		return nil, err
 	}
