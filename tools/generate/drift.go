@@ -7,7 +7,8 @@ func objects(states string) string {
 }
 
 // perStep is exactly how much a counter grew in each step. increase() would
-// extrapolate, and lose the events that fall between two windows.
+// extrapolate, and lose the events that fall between two windows. Sum it before
+// any subquery: a new series keeps its metric name and an older one does not.
 func perStep(counter string) string {
 	series := counter + "{" + ofKind + "}"
 	now := "last_over_time(" + series + "[$__interval])"
@@ -19,8 +20,8 @@ func perStep(counter string) string {
 // so one event may fall in two steps.
 func events() string {
 	oldest := "bottomk by (cluster, job, namespace) (1, " + own("process_start_time_seconds") + ")"
-	return "label_replace((" + perStep("driftd_drift_events_total") + ") and on (cluster, job, instance) " + oldest +
-		`, "manager", "(not recorded)", "manager", "")`
+	return "label_replace(sum by (kind, manager) ((" + perStep("driftd_drift_events_total") + ") and on (cluster, job, instance) " + oldest +
+		`), "manager", "(not recorded)", "manager", "")`
 }
 
 // mostEvents adds up the steps of the time range, within which replicas come and go.
