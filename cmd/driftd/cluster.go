@@ -10,7 +10,6 @@ import (
 	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // as kubectl has it
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
-	"k8s.io/client-go/transport"
 
 	"github.com/driftd/driftd/internal/version"
 	"github.com/driftd/driftd/pkg/informer"
@@ -49,11 +48,6 @@ func (g *options) connect() (*cluster, error) {
 		return nil, fmt.Errorf("namespace %q: %s", namespace, strings.Join(faults, "; "))
 	}
 	config.UserAgent = fmt.Sprintf("driftd/%s (%s/%s)", version.Get().Version, runtime.GOOS, runtime.GOARCH)
-	if config.BearerTokenFile != "" {
-		// Unlike the stock reader, this one looks at the file again as soon as a token is rejected.
-		config.Wrap(transport.ResettableTokenSourceWrapTransport(transport.NewCachedFileTokenSource(config.BearerTokenFile)))
-		config.BearerToken, config.BearerTokenFile = "", ""
-	}
 	client, err := informer.NewClient(config)
 	if err != nil {
 		return nil, err

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/transport"
 
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -40,6 +41,11 @@ func NewClient(config *rest.Config) (*Client, error) {
 	config.DisableCompression = config.DisableCompression || onLoopback(config.Host)
 	if config.Dial == nil {
 		config.Dial = (&net.Dialer{Timeout: dialTimeout, KeepAlive: 30 * time.Second}).DialContext
+	}
+	if config.BearerTokenFile != "" {
+		// Unlike the stock reader, this one looks at the file again as soon as a token is rejected.
+		config.Wrap(transport.ResettableTokenSourceWrapTransport(transport.NewCachedFileTokenSource(config.BearerTokenFile)))
+		config.BearerToken, config.BearerTokenFile = "", ""
 	}
 	httpClient, err := rest.HTTPClientFor(config)
 	if err != nil {
