@@ -34,6 +34,7 @@ var bookkeepingKeys = map[string]bookkeeping{
 	"kubectl.kubernetes.io/restartedAt":             noteKey,
 	"kubernetes.io/change-cause":                    noteKey,
 	"kubernetes.io/limit-ranger":                    noteKey,
+	"node.alpha.kubernetes.io/ttl":                  noteKey,
 	"pv.kubernetes.io/bind-completed":               noteKey,
 	"pv.kubernetes.io/bound-by-controller":          noteKey,
 	"volume.beta.kubernetes.io/storage-provisioner": noteKey,
