@@ -57,6 +57,8 @@ var bookkeepingKeys = map[string]bookkeeping{
 	"kustomize.toolkit.fluxcd.io/checksum":  trackingKey,
 	"kustomize.toolkit.fluxcd.io/name":      trackingKey,
 	"kustomize.toolkit.fluxcd.io/namespace": trackingKey,
+	"skaffold.dev/run-id":                   trackingKey,
+	"tanka.dev/environment":                 trackingKey,
 
 	"app.kubernetes.io/instance":   sharedKey,
 	"app.kubernetes.io/managed-by": sharedKey,

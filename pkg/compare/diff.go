@@ -24,6 +24,8 @@ type difference struct {
 	mentioned bool
 	// presumed is set if the server may have filled the value in.
 	presumed bool
+	// enclosed is set for part of a missing struct that the server would keep even if empty.
+	enclosed bool
 	// reordered is set if a keyed list differs in an order that matters.
 	reordered bool
 	key       bookkeeping
@@ -58,6 +60,11 @@ func (d *differ) record(found difference) {
 		if found.key = bookkeepingOf(d.at.name(0)); found.key.hides(found.change, found.live) {
 			return
 		}
+	}
+	// kapp puts its labels into selectors as well.
+	if parent := d.at.name(1); (parent == "selector" || parent == "matchLabels") &&
+		found.change == Added && bookkeepingOf(d.at.name(0)) == trackingKey {
+		return
 	}
 	found.path = d.at.path()
 	d.found = append(d.found, found)
@@ -175,6 +182,9 @@ func (d *differ) removed(desired any, f *field) {
 		found.parts = d.within(found.atomic, func() { d.children(content, nil, f.node) })
 		if len(found.parts) == 0 && (!f.keepsZero || f.isMap()) {
 			return
+		}
+		for i := range found.parts {
+			found.parts[i].enclosed = f.keepsZero && !f.isMap()
 		}
 	case list != nil && f.listing == schema.Associative:
 		d.associative(list, nil, f)

@@ -28,13 +28,18 @@ func (j *judge) excuse(r ruling) string {
 		return j.excuseRemoval(r.difference)
 	case r.change == Added:
 		return j.excuseAddition(r)
-	case r.owner.class == Deployer && (r.key == trackingKey || r.key == sharedKey):
+	case r.owner.class == Deployer && isStamp(r):
 		return stamped
 	case r.owner.class != Person && r.owner.class != Deployer && r.desired == "" && !r.field.keepsZero:
 		// Charts leave "" in fields that are for something else to fill.
 		return j.excuseAddition(r)
 	}
 	return ""
+}
+
+// isStamp reports whether a deployer wrote its own tracking value over a declared one.
+func isStamp(r ruling) bool {
+	return r.key == trackingKey || r.key == sharedKey && (r.live == "Helm" || r.live == "pulumi" || glob("argocd-*", r.owner.Name))
 }
 
 func (j *judge) excuseAddition(r ruling) string {
@@ -58,7 +63,7 @@ func (j *judge) excuseAddition(r ruling) string {
 func (j *judge) judgedByValue(d difference) bool {
 	if isSecret(j.ID) && under(d.path, "data") && len(d.path) == 2 {
 		// Whoever applies stringData owns the key there, and nobody here.
-		writer := j.owners.of(stringDataPath(d.path)).latest()
+		writer := j.owners.of(sameKeyIn("stringData", d.path)).latest()
 		return writer.class != Controller && writer.class != Unlisted
 	}
 	if len(j.Live.Managers) == 0 && (under(d.path, "data") || under(d.path, "binaryData") ||
@@ -85,9 +90,12 @@ func (j *judge) mayBeDefault(d difference) bool {
 }
 
 func (j *judge) excuseRemoval(d difference) string {
+	if _, isNull := Lookup(j.live, d.path); isNull {
+		return ""
+	}
 	// The server records what a writer sent before it drops any of it, whereas
 	// a field that someone removes leaves every entry.
-	if slices.ContainsFunc(j.owners, func(o owner) bool { return o.fields.Has(d.path) && !j.mayListZero(o, d) }) {
+	if slices.ContainsFunc(j.owners, func(o owner) bool { return o.fields.Has(d.path) && !j.mayHaveSentZero(o, d) }) {
 		return notStored
 	}
 	rewriter := func(o owner) bool { return o.class == Unlisted && !isApply(o.Manager) && o.Subresource == "" }
@@ -97,17 +105,19 @@ func (j *judge) excuseRemoval(d difference) string {
 	return ""
 }
 
-// mayListZero reports whether an entry could list an absent field only because
-// an earlier manifest had a zero there, such as `paused: false` or `args: []`.
-func (j *judge) mayListZero(o owner, d difference) bool {
+// mayHaveSentZero reports whether an entry could list an absent field because it
+// was sent as `paused: false` or `args: []`, by an earlier manifest for example.
+func (j *judge) mayHaveSentZero(o owner, d difference) bool {
 	f := d.field
 	switch {
-	case d.path[len(d.path)-1].FieldName == nil, j.isGated(f):
-		return false
 	case !isApply(o.Manager):
 		return false // An Update lists what is left once zeros are dropped.
+	case o.class == Person:
+		return true
+	case d.path[len(d.path)-1].FieldName == nil, d.enclosed, j.isGated(f):
+		return false
 	}
-	return !f.keepsZero || f.listing == schema.Atomic && asList(d.desired) != nil || f.mapping == schema.Atomic
+	return !f.keepsZero || asList(d.desired) != nil || f.mapping == schema.Atomic
 }
 
 func (j *judge) isGated(f *field) bool { return j.ServerMinor < f.gatedUntil }

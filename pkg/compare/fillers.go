@@ -62,10 +62,6 @@ func only(kind string, fill filler) filler {
 	}
 }
 
-func besides(sibling string) filler {
-	return func(s site) certainty { return surelyIf(s.sibling(sibling) != nil) }
-}
-
 func copyOf(sibling string) filler {
 	return func(s site) certainty { return surelyIf(identical(s.value, s.sibling(sibling))) }
 }
@@ -158,6 +154,8 @@ func templateLabels(s site) certainty {
 	return surelyIf(identical(s.value, s.rootField("spec", "template", "metadata", "labels")))
 }
 
+func aggregatedRules(s site) certainty { return surelyIf(s.sibling("aggregationRule") != nil) }
+
 func subjectGroup(s site) certainty { return surelyIf(s.value == rbacGroup) }
 
 // A headless Service is a choice, not an allocation.
@@ -200,6 +198,8 @@ func tokenData(s site) certainty {
 
 // A Pod's request defaults to its limit, or else comes from a LimitRange.
 func podRequest(s site) certainty { return max(entryOf("limits")(s), possibly) }
+
+func runtimeClassLabel(s site) certainty { return surelyIf(s.near(1, "runtimeClassName") != nil) }
 
 // admittedToleration knows the tolerations of DefaultTolerationSeconds,
 // PodTolerationRestriction, ExtendedResourceToleration and RuntimeClass.

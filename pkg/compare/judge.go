@@ -1,10 +1,6 @@
 package compare
 
-import (
-	"slices"
-
-	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
-)
+import "slices"
 
 // ruling is what a difference comes to. With no reason to let it pass, it is drift.
 type ruling struct {
@@ -42,15 +38,16 @@ func (j *judge) rule(d difference) []ruling {
 	if j.ignore(&r) {
 		return []ruling{r}
 	}
-	if parts, ok := j.excuseInside(r); ok {
-		return parts
+	excused := j.excusedParts(r)
+	if len(excused) > 0 && len(excused) == len(d.parts) {
+		return excused
 	}
 	if len(d.path) == 2 && under(d.path, "spec", "replicas") && d.change != Removed {
 		j.ruleOnReplicas(&r, owners)
 	} else {
 		r.reason = j.excuse(r)
 	}
-	return []ruling{r}
+	return append(excused, r)
 }
 
 // ruleOnParts handles a struct that only one side has. It is one finding, unless
@@ -66,10 +63,20 @@ func (j *judge) ruleOnParts(d difference) []ruling {
 			authors = append(authors, r.owner)
 		}
 	}
+	if len(rulings) > 1 && len(authors) == 0 && allAlike(rulings) {
+		return []ruling{{difference: d, owner: rulings[0].owner, reason: rulings[0].reason}}
+	}
 	if len(authors) == 0 || len(authors) < len(rulings) && d.change == Added {
 		return rulings
 	}
 	return []ruling{{difference: d, owner: authors.latest()}}
+}
+
+// allAlike reports whether rulings can be told as one. A rule's are told one by one, as it names them.
+func allAlike(rulings []ruling) bool {
+	return !slices.ContainsFunc(rulings, func(r ruling) bool {
+		return r.rule != "" || r.undecided || r.reason != rulings[0].reason || r.owner.Name != rulings[0].owner.Name
+	})
 }
 
 func (j *judge) ownersOf(d difference) owners {
@@ -80,10 +87,11 @@ func (j *judge) ownersOf(d difference) owners {
 	if len(owners) > 0 || d.presumed {
 		return owners
 	}
-	// Versions of an API may name one field differently. Only a person is blamed
-	// for an addition on such evidence, for a webhook's has no owner either.
+	// Versions of an API may name one field differently. A plain addition is
+	// blamed on such evidence only on a person, for a webhook's has no owner either.
+	replaced := d.change == Modified || d.field.preset != nil
 	return j.owners.where(func(o owner) bool {
-		return (o.class == Person || o.class != Controller && d.change == Modified) && o.ownsElsewhere(j.APIVersion, j.live)
+		return (o.class == Person || o.class != Controller && replaced) && o.ownsElsewhere(j.APIVersion, j.live)
 	})
 }
 
@@ -133,22 +141,20 @@ func (j *judge) ignore(r *ruling) bool {
 	return i >= 0
 }
 
-// excuseInside lets a modified atomic value pass if all that differs in it can.
-func (j *judge) excuseInside(whole ruling) ([]ruling, bool) {
-	if whole.change != Modified || !whole.atomic {
-		return nil, false
-	}
-	rulings := make([]ruling, len(whole.parts))
-	for i, part := range whole.parts {
-		rulings[i] = ruling{difference: part, owner: whole.owner}
-		if !j.ignore(&rulings[i]) {
-			rulings[i].reason = j.excusePart(rulings[i])
+// excusedParts returns what can pass of all that differs inside an atomic value.
+// It is reported even if the rest cannot, so that a repair leaves it alone.
+func (j *judge) excusedParts(whole ruling) []ruling {
+	var excused []ruling
+	for _, part := range whole.parts {
+		r := ruling{difference: part, owner: whole.owner}
+		if !j.ignore(&r) && whole.change == Modified {
+			r.reason = j.excusePart(r)
 		}
-		if rulings[i].isDrift() {
-			return nil, false
+		if !r.isDrift() {
+			excused = append(excused, r)
 		}
 	}
-	return rulings, true
+	return excused
 }
 
 // ruleOnReplicas goes by value, for scaling often records no owner.
@@ -181,7 +187,3 @@ func confirm(r *ruling, live, dryRun map[string]any) {
 // confirmable reports whether a dry run says anything about the difference. It
 // keeps whatever the manifest does not mention, so it cannot explain that.
 func (d difference) confirmable() bool { return d.change != Added || d.mentioned }
-
-func stringDataPath(data fieldpath.Path) fieldpath.Path {
-	return fieldpath.Path{{FieldName: new("stringData")}, data[1]}
-}

@@ -48,6 +48,9 @@ func checkPattern(text string) error {
 		if strings.Contains(name, "]") {
 			return errors.New("] closes nothing")
 		}
+		if strings.Contains(name, ",.") || strings.Contains(name, " .") {
+			return errors.New("write one path on each line")
+		}
 		if !found {
 			return nil
 		}

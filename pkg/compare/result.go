@@ -77,6 +77,8 @@ func (r ruling) hint(in Input) string {
 		return "an undeployed change or a mutating webhook; --confirm-with-dry-run tells which"
 	case byDeployer && r.confirmable():
 		return "an undeployed change: a dry run of the manifest gives another value"
+	case byDeployer && !isApply(r.owner.Manager) && r.field.preset != nil:
+		return "left over from another release, or a default that a mutating webhook changes"
 	case byDeployer:
 		return "left over from an earlier release, or part of one that these manifests lack"
 	}

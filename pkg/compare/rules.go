@@ -3,7 +3,6 @@ package compare
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -67,32 +66,29 @@ const (
 
 // annotatedRules reads the rules in a manifest's annotations.
 func annotatedRules(annotations map[string]any) ([]Rule, error) {
-	var rules []Rule
+	var keys []string
 	for key := range annotations {
-		if !strings.HasPrefix(key, ignoreAnnotation) {
-			continue
+		if strings.HasPrefix(key, ignoreAnnotation) {
+			keys = append(keys, key)
 		}
-		// Sorting is left until it is needed: most objects have no rules.
-		for _, key := range slices.Sorted(maps.Keys(annotations)) {
-			more, err := parseAnnotation(key, annotations[key])
-			if err != nil {
-				return nil, &Error{Problem{
-					Reason:  reasonBadRule,
-					Message: fmt.Sprintf("annotation %s: %v", key, err),
-					Steps:   []string{"metadata", "annotations", key},
-				}}
-			}
-			rules = append(rules, more...)
+	}
+	slices.Sort(keys)
+	var rules []Rule
+	for _, key := range keys {
+		more, err := parseAnnotation(key, annotations[key])
+		if err != nil {
+			return nil, &Error{Problem{
+				Reason:  reasonBadRule,
+				Message: fmt.Sprintf("annotation %s: %v", key, err),
+				Steps:   []string{"metadata", "annotations", key},
+			}}
 		}
-		break
+		rules = append(rules, more...)
 	}
 	return rules, nil
 }
 
 func parseAnnotation(key string, value any) ([]Rule, error) {
-	if !strings.HasPrefix(key, ignoreAnnotation) {
-		return nil, nil
-	}
 	text, ok := value.(string)
 	if !ok {
 		return nil, errors.New("must be a string; put it in quotes")
@@ -111,9 +107,6 @@ func parseAnnotation(key string, value any) ([]Rule, error) {
 				continue
 			}
 			pattern, err := ParsePattern(line)
-			if err == nil && (strings.Contains(line, ", .") || strings.Contains(line, ",.") || strings.Contains(line, " .")) {
-				err = errors.New("write one path on each line")
-			}
 			if err != nil {
 				return nil, err
 			}

@@ -35,6 +35,11 @@ func foldStringData(secret map[string]any) {
 	delete(secret, "stringData")
 }
 
+// sameKeyIn turns the path of a key in data into its path in stringData, or back.
+func sameKeyIn(name string, path fieldpath.Path) fieldpath.Path {
+	return fieldpath.Path{{FieldName: &name}, path[1]}
+}
+
 func plainText(v any) string {
 	if text, ok := v.(string); ok || v == nil {
 		return text

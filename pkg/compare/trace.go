@@ -78,7 +78,7 @@ func (t transition) wrote(o owner) bool {
 // list item does not make the changes that others make inside it one's own.
 func (t transition) changed(path fieldpath.Path) bool {
 	if len(path) == 2 && under(path, "stringData") {
-		if path = (fieldpath.Path{{FieldName: new("data")}, path[1]}); len(t.after.of(path)) > 0 {
+		if path = sameKeyIn("data", path); len(t.after.of(path)) > 0 {
 			return false
 		}
 	}

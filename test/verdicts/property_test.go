@@ -286,7 +286,7 @@ func (e edit) expect(edited *unstructured.Unstructured) ([]string, bool) {
 	switch {
 	case change == compare.Modified && !present: // A false that the server leaves out.
 		change = compare.Removed
-	case change == compare.Removed && present && !isItem:
+	case change == compare.Removed && live != nil && !isItem:
 		if reflect.ValueOf(live).Kind() == reflect.Map {
 			return nil, false
 		}

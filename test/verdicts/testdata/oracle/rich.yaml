@@ -345,7 +345,7 @@ spec:
             spec:
               type: object
               default: {}
-              x-kubernetes-validations: [{rule: "true", message: one}, {rule: "true", message: two}]
+              x-kubernetes-validations: [{rule: "true", message: one}, {rule: "1 > 0", optionalOldSelf: null}]
               properties:
                 size: {type: integer, minimum: 0, maximum: 1.0e+3, default: 0, exclusiveMinimum: false}
                 mode: {type: string, nullable: true, enum: ["", fast, null], default: "", example: ""}
