@@ -125,21 +125,6 @@ func (p *plan) withAlias(path fieldpath.Path) []fieldpath.Path {
 	return []fieldpath.Path{path, alias}
 }
 
-// spare brings back what is tolerated inside an atomic value that was stored whole.
-func (p *plan) spare(root fieldpath.Path, tolerated []compare.Tolerated) {
-	for _, t := range tolerated {
-		if len(t.Path) <= len(root) || !within(t.Path, root) {
-			continue
-		}
-		_, hasParent := compare.Lookup(p.goal, t.Path[:len(t.Path)-1])
-		if live, ok := compare.Lookup(p.live, t.Path); !ok {
-			remove(p.goal, t.Path)
-		} else if hasParent {
-			put(p.goal, t.Path, runtime.DeepCopyJSONValue(live), nil)
-		}
-	}
-}
-
 // tidy also drops each undeclared map or list that has lost its last entry.
 func (p *plan) tidy() {
 	for i, path := range p.dropped {

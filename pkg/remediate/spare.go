@@ -1,0 +1,66 @@
+package remediate
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
+	"github.com/driftd/driftd/pkg/compare"
+)
+
+// spare brings back what is tolerated inside an atomic value that was stored whole.
+func (p *plan) spare(root fieldpath.Path, tolerated []compare.Tolerated) {
+	var absent []fieldpath.Path
+	for _, t := range tolerated {
+		if len(t.Path) <= len(root) || !within(t.Path, root) {
+			continue
+		}
+		source, ok := p.counterpart(t.Path)
+		if _, hasParent := compare.Lookup(p.goal, t.Path[:len(t.Path)-1]); !ok || !hasParent {
+			continue
+		}
+		if live, ok := compare.Lookup(p.live, source); ok {
+			put(p.goal, t.Path, runtime.DeepCopyJSONValue(live), nil)
+		} else {
+			absent = append(absent, t.Path)
+		}
+	}
+	for _, path := range slices.Backward(absent) { // so that no removal moves the next one's item
+		remove(p.goal, path)
+	}
+}
+
+// counterpart returns where a declared path is in the live object. An edit may
+// have moved the items of an atomic list, and one item must not get another's
+// value. It returns false if the item is gone.
+func (p *plan) counterpart(path fieldpath.Path) (fieldpath.Path, bool) {
+	source := path.Copy()
+	for i, step := range path[:len(path)-1] {
+		if step.Index == nil {
+			continue
+		}
+		declared, live := listAt(p.declared, path[:i]), listAt(p.live, source[:i])
+		if *step.Index >= len(declared) || len(live) == 0 {
+			return nil, false
+		}
+		at := closest(live, declared[*step.Index], *step.Index)
+		if closest(declared, live[at], at) != *step.Index {
+			return nil, false
+		}
+		source[i].Index = &at
+	}
+	return source, true
+}
+
+// closest returns the index of the item that is most like model. Of equals, it is the preferred one.
+func closest(list []any, model any, preferred int) int {
+	best := min(preferred, len(list)-1)
+	least := len(difference("", list[best], model))
+	for i, item := range list {
+		if distance := len(difference("", item, model)); distance < least {
+			best, least = i, distance
+		}
+	}
+	return best
+}

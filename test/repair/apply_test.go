@@ -1,0 +1,162 @@
+package repair_test
+
+import (
+	"fmt"
+	"net/http"
+	"path"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/driftd/driftd/test/harness"
+	"github.com/driftd/driftd/test/proxy"
+)
+
+func clean(e *harness.Env, flags ...string) {
+	e.Driftd(e.Reader, append([]string{"check", "manifests"}, flags...)...).Exits(0)
+}
+
+func TestApplyStartsFromNothingAndThenWritesNothing(t *testing.T) {
+	e := parallel(t)
+	p, via := through(t, e)
+	fresh := e.Namespace + "-new"
+	flags := append(via, "--namespace", fresh, "--set", "shop")
+	e.Declare("a.yaml", widget(e, "gear", "teeth: 12"), configMap("settings"))
+	e.Declare("z.yaml", definition(e, "teeth: {type: integer}"), "{apiVersion: v1, kind: Namespace, metadata: {name: "+fresh+"}}")
+
+	apply(e, append(flags, "--dry-run")...).Exits(0).Says("settings would be created", "dry run: 4 created")
+	equal(t, "the namespace exists after a dry run", false, e.Exists("Namespace/"+fresh))
+	apply(e, flags...).Exits(0).Says("Widget "+fresh+"/gear created", "4 created")
+	clean(e, "--namespace", fresh, "--set", "shop")
+
+	sent := len(writes(p))
+	apply(e, flags...).Exits(0).Says("4 unchanged")
+	equal(t, "writes by the second apply", sent, len(writes(p)))
+
+	// A field and its first use come in one change.
+	e.Declare("a.yaml", widget(e, "gear", "teeth: 12, metal: brass"), configMap("settings"))
+	e.Declare("z.yaml", definition(e, "teeth: {type: integer}, metal: {type: string}"))
+	apply(e, flags...).Exits(0).Says("+ .spec.metal")
+	clean(e, "--namespace", fresh)
+}
+
+func TestApplyShipsChangesInOneRollout(t *testing.T) {
+	e := parallel(t)
+	e.Declare("app.yaml", deployment("web:1"), strings.Replace(service, "spec:", "spec:\n  type: NodePort", 1))
+	apply(e).Exits(0)
+	next := strings.NewReplacer("replicas: 2", "strategy: {type: Recreate}", "- {name: MODE, value: live}", "").Replace(deployment("web:2"))
+	e.Declare("app.yaml", next, service)
+	before := e.Get("Deployment/web").GetGeneration()
+	apply(e, "--dry-run").Exits(0).Says("would be updated")
+	apply(e).Exits(0).Says(`~ .spec.template.spec.containers[name="web"].image`, `- .spec.template.spec.containers[name="web"].env[name="MODE"]`)
+	equal(t, "generations spent", 1, e.Get("Deployment/web").GetGeneration()-before)
+	clean(e)
+}
+
+func TestApplyReportsEveryFailureOnce(t *testing.T) {
+	e := parallel(t)
+	long := strings.Repeat("x", 300)
+	e.Declare("a.yaml", configMap("first"), configMap(long), configMap("flaky"), configMap("cursed"))
+	e.Declare("b.yaml", strings.Replace(service, "port: 80", "port: 70000", 1))
+	e.Declare("c.yaml", "kind: [never closed")
+	e.Declare("d.yaml", deployment("web:1"))
+	e.Declare("e.yaml", configMap("typo")+"inmutable: true\n", configMap("a/b"))
+	p, via := through(t, e)
+	var flakes atomic.Int32
+	p.Set(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if name := path.Base(r.URL.Path); stores(r) && (name == "cursed" || name == "flaky" && flakes.Add(1) <= 2) {
+			proxy.Refuse(w, http.StatusInternalServerError, metav1.StatusReasonInternalError, "etcd is \x1b[31mon fire")
+		} else {
+			next.ServeHTTP(w, r)
+		}
+	})
+	run := apply(e, via...).Exits(2)
+
+	in := " " + e.Namespace + "/"
+	want := [][]string{
+		{"a.yaml:9: ConfigMap" + in + long, "no more than 253"},
+		{"a.yaml:19: ConfigMap" + in + "cursed", `etcd is \x1b[31mon fire`},
+		{"b.yaml:8: Service" + in + "web", "65535"},
+		{"c.yaml:", "invalid YAML"},
+		{"e.yaml:5: ConfigMap" + in + "typo", "inmutable"},
+		{"e.yaml:8: ConfigMap" + in + "a/b", "may not contain"},
+	}
+	lines := strings.Split(strings.TrimSpace(run.Stderr()), "\n")
+	equal(t, "lines of errors", len(want), len(lines))
+	for i, parts := range want {
+		for _, part := range parts {
+			if !strings.Contains(lines[i], part) {
+				t.Errorf("error %d lacks %q: %s", i, part, lines[i])
+			}
+		}
+	}
+	for _, ref := range []string{"ConfigMap/first", "ConfigMap/flaky", "Deployment/web"} {
+		equal(t, ref+" exists", true, e.Exists(ref))
+	}
+}
+
+func TestApplyAccountsForAllWhenTheTokenExpiresHalfway(t *testing.T) {
+	e := parallel(t)
+	const total, allowed = 40, 10
+	var documents []string
+	for i := range total {
+		documents = append(documents, configMap(fmt.Sprint("part-", i)))
+	}
+	e.Declare("parts.yaml", documents...)
+	p, via := through(t, e)
+	var sent atomic.Int32
+	p.Set(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if stores(r) && sent.Add(1) > allowed || !stores(r) && sent.Load() > allowed {
+			proxy.Refuse(w, http.StatusUnauthorized, metav1.StatusReasonUnauthorized, "Unauthorized")
+		} else {
+			next.ServeHTTP(w, r)
+		}
+	})
+	run := apply(e, via...).Exits(2).Says(fmt.Sprintf("%d created, %d errors", allowed, total-allowed))
+	equal(t, "errors that give the cause", total-allowed, strings.Count(run.Stderr(), "Unauthorized"))
+	apply(e).Exits(0).Says(fmt.Sprintf("%d created, %d unchanged", total-allowed, allowed))
+}
+
+func TestApplySurvivesLostResponsesAndWatches(t *testing.T) {
+	e := parallel(t)
+	e.Declare("app.yaml", configMap("settings"), deployment("web:1"))
+	e.Declare("old.yaml", service)
+	p, via := through(t, e)
+	for _, says := range []string{"3 created", "1 updated, 1 pruned"} {
+		var dropped sync.Map
+		p.Set(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			if _, again := dropped.LoadOrStore(fmt.Sprint(stores(r), r.Method, r.URL.Path), true); stores(r) && !again {
+				defer p.Cut()
+				proxy.DropResponse(r, next)
+			}
+			next.ServeHTTP(w, r)
+		})
+		apply(e, append(via, "--set", "shop", "--prune")...).Exits(0).Says(says)
+		clean(e, "--set", "shop")
+		e.Declare("app.yaml", configMap("settings"), deployment("web:2"))
+		e.Declare("old.yaml", "")
+	}
+}
+
+func TestCreationThatLosesARaceSparesWhatIsIgnored(t *testing.T) {
+	e := parallel(t)
+	e.Declare("app.yaml", strings.Replace(configMap("settings"), "name:", "annotations: {driftd.io/ignore-paths: .data.colour}, name:", 1))
+	p, via := through(t, e)
+	arrived, raced := make(chan struct{}), make(chan struct{})
+	hold := sync.OnceFunc(func() { close(arrived); <-raced })
+	p.Set(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if stores(r) {
+			hold()
+		}
+		next.ServeHTTP(w, r)
+	})
+	run := e.Start(e.Admin, append([]string{"apply", "manifests"}, via...)...)
+	<-arrived
+	e.Create("kubectl-create", configMapWith("settings", "colour: red"))
+	close(raced)
+	run.Exits(0)
+	equal[any](t, "the data", map[string]any{"colour": "red", "shape": "round"}, field(e, "ConfigMap/settings", "data"))
+}

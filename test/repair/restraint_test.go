@@ -1,0 +1,242 @@
+package repair_test
+
+import (
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/test/harness"
+	"github.com/driftd/driftd/test/proxy"
+)
+
+func TestGraceAndDryRunWriteNothing(t *testing.T) {
+	t.Parallel()
+	for flag, says := range map[string]string{"--grace=1h": "after the grace period, will restore .data.colour", "--dry-run": "dry run: would restore .data.colour"} {
+		t.Run(flag, func(t *testing.T) {
+			e := parallel(t)
+			e.Deploy("app.yaml", configMap("settings"))
+			p, via := through(t, e)
+			d := remediate(e, "edits", append(via, flag)...)
+			paint(e, "settings", "kubectl-edit")
+			waitNote(t, d, "ConfigMap/settings", says)
+			staysRed(t, e, "settings")
+			equal(t, "writes", 0, len(writes(p)))
+		})
+	}
+}
+
+func TestRepairComesAfterTheGraceAndThenAllIsQuiet(t *testing.T) {
+	e := parallel(t)
+	e.Deploy("app.yaml", configMap("settings"))
+	p, via := through(t, e)
+	d := remediate(e, "edits", append(via, "--grace=1s")...)
+	start := time.Now()
+	paint(e, "settings", "kubectl-edit")
+	waitBlue(t, e, "settings")
+	if waited := time.Since(start); waited < time.Second {
+		t.Errorf("repaired after %s", waited)
+	}
+	waitEvent(t, e, "DriftRepaired")
+	d.WaitState("ConfigMap/settings", report.InSync)
+	// Other tests' definitions make any driftd read discovery again.
+	own := func() int {
+		return len(slices.DeleteFunc(slices.Clone(p.Requests()), func(r proxy.Request) bool { return r.IsWatch() || !strings.Contains(r.Path, e.Namespace) }))
+	}
+	sent := own()
+	harness.Consistently(t, 3*moment, func() error {
+		if own() != sent {
+			return fmt.Errorf("requests at rest: %v", p.Requests())
+		}
+		return nil
+	})
+}
+
+func TestFightBacksOffAndNamesTheRival(t *testing.T) {
+	e := parallel(t)
+	e.Deploy("app.yaml", configMap("settings"), configMap("canary"))
+	d := remediate(e, "edits")
+	for range 3 {
+		paint(e, "settings", "curl")
+		waitBlue(t, e, "settings")
+	}
+	paint(e, "settings", "curl")
+	first := waitNote(t, d, "ConfigMap/settings", "fight", "curl has undone 3 repairs").Until
+	paint(e, "canary", "curl")
+	waitBlue(t, e, "canary")
+
+	waitBlue(t, e, "settings")
+	paint(e, "settings", "curl")
+	second := waitNote(t, d, "ConfigMap/settings", "fight", "4 repairs").Until
+	if gap := second.Sub(first); gap < 9*time.Second {
+		t.Errorf("the second hold is %s, want twice the first's 5s", gap)
+	}
+	d.WaitMetric(1, "driftd_remediation_suspended", "name=settings", "reason=fight")
+}
+
+func TestRateLimitSpansObjects(t *testing.T) {
+	e := parallel(t)
+	e.Deploy("app.yaml", configMap("a"), configMap("b"), configMap("c"))
+	for _, name := range []string{"a", "b", "c"} {
+		paint(e, name, "kubectl-edit")
+	}
+	d := remediate(e, "edits", "--repairs-per-minute=1")
+	d.WaitMetric(1, "driftd_remediations_total")
+	harness.Consistently(t, moment, func() error {
+		if n, _ := d.Metric("driftd_remediations_total"); n != 1 {
+			return fmt.Errorf("%v repairs", n)
+		}
+		return nil
+	})
+}
+
+func TestRefusalStopsRepairsAndKeepsTheBlame(t *testing.T) {
+	e := parallel(t)
+	e.Deploy("app.yaml", configMap("settings"))
+	uid := e.Patch("ConfigMap/settings", "kubectl-edit", "{data: {colour: red, extra: x}, immutable: true}").GetUID()
+	p, via := through(t, e)
+	d := remediate(e, "all", via...)
+	waitNote(t, d, "ConfigMap/settings", "refused", "immutable")
+	waitEvent(t, e, "DriftRepairFailed", "immutable")
+	d.WaitMetric(1, "driftd_remediation_suspended", "reason=refused")
+	sent := len(writes(p))
+	staysRed(t, e, "settings")
+	equal(t, "further writes", sent, len(writes(p)))
+	equal(t, "the uid", uid, e.Get("ConfigMap/settings").GetUID())
+	equal(t, "the findings", []string{"modified .data.colour kubectl-edit", "added .data.extra kubectl-edit", "added .immutable kubectl-edit"},
+		harness.Fields(harness.Find(e.Check(), "ConfigMap/settings")))
+}
+
+func TestForbiddenRepairIsTriedAgainAfterAPause(t *testing.T) {
+	e := parallel(t)
+	e.Deploy("app.yaml", configMap("settings"))
+	identity := e.Identity(harness.Read("", "configmaps"))
+	d := e.Daemon(identity, "manifests", "--remediate=edits", "--grace=0s")
+	paint(e, "settings", "kubectl-edit")
+	waitNote(t, d, "ConfigMap/settings", "refused", `cannot patch resource "configmaps"`)
+	d.Says("cannot write an Event")
+
+	e.Grant(identity, e.Namespace, patch("configmaps"))
+	e.Driftd(e.Admin, "pause", "cm/settings").Exits(0)
+	waitNote(t, d, "ConfigMap/settings", "paused")
+	e.Driftd(e.Admin, "resume", "cm/settings").Exits(0)
+	waitBlue(t, e, "settings")
+}
+
+func TestRepairWithNoEffectIsNotRepeated(t *testing.T) {
+	e := parallel(t)
+	e.Deploy("app.yaml", configMap("settings"))
+	paint(e, "settings", "kubectl-edit")
+	p, via := through(t, e)
+	// This is what a mutating webhook that undoes every write looks like from outside.
+	p.Set(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if r.Method == http.MethodPatch && strings.Contains(r.URL.Path, "/configmaps/") {
+			r.Method, r.URL.RawQuery = http.MethodGet, ""
+		}
+		next.ServeHTTP(w, r)
+	})
+	d := remediate(e, "edits", via...)
+	waitNote(t, d, "ConfigMap/settings", "no_effect", ".data.colour")
+	staysRed(t, e, "settings")
+	d.WaitMetric(1, "driftd_remediations_total")
+	apply(e, via...).Exits(2).Says("app.yaml:1: ConfigMap", "still differs at .data.colour")
+}
+
+func TestFailedRepairIsRetriedAndShowsNoSecret(t *testing.T) {
+	e := parallel(t)
+	const declared, tampered = "declared-hush-4f9c", "tampered-hush-77e1"
+	e.Deploy("app.yaml", "{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {password: "+declared+"}}")
+	e.Patch("Secret/db", "kubectl-edit", "stringData: {password: "+tampered+"}")
+	encode := func(s string) string { return base64.RawStdEncoding.EncodeToString([]byte(s)) }
+	values := []string{declared, tampered, encode(declared), encode(tampered)}
+	p, via := through(t, e)
+	var code atomic.Int64
+	code.Store(http.StatusForbidden)
+	p.Set(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if stores(r) {
+			proxy.Refuse(w, int(code.Load()), metav1.StatusReasonUnknown, "a webhook disliked "+strings.Join(values, " and "))
+		} else {
+			next.ServeHTTP(w, r)
+		}
+	})
+	shown := apply(e, via...).Exits(2).Says("a webhook disliked").Output()
+	code.Store(http.StatusBadGateway)
+	d := remediate(e, "edits", append(via, "--events")...)
+	waitNote(t, d, "Secret/db", "will try again", "a webhook disliked")
+	waitEvent(t, e, "DriftRepairFailed")
+	shown += d.Page("/api/v1/report") + d.Page("/")
+	p.Set(nil)
+	waitEvent(t, e, "DriftRepaired")
+	shown += d.Output() + e.Kubectl("get", "events", "--output=json")
+	for _, value := range values {
+		if strings.Contains(shown, value) {
+			t.Errorf("%q is shown in:\n%s", value, shown)
+		}
+	}
+}
+
+// The rival's write lands after driftd has judged the object, and just before its own.
+func TestRepairYieldsToAWriteThatRacesIt(t *testing.T) {
+	t.Parallel()
+	for rival, says := range map[string]string{"release": "deployed by helm", "deletion": "never creates"} {
+		t.Run(rival, func(t *testing.T) {
+			e := parallel(t)
+			e.Deploy("app.yaml", configMap("settings"))
+			paint(e, "settings", "kubectl-edit")
+			p, via := through(t, e)
+			arrived, raced, answered := make(chan struct{}), make(chan struct{}), make(chan struct{})
+			var first sync.Once
+			p.Set(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+				pass := func() { next.ServeHTTP(w, r) }
+				if stores(r) {
+					first.Do(func() {
+						close(arrived)
+						<-raced
+						pass()
+						pass = func() { close(answered) }
+					})
+				}
+				pass()
+			})
+			d := remediate(e, "edits", via...)
+			<-arrived
+			if rival == "release" {
+				e.Patch("ConfigMap/settings", "helm", "data: {colour: green}")
+			} else {
+				e.Delete("ConfigMap/settings")
+			}
+			close(raced)
+			<-answered
+			waitNote(t, d, "ConfigMap/settings", says)
+			if rival == "release" {
+				equal[any](t, "the colour", "green", colour(e, "settings"))
+			} else {
+				equal(t, "it exists", false, e.Exists("ConfigMap/settings"))
+			}
+		})
+	}
+}
+
+func TestBadFlags(t *testing.T) {
+	e := parallel(t)
+	for args, says := range map[string]string{
+		"run manifests --remediate=on":                       "want off, edits or all",
+		"run manifests --dry-run":                            "needs --remediate",
+		"apply manifests --prune":                            "needs --set",
+		"apply manifests --set shop --prune --prune-also db": "want KIND/NAME",
+		"pause":                "give one of",
+		"pause --all cm/a":     "give one of",
+		"pause cm/a --for -1h": "--for",
+		"pause deploymnt/web":  "no kind or resource named",
+	} {
+		e.Driftd(e.Admin, strings.Fields(args)...).Exits(2).Says(says)
+	}
+}

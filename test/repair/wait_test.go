@@ -1,0 +1,146 @@
+package repair_test
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/driftd/driftd/test/harness"
+	"github.com/driftd/driftd/test/proxy"
+)
+
+func statefulSet(image string) string {
+	return `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}, spec: {replicas: 2, serviceName: db, selector: {matchLabels: {app: db}},
+  template: {metadata: {labels: {app: db}}, spec: {containers: [{name: db, image: "` + image + `"}]}}}}`
+}
+
+func job(name, spec string) string {
+	return `{apiVersion: batch/v1, kind: Job, metadata: {name: ` + name + `},
+  spec: {template: {spec: {restartPolicy: Never, containers: [{name: run, image: "run:1"}]}}, ` + spec + `}}`
+}
+
+// roll plays the controller: it has seen the present generation, and so many of the two pods run it.
+func roll(e *harness.Env, updated int) {
+	e.Patch("StatefulSet/db", "kube-controller-manager", fmt.Sprintf(
+		"status: {observedGeneration: %d, replicas: 2, readyReplicas: 2, currentReplicas: 2, updatedReplicas: %d}",
+		e.Get("StatefulSet/db").GetGeneration(), updated), "status")
+}
+
+func keepsWaiting(t *testing.T, p *harness.Process, says string) {
+	t.Helper()
+	p.Says(says)
+	harness.Consistently(t, moment, func() error {
+		if closed(p.Done()) {
+			return errors.New("it has returned: " + p.Output())
+		}
+		return nil
+	})
+}
+
+func TestWaitSeesThisVeryChangeRolledOut(t *testing.T) {
+	e := parallel(t)
+	e.Deploy("app.yaml", statefulSet("db:1"))
+	roll(e, 2)
+	e.Declare("app.yaml", statefulSet("db:3"))
+	p, via := through(t, e)
+	wait := e.Start(e.Admin, append([]string{"wait", "manifests"}, via...)...)
+	keepsWaiting(t, wait, "differs from its manifest")
+	e.Release(harness.ClientSide, statefulSet("db:2"))
+	roll(e, 2) // an older rollout ends
+	e.Release(harness.ClientSide, statefulSet("db:3"))
+	keepsWaiting(t, wait, "not yet seen generation 3")
+	roll(e, 1)
+	keepsWaiting(t, wait, "1/2")
+	roll(e, 2)
+	wait.Exits(0).Says("1 of 1 object rolled out")
+
+	equal(t, "writes", 0, len(writes(p)))
+	polls := slices.DeleteFunc(slices.Clone(p.Requests()), func(r proxy.Request) bool { return r.IsWatch() || !strings.Contains(r.Path, "statefulsets") })
+	if len(polls) > 1 {
+		t.Errorf("it polls: %v", polls)
+	}
+}
+
+func TestInterruptedWaitResumesWithoutASecondRollout(t *testing.T) {
+	e := parallel(t)
+	e.Deploy("app.yaml", statefulSet("db:1"))
+	roll(e, 2)
+	e.Declare("app.yaml", statefulSet("db:2"))
+	first := e.Start(e.Admin, "apply", "manifests", "--wait")
+	keepsWaiting(t, first, "not yet seen generation 2")
+	first.Kill()
+
+	p, via := through(t, e)
+	second := e.Start(e.Admin, append([]string{"apply", "manifests", "--wait"}, via...)...)
+	keepsWaiting(t, second, "not yet seen generation 2")
+	roll(e, 2)
+	second.Exits(0)
+	equal(t, "writes", 0, len(writes(p)))
+}
+
+func TestWaitSaysWhatEachObjectLacksAtTheTimeout(t *testing.T) {
+	e := parallel(t)
+	e.Deploy("app.yaml", statefulSet("db:1"), configMap("drifted"), configMap("fine"))
+	e.Declare("missing.yaml", service)
+	paint(e, "drifted", "kubectl-edit")
+	// A loaded machine may need longer to read the cluster.
+	for seconds := 2; ; seconds *= 2 {
+		run := e.Driftd(e.Reader, "wait", "manifests", "--timeout", fmt.Sprint(seconds, "s")).Exits(2)
+		if !strings.Contains(run.Stderr(), "while reading") {
+			after := fmt.Sprintf(": timed out after %ds: ", seconds)
+			run.Says("db"+after+"its controller has not yet seen", "drifted"+after+"it differs from its manifest at .data.colour",
+				"web"+after+"it does not exist", "1 of 4 objects rolled out")
+			return
+		}
+	}
+}
+
+func TestWaitFailsEarlyOnAnExceededProgressDeadline(t *testing.T) {
+	e := parallel(t)
+	e.Declare("app.yaml", strings.Replace(deployment("web:1"), "replicas: 2", "progressDeadlineSeconds: 1", 1), statefulSet("db:1"))
+	apply(e, "--wait", "--timeout", "1h").Exits(2).Says("web: Progress deadline exceeded", "db is still pending")
+}
+
+func TestWaitFollowsAJobToItsEnd(t *testing.T) {
+	t.Parallel()
+	const started = `startTime: "2026-01-05T09:30:00Z"`
+	for name, c := range map[string]struct {
+		status, says string
+		exit         int
+	}{
+		"complete": {`succeeded: 1, completionTime: "2026-01-05T09:31:00Z", conditions: [{type: SuccessCriteriaMet, status: "True"}, {type: Complete, status: "True"}]`, "rolled out", 0},
+		"failed":   {`failed: 1, conditions: [{type: FailureTarget, status: "True"}, {type: Failed, status: "True", message: out of retries}]`, "the Job failed: out of retries", 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			e := parallel(t)
+			// It is deleted the moment it ends, and counts as in sync while absent.
+			e.Declare("job.yaml", job("migrate", "ttlSecondsAfterFinished: 0"))
+			run := e.Start(e.Admin, "apply", "manifests", "--wait").Says("Job not started")
+			e.Patch("Job/migrate", "kube-controller-manager", "status: {active: 1, "+started+"}", "status")
+			keepsWaiting(t, run, "Job in progress")
+			e.Patch("Job/migrate", "kube-controller-manager", "status: {active: 0, "+c.status+"}", "status")
+			run.Exits(c.exit).Says(c.says)
+		})
+	}
+}
+
+func TestWaitOnCustomResources(t *testing.T) {
+	e := parallel(t)
+	e.Declare("crd.yaml", definition(e, "teeth: {type: integer}"))
+	declare := func(teeth string) { e.Declare("app.yaml", widget(e, "tied", teeth), widget(e, "untied", teeth)) }
+	ready := func(name, more string) {
+		e.Patch("Widget."+group(e)+"/"+name, "an-operator", `status: {conditions: [{type: Ready, status: "True", `+more+`}]}`, "status")
+	}
+	declare("teeth: 12")
+	apply(e).Exits(0)
+	ready("tied", "observedGeneration: 1")
+	ready("untied", "")
+
+	declare("teeth: 13")
+	run := e.Start(e.Admin, "apply", "manifests", "--wait")
+	keepsWaiting(t, run, "/tied: its controller has not yet seen generation 2")
+	ready("tied", "observedGeneration: 2")
+	run.Exits(0).Says("untied: it has no observedGeneration, so its status cannot be tied to this change")
+}
