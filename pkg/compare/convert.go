@@ -78,7 +78,7 @@ func (c *converter) shape(n *node, s *spec.Schema, atom v6.Atom, goType reflect.
 	}
 	if atom.List != nil {
 		n.listing = schema.ElementRelationship(atom.List.ElementRelationship)
-		n.keys = slices.Sorted(slices.Values(atom.List.Keys))
+		n.keys = slices.Sorted(slices.Values(atom.Keys))
 		n.items = c.member(itemsOf(s), atom.List.ElementType, goType, from)
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/kubernetes/scheme" //nolint:depguard // Only a registry of types; it holds no client.
 )
 
 // The server drops `hostNetwork: false` and keeps `privileged: false`, because

@@ -166,6 +166,8 @@ func formatOf(name string, s *spec.Schema) format {
 		return base64Bytes
 	case s.Format == "date-time":
 		return timestamp
+	case s.Format == "double":
+		return floating
 	}
 	return plain
 }

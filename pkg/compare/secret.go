@@ -103,7 +103,7 @@ func addSpellings(found map[string]bool, v string) {
 	}
 	found[strings.TrimSpace(v)] = true
 	found[base64.StdEncoding.EncodeToString([]byte(v))] = true
-	found[fmt.Sprint([]byte(v))] = true
+	found[fmt.Sprintf("%d", []byte(v))] = true
 	found[fmt.Sprintf("%#v", []byte(v))] = true
 }
 

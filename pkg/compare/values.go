@@ -19,6 +19,7 @@ const (
 	quantity
 	base64Bytes
 	timestamp
+	floating
 )
 
 // identical compares without a schema. 1 and 1.0 are the same number.
@@ -41,6 +42,11 @@ func (f *field) means(declared, live any) bool {
 		a, okA := decodeBase64(declared)
 		b, okB := decodeBase64(live)
 		return okA && okB && bytes.Equal(a, b)
+	case floating:
+		// A large whole number comes back with the digits that a float64 has.
+		a, okA := declared.(int64)
+		b, okB := live.(int64)
+		return okA && okB && f.origin == builtin && float64(a) == float64(b)
 	case timestamp:
 		a, errA := time.Parse(time.RFC3339, asString(declared))
 		b, errB := time.Parse(time.RFC3339, asString(live))

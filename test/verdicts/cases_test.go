@@ -1,6 +1,8 @@
 package verdicts
 
 import (
+	"flag"
+	"path"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -9,10 +11,17 @@ import (
 	"github.com/driftd/driftd/test/harness"
 )
 
+var allCases = flag.Bool("all-cases", false, "have TestCases play every folder of cases")
+
+// TestCases plays core and more. The other folders take as long again, and
+// pkg/compare replays their recordings on every run.
 func TestCases(t *testing.T) {
 	t.Parallel()
 	recorder := newRecorder(t)
 	for _, c := range cases.All(t) {
+		if folder := path.Dir(c.Name); folder != "core" && folder != "more" && !*allCases && !*record {
+			continue
+		}
 		t.Run(c.Name, func(t *testing.T) {
 			t.Parallel()
 			e := harness.New(t)

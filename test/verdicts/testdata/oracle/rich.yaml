@@ -352,6 +352,7 @@ spec:
                 tags: {type: object, properties: {}, additionalProperties: {type: string, description: ""}}
                 open: {type: object, additionalProperties: true}
                 list: {type: array, default: [], uniqueItems: false, items: {type: object, required: [], nullable: false}}
+                big: {type: integer, maximum: 4611686018427387904}
                 port: {x-kubernetes-int-or-string: true, anyOf: [{type: integer}, {type: string}]}
 ---
 apiVersion: apps/v1
