@@ -18,7 +18,8 @@ GOLANGCI_LINT     ?= $(LINTER_PREFIX)/bin/golangci-lint
 STATIC  := CGO_ENABLED=0 GOFLAGS='$(strip $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath)'
 STAMP   := github.com/driftd/driftd/internal/version
 RELEASE := $(STATIC) go build -ldflags '-s -w -X $(STAMP).version=$(VERSION) -X $(STAMP).commit=$(COMMIT)'
-TEST    := DRIFTD_BINARY=$(abspath $(BIN))/driftd.test go test $(RACE) -count=1 -vet=off -timeout=25m $(TESTFLAGS)
+TEST    := DRIFTD_BINARY='$(abspath $(BIN))'/driftd.test go test $(RACE) -count=1 -vet=off -timeout=25m $(TESTFLAGS)
+ROOT    := $(DESTDIR)$(patsubst ~%,$(HOME)%,$(PREFIX))
 MODULES := . $(patsubst %/go.mod,%,$(wildcard tools/*/go.mod))
 
 .PHONY: build demo test test-binary test-oldest soak fuzz bench lint generate check-generated install image dist clean help
@@ -48,12 +49,12 @@ fuzz: ## Run each fuzz test for FUZZTIME
 	while read -r package name; do go test -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) $$package; done
 
 bench: build ## Measure time, memory and latency beside stock informers and kubectl diff
-	DRIFTD_BINARY=$(abspath $(BIN))/driftd $(STATIC) go run ./test/bench $(BENCHFLAGS)
+	DRIFTD_BINARY='$(abspath $(BIN))'/driftd $(STATIC) go run ./test/bench $(BENCHFLAGS)
 
 lint: $(GOLANGCI_LINT) ## Run gofmt, go vet and golangci-lint
 	@files=$$(gofmt -l .) && test -z "$$files" || { echo "Run gofmt on: $$files"; exit 1; }
 	@set -e; export $(STATIC); for module in $(MODULES); do \
-		echo "lint $$module"; (cd $$module && go vet ./... && $(GOLANGCI_LINT) run --config $(CURDIR)/.golangci.yml ./...); \
+		echo "lint $$module"; (cd $$module && go vet ./... && $(GOLANGCI_LINT) run --config '$(CURDIR)'/.golangci.yml ./...); \
 	done
 
 # conda-forge's build saves minutes of compiling.
@@ -71,17 +72,16 @@ check-generated: ## Fail if `make generate` changes anything
 	test "$$before" = "$$(sums)" || { echo 'Generated files were out of date:'; git status --short; exit 1; }
 
 install: build ## Install driftd and its shell completions under PREFIX
-	cd $(BIN) && root='$(abspath $(DESTDIR)$(PREFIX))' && \
-	install -d "$$root/bin" "$$root/share/bash-completion/completions" "$$root/share/zsh/site-functions" "$$root/share/fish/vendor_completions.d" && \
-	install -m 755 driftd "$$root/bin/driftd" && \
-	./driftd completion bash >"$$root/share/bash-completion/completions/driftd" && \
-	./driftd completion zsh >"$$root/share/zsh/site-functions/_driftd" && \
-	./driftd completion fish >"$$root/share/fish/vendor_completions.d/driftd.fish"
+	install -d '$(ROOT)/bin' '$(ROOT)/share/bash-completion/completions' '$(ROOT)/share/zsh/site-functions' '$(ROOT)/share/fish/vendor_completions.d'
+	install -m 755 $(BIN)/driftd '$(ROOT)/bin/driftd'
+	$(BIN)/driftd completion bash >'$(ROOT)/share/bash-completion/completions/driftd'
+	$(BIN)/driftd completion zsh >'$(ROOT)/share/zsh/site-functions/_driftd'
+	$(BIN)/driftd completion fish >'$(ROOT)/share/fish/vendor_completions.d/driftd.fish'
 
 image: ## Build dist/driftd-image.tar, named IMAGE, for ARCH; needs no Docker
 	GOOS=linux GOARCH=$(ARCH) $(RELEASE) -o $(BIN)/linux-$(ARCH)/driftd ./cmd/driftd
-	$(STATIC) go run -C tools/image . -binary $(abspath $(BIN))/linux-$(ARCH)/driftd -arch $(ARCH) \
-		-name $(IMAGE) -version $(VERSION) -commit $(COMMIT) -output $(abspath $(DIST))/driftd-image.tar
+	$(STATIC) go run -C tools/image . -binary '$(abspath $(BIN))'/linux-$(ARCH)/driftd -arch $(ARCH) \
+		-name $(IMAGE) -version $(VERSION) -commit $(COMMIT) -output '$(abspath $(DIST))'/driftd-image.tar
 
 dist: ## Build release archives for PLATFORMS, with checksums, in dist/
 	@set -e; mkdir -p $(DIST); rm -f $(DIST)/driftd_*.tar.gz; for platform in $(PLATFORMS); do \

@@ -25,7 +25,7 @@ func newRBAC(g *options) *cobra.Command {
 		Short: "Print the least RBAC that driftd needs for these manifests",
 		Long: `Print the least RBAC that driftd needs for these manifests: a Role in each of
 their namespaces, a ClusterRole if any is cluster-scoped, and bindings to a
-ServiceAccount. Give it the flags that you give to run. Writes are limited to the
+ServiceAccount. Set the flags below as you do for run. Writes are limited to the
 declared objects by name, so print it again when the manifests gain one.
 
 It asks the cluster only which kinds it serves, and changes nothing.`,

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -22,12 +23,15 @@ type leaderFlags struct {
 	elect    bool
 	lease    string
 	duration time.Duration
+	// home is the flag that repairFlags registers for driftd's own namespace.
+	home pflag.Value
 }
 
 func (f *leaderFlags) register(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.elect, "leader-elect", false, "write only while holding a Lease, so that several replicas can run")
 	flags.StringVar(&f.lease, "leader-elect-lease", defaultLease, "`name` of the Lease, in driftd's own namespace")
 	flags.DurationVar(&f.duration, "leader-elect-lease-duration", leader.DefaultLeaseDuration, "how long the others wait for a silent leader")
+	f.home = flags.Lookup(homeFlag).Value
 }
 
 func (f *leaderFlags) wire(d *daemon) error {
@@ -46,7 +50,9 @@ func (f *leaderFlags) wire(d *daemon) error {
 	if err != nil {
 		return err
 	}
-	elector, err := leader.New(d.cluster.Config, leader.Options{Namespace: home, Name: f.lease, LeaseDuration: f.duration, Log: d.log})
+	elector, err := leader.New(d.cluster.Config, leader.Options{
+		Namespace: cmp.Or(f.home.String(), home), Name: f.lease, LeaseDuration: f.duration, Log: d.log,
+	})
 	if err != nil {
 		return err
 	}
