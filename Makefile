@@ -39,7 +39,7 @@ test-binary:
 	go build $(RACE) -o $(BIN)/driftd.test ./cmd/driftd
 
 test-oldest: test-binary ## Run the verdict tests on the oldest supported Kubernetes
-	DRIFTD_KUBERNETES_VERSION=$(OLDEST_KUBERNETES) KUBEBUILDER_ASSETS= $(TEST) ./test/verdicts/...
+	DRIFTD_KUBERNETES_VERSION=$(OLDEST_KUBERNETES) KUBEBUILDER_ASSETS= $(TEST) ./test/verdicts -all-cases
 
 soak: test-binary ## Mix edits and outages for ten minutes, or for DRIFTD_SOAK
 	DRIFTD_SOAK=$(or $(DRIFTD_SOAK),10m) $(TEST) -timeout=0 -v -run TestSoak ./test/daemon

@@ -1,0 +1,139 @@
+package install
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/driftd/driftd/test/harness"
+)
+
+// The tests that install deploy/ cluster-wide share the names of its ClusterRoles, so they are not parallel.
+
+// overlay writes a kustomization of deploy/base, as a user would, and returns its folder.
+func overlay(t *testing.T, e *harness.Env, rest string, components ...string) string {
+	t.Helper()
+	copyDeploy(t, e)
+	for i, name := range components {
+		components[i] = "../deploy/components/" + name
+	}
+	return filepath.Dir(e.Write("overlay/kustomization.yaml",
+		fmt.Sprintf("resources: [../deploy/base]\ncomponents: [%s]\n%s", strings.Join(components, ", "), rest)))
+}
+
+func copyDeploy(t *testing.T, e *harness.Env) {
+	t.Helper()
+	for _, dir := range []string{"deploy", "dashboards"} {
+		must(t, os.CopyFS(filepath.Join(e.Dir, dir), os.DirFS(filepath.Join(harness.Root(t), dir))))
+	}
+}
+
+// admittedPods waits for the pods that the controllers make of driftd's Deployment.
+func admittedPods(t *testing.T, e *harness.Env, namespace string, want int) []corev1.Pod {
+	t.Helper()
+	var pods *corev1.PodList
+	harness.EventuallyEqual(t, "driftd's pods in "+namespace, want, func() int {
+		var err error
+		pods, err = e.Client.CoreV1().Pods(namespace).List(t.Context(), metav1.ListOptions{LabelSelector: "app.kubernetes.io/name=driftd"})
+		must(t, err)
+		return len(pods.Items)
+	})
+	return pods.Items
+}
+
+func installOperatorCRDs(e *harness.Env) {
+	for _, kind := range []string{"ServiceMonitor", "PrometheusRule"} {
+		e.Apply("test", definition("monitoring.coreos.com", kind))
+		e.Exists(kind + "/any") // waits until it is served
+	}
+}
+
+func definition(group, kind string) string {
+	return fmt.Sprintf(`
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: %[3]s.%[1]s}
+spec:
+  group: %[1]s
+  scope: Namespaced
+  names: {kind: %[2]s, plural: %[3]s}
+  versions:
+    - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}`,
+		group, kind, strings.ToLower(kind)+"s")
+}
+
+func TestBaseIsRestrictedAndCannotWrite(t *testing.T) {
+	e := harness.New(t)
+	base := filepath.Join(harness.Root(t), "deploy", "base")
+	e.Kubectl("apply", "--warnings-as-errors", "--kustomize", base)
+	admittedPods(t, e, "driftd", 1)
+	e.Spawn(e.Command(e.Admin, e.Cluster.Binaries.Kubectl, "run", "careless", "--image=any", "--namespace=driftd")).
+		Exits(1).Says(`violates PodSecurity "restricted`)
+
+	id := e.ServiceAccount("driftd", "driftd")
+	e.WaitAllowed(id, authorizationv1.ResourceAttributes{Verb: "watch", Group: "apps", Resource: "deployments"}, true)
+	for _, verb := range []string{"create", "update", "patch", "delete", "deletecollection"} {
+		for _, namespace := range []string{"driftd", e.Namespace} {
+			e.WaitAllowed(id, authorizationv1.ResourceAttributes{Namespace: namespace, Verb: verb, Group: "apps", Resource: "deployments"}, false)
+		}
+	}
+	e.WaitAllowed(id, authorizationv1.ResourceAttributes{Verb: "get", Resource: "pods", Subresource: "exec"}, false)
+	e.WaitAllowed(id, authorizationv1.ResourceAttributes{Verb: "get", Resource: "nodes", Subresource: "proxy"}, false)
+
+	// driftd can watch its own installation.
+	e.Driftd(id, "check", base).Exits(0)
+
+	installOperatorCRDs(e)
+	e.Kubectl("apply", "--server-side", "--force-conflicts", "--dry-run=server", "--warnings-as-errors",
+		"--kustomize", filepath.Join(harness.Root(t), "deploy", "examples", "production"))
+}
+
+func TestEveryComponentInAnotherNamespace(t *testing.T) {
+	e := harness.New(t)
+	installOperatorCRDs(e)
+	entries, err := os.ReadDir(filepath.Join(harness.Root(t), "deploy", "components"))
+	must(t, err)
+	var all []string
+	for _, entry := range entries {
+		all = append(all, entry.Name())
+	}
+	dir := overlay(t, e, "namespace: "+e.Namespace, all...)
+	if rendered := e.Kubectl("kustomize", dir); strings.Contains(rendered, "namespace: driftd\n") {
+		t.Errorf("something stayed in the namespace driftd:\n%s", rendered)
+	}
+	e.Kubectl("apply", "--warnings-as-errors", "--kustomize", dir)
+	admittedPods(t, e, e.Namespace, 2)
+
+	id := e.ServiceAccount(e.Namespace, "driftd")
+	e.WaitAllowed(id, authorizationv1.ResourceAttributes{Verb: "patch", Resource: "services"}, true)
+	e.WaitAllowed(id, authorizationv1.ResourceAttributes{Verb: "list", Resource: "secrets"}, false)
+}
+
+func TestOwnNamespaceExampleNeedsNoClusterAdmin(t *testing.T) {
+	t.Parallel()
+	e := harness.New(t)
+	copyDeploy(t, e)
+	const example = "deploy/examples/own-namespace"
+	e.Write(example+"/kustomization.yaml", strings.ReplaceAll(read(t, filepath.Join(e.Dir, example, "kustomization.yaml")), "shop", e.Namespace))
+	e.Patch("Namespace/"+e.Namespace, "test", `metadata: {labels: {pod-security.kubernetes.io/enforce: restricted}}`)
+	team := e.Identity()
+	e.Kubectl("create", "rolebinding", "team", "--clusterrole=admin", "--user="+team.User)
+	e.WaitAllowed(team, authorizationv1.ResourceAttributes{Namespace: e.Namespace, Verb: "create", Group: rbacv1.GroupName, Resource: "rolebindings"}, true)
+
+	e.Spawn(e.Command(team, e.Cluster.Binaries.Kubectl, "apply", "--kustomize", example)).Exits(0)
+	admittedPods(t, e, e.Namespace, 1)
+
+	id := e.ServiceAccount(e.Namespace, "driftd")
+	e.WaitAllowed(id, authorizationv1.ResourceAttributes{Namespace: e.Namespace, Verb: "list", Resource: "services"}, true)
+	e.WaitAllowed(id, authorizationv1.ResourceAttributes{Namespace: e.Namespace, Verb: "list", Resource: "secrets"}, false)
+	e.Deploy("web.yaml", service, deployment)
+	e.Patch("Service/web", "rancher", wrongPort)
+	e.Driftd(id, "check", "manifests").Exits(1).Says("rancher")
+}
