@@ -210,6 +210,20 @@ func (a *autoscalers) of(id object.ID, k *kind) (found []compare.Autoscaler, err
 	return found, err
 }
 
+// current reports whether all that was readable of a namespace's autoscalers is
+// being watched at this moment. If not, its scalable objects will be judged again.
+func (a *autoscalers) current(namespace string) bool {
+	var trusted []*informer.Informer
+	a.mu.Lock()
+	for _, f := range a.feeds {
+		if f.health[namespace] == nil {
+			trusted = append(trusted, f.informer)
+		}
+	}
+	a.mu.Unlock()
+	return !slices.ContainsFunc(trusted, func(i *informer.Informer) bool { return !i.Current(namespace) })
+}
+
 // insist keeps asking for autoscalers that the identity may not read, now that a verdict depends on them.
 func (a *autoscalers) insist() {
 	for _, watcher := range a.informers() {

@@ -57,6 +57,8 @@ type catalog struct {
 	groups map[string]bool
 	// primed names the watchers that have had their first list.
 	primed map[string]bool
+	// stirred is when any definition last changed, in a group of interest or not.
+	stirred time.Time
 }
 
 // entry is what the catalog says of one kind.
@@ -128,13 +130,13 @@ func (c *catalog) update(ctx context.Context, kinds []schema.GroupVersionKind, e
 	c.mu.Unlock()
 	novel := slices.ContainsFunc(kinds, func(kind schema.GroupVersionKind) bool { return !slices.Contains(c.kinds, kind) })
 	c.kinds = kinds
-	if !due && !novel {
+	if unread := c.discovery == nil && c.err == nil; !due && !novel && !unread {
 		return
 	}
 
+	began := time.Now()
 	trouble := c.read(ctx)
-	for attempt := 1; c.engine.options.Once && trouble != nil && informer.Transient(trouble) && attempt < onceAttempts &&
-		informer.Reason(trouble) != informer.ReasonUnreachable; attempt++ {
+	for attempt := 1; c.engine.options.Once && attempt < onceAttempts && passing(trouble); attempt++ {
 		select {
 		case <-time.After(informer.Backoff(trouble, attempt, slowestRetry)):
 			trouble = c.read(ctx)
@@ -143,6 +145,22 @@ func (c *catalog) update(ctx context.Context, kinds []schema.GroupVersionKind, e
 		}
 	}
 	c.plan(ctx, trouble, extra)
+
+	c.mu.Lock()
+	stirred := c.stirred
+	c.mu.Unlock()
+	if novel && began.Sub(stirred) < slices.Max(echoes) {
+		c.upset() // that may have been the new kind's definition, passed over as of no interest
+	}
+}
+
+// passing reports whether the server itself said that it cannot answer just now.
+func passing(err error) bool {
+	if err == nil || !informer.Transient(err) {
+		return false
+	}
+	reason := informer.Reason(err)
+	return reason != informer.ReasonUnreachable && reason != informer.ReasonUnauthorized
 }
 
 // read returns an error that only asking again can clear.
@@ -219,6 +237,9 @@ func (c *catalog) redefined(watcher string, event informer.Event) {
 	primed := c.primed[watcher]
 	if event.Name == "" && event.Err == nil {
 		c.primed[watcher] = true
+	}
+	if event.Name != "" && primed {
+		c.stirred = time.Now()
 	}
 	c.mu.Unlock()
 	switch {

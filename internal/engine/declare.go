@@ -3,12 +3,15 @@ package engine
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"reflect"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -40,6 +43,10 @@ func (p *planner) redeclare(gone, come []*manifest.Object, oldKinds map[typeName
 		if old.watch() != d.watch() {
 			changed.Insert(old.watch(), d.watch())
 			r.backlog = nil
+			if r.verdict.object != nil {
+				// What was last seen is out of date, even if this same watch brought it.
+				r.backlog = []sighting{{err: informer.ErrPending}}
+			}
 		}
 		if old == (declaration{}) {
 			entered = append(entered, r)
@@ -56,7 +63,7 @@ func (p *planner) redeclare(gone, come []*manifest.Object, oldKinds map[typeName
 }
 
 func (d declaration) watch() *watch {
-	if d.kind == nil {
+	if d.kind == nil || d.misnamed != nil {
 		return nil
 	}
 	return d.kind.watch
@@ -83,7 +90,7 @@ func (p *planner) declarationOf(r *record, moved sets.Set[*manifest.Object]) dec
 		return cmp.Or(cmp.Compare(a.Source.File, b.Source.File), cmp.Compare(a.Source.Line, b.Source.Line))
 	})
 	m := r.manifests[0]
-	d := declaration{manifest: m, kind: p.kinds[typeOf(m)], late: r.declaration.late}
+	d := declaration{manifest: m, kind: p.kinds[typeOf(m)], misnamed: misnamed(r.id, m), late: r.declaration.late}
 	if r.declaration.manifest == nil {
 		d.late = p.underway && !moved.Has(m)
 	}
@@ -93,6 +100,18 @@ func (p *planner) declarationOf(r *record, moved sets.Set[*manifest.Object]) dec
 		}
 	}
 	return d
+}
+
+// misnamed objects to a name or a namespace that cannot be part of a request.
+func misnamed(id object.ID, m *manifest.Object) *problem {
+	field, faults := "name", content.IsPathSegmentName(id.Name)
+	if len(faults) == 0 && id.Namespace != "" {
+		field, faults = "namespace", content.IsDNS1123Label(id.Namespace)
+	}
+	if len(faults) == 0 {
+		return nil
+	}
+	return &problem{manifest.ReasonInvalid, m.Locate([]string{"metadata", field}), fmt.Sprintf("%s: its %s is not valid: %s", id, field, faults[0])}
 }
 
 // reorder is called with mu held.

@@ -32,6 +32,8 @@ type verdict struct {
 	blind error
 	// pending is set while the verdict waits for a first answer from the server.
 	pending bool
+	// compared is set if object comes from basis, with nothing in the way.
+	compared bool
 	// doubted is the record's, kept until a comparison answers it.
 	doubted bool
 
@@ -58,12 +60,14 @@ type detail struct {
 	dryRun  *dryRun
 }
 
+func (b *basis) faulty() bool { return b.detail != nil && len(b.errors) > 0 }
+
 func (v *verdict) troubled() bool {
-	return v.object != nil && v.object.State == report.Unknown || v.basis.detail != nil && len(v.basis.errors) > 0
+	return v.object != nil && v.object.State == report.Unknown || v.basis.faulty()
 }
 
 func (v *verdict) worthRetrying() bool {
-	return v.blind == nil && v.basis.detail != nil && v.basis.dryRun.failed()
+	return v.compared && !v.pending && v.basis.detail != nil && v.basis.dryRun.failed()
 }
 
 // judge moves one record's verdict forward. It works on a copy, with no lock held.
@@ -98,9 +102,9 @@ func (j *judge) step(ctx context.Context, s *sighting) report.Change {
 	case v.pending:
 		return change
 	case err != nil:
-		v.object = j.describeUnknown(err)
+		v.object, v.compared = j.describeUnknown(err), false
 	case v.basis.manifest != before.manifest || v.basis.detail != before.detail || v.object == nil || v.object.State == report.Unknown:
-		v.object = j.describe()
+		v.object, v.compared = j.describe(), true
 		change.New, change.Gone = news(before.detail, v.basis.detail, v.object)
 		if s != nil && !s.gap {
 			change.Latency = time.Since(s.arrived)
@@ -119,6 +123,8 @@ func (j *judge) obstacle() error {
 			fmt.Sprintf("%s is declared twice, differently: in %s and in %s", j.id, d.manifest.Source, d.rival.Source)}
 	case d.kind.err != nil:
 		return d.kind.err
+	case d.misnamed != nil:
+		return d.misnamed
 	case j.verdict.watch != d.kind.watch:
 		return informer.ErrPending
 	case j.verdict.blind != nil:
@@ -148,10 +154,11 @@ func (j *judge) catchUp(ctx context.Context, contiguous bool) error {
 			return err
 		}
 	}
+	relocated := b.manifest != d.manifest && b.faulty() // its errors name lines
 	switch {
 	case moved && contiguous:
 		return j.compare(ctx, v.live, turn{origin: j.author(b.live, v.live), final: true})
-	case moved || v.doubted || b.kind != d.kind || v.worthRetrying() && b.dryRun.due():
+	case moved || relocated || v.doubted || b.kind != d.kind || v.worthRetrying() && b.dryRun.due():
 		return j.compare(ctx, v.live, turn{origin: Unseen, final: true})
 	}
 	b.manifest, b.live = d.manifest, v.live // the same content, so the old copies can go

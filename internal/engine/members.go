@@ -69,26 +69,32 @@ func (m *members) update(ctx context.Context, o *outline) {
 			o.errors = append(o.errors, problem)
 		}
 	}
+	if m.catalog.discovery == nil {
+		complain(m.catalog.err)
+		return
+	}
 	if err := m.readParent(ctx); err != nil {
 		complain(err)
 	}
 	found, used := map[object.ID]*orphan{}, sets.New[informer.Resource]()
 	for _, kind := range m.recorded.Kinds {
 		resource, err := m.catalog.preferred(kind)
-		if err != nil && informer.Reason(err) != informer.ReasonUnknownKind { // a kind that is gone took its objects along
-			complain(err)
-		}
-		if err != nil || resource.Kind == "" {
+		if err != nil {
+			if informer.Reason(err) != informer.ReasonUnknownKind { // a kind that is gone took its objects along
+				complain(err)
+			}
 			continue
 		}
 		used.Insert(resource)
+		var objects []*object.Live
 		for namespace := range m.watch(ctx, resource) {
 			live, err := m.watchers[resource].List(namespace)
 			if err != nil {
 				complain(err)
 			}
-			m.sift(resource, live, found)
+			objects = append(objects, live...)
 		}
+		m.sift(resource, objects, found)
 	}
 	for resource, watcher := range m.watchers {
 		if !used.Has(resource) {
@@ -154,15 +160,16 @@ func (m *members) watch(ctx context.Context, resource informer.Resource) informe
 
 // sift adds the orphans among these objects to found.
 func (m *members) sift(resource informer.Resource, objects []*object.Live, found map[object.ID]*orphan) {
+	mentioned, unread := m.mentioned(resource), m.unread()
 	for _, live := range objects {
 		id := object.ID{Group: resource.Group, Kind: resource.Kind, Namespace: live.Namespace, Name: live.Name}
 		m.mu.Lock()
 		r := m.records[id]
 		m.mu.Unlock()
-		if r != nil && r.declaration.manifest != nil || live.Terminating || !m.set.Contains(live) || m.mentioned(id, resource) {
+		if r != nil && r.declaration.manifest != nil || live.Terminating || !m.set.Contains(live) || mentioned.Has(id) {
 			continue
 		}
-		o := orphan{resource: resource, live: live, uncertain: m.unread()}
+		o := orphan{resource: resource, live: live, uncertain: unread}
 		if found[id] = m.orphans[id]; found[id] == nil || *found[id] != o {
 			found[id] = &o
 		}
@@ -174,25 +181,26 @@ func (m *members) unread() bool {
 	return len(m.snapshot.Errors) > 0 || slices.ContainsFunc(m.snapshot.Skipped, func(s manifest.Skipped) bool { return s.Unread })
 }
 
-// mentioned reports whether the manifests hold the object after all: skipped, or in a version that is not served.
-func (m *members) mentioned(id object.ID, resource informer.Resource) bool {
-	k := kind{gvk: schema.GroupVersionKind{Group: id.Group}, entry: entry{resource: resource}, scoped: true}
+// mentioned returns the objects of a resource that the manifests hold after all: skipped, or in a version that is not served.
+func (m *members) mentioned(resource informer.Resource) sets.Set[object.ID] {
+	k := kind{gvk: schema.GroupVersionKind{Group: resource.Group}, entry: entry{resource: resource}, scoped: true}
+	ids := sets.New[object.ID]()
 	for _, skipped := range m.snapshot.Skipped {
-		if o := skipped.Object; o != nil && o.GroupVersionKind().Group == id.Group && k.identify(o, m.options.Namespace) == id {
-			return true
+		if o := skipped.Object; o != nil && o.Kind == resource.Kind && o.GroupVersionKind().Group == resource.Group {
+			ids.Insert(k.identify(o, m.options.Namespace))
 		}
 	}
 	for name, declared := range m.kinds {
-		if declared.scoped || name.kind != id.Kind {
+		if declared.scoped || name.kind != resource.Kind {
 			continue
 		}
 		for _, o := range m.snapshot.Objects {
-			if typeOf(o) == name && k.identify(o, m.options.Namespace) == id {
-				return true
+			if typeOf(o) == name {
+				ids.Insert(k.identify(o, m.options.Namespace))
 			}
 		}
 	}
-	return false
+	return ids
 }
 
 func (m *members) declare(found map[object.ID]*orphan) {

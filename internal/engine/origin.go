@@ -4,8 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
-
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
@@ -31,9 +29,6 @@ const (
 func (e *Engine) author(before, after *object.Live) Origin {
 	if after == nil {
 		return Unseen // a deletion names nobody
-	}
-	if before == nil || before.UID != after.UID {
-		before = &object.Live{Body: []byte("{}")}
 	}
 	switch trace := e.options.Comparator.Trace(before, after); {
 	case trace.Deployer:
@@ -73,21 +68,19 @@ func (d *detail) recount(before *detail, t turn, now time.Time) {
 	default:
 		d.absence = report.Unclear
 	}
+	index := newPathIndex(before.result.Findings)
 	for _, finding := range d.result.Findings {
-		d.stories = append(d.stories, before.continued(finding, t, now))
+		d.stories = append(d.stories, before.continued(index, finding, t, now))
 	}
 }
 
-// continued returns the story of a finding, given the findings before it.
-func (d *detail) continued(f compare.Finding, t turn, now time.Time) story {
+// continued returns the story of a finding, given the findings before it and their index.
+func (d *detail) continued(index pathIndex, f compare.Finding, t turn, now time.Time) story {
 	s := story{origin: t.origin, cause: causeOf(f, t.origin), firstSeen: now, changed: f.Time}
 	if t.origin == ByManifest && !t.first {
 		s.cause = report.Release // whoever wrote the live value, it was right until the manifest moved
 	}
-	for i, old := range d.result.Findings {
-		if !overlap(old.Path, f.Path) {
-			continue
-		}
+	for i, old := range index.overlapping(f.Path) {
 		was := d.stories[i]
 		if len(old.Path) == len(f.Path) {
 			s.firstSeen = was.firstSeen
@@ -102,7 +95,11 @@ func (d *detail) continued(f compare.Finding, t turn, now time.Time) story {
 			}
 		}
 		// An edit on top of a release must not make the release look like an edit, fit to be undone.
-		if was.origin == ByManifest || was.origin == ByDeployer && f.Class == compare.Nobody && s.origin != ByManifest {
+		switch {
+		case s.origin == ByManifest:
+		case was.origin == ByManifest,
+			was.origin == ByDeployer && f.Class == compare.Nobody,
+			was.origin != ByHand && old.Change == compare.Removed && f.Change == compare.Removed:
 			s.origin = was.origin
 		}
 	}
@@ -111,12 +108,6 @@ func (d *detail) continued(f compare.Finding, t turn, now time.Time) story {
 
 func sameLive(a, b compare.Finding) bool {
 	return a.LiveSum == b.LiveSum && (a.Change == compare.Removed) == (b.Change == compare.Removed)
-}
-
-// overlap reports whether one path is the other, or leads to it.
-func overlap(a, b fieldpath.Path) bool {
-	shared := min(len(a), len(b))
-	return a[:shared].Equals(b[:shared])
 }
 
 func causeOf(f compare.Finding, origin Origin) report.Cause {
@@ -150,8 +141,9 @@ func news(before, after *detail, o *report.Object) (fields []report.Field, gone 
 	if before == nil {
 		before = &detail{}
 	}
+	known := newPathIndex(before.result.Findings)
 	for i, f := range after.result.Findings {
-		if !slices.ContainsFunc(before.result.Findings, func(old compare.Finding) bool { return old.Path.Equals(f.Path) && sameLive(old, f) }) {
+		if !known.has(f) {
 			fields = append(fields, o.Fields[i])
 		}
 	}

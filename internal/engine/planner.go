@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"sync/atomic"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -40,15 +41,17 @@ func newPlanner(e *Engine) *planner {
 
 func (p *planner) run(ctx context.Context) {
 	defer p.stop()
+	var alarm <-chan time.Time
 	for {
 		select {
 		case <-p.wake:
-		case <-p.catalog.alarm():
+		case <-alarm:
 		case <-ctx.Done():
 			return
 		}
 		if next := p.declared.Load(); next != nil {
 			p.plan(ctx, next)
+			alarm = p.catalog.alarm()
 		}
 	}
 }
@@ -166,7 +169,7 @@ func (p *planner) scalableNamespaces(changed bool) sets.Set[string] {
 	}
 	namespaces := sets.New[string]()
 	for _, r := range p.order {
-		if k := r.declaration.kind; k != nil && k.scalable() {
+		if d := r.declaration; d.watch() != nil && d.kind.scalable() {
 			namespaces.Insert(r.id.Namespace)
 		}
 	}

@@ -37,6 +37,8 @@ type declaration struct {
 	kind     *kind
 	// rival declares the same object differently.
 	rival *manifest.Object
+	// misnamed is set if no object can have this name or namespace. It is then not watched.
+	misnamed *problem
 	// orphan is set instead of manifest for an undeclared member of the set.
 	orphan *orphan
 	// late is set if the object was declared while driftd was running.
@@ -83,7 +85,7 @@ func (e *Engine) observe(w *watch, event informer.Event) {
 }
 
 func (r *record) follows(w *watch) bool {
-	return r.declaration.manifest != nil && r.declaration.kind.watch == w
+	return r.declaration.manifest != nil && r.declaration.watch() == w
 }
 
 // doubt has a record compared again. It is called with mu held.

@@ -36,7 +36,7 @@ func (e *Engine) Report() *report.Report {
 	for _, record := range e.order {
 		if v := &record.verdict; v.object != nil {
 			r.Objects = append(r.Objects, v.object)
-			if v.basis.detail != nil && v.blind == nil {
+			if v.basis.detail != nil && v.compared {
 				faults = append(faults, v.basis.errors...)
 				for _, rule := range v.basis.result.UnusedRules {
 					idleRules = append(idleRules, v.object.Source+": "+rule)

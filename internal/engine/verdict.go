@@ -22,8 +22,8 @@ type Verdict struct {
 	Result compare.Result
 	// Origins has one element for each of Result.Findings.
 	Origins []Origin
-	// Current is false while the watch reconnects, or while a change awaits its
-	// verdict. Nothing may be written then. Unless the object is in sync, a Change follows.
+	// Current is false while the watch of the object or of its autoscalers reconnects, or while a change
+	// awaits its verdict. Nothing may be written then. Unless the object is in sync, a Change follows.
 	Current bool
 }
 
@@ -48,7 +48,8 @@ func (e *Engine) Verdict(id object.ID) (Verdict, bool) {
 
 	verdict.Manifest, verdict.Resource = d.manifest, d.kind.resource
 	verdict.Input, _ = e.input(id, d.manifest, d.kind, v.live)
-	verdict.Current = verdict.Current && d.kind.watch != nil && d.kind.watch.informer.Current(id.Namespace)
+	verdict.Current = verdict.Current && d.watch() != nil && d.watch().informer.Current(id.Namespace) &&
+		(!d.kind.scalable() || e.autoscalers.current(id.Namespace))
 	if b := v.basis; b.detail != nil && v.object.State != report.Unknown {
 		verdict.Result = b.result
 		for _, s := range b.stories {

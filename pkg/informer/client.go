@@ -5,12 +5,15 @@ package informer
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/url"
+	"os"
 	"time"
 
+	"golang.org/x/term"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/discovery"
@@ -24,6 +27,10 @@ const (
 	dialTimeout = 5 * time.Second
 	// patience is how long a server may stay silent when it owes an answer.
 	patience = 30 * time.Second
+	// Discovery is the first request, so a server that never answers is found out sooner.
+	discoveryTimeout = 10 * time.Second
+	// loginTimeout replaces that where a credential plugin may be waiting for a person.
+	loginTimeout = 5 * time.Minute
 )
 
 // Client reads from one cluster. It is safe for concurrent use.
@@ -31,6 +38,8 @@ type Client struct {
 	discovery *discovery.DiscoveryClient
 	rest      rest.Interface
 	host      string
+
+	discoveryTimeout time.Duration
 }
 
 // NewClient prepares a client. It sends no request.
@@ -51,11 +60,18 @@ func NewClient(config *rest.Config) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("set up a client for %s: %w", config.Host, err)
 	}
+	timeout := discoveryTimeout
+	if plugin := config.ExecProvider; plugin != nil {
+		httpClient.Transport = pluginGuard{httpClient.Transport, plugin.Command}
+		if term.IsTerminal(int(os.Stderr.Fd())) {
+			timeout = loginTimeout
+		}
+	}
 	client, err := discovery.NewDiscoveryClientForConfigAndClient(config, httpClient)
 	if err != nil {
 		return nil, fmt.Errorf("set up a client for %s: %w", config.Host, err)
 	}
-	return &Client{discovery: client, rest: client.RESTClient(), host: config.Host}, nil
+	return &Client{discovery: client, rest: client.RESTClient(), host: config.Host, discoveryTimeout: timeout}, nil
 }
 
 // On loopback, compression costs both ends time and saves nothing.
@@ -137,7 +153,7 @@ func (c *Client) open(ctx context.Context, request *rest.Request, silence time.D
 func (r *response) Read(p []byte) (int, error) {
 	r.timer.Reset(r.silence)
 	n, err := r.body.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = r.explain(err)
 	}
 	return n, err

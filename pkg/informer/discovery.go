@@ -6,15 +6,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/discovery"
 )
-
-const discoveryTimeout = 10 * time.Second
 
 // Resource is where the objects of a kind are served.
 type Resource struct {
@@ -44,14 +42,17 @@ type servedResource struct {
 // Discover asks what the server serves. A group that is down, as a dead
 // aggregated API is, is an error only for those who then ask for its kinds.
 func (c *Client) Discover(ctx context.Context) (*Discovery, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, discoveryTimeout, errSilent)
+	ctx, cancel := context.WithTimeoutCause(ctx, c.discoveryTimeout, errSilent)
 	defer cancel()
 	groups, lists, err := c.discovery.ServerGroupsAndResourcesWithContext(ctx)
 	d := &Discovery{}
 	var partial *discovery.ErrGroupDiscoveryFailed
-	if errors.As(err, &partial) && len(lists) > 0 {
+	switch {
+	case errors.As(err, &partial) && len(lists) > 0:
 		d.failed = partial.Groups
-	} else if err != nil {
+	case apierrors.IsNotFound(err), err == nil && len(lists) == 0:
+		return nil, causeError{ReasonUnreachable, fmt.Errorf("%s does not answer as a Kubernetes API server: check the address in the kubeconfig", c.host)}
+	case err != nil:
 		return nil, c.explain(ctx, err)
 	}
 	info, err := c.discovery.ServerVersionWithContext(ctx)

@@ -65,9 +65,12 @@ func Transient(err error) bool {
 		return status.Code >= http.StatusInternalServerError ||
 			status.Code == http.StatusTooManyRequests || status.Code == http.StatusGone
 	}
+	if certificate := (*tls.CertificateVerificationError)(nil); errors.As(err, &certificate) {
+		return false
+	}
+	// Without a status, Unauthorized is a credential plugin's failure, and plugins use the network too.
 	var cause causeError
-	var certificate *tls.CertificateVerificationError
-	return !errors.As(err, &certificate) && (!errors.As(err, &cause) || cause.reason == ReasonUnreachable)
+	return !errors.As(err, &cause) || cause.reason == ReasonUnreachable || cause.reason == ReasonUnauthorized
 }
 
 func statusOf(err error) (metav1.Status, bool) {
@@ -85,6 +88,9 @@ func (c *Client) explain(ctx context.Context, err error) error {
 	}
 	if _, answered := statusOf(err); answered {
 		return err
+	}
+	if plugin := (causeError{}); errors.As(err, &plugin) {
+		return plugin
 	}
 	var request *url.Error
 	if cause := context.Cause(ctx); cause != nil {

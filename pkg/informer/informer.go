@@ -29,7 +29,7 @@ type Options struct {
 	MetadataOnly bool
 	// Once lists without watching, and gives up on an error that lasts.
 	Once bool
-	// Optional stops asking after a 403, until Insist is called.
+	// Optional stops asking after a 403 for what it has never been let read, until Insist is called.
 	Optional bool
 	// Renewal and Grace default to DefaultRenewal and DefaultGrace. A watch that
 	// outlives Renewal by Grace has hung.
@@ -71,8 +71,8 @@ type Informer struct {
 	mu     sync.Mutex
 	spaces map[string]*space
 	scopes map[string]*scope // by namespace, or one under "" for the whole cluster
-	// confined is set once the identity was refused a cluster-wide list.
-	confined bool
+	// confined is set once the identity was refused a cluster-wide list, and wasWide if one had worked.
+	confined, wasWide bool
 	// clock orders wishes and lists, to tell which wishes a list took into account.
 	clock    uint32
 	insisted chan struct{}
@@ -232,7 +232,7 @@ func (i *Informer) Current(namespace string) bool {
 	if space == nil {
 		return false
 	}
-	current := space.err == nil && space.scope != nil && space.scope.connected
+	current := space.err == nil && space.scope != nil && space.scope.current()
 	space.awaited = space.awaited || !current
 	return current
 }

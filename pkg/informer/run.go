@@ -102,7 +102,7 @@ func (r *run) observe(obj any, deleted bool) {
 }
 
 func (r *run) sync() {
-	r.inSync, r.connected = true, true
+	r.inSync, r.connected, r.reported = true, true, nil
 	r.disarm()
 	for space := range r.covered() {
 		space.sync(r.began)
@@ -110,6 +110,14 @@ func (r *run) sync() {
 	if r.upset {
 		r.upset = false
 		r.options.Upset()
+	}
+	switch {
+	case r.namespace == "":
+		r.wasWide = true
+	case r.confined && r.wasWide:
+		// The refusal may have been for everyone and be over, which is worth one more try.
+		r.confined, r.wasWide = false, false
+		r.arrangeScopes()
 	}
 }
 

@@ -45,7 +45,9 @@ type scope struct {
 	// trouble is the latest failure, and alarm reports it once the grace is over.
 	trouble error
 	alarm   *time.Timer
-	// upset is set from a failure until the list that mends it.
+	// reported is the failure that the spaces were told of, until the list that mends it.
+	reported error
+	// upset is set from any failure until then.
 	upset bool
 }
 
@@ -75,12 +77,27 @@ func (s *scope) covered() iter.Seq[*space] {
 // adopt takes on the spaces that the scope covers, and looks for new wishes in them.
 func (s *scope) adopt() {
 	for space := range s.covered() {
+		if space.scope != s && s.reported != nil {
+			space.fail(s.reported) // the next try may be far off, or never come
+		}
 		space.scope = s
 	}
 	select {
 	case s.wake <- struct{}{}:
 	default:
 	}
+}
+
+func (s *scope) current() bool { return s.connected && s.run != nil && s.run.ctx.Err() == nil }
+
+// everListed reports whether the identity has been let read here before.
+func (s *scope) everListed() bool {
+	for space := range s.covered() {
+		if space.listed {
+			return true
+		}
+	}
+	return false
 }
 
 // release lets the shared informer's store forget an object that is no longer wanted.
@@ -115,7 +132,7 @@ func (s *scope) supervise() {
 			failures = 0
 		}
 		failures++
-		final := s.options.Once && (failures == onceAttempts || !Transient(err))
+		final := s.options.Once && (failures == onceAttempts || !Transient(err) || errors.Is(err, errSilent))
 		s.locked(func() { s.ended(err, failures, final) })
 		if final || !s.pause(err, failures) {
 			return
@@ -178,6 +195,7 @@ func (s *scope) report(err error) {
 	if reason := Reason(err); reason != ReasonUnreachable && reason != ReasonUnauthorized {
 		err = fmt.Errorf("read %s: %w", s.resource.GroupResource(), err)
 	}
+	s.reported = err
 	for space := range s.covered() {
 		space.fail(err)
 	}
@@ -185,12 +203,16 @@ func (s *scope) report(err error) {
 
 // pause waits before the next try. It returns false if the scope was stopped meanwhile.
 func (s *scope) pause(err error, failures int) bool {
-	slowest := slowestRetry
+	slowest, hopeless := slowestRetry, false
 	if !Transient(err) {
-		// Each namespace is refused separately, so together they must not flood the audit log.
-		s.locked(func() { slowest = slowestRefusedRetry + time.Duration(len(s.scopes))*time.Second })
+		s.locked(func() {
+			// Each namespace is refused separately, so together they must not flood the audit log.
+			slowest = slowestRefusedRetry + time.Duration(len(s.scopes))*time.Second
+			// Access that was there may well come back: an API server refuses everyone as it starts.
+			hopeless = apierrors.IsForbidden(err) && !s.everListed()
+		})
 	}
-	if apierrors.IsForbidden(err) {
+	if hopeless {
 		select {
 		case <-s.insisted:
 		case <-s.ctx.Done():

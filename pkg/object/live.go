@@ -54,7 +54,7 @@ func (m Manager) Time() time.Time {
 // SameContent reports whether two versions differ at most in their status, and
 // so must get the same verdict. Nil, an absent object, equals only nil.
 func (l *Live) SameContent(other *Live) bool {
-	if l == nil || other == nil {
+	if l == other || l == nil || other == nil {
 		return l == other
 	}
 	return l.UID == other.UID && l.Terminating == other.Terminating &&
