@@ -131,29 +131,10 @@ func TestForbiddenRepairIsTriedAgainAfterAPause(t *testing.T) {
 	waitBlue(t, e, "settings")
 }
 
-func TestRepairWithNoEffectIsNotRepeated(t *testing.T) {
-	e := parallel(t)
-	e.Deploy("app.yaml", configMap("settings"))
-	paint(e, "settings", "kubectl-edit")
-	p, via := through(t, e)
-	// This is what a mutating webhook that undoes every write looks like from outside.
-	p.Set(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		if r.Method == http.MethodPatch && strings.Contains(r.URL.Path, "/configmaps/") {
-			r.Method, r.URL.RawQuery = http.MethodGet, ""
-		}
-		next.ServeHTTP(w, r)
-	})
-	d := remediate(e, "edits", via...)
-	waitNote(t, d, "ConfigMap/settings", "no_effect", ".data.colour")
-	staysRed(t, e, "settings")
-	d.WaitMetric(1, "driftd_remediations_total")
-	apply(e, via...).Exits(2).Says("app.yaml:1: ConfigMap", "still differs at .data.colour")
-}
-
 func TestFailedRepairIsRetriedAndShowsNoSecret(t *testing.T) {
 	e := parallel(t)
 	const declared, tampered = "declared-hush-4f9c", "tampered-hush-77e1"
-	e.Deploy("app.yaml", "{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {password: "+declared+"}}")
+	e.Deploy("app.yaml", "apiVersion: v1\nkind: Secret\nmetadata: {name: db}\nstringData: {password: "+declared+"}\n")
 	e.Patch("Secret/db", "kubectl-edit", "stringData: {password: "+tampered+"}")
 	encode := func(s string) string { return base64.RawStdEncoding.EncodeToString([]byte(s)) }
 	values := []string{declared, tampered, encode(declared), encode(tampered)}

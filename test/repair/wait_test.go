@@ -12,8 +12,16 @@ import (
 )
 
 func statefulSet(image string) string {
-	return `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}, spec: {replicas: 2, serviceName: db, selector: {matchLabels: {app: db}},
-  template: {metadata: {labels: {app: db}}, spec: {containers: [{name: db, image: "` + image + `"}]}}}}`
+	return `
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: db}
+spec:
+  replicas: 2
+  serviceName: db
+  selector: {matchLabels: {app: db}}
+  template: {metadata: {labels: {app: db}}, spec: {containers: [{name: db, image: "` + image + `"}]}}
+`
 }
 
 func job(name, spec string) string {
@@ -120,6 +128,10 @@ func TestWaitFollowsAJobToItsEnd(t *testing.T) {
 			run := e.Start(e.Admin, "apply", "manifests", "--wait").Says("Job not started")
 			e.Patch("Job/migrate", "kube-controller-manager", "status: {active: 1, "+started+"}", "status")
 			keepsWaiting(t, run, "Job in progress")
+			// Kubernetes 1.30 refuses the condition that later versions insist on.
+			if v, err := e.Client.Discovery().ServerVersion(); err == nil && v.Minor == "30" {
+				c.status = strings.Replace(c.status, `{type: SuccessCriteriaMet, status: "True"}, `, "", 1)
+			}
 			e.Patch("Job/migrate", "kube-controller-manager", "status: {active: 0, "+c.status+"}", "status")
 			run.Exits(c.exit).Says(c.says)
 		})
