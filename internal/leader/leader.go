@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
+	"k8s.io/client-go/util/retry"
 )
 
 // DefaultLeaseDuration is what Kubernetes' own controllers use.
@@ -130,11 +131,15 @@ func (e *Elector) release(ctx context.Context) {
 		return
 	}
 	ctx = context.WithoutCancel(ctx)
-	record, _, err := e.lock.Interface.Get(ctx)
-	if err == nil && record.HolderIdentity == e.lock.Identity() {
+	// A renewal that was cancelled on its way may still land between the read and the write.
+	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		record, _, err := e.lock.Interface.Get(ctx)
+		if err != nil || record.HolderIdentity != e.lock.Identity() {
+			return err
+		}
 		record.HolderIdentity = ""
-		err = e.lock.Interface.Update(ctx, *record)
-	}
+		return e.lock.Interface.Update(ctx, *record)
+	})
 	if err != nil {
 		e.options.Log.Warn("cannot hand over the Lease, so it will expire", "error", err)
 	}
