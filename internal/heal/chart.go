@@ -2,11 +2,9 @@ package heal
 
 import (
 	"bytes"
-	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
-	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/pkg/object"
@@ -27,7 +25,7 @@ const (
 type chart struct {
 	// note is what the report says. It is replaced, never modified.
 	note *report.Remediation
-	bars []bar
+	bars bars
 	// noticed has when each task was first seen to need doing.
 	noticed map[string]time.Time
 	// paused is set while a pause holds the object back.
@@ -49,13 +47,6 @@ func (h *Healer) chart(id object.ID) *chart {
 		h.charts[id] = &chart{}
 	}
 	return h.charts[id]
-}
-
-func (c *chart) barred(path fieldpath.Path) string {
-	if i := slices.IndexFunc(c.bars, func(b bar) bool { return overlap(b.path, path) }); i >= 0 {
-		return c.bars[i].reason
-	}
-	return ""
 }
 
 // review starts afresh after a new manifest or a pause, and returns when the youngest of these tasks was noticed.
@@ -114,11 +105,12 @@ type fight struct {
 func (f *fight) repaired(names []string, now time.Time) {
 	// A writer that changes a new field each time must not fill the map.
 	const maxFields = 256
-	if f.rounds == nil || len(f.rounds) > maxFields {
+	before := f.rounds
+	if before == nil || len(before) > maxFields {
 		f.rounds = map[string]int{}
 	}
 	for _, name := range names {
-		f.rounds[name]++
+		f.rounds[name] = before[name] + 1
 	}
 	f.lastRepair = now
 }

@@ -17,16 +17,22 @@ const unseen = "it has no owner and driftd did not see it arrive, so it may be p
 
 // sift splits an object's findings into the edits, and the rest with the reason why each is left.
 func (h *Healer) sift(v engine.Verdict, c *chart) (edits []compare.Finding, left []report.Left) {
+	ownership, err := remediate.ReadOwnership(v.Input.Live)
+	if err != nil {
+		return nil, []report.Left{{Reason: err.Error()}}
+	}
 	findings := v.Result.Findings
 	reasons := make([]string, len(findings))
+	gaps := map[string]fieldpath.Path{} // the removals that are left as unseen, by slot
 	for i, f := range findings {
-		reasons[i] = cmp.Or(h.objection(f, v.Origins[i], v.Input.Live), c.barred(f.Path))
+		reasons[i] = cmp.Or(h.objection(f, v.Origins[i], ownership), c.bars.reason(f.Path))
+		if at, ok := slot(f.Path); ok && reasons[i] == unseen && f.Change == compare.Removed {
+			gaps[at] = f.Path
+		}
 	}
 	for i, f := range findings {
-		for j, other := range findings {
-			if reasons[i] == "" && reasons[j] == unseen && mayReplace(f, other) {
-				reasons[i] = "it may have replaced " + other.Path.String() + ", which is left, and removing it would leave neither"
-			}
+		if at, ok := slot(f.Path); ok && reasons[i] == "" && f.Change == compare.Added && gaps[at] != nil {
+			reasons[i] = "it may have replaced " + gaps[at].String() + ", which is left, and removing it would leave neither"
 		}
 		if reasons[i] == "" {
 			edits = append(edits, f)
@@ -38,18 +44,15 @@ func (h *Healer) sift(v engine.Verdict, c *chart) (edits []compare.Finding, left
 }
 
 // objection says why a finding is not known to be a person's edit, or returns "".
-func (h *Healer) objection(f compare.Finding, origin engine.Origin, live *object.Live) string {
-	owners, err := remediate.Owners(live, f.Path)
-	if err != nil {
-		return err.Error()
-	}
+func (h *Healer) objection(f compare.Finding, origin engine.Origin, ownership remediate.Ownership) string {
+	owners := ownership.Of(f.Path)
 	deployer := slices.IndexFunc(owners, func(m object.Manager) bool {
 		return !isRepair(m) && h.Engine.Comparator().Classify(m) == compare.Deployer
 	})
 	switch {
 	case origin == engine.ByManifest:
 		return "the manifest has changed, and deploying that is the deployer's job"
-	case origin != engine.ByDeployer && deployer < 0 && remediate.Begun(live, f):
+	case origin != engine.ByDeployer && deployer < 0 && ownership.Begun(f):
 		return ""
 	case f.Class == compare.Person && f.Change == compare.Added && deployer >= 0:
 		return "part of it was deployed by " + owners[deployer].Name
@@ -69,14 +72,11 @@ func (h *Healer) objection(f compare.Finding, origin engine.Origin, live *object
 	return ""
 }
 
-// mayReplace reports whether an addition and a removal may be two halves of one
-// change, as when a port is renumbered or a volume gets another source.
-func mayReplace(added, removed compare.Finding) bool {
-	parent := func(path fieldpath.Path) fieldpath.Path { return path[:len(path)-1] }
-	if added.Change != compare.Added || removed.Change != compare.Removed || !parent(added.Path).Equals(parent(removed.Path)) {
-		return false
-	}
+// slot names the parent of a path, if an addition and a removal there may be two
+// halves of one change, as when a port is renumbered or a volume gets another source.
+func slot(path fieldpath.Path) (string, bool) {
+	parent := path[:len(path)-1]
 	// The entries of these are looked up by name, so one does not stand in for another.
 	byName := []string{".labels", ".annotations", ".data", ".binaryData", ".env"}
-	return len(added.Path) < 2 || !slices.Contains(byName, added.Path[len(added.Path)-2].String())
+	return parent.String(), len(parent) == 0 || !slices.Contains(byName, parent[len(parent)-1].String())
 }

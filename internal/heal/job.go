@@ -65,7 +65,7 @@ func marks(findings []compare.Finding) []string {
 // String completes "driftd will ...".
 func (j *job) String() string {
 	if j.action == restore {
-		return "restore " + strings.Join(j.paths(), ", ")
+		return "restore " + some(j.paths(), ", ")
 	}
 	return string(j.action)
 }
@@ -78,7 +78,7 @@ func (j *job) done() string {
 	case enrol:
 		return "added it to the set"
 	}
-	return fmt.Sprintf("restored %s from %s, undoing a change by %s", strings.Join(j.paths(), ", "), j.object.Source, j.rival())
+	return fmt.Sprintf("restored %s from %s, undoing a change by %s", some(j.paths(), ", "), j.object.Source, j.rival())
 }
 
 // rival names whoever made the job necessary.
@@ -103,7 +103,7 @@ func (j *job) attributes() []any {
 	for _, f := range j.findings {
 		changes = append(changes, fmt.Sprintf("%s: %s -> %s", f.Path, brief(f.Live), brief(f.Desired)))
 	}
-	return append(attributes, "changes", strings.Join(changes, "; "), "undoes", j.rival())
+	return append(attributes, "changes", some(changes, "; "), "undoes", j.rival())
 }
 
 func brief(value json.RawMessage) string {
@@ -112,4 +112,13 @@ func brief(value json.RawMessage) string {
 		return strings.ToValidUTF8(string(value[:limit]), "") + "..."
 	}
 	return cmp.Or(string(value), "(absent)")
+}
+
+// some joins as many items as one line of a log or a report can bear.
+func some(items []string, separator string) string {
+	const limit = 50
+	if len(items) > limit {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], separator), len(items)-limit)
+	}
+	return strings.Join(items, separator)
 }

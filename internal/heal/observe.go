@@ -3,8 +3,6 @@ package heal
 import (
 	"slices"
 
-	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
-
 	"github.com/driftd/driftd/internal/engine"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/pkg/compare"
@@ -17,12 +15,6 @@ type memory struct {
 	latest *object.Live
 	// former is the last version that was in sync and wholly its deployer's.
 	former *object.Live
-}
-
-// bar keeps the mode Edits off a path for as long as that stays drifted.
-type bar struct {
-	path   fieldpath.Path
-	reason string
 }
 
 // observe takes note of what only shows between one verdict and the next. The queue would merge them.
@@ -72,18 +64,19 @@ func (h *Healer) forget(id object.ID) {
 func isRepair(m object.Manager) bool { return m.Name == remediate.RepairManager }
 
 func (h *Healer) updateBars(c *chart, v engine.Verdict, fresh []report.Field, before *object.Live) {
-	c.bars = slices.DeleteFunc(c.bars, func(b bar) bool {
-		return !slices.ContainsFunc(v.Result.Findings, func(f compare.Finding) bool { return overlap(f.Path, b.path) })
-	})
+	c.bars.keep(v.Result.Findings)
+	isFresh := map[string]bool{}
+	for _, field := range fresh {
+		isFresh[field.Path] = true
+	}
 	stranger := h.stranger(before, v.Input.Live)
 	for i, f := range v.Result.Findings {
-		isFresh := slices.ContainsFunc(fresh, func(field report.Field) bool { return field.Path == f.Path.String() })
 		switch {
-		case !isFresh || f.Manager == remediate.RepairManager || c.barred(f.Path) != "":
+		case !isFresh[f.Path.String()] || f.Manager == remediate.RepairManager || c.bars.reason(f.Path) != "":
 		case f.Class == compare.Deployer || f.Class == compare.Nobody && v.Origins[i] == engine.ByDeployer:
-			c.bars = append(c.bars, bar{f.Path, "a release had changed it before this edit, and the manifest's value would undo that too"})
+			c.bars.add(f.Path, "a release had changed it before this edit, and the manifest's value would undo that too")
 		case f.Class == compare.Nobody && v.Origins[i] == engine.ByHand && stranger != "":
-			c.bars = append(c.bars, bar{f.Path, "it came with a write by " + stranger + ", which is not listed as a person"})
+			c.bars.add(f.Path, "it came with a write by "+stranger+", which is not listed as a person")
 		}
 	}
 }
@@ -102,10 +95,4 @@ func (h *Healer) stranger(before, after *object.Live) string {
 		}
 	}
 	return ""
-}
-
-// overlap reports whether one path is the other, or leads to it.
-func overlap(a, b fieldpath.Path) bool {
-	shared := min(len(a), len(b))
-	return a[:shared].Equals(b[:shared])
 }

@@ -28,6 +28,8 @@ func (w *Writer) deployer(t Target) (*object.Manager, error) {
 	if err != nil {
 		return nil, err
 	}
+	// The owners of drifted fields say nothing about who deploys.
+	drifted := pathsOf(t.Result.Findings)
 	var shares []share
 	for _, live := range []*object.Live{t.Input.Live, t.Former} {
 		all, err := ownersOf(live)
@@ -36,7 +38,7 @@ func (w *Writer) deployer(t Target) (*object.Manager, error) {
 		}
 		for _, o := range all {
 			if o.Name != RepairManager {
-				shares = append(shares, share{o.Manager, countDeclared(o.paths, declared, t.Result.Findings)})
+				shares = append(shares, share{o.Manager, countDeclared(o.paths.Leaves().RecursiveDifference(drifted), declared)})
 			}
 		}
 	}
@@ -57,15 +59,21 @@ func (w *Writer) deployer(t Target) (*object.Manager, error) {
 	return &best.Manager, nil
 }
 
-// countDeclared leaves out the drifted fields, whose owners say nothing about who deploys.
-func countDeclared(owned *fieldpath.Set, declared map[string]any, findings []compare.Finding) (n int) {
-	owned.Leaves().Iterate(func(path fieldpath.Path) {
-		drifted := slices.ContainsFunc(findings, func(f compare.Finding) bool { return within(path, f.Path) })
-		if _, ok := compare.Lookup(declared, path); ok && !drifted {
+func countDeclared(paths *fieldpath.Set, declared map[string]any) (n int) {
+	paths.Iterate(func(path fieldpath.Path) {
+		if _, ok := compare.Lookup(declared, path); ok {
 			n++
 		}
 	})
 	return n
+}
+
+func pathsOf(findings []compare.Finding) *fieldpath.Set {
+	paths := fieldpath.NewSet()
+	for _, f := range findings {
+		paths.Insert(f.Path)
+	}
+	return paths
 }
 
 func (w *Writer) deploys(m object.Manager) bool {

@@ -169,10 +169,8 @@ func (m *mending) handOver(ctx context.Context, heir object.Manager) error {
 
 func (m *mending) outcome(live *object.Live) (Outcome, error) {
 	result, err := m.target.Judge(live)
-	remaining := slices.DeleteFunc(slices.Clone(result.Findings), func(after compare.Finding) bool {
-		same := func(f compare.Finding) bool { return f.Path.Equals(after.Path) }
-		return !slices.ContainsFunc(m.findings, same) && slices.ContainsFunc(m.target.Result.Findings, same)
-	})
+	left := pathsOf(m.target.Result.Findings).Difference(pathsOf(m.findings))
+	remaining := slices.DeleteFunc(slices.Clone(result.Findings), func(f compare.Finding) bool { return left.Has(f.Path) })
 	return Outcome{Live: live, Remaining: remaining}, err
 }
 

@@ -78,12 +78,8 @@ func (all owners) grant(entry object.Manager, paths *fieldpath.Set) owners {
 // claim makes an entry the sole owner of the roots and of all beneath them. It
 // reports false if that is so already.
 func (all owners) claim(entry object.Manager, roots []fieldpath.Path) (owners, bool) {
-	claimed := fieldpath.NewSet(roots...)
-	all.union(anyone).Iterate(func(path fieldpath.Path) {
-		if slices.ContainsFunc(roots, func(root fieldpath.Path) bool { return within(path, root) }) {
-			claimed.Insert(path)
-		}
-	})
+	claimed, everything := fieldpath.NewSet(roots...), all.union(anyone)
+	claimed = claimed.Union(everything.Difference(everything.RecursiveDifference(claimed)))
 	own := all.union(is(entry))
 	changed := slices.ContainsFunc(roots, func(root fieldpath.Path) bool { return !touches(own, root) })
 	all = slices.Clone(all)
@@ -157,21 +153,30 @@ func intent(path fieldpath.Path) fieldpath.Path {
 	return fieldpath.MakePathOrDie(intentsField, path.String())
 }
 
-// Begun reports whether a repair that was cut short had set out to undo a finding.
-func Begun(live *object.Live, f compare.Finding) bool {
-	all, _ := ownersOf(live) // with unreadable owners, nothing was begun
-	claimed := all.union(named(RepairManager))
-	return f.Change == compare.Added && touches(claimed, f.Path) || f.Class == compare.Nobody && claimed.Has(intent(f.Path))
+// Ownership answers questions about the managed fields of one version of an object.
+type Ownership struct{ all owners }
+
+// ReadOwnership parses an object's managed fields.
+func ReadOwnership(live *object.Live) (Ownership, error) {
+	all, err := ownersOf(live)
+	return Ownership{all}, err
 }
 
-// Owners returns the entries that own path or anything beneath it.
-func Owners(live *object.Live, path fieldpath.Path) ([]object.Manager, error) {
-	all, err := ownersOf(live)
+// Of returns the entries that own path or anything beneath it.
+func (o Ownership) Of(path fieldpath.Path) []object.Manager {
 	var found []object.Manager
-	for _, o := range all {
-		if touches(o.paths, path) {
-			found = append(found, o.Manager)
+	for _, entry := range o.all {
+		if touches(entry.paths, path) {
+			found = append(found, entry.Manager)
 		}
 	}
-	return found, err
+	return found
+}
+
+// Begun reports whether a repair that was cut short had set out to undo a finding.
+func (o Ownership) Begun(f compare.Finding) bool {
+	return slices.ContainsFunc(o.all, func(entry owner) bool {
+		return entry.Name == RepairManager &&
+			(f.Change == compare.Added && touches(entry.paths, f.Path) || f.Class == compare.Nobody && entry.paths.Has(intent(f.Path)))
+	})
 }
