@@ -1,6 +1,10 @@
 package compare
 
-import "strings"
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
 
 // bookkeeping is the way in which a label or an annotation is a tool's own.
 type bookkeeping uint8
@@ -52,6 +56,7 @@ var bookkeepingKeys = map[string]bookkeeping{
 	"argocd.argoproj.io/instance":           trackingKey,
 	"argocd.argoproj.io/tracking-id":        trackingKey,
 	"config.k8s.io/owning-inventory":        trackingKey,
+	"config.kubernetes.io/origin":           trackingKey,
 	"helm.toolkit.fluxcd.io/name":           trackingKey,
 	"helm.toolkit.fluxcd.io/namespace":      trackingKey,
 	"kustomize.toolkit.fluxcd.io/checksum":  trackingKey,
@@ -70,12 +75,20 @@ var bookkeepingKeys = map[string]bookkeeping{
 
 // bookkeepingDomains covers every key under a domain or its subdomains.
 var bookkeepingDomains = map[string]bookkeeping{
+	"azure-pipelines":         trackingKey,
 	"cattle.io":               noteKey,
 	"configmanagement.gke.io": trackingKey,
 	"configsync.gke.io":       trackingKey,
+	"deploy.cloud.google.com": trackingKey,
 	"kapp.k14s.io":            trackingKey,
 	"meta.helm.sh":            trackingKey,
 	"pulumi.com":              trackingKey,
+	"spinnaker.io":            trackingKey,
+}
+
+// bookkeepingFields holds the top-level fields that serve a kind as a second status.
+var bookkeepingFields = map[schema.GroupKind]string{
+	{Group: "argoproj.io", Kind: "Application"}: "operation",
 }
 
 func bookkeepingOf(key string) bookkeeping {

@@ -3,6 +3,8 @@ package compare
 import (
 	"slices"
 
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -90,6 +92,10 @@ func (c *Comparator) Compare(in Input) (Result, error) {
 		return Result{}, err
 	}
 	result := newResult(in, rulings)
+	if in.Live != nil && in.Live.Terminating {
+		path := fieldpath.MakePathOrDie("metadata", "deletionTimestamp")
+		result.Tolerated = append(result.Tolerated, Tolerated{Path: path, Change: Added, Reason: terminating})
+	}
 	result.addUnknown(&j, declared.unknown)
 	result.sort()
 	for _, rule := range annotated {

@@ -254,6 +254,22 @@ func TestDryRun(t *testing.T) {
 	judge(t, compare.Options{}, in, "added .data.extra helm", "modified .data.stale helm")
 }
 
+func TestTerminatingIsMentioned(t *testing.T) {
+	result := judge(t, compare.Options{}, pair(configMap, `metadata: {deletionTimestamp: "2026-01-05T09:30:00Z"}`))
+	if len(result.Tolerated) != 1 || result.Tolerated[0].Path.String() != ".metadata.deletionTimestamp" {
+		t.Errorf("tolerated %v", result.Tolerated)
+	}
+}
+
+func TestCountUnderAnotherName(t *testing.T) {
+	scaler := entry("kubectl", `f:spec: {"f:size": {}}`)
+	scaler.Subresource = "scale"
+	in := pair("apiVersion: example.com/v1\nkind: Pool\nspec: {size: 1}", "spec: {size: 3}", scaler)
+	judge(t, compare.Options{}, in, "modified .spec.size kubectl")
+	in.Autoscalers = []compare.Autoscaler{{Min: 1, Max: 5}}
+	judge(t, compare.Options{}, in)
+}
+
 func TestUnreadableOwnershipIsAnError(t *testing.T) {
 	_, err := compare.New(compare.Options{}).Compare(pair(configMap, "data: {a: x}", entry("helm", `'k:{': {}`)))
 	if failure, ok := errors.AsType[*compare.Error](err); !ok || failure.Reason != "UnreadableObject" {

@@ -108,6 +108,7 @@ var presets = map[string]any{
 	"ServiceSpec.allocateLoadBalancerNodePorts": true,
 	"ServiceSpec.externalTrafficPolicy":         "Cluster",
 	"ServiceSpec.internalTrafficPolicy":         "Cluster",
+	"ServiceSpec.ipFamilyPolicy":                "SingleStack",
 	"ServiceSpec.sessionAffinity":               "None",
 	"ServiceSpec.type":                          "ClusterIP",
 
@@ -213,7 +214,7 @@ var fillers = map[string]filler{
 	"ServiceSpec.clusterIP":                      clusterIP,
 	"ServiceSpec.clusterIPs":                     always,
 	"ServiceSpec.healthCheckNodePort":            assigned,
-	"ServiceSpec.ipFamilies":                     assigned,
+	"ServiceSpec.ipFamilies":                     ipFamilies,
 	"ServiceSpec.ipFamilyPolicy":                 assigned,
 }
 

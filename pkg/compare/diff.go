@@ -115,8 +115,8 @@ func (d *differ) children(desired, live map[string]any, n *node) {
 		switch {
 		case want != nil && have != nil:
 			d.both(want, have, f)
-		case present && isZero(want) && isZero(have) && n.isMap():
-			// In a map of strings, null is stored as "".
+		case present && isZero(want) && f.isZero(have) && n.isMap():
+			// In a map, null is stored as its type's zero.
 		case want != nil:
 			d.removed(want, f)
 		case have != nil:
@@ -221,7 +221,7 @@ func (d *differ) added(live any, f *field, mentioned bool) {
 		if found.parts = d.within(true, func() { d.positional(nil, list, f) }); len(found.parts) == 0 {
 			return
 		}
-	case !f.keepsZero && (isZero(live) || f.format == quantity && live == "0"):
+	case !f.keepsZero && f.isZero(live):
 		return
 	}
 	d.record(found)
@@ -235,7 +235,7 @@ func (d *differ) filled(live any, f *field) certainty {
 	if f.fill == nil {
 		return never
 	}
-	return f.fill(site{kind: d.kind, at: d.at, value: live})
+	return f.fill(site{kind: d.kind, declared: d.declared.content, at: d.at, value: live})
 }
 
 // presetPart returns the fields of a struct's default that it still holds.

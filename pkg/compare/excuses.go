@@ -1,10 +1,6 @@
 package compare
 
-import (
-	"slices"
-
-	"sigs.k8s.io/structured-merge-diff/v4/schema"
-)
+import "slices"
 
 // The reasons for which a difference is let pass.
 const (
@@ -16,6 +12,7 @@ const (
 	gated           = "this version of Kubernetes drops it unless a feature gate is on"
 	unlistedDefault = "may be a default that driftd does not know"
 	roundTrip       = "an empty value, which a program that rewrote the object may add or drop"
+	terminating     = "being deleted, and missing once that is done"
 	finished        = "deleted once finished, by ttlSecondsAfterFinished"
 )
 
@@ -93,31 +90,44 @@ func (j *judge) excuseRemoval(d difference) string {
 	if _, isNull := Lookup(j.live, d.path); isNull {
 		return ""
 	}
-	// The server records what a writer sent before it drops any of it, whereas
-	// a field that someone removes leaves every entry.
-	if slices.ContainsFunc(j.owners, func(o owner) bool { return o.fields.Has(d.path) && !j.mayHaveSentZero(o, d) }) {
+	if slices.ContainsFunc(j.owners, func(o owner) bool { return j.sentInVain(o, d) }) {
 		return notStored
 	}
-	rewriter := func(o owner) bool { return o.class == Unlisted && !isApply(o.Manager) && o.Subresource == "" }
-	if d.field.origin == custom && isZero(d.desired) && slices.ContainsFunc(j.owners, rewriter) {
+	if d.field.origin == custom && isZero(d.desired) && slices.ContainsFunc(j.owners, isOperator) {
 		return roundTrip
 	}
 	return ""
 }
 
-// mayHaveSentZero reports whether an entry could list an absent field because it
-// was sent as `paused: false` or `args: []`, by an earlier manifest for example.
-func (j *judge) mayHaveSentZero(o owner, d difference) bool {
+// sentInVain reports whether an owner sent a value for the absent field. The
+// server records what was sent before it drops any of it, whereas a field that
+// someone removes leaves every entry.
+func (j *judge) sentInVain(o owner, d difference) bool {
 	f := d.field
 	switch {
-	case !isApply(o.Manager):
-		return false // An Update lists what is left once zeros are dropped.
-	case o.class == Person:
+	case !o.fields.Has(d.path), isApply(o.Manager) && o.class == Person:
+		return false
+	case f.gatedUntil > 0:
 		return true
-	case d.path[len(d.path)-1].FieldName == nil, d.enclosed, j.isGated(f):
+	case f.origin == builtin && (f.preset != nil || f.fill != nil) && !d.enclosed && !f.member:
+		return false // Cleared by a later edit, as a node port is when the type changes.
+	case !isApply(o.Manager):
+		return true
+	}
+	// An Apply also lists what it sent as null, `paused: false` or `args: []`,
+	// and that may have been an earlier manifest.
+	return d.enclosed || d.path[len(d.path)-1].FieldName == nil || f.origin == custom && isZero(d.desired) ||
+		f.origin == builtin && f.keepsZero && j.ServerMinor > tableMinor
+}
+
+// isOperator reports whether an owner may have read the object into Go types and
+// written it back. Argo CD and Flux deploy other kinds, but operate their own.
+func isOperator(o owner) bool {
+	if isApply(o.Manager) || o.Subresource != "" {
 		return false
 	}
-	return !f.keepsZero || asList(d.desired) != nil || f.mapping == schema.Atomic
+	return o.class == Unlisted || o.class == Controller ||
+		slices.Contains([]string{"argocd-application-controller", "kustomize-controller", "helm-controller"}, o.Name)
 }
 
 func (j *judge) isGated(f *field) bool { return j.ServerMinor < f.gatedUntil }
@@ -132,7 +142,7 @@ func (j *judge) excusePart(r ruling) string {
 		return gated
 	case r.change == Added && j.mayBeDefault(r.difference):
 		return unlistedDefault
-	case r.field.origin == custom && r.owner.class == Unlisted && r.change != Modified && !r.field.member &&
+	case r.field.origin == custom && isOperator(r.owner) && r.change != Modified && !r.field.member &&
 		isHollow(r.desired) && isHollow(r.live):
 		return roundTrip
 	}

@@ -28,9 +28,11 @@ func surelyIf(condition bool) certainty {
 
 // site is an undeclared value in a live object.
 type site struct {
-	kind  string
-	at    trail
-	value any
+	kind string
+	// declared is the whole manifest.
+	declared map[string]any
+	at       trail
+	value    any
 }
 
 // near returns a field of the live object that lies up levels above the value.
@@ -138,16 +140,13 @@ func podReplacementPolicy(s site) certainty {
 	return surelyIf(s.value == "TerminatingOrFailed")
 }
 
-// Like a pull policy, policy types are chosen once and outlive the rules that they came from.
+// Policy types that outlive the rules they came from deny all egress, or enforce
+// none, so they are held to what the manifest implies today.
 func policyTypes(s site) certainty {
-	egress := identical(s.value, []any{"Ingress", "Egress"})
-	switch {
-	case !egress && !identical(s.value, []any{"Ingress"}):
-		return never
-	case egress == (s.sibling("egress") != nil):
-		return surely
+	if dig(s.declared, "spec", "egress") != nil {
+		return surelyIf(identical(s.value, []any{"Ingress", "Egress"}))
 	}
-	return possibly
+	return surelyIf(identical(s.value, []any{"Ingress"}))
 }
 
 func templateLabels(s site) certainty {
@@ -158,13 +157,10 @@ func aggregatedRules(s site) certainty { return surelyIf(s.sibling("aggregationR
 
 func subjectGroup(s site) certainty { return surelyIf(s.value == rbacGroup) }
 
-// A headless Service is a choice, not an allocation.
-func clusterIP(s site) certainty {
-	if s.value == "None" {
-		return never
-	}
-	return possibly
-}
+// A cluster IP cannot be changed, so whoever owns one only copied it. A headless Service is a choice.
+func clusterIP(s site) certainty { return surelyIf(s.value != "None") }
+
+func ipFamilies(s site) certainty { return max(surelyIf(len(asList(s.value)) == 1), possibly) }
 
 func secondFamily(s site) certainty {
 	policy := s.near(1, "ipFamilyPolicy")
@@ -174,7 +170,7 @@ func secondFamily(s site) certainty {
 func generatedLabel(s site) certainty {
 	switch s.kind {
 	case "Namespace":
-		return surelyIf(s.key() == "kubernetes.io/metadata.name")
+		return surelyIf(s.key() == namespaceLabel)
 	case "Job":
 		if name := strings.TrimPrefix(s.key(), "batch.kubernetes.io/"); name == "controller-uid" || name == "job-name" {
 			return surely

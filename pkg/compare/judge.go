@@ -42,7 +42,7 @@ func (j *judge) rule(d difference) []ruling {
 	if len(excused) > 0 && len(excused) == len(d.parts) {
 		return excused
 	}
-	if len(d.path) == 2 && under(d.path, "spec", "replicas") && d.change != Removed {
+	if isReplicaCount(d, owners) {
 		j.ruleOnReplicas(&r, owners)
 	} else {
 		r.reason = j.excuse(r)
@@ -155,6 +155,12 @@ func (j *judge) excusedParts(whole ruling) []ruling {
 		}
 	}
 	return excused
+}
+
+// isReplicaCount also finds a count that a custom kind keeps under another name.
+func isReplicaCount(d difference, owners owners) bool {
+	return d.change != Removed && len(d.path) == 2 && under(d.path, "spec", "replicas") ||
+		slices.ContainsFunc(owners, func(o owner) bool { return o.Subresource == "scale" })
 }
 
 // ruleOnReplicas goes by value, for scaling often records no owner.

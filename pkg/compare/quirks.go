@@ -51,27 +51,46 @@ var quirks = map[string]quirk{
 
 const stillGated = math.MaxInt
 
-// gates holds the first minor version that keeps a field by default. It needs
-// only the fields for which managedFields cannot show that the server dropped
-// them: atomic lists, and whatever lies inside one.
+// gates holds, for each field behind a feature gate, the first minor version that
+// keeps it by default. A struct needs an entry only inside an atomic value:
+// elsewhere managedFields shows that the server dropped it.
 var gates = map[string]int{
+	"CSIDriverSpec.nodeAllocatableUpdatePeriodSeconds":    34,
 	"Container.resizePolicy":                              33,
-	"Container.restartPolicyRules":                        35,
+	"Container.restartPolicy":                             stillGated,
+	"Container.restartPolicyRules":                        stillGated,
 	"CustomResourceDefinitionVersion.selectableFields":    31,
+	"DeviceClassSpec.extendedResourceName":                stillGated,
+	"DeviceConstraint.distinctAttribute":                  stillGated,
 	"DeviceRequest.firstAvailable":                        34,
 	"DeviceSubRequest.capacity":                           stillGated,
 	"DeviceSubRequest.tolerations":                        stillGated,
 	"EndpointHints.forNodes":                              33,
+	"EnvVarSource.fileKeyRef":                             stillGated,
 	"ExactDeviceRequest.capacity":                         stillGated,
 	"ExactDeviceRequest.tolerations":                      stillGated,
+	"HPAScalingRules.tolerance":                           stillGated,
+	"JobSpec.managedBy":                                   32,
+	"Lifecycle.stopSignal":                                stillGated,
 	"PersistentVolumeClaimSpec.volumeAttributesClassName": 34,
+	"PersistentVolumeSpec.volumeAttributesClassName":      34,
 	"PodAffinityTerm.matchLabelKeys":                      31,
 	"PodAffinityTerm.mismatchLabelKeys":                   31,
+	"PodSecurityContext.seLinuxChangePolicy":              33,
+	"PodSecurityContext.supplementalGroupsPolicy":         33,
+	"PodSpec.hostUsers":                                   33,
+	"PodSpec.hostnameOverride":                            stillGated,
+	"RollingUpdateStatefulSetStrategy.maxUnavailable":     stillGated,
+	"SecurityContext.procMount":                           33,
+	"ServiceSpec.trafficDistribution":                     31,
 	"SuccessPolicy.rules":                                 31,
 	"TypedObjectReference.namespace":                      stillGated,
+	"VolumeMount.recursiveReadOnly":                       31,
 	"VolumeProjection.clusterTrustBundle":                 stillGated,
 	"VolumeProjection.podCertificate":                     stillGated,
 }
+
+const namespaceLabel = "kubernetes.io/metadata.name"
 
 // rewrite does to a declared value what the server does to it on the way in.
 func rewrite(typeName string, declared map[string]any) {
@@ -87,6 +106,8 @@ func rewrite(typeName string, declared map[string]any) {
 		if declared["type"] == "ExternalName" {
 			delete(declared, "internalTrafficPolicy")
 		}
+	case "Namespace":
+		delete(asMap(dig(declared, "metadata", "labels")), namespaceLabel)
 	case "ClusterRole":
 		if declared["aggregationRule"] != nil {
 			delete(declared, "rules")

@@ -29,7 +29,11 @@ func foldStringData(secret map[string]any) {
 		data = map[string]any{}
 	}
 	for key, v := range plain {
-		data[key] = base64.StdEncoding.EncodeToString([]byte(plainText(v)))
+		if v != nil {
+			data[key] = base64.StdEncoding.EncodeToString([]byte(plainText(v)))
+		} else if data[key] == nil {
+			data[key] = nil // Some clients drop a null, and others store it as "".
+		}
 	}
 	secret["data"] = data
 	delete(secret, "stringData")

@@ -102,6 +102,8 @@ func isZero(v any) bool {
 	return v == nil || v == "" || v == false || v == int64(0) || v == float64(0)
 }
 
+func (f *field) isZero(v any) bool { return isZero(v) || f.format == quantity && v == "0" }
+
 func asMap(v any) map[string]any {
 	m, _ := v.(map[string]any)
 	return m

@@ -68,7 +68,7 @@ firstTimestamp: "2026-01-05T10:30:00.5+01:00"
 ---
 apiVersion: v1
 kind: Namespace
-metadata: {name: NAME-other, labels: {team: shop}, annotations: {note: ""}}
+metadata: {name: NAME-other, labels: {team: shop, kubernetes.io/metadata.name: renamed}, annotations: {note: ""}}
 spec:
   finalizers: [example.com/keep]
 ---
