@@ -157,7 +157,7 @@ func (b *bench) fleet(ctx context.Context, objects int) (string, error) {
 }
 
 func (b *bench) namespace(ctx context.Context, name string) error {
-	return b.apply(ctx, "/api/v1/namespaces/"+name, "{apiVersion: v1, kind: Namespace}")
+	return b.apply(ctx, "/api/v1/namespaces/"+name, "{apiVersion: v1, kind: Namespace, metadata: {name: "+name+"}}")
 }
 
 func (b *bench) apply(ctx context.Context, path, document string) error {
