@@ -32,7 +32,7 @@ const (
 
 // applier writes the waves. Only a wave's tasks run concurrently, and they change none of its maps.
 type applier struct {
-	*session
+	*command
 	retrier
 	started time.Time
 	tally   map[string]int
@@ -54,8 +54,8 @@ type task struct {
 	warnings             []string
 }
 
-func newApplier(s *session) *applier {
-	return &applier{session: s, started: time.Now(), tally: map[string]int{}, created: map[*manifest.Object]string{},
+func newApplier(s *command) *applier {
+	return &applier{command: s, started: time.Now(), tally: map[string]int{}, created: map[*manifest.Object]string{},
 		redefined: map[schema.GroupKind]bool{}, imagined: map[string]bool{}}
 }
 

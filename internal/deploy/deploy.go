@@ -46,8 +46,8 @@ type Options struct {
 	PruneAlso []string
 }
 
-// session is one run of a command.
-type session struct {
+// command is one run of apply or wait.
+type command struct {
 	Options
 	board    *board
 	out      *output
@@ -66,7 +66,7 @@ type failure struct {
 
 // Apply makes the cluster match the manifests.
 func Apply(ctx context.Context, options Options) error {
-	return run(ctx, options, func(ctx context.Context, s *session) {
+	return run(ctx, options, func(ctx context.Context, s *command) {
 		a, before := newApplier(s), s.Engine.Report()
 		a.apply(ctx)
 		if s.Wait && !s.DryRun && s.proceed("waiting") {
@@ -82,11 +82,11 @@ func Apply(ctx context.Context, options Options) error {
 
 // Wait returns once the cluster matches the manifests and has rolled them out. It only reads.
 func Wait(ctx context.Context, options Options) error {
-	return run(ctx, options, func(ctx context.Context, s *session) { s.wait(ctx, nil) })
+	return run(ctx, options, func(ctx context.Context, s *command) { s.wait(ctx, nil) })
 }
 
-func run(parent context.Context, options Options, work func(context.Context, *session)) error {
-	s := &session{Options: options, board: newBoard(options.Engine), out: newOutput(options.Results, options.Progress)}
+func run(parent context.Context, options Options, work func(context.Context, *command)) error {
+	s := &command{Options: options, board: newBoard(options.Engine), out: newOutput(options.Results, options.Progress)}
 	// The engine outlives the timeout, so that its last word on an object is not that it was stopped.
 	engineCtx, stop := context.WithCancel(context.WithoutCancel(parent))
 	var running sync.WaitGroup
@@ -107,7 +107,7 @@ func run(parent context.Context, options Options, work func(context.Context, *se
 }
 
 // start reports whether there are objects, each with a verdict.
-func (s *session) start(ctx context.Context) bool {
+func (s *command) start(ctx context.Context) bool {
 	loaded := make(chan *manifest.Snapshot, 1)
 	go func() { loaded <- s.Load() }() // not awaited: standard input may never end
 	select {
@@ -138,7 +138,7 @@ func (s *session) start(ctx context.Context) bool {
 	}
 }
 
-func (s *session) mentionSkipped() {
+func (s *command) mentionSkipped() {
 	const shown = 10
 	skipped := slices.DeleteFunc(slices.Clone(s.snapshot.Skipped), func(each manifest.Skipped) bool { return each.Object == nil })
 	for _, each := range skipped[:min(len(skipped), shown)] {
@@ -149,14 +149,14 @@ func (s *session) mentionSkipped() {
 	}
 }
 
-func (s *session) fail(f failure) {
+func (s *command) fail(f failure) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.failures = append(s.failures, f)
 }
 
 // failObject blames the field of a manifest that steps leads to, or else the whole object.
-func (s *session) failObject(v engine.Verdict, steps []string, message string) {
+func (s *command) failObject(v engine.Verdict, steps []string, message string) {
 	f := failure{subject: v.Object.ID().String(), message: message}
 	if v.Manifest != nil {
 		f.source = v.Manifest.Locate(steps)
@@ -165,14 +165,14 @@ func (s *session) failObject(v engine.Verdict, steps []string, message string) {
 }
 
 // proceed reports whether all has gone well so far, and otherwise says what is left undone.
-func (s *session) proceed(next string) bool {
+func (s *command) proceed(next string) bool {
 	if len(s.failures) > 0 {
 		s.out.note("not " + next + ", because of the errors below")
 	}
 	return len(s.failures) == 0
 }
 
-func (s *session) finish() error {
+func (s *command) finish() error {
 	s.out.status("")
 	if len(s.failures) == 0 {
 		return s.out.err

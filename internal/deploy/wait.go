@@ -23,7 +23,7 @@ type standing struct {
 
 // wait follows the watches until every object is rolled out, one has failed, or
 // ctx ends. Created has the uids of the objects that this run has made.
-func (s *session) wait(ctx context.Context, created map[*manifest.Object]string) {
+func (s *command) wait(ctx context.Context, created map[*manifest.Object]string) {
 	standings := map[*manifest.Object]standing{}
 	pending, silent := map[*manifest.Object]bool{}, map[*manifest.Object]bool{}
 	patience := time.After(firstStatusPatience)
@@ -102,7 +102,7 @@ func assess(c card, createdUID string) remediate.Progress {
 	return remediate.Progress{Stage: remediate.Failed, Message: "it was deleted before it had finished"}
 }
 
-func (s *session) showPending(standings map[*manifest.Object]standing, pending map[*manifest.Object]bool) {
+func (s *command) showPending(standings map[*manifest.Object]standing, pending map[*manifest.Object]bool) {
 	if s.out.width == 0 {
 		return
 	}
@@ -113,7 +113,7 @@ func (s *session) showPending(standings map[*manifest.Object]standing, pending m
 }
 
 // account says how each object stood when the wait ended. Cause is why it was cut short, if it was.
-func (s *session) account(standings map[*manifest.Object]standing, cause error) {
+func (s *command) account(standings map[*manifest.Object]standing, cause error) {
 	done := 0
 	for _, m := range s.snapshot.Objects {
 		at, ok := standings[m]
