@@ -83,12 +83,15 @@ func placesIn(v any, steps []any, path fieldpath.Path, set *fieldpath.Set) []pla
 	var places []place
 	children := childrenOf(v)
 	for _, step := range children {
+		if isKey(path, step) {
+			continue
+		}
 		child, _ := at(v, step)
 		p := place{steps: append(slices.Clone(steps), step), value: child, path: path, inside: set == nil, only: len(children) == 1}
 		var below *fieldpath.Set
 		if set != nil {
 			element, ok := elementFor(set, step, child)
-			if !ok || isKey(path, step) {
+			if !ok {
 				continue
 			}
 			p.path = append(path.Copy(), element)

@@ -500,7 +500,7 @@ spec:
   concurrencyPolicy: ""
   jobTemplate:
     spec:
-      podFailurePolicy: {rules: [{action: Ignore, onPodConditions: [{type: DisruptionTarget}]}]}
+      podFailurePolicy: {rules: [{action: Ignore, onPodConditions: [{type: DisruptionTarget, status: "True"}]}]}
       template: {metadata: {labels: {app: cron}}, spec: {restartPolicy: Never, containers: [{name: app, image: app}]}}
 ---
 apiVersion: batch/v1
