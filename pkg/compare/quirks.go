@@ -72,6 +72,7 @@ var gates = map[string]int{
 	"HPAScalingRules.tolerance":                           stillGated,
 	"JobSpec.managedBy":                                   32,
 	"Lifecycle.stopSignal":                                stillGated,
+	"PersistentVolumeClaimSpec.dataSource":                24,
 	"PersistentVolumeClaimSpec.volumeAttributesClassName": 34,
 	"PersistentVolumeSpec.volumeAttributesClassName":      34,
 	"PodAffinityTerm.matchLabelKeys":                      31,
