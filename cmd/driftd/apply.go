@@ -11,6 +11,7 @@ import (
 
 	"github.com/driftd/driftd/internal/deploy"
 	"github.com/driftd/driftd/internal/engine"
+	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/remediate"
 )
 
@@ -89,7 +90,7 @@ func (f *deployFlags) run(cmd *cobra.Command, g *options, paths []string, comman
 	if f.Writer, err = remediate.NewWriter(c.Config, f.Engine.Comparator()); err != nil {
 		return err
 	}
-	f.Load, f.Set.Namespace = loader.Load, c.Namespace
+	f.Load, f.Set.Namespace = func() *manifest.Snapshot { return g.load(loader) }, c.Namespace
 	f.Results, f.Progress = cmd.OutOrStdout(), cmd.ErrOrStderr()
 	if err = command(cmd.Context(), f.Options); errors.Is(err, deploy.ErrIncomplete) {
 		return exitError{exitTrouble}

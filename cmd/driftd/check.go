@@ -64,7 +64,7 @@ func (f *checkFlags) check(cmd *cobra.Command, g *options, paths []string) error
 	defer running.Wait()
 	defer cancel()
 	running.Go(func() { e.Run(ctx) })
-	go func() { e.Declare(loader.Load()) }() // not awaited: standard input may never end
+	go func() { e.Declare(g.load(loader)) }() // not awaited: standard input may never end
 	select {
 	case <-e.Ready():
 	case <-ctx.Done():

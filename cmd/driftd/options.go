@@ -27,7 +27,8 @@ type options struct {
 	strict                         bool
 	logFormat, logLevel            string
 
-	log *slog.Logger
+	log  *slog.Logger
+	heap pacer
 }
 
 func (g *options) register(flags *pflag.FlagSet) {
@@ -64,6 +65,12 @@ func (g *options) startLogging(w io.Writer) error {
 
 func (g *options) newLoader(cmd *cobra.Command, paths []string) (*manifest.Loader, error) {
 	return manifest.NewLoader(manifest.Options{Paths: paths, Exclude: g.exclude, Stdin: cmd.InOrStdin()})
+}
+
+// load reads the manifests once.
+func (g *options) load(loader *manifest.Loader) *manifest.Snapshot {
+	defer g.heap.loaded.Store(true)
+	return loader.Load()
 }
 
 // newEngine completes a command's own engine options with the shared ones.

@@ -13,9 +13,12 @@ func newRoot() *cobra.Command {
 		Short: "Tell when a Kubernetes cluster stops matching its manifests",
 		Long: `driftd compares a cluster with its manifests, and says which object and which
 field differ, and who changed them. It needs only get, list and watch.`,
-		SilenceUsage:      true,
-		SilenceErrors:     true,
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return g.startLogging(cmd.ErrOrStderr()) },
+		SilenceUsage:  true,
+		SilenceErrors: true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			g.heap.start()
+			return g.startLogging(cmd.ErrOrStderr())
+		},
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())

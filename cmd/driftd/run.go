@@ -23,6 +23,7 @@ type daemon struct {
 	cluster *cluster
 	engine  *engine.Engine
 	log     *slog.Logger
+	heap    *pacer
 	// set is the name given with --set.
 	set string
 	// report is the engine's, with whatever the parts wired so far add to it.
@@ -92,7 +93,7 @@ func (f *runFlags) run(cmd *cobra.Command, g *options, paths []string) error {
 	if err != nil {
 		return err
 	}
-	d := &daemon{log: g.log, set: f.engine.Set}
+	d := &daemon{log: g.log, heap: &g.heap, set: f.engine.Set}
 	if d.cluster, err = g.connect(); err != nil {
 		return err
 	}
@@ -131,6 +132,7 @@ func (d *daemon) declare(snapshot *manifest.Snapshot) {
 		log = log.With("revision", snapshot.Revision)
 	}
 	log.Info("manifests loaded", "objects", len(snapshot.Objects), "errors", len(snapshot.Errors))
+	d.heap.loaded.Store(true)
 	d.engine.Declare(snapshot)
 }
 
