@@ -243,6 +243,14 @@ func TestDeclared(t *testing.T) {
 	}
 }
 
+func TestAnIgnoredFieldOfARepeatedItem(t *testing.T) {
+	aliases := "spec: {template: {spec: {hostAliases: [{ip: a, hostnames: [%s]}, {ip: a, hostnames: [cache]}]}}}"
+	in := pair(deployment+fmt.Sprintf(aliases, "db"), fmt.Sprintf(aliases, "bank"))
+	judge(t, compare.Options{}, in, `modified .spec.template.spec.hostAliases[ip="a"]`)
+	rule := compare.Rule{Paths: []compare.Pattern{must(compare.ParsePattern(`.spec.template.spec.hostAliases[ip="a"].hostnames`))}}
+	judge(t, compare.Options{Rules: []compare.Rule{rule}}, in)
+}
+
 func TestDryRun(t *testing.T) {
 	in := pair(configMap+"data: {rewritten: a, stale: a, stripped: a}", "data: {rewritten: b, stale: b, extra: b}",
 		entry("helm", `f:data: {"f:rewritten": {}, "f:stale": {}, "f:extra": {}}`))

@@ -1,18 +1,16 @@
 package compare
 
 import (
-	"slices"
-
 	"sigs.k8s.io/structured-merge-diff/v4/schema"
 
 	"github.com/driftd/driftd/pkg/object"
 )
 
 // Declared returns the manifest as it is compared, and as it can be applied:
-// stringData is folded into data, list keys have their defaults, a repeated key
-// keeps its last item, and status, unknown fields and values that mean "unset"
-// are gone. The path of every modified or removed field resolves in it with
-// Lookup. Secret values are not masked.
+// stringData is folded into data, list keys have their defaults, and status,
+// unknown fields, overridden list items and values that mean "unset" are gone.
+// The path of every modified or removed field resolves in it with Lookup.
+// Secret values are not masked.
 func Declared(in Input) (map[string]any, error) {
 	d, err := declare(in)
 	if err != nil {
@@ -153,7 +151,7 @@ func tidy(v any, f *field, atomic bool) any {
 		}
 		list := make([]any, 0, len(v))
 		for i, item := range v {
-			if atomic || !slices.Contains(ids[i+1:], ids[i]) {
+			if atomic || (keyed{v, ids}).holds(i, f) {
 				list = append(list, tidy(item, f.items, atomic))
 			}
 		}

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// associative compares a keyed list or a set. Of items with one key, the last counts.
+// associative compares a keyed list or a set.
 func (d *differ) associative(desired, live []any, f *field) {
 	wanted, present := f.identities(desired), f.identities(live)
 	for i, item := range desired {
@@ -15,7 +15,7 @@ func (d *differ) associative(desired, live []any, f *field) {
 		d.at.push(step{list: f.node, index: i, item: item})
 		if j := lastIndex(present, wanted[i]); j < 0 {
 			d.record(difference{change: Removed, desired: item, field: f.items})
-		} else if item != nil {
+		} else if item != nil && !d.repeats(keyed{desired, wanted}, keyed{live, present}, wanted[i], f) {
 			d.both(item, live[j], f.items)
 		}
 		d.at.pop()

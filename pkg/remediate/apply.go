@@ -126,6 +126,10 @@ func (w *Writer) create(ctx context.Context, t Target, options ApplyOptions) (Ou
 		return Outcome{}, err
 	}
 	live, err := w.patch(ctx, t, write{types.ApplyPatchType, manager, body, options.DryRun})
+	if hasRepeats(err) {
+		delete(metadata, "resourceVersion")
+		live, err = w.post(ctx, t, content, options.DryRun)
+	}
 	switch {
 	case apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err):
 		return Outcome{}, ErrChanged

@@ -3,6 +3,7 @@ package remediate
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 	"sigs.k8s.io/structured-merge-diff/v4/value"
 )
@@ -26,7 +27,7 @@ func selects(step fieldpath.PathElement, index int, item any) bool {
 	return false
 }
 
-// position returns the index of the last item that step picks, which is the one that counts, or -1.
+// position returns the index of the last item that step picks, or -1.
 func position(list []any, step fieldpath.PathElement) int {
 	for i, item := range slices.Backward(list) {
 		if selects(step, i, item) {
@@ -69,26 +70,55 @@ func put(node any, path fieldpath.Path, v, model any) any {
 
 	list, _ := node.([]any)
 	declared, _ := model.([]any)
+	twins := picked(declared, step)
 	var item, counterpart any
-	if i := position(declared, step); i >= 0 {
-		counterpart = declared[i]
+	if len(twins) > 0 {
+		counterpart = twins[len(twins)-1]
 	}
 	at := position(list, step)
-	if at < 0 {
+	switch {
+	case at < 0:
 		at = place(list, step, declared)
-	} else {
+	case len(twins) > 1 && len(path) > 1:
+		list[at] = put(list[at], path[1:], v, counterpart)
+		return list
+	default:
 		// Repeats collapse into the first, which is all that a later `kubectl apply` would update.
 		item = list[at]
-		for at >= 0 {
-			list = slices.Delete(list, at, at+1)
-			earlier := position(list[:at], step)
-			if earlier < 0 {
-				break
-			}
-			at = earlier
+		for earlier := at; earlier >= 0; earlier = position(list[:at], step) {
+			at, list = earlier, slices.Delete(list, earlier, earlier+1)
 		}
 	}
 	return slices.Insert(list, at, put(item, path[1:], v, counterpart))
+}
+
+// picked returns all the items that step picks.
+func picked(list []any, step fieldpath.PathElement) []any {
+	var items []any
+	for i, item := range list {
+		if selects(step, i, item) {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// putRepeats makes the items that path picks the declared ones, each beside its declared neighbours.
+func putRepeats(content map[string]any, path fieldpath.Path, model map[string]any) {
+	parent, step := path[:len(path)-1], path[len(path)-1]
+	declared := listAt(model, parent)
+	list, _ := remove(listAt(content, parent), path[len(path)-1:]).([]any)
+	next := 0
+	for i, item := range declared {
+		if !selects(step, i, item) {
+			continue
+		}
+		for _, before := range declared[:i] {
+			next = max(next, position(list, identify(before, step))+1)
+		}
+		list = slices.Insert(list, next, runtime.DeepCopyJSONValue(item))
+	}
+	put(content, parent, list, model)
 }
 
 // place finds a spot for a new item beside its declared neighbours.
@@ -141,12 +171,14 @@ func remove(node any, path fieldpath.Path) any {
 func reorder(list, declared []any, like fieldpath.PathElement) {
 	var places []int
 	var items []any
-	for _, item := range declared {
-		if i := position(list, identify(item, like)); i >= 0 {
-			places, items = append(places, i), append(items, list[i])
+	rest := slices.Clone(list)
+	for _, item := range slices.Backward(declared) {
+		if i := position(rest, identify(item, like)); i >= 0 {
+			places, items, rest[i] = append(places, i), append(items, list[i]), nil
 		}
 	}
 	slices.Sort(places)
+	slices.Reverse(items)
 	for i, item := range items {
 		list[places[i]] = item
 	}

@@ -83,6 +83,11 @@ var misfiled = []struct {
 	{"error looking up service account", http.StatusConflict},
 }
 
+// hasRepeats recognises an apply's refusal of list items with one key, which any other write may store.
+func hasRepeats(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "duplicate entries for key")
+}
+
 // explain turns what client-go returned into an Error.
 func explain(err error, in compare.Input) error {
 	if err == nil {

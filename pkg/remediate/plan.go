@@ -53,6 +53,12 @@ func newPlan(t Target, findings []compare.Finding) (*plan, error) {
 		if !ok {
 			return nil, fmt.Errorf("the manifest has no value for %s", f.Path)
 		}
+		if last := len(f.Path) - 1; len(picked(listAt(declared, f.Path[:last]), f.Path[last])) > 1 {
+			putRepeats(p.goal, f.Path, declared)
+			p.stored = append(p.stored, f.Path)
+			p.spare(f.Path, t.Result.Tolerated)
+			continue
+		}
 		if _, keyed := keyOf(owned, f.Path); keyed && f.Change == compare.Modified {
 			disordered = append(disordered, f.Path)
 			continue

@@ -8,6 +8,7 @@ package remediate
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"time"
@@ -76,13 +77,17 @@ func NewWriter(config *rest.Config, comparator *compare.Comparator) (*Writer, er
 }
 
 func (w *Writer) request(verb string, t Target) *rest.Request {
+	return w.collection(verb, t).Name(t.Input.ID.Name)
+}
+
+// collection addresses all objects of the target's kind. Only a POST may be sent there.
+func (w *Writer) collection(verb string, t Target) *rest.Request {
 	id, root := t.Input.ID, "/apis/"+t.Resource.Group
 	if t.Resource.Group == "" {
 		root = "/api"
 	}
 	return w.rest.Verb(verb).AbsPath(root, t.Resource.Version).
-		NamespaceIfScoped(id.Namespace, id.Namespace != "").Resource(t.Resource.Resource).Name(id.Name).
-		Timeout(requestTimeout)
+		NamespaceIfScoped(id.Namespace, id.Namespace != "").Resource(t.Resource.Resource).Timeout(requestTimeout)
 }
 
 // get returns nil for an absent object.
@@ -108,7 +113,21 @@ func (w *Writer) patch(ctx context.Context, t Target, p write) (*object.Live, er
 	if p.style == types.ApplyPatchType {
 		request.Param("force", "true")
 	}
-	if p.dryRun {
+	return submit(ctx, t, request, p.dryRun)
+}
+
+// post creates an object without server-side apply.
+func (w *Writer) post(ctx context.Context, t Target, content map[string]any, dryRun bool) (*object.Live, error) {
+	body, err := json.Marshal(content)
+	if err != nil {
+		return nil, err
+	}
+	request := w.collection(http.MethodPost, t).SetHeader("Content-Type", "application/json").Param("fieldManager", ApplyManager).Body(body)
+	return submit(ctx, t, request, dryRun)
+}
+
+func submit(ctx context.Context, t Target, request *rest.Request, dryRun bool) (*object.Live, error) {
+	if dryRun {
 		request.Param("dryRun", "All")
 	}
 	result := request.Do(ctx)

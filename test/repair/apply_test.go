@@ -56,6 +56,28 @@ func TestApplyShipsChangesInOneRollout(t *testing.T) {
 	clean(e)
 }
 
+func TestApplyCreatesAllItemsThatShareAKey(t *testing.T) {
+	e := parallel(t)
+	manifest := `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {selector: {matchLabels: {app: web}},
+  template: {metadata: {labels: {app: web}}, spec: {containers: [{name: web, image: "web:1",
+    ports: [{name: http, containerPort: 80}, {name: metrics, containerPort: 80}],
+    env: [{name: A, value: a}, {name: A, value: $(A)b}]}]}}}}`
+	stored := func() string {
+		return e.Kubectl("get", "deployment/web", "-o", "jsonpath={.spec.template.spec.containers[0]['ports','env'][*].name}")
+	}
+	e.Declare("app.yaml", manifest)
+	apply(e, "--dry-run").Exits(0).Says("would be created")
+	equal(t, "exists after a dry run", false, e.Exists("Deployment/web"))
+	apply(e, "--set", "shop").Exits(0).Says("1 created")
+	equal(t, "items", "http metrics A A", stored())
+	apply(e, "--set", "shop").Exits(0).Says("1 unchanged")
+
+	e.Declare("app.yaml", strings.Replace(manifest, "web:1", "web:2", 1))
+	apply(e, "--set", "shop").Exits(0).Says("1 updated")
+	equal(t, "items after a release", "http metrics A A", stored())
+	clean(e, "--set", "shop")
+}
+
 func TestApplyReportsEveryFailureOnce(t *testing.T) {
 	e := parallel(t)
 	long := strings.Repeat("x", 300)
