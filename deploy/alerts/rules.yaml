@@ -12,6 +12,8 @@ groups:
             and ignoring (path, change, manager, state, cause)
             driftd_object_out_of_sync{cause="edit"}
           )
+          unless ignoring (change, manager)
+          max without (instance, pod, node, pod_template_hash) (driftd_field_in_release)
         for: 1m
         labels:
           severity: warning
@@ -128,6 +130,22 @@ groups:
           summary: driftd cannot load some of its manifests
           description: Their objects are compared with the last version that loaded, or not at all.
           runbook_url: https://github.com/driftd/driftd/blob/main/docs/alerts.md#driftdmanifestsnotloading
+
+      # Rules cannot list every reason, so this takes what the two above leave.
+      - alert: DriftdErrorOpen
+        expr: |
+          max without (instance, pod, node, pod_template_hash) (
+            driftd_errors{reason!="PausesUnreadable"} > 0
+            unless ignoring (reason, group, kind, state, namespace)
+            (driftd_objects{state="unknown"} > 0 or driftd_manifest_load_errors > 0)
+          )
+        for: 1h
+        labels:
+          severity: info
+        annotations:
+          summary: driftd has reported {{ $labels.reason }} for an hour
+          description: Every object has a verdict, but some field, orphan or dry run is not checked.
+          runbook_url: https://github.com/driftd/driftd/blob/main/docs/alerts.md#driftderroropen
 
       - alert: DriftdSeriesCapped
         expr: group without (instance, pod, node, pod_template_hash, metric) (driftd_series_cut{metric!="driftd_objects"} > 0)

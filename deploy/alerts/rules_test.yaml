@@ -26,6 +26,20 @@ tests:
           - exp_labels: {severity: warning, kind: ClusterRole, name: view, path: .rules, change: removed}
             exp_annotations: {summary: Someone removed .rules on ClusterRole view, description: *edited, runbook_url: *editedURL}
 
+  - name: a deploy of an edited object adds no alert
+    interval: 1m
+    input_series:
+      - {series: 'driftd_object_out_of_sync{pod="a", kind="ClusterRole", name="view", state="drifted", cause="edit"}', values: 1x5}
+      - {series: 'driftd_field_drift{pod="a", kind="ClusterRole", name="view", path=".rules", change="removed"}', values: 1x5}
+      - {series: 'driftd_field_drift{pod="a", kind="ClusterRole", name="view", path=".metadata.labels.v", change="modified", manager="helm"}', values: 1x5}
+      - {series: 'driftd_field_in_release{pod="a", kind="ClusterRole", name="view", path=".metadata.labels.v"}', values: 1x5}
+    alert_rule_test:
+      - alertname: DriftdObjectEdited
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning, kind: ClusterRole, name: view, path: .rules, change: removed}
+            exp_annotations: {summary: Someone removed .rules on ClusterRole view, description: *edited, runbook_url: *editedURL}
+
   - name: a slow deploy, during which a replica starts, fires nothing at any time
     interval: 1m
     input_series:
@@ -194,6 +208,27 @@ tests:
       - expr: count(ALERTS{alertname="DriftdDown"})
         eval_time: 35m
         exp_samples: [{labels: '{}', value: 2}]
+
+  - name: an error fires only if no other alert tells of it
+    interval: 1m
+    input_series:
+      - {series: 'driftd_errors{cluster="typo", pod="a", reason="UnknownField"}', values: 1x70}
+      - {series: 'driftd_errors{cluster="typo", pod="b", reason="UnknownField"}', values: 1x70}
+      - {series: 'driftd_objects{cluster="typo", pod="a", kind="Secret", namespace="shop", state="unknown"}', values: 0x70}
+      - {series: 'driftd_errors{cluster="blind", pod="a", namespace="driftd", reason="Forbidden"}', values: 1x70}
+      - {series: 'driftd_objects{cluster="blind", pod="a", kind="Secret", namespace="shop", state="unknown"}', values: 1x70}
+      - {series: 'driftd_errors{cluster="broken", pod="a", reason="InvalidYAML"}', values: 1x70}
+      - {series: 'driftd_manifest_load_errors{cluster="broken", pod="a"}', values: 1x70}
+    alert_rule_test:
+      - {alertname: DriftdErrorOpen, eval_time: 59m}
+      - alertname: DriftdErrorOpen
+        eval_time: 61m
+        exp_alerts:
+          - exp_labels: {severity: info, cluster: typo, reason: UnknownField}
+            exp_annotations:
+              summary: driftd has reported UnknownField for an hour
+              description: Every object has a verdict, but some field, orphan or dry run is not checked.
+              runbook_url: https://github.com/driftd/driftd/blob/main/docs/alerts.md#driftderroropen
 
   - name: never scraped
     interval: 1m

@@ -57,7 +57,7 @@ func (j *judge) describe() *report.Object {
 	for i, f := range d.result.Findings {
 		o.Fields = append(o.Fields, report.Field{
 			Path: f.Path.String(), Change: string(f.Change), Desired: f.Desired, Live: f.Live,
-			Manager: f.Manager, Time: d.stories[i].changed, FirstSeen: d.stories[i].firstSeen, Hint: f.Hint,
+			Manager: f.Manager, Cause: d.stories[i].cause, Time: d.stories[i].changed, FirstSeen: d.stories[i].firstSeen, Hint: f.Hint,
 		})
 	}
 	for _, t := range d.result.Tolerated {

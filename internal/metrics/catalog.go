@@ -47,6 +47,10 @@ var (
 		name: "driftd_field_drift", typ: gauge, labels: objectLabels("path", "change", "manager"), routed: true,
 		help: "1 for each field that differs from its manifest. No label holds the field's value.",
 	}
+	fieldInRelease = &metric{
+		name: "driftd_field_in_release", typ: gauge, labels: objectLabels("path"), routed: true,
+		help: "1 for each field of an edited object that differs because of a release, and not because of the edit.",
+	}
 	driftEvents = &metric{
 		name: "driftd_drift_events_total", typ: counter, labels: []string{"group", "kind", "manager"},
 		help: "Times that a watched object drifted or went missing, however briefly. One write counts once for each manager.",
@@ -164,7 +168,7 @@ type section struct {
 }
 
 var catalog = []section{
-	{"Drift and repairs", []*metric{objects, outOfSync, outOfSyncSince, fieldDrift, driftEvents, remediations, suspended}},
+	{"Drift and repairs", []*metric{objects, outOfSync, outOfSyncSince, fieldDrift, fieldInRelease, driftEvents, remediations, suspended}},
 	{"driftd's own health", []*metric{
 		openErrors, watchHealthy, ready, leader, buildInfo, manifestErrors, manifestLoaded, manifestRevision,
 		verdictLatency, seriesCut, eventsFolded,

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -64,7 +65,7 @@ func series(exposition, name string) []string {
 func drifted(namespace, name string, cause report.Cause, managers ...string) *report.Object {
 	o := &report.Object{APIVersion: "v1", Kind: "Service", Namespace: namespace, Name: name, State: report.Drifted, Cause: cause, Since: time.Unix(1000, 0)}
 	for i, manager := range managers {
-		o.Fields = append(o.Fields, report.Field{Path: fmt.Sprint(".f", i), Change: "modified", Manager: manager, Live: []byte(`"hunter2"`)})
+		o.Fields = append(o.Fields, report.Field{Path: fmt.Sprint(".f", i), Change: "modified", Manager: manager, Cause: cause, Live: []byte(`"hunter2"`)})
 	}
 	return o
 }
@@ -116,6 +117,16 @@ func TestExposition(t *testing.T) {
 	f.report = &report.Report{}
 	if left := regexp.MustCompile(`.*(name="web"|namespace=|reason=|c0ffee).*`).FindAllString(f.scrape(""), -1); left != nil {
 		t.Errorf("series outlive the report: %q", left)
+	}
+}
+
+func TestAReleaseIsToldFromAnEditOfTheSameObject(t *testing.T) {
+	both := drifted("shop", "both", report.Edit, "rancher", "helm")
+	both.Fields[1].Cause = report.Release
+	f := newFixture(t, Options{Limits: DefaultLimits()}, both, drifted("shop", "released", report.Release, "helm"))
+	want := []string{`driftd_field_in_release{group="",kind="Service",name="both",namespace="shop",path=".f1"} 1`}
+	if got := series(f.scrape(""), fieldInRelease.name); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 

@@ -75,6 +75,9 @@ func (s *scrape) collectFields(remaining []*report.Object) (whole int) {
 			f := o.Fields[i]
 			manager := managers.admit(f.Manager)
 			s.sendObject(fieldDrift, 1, o, f.Path, f.Change, manager)
+			if o.Cause == report.Edit && f.Cause == report.Release {
+				s.sendObject(fieldInRelease, 1, o, f.Path)
+			}
 			room--
 			if manager == f.Manager {
 				whole++

@@ -100,6 +100,7 @@ type Field struct {
 	Desired json.RawMessage `json:"desired,omitempty"`
 	Live    json.RawMessage `json:"live,omitempty"`
 	Manager string          `json:"manager,omitempty"`
+	Cause   Cause           `json:"cause"`
 	// Time is the manager's last change to any of its fields when this difference was first seen.
 	Time time.Time `json:"time,omitzero"`
 	// FirstSeen is when driftd first saw this difference.

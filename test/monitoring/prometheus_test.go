@@ -114,6 +114,11 @@ func (p *prometheus) waitAlerts(name string, summaries ...string) {
 	})
 }
 
+// editedRule returns the expression of DriftdObjectEdited, to ask without waiting for an evaluation.
+func editedRule(t *testing.T) string {
+	return regexp.MustCompile(`(?s)alert: DriftdObjectEdited\s+expr: \|(.*?)\n +for:`).FindStringSubmatch(read(t, "deploy/alerts/rules.yaml"))[1]
+}
+
 type dashboard struct {
 	Templating struct {
 		List []struct{ Name, Type, Query string }
@@ -207,6 +212,12 @@ func TestPrometheusFollowsADriftAndARepair(t *testing.T) {
 	p.wait(health["Manifest errors"], 1)
 	p.wait(health["Ready replicas"], 2)
 
+	t.Log("A release of the edited object adds no alert.")
+	e.Declare("shop.yaml", strings.Replace(service, "team: checkout", "team: checkout, version: v2", 1), configMap("flags", "on"), role)
+	p.wait(`count(driftd_field_in_release{name="web", path=".metadata.labels.version"})`, 2)
+	p.wait(`count(driftd_field_drift{name="web"})`, 4)
+	p.wait(`count(`+editedRule(t)+`)`, 1)
+
 	exposition := leader.Page("/metrics")
 	promtool(t, exposition, "check", "metrics")
 	for _, row := range regexp.MustCompile("(?m)^\\| `(\\w+)` \\| (gauge|counter|histogram) ").FindAllStringSubmatch(read(t, "docs/metrics.md"), -1) {
@@ -218,6 +229,7 @@ func TestPrometheusFollowsADriftAndARepair(t *testing.T) {
 
 	t.Log("The repair ends the alert.")
 	e.Driftd(e.Admin, "resume", "Service/web").Exits(0)
+	e.Declare("shop.yaml", service, configMap("flags", "on"), role)
 	follower.WaitState("Service/web", report.InSync)
 	p.waitAlerts("DriftdObjectEdited")
 
