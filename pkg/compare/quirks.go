@@ -107,6 +107,10 @@ func rewrite(typeName string, declared map[string]any) {
 		if declared["type"] == "ExternalName" {
 			delete(declared, "internalTrafficPolicy")
 		}
+	case "JobSpec":
+		if selector := asMap(declared["selector"]); selector != nil && isZero(selector["matchLabels"]) && isZero(selector["matchExpressions"]) {
+			declared["selector"] = nil
+		}
 	case "Namespace":
 		delete(asMap(dig(declared, "metadata", "labels")), namespaceLabel)
 	case "ClusterRole":
@@ -115,7 +119,11 @@ func rewrite(typeName string, declared map[string]any) {
 		}
 	case "ServiceAccount":
 		for i, secret := range asList(declared["secrets"]) {
-			asList(declared["secrets"])[i] = map[string]any{"name": asMap(secret)["name"]}
+			reference := map[string]any{}
+			if name := asMap(secret)["name"]; !isZero(name) {
+				reference["name"] = name
+			}
+			asList(declared["secrets"])[i] = reference
 		}
 	}
 }
