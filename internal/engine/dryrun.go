@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -24,7 +25,9 @@ type dryRun struct {
 
 // rejected reports whether the server understood the manifest and will not have it. That is an answer too.
 func (d *dryRun) rejected() bool {
-	return apierrors.IsInvalid(d.err) || apierrors.IsBadRequest(d.err) || apierrors.IsConflict(d.err)
+	return apierrors.IsInvalid(d.err) || apierrors.IsBadRequest(d.err) || apierrors.IsConflict(d.err) ||
+		// A repeated list key or an unknown field draws a 500, which no retry will mend.
+		strings.Contains(d.message, "failed to create typed patch object")
 }
 
 func (d *dryRun) failed() bool { return d != nil && d.err != nil && !d.rejected() }
@@ -72,7 +75,7 @@ func (d *dryRun) apply(c *compare.Comparator, input compare.Input, result compar
 	if d.rejected() {
 		for i := range result.Findings {
 			if result.Findings[i].Class == compare.Deployer {
-				result.Findings[i].Hint = "the API server would refuse this manifest: " + d.message
+				result.Findings[i].Hint = "the API server would refuse a server-side apply of this manifest: " + d.message
 			}
 		}
 	}

@@ -113,6 +113,15 @@ func TestConfirmWithDryRun(t *testing.T) {
 	}
 }
 
+func TestARefusedDryRunIsAnAnswer(t *testing.T) {
+	t.Parallel()
+	e := harness.New(t)
+	repeated := strings.Replace(deployment("app:1"), "name: app,", "name: app, env: [{name: A, value: a}, {name: A, value: b}],", 1)
+	e.Release(harness.ClientSide, repeated)
+	e.Declare("web.yaml", strings.Replace(repeated, "app:1", "app:2", 1))
+	e.Driftd(e.Admin, "check", "manifests", "--confirm-with-dry-run").Exits(1).Says("would refuse", `duplicate entries for key [name="A"]`)
+}
+
 func requireLines(t *testing.T, when string, got []string, want ...string) {
 	t.Helper()
 	if !slices.Equal(got, want) {
