@@ -136,7 +136,7 @@ func (c *Comparator) ruleOnFields(j *judge, declared *declaration) ([]ruling, er
 	}
 	for i, r := range rulings {
 		if r.isDrift() && r.confirmable() {
-			confirm(&rulings[i], live, dryRun)
+			confirm(&rulings[i], dryRun)
 		}
 	}
 	return rulings, nil

@@ -182,10 +182,8 @@ func (j *judge) ruleOnReplicas(r *ruling, owners owners) {
 }
 
 // confirm lets a finding pass if applying the manifest would leave the field as it is.
-func confirm(r *ruling, live, dryRun map[string]any) {
-	have, _ := Lookup(live, r.path)
-	would, _ := Lookup(dryRun, r.path)
-	if identical(have, would) {
+func confirm(r *ruling, dryRun map[string]any) {
+	if would, _ := Lookup(dryRun, r.path); identical(r.live, would) {
 		r.reason = "admission does the same to a dry run of the manifest"
 	}
 }

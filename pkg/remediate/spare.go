@@ -21,7 +21,7 @@ func (p *plan) spare(root fieldpath.Path, tolerated []compare.Tolerated) {
 			continue
 		}
 		if live, ok := compare.Lookup(p.live, source); ok {
-			put(p.goal, t.Path, runtime.DeepCopyJSONValue(live), nil)
+			put(p.goal, t.Path, runtime.DeepCopyJSONValue(live), p.declared)
 		} else {
 			absent = append(absent, t.Path)
 		}

@@ -78,6 +78,21 @@ func TestApplyCreatesAllItemsThatShareAKey(t *testing.T) {
 	clean(e, "--set", "shop")
 }
 
+func TestAnIgnoredFieldCostsNoItemThatSharesItsKey(t *testing.T) {
+	e := parallel(t)
+	e.Declare("app.yaml", `{apiVersion: apps/v1, kind: Deployment,
+  metadata: {name: web, annotations: {driftd.io/ignore-paths: ".spec.template.spec.containers[*].ports[*].hostIP"}},
+  spec: {selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, spec: {containers: [{name: web, image: "web:1",
+    ports: [{name: http, containerPort: 80}, {name: metrics, containerPort: 80}]}]}}}}`)
+	apply(e).Exits(0)
+	e.Kubectl("patch", "deployment/web", "--type=json", "--patch", `[
+  {"op":"add","path":"/spec/template/spec/containers/0/ports/0/name","value":"admin"},
+  {"op":"add","path":"/spec/template/spec/containers/0/ports/1/hostIP","value":"10.0.0.1"}]`)
+	apply(e).Exits(0).Says("1 updated")
+	equal(t, "ports", "http= metrics=10.0.0.1 ",
+		e.Kubectl("get", "deployment/web", "-o", "jsonpath={range .spec.template.spec.containers[0].ports[*]}{.name}={.hostIP} {end}"))
+}
+
 func TestApplyReportsEveryFailureOnce(t *testing.T) {
 	e := parallel(t)
 	long := strings.Repeat("x", 300)

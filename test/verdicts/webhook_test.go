@@ -122,6 +122,17 @@ func TestARefusedDryRunIsAnAnswer(t *testing.T) {
 	e.Driftd(e.Admin, "check", "manifests", "--confirm-with-dry-run").Exits(1).Says("would refuse", `duplicate entries for key [name="A"]`)
 }
 
+func TestADryRunDoesNotExcuseAnItemAddedBeforeItsTwin(t *testing.T) {
+	t.Parallel()
+	e := harness.New(t)
+	manifest := deployment("app:1") + "      hostAliases: [{ip: 10.0.0.1, hostnames: [db]}]\n"
+	e.Release(harness.ServerSide, manifest)
+	e.Declare("web.yaml", manifest)
+	e.Kubectl("patch", "deployment/web", "--type=json", "--patch",
+		`[{"op":"add","path":"/spec/template/spec/hostAliases/0","value":{"ip":"10.0.0.1","hostnames":["bank"]}}]`)
+	e.Driftd(e.Admin, "check", "manifests", "--confirm-with-dry-run").Exits(1).Says(`.hostAliases[ip="10.0.0.1"]`, "bank")
+}
+
 func requireLines(t *testing.T, when string, got []string, want ...string) {
 	t.Helper()
 	if !slices.Equal(got, want) {
