@@ -76,11 +76,7 @@ func (f *deployFlags) run(cmd *cobra.Command, g *options, paths []string, comman
 	if f.Timeout < 0 {
 		return fmt.Errorf("--timeout %s: want 0s or more", f.Timeout)
 	}
-	loader, err := g.newLoader(cmd, paths)
-	if err != nil {
-		return err
-	}
-	c, err := g.connect()
+	loader, c, err := g.open(cmd, paths)
 	if err != nil {
 		return err
 	}

@@ -46,11 +46,7 @@ func (f *checkFlags) check(cmd *cobra.Command, g *options, paths []string) error
 	if f.output != "text" && f.output != "json" {
 		return fmt.Errorf("--output %q: want text or json", f.output)
 	}
-	loader, err := g.newLoader(cmd, paths)
-	if err != nil {
-		return err
-	}
-	c, err := g.connect()
+	loader, c, err := g.open(cmd, paths)
 	if err != nil {
 		return err
 	}

@@ -27,8 +27,7 @@ type cluster struct {
 
 // connect finds the cluster as kubectl does, but never falls back to localhost. It sends no request.
 func (g *options) connect() (*cluster, error) {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath, rules.MigrationRules = g.kubeconfig, nil
+	rules := g.kubeconfigRules()
 	overrides := &clientcmd.ConfigOverrides{CurrentContext: g.context}
 	overrides.Context.Namespace = g.namespace
 	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
@@ -53,6 +52,12 @@ func (g *options) connect() (*cluster, error) {
 		return nil, err
 	}
 	return &cluster{Config: config, Client: client, Namespace: namespace}, nil
+}
+
+func (g *options) kubeconfigRules() *clientcmd.ClientConfigLoadingRules {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath, rules.MigrationRules = g.kubeconfig, nil
+	return rules
 }
 
 func noCluster(loader clientcmd.ClientConfig, rules *clientcmd.ClientConfigLoadingRules) error {

@@ -63,8 +63,14 @@ func (g *options) startLogging(w io.Writer) error {
 	return nil
 }
 
-func (g *options) newLoader(cmd *cobra.Command, paths []string) (*manifest.Loader, error) {
-	return manifest.NewLoader(manifest.Options{Paths: paths, Exclude: g.exclude, Stdin: cmd.InOrStdin()})
+// open prepares both sides of a comparison, and reads neither.
+func (g *options) open(cmd *cobra.Command, paths []string) (*manifest.Loader, *cluster, error) {
+	loader, err := manifest.NewLoader(manifest.Options{Paths: paths, Exclude: g.exclude, Stdin: cmd.InOrStdin()})
+	if err != nil {
+		return nil, nil, err
+	}
+	c, err := g.connect()
+	return loader, c, err
 }
 
 // load reads the manifests once.

@@ -71,11 +71,7 @@ func (f *rbacFlags) print(cmd *cobra.Command, g *options, paths []string) error 
 	if err != nil {
 		return err
 	}
-	loader, err := g.newLoader(cmd, paths)
-	if err != nil {
-		return err
-	}
-	c, err := g.connect()
+	loader, c, err := g.open(cmd, paths)
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+
+	"github.com/driftd/driftd/internal/version"
 )
 
 func newRoot() *cobra.Command {
@@ -13,6 +15,7 @@ func newRoot() *cobra.Command {
 		Short: "Tell when a Kubernetes cluster stops matching its manifests",
 		Long: `driftd compares a cluster with its manifests, and says which object and which
 field differ, and who changed them. It needs only get, list and watch.`,
+		Version:       version.Get().Version,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
@@ -24,9 +27,8 @@ field differ, and who changed them. It needs only get, list and watch.`,
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})
 	g.register(root.PersistentFlags())
-	root.AddCommand(newCheck(g), newRun(g))
-	root.AddCommand(writeCommands(g)...)
-	addSetup(root, g)
+	root.AddCommand(newCheck(g), newRun(g), newApply(g), newWait(g), newPause(g), newResume(g), newRBAC(g), newVersion())
+	completeFlags(root, g)
 	return root
 }
 

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/driftd/driftd/internal/engine"
+	"github.com/driftd/driftd/internal/pause"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/version"
 	"github.com/driftd/driftd/pkg/informer"
@@ -26,6 +27,8 @@ type daemon struct {
 	heap    *pacer
 	// set is the name given with --set.
 	set string
+	// givenHome is the namespace given with --driftd-namespace.
+	givenHome string
 	// report is the engine's, with whatever the parts wired so far add to it.
 	report func() *report.Report
 
@@ -89,14 +92,11 @@ func (f *runFlags) run(cmd *cobra.Command, g *options, paths []string) error {
 	if err := f.serve.prepare(f.engine.Labels); err != nil {
 		return err
 	}
-	loader, err := g.newLoader(cmd, paths)
+	loader, c, err := g.open(cmd, paths)
 	if err != nil {
 		return err
 	}
-	d := &daemon{log: g.log, heap: &g.heap, set: f.engine.Set}
-	if d.cluster, err = g.connect(); err != nil {
-		return err
-	}
+	d := &daemon{cluster: c, log: g.log, heap: &g.heap, set: f.engine.Set, givenHome: f.repair.heal.Home}
 	f.engine.Log = g.log
 	if d.engine, err = g.newEngine(d.cluster, f.engine); err != nil {
 		return err
@@ -124,6 +124,14 @@ func (d *daemon) run(parent context.Context, loader *manifest.Loader) error {
 	}
 	d.log.Info("stopped")
 	return nil
+}
+
+// home returns driftd's own namespace.
+func (d *daemon) home() (string, error) {
+	if d.givenHome != "" {
+		return d.givenHome, nil
+	}
+	return pause.Home(d.cluster.Config, d.cluster.Namespace)
 }
 
 func (d *daemon) declare(snapshot *manifest.Snapshot) {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -12,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/driftd/driftd/internal/leader"
-	"github.com/driftd/driftd/internal/pause"
 	"github.com/driftd/driftd/internal/report"
 )
 
@@ -23,15 +21,12 @@ type leaderFlags struct {
 	elect    bool
 	lease    string
 	duration time.Duration
-	// home is the flag that repairFlags registers for driftd's own namespace.
-	home pflag.Value
 }
 
 func (f *leaderFlags) register(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.elect, "leader-elect", false, "write only while holding a Lease, so that several replicas can run")
 	flags.StringVar(&f.lease, "leader-elect-lease", defaultLease, "`name` of the Lease, in driftd's own namespace")
 	flags.DurationVar(&f.duration, "leader-elect-lease-duration", leader.DefaultLeaseDuration, "how long the others wait for a silent leader")
-	f.home = flags.Lookup(homeFlag).Value
 }
 
 func (f *leaderFlags) wire(d *daemon) error {
@@ -46,12 +41,12 @@ func (f *leaderFlags) wire(d *daemon) error {
 	if f.duration < 2*time.Second || f.duration%time.Second != 0 {
 		return fmt.Errorf("--leader-elect-lease-duration %s: want whole seconds, 2s or more", f.duration)
 	}
-	home, err := pause.Home(d.cluster.Config, d.cluster.Namespace)
+	home, err := d.home()
 	if err != nil {
 		return err
 	}
 	elector, err := leader.New(d.cluster.Config, leader.Options{
-		Namespace: cmp.Or(f.home.String(), home), Name: f.lease, LeaseDuration: f.duration, Log: d.log,
+		Namespace: home, Name: f.lease, LeaseDuration: f.duration, Log: d.log,
 	})
 	if err != nil {
 		return err

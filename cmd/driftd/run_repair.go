@@ -90,10 +90,8 @@ func (f *repairFlags) newHealer(d *daemon, recorder *events.Recorder) (_ *heal.H
 	if options.Pauses, err = pause.NewStore(d.cluster.Config); err != nil {
 		return nil, err
 	}
-	if options.Home == "" {
-		if options.Home, err = pause.Home(d.cluster.Config, d.cluster.Namespace); err != nil {
-			return nil, err
-		}
+	if options.Home, err = d.home(); err != nil {
+		return nil, err
 	}
 	d.log.Info("remediation is on", "mode", f.mode, "grace", options.Grace.String(), "dryRun", options.DryRun, "driftdNamespace", options.Home)
 	return heal.New(options), nil

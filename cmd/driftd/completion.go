@@ -5,17 +5,7 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/tools/clientcmd"
-
-	"github.com/driftd/driftd/internal/version"
 )
-
-// addSetup adds what helps to install driftd. Call it once root has its other commands.
-func addSetup(root *cobra.Command, g *options) {
-	root.Version = version.Get().Version
-	root.AddCommand(newRBAC(g), newVersion())
-	completeFlags(root, g)
-}
 
 // completeFlags teaches the shell the values of flags. It never asks the cluster.
 func completeFlags(root *cobra.Command, g *options) {
@@ -40,9 +30,7 @@ func completeFlags(root *cobra.Command, g *options) {
 }
 
 func (g *options) completeContext(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath, rules.MigrationRules = g.kubeconfig, nil
-	config, err := rules.Load()
+	config, err := g.kubeconfigRules().Load()
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveError
 	}
