@@ -30,9 +30,8 @@ type Options struct {
 	Comparator *compare.Comparator
 	// Namespace is for namespaced objects that name none.
 	Namespace string
-	// Set names the ApplySet whose undeclared members are orphans. Its parent is
-	// in SetNamespace, which defaults to Namespace.
-	Set, SetNamespace string
+	// Set names the ApplySet whose undeclared members are orphans. Its parent is in Namespace.
+	Set string
 	// Labels names the declared labels to copy into the report.
 	Labels []string
 	// ConfirmWithDryRun asks the server whether a webhook explains a deployer's change.

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -45,7 +44,7 @@ type members struct {
 func newMembers(p *planner) *members {
 	return &members{
 		planner:  p,
-		set:      applyset.Set{Namespace: cmp.Or(p.options.SetNamespace, p.options.Namespace), Name: p.options.Set},
+		set:      applyset.Set{Namespace: p.options.Namespace, Name: p.options.Set},
 		watchers: map[informer.Resource]*informer.Informer{},
 	}
 }

@@ -10,15 +10,17 @@ type keyed struct{ items, ids []any }
 // both do, and so do two names for one port. A variable does only until it is
 // set again.
 func (k keyed) holds(i int, f *field) bool {
-	for j := i + 1; j < len(k.ids); j++ {
-		if f.quirk == variables && slices.Contains(references(asString(asMap(k.items[j])["value"])), asString(k.ids[i])) {
-			return true
-		}
-		if k.ids[j] == k.ids[i] && (f.quirk == variables || identical(k.items[j], k.items[i])) {
-			return false
-		}
+	later := k.items[i+1:]
+	next := slices.Index(k.ids[i+1:], k.ids[i])
+	switch {
+	case next < 0:
+		return true
+	case f.quirk == variables:
+		return slices.ContainsFunc(later[:next+1], func(variable any) bool {
+			return slices.Contains(references(asString(asMap(variable)["value"])), asString(k.ids[i]))
+		})
 	}
-	return true
+	return !slices.ContainsFunc(later, func(item any) bool { return identical(item, k.items[i]) })
 }
 
 // holding returns the items with one key that have an effect.

@@ -60,9 +60,7 @@ func (c *Comparator) newTransition(before, after *object.Live) (t transition, er
 func (t transition) wrote(o owner) bool {
 	earlier := owner{fields: &fieldpath.Set{}}
 	for _, e := range t.before {
-		// An applier keeps one entry whatever version it writes in.
-		if e.Name == o.Name && e.Operation == o.Operation && e.Subresource == o.Subresource &&
-			(isApply(e.Manager) || e.APIVersion == o.APIVersion) {
+		if e.SameEntry(o.Manager) {
 			earlier = e
 		}
 	}

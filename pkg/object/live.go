@@ -51,6 +51,12 @@ func (m Manager) Time() time.Time {
 	return time.Unix(m.Unix, 0).UTC()
 }
 
+// SameEntry follows the server: an updater has an entry for each API version, an applier has one.
+func (m Manager) SameEntry(other Manager) bool {
+	return m.Name == other.Name && m.Operation == other.Operation && m.Subresource == other.Subresource &&
+		(m.Operation == "Apply" || m.APIVersion == other.APIVersion)
+}
+
 // SameContent reports whether two versions differ at most in their status, and
 // so must get the same verdict. Nil, an absent object, equals only nil.
 func (l *Live) SameContent(other *Live) bool {

@@ -37,12 +37,6 @@ func ownersOf(live *object.Live) (owners, error) {
 	return all, nil
 }
 
-// sameEntry follows the server: an updater has an entry for each API version, an applier has one.
-func sameEntry(a, b object.Manager) bool {
-	return a.Name == b.Name && a.Operation == b.Operation && a.Subresource == b.Subresource &&
-		(a.Operation == opApply || a.APIVersion == b.APIVersion)
-}
-
 // union returns the paths of all the entries that match.
 func (all owners) union(match func(object.Manager) bool) *fieldpath.Set {
 	paths := fieldpath.NewSet()
@@ -56,10 +50,6 @@ func (all owners) union(match func(object.Manager) bool) *fieldpath.Set {
 
 func anyone(object.Manager) bool { return true }
 
-func is(entry object.Manager) func(object.Manager) bool {
-	return func(m object.Manager) bool { return sameEntry(m, entry) }
-}
-
 func named(name string) func(object.Manager) bool {
 	return func(m object.Manager) bool { return m.Name == name }
 }
@@ -67,7 +57,7 @@ func named(name string) func(object.Manager) bool {
 // grant adds paths to an entry, which it creates if need be.
 func (all owners) grant(entry object.Manager, paths *fieldpath.Set) owners {
 	all = slices.Clone(all)
-	i := slices.IndexFunc(all, func(o owner) bool { return sameEntry(o.Manager, entry) })
+	i := slices.IndexFunc(all, func(o owner) bool { return o.SameEntry(entry) })
 	if i < 0 {
 		return append(all, owner{entry, paths})
 	}
@@ -80,11 +70,11 @@ func (all owners) grant(entry object.Manager, paths *fieldpath.Set) owners {
 func (all owners) claim(entry object.Manager, roots []fieldpath.Path) (owners, bool) {
 	claimed, everything := fieldpath.NewSet(roots...), all.union(anyone)
 	claimed = claimed.Union(everything.Difference(everything.RecursiveDifference(claimed)))
-	own := all.union(is(entry))
+	own := all.union(entry.SameEntry)
 	changed := slices.ContainsFunc(roots, func(root fieldpath.Path) bool { return !touches(own, root) })
 	all = slices.Clone(all)
 	for i, o := range all {
-		if !sameEntry(o.Manager, entry) {
+		if !o.SameEntry(entry) {
 			all[i].paths = o.paths.Difference(claimed)
 			changed = changed || all[i].paths.Size() != o.paths.Size()
 		}
@@ -95,7 +85,7 @@ func (all owners) claim(entry object.Manager, roots []fieldpath.Path) (owners, b
 // bequeath moves all that a manager owns into the heir's entry. It reports
 // false if there is nothing to move.
 func (all owners) bequeath(manager string, heir object.Manager) (owners, bool) {
-	leaving := func(m object.Manager) bool { return m.Name == manager && !sameEntry(m, heir) }
+	leaving := func(m object.Manager) bool { return m.Name == manager && !m.SameEntry(heir) }
 	staying := slices.DeleteFunc(slices.Clone(all), func(o owner) bool { return leaving(o.Manager) })
 	moved := len(staying) != len(all)
 	staying = staying.grant(heir, all.union(leaving))

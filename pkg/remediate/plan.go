@@ -53,12 +53,6 @@ func newPlan(t Target, findings []compare.Finding) (*plan, error) {
 		if !ok {
 			return nil, fmt.Errorf("the manifest has no value for %s", f.Path)
 		}
-		if last := len(f.Path) - 1; len(picked(listAt(declared, f.Path[:last]), f.Path[last])) > 1 {
-			putRepeats(p.goal, f.Path, declared)
-			p.stored = append(p.stored, f.Path)
-			p.spare(f.Path, t.Result.Tolerated)
-			continue
-		}
 		if _, keyed := keyOf(owned, f.Path); keyed && f.Change == compare.Modified {
 			disordered = append(disordered, f.Path)
 			continue
@@ -94,7 +88,11 @@ func listAt(content map[string]any, path fieldpath.Path) []any {
 
 func (p *plan) store(path fieldpath.Path, want any) {
 	for _, path := range p.withAlias(path) {
-		put(p.goal, path, runtime.DeepCopyJSONValue(want), p.declared)
+		if last := len(path) - 1; len(picked(listAt(p.declared, path[:last]), path[last])) > 1 {
+			putRepeats(p.goal, path, p.declared)
+		} else {
+			put(p.goal, path, runtime.DeepCopyJSONValue(want), p.declared)
+		}
 		p.stored = append(p.stored, path)
 	}
 	// A union's old arm, such as the rollingUpdate that was defaulted beside
@@ -149,7 +147,7 @@ func (p *plan) tidy() {
 // to store, and all that it owns and the goal keeps, lest omission delete it.
 func (p *plan) configuration(all owners, entry object.Manager) map[string]any {
 	stored := fieldpath.NewSet(p.stored...)
-	owned, everyones := all.union(is(entry)).RecursiveDifference(stored), all.union(anyone)
+	owned, everyones := all.union(entry.SameEntry).RecursiveDifference(stored), all.union(anyone)
 	return project(p.goal, owned.Union(stored), nil, func(path fieldpath.Path, node any) any {
 		if _, isMap := node.(map[string]any); !isMap || stored.Has(path) {
 			return node
