@@ -1,12 +1,9 @@
 package repair_test
 
 import (
-	"encoding/base64"
 	"encoding/json"
-	"encoding/pem"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -17,7 +14,7 @@ import (
 
 // insistOnRed installs a mutating webhook that paints every ConfigMap named "settings" in the test's namespace.
 func insistOnRed(t *testing.T, e *harness.Env) {
-	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	client := e.ServeWebhook(func(w http.ResponseWriter, r *http.Request) {
 		var review admissionv1.AdmissionReview
 		if err := json.NewDecoder(r.Body).Decode(&review); err != nil {
 			http.Error(w, err.Error(), http.StatusBadRequest)
@@ -26,9 +23,7 @@ func insistOnRed(t *testing.T, e *harness.Env) {
 		review.Response = &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: true, Warnings: []string{"painted red"},
 			PatchType: new(admissionv1.PatchTypeJSONPatch), Patch: []byte(`[{"op":"add","path":"/data/colour","value":"red"}]`)}
 		_ = json.NewEncoder(w).Encode(review)
-	}))
-	t.Cleanup(server.Close)
-	ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	})
 	e.Create("test", fmt.Sprintf(`
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
@@ -38,11 +33,11 @@ webhooks:
     admissionReviewVersions: [v1]
     sideEffects: None
     timeoutSeconds: 30
-    clientConfig: {url: %[2]q, caBundle: %[3]s}
-    namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[4]s}}
+    clientConfig: %[2]s
+    namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[3]s}}
     matchConditions: [{name: settings, expression: object.metadata.name == "settings"}]
     rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [configmaps]}]
-`, group(e), server.URL, base64.StdEncoding.EncodeToString(ca), e.Namespace))
+`, group(e), client, e.Namespace))
 	harness.EventuallyEqual(t, "the webhook is in force", true, func() bool {
 		return strings.Contains(e.Kubectl("create", "configmap", "settings", "--from-literal=a=b", "--dry-run=server", "--output=yaml"), "colour: red")
 	})

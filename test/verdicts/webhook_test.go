@@ -1,12 +1,9 @@
 package verdicts
 
 import (
-	"encoding/base64"
 	"encoding/json"
-	"encoding/pem"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -42,9 +39,6 @@ func mutate(w http.ResponseWriter, r *http.Request) {
 
 // installWebhook puts mutate in front of the Deployments in e's namespace.
 func installWebhook(t *testing.T, e *harness.Env) {
-	webhook := httptest.NewTLSServer(http.HandlerFunc(mutate))
-	t.Cleanup(webhook.Close)
-	ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: webhook.Certificate().Raw})
 	e.Apply("test", fmt.Sprintf(`
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
@@ -54,10 +48,10 @@ webhooks:
     admissionReviewVersions: [v1]
     sideEffects: None
     timeoutSeconds: 30
-    clientConfig: {url: %q, caBundle: %s}
+    clientConfig: %[2]s
     namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}}
     rules: [{apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [deployments]}]
-`, e.Namespace, webhook.URL, base64.StdEncoding.EncodeToString(ca)))
+`, e.Namespace, e.ServeWebhook(mutate)))
 	harness.EventuallyEqual(t, "the webhook to be called", true, func() bool {
 		return strings.Contains(e.Kubectl("create", "deployment", "probe", "--image=app", "--dry-run=server", "--output=json"), "mirror.example")
 	})
