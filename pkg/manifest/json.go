@@ -18,14 +18,8 @@ type jsonReader struct {
 	text    string
 	offset  int // how far lines have been counted
 	line    int
-
-	// Reused from one read to the next.
-	nodes    []yaml.Node
-	children []*yaml.Node
-	pending  []*yaml.Node
+	nodeSlabs
 }
-
-const slabSize = 512
 
 var errComment = errors.New("it allows no comments")
 
@@ -35,7 +29,7 @@ func (r *jsonReader) read(text string) ([]*yaml.Node, *Error) {
 	r.input.WriteString(text)
 	r.decoder.Reset(&r.input, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	r.text, r.offset, r.line = text, 0, 1
-	r.nodes, r.children, r.pending = r.nodes[:0], r.children[:0], r.pending[:0]
+	r.reset()
 
 	var values []*yaml.Node
 	for {
@@ -90,11 +84,8 @@ func (r *jsonReader) collection(kind jsontext.Kind) (*yaml.Node, error) {
 		}
 		r.pending = append(r.pending, child)
 	}
-	r.children = append(r.children, r.pending[first:]...)
-	n.Content = r.children[len(r.children)-len(r.pending[first:]):]
-	r.pending = r.pending[:first]
 	_, err := r.decoder.ReadToken()
-	return n, err
+	return r.close(n, first), err
 }
 
 // node returns a new node on the line of the token just read.
@@ -102,11 +93,7 @@ func (r *jsonReader) node(kind yaml.Kind) *yaml.Node {
 	offset := int(r.decoder.InputOffset())
 	r.line += strings.Count(r.text[r.offset:offset], "\n")
 	r.offset = offset
-	if len(r.nodes) == cap(r.nodes) {
-		r.nodes = make([]yaml.Node, 0, min(2*cap(r.nodes)+32, slabSize))
-	}
-	r.nodes = append(r.nodes, yaml.Node{Kind: kind, Line: r.line})
-	return &r.nodes[len(r.nodes)-1]
+	return r.newNode(kind, r.line)
 }
 
 // explain replaces the decoder's message, which quotes the input.

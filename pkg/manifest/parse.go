@@ -33,9 +33,10 @@ func skip(name, reason string) content {
 // parser turns text into objects. It reuses its buffers, so each goroutine needs its own.
 type parser struct {
 	encoder
-	json  jsonReader
-	words map[string]string
-	tools *tools.Table
+	json   jsonReader
+	simple simpleReader
+	words  map[string]string
+	tools  *tools.Table
 
 	// These describe the file being read.
 	content
@@ -101,6 +102,9 @@ func (p *parser) documents(section string) ([]*yaml.Node, *Error) {
 		if named || strings.HasPrefix(strings.TrimLeft(rest, " \t\n"), `"`) {
 			jsonErr = err
 		}
+	}
+	if n := p.simple.read(section); n != nil {
+		return []*yaml.Node{n}, nil
 	}
 	n, err := readYAML(section)
 	switch {
