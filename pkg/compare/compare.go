@@ -51,9 +51,22 @@ type Error struct{ Problem }
 
 func (e *Error) Error() string { return e.Message }
 
+var decoders = sync.Pool{New: func() any { return new(object.Decoder) }}
+
 // Compare judges one object. An error, always an *Error, makes the object unknown.
 func (c *Comparator) Compare(in Input) (Result, error) {
-	declared, err := declare(in)
+	decoder := decoders.Get().(*object.Decoder)
+	result, err := c.compare(in, decoder)
+	// A path can hold a decoded value, as the key of a list's item.
+	if len(result.Findings) == 0 && len(result.Tolerated) == 0 {
+		decoder.Release()
+		decoders.Put(decoder)
+	}
+	return result, err
+}
+
+func (c *Comparator) compare(in Input, decoder *object.Decoder) (Result, error) {
+	declared, err := declare(in, decoder)
 	if err != nil {
 		return Result{}, err
 	}
@@ -123,7 +136,7 @@ func (c *Comparator) decide(s *settings, j *classifier) ([]decision, error) {
 	if j.DryRun == nil {
 		return decisions, nil
 	}
-	content, err := decode(j.Input, j.DryRun.Body, "answer to a dry run")
+	content, err := decode(nil, j.Input, j.DryRun.Body, "answer to a dry run")
 	if err != nil {
 		return nil, err
 	}

@@ -59,7 +59,7 @@ type differ struct {
 // diff also clears the unknown fields that the live object has all the same, as
 // it does while a changed CRD's schema lags.
 func diff(in Input, declared *declaration, table *tools.Table) (*comparison, error) {
-	live, err := decode(in, in.Live.Body, "live object")
+	live, err := decode(declared.decoder, in, in.Live.Body, "live object")
 	if err != nil {
 		return nil, err
 	}

@@ -65,7 +65,7 @@ func (c *Comparator) classifiedOwners(s *settings, in Input) (owners, error) {
 	}
 	var compared *comparison
 	if in.Desired != nil {
-		declared, err := declare(in)
+		declared, err := declare(in, nil)
 		if err != nil {
 			return nil, err
 		}

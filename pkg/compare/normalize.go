@@ -12,7 +12,7 @@ import (
 // The path of every modified or removed field resolves in it with Lookup.
 // Secret values are not masked. An encrypted manifest is an error.
 func Declared(in Input) (map[string]any, error) {
-	d, err := declare(in)
+	d, err := declare(in, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -36,6 +36,7 @@ func Declared(in Input) (map[string]any, error) {
 // `nodePort: 0` comes to own the field, without having chosen its value.
 type declaration struct {
 	content map[string]any
+	decoder *object.Decoder
 	root    *field
 	finder  *finder
 	// unknown holds the fields that the schema lacks, by their type and name.
@@ -51,12 +52,13 @@ type declaration struct {
 	lax bool
 }
 
-func declare(in Input) (*declaration, error) {
-	content, err := decode(in, in.Desired, "manifest")
+// declare takes a decoder, which may be nil, for the manifest and for what it is compared with.
+func declare(in Input, decoder *object.Decoder) (*declaration, error) {
+	content, err := decode(decoder, in, in.Desired, "manifest")
 	if err != nil {
 		return nil, err
 	}
-	d := &declaration{content: content, root: in.Schema.rootField(), finder: newFinder(content), at: make(pathStack, 0, usualDepth)}
+	d := &declaration{content: content, decoder: decoder, root: in.Schema.rootField(), finder: newFinder(content), at: make(pathStack, 0, usualDepth)}
 	if d.encrypted = isEncrypted(content); d.encrypted {
 		return d, nil
 	}
@@ -74,8 +76,8 @@ func declare(in Input) (*declaration, error) {
 // usualDepth is enough steps for a Deployment.
 const usualDepth = 10
 
-func decode(in Input, data []byte, what string) (map[string]any, error) {
-	content, err := object.Decode(data)
+func decode(decoder *object.Decoder, in Input, data []byte, what string) (map[string]any, error) {
+	content, err := decoder.Decode(data)
 	if err == nil {
 		return content, nil
 	}

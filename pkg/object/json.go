@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"strconv"
+	"hash/maphash"
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -15,15 +15,16 @@ var errNotObject = errors.New("not a JSON object")
 // reader is a reusable decoder over bytes in memory.
 type reader struct {
 	*jsontext.Decoder
-	buffer bytes.Buffer
-	names  map[string]string // object keys seen before; most repeat endlessly
+	buffer   bytes.Buffer
+	unquoted []byte
+	// recent has short strings by their hash, as most keys and many values repeat endlessly.
+	recent [2048]any
 }
 
-const maxNames = 4096
+// longestWord bounds the strings that are kept in reader.recent.
+const longestWord = 128
 
-var readers = sync.Pool{New: func() any {
-	return &reader{Decoder: new(jsontext.Decoder), names: map[string]string{}}
-}}
+var readers = sync.Pool{New: func() any { return &reader{Decoder: new(jsontext.Decoder)} }}
 
 // Checking for duplicate names is the decoder's main cost, and neither the API
 // server nor the manifest loader writes any.
@@ -98,76 +99,31 @@ func (r *reader) text() (string, error) {
 
 // word is text for a string that is likely to recur, and shares its memory.
 func (r *reader) word() (string, error) {
-	raw, err := r.ReadValue()
-	if err != nil || raw.Kind() == 'n' {
-		return "", err
-	}
-	if word, ok := r.names[string(raw)]; ok {
-		return word, nil
-	}
-	unquoted, err := jsontext.AppendUnquote(nil, raw)
-	if err != nil {
-		return "", err
-	}
-	if len(r.names) >= maxNames {
-		clear(r.names)
-	}
-	word := string(unquoted)
-	r.names[string(raw)] = word
-	return word, nil
-}
-
-// Decode turns a JSON object into nested maps. As in apimachinery's
-// unstructured objects, whole numbers are int64 and others float64.
-func Decode(data []byte) (map[string]any, error) {
-	value, err := decodeValue(data)
-	if err != nil {
-		return nil, err
-	}
-	content, ok := value.(map[string]any)
-	if !ok {
-		return nil, errNotObject
-	}
-	return content, nil
-}
-
-func decodeValue(data []byte) (any, error) {
-	r := newReader(data)
-	defer r.release()
-	return r.value()
-}
-
-func (r *reader) value() (any, error) {
-	switch r.PeekKind() {
-	case '{':
-		content := map[string]any{}
-		return content, r.members(func(name string) (err error) {
-			content[name], err = r.value()
-			return err
-		})
-	case '[':
-		list := []any{}
-		err := r.elements(func() error {
-			element, err := r.value()
-			list = append(list, element)
-			return err
-		})
-		return list, err
-	case '"':
+	if r.PeekKind() != '"' {
 		return r.text()
-	case '0':
-		raw, err := r.ReadValue()
-		if err != nil {
-			return nil, err
-		}
-		if whole, err := strconv.ParseInt(string(raw), 10, 64); err == nil {
-			return whole, nil
-		}
-		return strconv.ParseFloat(string(raw), 64)
 	}
-	token, err := r.ReadToken()
-	if err != nil || token.Kind() == 'n' {
+	value, err := r.sharedString()
+	word, _ := value.(string)
+	return word, err
+}
+
+// sharedString returns the string that comes next as an interface, which would otherwise be one more allocation.
+func (r *reader) sharedString() (any, error) {
+	raw, err := r.ReadValue()
+	if err != nil {
 		return nil, err
 	}
-	return token.Bool(), nil
+	content := raw[1 : len(raw)-1]
+	if bytes.IndexByte(content, '\\') >= 0 {
+		r.unquoted, err = jsontext.AppendUnquote(r.unquoted[:0], raw)
+		return string(r.unquoted), err
+	}
+	if len(content) > longestWord {
+		return string(content), nil
+	}
+	slot := &r.recent[maphash.Bytes(seed, content)%uint64(len(r.recent))]
+	if word, ok := (*slot).(string); !ok || word != string(content) {
+		*slot = string(content)
+	}
+	return *slot, nil
 }

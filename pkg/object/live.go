@@ -96,7 +96,7 @@ func (l *Live) Unstructured() (map[string]any, error) {
 		metadata["generation"] = l.Generation
 	}
 	if l.Status != nil {
-		if content["status"], err = decodeValue(l.Status); err != nil {
+		if content["status"], err = (*Decoder)(nil).decodeValue(l.Status); err != nil {
 			return nil, err
 		}
 	}
