@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/driftd/driftd/internal/text"
 )
@@ -18,6 +19,10 @@ const (
 	// exitTrouble is for anything unknown, and for any error.
 	exitTrouble = 2
 )
+
+// stopTimeout is how long a command gets to end after a signal. A write to a full
+// pipe, a read of a file or a last request may never return.
+const stopTimeout = 2500 * time.Millisecond
 
 // exitError ends the program with a status, after a command has said all there is to say.
 type exitError struct{ code int }
@@ -29,9 +34,17 @@ func main() { os.Exit(execute()) }
 func execute() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal ends the program at once
+	root, status := newRoot(), exitTrouble
+	if cmd, _, _ := root.Find(os.Args[1:]); cmd != nil && cmd.Name() == "run" {
+		status = 0
+	}
+	defer context.AfterFunc(ctx, func() {
+		stop() // a second signal ends the program at once
+		time.Sleep(stopTimeout)
+		os.Exit(status) // with no message, as standard error may be what blocks
+	})()
 
-	err := newRoot().ExecuteContext(ctx)
+	err := root.ExecuteContext(ctx)
 	var exit exitError
 	switch {
 	case err == nil:
