@@ -116,10 +116,28 @@ func (s *session) openWatch(resourceVersion string) (*events, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &events{
-		session: s, body: body, decoder: jsontext.NewDecoder(body, jsontext.AllowDuplicateNames(true)),
-		deadline: time.Now().Add(time.Duration(seconds)*time.Second + s.informer.options.Grace),
-	}, nil
+	timed := &watchBody{response: body, due: time.Now().Add(time.Duration(seconds) * time.Second), grace: s.informer.options.Grace}
+	return &events{session: s, body: body, decoder: jsontext.NewDecoder(timed, jsontext.AllowDuplicateNames(true))}, nil
+}
+
+// watchBody fails once the server has kept it waiting past the watch's end for the grace in all. So a
+// watch that trickles, or lags far behind, has hung too, and one whose reader is late has not.
+type watchBody struct {
+	*response
+	due   time.Time
+	grace time.Duration // what is left of it
+}
+
+func (b *watchBody) Read(p []byte) (int, error) {
+	began, untilDue := time.Now(), max(time.Until(b.due), 0)
+	b.timer.Reset(untilDue + b.grace)
+	n, err := b.body.Read(p)
+	b.timer.Stop()
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = b.explain(err)
+	}
+	b.grace -= max(time.Since(began)-untilDue, 0)
+	return n, err
 }
 
 // events decodes one watch response.
@@ -127,7 +145,6 @@ type events struct {
 	session  *session
 	body     *response
 	decoder  *jsontext.Decoder
-	deadline time.Time
 	envelope struct {
 		Type   watch.EventType `json:"type"`
 		Object jsontext.Value  `json:"object"`
@@ -140,8 +157,6 @@ func (e *events) Decode() (watch.EventType, runtime.Object, error) {
 	if !s.await(s.synced) {
 		return "", nil, io.EOF
 	}
-	// Events that are already on their way get time to arrive, so a late reader is no hang.
-	e.body.silence = max(time.Until(e.deadline), s.informer.options.Grace)
 	if err := jsonv2.UnmarshalDecode(e.decoder, &e.envelope); err != nil {
 		if errors.Is(err, errSilent) {
 			s.end(causeError{ReasonUnreachable, fmt.Errorf("the watch of %s at %s has hung", s.informer.resource.GroupResource(), s.informer.client.host)})
