@@ -2,21 +2,26 @@ package informer
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"maps"
-	"slices"
+	"net/url"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/openapi"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/driftd/driftd/pkg/compare"
 )
 
-const concurrentDocuments = 8
+const (
+	concurrentDocuments = 8
+	indexPath           = "/openapi/v3"
+)
 
 // Schemas fetches the OpenAPI v3 documents of the groups in use, and again only
 // when they change. It is not safe for concurrent use.
@@ -42,40 +47,46 @@ func (s *Schemas) Get(kind schema.GroupVersionKind) *compare.Schema { return s.k
 // Load brings these kinds up to date and forgets all others. It returns the error,
 // which may be ErrNoSchema, of each kind that failed; that kind keeps the schema it had.
 func (s *Schemas) Load(ctx context.Context, kinds []schema.GroupVersionKind) map[schema.GroupVersionKind]error {
-	maps.DeleteFunc(s.known, func(kind schema.GroupVersionKind, _ knownSchema) bool { return !slices.Contains(kinds, kind) })
+	wanted := sets.New(kinds...)
+	maps.DeleteFunc(s.known, func(kind schema.GroupVersionKind, _ knownSchema) bool { return !wanted.Has(kind) })
 	failed := map[schema.GroupVersionKind]error{}
 	if len(kinds) == 0 {
 		return failed
 	}
-	// Each answer renews the deadline, so that only a silent server meets it, and not a slow link.
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	deadline := time.AfterFunc(idleTimeout, func() { cancel(errSilent) })
-	defer deadline.Stop()
-	index, err := s.client.discovery.OpenAPIV3WithContext(ctx).PathsWithContext(ctx)
-	deadline.Reset(idleTimeout)
+	index, err := s.index(ctx)
 	outdated := map[string][]schema.GroupVersionKind{}
 	for _, kind := range kinds {
 		path := documentPath(kind.GroupVersion())
-		switch document := index[path]; {
+		switch address, listed := index[path]; {
 		case err != nil:
-			failed[kind] = s.explain(ctx, "/openapi/v3", err)
-		case document == nil:
+			failed[kind] = err
+		case !listed:
 			failed[kind] = ErrNoSchema
-		case document.ServerRelativeURL() != s.known[kind].url:
+		case address != s.known[kind].url:
 			outdated[path] = append(outdated[path], kind)
 		}
 	}
 
 	var mu sync.Mutex
+	answered := time.Now()
 	var group errgroup.Group
 	group.SetLimit(concurrentDocuments)
 	for path, kinds := range outdated {
 		group.Go(func() error {
-			schemas, err := s.fetch(ctx, path, index[path], kinds)
-			deadline.Reset(idleTimeout)
+			mu.Lock()
+			silent := time.Since(answered) >= idleTimeout
+			mu.Unlock()
+			var schemas map[schema.GroupVersionKind]*compare.Schema
+			// A silent server is not waited for again for each further document.
+			err := explainSchemas(indexPath+"/"+path, s.client.explain(ctx, errSilent))
+			if !silent {
+				schemas, err = s.fetch(ctx, path, index[path], kinds)
+			}
 			mu.Lock()
 			defer mu.Unlock()
+			if !errors.Is(err, errSilent) {
+				answered = time.Now()
+			}
 			for _, kind := range kinds {
 				switch {
 				case err != nil:
@@ -83,7 +94,7 @@ func (s *Schemas) Load(ctx context.Context, kinds []schema.GroupVersionKind) map
 				case schemas[kind] == nil:
 					failed[kind] = ErrNoSchema
 				default:
-					s.known[kind] = knownSchema{index[path].ServerRelativeURL(), schemas[kind]}
+					s.known[kind] = knownSchema{index[path], schemas[kind]}
 				}
 			}
 			return nil
@@ -93,22 +104,62 @@ func (s *Schemas) Load(ctx context.Context, kinds []schema.GroupVersionKind) map
 	return failed
 }
 
-func (s *Schemas) fetch(ctx context.Context, path string, document openapi.GroupVersionWithContext,
-	kinds []schema.GroupVersionKind,
-) (map[schema.GroupVersionKind]*compare.Schema, error) {
-	data, err := document.SchemaWithContext(ctx, runtime.ContentTypeJSON)
+// index returns the URL of each document, by its path.
+func (s *Schemas) index(ctx context.Context) (map[string]string, error) {
+	data, err := s.read(ctx, indexPath, "")
 	if err != nil {
-		return nil, s.explain(ctx, "/openapi/v3/"+path, err)
+		return nil, err
+	}
+	var index struct {
+		Paths map[string]struct{ ServerRelativeURL string }
+	}
+	if err := json.Unmarshal(data, &index); err != nil {
+		return nil, explainSchemas(indexPath, causeError{ReasonServerError, err})
+	}
+	urls := map[string]string{}
+	for path, document := range index.Paths {
+		urls[path] = document.ServerRelativeURL
+	}
+	return urls, nil
+}
+
+func (s *Schemas) fetch(ctx context.Context, path, address string, kinds []schema.GroupVersionKind) (map[schema.GroupVersionKind]*compare.Schema, error) {
+	var hash string
+	if parsed, err := url.Parse(address); err == nil {
+		hash = parsed.Query().Get("hash")
+	}
+	path = indexPath + "/" + path
+	data, err := s.read(ctx, path, hash)
+	if err != nil {
+		return nil, err
 	}
 	schemas, err := compare.ParseSchemas(data, kinds)
 	if err != nil {
-		return nil, causeError{ReasonServerError, fmt.Errorf("read the schemas at /openapi/v3/%s: %w", path, err)}
+		return nil, explainSchemas(path, causeError{ReasonServerError, err})
 	}
 	return schemas, nil
 }
 
-func (s *Schemas) explain(ctx context.Context, path string, err error) error {
-	err = fmt.Errorf("read the schemas at %s: %w", path, s.client.explain(ctx, err))
+// read gives up on a silent server, and not on a slow link.
+func (s *Schemas) read(ctx context.Context, path, hash string) ([]byte, error) {
+	request := s.client.rest.Get().AbsPath(path).SetHeader("Accept", "application/json").Timeout(0)
+	if hash != "" {
+		request.Param("hash", hash)
+	}
+	body, err := s.client.open(ctx, request, idleTimeout)
+	if err != nil {
+		return nil, explainSchemas(path, err)
+	}
+	defer body.close()
+	data, err := io.ReadAll(body)
+	if err != nil {
+		return nil, explainSchemas(path, err)
+	}
+	return data, nil
+}
+
+func explainSchemas(path string, err error) error {
+	err = fmt.Errorf("read the schemas at %s: %w", path, err)
 	if Reason(err) == ReasonUnknownKind {
 		return causeError{ReasonAPIUnavailable, err} // this 404 is the document's, not a kind's
 	}
