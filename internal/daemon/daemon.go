@@ -120,7 +120,7 @@ func (d *daemon) judge(ctx context.Context) error {
 
 func (d *daemon) declare(snapshot *source.Snapshot) {
 	d.engine.Declare(snapshot)
-	if snapshot.Pending {
+	if snapshot.Pending || snapshot.Reading() {
 		return
 	}
 	log, objects, errors := d.Log, 0, len(snapshot.Errors)

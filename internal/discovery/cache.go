@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/driftd/driftd/internal/backoff"
 	"github.com/driftd/driftd/pkg/compare"
@@ -42,6 +43,9 @@ type Cache struct {
 	kinds              []schema.GroupVersionKind
 	failures           int
 	informers          []*informer.Informer
+	// refreshErr is that of the last refresh, and failingSince is when the first of the refreshes that failed in a row began.
+	refreshErr   error
+	failingSince time.Time
 }
 
 // Interest says what the owner of a Cache needs to know.
@@ -99,7 +103,7 @@ func (c *Cache) Due() <-chan time.Time { return c.schedule.timer() }
 // Update refreshes the cache if that is due, or if there is a new kind.
 func (c *Cache) Update(ctx context.Context, interest Interest) {
 	due := c.schedule.takeDue()
-	hasNewKind := slices.ContainsFunc(interest.Kinds, func(kind schema.GroupVersionKind) bool { return !slices.Contains(c.kinds, kind) })
+	hasNewKind := !sets.New(c.kinds...).HasAll(interest.Kinds...)
 	c.kinds = interest.Kinds
 	if neverRead := c.served == nil && c.err == nil; !due && !hasNewKind && !neverRead {
 		return
@@ -113,6 +117,10 @@ func (c *Cache) Update(ctx context.Context, interest Interest) {
 		}
 		err = c.refresh(ctx)
 	}
+	if c.refreshErr == nil {
+		c.failingSince = began
+	}
+	c.refreshErr = err
 	c.scheduleNext(ctx, err, interest)
 	if hasNewKind && c.changes.changedShortlyBefore(began) {
 		c.RefreshAfterCRDChange() // that may have been the new kind's CRD, which was of no interest then
@@ -143,7 +151,9 @@ func (c *Cache) refresh(ctx context.Context) error {
 	maps.DeleteFunc(c.schemaMissingSince, func(kind schema.GroupVersionKind, _ time.Time) bool { return c.schemaErrors[kind] == nil })
 	for kind, failure := range c.schemaErrors {
 		if !errors.Is(failure, informer.ErrNoSchema) {
-			err = failure
+			if err == nil || failure.Error() < err.Error() { // the same one each time
+				err = failure
+			}
 		} else if c.schemaMissingSince[kind].IsZero() {
 			c.schemaMissingSince[kind] = time.Now()
 		}
@@ -226,6 +236,14 @@ func (c *Cache) Preferred(kind schema.GroupKind) (informer.Resource, error) {
 
 // Served returns the last successful discovery, which is nil if there has been none, and the error of the latest.
 func (c *Cache) Served() (*informer.Discovery, error) { return c.served, c.err }
+
+// Outdated returns why an older answer is still in force, once refreshes have failed for longer than a watch's grace.
+func (c *Cache) Outdated() error {
+	if c.served == nil || time.Since(c.failingSince) < c.client.Timing().Grace {
+		return nil
+	}
+	return c.refreshErr
+}
 
 // Stop ends the watches.
 func (c *Cache) Stop() {

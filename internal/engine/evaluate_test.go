@@ -11,6 +11,7 @@ import (
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/pkg/informer"
+	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -188,6 +189,24 @@ func TestSubscribersHearNothingWhileAVerdictIsPending(t *testing.T) {
 		f.send(informer.Event{Err: informer.ErrPending})
 		if len(f.changes) != heard {
 			f.Errorf("the old verdict was published with no live object: %+v", f.changes[heard])
+		}
+	})
+}
+
+func TestASlowSourceLeavesNoneOfItsObjectsInSync(t *testing.T) {
+	withFixture(t, func(f *fixture) {
+		a, other := app("", &source.Policy{}, configMap("a.yaml", "a: x")), app("helm:shop/web", &source.Policy{}, &manifest.Snapshot{})
+		f.declare(a, other)
+		f.list("a=x:helm")
+		for slow, want := range map[*source.Application]string{other: "in_sync", a: "unknown:" + reasonOverdue} {
+			slow.ReadingSince = time.Now()
+			f.declare(a, other)
+			f.reports("in_sync")
+			time.Sleep(f.table.maxWait + time.Second)
+			f.reports(want)
+			slow.ReadingSince = time.Time{}
+			f.declare(a, other)
+			f.reports("in_sync")
 		}
 	})
 }

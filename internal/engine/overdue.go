@@ -7,9 +7,16 @@ import (
 )
 
 // overdueSince returns when the news came that a record has waited too long for, or 0 if its
-// verdict stands. A snapshot that is not planned yet is news for every record. It is called with mu held.
+// verdict stands. A snapshot that is not planned yet is news for every record, and a source's
+// slow read for each of its own. It is called with mu held.
 func (t *table) overdueSince(r *record, now time.Duration) time.Duration {
-	for _, since := range [...]time.Duration{r.waitingSince, t.unplannedSince} {
+	var readingSince time.Duration
+	if a := r.declaration.application; a != nil {
+		if began, ok := t.meta.readingSince[a.name]; ok {
+			readingSince = began.Sub(t.started)
+		}
+	}
+	for _, since := range [...]time.Duration{r.waitingSince, t.unplannedSince, readingSince} {
 		if since != 0 && now-since > t.maxWait {
 			return since
 		}
@@ -34,16 +41,41 @@ func (t *table) snapshotPlanned(isLatest func() bool) {
 	defer t.mu.Unlock()
 	now := time.Since(t.started)
 	if t.overdueSince(&record{}, now) != 0 {
-		// Writers that saw Current == false are waiting for a Change.
-		for _, r := range t.order {
-			if r.isOutOfSync() {
-				t.enqueue(r)
-			}
-		}
+		t.requeueOutOfSync()
 	}
 	if t.unplannedSince = 0; !isLatest() {
 		t.unplannedSince = now
 	}
+}
+
+// requeueOutOfSync is for writers that saw Current == false, and are waiting for a Change. It is called with mu held.
+func (t *table) requeueOutOfSync() {
+	for _, r := range t.order {
+		if r.isOutOfSync() {
+			t.enqueue(r)
+		}
+	}
+}
+
+// awaitFirstVerdicts starts the wait of the objects that have been declared since the engine was ready.
+func (t *table) awaitFirstVerdicts() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !t.wasReady() {
+		return
+	}
+	for _, r := range t.order {
+		if r.state.object == nil && r.waitingSince == 0 {
+			r.waitingSince = time.Since(t.started)
+		}
+	}
+}
+
+// slowReadEnded is called once the records stand for what a slow read has found.
+func (t *table) slowReadEnded() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.requeueOutOfSync()
 }
 
 // signalOverdue signals errorsChanged as verdicts turn overdue and recover, which no event marks.

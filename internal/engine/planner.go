@@ -129,14 +129,23 @@ func (p *planner) plan(ctx context.Context, snapshot *source.Snapshot) {
 	if len(changed) > 0 || !maps.Equal(oldKinds, p.kinds) {
 		p.scalableNamespaces = p.findScalableNamespaces()
 	}
+	if len(changed) > 0 {
+		p.table.awaitFirstVerdicts()
+	}
 	p.autoscalers.Follow(ctx, p.scalableNamespaces)
 	p.updateSelections(changed)
 
 	meta := newReportMeta(snapshot, slices.Collect(maps.Values(p.kinds)))
-	if snapshot != p.snapshot && len(meta.errors) == 0 {
+	if snapshot != p.snapshot && len(meta.errors) == 0 && !snapshot.Reading() {
 		p.loadedAt = time.Now().UTC().Truncate(time.Second)
 	}
 	meta.loadedAt = p.loadedAt
+	if err := p.discovery.Outdated(); err != nil {
+		meta.discoveryError = &report.Error{Reason: informer.Reason(err), Message: "the kinds and schemas in use may be out of date: " + err.Error()}
+	}
+	if p.snapshot != nil && p.snapshot != snapshot && p.snapshot.Reading() {
+		defer p.table.slowReadEnded()
+	}
 	p.snapshot, p.desired, p.initialLoadDone = snapshot, next, p.initialLoadDone || len(p.counts) > 0
 	if p.applySet != nil {
 		p.updateOrphans(ctx, &meta)

@@ -40,6 +40,8 @@ func (t *table) report() (*report.Report, []*kind) {
 	now := time.Since(t.started)
 	for _, record := range t.order {
 		switch s, since := &record.state, t.overdueSince(record, now); {
+		case s.object == nil && since != 0 && t.wasReady() && record.declaration.manifest != nil:
+			r.Objects = append(r.Objects, describeOverdue(record.unjudgedObject(), t.started.Add(since), t.maxWait))
 		case s.object == nil:
 		case s.object.State != report.Unknown && since != 0:
 			r.Objects = append(r.Objects, describeOverdue(s.object, t.started.Add(since), t.maxWait))
@@ -56,8 +58,30 @@ func (t *table) report() (*report.Report, []*kind) {
 	t.mu.Unlock()
 
 	r.Errors = append(r.Errors, objectErrors(r.Objects, comparisonErrors)...)
+	// An outage that hides objects is one error.
+	if e := meta.discoveryError; e != nil && !slices.ContainsFunc(r.Errors, func(other report.Error) bool { return other.Reason == e.Reason }) {
+		r.Errors = append(r.Errors, *e)
+	}
 	countObjects(r.Applications, r.Objects)
 	return r, meta.kinds
+}
+
+func (t *table) wasReady() bool {
+	select {
+	case <-t.ready:
+		return true
+	default:
+		return false
+	}
+}
+
+// unjudgedObject names a declared object that has had no verdict.
+func (r *record) unjudgedObject() *report.Object {
+	d := r.declaration
+	return &report.Object{
+		APIVersion: d.manifest.APIVersion, Kind: r.id.Kind, Namespace: r.id.Namespace, Name: r.id.Name,
+		Source: d.manifest.Source.String(), Application: d.application.name,
+	}
 }
 
 func countObjects(applications []report.Application, objects []*report.Object) {

@@ -24,10 +24,15 @@ type reportMeta struct {
 	notes        []string
 	applications []report.Application
 	kinds        []*kind
+	// readingSince has the applications that their sources are slow to read again.
+	readingSince map[string]time.Time
+	// discoveryError is set while the kinds and schemas in use are older ones.
+	discoveryError *report.Error
 }
 
 func newReportMeta(snapshot *source.Snapshot, kinds []*kind) reportMeta {
 	meta := reportMeta{complete: !snapshot.Pending, revision: snapshot.Revision(), notes: slices.Clone(snapshot.Notes), kinds: kinds}
+	meta.readingSince = map[string]time.Time{}
 	meta.addErrors("", snapshot.Errors)
 	for _, a := range snapshot.Applications {
 		meta.addErrors(a.Name, a.Manifests.Errors)
@@ -37,6 +42,9 @@ func newReportMeta(snapshot *source.Snapshot, kinds []*kind) reportMeta {
 				skipped.Object = strings.TrimRight(object.ID{Kind: m.Kind, Namespace: m.Namespace, Name: m.Name}.String(), "/ ")
 			}
 			meta.skipped = append(meta.skipped, skipped)
+		}
+		if !a.ReadingSince.IsZero() {
+			meta.readingSince[a.Name] = a.ReadingSince
 		}
 		if a.Name != "" {
 			meta.applications = append(meta.applications, describeApplication(a))

@@ -5,6 +5,7 @@ package source
 
 import (
 	"context"
+	"time"
 
 	"sigs.k8s.io/kustomize/api/types"
 
@@ -56,6 +57,8 @@ type Application struct {
 	Uncovered string
 	// Flag is the one that would then cover it, such as "--repo", if any would.
 	Flag string
+	// ReadingSince is set, by a Publisher, while the source is slow to read the application again. Manifests may be out of date.
+	ReadingSince time.Time
 }
 
 // Rank decides which declaration counts when applications declare the same

@@ -83,16 +83,21 @@ func (s *Source) Run(ctx context.Context, publish func(*source.Snapshot)) {
 	files := &fileWatch{changed: make(chan []*manifest.Inputs)}
 	defer files.close()
 
+	publisher := source.NewPublisher(publish)
+	defer publisher.Idle()
 	var last *source.Snapshot
 	var changed []*manifest.Inputs
 	for {
+		publisher.Reading()
 		snapshot := u.update(ctx, s.upstream.Load(), changed)
 		if ctx.Err() != nil {
 			return
 		}
 		cluster.dropUnused()
 		if last == nil || !sameSnapshot(snapshot, last) {
-			publish(snapshot)
+			publisher.Publish(snapshot)
+		} else {
+			publisher.Idle()
 		}
 		if last, changed = snapshot, nil; s.options.Once {
 			return
@@ -106,6 +111,7 @@ func (s *Source) Run(ctx context.Context, publish func(*source.Snapshot)) {
 		case <-cluster.changed:
 		case changed = <-files.changed:
 		case <-cluster.discoveryDue():
+			publisher.Reading()
 			_, _ = cluster.discover() // the builds that need it report the error
 		}
 	}

@@ -70,6 +70,8 @@ func (s *Source) Follow(upstream *source.Snapshot) {
 func (s *Source) Run(ctx context.Context, publish func(*source.Snapshot)) {
 	f := startFollower(ctx, s)
 	defer f.stop()
+	publisher := source.NewPublisher(publish)
+	defer publisher.Idle()
 	var last *source.Snapshot
 	for {
 		var declared []source.HelmRelease
@@ -77,8 +79,13 @@ func (s *Source) Run(ctx context.Context, publish func(*source.Snapshot)) {
 		if upstream != nil && s.options.Declared {
 			declared = upstream.HelmReleases
 		}
-		if next := f.snapshot(ctx, declared); next != nil && upstream != nil && ctx.Err() == nil && !same(last, next) {
-			publish(next)
+		publisher.Reading()
+		switch next := f.snapshot(ctx, declared); {
+		case next == nil || upstream == nil || ctx.Err() != nil:
+		case same(last, next):
+			publisher.Idle()
+		default:
+			publisher.Publish(next)
 			last = next
 		}
 		select {
