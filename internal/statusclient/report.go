@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/source/sensitive"
 )
 
 const (
@@ -36,7 +37,7 @@ func Fetch(ctx context.Context, address string) (*report.Report, error) {
 	}
 	r, err := get(ctx, target)
 	if err != nil {
-		return nil, fmt.Errorf("get %s: %w", target.Redacted(), err)
+		return nil, fmt.Errorf("get %s: %w", sensitive.URL(target.String()), err)
 	}
 	return r, nil
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/driftd/driftd/internal/globlimit"
 )
 
 const skipExcluded = "left out by --exclude"
@@ -20,6 +22,9 @@ func parseExclusions(globs []string) (exclusions, error) {
 		pattern := strings.TrimSuffix(filepath.ToSlash(glob), "/")
 		if pattern == "" || !doublestar.ValidatePattern(pattern) {
 			return nil, fmt.Errorf("exclude %q: not a valid glob", glob)
+		}
+		if err := globlimit.Check(pattern); err != nil {
+			return nil, fmt.Errorf("exclude %q: %w", glob, err)
 		}
 		if !strings.Contains(pattern, "/") {
 			pattern = "**/" + pattern

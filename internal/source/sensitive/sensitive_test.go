@@ -19,3 +19,17 @@ func TestRedactHidesTheLongestSecretWhole(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestURL(t *testing.T) {
+	for address, want := range map[string]string{
+		"https://user:hunter2@host/a?token=hunter2": "https://host/a",
+		"https://hunter2@host":                      "https://host",
+		"https://user:hunter/2?@host/a":             "https://host/a",
+		"oci://host/a@sha256:0":                     "oci://host/a@sha256:0",
+		"git@host:a":                                "git@host:a",
+	} {
+		if got := URL(address); got != want {
+			t.Errorf("%s: got %s, want %s", address, got, want)
+		}
+	}
+}

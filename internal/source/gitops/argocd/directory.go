@@ -11,6 +11,7 @@ import (
 
 	"github.com/gobwas/glob"
 
+	"github.com/driftd/driftd/internal/globlimit"
 	"github.com/driftd/driftd/internal/source/gitops/build"
 )
 
@@ -62,11 +63,11 @@ func (b *builder) addFile(at location, file string) error {
 
 // selector tells which files count, by their path from the source's folder. In its globs, * also matches a slash.
 func (o directoryOptions) selector() (func(file string) bool, error) {
-	include, err := glob.Compile(o.Include)
+	include, err := compileGlob(o.Include)
 	if err != nil {
 		return nil, fmt.Errorf("directory.include is not a glob: %w", err)
 	}
-	exclude, err := glob.Compile(o.Exclude)
+	exclude, err := compileGlob(o.Exclude)
 	if err != nil {
 		return nil, fmt.Errorf("directory.exclude is not a glob: %w", err)
 	}
@@ -74,4 +75,11 @@ func (o directoryOptions) selector() (func(file string) bool, error) {
 		return (o.DisableExtensionFilter || slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, path.Ext(file))) &&
 			(o.Include == "" || include.Match(file)) && (o.Exclude == "" || !exclude.Match(file))
 	}, nil
+}
+
+func compileGlob(pattern string) (glob.Glob, error) {
+	if err := globlimit.Check(pattern); err != nil {
+		return nil, err
+	}
+	return glob.Compile(pattern)
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/driftd/driftd/internal/globlimit"
 	"github.com/driftd/driftd/internal/source/gitops/build"
 	"github.com/driftd/driftd/internal/source/gitops/chart"
 	"github.com/driftd/driftd/pkg/informer"
@@ -134,7 +135,7 @@ func (b *builder) resolve(ctx context.Context, at location, written string) (*bu
 	}
 	switch file := b.expand(ctx, at, written); {
 	case strings.Contains(file, "://"):
-		return nil, "", build.Uncoveredf("a remote values file: %s", b.ShowURL(strings.Split(file, "?")[0]))
+		return nil, "", build.Uncoveredf("a remote values file: %s", b.ShowURL(file))
 	case path.IsAbs(file):
 		return at.Folder, path.Clean(strings.TrimLeft(file, "/")), nil
 	default:
@@ -159,8 +160,11 @@ func (b *builder) valueFiles(ctx context.Context, at location) (values []chart.V
 	for _, f := range listed {
 		matches := []string{f.path}
 		if strings.ContainsAny(f.path, "*?[") {
-			var err error
-			if matches, err = doublestar.Glob(build.FS{Inputs: f.folder.Inputs}, f.path, doublestar.WithNoFollow()); err != nil {
+			err := globlimit.Check(f.path)
+			if err == nil {
+				matches, err = doublestar.Glob(build.FS{Inputs: f.folder.Inputs}, f.path, doublestar.WithNoFollow())
+			}
+			if err != nil {
 				return nil, fmt.Errorf("the values files %s: %w", f.path, err)
 			} else if len(matches) == 0 && !at.Helm.IgnoreMissingValueFiles {
 				return nil, fmt.Errorf("no values file matches %s", f.path)

@@ -9,9 +9,9 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
-	"github.com/gobwas/glob"
 	"github.com/itchyny/gojq"
 
 	"github.com/driftd/driftd/internal/source/gitops/build"
@@ -71,7 +71,7 @@ func (rule ignoreDifference) selects(id object.ID) bool {
 		if pattern == text || pattern == "" {
 			return pattern == text
 		}
-		compiled, err := glob.Compile(pattern)
+		compiled, err := compileGlob(pattern)
 		return err == nil && compiled.Match(text)
 	}
 	return matches(rule.Kind, id.Kind) && matches(rule.Group, id.Group) &&
@@ -86,9 +86,30 @@ var (
 		`ascii_downcase|type|length|keys|objects|arrays|strings|if|then|elif|else|end|try|empty|null|true|false)\b)*$`)
 )
 
+// Limits on an expression. Its parser recurses, and nothing interrupts the comparison of two values.
+const (
+	maxJQLength = 16 << 10
+	maxJQGrowth = 1 << 16
+)
+
+// growth bounds how many values jq code can make of one: the commas of each stage multiply those before.
+func growth(code string) float64 {
+	factor := 1.0
+	for stage := range strings.SplitSeq(code, "|") {
+		factor *= float64(1 + strings.Count(stage, ","))
+	}
+	return factor
+}
+
 func compilePath(expression string) (*gojq.Code, error) {
-	if !jqSelection.MatchString(jqData.ReplaceAllString(expression, " ")) {
+	if len(expression) > maxJQLength {
+		return nil, fmt.Errorf("it is longer than %d KiB", maxJQLength>>10)
+	}
+	switch code := jqData.ReplaceAllString(expression, " "); {
+	case !jqSelection.MatchString(code):
 		return nil, errors.New("driftd evaluates only paths, select and comparisons")
+	case growth(code) > maxJQGrowth:
+		return nil, errors.New("it multiplies its input too often")
 	}
 	query, err := gojq.Parse("path(" + expression + ")")
 	if err != nil {

@@ -68,10 +68,21 @@ type Builder func(context.Context, *Context, *Declared) *Result
 // Run builds an application. The Context that it returns has the record of what was read.
 func Run(ctx context.Context, env *Environment, d *Declared, builder Builder) (*Result, *Context) {
 	c := &Context{env: env, secrets: slices.Clone(d.Secrets)}
-	r := builder(ctx, c, d)
+	r := c.run(ctx, d, builder)
 	r.redact(c.secrets)
 	c.env = nil
 	return r, c
+}
+
+func (c *Context) run(ctx context.Context, d *Declared, builder Builder) (r *Result) {
+	defer func() {
+		// Odd input makes some libraries panic, and one bad application must not end the daemon.
+		if recover() != nil {
+			r = NewResult(d.ID.Namespace)
+			r.Fail(d, errors.New("the build crashed: check its globs and expressions"))
+		}
+	}()
+	return builder(ctx, c, d)
 }
 
 // Current reports whether all that the build read, apart from files, is still the same.
@@ -115,7 +126,7 @@ func (c *Context) Checkout(ctx context.Context, url, revision string) (*Folder, 
 
 // ShowURL returns a URL fit for a message.
 func (c *Context) ShowURL(url string) string {
-	return repository.WithoutCredentials(sensitive.Redact(url, c.secrets))
+	return sensitive.URL(sensitive.Redact(url, c.secrets))
 }
 
 // Select returns the declared objects of a kind that match.

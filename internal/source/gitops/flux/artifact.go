@@ -14,6 +14,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"sigs.k8s.io/yaml"
 
+	"github.com/driftd/driftd/internal/globlimit"
 	"github.com/driftd/driftd/internal/source/gitops/build"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
@@ -163,6 +164,11 @@ func (t tree) copy(from *artifact, pattern string, op copyOperation) error {
 		return errors.New("the destination must start with @artifact/")
 	case op.Strategy == "Extract":
 		return build.Uncoveredf("its ArtifactGenerator extracts an archive")
+	}
+	for _, exclude := range op.Exclude {
+		if err := globlimit.Check(exclude); err != nil {
+			return err
+		}
 	}
 	base := literalPrefix(pattern)
 	if _, err := from.Stat(base); err != nil {

@@ -18,11 +18,7 @@ import (
 	"github.com/driftd/driftd/pkg/object"
 )
 
-const (
-	substituteKey = "kustomize.toolkit.fluxcd.io/substitute"
-	// maxSubstituted bounds the text that variables may add to one object. The API server takes far less.
-	maxSubstituted = 16 << 20
-)
+const substituteKey = "kustomize.toolkit.fluxcd.io/substitute"
 
 // postBuild substitutes variables, if there are any, and then sets commonMetadata. An object that fails is left out.
 func (b *builder) postBuild(v *variables) {
@@ -126,27 +122,25 @@ func (v *variables) expand(text string) (expanded string, usedSecret bool, err e
 			err = errors.New("a ${...} expression cannot be evaluated")
 		}
 	}()
+	if err := v.checkLimits(text); err != nil {
+		return "", false, err
+	}
 	template, err := envsubst.Parse(text)
 	if err != nil {
 		return "", false, fmt.Errorf("a ${...} expression is malformed (%w): write $${...} to keep the text", err)
 	}
 	kept := map[string]bool{} // variables that may be in a source that cannot be read
 	for {
-		last, size := "", 0
+		last := ""
 		expanded, err = template.Execute(func(name string) (string, bool) {
 			variable, found := v.values[name]
-			last, size, usedSecret = name, size+len(variable.value), usedSecret || variable.secret
-			switch {
-			case size > maxSubstituted:
-				return "", true
-			case kept[name]:
+			last, usedSecret = name, usedSecret || variable.secret
+			if kept[name] {
 				return "${" + name + "}", true
 			}
 			return variable.value, found || !v.strict && len(v.unknown) == 0
 		})
 		switch {
-		case size > maxSubstituted:
-			return "", usedSecret, fmt.Errorf("its variables add more than %d MiB", maxSubstituted>>20)
 		case err == nil:
 			return expanded, usedSecret, nil
 		case len(v.unknown) == 0 || kept[last]:

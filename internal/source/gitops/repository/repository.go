@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftd/driftd/internal/source/sensitive"
 	"github.com/driftd/driftd/pkg/manifest"
 )
 
@@ -39,14 +40,14 @@ func NewConfig(paths, repos []string) (*Config, error) {
 		source, dir := flag[:max(at, 0)], flag[at+1:]
 		url, revision, _ := strings.Cut(source, "#")
 		if url == "" || dir == "" {
-			return nil, fmt.Errorf("--repo %q: want URL=DIR", WithoutCredentials(flag))
+			return nil, fmt.Errorf("--repo %q: want URL=DIR", sensitive.URL(flag))
 		}
 		if info, err := os.Stat(dir); err == nil && !info.IsDir() {
-			return nil, fmt.Errorf("--repo %s: %s is not a folder", WithoutCredentials(source), dir)
+			return nil, fmt.Errorf("--repo %s: %s is not a folder", sensitive.URL(source), dir)
 		}
 		abs, err := filepath.Abs(dir)
 		if err != nil {
-			return nil, fmt.Errorf("--repo %s: %w", WithoutCredentials(source), err)
+			return nil, fmt.Errorf("--repo %s: %w", sensitive.URL(source), err)
 		}
 		c.given = append(c.given, mapping{normalizeURL(url), revision, abs})
 	}

@@ -6,9 +6,8 @@ import (
 )
 
 var (
-	scheme      = regexp.MustCompile(`^[a-z][a-z0-9+.-]*://`)
-	credentials = regexp.MustCompile(`://[^/]*@`)
-	port        = regexp.MustCompile(`:\d+$`)
+	scheme = regexp.MustCompile(`^[a-z][a-z0-9+.-]*://`)
+	port   = regexp.MustCompile(`:\d+$`)
 )
 
 // normalizeURL gives the same text for the HTTPS, SSH and scp forms of one repository.
@@ -23,6 +22,3 @@ func normalizeURL(url string) string {
 	url = strings.TrimRight(strings.TrimSuffix(strings.Replace(host, ":", "/", 1), "/")+"/"+path, "/")
 	return strings.TrimSuffix(url, ".git")
 }
-
-// WithoutCredentials returns a URL fit for a message.
-func WithoutCredentials(url string) string { return credentials.ReplaceAllString(url, "://") }
