@@ -6,7 +6,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync/atomic"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/driftd/driftd/internal/backoff"
 	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/pkg/manifest"
 )
 
 const (
@@ -65,7 +65,7 @@ func (f *credentialFiles) run(ctx context.Context) {
 func (f *credentialFiles) reload() error {
 	var content [][]byte
 	for _, name := range []string{"tls.crt", "tls.key", "token"} {
-		data, err := os.ReadFile(filepath.Join(f.options.CertDir, name))
+		data, err := manifest.ReadRegularFile(filepath.Join(f.options.CertDir, name))
 		if err != nil {
 			return err
 		}

@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"os"
 	"sync/atomic"
@@ -120,7 +121,11 @@ func (f *followedFile) reload(log *slog.Logger, load func(path string) error) bo
 		return false
 	}
 	f.loaded = f.seen
-	if err := load(f.path); err != nil {
+	err := fmt.Errorf("%s: not a regular file", f.path) // a pipe may never end
+	if f.seen == nil || f.seen.Mode().IsRegular() {
+		err = load(f.path)
+	}
+	if err != nil {
 		f.failure.Store(&report.Error{Reason: f.reason, Message: err.Error() + "\nthe last good version stays in force"})
 		log.Error("could not reload a file, and kept its last good version", "file", f.path, "error", err)
 		return false

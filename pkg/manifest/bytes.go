@@ -24,14 +24,20 @@ func (c content) snapshot() *Snapshot {
 
 // ReadFile reads a regular file or a pipe, up to the size limit of a manifest. Its error is an *Error.
 func ReadFile(path string) ([]byte, error) {
-	var buffer bytes.Buffer
-	var failed *Error
-	if info, err := os.Stat(path); err == nil && info.Mode()&fs.ModeNamedPipe != 0 {
-		failed = readPipe(path, &buffer)
-	} else {
-		_, failed = readFile(path, &buffer)
+	if info, err := os.Stat(path); err != nil || info.Mode()&fs.ModeNamedPipe == 0 {
+		return ReadRegularFile(path)
 	}
-	if failed != nil {
+	var buffer bytes.Buffer
+	if failed := readPipe(path, &buffer); failed != nil {
+		return nil, failed.in(path)
+	}
+	return buffer.Bytes(), nil
+}
+
+// ReadRegularFile is ReadFile for a caller that must not wait: it refuses a pipe.
+func ReadRegularFile(path string) ([]byte, error) {
+	var buffer bytes.Buffer
+	if _, failed := readFile(path, &buffer); failed != nil {
 		return nil, failed.in(path)
 	}
 	return buffer.Bytes(), nil

@@ -13,7 +13,7 @@ import (
 
 const byteOrderMark = "\ufeff"
 
-// decodeText returns data as UTF-8 with Unix line ends and no byte order marks.
+// decodeText returns data as UTF-8 with Unix line ends and no byte order marks, unless it is too dense to parse.
 func decodeText(data []byte) (string, *Error) {
 	if bytes.HasPrefix(data, []byte("\x00GITCRYPT")) {
 		return "", errorAt(0, ReasonSyntax, "encrypted with git-crypt: unlock the repository")
@@ -38,6 +38,9 @@ func decodeText(data []byte) (string, *Error) {
 	if !utf8.ValidString(text) {
 		at := strings.IndexRune(text, utf8.RuneError)
 		return "", errorAt(lineOf(text, at), ReasonSyntax, "not valid UTF-8: save the file in that encoding")
+	}
+	if err := checkDensity(text); err != nil {
+		return "", err
 	}
 	return text, nil
 }

@@ -47,6 +47,9 @@ func (k *kustomizer) validateKustomization(path, dir, text string, data []byte) 
 	if err := k.validateReferences(&spec, dir, text); err != nil {
 		return nil, err
 	}
+	if err := k.checkGrowth(&spec, dir); err != nil {
+		return nil, err
+	}
 	spec.BuildMetadata = append(spec.BuildMetadata, types.OriginAnnotations)
 	err := replaceDeprecated(&spec)
 	if err == nil {

@@ -1,9 +1,11 @@
 package manifest
 
 import (
+	"encoding/base64"
 	"errors"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"gopkg.in/yaml.v3"
 )
@@ -14,6 +16,13 @@ const (
 	maxDepth     = 500
 	maxExpansion = 32 << 20 // bytes that aliases may add to a manifest
 	nodeCost     = 16       // what an aliased node counts for, beside its text
+
+	// A parsed node takes hundreds of bytes, and can be written in two. A document may have
+	// freeNodes, and one more for each bytesPerNode of its size, so that a long List still loads.
+	maxNodes     = 5_000_000
+	freeNodes    = 1_000_000
+	bytesPerNode = 8
+	documentCost = 20 // in nodes, as each document may become an object or an error
 
 	// maxTreeExpansion replaces maxExpansion for other readers. They expand
 	// aliases into trees, which take many times the memory of our JSON.
@@ -34,7 +43,43 @@ func tooManyAliases(line, limit int) *Error {
 	return errorAt(line, ReasonLimit, "aliases expand to more than %d MiB", limit>>20)
 }
 
-// CheckLimits returns an *Error if data, read as YAML, is too large, is nested
+// checkDensity refuses, without parsing it, text that has too many nodes.
+func checkDensity(text string) *Error {
+	if len(text) < freeNodes/2 {
+		return nil
+	}
+	total := 0
+	for before, section := range sections(text) {
+		nodes := estimateNodes(section)
+		if total += documentCost + nodes; total > maxNodes || nodes > freeNodes+len(section)/bytesPerNode {
+			return errorAt(before+1, ReasonLimit, "too many keys, values or documents: split it into several files")
+		}
+	}
+	return nil
+}
+
+// estimateNodes counts the punctuation that can start a node, even inside strings.
+func estimateNodes(text string) int {
+	var colons, commas, others int
+	for i := range len(text) {
+		switch text[i] {
+		case ':', '?':
+			colons++
+		case ',':
+			commas++
+		case '[', '{':
+			others++
+		case '-':
+			if i+1 < len(text) && (text[i+1] <= ' ' || text[i+1] >= utf8.RuneSelf) {
+				others++
+			}
+		}
+	}
+	// A colon stands for a key and a value, and the comma after those for nothing more.
+	return colons + max(colons, commas) + others
+}
+
+// CheckLimits returns an *Error if data, read as YAML, is too large or dense, is nested
 // too deep or has aliases that expand too far. So it does for YAML in a string,
 // such as an inline patch. Call it before data goes to another YAML parser. It
 // leaves syntax errors to that parser.
@@ -59,6 +104,9 @@ type limitChecker struct {
 // text reads the documents as one stream. If that fails it reads them one by
 // one, since some parsers go on after a broken document.
 func (c *limitChecker) text(text string) *Error {
+	if err := checkDensity(text); err != nil {
+		return err
+	}
 	expanded := c.expanded
 	if broken, err := c.stream(text); !broken {
 		return err
@@ -103,9 +151,9 @@ func (c *limitChecker) node(n *yaml.Node, at place) *Error {
 		if c.expanded += nodeCost + len(n.Value); c.expanded > maxTreeExpansion {
 			return tooManyAliases(line, maxTreeExpansion)
 		}
-	case c.embedding < maxEmbedding && mayHoldAliases(n.Value):
+	case c.embedding < maxEmbedding && (mayHoldAliases(n.Value) || n.Tag == "!!binary"):
 		c.embedding++
-		err := c.text(n.Value)
+		err := c.text(stringValue(n))
 		c.embedding--
 		if err != nil {
 			err.Source.Line = line
@@ -119,6 +167,15 @@ func (c *limitChecker) node(n *yaml.Node, at place) *Error {
 		}
 	}
 	return nil
+}
+
+// stringValue returns the text that other parsers make of a scalar.
+func stringValue(n *yaml.Node) string {
+	if n.Tag != "!!binary" {
+		return n.Value
+	}
+	decoded, _ := base64.StdEncoding.DecodeString(n.Value) // the next parser reports the error
+	return string(decoded)
 }
 
 // mayHoldAliases allows for escapes, which can spell & and * in a string inside this one.

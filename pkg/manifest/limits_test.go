@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -41,6 +42,7 @@ func TestEveryInputOfKustomizePassesTheLimits(t *testing.T) {
 			"a transformer's patch":    {"transformers: [file.txt]", transformer},
 			"an inline transformer's":  {"transformers: [" + strconv.Quote(transformer) + "]", ""},
 			"one spelled with escapes": {"transformers: [" + strconv.Quote(escape(transformer)) + "]", ""},
+			"a patch in base64":        {"patches: [{patch: !!binary " + base64.StdEncoding.EncodeToString([]byte(bomb)) + "}]", ""},
 			"a schema":                 {"openapi: {path: file.txt}", bomb},
 			"replacements":             {"replacements: [{path: file.txt}]", bomb},
 		} {
@@ -54,15 +56,60 @@ func TestEveryInputOfKustomizePassesTheLimits(t *testing.T) {
 	}
 }
 
-func TestJSONPatchCannotDoubleForEver(t *testing.T) {
-	dir := t.TempDir()
-	var operations []string
-	for i := range 40 {
-		operations = append(operations, fmt.Sprintf(`{"op":"copy","from":"/data","path":"/data/k%d"}`, i))
+func TestDenseTextIsRefusedUnparsed(t *testing.T) {
+	for _, text := range []string{
+		"[" + strings.Repeat("a,", 2*freeNodes) + "]",
+		strings.Repeat("-\n", 2*freeNodes),
+		strings.Repeat("{}", 2*freeNodes),
+		strings.Repeat("a\n---\n", maxNodes/documentCost),
+		strings.Repeat("["+strings.Repeat("a,", maxNodes/10)+"]\n---\n", 10),
+	} {
+		expect(t, Parse("a.yaml", []byte(text)), "!"+ReasonLimit)
+		_, parseErr := ParseYAML("a.yaml", []byte(text))
+		if parseErr == nil || CheckLimits("a.yaml", []byte(text)) == nil {
+			t.Errorf("%.20q is not refused", text)
+		}
 	}
-	write(t, dir+"/a.yaml", objectStart+"data: {k: "+strings.Repeat("v", 1000)+"}\n")
-	write(t, dir+"/kustomization.yaml", "resources: [a.yaml]\npatches: [{target: {name: a}, patch: '["+strings.Join(operations, ",")+"]'}]\n")
-	expect(t, loaderOf(t, dir).Load(), "!"+ReasonKustomize)
+}
+
+func TestALongListIsNotDense(t *testing.T) {
+	const item = `{"apiVersion":"v1","kind":"Service","metadata":{"name":"web","labels":{"app":"web"}},"spec":{"ports":[{"name":"http","port":80}]}},`
+	if err := checkDensity(`{"kind":"List","items":[` + strings.Repeat(item, 100_000) + "]}"); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestKustomizeCannotDoubleForEver(t *testing.T) {
+	times := func(n int, line string) (text string) {
+		for i := range n {
+			text += strings.ReplaceAll(line, "#", strconv.Itoa(i)) + "\n"
+		}
+		return text
+	}
+	const (
+		copyData    = "{op: copy, from: /data, path: /data/k#}"
+		nest        = "- {source: {fieldPath: data}, targets: [{select: {name: a}, fieldPaths: [data.k#], options: {create: true}}]}"
+		prepend     = "- {source: {fieldPath: data.k}, targets: [{select: {name: a}, fieldPaths: [data.k], options: {delimiter: /, index: -1}}]}"
+		transformer = "apiVersion: builtin\nkind: PatchTransformer\nmetadata: {name: p}\ntarget: {name: a}\npatch: |\n"
+		limit       = "!" + ReasonLimit
+	)
+	for name, c := range map[string]struct{ kustomization, file, want string }{
+		"one patch":            {"patches: [{target: {name: a}, path: file}]", times(40, "- "+copyData), limit},
+		"a transformer":        {"transformers: [file]", transformer + times(40, "  - "+copyData), "!" + ReasonKustomize},
+		"many patches":         {"patches:\n" + times(40, "- {target: {name: a}, patch: '- "+copyData+"'}"), "", limit},
+		"replacements":         {"replacements:\n" + times(40, prepend), "", limit},
+		"a file of them":       {"replacements: [{path: file}]", times(40, nest), limit},
+		"a recursive type":     {"crds: [file]", "A: {Schema: {properties: {apiVersion: {}, kind: {}, metadata: {}, spec: {$ref: A}}}}", limit},
+		"one value many times": {"replacements:\n" + times(40, strings.Replace(nest, "fieldPath: data", "fieldPath: data.k", 1)), "", "a"},
+	} {
+		dir := t.TempDir()
+		write(t, dir+"/a.yaml", objectStart+"data: {k: "+strings.Repeat("v", 1000)+"}\n")
+		write(t, dir+"/kustomization.yaml", "resources: [a.yaml]\n"+c.kustomization)
+		write(t, dir+"/file", c.file)
+		if got := summary(loaderOf(t, dir).Load()); got != c.want {
+			t.Errorf("%s: got %s, want %s", name, got, c.want)
+		}
+	}
 }
 
 func TestCycleIsNamed(t *testing.T) {

@@ -47,10 +47,7 @@ func readGit(root string) *gitState {
 
 // readText returns "" for a file that cannot be read: all of git's are optional.
 func readText(path string) string {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	data, _ := manifest.ReadFile(path)
+	data, _ := manifest.ReadRegularFile(path)
 	return string(bytes.TrimSpace(data))
 }
 
@@ -140,7 +137,7 @@ func (g *gitState) peel(hash string) string {
 	if !commitPrefix.MatchString(hash) {
 		return hash
 	}
-	stored, err := manifest.ReadFile(filepath.Join(g.dir, "objects", hash[:2], hash[2:]))
+	stored, err := manifest.ReadRegularFile(filepath.Join(g.dir, "objects", hash[:2], hash[2:]))
 	if err != nil {
 		return hash
 	}
