@@ -39,6 +39,25 @@ func TestARunawayTemplateIsEnded(t *testing.T) {
 	}
 }
 
+func TestErrorsQuoteNoValue(t *testing.T) {
+	const values = "password: hunter2"
+	for _, c := range []struct{ template, values, want string }{
+		{`{{ range .Values.password }}{{ end }}`, values, "templates/a.yaml:1:16: at <.Values.password>: range can't iterate"},
+		{`{{ tpl (printf "{{%s}}" .Values.password) . }}`, values, "error calling tpl"},
+		{`{{ fail (print "too short: " .Values.password) }}`, values, "templates/a.yaml:1:3"},
+		{`{{ required "set a host" .Values.host }}`, values, "set a host"},
+		{`{{ .Values.db.host }}`, values, "at <.Values.db.host>: nil pointer"},
+		{"", "password: *hunter2", "cannot load values.yaml"},
+		{"", "password: {{hunter2}}", "invalid map key"},
+	} {
+		r := request(c.template, Limits{})
+		r.Files["values.yaml"] = []byte(c.values)
+		if _, err := Render(t.Context(), r); err == nil || strings.Contains(err.Error(), "hunter2") || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s with %s: got %v, want %q", c.template, c.values, err, c.want)
+		}
+	}
+}
+
 func TestCancellingEndsTheRender(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 	defer cancel()

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -30,7 +29,7 @@ func (r *Rendered) render(request Request) error {
 	for _, output := range []*Output{&r.First, &r.Second} {
 		chart, err := load(request.Files)
 		if err != nil {
-			return err
+			return explainLoad(err)
 		}
 		if r.Missing = missingDependencies(chart); len(r.Missing) > 0 {
 			return nil
@@ -80,7 +79,7 @@ func renderOnce(chart *chartv2.Chart, request Request, functions template.FuncMa
 	}
 	texts, err := engine.Engine{CustomTemplateFuncs: functions}.RenderWithContext(context.Background(), chart, top)
 	if err != nil {
-		return nil, errors.New(summarize(err.Error()))
+		return nil, explainTemplate(err, chart)
 	}
 	if !request.SkipCRDs {
 		for _, crd := range chart.CRDObjects() {
@@ -98,16 +97,6 @@ func renderOnce(chart *chartv2.Chart, request Request, functions template.FuncMa
 		return nil, fmt.Errorf("its templates gave more than %d MiB", maxOutput>>20)
 	}
 	return output, nil
-}
-
-// summarize puts a message on one line, and keeps both ends of a long one: a trace of includes has the cause last.
-func summarize(message string) string {
-	const half = 250
-	text := []rune(strings.Join(strings.Fields(message), " "))
-	if len(text) <= 2*half {
-		return string(text)
-	}
-	return string(text[:half]) + " ... " + string(text[len(text)-half:])
 }
 
 func (r Request) mergedValues() (map[string]any, error) {

@@ -1,0 +1,48 @@
+package chart
+
+import (
+	"bytes"
+	"errors"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"helm.sh/helm/v4/pkg/chart/common"
+	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
+)
+
+// Helm's messages may quote a value, and any value may be meant for a Secret. So only parts that hold none are kept.
+const withheld = "the rest of the message may quote a value: run helm template to see it"
+
+var (
+	loadPhrases = regexp.MustCompile(`cannot load [\w.-]+|error unpacking (subchart )?(tar )?[\w.-]+( in [\w.-]+)?|Chart.yaml file is missing|` +
+		`validation: [^"]*|yaml: line \d+: [a-z ',:-]+|unknown anchor|contains itself|excessive aliasing|invalid map key|cannot unmarshal \w+ into Go`)
+
+	position       = regexp.MustCompile(`[\w./-]+/templates/[\w./-]+(:\d+)+`)
+	templateCauses = regexp.MustCompile(`at <[$\w]*(\.\w+)+>|error calling \w+|nil pointer evaluating|can't evaluate field|range can't iterate|` +
+		`wrong type for value|wrong number of args|invalid value|incompatible types|index out of range|no template|cannot parse template|nested reference`)
+	// ownMessage matches a syntax error, and what fail or required says.
+	ownMessage = regexp.MustCompile(`(?s)^(parse|execution) error (?:at|in) \([^)]*\): (.*)`)
+)
+
+func explainLoad(err error) error {
+	return errors.New(strings.Join(append(loadPhrases.FindAllString(err.Error(), 4), withheld), ": "))
+}
+
+func explainTemplate(err error, chart *chartv2.Chart) error {
+	message := err.Error()
+	// A syntax error comes before any value is read.
+	if own := ownMessage.FindStringSubmatch(message); own != nil && (own[1] == "parse" || isWrittenIn(chart, own[2])) {
+		return errors.New(strings.Join(strings.Fields(message), " "))
+	}
+	// A trace of includes has the cause last.
+	causes := templateCauses.FindAllString(message, -1)
+	return errors.New(strings.Join(slices.Concat(position.FindAllString(message, 1), causes[max(0, len(causes)-2):], []string{withheld}), ": "))
+}
+
+// isWrittenIn reports whether text is a string in a template, and so was not made from values.
+func isWrittenIn(chart *chartv2.Chart, text string) bool {
+	return slices.ContainsFunc(chart.Templates, func(f *common.File) bool { return bytes.Contains(f.Data, []byte(strconv.Quote(text))) }) ||
+		slices.ContainsFunc(chart.Dependencies(), func(c *chartv2.Chart) bool { return isWrittenIn(c, text) })
+}
