@@ -51,13 +51,20 @@ func (g *options) connect() (*cluster, error) {
 	overrides.Timeout = "" // client-go's own limit would cut every watch
 	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &overrides)
 
+	if err := checkKubeconfig(rules); err != nil {
+		return nil, fmt.Errorf("read kubeconfig: %w", err)
+	}
+	if err := checkCredentialFiles(loader, &overrides); err != nil {
+		return nil, fmt.Errorf("read credentials: %w", err)
+	}
 	config, err := loader.ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, noCluster(loader, rules)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("read kubeconfig: %w", err)
+		return nil, fmt.Errorf("read kubeconfig: %s", explainKubeconfig(loader, err))
 	}
+	moveCredentials(config)
 	namespace, _, err := loader.Namespace()
 	if err != nil {
 		return nil, fmt.Errorf("read kubeconfig: %w", err)
