@@ -9,8 +9,6 @@ import (
 	"io"
 	"slices"
 
-	"sigs.k8s.io/yaml"
-
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/source/sensitive"
 	"github.com/driftd/driftd/internal/text"
@@ -78,12 +76,9 @@ func (e entry) masked() ([]byte, error) {
 	if e.scope == namespaced && e.id.Namespace != "" && metadata != nil {
 		metadata["namespace"] = e.id.Namespace
 	}
-	if e.mayBeSecret() {
-		content = maskSecret(content)
-	}
-	var masked any = content
+	var masked any = maskObject(e.GroupVersionKind(), content)
 	for _, steps := range e.application.Policy.Sensitive[e.Object] {
 		masked = sensitive.Mask(masked, steps)
 	}
-	return yaml.Marshal(masked)
+	return marshal(masked, e.JSON)
 }

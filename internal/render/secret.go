@@ -1,18 +1,65 @@
 package render
 
 import (
+	"maps"
+	"reflect"
 	"regexp"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/driftd/driftd/internal/source/sensitive"
 )
 
 // mayBeSecret is also true of a mistyped Secret: a kind that is neither built in
-// nor in a custom resource's group, which has a dot.
-func (e entry) mayBeSecret() bool {
-	return !strings.Contains(e.id.Group, ".") && (e.Kind == "Secret" || !scheme.Scheme.Recognizes(e.GroupVersionKind()))
+// nor in a custom resource's group, which has a dot, or one of a Secret's shape.
+func mayBeSecret(gvk schema.GroupVersionKind, content map[string]any) bool {
+	return isSecretShaped(content) || !strings.Contains(gvk.Group, ".") && (gvk.Kind == "Secret" || !scheme.Scheme.Recognizes(gvk))
+}
+
+func isSecretShaped(content map[string]any) bool {
+	return content["kind"] == "Secret" && (content["data"] != nil || content["stringData"] != nil)
+}
+
+// maskObject masks a Secret, or what another object has of one: a missing --- leaves
+// a Secret's data in the next object, and a template may hold whole Secrets.
+func maskObject(gvk schema.GroupVersionKind, content map[string]any) map[string]any {
+	if mayBeSecret(gvk, content) {
+		return maskSecret(content)
+	}
+	for _, field := range []string{"data", "stringData"} {
+		if v, ok := content[field]; ok && (field != "data" || lacksData(gvk)) {
+			content[field] = maskValues(v)
+		}
+	}
+	maskEmbedded(content)
+	return content
+}
+
+// lacksData reports whether a kind is built in, and has no such field.
+func lacksData(gvk schema.GroupVersionKind) bool {
+	typed, err := scheme.Scheme.New(gvk)
+	return err == nil && !reflect.ValueOf(typed).Elem().FieldByName("Data").IsValid()
+}
+
+func maskEmbedded(v any) {
+	switch v := v.(type) {
+	case []any:
+		for _, item := range v {
+			maskEmbedded(item)
+		}
+	case map[string]any:
+		if isSecretShaped(v) {
+			masked := maskSecret(v)
+			clear(v)
+			maps.Copy(v, masked)
+			return
+		}
+		for _, member := range v {
+			maskEmbedded(member)
+		}
+	}
 }
 
 var (
@@ -66,8 +113,8 @@ func maskValues(v any) any {
 		return sensitive.Hidden
 	}
 	masked := map[string]any{}
-	for key := range values {
-		if !validKey.MatchString(key) {
+	for key, v := range values {
+		if v == nil || !validKey.MatchString(key) { // a value alone reads as a key with none
 			key = sensitive.Hidden
 		}
 		masked[key] = sensitive.Hidden

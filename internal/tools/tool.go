@@ -5,6 +5,7 @@ package tools
 import (
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // Tool is all that is known of one program. In a manager's name, a key, a kind
@@ -150,6 +151,10 @@ func (m Mark) findIn(values map[string]string) string {
 	}
 	for _, item := range items {
 		if item = strings.TrimSpace(item); m.accepts(item) {
+			// Any more may be the next lines of a Secret, indented too far.
+			if end := strings.IndexFunc(item, unicode.IsSpace); end >= 0 {
+				item = item[:end] + " ..."
+			}
 			return m.Key + ": " + item
 		}
 	}

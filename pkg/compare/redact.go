@@ -94,7 +94,7 @@ func knownNames(in Input) func(name string) bool {
 	var walk func(v any, f *field)
 	walk = func(v any, f *field) {
 		for name, child := range asMap(v) {
-			if cf := f.child(name); cf != nil && (f.fields[name] != nil || validSecretKey.MatchString(name)) {
+			if cf := f.child(name); cf != nil && (f.fields[name] != nil || child != nil && validSecretKey.MatchString(name)) {
 				add(name)
 				walk(child, cf)
 			}

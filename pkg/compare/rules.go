@@ -102,7 +102,7 @@ const (
 
 var ruleAnnotations = []string{ignoreAnnotation, ignorePathsAnnotation, ignoreManagersAnnotation}
 
-// annotatedRules reads the rules in a manifest's annotations. For a Secret, an error quotes none of their text.
+// annotatedRules reads the rules in a manifest's annotations. For a Secret, only a valid path is quoted.
 func annotatedRules(annotations map[string]any, secret bool) ([]Rule, error) {
 	var keys []string
 	for key := range annotations {
@@ -123,6 +123,12 @@ func annotatedRules(annotations map[string]any, secret bool) ([]Rule, error) {
 				Message: fmt.Sprintf("annotation %s: %v", key, err),
 				Steps:   []string{"metadata", "annotations", key},
 			}}
+		}
+		for i, rule := range more {
+			// A block of text may have taken in the lines below it, and any line is a manager's name.
+			if secret && len(rule.Managers) > 0 {
+				more[i].Source = fmt.Sprintf("%s: entry %d", key, i+1)
+			}
 		}
 		rules = append(rules, more...)
 	}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
@@ -56,6 +57,19 @@ func checkSecretKeys(secret map[string]any) error {
 			if !validSecretKey.MatchString(key) {
 				message := "a key of " + steps[len(steps)-1] + " is not valid; it is not shown, as it may be part of a value"
 				return &Error{Problem{Reason: reasonUnreadable, Message: message, Steps: append(steps, key)}}
+			}
+		}
+	}
+	return checkSecretMetadata(secret)
+}
+
+// checkSecretMetadata refuses a field that findings show, if it has run on into the lines below it.
+func checkSecretMetadata(secret map[string]any) error {
+	for _, name := range []string{"labels", "finalizers", "ownerReferences"} {
+		for _, leaf := range leaves(dig(secret, "metadata", name)) {
+			if text, _ := leaf.(string); strings.ContainsAny(text, " \t\n") {
+				message := "a value in " + name + " has a space in it: is the next line indented too far? It is not shown, as it may hold a secret value"
+				return &Error{Problem{Reason: reasonUnreadable, Message: message, Steps: []string{"metadata", name}}}
 			}
 		}
 	}

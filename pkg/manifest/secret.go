@@ -2,16 +2,31 @@ package manifest
 
 import "strings"
 
-// checkSecretIdentity refuses a Secret whose apiVersion, kind, namespace or name has
-// run on into the lines below it. Those four are shown everywhere, and would now hold values.
+// checkSecretIdentity refuses what may be a Secret, if a slip has put its values where they would be shown.
 func (p *parser) checkSecretIdentity(o *Object, top fields, line int) {
 	kind, _, _ := strings.Cut(o.Kind, " ")
-	if !strings.EqualFold(kind, "Secret") && !top.has("stringData") {
+	if !strings.EqualFold(kind, "Secret") && !top.has("stringData") && !top.has("data") {
 		return
 	}
+	// These four are shown everywhere, and may have run on into the lines below them.
 	for _, field := range [][2]string{{"apiVersion", o.APIVersion}, {"kind", o.Kind}, {"metadata.namespace", o.Namespace}, {"metadata.name", o.Name}} {
 		if strings.ContainsAny(field[1], " \t\n") {
-			p.fail(errorAt(line, ReasonInvalid, "the Secret's %s has a space in it: is the next line indented too far? It is not shown, as it may hold a value", field[0]))
+			p.fail(errorAt(line, ReasonInvalid, "the object's %s has a space in it: is the next line indented too far? It is not shown, as it may hold a secret value", field[0]))
 		}
 	}
+	if o.Kind == "ConfigMap" && top.keepsDataOfSecret() {
+		p.fail(errorAt(line, ReasonInvalid, "the ConfigMap would take the data of the Secret above it: is a --- missing?"))
+	}
+}
+
+// keepsDataOfSecret reports whether a Secret and the object after it, with no --- between them, have one set of data.
+func (f fields) keepsDataOfSecret() bool {
+	secret, sets := false, 0
+	for _, m := range f {
+		secret = secret || m.key == "kind" && m.value.Value == "Secret"
+		if m.key == "data" || m.key == "stringData" {
+			sets++
+		}
+	}
+	return secret && sets == 1 && f.has("data")
 }

@@ -100,6 +100,17 @@ var mistakes = []string{
 	"{apiVersion: v1, kind: Secret, metadata: {name: NAME, namespace: shop password VALUE}}",
 	"{apiVersion: v1, kind: Secret password VALUE, metadata: {name: NAME}}",
 	"{apiVersion: v1 password VALUE, kind: Secret, metadata: {name: NAME}}",
+	"{apiVersion: v1, kind: Secrets, metadata: {name: NAME password VALUE}, data: {a: b}}",
+	"{apiVersion: core.k8s.io/v1, kind: Secret, metadata: {name: NAME}, data: {a: VALUE}}",
+	"{apiVersion: v1, kind: ConfigMap, metadata: {name: NAME}, stringData: {a: VALUE}}",
+	"{apiVersion: v1, kind: Secret, metadata: {name: NAME}, stringData: {password, VALUE}}",
+	"{apiVersion: v1, kind: Secret, metadata: {name: NAME, finalizers: [a.io/b password=VALUE]}}",
+	"{apiVersion: v1, kind: Secret, metadata: {name: NAME, ownerReferences: [{uid: u password VALUE}]}}",
+	"{apiVersion: v1, kind: Secret, metadata: {name: NAME, annotations: {argocd.argoproj.io/hook: PreSync password VALUE}}}",
+	`{apiVersion: v1, kind: Secret, metadata: {name: NAME, annotations: {driftd.io/ignore-managers: "helm\npassword: VALUE"}}}`,
+	"{apiVersion: v1, kind: Secret, metadata: {name: a}, data: {a: VALUE}, kind: ConfigMap, metadata: {name: NAME}}",
+	"{apiVersion: v1, kind: Secret, metadata: {name: a}, data: {a: VALUE}, kind: ServiceAccount, metadata: {name: NAME}}",
+	"{apiVersion: example.com/v1, kind: Template, metadata: {name: NAME}, objects: [{kind: Secret, stringData: {a: VALUE}}]}",
 	`{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "NAME"}, "stringData": {"a": "VALUE" "b": VALUE}}`,
 }
 

@@ -47,7 +47,8 @@ func plant(t *testing.T, e *harness.Env) {
 	}
 	for i, text := range mistakes {
 		name := fmt.Sprint("mistake-", i)
-		declare(name, strings.NewReplacer("NAME", name, "VALUE", marker).Replace(text))
+		e.Declare(name+".yaml", strings.NewReplacer("NAME", name, "VALUE", marker).Replace(text))
+		live = append(live, secret(random, name, "old"))
 	}
 	for i, text := range kustomizations {
 		e.Declare(fmt.Sprintf("overlay-%d/kustomization.yaml", i), strings.ReplaceAll(text, "VALUE", marker))
@@ -178,4 +179,29 @@ func TestPasswordInTheServersURL(t *testing.T) {
 			search(t, command+" at "+host, e.Driftd(e.Admin, args...).Output())
 		}
 	}
+}
+
+func TestCredentialsInTheKubeconfig(t *testing.T) {
+	t.Parallel()
+	e := harness.New(t)
+	e.Declare("a.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}")
+	const server = "server: 'https://HOST'"
+	for _, c := range []struct{ cluster, user, want string }{
+		{"server: 'https://VALUE@HOST'", "token: a", "refused"},
+		{"server: 'https://HOST/?token=VALUE'", "token: a", "refused"},
+		{server + ", proxy-url: 'http://user:VALUE@127.0.0.1:port'", "token: a", "proxy-url"},
+		{server + ", proxy-url: 'ftp://user:VALUE@HOST'", "token: a", "proxy-url"},
+		{server, "client-certificate: a, client-key: " + strings.Repeat("VALUE", 20), "client-key"},
+		{server, "password: *VALUE", "unknown anchor"},
+		{server, "password: {{VALUE}}", "invalid map key"},
+		{server, "token: VALUE}}, {name: a, user: {token: VALUE", `duplicate name "a"`},
+	} {
+		e.Write("kubeconfig", strings.NewReplacer("VALUE", marker, "HOST", e.Address()).Replace(fmt.Sprintf(
+			"current-context: a\ncontexts: [{name: a, context: {cluster: a, user: a}}]\nclusters: [{name: a, cluster: {%s}}]\nusers: [{name: a, user: {%s}}]",
+			c.cluster, c.user)))
+		for _, command := range []string{"rbac manifests", "status"} {
+			search(t, fmt.Sprint(command, c), e.Driftd(e.Admin, append(strings.Fields(command), "--kubeconfig=kubeconfig")...).Output(), c.want)
+		}
+	}
+	search(t, "status", e.Driftd(e.Admin, "status", "http://"+marker+"@"+e.Address()+"/?token="+marker).Output(), "refused")
 }
