@@ -14,6 +14,7 @@ import (
 
 	"github.com/driftd/driftd/internal/config"
 	"github.com/driftd/driftd/internal/engine"
+	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/pkg/compare"
 )
 
@@ -57,7 +58,7 @@ func (g *options) startLogging(w io.Writer) error {
 	case "text":
 		g.log = slog.New(slog.NewTextHandler(w, options))
 	case "json":
-		g.log = slog.New(slog.NewJSONHandler(w, options))
+		g.log = slog.New(slog.NewJSONHandler(report.EscapeJSON(w), options))
 	default:
 		return fmt.Errorf("--log-format %q: want text or json", g.logFormat)
 	}

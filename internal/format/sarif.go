@@ -83,7 +83,7 @@ func SARIF(w io.Writer, r *report.Report, options Options) error {
 	}
 	run.Invocations = []sarifInvocation{invocation}
 
-	encoder := json.NewEncoder(w)
+	encoder := json.NewEncoder(report.EscapeJSON(w))
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(sarifLog{Schema: "https://json.schemastore.org/sarif-2.1.0.json", Version: "2.1.0", Runs: []sarifRun{run}})
 }

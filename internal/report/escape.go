@@ -17,6 +17,9 @@ type escapingWriter struct {
 	partial []byte
 }
 
+// EscapeJSON returns a writer of JSON that is safe to print on a terminal.
+func EscapeJSON(out io.Writer) io.Writer { return &escapingWriter{out: out} }
+
 const deleteCharacter = 0x7f
 
 func (w *escapingWriter) Write(p []byte) (int, error) {

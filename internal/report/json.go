@@ -12,7 +12,7 @@ import (
 // WriteJSON writes the document as encoding/json would, but as a stream: a large one is never in memory whole.
 func (r *Report) WriteJSON(w io.Writer) error {
 	raw := jsonv2.MarshalToFunc(func(e *jsontext.Encoder, value json.RawMessage) error { return e.WriteValue(jsontext.Value(value)) })
-	if err := jsonv2.MarshalWrite(&escapingWriter{out: w}, r, jsonv1.DefaultOptionsV1(), jsonv2.WithMarshalers(raw),
+	if err := jsonv2.MarshalWrite(EscapeJSON(w), r, jsonv1.DefaultOptionsV1(), jsonv2.WithMarshalers(raw),
 		jsontext.EscapeForHTML(false), jsontext.WithIndent("  ")); err != nil {
 		return err
 	}
