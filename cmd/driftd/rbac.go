@@ -16,6 +16,7 @@ import (
 	"github.com/driftd/driftd/internal/rbac"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/source/helm"
+	"github.com/driftd/driftd/internal/text"
 	"github.com/driftd/driftd/pkg/applyset"
 )
 
@@ -114,7 +115,7 @@ func (f *rbacFlags) print(cmd *cobra.Command, g *options, paths []string) error 
 
 	if f.needs.Set != "" {
 		if f.needs.Recorded, err = readRecord(cmd.Context(), c, f.needs.Set); err != nil {
-			fmt.Fprintln(cmd.ErrOrStderr(), "note: this leaves out any kind that the manifests have dropped, since the set cannot be read:", err)
+			fmt.Fprintln(cmd.ErrOrStderr(), "note: this leaves out any kind that the manifests have dropped, since the set cannot be read:", text.Safe(err.Error()))
 		}
 	}
 
@@ -134,9 +135,9 @@ func (f *rbacFlags) print(cmd *cobra.Command, g *options, paths []string) error 
 		fmt.Fprintln(cmd.ErrOrStderr(), "note: this covers the kinds and namespaces that the applications have now; print it again when they gain one")
 	}
 	for _, warning := range policy.Warnings() {
-		fmt.Fprintln(cmd.ErrOrStderr(), "note:", warning)
+		fmt.Fprintln(cmd.ErrOrStderr(), "note:", text.Safe(warning))
 	}
-	return errors.Join(append(errs, policy.Write(cmd.OutOrStdout(), f.name, account))...)
+	return joinLines(append(errs, policy.Write(cmd.OutOrStdout(), f.name, account)))
 }
 
 // readRecord returns an empty record for a set that was never applied.

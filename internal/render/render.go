@@ -32,7 +32,7 @@ func Write(w io.Writer, s *source.Snapshot) error {
 	for _, e := range entries(s) {
 		document, err := e.masked()
 		if err != nil {
-			errs = append(errs, fmt.Errorf("print %s from %s: %w", text.Safe(e.id.String()), e.Source, err))
+			errs = append(errs, fmt.Errorf("print %s from %s: %w", text.Safe(e.id.String()), text.Safe(e.Source.String()), err))
 			continue
 		}
 		fmt.Fprintf(out, "---\n# Source: %s\n", text.Safe(e.Source.String()))

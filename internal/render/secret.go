@@ -1,7 +1,6 @@
 package render
 
 import (
-	"maps"
 	"reflect"
 	"regexp"
 	"strings"
@@ -50,14 +49,12 @@ func maskEmbedded(v any) {
 			maskEmbedded(item)
 		}
 	case map[string]any:
-		if isSecretShaped(v) {
-			masked := maskSecret(v)
-			clear(v)
-			maps.Copy(v, masked)
-			return
-		}
-		for _, member := range v {
-			maskEmbedded(member)
+		for field, member := range v {
+			if isSecretShaped(v) && (field == "data" || field == "stringData") {
+				v[field] = maskValues(member)
+			} else {
+				maskEmbedded(member)
+			}
 		}
 	}
 }

@@ -80,7 +80,7 @@ func skipSelector(text string) (string, error) {
 			}
 			text = text[end:]
 		} else {
-			if strings.ContainsAny(name, `?(@" `) {
+			if strings.ContainsAny(name, "?(@\" \n") {
 				return "", errors.New(`a key is written [name="app"], with no spaces or filters`)
 			}
 			if name < previous && !strings.Contains(name, "*") {

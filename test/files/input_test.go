@@ -61,6 +61,15 @@ func TestNoOutputHasRawControls(t *testing.T) {
 	}
 }
 
+func TestALineBreakInANameStartsNoLine(t *testing.T) {
+	t.Parallel()
+	e := harness.New(t)
+	e.Declare("a\nb.yaml", "[")
+	for _, command := range []string{"check", "render", "rbac", "apply"} {
+		e.Driftd(e.Reader, command, "manifests").Exits(2).Says(`a\nb.yaml`)
+	}
+}
+
 func TestApplyOutlivesItsReader(t *testing.T) {
 	t.Parallel()
 	e := harness.New(t)
