@@ -18,11 +18,19 @@ type Folder struct {
 // Run implements Source.
 func (f Folder) Run(ctx context.Context, publish func(*Snapshot)) {
 	policy := &Policy{Namespace: f.Namespace}
+	publisher := NewPublisher(publish)
+	defer publisher.Idle()
 	supply := func(manifests *manifest.Snapshot) {
-		publish(&Snapshot{Applications: []*Application{{Manifests: manifests, Policy: policy}}})
+		publisher.Publish(&Snapshot{Applications: []*Application{{Manifests: manifests, Policy: policy}}})
 	}
 	if !f.Once {
-		f.Loader.Watch(ctx, supply)
+		f.Loader.WatchReads(ctx, supply, func(reading bool) {
+			if reading {
+				publisher.Reading()
+			} else {
+				publisher.Idle()
+			}
+		})
 		return
 	}
 	loaded := make(chan *manifest.Snapshot, 1)

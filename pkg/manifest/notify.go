@@ -19,6 +19,7 @@ type notifier struct {
 	trees      []*tree
 	watched    map[string]bool
 	nextRescan time.Time
+	onRead     func(reading bool) // may be nil
 
 	// These describe the change in progress.
 	edited       map[string]bool // the paths that events named; nil if anything may have changed
@@ -37,6 +38,12 @@ func newNotifier() *notifier {
 func (n *notifier) close() {
 	if n.watcher != nil {
 		_ = n.watcher.Close()
+	}
+}
+
+func (n *notifier) reading(now bool) {
+	if n.onRead != nil {
+		n.onRead(now)
 	}
 }
 

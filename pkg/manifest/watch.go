@@ -37,7 +37,14 @@ func (t timing) rescanAfter(cost time.Duration) time.Duration {
 // Watch publishes the first load, and then each change once the files have
 // come to rest, until ctx ends. It calls publish from its own goroutine.
 func (l *Loader) Watch(ctx context.Context, publish func(*Snapshot)) {
+	l.WatchReads(ctx, publish, nil)
+}
+
+// WatchReads is Watch, and also tells when it starts to read files, and when such a
+// read has ended with nothing to publish for now. During a read it sees no change.
+func (l *Loader) WatchReads(ctx context.Context, publish func(*Snapshot), reading func(bool)) {
 	n := newNotifier()
+	n.onRead = reading
 	defer n.close()
 	l.watch(ctx, n, publish)
 }
@@ -54,6 +61,7 @@ func (l *Loader) watch(ctx context.Context, n *notifier, publish func(*Snapshot)
 			publish(s)
 		}
 		last = s
+		n.reading(false)
 		l.awaitChange(ctx, n)
 	}
 }
@@ -62,10 +70,12 @@ func (l *Loader) watch(ctx context.Context, n *notifier, publish func(*Snapshot)
 func (l *Loader) awaitChange(ctx context.Context, n *notifier) {
 	n.reset()
 	for !n.wait(ctx, l.timing.probe) && ctx.Err() == nil {
+		n.reading(true)
 		if l.poll(ctx, n) {
 			n.lost()
 			return
 		}
+		n.reading(false)
 	}
 }
 
@@ -101,6 +111,7 @@ func (l *Loader) debounce(ctx context.Context, n *notifier) *Snapshot {
 			return nil
 		}
 
+		n.reading(true)
 		l.mu.Lock()
 		changed := l.scan(ctx, n.edited) || since.IsZero()
 		if ctx.Err() != nil { // a build may have been interrupted
@@ -118,6 +129,9 @@ func (l *Loader) debounce(ctx context.Context, n *notifier) *Snapshot {
 			return l.publish()
 		}
 		l.mu.Unlock()
+		if remaining > l.timing.suspect {
+			n.reading(false) // that wait is on purpose
+		}
 
 		// However short, the wait takes in the events from during the scan.
 		n.wait(ctx, max(remaining, l.timing.quiet/4))
