@@ -29,6 +29,8 @@ const (
 	dialTimeout = 5 * time.Second
 	// idleTimeout is how long a server may stay silent when it owes an answer.
 	idleTimeout = 30 * time.Second
+	// minProgress is the least that counts as an answer in that time, so that one which trickles for ever ends too.
+	minProgress = 16 << 10
 	// Discovery is the first request, so a server that never answers is found out sooner.
 	discoveryTimeout = 10 * time.Second
 	// loginTimeout replaces that where a credential plugin may be waiting for a person.
@@ -165,6 +167,8 @@ func (c *Client) one(ctx context.Context, request *rest.Request) (*object.Live, 
 type response struct {
 	body    io.ReadCloser
 	silence time.Duration
+	// owed is how many more bytes renew the timer.
+	owed    int
 	timer   *time.Timer
 	cancel  context.CancelCauseFunc
 	explain func(error) error
@@ -186,8 +190,12 @@ func (c *Client) open(ctx context.Context, request *rest.Request, silence time.D
 }
 
 func (r *response) Read(p []byte) (int, error) {
-	r.timer.Reset(r.silence)
+	if r.owed <= 0 {
+		r.owed = minProgress
+		r.timer.Reset(r.silence)
+	}
 	n, err := r.body.Read(p)
+	r.owed -= n
 	if err != nil && !errors.Is(err, io.EOF) {
 		err = r.explain(err)
 	}

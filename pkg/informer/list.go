@@ -77,7 +77,7 @@ func (s *session) page(list *internalversion.List) error {
 
 	list.ListMeta = metav1.ListMeta{}
 	decoder := jsontext.NewDecoder(body, jsontext.AllowDuplicateNames(true))
-	return members(decoder, func(name string) error {
+	err = members(decoder, func(name string) error {
 		switch {
 		case name == "metadata":
 			return json.UnmarshalDecode(decoder, &list.ListMeta)
@@ -86,6 +86,10 @@ func (s *session) page(list *internalversion.List) error {
 		}
 		return decoder.SkipValue()
 	})
+	if cause, ok := errors.AsType[causeError](err); ok {
+		return cause // without the decoder's words around it
+	}
+	return err
 }
 
 func (s *session) items(decoder *jsontext.Decoder, list *internalversion.List) error {
