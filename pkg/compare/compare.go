@@ -78,7 +78,7 @@ func (c *Comparator) compare(in Input, decoder *object.Decoder) (Result, error) 
 	}
 	var annotated []Rule
 	if !declared.encrypted { // its annotations may be ciphertext too
-		if annotated, err = annotatedRules(asMap(dig(declared.content, "metadata", "annotations")), isSecret(in.ID)); err != nil {
+		if annotated, err = annotatedRules(asMap(dig(declared.content, "metadata", "annotations")), in.holdsSecrets()); err != nil {
 			return Result{}, err
 		}
 	}

@@ -45,6 +45,9 @@ type parser struct {
 	foreign []int // the lines of documents that are not manifests
 }
 
+// maxErrors is how many errors of one file are listed.
+const maxErrors = 1000
+
 // parse reads one file. What it returns does not refer to data.
 func (p *parser) parse(file string, data []byte) content {
 	text, err := decodeText(data)
@@ -68,18 +71,22 @@ func (p *parser) parse(file string, data []byte) content {
 	if len(p.objects) == 0 && len(p.skipped) == 0 {
 		switch {
 		case len(p.errors) > 0:
+			p.foreign = nil
 		case len(p.foreign) > 0:
 			return skip(file, "not a manifest: it has no apiVersion and no kind")
 		default:
 			return skip(file, "it declares nothing")
 		}
-		return p.content
 	}
 	// Among manifests, this is more likely half of one.
 	for _, line := range p.foreign {
 		p.errors = append(p.errors, errorAt(line, ReasonInvalid, "the document has no apiVersion and no kind").in(file))
 	}
 	slices.SortStableFunc(p.errors, func(a, b *Error) int { return a.Source.Line - b.Source.Line })
+	if len(p.errors) > maxErrors {
+		rest := errorAt(p.errors[maxErrors].Source.Line, ReasonLimit, "%d more errors from here on are not listed", len(p.errors)-maxErrors)
+		p.errors = append(slices.Clone(p.errors[:maxErrors]), rest.in(file))
+	}
 	return p.content
 }
 
