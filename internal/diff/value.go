@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"sigs.k8s.io/yaml"
 )
 
@@ -57,11 +58,16 @@ func spell(value json.RawMessage, expand bool) []string {
 			return strings.Split(string(bytes.TrimSuffix(block, []byte("\n"))), "\n")
 		}
 	}
-	// An escaped backslash is matched first, so that what follows it is left alone.
-	return []string{strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&").Replace(string(value))}
+	return []string{unescapeHTML.Replace(string(value))}
 }
 
+// unescapeHTML matches an escaped backslash first, so that what follows it is left alone.
+var unescapeHTML = strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
+
 func decodeString(value json.RawMessage) (text string, ok bool) {
-	ok = len(value) > 0 && value[0] == '"' && json.Unmarshal(value, &text) == nil
-	return text, ok
+	if len(value) == 0 || value[0] != '"' {
+		return "", false
+	}
+	unquoted, _ := jsontext.AppendUnquote(nil, value) // only invalid UTF-8 fails, and that is replaced
+	return string(unquoted), true
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -137,7 +138,7 @@ func (e *evaluation) since() time.Time {
 // errorsOf lists what went wrong in a comparison that still gave a result. What leaves it undecided is first.
 func (e *evaluation) errorsOf(c *comparison, scalingErr error) []report.Error {
 	m := e.declaration.manifest
-	var all []report.Error
+	all := slices.Grow([]report.Error(nil), len(c.result.Problems))
 	add := func(reason, source, message string) {
 		all = append(all, report.Error{Reason: reason, Message: message, Source: source, Object: e.id.String(), Application: e.declaration.application.name})
 	}

@@ -19,9 +19,9 @@ type problem struct {
 // that explains it, or else brings its own, so that no cause goes unsaid.
 func problemsOf(r *report.Report) []*problem {
 	type key struct{ reason, detail string }
-	var problems []*problem
-	seen := map[report.Error]bool{}
-	byObject, byMessage := map[key]*problem{}, map[key]*problem{}
+	problems := make([]*problem, 0, len(r.Errors))
+	seen := make(map[report.Error]bool, len(r.Errors))
+	byObject, byMessage := map[key]*problem{}, make(map[key]*problem, len(r.Errors))
 	for _, e := range r.Errors {
 		if seen[e] {
 			continue

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -25,6 +26,9 @@ func Colour(w io.Writer) bool {
 // characters, bidirectional overrides, other invisible characters and invalid
 // UTF-8 are spelled as Go escapes.
 func Safe(s string) string {
+	if !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return s
+	}
 	var safe strings.Builder
 	safe.Grow(len(s))
 	for len(s) > 0 {
@@ -63,21 +67,21 @@ type span struct {
 
 // line writes the spans that are not empty.
 func (p *printer) line(indent int, spans ...span) {
-	var line strings.Builder
+	line := p.out.AvailableBuffer()
 	if p.gap && p.started {
-		line.WriteByte('\n')
+		line = append(line, '\n')
 	}
 	p.gap, p.started = false, true
-	line.WriteString(strings.Repeat(" ", indent))
+	line = append(line, strings.Repeat(" ", indent)...)
 	for _, s := range spans {
 		if p.Colour && s.style != plain && s.text != "" {
-			line.WriteString("\x1b[" + string(s.style) + "m" + Safe(s.text) + "\x1b[0m")
+			line = append(line, "\x1b["+string(s.style)+"m"+Safe(s.text)+"\x1b[0m"...)
 		} else {
-			line.WriteString(Safe(s.text))
+			line = append(line, Safe(s.text)...)
 		}
 	}
 	// A bufio.Writer keeps its first error for Flush.
-	_, _ = p.out.WriteString(strings.TrimRight(line.String(), " ") + "\n")
+	_, _ = p.out.Write(append(bytes.TrimRight(line, " "), '\n'))
 }
 
 // paragraph puts one blank line before the next line, unless that is the first.

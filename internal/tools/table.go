@@ -132,15 +132,17 @@ func (t *Table) IsStamp(key, value string) bool {
 
 // IsStatusField reports whether a path, as the report prints it, is in one of a kind's StatusFields.
 func (t *Table) IsStatusField(kind schema.GroupKind, path fmt.Stringer) bool {
-	return t.anyTool(func(tool *Tool) bool {
-		return slices.ContainsFunc(tool.StatusFields, func(f Field) bool {
+	for _, tool := range t.orBuiltin().tools {
+		for _, f := range tool.StatusFields {
 			if !Glob(f.Kind, kind.String()) {
-				return false
+				continue
 			}
-			rest, ok := strings.CutPrefix(path.String(), f.Path)
-			return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
-		})
-	})
+			if rest, ok := strings.CutPrefix(path.String(), f.Path); ok && (rest == "" || rest[0] == '.' || rest[0] == '[') {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (t *Table) anyTool(is func(*Tool) bool) bool {

@@ -2,6 +2,7 @@ package compare
 
 import (
 	"maps"
+	"slices"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 	"sigs.k8s.io/structured-merge-diff/v4/schema"
@@ -66,11 +67,7 @@ func diff(in Input, declared *declaration, table *tools.Table) (*comparison, err
 	c := &comparison{declared: declared, live: live, liveFinder: newFinder(live)}
 	d := differ{comparison: c, kind: declared.root.name, tools: table, at: declared.at[:0]}
 	d.children(declared.content, live, declared.root.node)
-	for _, found := range d.found {
-		if !table.IsStatusField(in.ID.GroupKind(), found.path) {
-			c.differences = append(c.differences, found)
-		}
-	}
+	c.differences = slices.DeleteFunc(d.found, func(found difference) bool { return table.IsStatusField(in.ID.GroupKind(), found.path) })
 	return c, nil
 }
 

@@ -24,7 +24,7 @@ func (j *classifier) result(decisions []decision) Result {
 		secret: isSecret(j.ID), sensitive: j.declared.treeOf(j.Sensitive, j.live),
 		declared: j.declared.finder, live: j.liveFinder,
 	}
-	for _, r := range decisions {
+	for i, r := range decisions {
 		switch {
 		case r.undecided:
 			result.Undecided = true
@@ -33,6 +33,9 @@ func (j *classifier) result(decisions []decision) Result {
 		case j.Live == nil:
 			result.Missing = true
 		default:
+			if result.Findings == nil {
+				result.Findings = make([]Finding, 0, len(decisions)-i)
+			}
 			result.Findings = append(result.Findings, j.finding(r, m))
 			result.Confirmable = result.Confirmable || r.confirmable()
 			if _, masked := m.path(r.path); masked {
@@ -42,7 +45,9 @@ func (j *classifier) result(decisions []decision) Result {
 			}
 		}
 	}
-	for _, u := range j.declared.unknownFields() {
+	unknown := j.declared.unknownFields()
+	result.Problems = slices.Grow(result.Problems, len(unknown))
+	for _, u := range unknown {
 		if r := (decision{difference: difference{path: u.path, change: Removed}}); j.ignore(&r) {
 			result.Tolerated = append(result.Tolerated, r.tolerated(m))
 		} else {

@@ -39,7 +39,7 @@ func (d *declaration) addUnknown(u unknownField) {
 
 // unknownFields returns them in no order.
 func (d *declaration) unknownFields() []unknownField {
-	var all []unknownField
+	all := make([]unknownField, 0, len(d.unknown))
 	for _, alike := range d.unknown {
 		all = append(all, alike...)
 	}
@@ -62,8 +62,8 @@ func (u unknownField) problem(m masker) Problem {
 func nearest(word string, candidates []string) (string, bool) {
 	best, limit := "", 1+len(word)/4
 	for _, candidate := range candidates {
-		if len(word)-len(candidate) > limit {
-			continue // too long to be close, and costly to measure
+		if max(len(word)-len(candidate), len(candidate)-len(word)) > limit {
+			continue // too long or short to be close, and costly to measure
 		}
 		if d := editDistance(strings.ToLower(word), strings.ToLower(candidate)); d <= limit {
 			best, limit = candidate, d-1
