@@ -8,15 +8,16 @@ import (
 	"sync/atomic"
 )
 
-// Go lets the heap double between collections. Most of driftd's is text without
-// pointers, which the collector passes over quickly, so far less room will do.
+// Go lets the heap double between collections. Much of driftd's is text, which
+// the collector passes over, so the room that it gets follows the part with pointers.
 const (
-	headroomPercent = 25
+	scannedPerHeadroom = 3
+	// These keep a small heap, and one of little but text, from being collected all the time.
+	minHeadroom = 4 << 20
+	minPercent  = 10
 	// Parsing makes the most garbage, and room costs nothing then: the live
 	// objects that follow take twice what the manifests do.
 	loadingPercent = 100
-	// headroomFloor keeps a small heap from being collected all the time.
-	headroomFloor = 8 << 20
 )
 
 // pacer sets how far the heap may grow between collections.
@@ -34,15 +35,21 @@ func (p *pacer) start() {
 
 // pace runs again after every collection.
 func (p *pacer) pace(previous int) {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	percent := loadingPercent
-	if p.loaded.Load() {
-		percent = headroomPercent
-	}
-	percent = max(percent, int(100*headroomFloor/max(live[0].Value.Uint64(), headroomFloor/4)))
+	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
+	metrics.Read(heap)
+	percent := gcPercent(heap[0].Value.Uint64(), heap[1].Value.Uint64(), p.loaded.Load())
 	if percent != previous {
 		debug.SetGCPercent(percent)
 	}
 	runtime.AddCleanup(new([32]byte), p.pace, percent)
+}
+
+// gcPercent takes the bytes that are live, and those of them that a collection scans.
+func gcPercent(live, scanned uint64, loaded bool) int {
+	least := loadingPercent
+	if loaded {
+		least = minPercent
+	}
+	headroom := max(scanned/scannedPerHeadroom, minHeadroom)
+	return max(least, int(100*headroom/max(live, minHeadroom/2)))
 }
