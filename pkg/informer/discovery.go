@@ -33,6 +33,8 @@ type Discovery struct {
 
 	// served has the groups in the server's order of priority, and the versions of each likewise.
 	served []servedResource
+	// byKind has the same, by the name of the kind.
+	byKind map[string][]servedResource
 	failed map[schema.GroupVersion]error
 }
 
@@ -48,7 +50,7 @@ func (c *Client) Discover(ctx context.Context) (*Discovery, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, c.discoveryTimeout, errSilent)
 	defer cancel()
 	groups, lists, err := c.discovery.ServerGroupsAndResourcesWithContext(ctx)
-	d := &Discovery{}
+	d := &Discovery{byKind: map[string][]servedResource{}}
 	var partial *discovery.ErrGroupDiscoveryFailed
 	switch {
 	case errors.As(err, &partial) && len(lists) > 0:
@@ -83,26 +85,29 @@ func (c *Client) Discover(ctx context.Context) (*Discovery, error) {
 }
 
 func (d *Discovery) add(gv schema.GroupVersion, list *metav1.APIResourceList) {
+	scalable := map[string]bool{}
+	for _, r := range list.APIResources {
+		if name, ok := strings.CutSuffix(r.Name, "/scale"); ok {
+			scalable[name] = true
+		}
+	}
 	for _, r := range list.APIResources {
 		if strings.Contains(r.Name, "/") {
 			continue
 		}
-		scalable := slices.ContainsFunc(list.APIResources, func(sub metav1.APIResource) bool { return sub.Name == r.Name+"/scale" })
-		d.served = append(d.served, servedResource{
-			Resource: Resource{gv.WithResource(r.Name), r.Kind, r.Namespaced, scalable},
+		served := servedResource{
+			Resource: Resource{gv.WithResource(r.Name), r.Kind, r.Namespaced, scalable[r.Name]},
 			aliases:  append([]string{r.Name, r.SingularName, strings.ToLower(r.Kind)}, r.ShortNames...),
 			listable: slices.Contains(r.Verbs, "list"), watchable: slices.Contains(r.Verbs, "watch"),
-		})
+		}
+		d.served, d.byKind[r.Kind] = append(d.served, served), append(d.byKind[r.Kind], served)
 	}
 }
 
 // Resolve returns the resource of a kind in exactly this version.
 func (d *Discovery) Resolve(gvk schema.GroupVersionKind) (Resource, error) {
 	var others []string
-	for _, r := range d.served {
-		if r.Kind != gvk.Kind {
-			continue
-		}
+	for _, r := range d.byKind[gvk.Kind] {
 		if r.GroupVersion() != gvk.GroupVersion() {
 			// Kinds left "extensions" for other groups. Any other kind of the same name in another group is unrelated.
 			if r.Group == gvk.Group || gvk.Group == "extensions" || gvk.Group == "" {
@@ -128,8 +133,8 @@ func (d *Discovery) Resolve(gvk schema.GroupVersionKind) (Resource, error) {
 
 // Preferred returns the resource of a kind in the version that the server prefers.
 func (d *Discovery) Preferred(kind schema.GroupKind) (Resource, error) {
-	for _, r := range d.served {
-		if r.Group == kind.Group && r.Kind == kind.Kind {
+	for _, r := range d.byKind[kind.Kind] {
+		if r.Group == kind.Group {
 			return r.Resource, nil
 		}
 	}
