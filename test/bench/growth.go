@@ -94,7 +94,7 @@ func (b *bench) checkCPU(ctx context.Context, d dimension, namespace string, n i
 		if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited || len(output) == 0 {
 			return 0, errors.Join(errors.New("driftd check printed no report"), err)
 		}
-		least = min(least, cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime())
+		least = min(least, cpuOf(cmd))
 	}
 	return least, nil
 }

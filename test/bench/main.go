@@ -42,7 +42,7 @@ func main() {
 	flag.IntVar(&b.small, "small", 10_000, "objects in the small fleet")
 	flag.IntVar(&b.large, "large", 100_000, "objects in the large fleet")
 	flag.IntVar(&b.undeclared, "undeclared", 50_000, "undeclared ConfigMaps")
-	only := flag.String("only", "check,kubectl,daemon,undeclared,helm,gitops,scan,admission,growth", "the parts to run")
+	only := flag.String("only", "check,kubectl,daemon,undeclared,namespaced,kustomize,helm,gitops,scan,admission,growth", "the parts to run")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -70,6 +70,8 @@ func (b *bench) run(ctx context.Context, parts []string) (err error) {
 		{"check", func(ctx context.Context) error { return b.check(ctx, withKubectl) }},
 		{"daemon", b.daemon},
 		{"undeclared", b.amongUndeclared},
+		{"namespaced", b.namespaced},
+		{"kustomize", b.kustomize},
 		{"helm", b.helm},
 		{"gitops", b.gitOps},
 		{"scan", b.scan},

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -21,6 +22,11 @@ func cpu(pid int) (total time.Duration) {
 		total += time.Duration(nanoseconds)
 	}
 	return total
+}
+
+// cpuOf is cpu for a command that has ended.
+func cpuOf(cmd *exec.Cmd) time.Duration {
+	return cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 }
 
 var highWater = regexp.MustCompile(`VmHWM:\s*(\d+)`)
