@@ -4,11 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -82,8 +79,7 @@ func (f *deployFlags) run(cmd *cobra.Command, g *options, paths []string, comman
 	if f.Timeout < 0 {
 		return fmt.Errorf("--timeout %s: want 0s or more", f.Timeout)
 	}
-	// With a handler, a reader that has gone is an error at the end, and does not cut a deploy short.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	outliveReaders()
 	desired, c, err := g.open(cmd, paths, reading{})
 	if err != nil {
 		return err

@@ -70,6 +70,7 @@ func (f *runFlags) run(cmd *cobra.Command, g *options, paths []string) error {
 	if err := f.validate(g.paths(paths)); err != nil {
 		return err
 	}
+	outliveReaders()
 	logs := daemon.NewLogQueue(cmd.ErrOrStderr(), func(lines int) { g.log.Warn("log lines were dropped, as nothing read them", "lines", lines) })
 	defer logs.Close()
 	if err := g.startLogging(logs); err != nil {

@@ -70,7 +70,7 @@ func TestALineBreakInANameStartsNoLine(t *testing.T) {
 	}
 }
 
-func TestApplyOutlivesItsReader(t *testing.T) {
+func TestApplyAndRunOutliveTheirReader(t *testing.T) {
 	t.Parallel()
 	e := harness.New(t)
 	e.Declare("a.yaml", configMap("a", "blue"), "{apiVersion: v1, kind: Service, metadata: {name: a}, spec: {clusterIP: None}}")
@@ -84,4 +84,10 @@ func TestApplyOutlivesItsReader(t *testing.T) {
 	cmd.Stdout = writer
 	e.Spawn(cmd).Exits(2).Says("broken pipe")
 	expectStates(t, e.Check(), map[string]report.State{"ConfigMap/a": report.InSync, "Service/a": report.InSync})
+
+	cmd = e.Command(e.Reader, harness.Binary(t), "run", "manifests")
+	cmd.Stderr = writer
+	d := e.SpawnDaemon(cmd)
+	d.WaitReady()
+	d.Stop()
 }
