@@ -151,6 +151,9 @@ type events struct {
 	}
 }
 
+// awaitEvent returns once Decode has something to read, or an error to return.
+func (e *events) awaitEvent() { e.decoder.PeekKind() }
+
 // Decode returns the next event, or io.EOF when the watch is over for any reason.
 func (e *events) Decode() (watch.EventType, runtime.Object, error) {
 	s := e.session
