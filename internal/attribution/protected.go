@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 	"github.com/driftd/driftd/pkg/remediate"
@@ -97,18 +99,17 @@ func (s *transition) sharedWithOthers(f compare.Finding) protection {
 	var sharers []object.Manager
 	hasParts := false
 	for m, paths := range s.owners.All() {
-		parts := paths
-		for _, step := range f.Path {
-			parts = parts.WithPrefix(step)
+		ownsParts, ownsIt := holdsBeneath(paths, f.Path), paths.Has(f.Path)
+		if hasParts = hasParts || ownsParts; !ownsParts && !ownsIt {
+			continue
 		}
-		hasParts = hasParts || !parts.Empty()
 		if class := s.class(m); m.Name == f.Manager || class == compare.Person || class == compare.Nobody {
 			continue
 		}
-		if f.Change == compare.Added && !parts.Empty() {
+		if f.Change == compare.Added && ownsParts {
 			return s.sharedWith(m, "part of it was written by ")
 		}
-		if f.Change != compare.Removed && paths.Has(f.Path) {
+		if f.Change != compare.Removed && ownsIt {
 			sharers = append(sharers, m)
 		}
 	}
@@ -117,6 +118,16 @@ func (s *transition) sharedWithOthers(f compare.Finding) protection {
 		return protection{}
 	}
 	return s.sharedWith(sharers[0], "the same value was also written by ")
+}
+
+func holdsBeneath(set *fieldpath.Set, path fieldpath.Path) bool {
+	for _, step := range path {
+		var ok bool
+		if set, ok = set.Children.Get(step); !ok {
+			return false
+		}
+	}
+	return !set.Empty()
 }
 
 func (s *transition) sharedWith(m object.Manager, reason string) protection {
@@ -186,7 +197,7 @@ func (s *transition) protectUnseen(f compare.Finding) protection {
 	}
 	created := metadataOf(s.Input.Live).CreationTimestamp.Time
 	releaseDiffers := slices.ContainsFunc(s.Result.Findings, func(f compare.Finding) bool { return f.Class == compare.Deployer })
-	for _, m := range s.deployers() {
+	for _, m := range s.deployers {
 		switch {
 		case !m.Time().After(created): // the server stamps a creation after its managed fields
 		case isApplier(m) && f.Change == compare.Added && f.Time.Before(m.Time()): // had it asked for the field, it would own it too

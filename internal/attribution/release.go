@@ -21,7 +21,7 @@ func (s *transition) confirmedByRelease(f compare.Finding) protection {
 	case !s.trace.Deployer, s.Exact, s.ofManifest:
 	case s.manifestWouldHaveRestored(f):
 		return protection{byRelease, "a release came after this edit and did not put the manifest's value back, so it is part of that release"}
-	case f.Change == compare.Added && (s.repeatsLastApply() || !slices.ContainsFunc(s.deployers(), isUpdater)):
+	case f.Change == compare.Added && (s.repeatsLastApply() || !slices.ContainsFunc(s.deployers, isUpdater)):
 	default:
 		return leftInPlace
 	}
@@ -65,7 +65,7 @@ func (s *transition) releaseAhead() bool {
 // manifestWouldHaveRestored reports whether a release of this manifest would have ended a
 // finding. Appliers, `kubectl apply` and Helm put back every declared value. A pipeline that patches does not.
 func (s *transition) manifestWouldHaveRestored(f compare.Finding) bool {
-	return f.Change != compare.Added && slices.ContainsFunc(s.deployers(), func(m object.Manager) bool {
+	return f.Change != compare.Added && slices.ContainsFunc(s.deployers, func(m object.Manager) bool {
 		return isApplier(m) || keepsLastApplied(s.owners, m) || m.Name == helmManager
 	})
 }
@@ -85,6 +85,6 @@ func keepsLastApplied(owners remediate.Ownership, m object.Manager) bool {
 // repeatsLastApply reports whether the write was a client-side apply that did not change
 // the last-applied annotation, and so asked for nothing new. Only a hash of that is kept.
 func (s *transition) repeatsLastApply() bool {
-	return !slices.ContainsFunc(s.deployers(), func(m object.Manager) bool { return !keepsLastApplied(s.owners, m) }) &&
+	return !slices.ContainsFunc(s.deployers, func(m object.Manager) bool { return !keepsLastApplied(s.owners, m) }) &&
 		metadataOf(s.before.live).Annotations[lastAppliedKey] == metadataOf(s.Input.Live).Annotations[lastAppliedKey]
 }

@@ -26,8 +26,9 @@ type transition struct {
 	changed bool
 
 	// The rest is set by read.
-	classes compare.Classes
-	trace   compare.Trace
+	classes   compare.Classes
+	deployers []object.Manager
+	trace     compare.Trace
 	// owners is this version's managed fields, and formerOwners those of before.
 	owners, formerOwners remediate.Ownership
 	unreadable           error
@@ -56,6 +57,7 @@ func newTransition(before *Edits, o Observation) *transition {
 func (s *transition) read() {
 	live := s.Input.Live
 	s.classes = s.Comparator.ClassesOf(s.Input)
+	s.deployers = s.findDeployers()
 	s.earlier = newPathIndex(s.before.result.Findings)
 	s.fresh, s.continued = make([]bool, len(s.Result.Findings)), make([]bool, len(s.before.edits))
 	if s.owners, s.unreadable = remediate.ReadOwnership(live); s.unreadable != nil {
@@ -96,7 +98,7 @@ func (s *transition) class(m object.Manager) compare.Class {
 	return s.classes.Of(m)
 }
 
-func (s *transition) deployers() []object.Manager {
+func (s *transition) findDeployers() []object.Manager {
 	return slices.DeleteFunc(slices.Clone(s.Input.Live.Managers), func(m object.Manager) bool { return s.class(m) != compare.Deployer })
 }
 
@@ -136,24 +138,25 @@ func (s *transition) releasedAt() time.Time {
 func (s *transition) isBegun(f compare.Finding) bool {
 	i := slices.IndexFunc(s.Input.Live.Managers, isRepairEntry)
 	return i >= 0 && s.owners.Begun(f) && (f.Change == compare.Added ||
-		!slices.ContainsFunc(s.deployers(), func(m object.Manager) bool { return m.Unix > s.Input.Live.Managers[i].Unix }))
+		!slices.ContainsFunc(s.deployers, func(m object.Manager) bool { return m.Unix > s.Input.Live.Managers[i].Unix }))
 }
 
 // findCreator names the person's tool that made the object, as from a backup, if
 // it is known by owning most of an object that has no deployer.
 func (s *transition) findCreator() string {
-	if len(s.deployers()) > 0 {
+	if len(s.deployers) > 0 {
 		return ""
 	}
 	declared, err := compare.Declared(s.Input)
 	if err != nil {
 		return ""
 	}
+	declaredAt := compare.Lookups(declared)
 	total, most, creator := 0, 0, ""
 	for m, paths := range s.owners.All() {
 		owned := 0
 		paths.Iterate(func(path fieldpath.Path) {
-			if _, ok := compare.Lookup(declared, path); ok {
+			if _, ok := declaredAt(path); ok {
 				owned++
 			}
 		})
@@ -198,13 +201,14 @@ func (s *transition) replacedTolerated() protection {
 	}
 	was, _ := object.Decode(s.before.live.Body) // both have been compared
 	is, _ := object.Decode(s.Input.Live.Body)
+	wasAt, isAt := compare.Lookups(was), compare.Lookups(is)
 	for _, t := range s.before.result.Tolerated {
 		switch {
 		case t.Change == compare.Removed, t.Accepted, still.Has(t.Path), t.Rule != "" && !drifted.Has(t.Path):
 		case t.Path.Equals(replicasPath): // a repair puts an autoscaler's count back
 		default:
-			old, _ := compare.Lookup(was, t.Path)
-			if now, _ := compare.Lookup(is, t.Path); !reflect.DeepEqual(old, now) {
+			old, _ := wasAt(t.Path)
+			if now, _ := isAt(t.Path); !reflect.DeepEqual(old, now) {
 				return protection{byOtherWriter,
 					"its write replaced another writer's value at " + t.Path.String() + ", which the manifest would not bring back"}
 			}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/driftd/driftd/internal/attribution"
 	"github.com/driftd/driftd/internal/engine"
@@ -169,7 +170,7 @@ func upcomingManifests(v engine.Verdict) (manifests [][]byte) {
 // upcomingChanges returns a test of whether a newer revision declares a finding's
 // field otherwise. The live value is then that revision's, or an edit on top of it.
 func upcomingChanges(v engine.Verdict) (func(compare.Finding) bool, error) {
-	var revisions []map[string]any
+	var revisions []func(fieldpath.Path) (any, bool)
 	if manifests := upcomingManifests(v); len(manifests) > 0 {
 		for _, manifest := range append(manifests, v.Input.Desired) {
 			v.Input.Desired = manifest
@@ -177,13 +178,13 @@ func upcomingChanges(v engine.Verdict) (func(compare.Finding) bool, error) {
 			if err != nil {
 				return nil, err
 			}
-			revisions = append(revisions, declared)
+			revisions = append(revisions, compare.Lookups(declared))
 		}
 	}
 	return func(f compare.Finding) bool {
 		for i := 1; i < len(revisions); i++ {
-			a, _ := compare.Lookup(revisions[0], f.Path)
-			if b, _ := compare.Lookup(revisions[i], f.Path); !reflect.DeepEqual(a, b) {
+			a, _ := revisions[0](f.Path)
+			if b, _ := revisions[i](f.Path); !reflect.DeepEqual(a, b) {
 				return true
 			}
 		}

@@ -14,6 +14,11 @@ func Lookup(content map[string]any, path fieldpath.Path) (any, bool) {
 	return (&finder{root: content}).lookup(path)
 }
 
+// Lookups returns Lookup for many paths in one object, whose lists must not change meanwhile. It is for one goroutine.
+func Lookups(content map[string]any) func(fieldpath.Path) (any, bool) {
+	return newFinder(content).lookup
+}
+
 // finder looks up paths in one object.
 type finder struct {
 	root map[string]any

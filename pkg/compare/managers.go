@@ -30,14 +30,17 @@ func isApply(m object.Manager) bool { return m.Operation == "Apply" }
 // Classes tells what sort of writer each manager of one object is.
 type Classes struct {
 	settings *settings
-	owners   owners
+	// byName has the object's entries.
+	byName map[string]owners
 }
 
 // Of classes an entry of the object's managedFields, as Finding.Class does. An
 // entry that the object does not have is classed by its name.
 func (c Classes) Of(m object.Manager) Class {
-	if i := slices.IndexFunc(c.owners, func(o owner) bool { return o.SameEntry(m) }); i >= 0 {
-		return c.owners[i].reportedClass()
+	for _, o := range c.byName[m.Name] {
+		if o.SameEntry(m) {
+			return o.reportedClass()
+		}
 	}
 	if c.settings == nil {
 		c.settings = &settings{}
@@ -51,9 +54,12 @@ func (c Classes) Of(m object.Manager) Class {
 // in.Desired, every owned field counts as declared. What cannot be read is
 // classed by name.
 func (c *Comparator) ClassesOf(in Input) Classes {
-	classes := Classes{settings: c.current()}
+	classes := Classes{settings: c.current(), byName: map[string]owners{}}
 	if in.Live != nil {
-		classes.owners, _ = c.classifiedOwners(classes.settings, in)
+		all, _ := c.classifiedOwners(classes.settings, in)
+		for _, o := range all {
+			classes.byName[o.Name] = append(classes.byName[o.Name], o)
+		}
 	}
 	return classes
 }

@@ -51,7 +51,7 @@ func (w *Writer) create(ctx context.Context, t Target, options ApplyOptions) (Ou
 	}
 	manager := ApplyManager
 	if count := g.initialCount(); count > 1 {
-		put(content, replicasPath, count, nil)
+		put(content, nil, assignment{replicasPath, count})
 	} else if applier != nil {
 		manager, applier = applier.Name, nil // which hands it over in the same request
 	}

@@ -88,8 +88,9 @@ func (w *Writer) deployer(t Target) (*object.Manager, error) {
 }
 
 func countDeclared(paths *fieldpath.Set, declared map[string]any) (n int) {
+	declaredAt := compare.Lookups(declared)
 	paths.Iterate(func(path fieldpath.Path) {
-		if _, ok := compare.Lookup(declared, path); ok {
+		if _, ok := declaredAt(path); ok {
 			n++
 		}
 	})

@@ -6,36 +6,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 	"sigs.k8s.io/structured-merge-diff/v4/value"
+
+	"github.com/driftd/driftd/internal/listindex"
 )
 
 // This file edits decoded JSON by field path. The functions that return a node
 // may also modify the one they were given.
-
-// selects reports whether step picks this item of a list.
-func selects(step fieldpath.PathElement, index int, item any) bool {
-	switch {
-	case step.Index != nil:
-		return *step.Index == index
-	case step.Value != nil:
-		return value.Equals(*step.Value, value.NewValueInterface(item))
-	case step.Key != nil:
-		fields, _ := item.(map[string]any)
-		return !slices.ContainsFunc(*step.Key, func(key value.Field) bool {
-			return !value.Equals(key.Value, value.NewValueInterface(fields[key.Name]))
-		})
-	}
-	return false
-}
-
-// position returns the index of the last item that step picks, or -1.
-func position(list []any, step fieldpath.PathElement) int {
-	for i, item := range slices.Backward(list) {
-		if selects(step, i, item) {
-			return i
-		}
-	}
-	return -1
-}
 
 // identify returns the step that picks item, by the same keys as like.
 func identify(item any, like fieldpath.PathElement) fieldpath.PathElement {
@@ -51,56 +27,116 @@ func identify(item any, like fieldpath.PathElement) fieldpath.PathElement {
 	return fieldpath.PathElement{Key: &keys}
 }
 
-// put stores v at path. Model is the declared counterpart of node, and says
-// where in its list a new item belongs.
-func put(node any, path fieldpath.Path, v, model any) any {
-	if len(path) == 0 {
-		return v
-	}
-	step := path[0]
-	if step.FieldName != nil {
-		fields, ok := node.(map[string]any)
-		if !ok {
-			fields = map[string]any{}
-		}
-		declared, _ := model.(map[string]any)
-		fields[*step.FieldName] = put(fields[*step.FieldName], path[1:], v, declared[*step.FieldName])
-		return fields
-	}
-
-	list, _ := node.([]any)
-	declared, _ := model.([]any)
-	twins := picked(declared, step)
-	var item, counterpart any
-	if len(twins) > 0 {
-		counterpart = twins[len(twins)-1]
-	}
-	at := position(list, step)
-	switch {
-	case at < 0:
-		at = place(list, step, declared)
-	case len(twins) > 1 && len(path) > 1:
-		list[at] = put(list[at], path[1:], v, counterpart)
-		return list
-	default:
-		// Repeats collapse into the first, which is all that a later `kubectl apply` would update.
-		item = list[at]
-		for earlier := at; earlier >= 0; earlier = position(list[:at], step) {
-			at, list = earlier, slices.Delete(list, earlier, earlier+1)
-		}
-	}
-	return slices.Insert(list, at, put(item, path[1:], v, counterpart))
+// assignment is a value to store at a path.
+type assignment struct {
+	path  fieldpath.Path
+	value any
 }
 
-// picked returns all the items that step picks.
-func picked(list []any, step fieldpath.PathElement) []any {
-	var items []any
-	for i, item := range list {
-		if selects(step, i, item) {
-			items = append(items, item)
+// put makes the assignments. Model is the declared counterpart of node, and says
+// where in its list a new item belongs.
+func put(node, model any, assignments ...assignment) any {
+	for i, a := range slices.Backward(assignments) {
+		if len(a.path) == 0 {
+			node, assignments = a.value, assignments[i+1:]
+			break
 		}
 	}
-	return items
+	groups := listindex.GroupByStep(assignments, func(a assignment) (fieldpath.PathElement, assignment) {
+		return a.path[0], assignment{a.path[1:], a.value}
+	})
+	if len(groups) == 0 {
+		return node
+	}
+	if groups[0].Step.FieldName == nil {
+		list, _ := node.([]any)
+		declared, _ := model.([]any)
+		return putItems(list, declared, groups)
+	}
+	fields, ok := node.(map[string]any)
+	if !ok {
+		fields = map[string]any{}
+	}
+	for _, g := range groups {
+		if name := g.Step.FieldName; name != nil {
+			fields[*name] = put(fields[*name], asMap(model)[*name], g.Rest...)
+		}
+	}
+	return fields
+}
+
+func putItems(list, declared []any, groups []listindex.Group[assignment]) []any {
+	inList, inDeclared := listindex.New(list), listindex.New(declared)
+	repeats := map[int]bool{}
+	// The items that the list lacks: by their declared position, and those that have none.
+	missing, last := map[int]any{}, []any(nil)
+	var like fieldpath.PathElement
+	for _, g := range groups {
+		found, twins := inList.All(g.Step), inDeclared.All(g.Step)
+		var counterpart any
+		if len(twins) > 0 {
+			counterpart = declared[twins[len(twins)-1]]
+		}
+		switch isWhole := slices.ContainsFunc(g.Rest, func(a assignment) bool { return len(a.path) == 0 }); {
+		case len(found) == 0 && (len(twins) == 0 || g.Step.Index != nil):
+			last = append(last, put(nil, counterpart, g.Rest...))
+		case len(found) == 0:
+			missing[twins[len(twins)-1]], like = put(nil, counterpart, g.Rest...), g.Step
+		case len(twins) > 1 && !isWhole:
+			at := found[len(found)-1]
+			list[at] = put(list[at], counterpart, g.Rest...)
+		default:
+			// Repeats collapse into the first, which is all that a later `kubectl apply` would update.
+			list[found[0]] = put(list[found[len(found)-1]], counterpart, g.Rest...)
+			for _, i := range found[1:] {
+				repeats[i] = true
+			}
+		}
+	}
+	if len(repeats) > 0 {
+		list = without(list, repeats)
+	}
+	if len(missing) > 0 {
+		list = insertMissing(list, declared, missing, like)
+	}
+	return append(list, last...)
+}
+
+// insertMissing puts each item after its nearest declared predecessor that the
+// list has, or else before its nearest successor. Missing has the items by their declared position.
+func insertMissing(list, declared []any, missing map[int]any, like fieldpath.PathElement) []any {
+	inList, before := listindex.New(list), map[int][]any{}
+	var leading []any
+	next := -1
+	for i, item := range declared {
+		if added, ok := missing[i]; ok && next < 0 {
+			leading = append(leading, added)
+		} else if ok {
+			before[next] = append(before[next], added)
+		} else if at := inList.Last(identify(item, like)); at >= 0 {
+			before[at], leading, next = append(before[at], leading...), nil, at+1
+		}
+	}
+	return append(interleave(list, before), leading...)
+}
+
+// interleave returns list with more items before some of its positions, of which the last is its length.
+func interleave(list []any, before map[int][]any) []any {
+	result := make([]any, 0, len(list))
+	for i, item := range list {
+		result = append(append(result, before[i]...), item)
+	}
+	return append(result, before[len(list)]...)
+}
+
+func without(list []any, positions map[int]bool) []any {
+	kept := list[:0]
+	for i, item := range list {
+		if !positions[i] {
+			kept = append(kept, item)
+		}
+	}
+	return kept
 }
 
 // putRepeats makes the items that path picks the declared ones, each beside its declared neighbours.
@@ -108,61 +144,45 @@ func putRepeats(content map[string]any, path fieldpath.Path, model map[string]an
 	parent, step := path[:len(path)-1], path[len(path)-1]
 	declared := listAt(model, parent)
 	list, _ := remove(listAt(content, parent), path[len(path)-1:]).([]any)
-	next := 0
-	for i, item := range declared {
-		if !selects(step, i, item) {
-			continue
+	inList, before := listindex.New(list), map[int][]any{}
+	next, seen := 0, 0
+	for _, twin := range listindex.New(declared).All(step) {
+		for ; seen < twin; seen++ {
+			next = max(next, inList.Last(identify(declared[seen], step))+1)
 		}
-		for _, before := range declared[:i] {
-			next = max(next, position(list, identify(before, step))+1)
-		}
-		list = slices.Insert(list, next, runtime.DeepCopyJSONValue(item))
+		before[next] = append(before[next], runtime.DeepCopyJSONValue(declared[twin]))
 	}
-	put(content, parent, list, model)
+	put(content, model, assignment{parent, interleave(list, before)})
 }
 
-// place finds a spot for a new item beside its declared neighbours.
-func place(list []any, step fieldpath.PathElement, declared []any) int {
-	own := position(declared, step)
-	if own < 0 || step.Index != nil {
-		return len(list)
+// remove deletes what is at the paths, repeats included. An absent path is no error.
+func remove(node any, paths ...fieldpath.Path) any {
+	groups := listindex.GroupByStep(paths, func(path fieldpath.Path) (fieldpath.PathElement, fieldpath.Path) { return path[0], path[1:] })
+	isWhole := func(g listindex.Group[fieldpath.Path]) bool {
+		return slices.ContainsFunc(g.Rest, func(rest fieldpath.Path) bool { return len(rest) == 0 })
 	}
-	for _, before := range slices.Backward(declared[:own]) {
-		if i := position(list, identify(before, step)); i >= 0 {
-			return i + 1
-		}
-	}
-	for _, after := range declared[own+1:] {
-		if i := position(list, identify(after, step)); i >= 0 {
-			return i
-		}
-	}
-	return len(list)
-}
-
-// remove deletes what is at path, repeats included. An absent path is no error.
-func remove(node any, path fieldpath.Path) any {
-	step, last := path[0], len(path) == 1
 	switch node := node.(type) {
 	case map[string]any:
-		if step.FieldName == nil {
-			break
-		}
-		if child, ok := node[*step.FieldName]; ok && !last {
-			node[*step.FieldName] = remove(child, path[1:])
-		} else {
-			delete(node, *step.FieldName)
-		}
-	case []any:
-		kept := node[:0]
-		for i, item := range node {
-			if !selects(step, i, item) {
-				kept = append(kept, item)
-			} else if !last {
-				kept = append(kept, remove(item, path[1:]))
+		for _, g := range groups {
+			if g.Step.FieldName == nil {
+				continue
+			}
+			if child, ok := node[*g.Step.FieldName]; ok && !isWhole(g) {
+				node[*g.Step.FieldName] = remove(child, g.Rest...)
+			} else {
+				delete(node, *g.Step.FieldName)
 			}
 		}
-		return kept
+	case []any:
+		index, removed := listindex.New(node), map[int]bool{}
+		for _, g := range groups {
+			for _, i := range index.All(g.Step) {
+				if removed[i] = removed[i] || isWhole(g); !removed[i] {
+					node[i] = remove(node[i], g.Rest...)
+				}
+			}
+		}
+		return without(node, removed)
 	}
 	return node
 }
@@ -171,10 +191,12 @@ func remove(node any, path fieldpath.Path) any {
 func reorder(list, declared []any, like fieldpath.PathElement) {
 	var places []int
 	var items []any
-	rest := slices.Clone(list)
+	index, taken := listindex.New(list), map[int]int{} // how many repeats have their place, by the position of the first
 	for _, item := range slices.Backward(declared) {
-		if i := position(rest, identify(item, like)); i >= 0 {
-			places, items, rest[i] = append(places, i), append(items, list[i]), nil
+		if found := index.All(identify(item, like)); len(found) > 0 && taken[found[0]] < len(found) {
+			taken[found[0]]++
+			i := found[len(found)-taken[found[0]]]
+			places, items = append(places, i), append(items, list[i])
 		}
 	}
 	slices.Sort(places)
@@ -207,15 +229,20 @@ func project(node any, owned *fieldpath.Set, path fieldpath.Path, leaf func(fiel
 		}
 		return fields
 	case []any:
-		list, steps := []any{}, firstSteps(owned)
+		list, index, steps := []any{}, listindex.New(node), map[int]fieldpath.PathElement{}
+		for _, step := range slices.Backward(firstSteps(owned)) {
+			for _, i := range index.All(step) {
+				steps[i] = step
+			}
+		}
 		for i, item := range node {
-			at := slices.IndexFunc(steps, func(step fieldpath.PathElement) bool { return selects(step, i, item) })
-			if at < 0 {
+			step, isOwned := steps[i]
+			if !isOwned {
 				continue
 			}
-			part, _ := take(steps[at], item)
-			if fields, ok := part.(map[string]any); ok && steps[at].Key != nil {
-				for _, key := range *steps[at].Key {
+			part, _ := take(step, item)
+			if fields, ok := part.(map[string]any); ok && step.Key != nil {
+				for _, key := range *step.Key {
 					fields[key.Name] = key.Value.Unstructured()
 				}
 			}

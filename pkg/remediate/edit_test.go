@@ -40,7 +40,7 @@ func TestPutKeepsAListInItsDeclaredOrder(t *testing.T) {
 		"env: [{name: b}, {name: c}, {name: b}]": "env: [{name: b, value: x}, {name: c}]",
 		"{}":                                     "env: [{name: b, value: x}]",
 	} {
-		got := put(decode(t, live), path, decode(t, "{name: b, value: x}"), declared)
+		got := put(decode(t, live), declared, assignment{path, decode(t, "{name: b, value: x}")})
 		if d := cmp.Diff(any(decode(t, want)), got); d != "" {
 			t.Errorf("into %s (-want +got):\n%s", live, d)
 		}
@@ -102,5 +102,18 @@ func TestClosestPrefersAnItemOfTheSameName(t *testing.T) {
 	live := decode(t, "list: [{name: old}, {name: main, a: 1, b: 1, c: 1}]")["list"].([]any)
 	if got := closest(live, decode(t, "{name: main, a: 0}"), 0); got != 1 {
 		t.Errorf("got item %d, want 1", got)
+	}
+}
+
+func TestPutPlacesManyItemsAtOnce(t *testing.T) {
+	declared := decode(t, "env: [{name: a}, {name: b}, {name: c}, {name: d}, {name: e}, {name: f}]")
+	var assignments []assignment
+	for _, name := range []string{"f", "b", "e", "a"} {
+		assignments = append(assignments, assignment{fieldpath.MakePathOrDie("env", fieldpath.KeyByFields("name", name)), map[string]any{"name": name}})
+	}
+	got := put(decode(t, "env: [{name: x}, {name: c}, {name: d}, {name: z}]"), declared, assignments...)
+	want := decode(t, "env: [{name: x}, {name: a}, {name: b}, {name: c}, {name: d}, {name: e}, {name: f}, {name: z}]")
+	if d := cmp.Diff(any(want), got); d != "" {
+		t.Errorf("(-want +got):\n%s", d)
 	}
 }

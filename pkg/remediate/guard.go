@@ -3,6 +3,7 @@ package remediate
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
@@ -51,7 +52,16 @@ type guard struct {
 	// live and previous are nil if there is no such version.
 	declared, live, previous map[string]any
 	owners                   owners
+
+	// The rest spares each finding a pass over the whole object.
+	declaredAt, liveAt, previousAt lookup
+	formerAt                       func() lookup
+	secretKeys                     func() map[string]bool
+	substituted                    func() bool
 }
+
+// lookup returns the value at a path in one version.
+type lookup func(fieldpath.Path) (any, bool)
 
 func (w *Writer) newGuard(t Target, repair bool) (g *guard, err error) {
 	g = &guard{Target: t, comparator: w.comparator, repair: repair}
@@ -64,8 +74,18 @@ func (w *Writer) newGuard(t Target, repair bool) (g *guard, err error) {
 	if g.previous, err = contentOf(t.Previous); err != nil {
 		return nil, err
 	}
+	g.index()
 	g.owners, err = ownersOf(t.Input.Live)
 	return g, err
+}
+
+func (g *guard) index() {
+	g.declaredAt, g.liveAt, g.previousAt = compare.Lookups(g.declared), compare.Lookups(g.live), compare.Lookups(g.previous)
+	g.formerAt = sync.OnceValue(func() lookup {
+		former, _ := contentOf(g.Former) // an unreadable version shows nothing to be safe
+		return compare.Lookups(former)
+	})
+	g.secretKeys, g.substituted = sync.OnceValue(g.readSecretKeys), sync.OnceValue(g.mayBeSubstituted)
 }
 
 func contentOf(live *object.Live) (map[string]any, error) {

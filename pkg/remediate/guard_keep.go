@@ -62,9 +62,12 @@ func (g *guard) keepMarkLoss(f compare.Finding) string {
 // keepMarks returns the marks in the label or annotation at path, which may be a list of several.
 func (g *guard) keepMarks(content map[string]any, path fieldpath.Path) (marks []string) {
 	isLabel := parentOf(path).Equals(labelsPath)
+	if !isLabel && !parentOf(path).Equals(annotationsPath) {
+		return nil
+	}
 	node, _ := compare.Lookup(content, path)
 	value, ok := node.(string)
-	if !ok || !isLabel && !parentOf(path).Equals(annotationsPath) {
+	if !ok {
 		return nil
 	}
 	for item := range strings.SplitSeq(value, ",") {

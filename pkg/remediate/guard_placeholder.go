@@ -20,23 +20,32 @@ func (g *guard) secretLoss(f compare.Finding) string {
 	if !g.is("Secret") || !within(f.Path, secretData) || f.Change == compare.Removed {
 		return ""
 	}
-	// compare.Declared leaves out the keys whose value is empty.
-	var manifest struct{ Data, StringData map[string]json.RawMessage }
-	_ = json.Unmarshal(g.Input.Desired, &manifest) // whatever does not fit declares no key
-	key := lastName(f.Path)
-	want, _ := compare.Lookup(g.declared, f.Path)
-	have, _ := compare.Lookup(g.live, f.Path)
-	switch isDeclared := manifest.Data[key] != nil || manifest.StringData[key] != nil; {
-	case isDeclared:
+	want, _ := g.declaredAt(f.Path)
+	have, _ := g.liveAt(f.Path)
+	switch keys := g.secretKeys(); {
+	case keys[lastName(f.Path)]:
 		if f.Manager != ApplyManager && isPlaceholder(decoded(want)) && !isPlaceholder(decoded(have)) {
 			return "the manifest holds only a placeholder, and the live value may be the only copy"
 		}
-	case len(manifest.Data)+len(manifest.StringData) == 0:
+	case len(keys) == 0:
 		return "the manifest declares no keys, so this one was filled in later and may be the only copy"
 	case g.repair && f.Class != compare.Deployer:
 		return "a repair never deletes a key that someone added to a Secret, since it may be the only copy"
 	}
 	return ""
+}
+
+// readSecretKeys returns all that the manifest declares. compare.Declared leaves out those whose value is empty.
+func (g *guard) readSecretKeys() map[string]bool {
+	var manifest struct{ Data, StringData map[string]json.RawMessage }
+	_ = json.Unmarshal(g.Input.Desired, &manifest) // whatever does not fit declares no key
+	keys := map[string]bool{}
+	for _, data := range []map[string]json.RawMessage{manifest.Data, manifest.StringData} {
+		for key := range data {
+			keys[key] = true
+		}
+	}
+	return keys
 }
 
 func decoded(value any) string {
@@ -74,12 +83,11 @@ var variable = regexp.MustCompile(`\$\{[A-Za-z_][^}]*\}`)
 // unsubstituted says why the declared value at path must not be written, if it
 // holds a variable that Flux may fill in and that was never seen live. Otherwise it returns "".
 func (g *guard) unsubstituted(path fieldpath.Path) string {
-	variables := g.variablesAt(g.declared, path)
-	if len(variables) == 0 || !g.mayBeSubstituted() {
+	variables := g.variablesAt(g.declaredAt, path)
+	if len(variables) == 0 || !g.substituted() {
 		return ""
 	}
-	former, _ := contentOf(g.Former) // an unreadable version shows nothing to be safe
-	seen := slices.Concat(g.variablesAt(g.live, path), g.variablesAt(g.previous, path), g.variablesAt(former, path))
+	seen := slices.Concat(g.variablesAt(g.liveAt, path), g.variablesAt(g.previousAt, path), g.variablesAt(g.formerAt(), path))
 	if slices.ContainsFunc(variables, func(v string) bool { return !slices.Contains(seen, v) }) {
 		return "the manifest has a ${VARIABLE} that Flux may fill in, and that driftd has never seen live; --gitops fills it in as Flux does"
 	}
@@ -87,17 +95,19 @@ func (g *guard) unsubstituted(path fieldpath.Path) string {
 }
 
 // variablesAt returns the variables in the value at path, and in the keys that lead to it.
-func (g *guard) variablesAt(content map[string]any, path fieldpath.Path) []string {
-	node, ok := compare.Lookup(content, path)
+func (g *guard) variablesAt(valueAt lookup, path fieldpath.Path) []string {
+	node, ok := valueAt(path)
 	if !ok {
 		return nil
 	}
 	text, _ := json.Marshal(node) // it was decoded from JSON
-	if g.is("Secret") {
-		for key, value := range asMap(content["data"]) {
-			if within(fieldpath.MakePathOrDie("data", key), path) {
-				text = append(text, decoded(value)...)
-			}
+	if g.is("Secret") && (len(path) == 0 || within(path, secretData)) {
+		if len(path) == 0 {
+			node, _ = valueAt(secretData)
+		}
+		text = append(text, decoded(node)...)
+		for _, value := range asMap(node) {
+			text = append(text, decoded(value)...)
 		}
 	}
 	return variable.FindAllString(path.String()+string(text), -1)

@@ -125,6 +125,7 @@ func TestWithheld(t *testing.T) {
 			ID: object.ID{Group: kind.Group, Kind: kind.Kind}, Desired: encode(t, c.declared), Live: &object.Live{Body: encode(t, c.live)}}}
 		for repair, want := range map[bool]bool{false: c.byApply, true: c.byRepair} {
 			g := guard{Target: target, comparator: compare.New(compare.Options{}), repair: repair, declared: decode(t, c.declared), live: decode(t, c.live)}
+			g.index()
 			if _, left := g.partition(findings); (len(left) > 0) != want {
 				t.Errorf("%s, with repair %t: left %v", c.name, repair, left)
 			}

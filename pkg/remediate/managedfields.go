@@ -40,13 +40,13 @@ func ownersOf(live *object.Live) (owners, error) {
 
 // union returns the paths of all the entries that match.
 func (all owners) union(match func(object.Manager) bool) *fieldpath.Set {
-	paths := fieldpath.NewSet()
-	for _, o := range all {
-		if match(o.Manager) {
-			paths = paths.Union(o.paths)
-		}
+	if half := len(all) / 2; half > 0 { // each union copies both sides
+		return all[:half].union(match).Union(all[half:].union(match))
 	}
-	return paths
+	if len(all) == 1 && match(all[0].Manager) {
+		return fieldpath.NewSet().Union(all[0].paths)
+	}
+	return fieldpath.NewSet()
 }
 
 func anyone(object.Manager) bool { return true }
@@ -135,7 +135,16 @@ func beneath(set *fieldpath.Set, path fieldpath.Path) *fieldpath.Set {
 
 // touches reports whether the set holds path or anything under it.
 func touches(set *fieldpath.Set, path fieldpath.Path) bool {
-	return set.Has(path) || !beneath(set, path).Empty()
+	for i, step := range path {
+		if i == len(path)-1 && set.Members.Has(step) {
+			return true
+		}
+		var ok bool
+		if set, ok = set.Children.Get(step); !ok {
+			return false
+		}
+	}
+	return !set.Empty()
 }
 
 // overlaps reports whether the set holds path, one that leads to it, or one beneath it.

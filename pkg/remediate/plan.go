@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/listindex"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -16,6 +17,9 @@ import (
 // finding stays as it is: ignored, tolerated, defaulted or allocated.
 type plan struct {
 	declared, live, goal map[string]any
+	declaredAt           lookup
+	// assignments are the values to store.
+	assignments []assignment
 	// stored and dropped are the paths at which goal departs from live.
 	stored, dropped []fieldpath.Path
 	// tolerated are the paths that differ from the manifest and are not drift.
@@ -26,7 +30,7 @@ type plan struct {
 
 func newPlan(g *guard, findings []compare.Finding) (*plan, error) {
 	declared := g.declared
-	p := &plan{declared: declared, live: g.live, goal: runtime.DeepCopyJSON(g.live), tolerated: fieldpath.NewSet()}
+	p := &plan{declared: declared, declaredAt: g.declaredAt, live: g.live, goal: runtime.DeepCopyJSON(g.live), tolerated: fieldpath.NewSet()}
 	for _, t := range g.Result.Tolerated {
 		p.tolerated.Insert(t.Path)
 	}
@@ -44,12 +48,12 @@ func newPlan(g *guard, findings []compare.Finding) (*plan, error) {
 			p.drop(f.Path)
 		}
 	}
-	var disordered []fieldpath.Path
+	var disordered, modified []fieldpath.Path
 	for _, f := range findings {
 		if f.Change == compare.Added {
 			continue
 		}
-		want, ok := compare.Lookup(declared, f.Path)
+		want, ok := p.declaredAt(f.Path)
 		if !ok {
 			return nil, fmt.Errorf("the manifest has no value for %s", f.Path)
 		}
@@ -59,8 +63,13 @@ func newPlan(g *guard, findings []compare.Finding) (*plan, error) {
 		}
 		p.store(f.Path, want)
 		if f.Change == compare.Modified {
-			p.preserveTolerated(f.Path, g.Result.Tolerated)
+			modified = append(modified, f.Path)
 		}
+	}
+	remove(p.goal, p.dropped...)
+	p.assign()
+	for _, path := range modified {
+		p.preserveTolerated(path, g.Result.Tolerated)
 	}
 	for _, path := range disordered {
 		key, _ := keyOf(owned, path)
@@ -88,14 +97,33 @@ func listAt(content map[string]any, path fieldpath.Path) []any {
 
 func (p *plan) store(path fieldpath.Path, want any) {
 	for _, path := range p.withAlias(path) {
-		if last := len(path) - 1; len(picked(listAt(p.declared, path[:last]), path[last])) > 1 {
-			putRepeats(p.goal, path, p.declared)
-		} else {
-			put(p.goal, path, runtime.DeepCopyJSONValue(want), p.declared)
-		}
+		p.assignments = append(p.assignments, assignment{path, runtime.DeepCopyJSONValue(want)})
 		p.stored = append(p.stored, path)
 	}
 	p.dropDefaultedArm(path)
+}
+
+// assign stores the values in the goal, in one pass.
+func (p *plan) assign() {
+	var single []assignment
+	var repeated []fieldpath.Path
+	indexes := map[*any]*listindex.Index{}
+	for _, a := range p.assignments {
+		parent, _ := p.declaredAt(parentOf(a.path))
+		list, _ := parent.([]any)
+		if len(list) > 0 && indexes[&list[0]] == nil {
+			indexes[&list[0]] = listindex.New(list)
+		}
+		if len(list) > 0 && len(indexes[&list[0]].All(a.path[len(a.path)-1])) > 1 {
+			repeated = append(repeated, a.path)
+		} else {
+			single = append(single, a)
+		}
+	}
+	put(p.goal, p.declared, single...)
+	for _, path := range repeated {
+		putRepeats(p.goal, path, p.declared)
+	}
 }
 
 // defaultedArms lists the fields that the server fills in beside one value of a
@@ -133,10 +161,7 @@ func (p *plan) undeclaredCount() *fieldpath.Set {
 }
 
 func (p *plan) drop(path fieldpath.Path) {
-	for _, path := range p.withAlias(path) {
-		remove(p.goal, path)
-		p.dropped = append(p.dropped, path)
-	}
+	p.dropped = append(p.dropped, p.withAlias(path)...)
 }
 
 // withAlias adds the other spelling of a pod's service account, from which the server would restore it.
@@ -157,13 +182,17 @@ func (p *plan) withAlias(path fieldpath.Path) []fieldpath.Path {
 
 // dropEmptyParents also drops each undeclared map or list that has lost its last entry.
 func (p *plan) dropEmptyParents() {
+	goalAt := compare.Lookups(p.goal)
 	for i, path := range p.dropped {
 		for parent := path[:len(path)-1]; len(parent) > 0; parent = parent[:len(parent)-1] {
-			left, _ := compare.Lookup(p.goal, parent)
-			if _, declared := compare.Lookup(p.declared, parent); declared || !isEmptyTree(left) {
+			left, present := goalAt(parent)
+			if _, declared := p.declaredAt(parent); declared || !isEmptyTree(left) {
 				break
 			}
-			remove(p.goal, parent)
+			if present {
+				remove(p.goal, parent)
+				goalAt = compare.Lookups(p.goal)
+			}
 			p.dropped[i] = parent
 		}
 	}
@@ -180,7 +209,7 @@ func (p *plan) configuration(all owners, entry object.Manager) map[string]any {
 		}
 		// Owning a map is owning its contents only if the map is atomic. Otherwise
 		// it was applied empty, and what is in it now is someone else's.
-		declared, ok := compare.Lookup(p.declared, path)
+		declared, ok := p.declaredAt(path)
 		if ok && isEmptyTree(declared) || lastName(path) == "" || !beneath(everyones, path).Empty() {
 			return map[string]any{}
 		}
@@ -195,13 +224,15 @@ func (p *plan) reachedBy(live *object.Live) bool {
 	if err != nil {
 		return false
 	}
-	want := runtime.DeepCopyJSON(p.goal)
+	var present []assignment
+	var absent []fieldpath.Path
+	gotAt := compare.Lookups(got)
 	for _, path := range slices.Concat(p.stored, p.dropped) {
-		if node, ok := compare.Lookup(got, path); ok {
-			put(want, path, node, p.declared)
+		if node, ok := gotAt(path); ok {
+			present = append(present, assignment{path, node})
 		} else {
-			remove(want, path)
+			absent = append(absent, path)
 		}
 	}
-	return equivalent(want, got)
+	return equivalent(put(remove(runtime.DeepCopyJSON(p.goal), absent...), p.declared, present...), got)
 }

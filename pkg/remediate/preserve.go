@@ -27,14 +27,12 @@ func (p *plan) preserveTolerated(root fieldpath.Path, tolerated []compare.Tolera
 			continue // an operator's way of spelling nothing, which would be drift as anyone else's write
 		}
 		if isLive {
-			put(p.goal, t.Path, runtime.DeepCopyJSONValue(live), p.declared)
+			put(p.goal, p.declared, assignment{t.Path, runtime.DeepCopyJSONValue(live)})
 		} else {
 			absent = append(absent, t.Path)
 		}
 	}
-	for _, path := range slices.Backward(absent) { // so that no removal moves the next one's item
-		remove(p.goal, path)
-	}
+	remove(p.goal, absent...)
 }
 
 // isAllZero reports whether a value is absent, a zero, or a map of nothing else.
