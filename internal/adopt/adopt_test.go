@@ -55,7 +55,7 @@ func TestWithLive(t *testing.T) {
 		"a repeated key": {"e: [{name: A}, {name: B}, {name: A}]", "e: [{name: B}]",
 			fieldpath.MakePathOrDie("e", fieldpath.KeyByFields("name", "A")), compare.Removed, "e: [{name: B}]"},
 	} {
-		if got := withLive(parse(t, c.declared), parse(t, c.live), c.path, c.change); spell(got) != spell(parse(t, c.want)) {
+		if got := withLive(parse(t, c.declared), parse(t, c.live), difference{c.path, c.change}); spell(got) != spell(parse(t, c.want)) {
 			t.Errorf("%s: got %s", name, spell(got))
 		}
 	}
@@ -158,5 +158,28 @@ func TestABaseIsLeftWhenItsOverlayIsNotOnDisk(t *testing.T) {
 		if _, err := c.methods(nil); !errors.Is(err, want) {
 			t.Errorf("%s: got %v, want %v", file, err, want)
 		}
+	}
+}
+
+func TestManyDifferencesCostNoMoreThanTheObject(t *testing.T) {
+	allocations := func(n int) float64 {
+		var declared, live []any
+		var all []difference
+		for i := range n {
+			name := fmt.Sprint("v", i)
+			declared = append(declared, map[string]any{"name": name, "value": "a"}, map[string]any{"name": name + "-gone"})
+			live = append(live, map[string]any{"name": name, "value": "b"}, map[string]any{"name": name + "-new"})
+			all = append(all, difference{fieldpath.MakePathOrDie(fieldpath.KeyByFields("name", name), "value"), compare.Modified},
+				difference{fieldpath.MakePathOrDie(fieldpath.KeyByFields("name", name+"-gone")), compare.Removed},
+				difference{fieldpath.MakePathOrDie(fieldpath.KeyByFields("name", name+"-new")), compare.Added})
+		}
+		return testing.AllocsPerRun(1, func() {
+			if _, err := withPatched(nil, declared, live, all); err != nil || spell(withLive(declared, live, all...)) != spell(live) {
+				t.Fatalf("%d items are not adopted: %v", n, err)
+			}
+		})
+	}
+	if ratio := allocations(200) / allocations(20); ratio > 15 {
+		t.Errorf("ten times the differences take %.0f times the allocations", ratio)
 	}
 }

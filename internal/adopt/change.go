@@ -5,9 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
-
-	"github.com/driftd/driftd/internal/yamledit"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
@@ -37,102 +34,20 @@ func (p *Plan) newChange(t *task) (*change, error) {
 	if err != nil {
 		return nil, err
 	}
-	var wanted any = declared
-	for _, f := range t.findings {
-		wanted = withLive(wanted, live, f.Path, f.Change)
-	}
+	// Only a map or a list can hold a default, so the other findings leave nothing to simplify.
+	liveAt := compare.Lookups(live)
+	plain := slices.DeleteFunc(slices.Clone(t.findings), func(f compare.Finding) bool {
+		v, _ := liveAt(f.Path)
+		return asMap(v) != nil || asList(v) != nil
+	})
+	least, wanted := withLive(declared, live, differencesOf(plain)...), withLive(declared, live, differencesOf(t.findings)...)
 	own := p.declared.objects[t.key]
 	return &change{
-		manifest: own.Object, findings: t.findings, isBuilt: t.Application != "", declared: declared, wanted: simplest(in, declared, asMap(wanted)),
+		manifest: own.Object, findings: t.findings, isBuilt: t.Application != "", declared: declared, wanted: simplest(in, asMap(least), asMap(wanted)),
 		hasNamesake: slices.ContainsFunc(p.declared.namesakes[anyNamespace(in.ID)], func(other declaration) bool {
 			return other.policy == own.policy && other.Namespace != own.Namespace
 		}),
 	}, nil
-}
-
-// aliases has the older name of a field, which the server keeps equal to it. A finding names only the newer.
-var aliases = map[string]string{"serviceAccountName": "serviceAccount"}
-
-// withLive returns declared with the live value at path. Nil is an absent value. It modifies neither.
-func withLive(declared, live any, path fieldpath.Path, change compare.Change) any {
-	switch {
-	case len(path) == 0 && change == compare.Removed:
-		return nil
-	case len(path) == 0 || path[0].Index != nil:
-		return live
-	case path[0].FieldName == nil:
-		return withLiveItem(asList(declared), asList(live), path, change)
-	}
-	name, content := *path[0].FieldName, asMap(declared)
-	value := withLive(content[name], asMap(live)[name], path[1:], change)
-	alias, hasAlias := aliases[name]
-	hasAlias = hasAlias && content[alias] != nil
-	if !hasAlias || content[name] != nil {
-		content = with(content, name, value)
-	}
-	if hasAlias {
-		content = with(content, alias, value)
-	}
-	if len(content) == 0 && live == nil {
-		return nil
-	}
-	return content
-}
-
-func withLiveItem(declared, live []any, path fieldpath.Path, change compare.Change) any {
-	i, j := indexOf(declared, path[0]), indexOf(live, path[0])
-	switch declared = slices.Clone(declared); {
-	case len(path) == 1 && change == compare.Removed:
-		for exact := hasKey(declared, i, path[0]); i >= 0 && hasKey(declared, i, path[0]) == exact; i = indexOf(declared, path[0]) {
-			declared = slices.Delete(declared, i, i+1)
-		}
-	case j < 0:
-	case len(path) == 1 && change == compare.Added || i < 0:
-		// It goes after the item that it follows in the cluster, as order can matter.
-		at := 0
-		for _, pair := range yamledit.Align(declared, live[:j]) {
-			if pair.From >= 0 && pair.To >= 0 {
-				at = pair.From + 1
-			}
-		}
-		declared = slices.Insert(declared, at, live[j])
-	default:
-		declared[i] = withLive(declared[i], live[j], path[1:], change)
-	}
-	if len(declared) == 0 && live == nil {
-		return nil
-	}
-	return append([]any{}, declared...)
-}
-
-// indexOf finds the last item with a key. Failing that, it finds one that leaves part of the key to its default, as a port does its protocol.
-func indexOf(list []any, element fieldpath.PathElement) int {
-	found := -1
-	for i, item := range slices.Backward(list) {
-		if hasKey(list, i, element) {
-			return i
-		}
-		if found >= 0 || element.Key == nil {
-			continue
-		}
-		for _, part := range *element.Key {
-			if v := asMap(item)[part.Name]; yamledit.Equal(v, part.Value.Unstructured()) {
-				found = i
-			} else if v != nil && v != "" {
-				found = -1
-				break
-			}
-		}
-	}
-	return found
-}
-
-func hasKey(list []any, i int, element fieldpath.PathElement) bool {
-	if i < 0 {
-		return false
-	}
-	_, found := compare.Lookup(map[string]any{"": list[i : i+1]}, fieldpath.Path{{FieldName: new("")}, element})
-	return found
 }
 
 // with returns a copy of content with a key set, or without it if value is nil.

@@ -3,13 +3,14 @@ package adopt
 import (
 	"bytes"
 	"errors"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
-	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 	"sigs.k8s.io/yaml"
 
+	"github.com/driftd/driftd/internal/listindex"
 	"github.com/driftd/driftd/internal/yamledit"
 	"github.com/driftd/driftd/pkg/compare"
 )
@@ -104,54 +105,60 @@ func (o overlay) isPatched(w *workspace, patch, target map[string]any) bool {
 
 // extended returns a strategic merge patch that also makes this change.
 func (o overlay) extended(patch map[string]any) (map[string]any, error) {
-	var result any = patch
-	for _, f := range o.findings {
+	result, err := withPatched(patch, o.declared, o.wanted, differencesOf(o.findings))
+	return asMap(result), err
+}
+
+// withPatched returns patch with the value that wanted has at each difference, or with a mark that deletes what is there.
+func withPatched(patch, declared, wanted any, all []difference) (any, error) {
+	if slices.ContainsFunc(all, func(d difference) bool { return len(d.path) == 0 || d.path[0].FieldName == nil && d.path[0].Key == nil }) {
+		return patchedValue(patch, declared, wanted)
+	}
+	if all[0].path[0].Key != nil {
+		return withPatchedItems(asList(patch), asList(declared), asList(wanted), all)
+	}
+	content := map[string]any{}
+	maps.Copy(content, asMap(patch))
+	for _, g := range groupByStep(all) {
+		name := *g.Step.FieldName
 		var err error
-		if result, err = withPatched(result, o.declared, o.wanted, f.Path, f.Change); err != nil {
+		if content[name], err = withPatched(content[name], asMap(declared)[name], asMap(wanted)[name], g.Rest); err != nil { // null deletes
 			return nil, err
 		}
 	}
-	return asMap(result), nil
+	return content, nil
 }
 
-// withPatched returns patch with the value that wanted has at path, or with a mark that deletes what is there.
-func withPatched(patch, declared, wanted any, path fieldpath.Path, change compare.Change) (any, error) {
-	if len(path) == 0 || path[0].FieldName == nil && path[0].Key == nil {
-		return patchedValue(patch, declared, wanted)
-	}
-	if name := path[0].FieldName; name != nil {
-		value, err := withPatched(asMap(patch)[*name], asMap(declared)[*name], asMap(wanted)[*name], path[1:], change)
-		content := with(asMap(patch), *name, value)
-		content[*name] = value // null deletes
-		return content, err
-	}
-	item := func(list any) any {
-		if i := indexOf(asList(list), path[0]); i >= 0 {
-			return asList(list)[i]
+func withPatchedItems(patch, declared, wanted []any, all []difference) (any, error) {
+	inPatch, inDeclared, inWanted := listindex.New(patch), listindex.New(declared), listindex.New(wanted)
+	list := slices.Clone(patch)
+	for _, g := range groupByStep(all) {
+		was, now := lastItem(declared, inDeclared, g.Step), lastItem(wanted, inWanted, g.Step)
+		key := map[string]any{}
+		for _, part := range *g.Step.Key {
+			if v := asMap(was)[part.Name]; v != nil {
+				key[part.Name] = v
+			}
 		}
-		return nil
-	}
-	key := map[string]any{}
-	for _, part := range *path[0].Key {
-		if v := asMap(item(declared))[part.Name]; v != nil {
-			key[part.Name] = v
+		i := len(list)
+		if found := find(inPatch, g.Step); len(found) > 0 {
+			i = found[len(found)-1]
+		} else {
+			list = append(list, key)
+		}
+		var err error
+		switch ofWhole(g.Rest) {
+		case compare.Removed:
+			list[i] = with(key, "$patch", "delete")
+		case compare.Added:
+			list[i] = now
+		default:
+			if list[i], err = withPatched(list[i], was, now, g.Rest); err != nil {
+				return nil, err
+			}
 		}
 	}
-	list := slices.Clone(asList(patch))
-	i := indexOf(list, path[0])
-	if i < 0 {
-		i, list = len(list), append(list, key)
-	}
-	var err error
-	switch {
-	case len(path) == 1 && change == compare.Removed:
-		list[i] = with(key, "$patch", "delete")
-	case len(path) == 1 && change == compare.Added:
-		list[i] = item(wanted)
-	default:
-		list[i], err = withPatched(list[i], item(declared), item(wanted), path[1:], change)
-	}
-	return list, err
+	return list, nil
 }
 
 // patchedValue spells a value for a patch, which merges maps and replaces the rest.

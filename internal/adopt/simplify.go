@@ -10,8 +10,13 @@ import (
 	"github.com/driftd/driftd/pkg/object"
 )
 
-// maxTrials bounds the comparisons that are spent on one object. Past it, defaults stay in.
-const maxTrials = 3000
+// These bound the comparisons that are spent on one object. Past them, defaults stay in.
+const (
+	maxTrials = 3000
+	// A large object gets as many as read maxCompared bytes in all, but at least minTrials.
+	maxCompared = 16 << 20
+	minTrials   = 30
+)
 
 // statedKeys are kept even where the server would assume them, because a reader would not.
 var statedKeys = []string{"emptyDir", "podSelector", "apiGroup", "policyTypes"}
@@ -32,35 +37,39 @@ func simplest(in compare.Input, declared, wanted map[string]any) map[string]any 
 	if err != nil {
 		return wanted
 	}
-	isNewFinding := func(f compare.Finding) bool {
-		return !slices.ContainsFunc(best.Findings, func(old compare.Finding) bool { return old.Path.Equals(f.Path) && old.DesiredSum == f.DesiredSum })
-	}
+	known := indexResult(best)
 	// What a controller or an autoscaler sets is best left to it.
 	isNewExcuse := func(t compare.Tolerated) bool {
 		byController := comparator.Classify(object.Manager{Name: t.Manager}) == compare.Controller || t.Path.String() == ".spec.replicas"
-		return (t.Rule != "" || !byController) &&
-			!slices.ContainsFunc(best.Tolerated, func(old compare.Tolerated) bool { return old.Path.Equals(t.Path) })
+		return (t.Rule != "" || !byController) && !known.tolerates(t)
 	}
-	trials := 0
-	return asMap(simplify(declared, wanted, func(content any) bool {
-		if trials++; trials > maxTrials {
-			return false
-		}
+	size := len(in.Desired) + len(in.Live.Body)
+	for _, m := range in.Live.Managers {
+		size += len(m.Fields.Value())
+	}
+	s := &simplifier{trials: min(max(maxCompared/size, minTrials), maxTrials)}
+	return asMap(s.simplify(declared, wanted, func(content any) bool {
+		s.trials--
 		result, err := judge(content)
 		return err == nil && !result.Undecided && len(result.Problems) <= len(best.Problems) &&
-			!slices.ContainsFunc(result.Findings, isNewFinding) && !slices.ContainsFunc(result.Tolerated, isNewExcuse)
+			!slices.ContainsFunc(result.Findings, known.lacks) && !slices.ContainsFunc(result.Tolerated, isNewExcuse)
 	}))
 }
 
+type simplifier struct {
+	// trials is how many more comparisons may be made.
+	trials int
+}
+
 // simplify returns wanted with as much of old as still holds.
-func simplify(old, wanted any, holds func(any) bool) any {
+func (s *simplifier) simplify(old, wanted any, holds func(any) bool) any {
 	if content, ok := wanted.(map[string]any); ok {
 		keys := slices.Concat(slices.Collect(maps.Keys(content)), slices.Collect(maps.Keys(asMap(old))))
 		slices.Sort(keys)
 		for _, key := range slices.Compact(keys) {
 			before, wasThere := asMap(old)[key]
 			now, isThere := content[key]
-			if wasThere == isThere && yamledit.Equal(before, now) || !wasThere && slices.Contains(statedKeys, key) {
+			if s.trials <= 0 || wasThere == isThere && yamledit.Equal(before, now) || !wasThere && slices.Contains(statedKeys, key) {
 				continue
 			}
 			reverted := with(content, key, before)
@@ -70,7 +79,7 @@ func simplify(old, wanted any, holds func(any) bool) any {
 			if holds(reverted) {
 				content = reverted
 			} else if now != nil {
-				content = with(content, key, simplify(before, now, func(v any) bool { return holds(with(content, key, v)) }))
+				content = with(content, key, s.simplify(before, now, func(v any) bool { return holds(with(content, key, v)) }))
 			}
 		}
 		return content
@@ -80,7 +89,7 @@ func simplify(old, wanted any, holds func(any) bool) any {
 		return wanted
 	}
 	for _, pair := range slices.Backward(yamledit.Align(asList(old), list)) {
-		if pair.To < 0 {
+		if s.trials <= 0 || pair.To < 0 || pair.From >= 0 && yamledit.Equal(asList(old)[pair.From], list[pair.To]) {
 			continue
 		}
 		var before any
@@ -89,12 +98,10 @@ func simplify(old, wanted any, holds func(any) bool) any {
 			before = asList(old)[pair.From]
 			reverted = withItem(list, pair.To, before)
 		}
-		switch {
-		case pair.From >= 0 && yamledit.Equal(before, list[pair.To]):
-		case len(reverted) > 0 && holds(reverted):
+		if len(reverted) > 0 && holds(reverted) {
 			list = reverted
-		default:
-			list = withItem(list, pair.To, simplify(before, list[pair.To], func(v any) bool { return holds(withItem(list, pair.To, v)) }))
+		} else {
+			list = withItem(list, pair.To, s.simplify(before, list[pair.To], func(v any) bool { return holds(withItem(list, pair.To, v)) }))
 		}
 	}
 	return list

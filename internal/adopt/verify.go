@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/pkg/compare"
@@ -84,14 +83,8 @@ func (d *declarations) input(key identity, drifted *Drifted) (compare.Input, boo
 func (d *declarations) resolves(p *Plan, t *task) bool {
 	in, ok := d.input(t.key, t.Drifted)
 	result, err := p.options.Comparator.Compare(in)
-	return ok && err == nil && !slices.ContainsFunc(result.Findings, func(left compare.Finding) bool {
-		return slices.ContainsFunc(t.findings, func(f compare.Finding) bool { return isUnder(left.Path.String(), f.Path.String()) })
-	})
-}
-
-func isUnder(path, parent string) bool {
-	rest, ok := strings.CutPrefix(path, parent)
-	return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
+	own := pathsOf(t.findings)
+	return ok && err == nil && !slices.ContainsFunc(result.Findings, func(left compare.Finding) bool { return own.lead(left.Path) })
 }
 
 // harm says how a load differs from the last good one, other than by having fewer findings. It returns nil if it does not.
@@ -157,16 +150,7 @@ func (p *Plan) improves(key identity, next *declarations) bool {
 	if errBefore != nil || errAfter != nil || len(after.Problems) > len(before.Problems) {
 		return false
 	}
-	for _, f := range after.Findings {
-		if !slices.ContainsFunc(before.Findings, func(old compare.Finding) bool { return old.Path.Equals(f.Path) && old.DesiredSum == f.DesiredSum }) {
-			return false
-		}
-	}
-	for _, t := range after.Tolerated {
-		if !slices.ContainsFunc(before.Tolerated, func(old compare.Tolerated) bool { return old.Path.Equals(t.Path) }) &&
-			!slices.ContainsFunc(drifted.Findings, func(f compare.Finding) bool { return isUnder(t.Path.String(), f.Path.String()) }) {
-			return false
-		}
-	}
-	return true
+	known, own := indexResult(before), pathsOf(drifted.Findings)
+	return !slices.ContainsFunc(after.Findings, known.lacks) &&
+		!slices.ContainsFunc(after.Tolerated, func(t compare.Tolerated) bool { return !known.tolerates(t) && !own.lead(t.Path) })
 }

@@ -111,7 +111,7 @@ func (p *Plan) edit(w *workspace, t *task) error {
 		return err
 	}
 	if len(t.findings) > 1 {
-		methods = methods[:min(1, len(methods))] // if that fails, each finding goes to its own best place
+		methods = methods[:min(1, len(methods))] // if that fails, the task is halved until each finding has its own best place
 	}
 	for ; t.tried < len(methods); t.tried++ {
 		if t.file, err = methods[t.tried](w); !errors.Is(err, errUnfit) {
@@ -121,14 +121,14 @@ func (p *Plan) edit(w *workspace, t *task) error {
 	return cmp.Or(t.failure, errUnfit)
 }
 
-// giveUp refuses a task of one finding. It splits any other, so that one finding does not hold back the rest.
+// giveUp refuses a task of one finding. It halves any other, so that one finding does not hold back the rest.
 func (p *Plan) giveUp(t *task, reason error) (parts []*task) {
 	if len(t.findings) == 1 {
 		p.finish(t, reason)
 		return nil
 	}
-	for _, f := range t.findings {
-		parts = append(parts, &task{Drifted: t.Drifted, key: t.key, findings: []compare.Finding{f}})
+	for half := range slices.Chunk(t.findings, (len(t.findings)+1)/2) {
+		parts = append(parts, &task{Drifted: t.Drifted, key: t.key, findings: half})
 	}
 	return parts
 }

@@ -1,6 +1,8 @@
 // Package diff lays two field values side by side, line by line, for people to read.
 package diff
 
+import "slices"
+
 // Op says which side holds a line.
 type Op string
 
@@ -22,9 +24,10 @@ type Line struct {
 // Lines returns a short edit from declared to live, in bounded time. Every line
 // of both is in it. In each run of changes the declared lines come first.
 func Lines(declared, live []string) []Line {
-	var lines []Line
+	matches := commonLines(declared, live)
+	lines := slices.Grow([]Line(nil), len(declared)+len(live)-len(matches))
 	var i, j int
-	for _, m := range commonLines(declared, live) {
+	for _, m := range matches {
 		lines = appendLines(lines, Declared, declared[i:m.declared])
 		lines = appendLines(lines, Live, live[j:m.live])
 		lines = append(lines, Line{Same, declared[m.declared]})

@@ -1,9 +1,10 @@
 package yamledit
 
 import (
-	"maps"
 	"slices"
 	"strconv"
+
+	"k8s.io/apimachinery/pkg/runtime"
 )
 
 // OpKind is what an operation does. The names are those of JSON Patch.
@@ -70,12 +71,21 @@ func appendDiff(ops []Op, path []string, from, to any) []Op {
 	return append(ops, removals...)
 }
 
-// apply returns the result of an operation from Diff, and does not modify v.
+// applied returns the result of operations from Diff, and does not modify v.
+func applied(v map[string]any, ops ...Op) map[string]any {
+	v = runtime.DeepCopyJSON(v)
+	for _, op := range ops {
+		op.apply(v)
+	}
+	return v
+}
+
+// apply may modify v.
 func (op Op) apply(v any) any {
 	step, rest := op.Path[0], Op{op.Kind, op.Path[1:], op.Value}
 	if list, ok := v.([]any); ok {
 		i, _ := strconv.Atoi(step)
-		switch list = slices.Clone(list); {
+		switch {
 		case len(rest.Path) > 0:
 			list[i] = rest.apply(list[i])
 		case op.Kind == Add:
@@ -87,7 +97,7 @@ func (op Op) apply(v any) any {
 		}
 		return list
 	}
-	content := maps.Clone(v.(map[string]any))
+	content := v.(map[string]any)
 	switch {
 	case len(rest.Path) > 0:
 		content[step] = rest.apply(content[step])

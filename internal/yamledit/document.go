@@ -54,8 +54,17 @@ func (d *Document) Rewrite(value map[string]any) error {
 	if draft.Value() == nil {
 		return errLayout
 	}
+	// No removal moves what a later operation names, so they can all come last.
+	var others, removals []Op
 	for _, op := range Diff(draft.value, value) {
-		if err := draft.apply(op); err != nil {
+		if op.Kind == Remove {
+			removals = append(removals, op)
+		} else {
+			others = append(others, op)
+		}
+	}
+	for _, ops := range [][]Op{others, removals} {
+		if err := draft.applyAll(ops); err != nil {
 			return err
 		}
 	}
@@ -65,15 +74,15 @@ func (d *Document) Rewrite(value map[string]any) error {
 
 // apply tries the natural spelling of a new value, and then one in quotes: a
 // block scalar can take in the comments and blank lines that follow it.
-func (d *Document) apply(op Op) error {
+func (d *Document) apply(ops []Op) error {
 	t := newText(d.raw, d.lineEnd)
 	e, err := newEditor(t.normal)
 	if err != nil {
 		return err
 	}
-	want := op.apply(d.value)
+	want := applied(d.value, ops...)
 	for _, e.quoteOnly = range []bool{false, true} {
-		splices, err := e.edit(op)
+		splices, err := e.edits(ops)
 		if err != nil {
 			return err
 		}
@@ -100,7 +109,7 @@ func needsFinalNewline(text string) bool {
 	return !bytes.Equal(asWritten, ended)
 }
 
-// editor turns one operation into splices of a document's normal form.
+// editor turns operations into splices of a document's normal form.
 type editor struct {
 	source
 	layout
@@ -122,34 +131,6 @@ func newEditor(text string) (*editor, error) {
 	return e, nil
 }
 
-func (e *editor) edit(op Op) ([]splice, error) {
-	parent := e.root
-	for _, step := range op.Path[:len(op.Path)-1] {
-		i, err := parent.find(step)
-		if err != nil {
-			return nil, err
-		}
-		parent = parent.entries[i].value
-	}
-	last := op.Path[len(op.Path)-1]
-	if op.Kind == Add {
-		if parent.shared || parent.kind == alias {
-			return nil, ErrShared
-		}
-		return e.add(parent, last, op.Value), nil
-	}
-	i, err := parent.find(last)
-	switch {
-	case err != nil:
-		return nil, err
-	case parent.entries[i].value.holdsShared(), op.Kind == Replace && parent.entries[i].value.kind == alias:
-		return nil, ErrShared
-	case op.Kind == Replace:
-		return e.replace(parent.entries[i].value, op.Value), nil
-	}
-	return e.remove(parent, i), nil
-}
-
 // find returns the index of the entry that a step leads to. Of a repeated key, the last counts.
 func (n *node) find(step string) (int, error) {
 	if n.shared || n.kind == alias {
@@ -158,16 +139,19 @@ func (n *node) find(step string) (int, error) {
 	if i, err := strconv.Atoi(step); n.kind == sequence && err == nil && i < len(n.entries) {
 		return i, nil
 	}
-	failure := errLayout
-	for i := len(n.entries) - 1; n.kind == mapping && i >= 0; i-- {
-		switch n.entries[i].name {
-		case step:
-			return i, nil
-		case "<<":
-			failure = ErrShared
+	if n.positions == nil && n.kind == mapping {
+		n.positions = make(map[string]int, len(n.entries))
+		for i, e := range n.entries {
+			n.positions[e.name] = i
 		}
 	}
-	return 0, failure
+	if i, ok := n.positions[step]; ok {
+		return i, nil
+	}
+	if _, merges := n.positions["<<"]; merges {
+		return 0, ErrShared
+	}
+	return 0, errLayout
 }
 
 // Equal reports whether two values are the same. 1 and 1.0 are.

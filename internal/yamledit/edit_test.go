@@ -1,6 +1,7 @@
 package yamledit
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -108,8 +109,8 @@ func TestSharedValuesAreRefused(t *testing.T) {
 		"the alias itself":     {Replace, []string{"f"}, int64(2)},
 	} {
 		f, docs := documents(t, []byte(text))
-		want := Op{Add, []string{"apiVersion"}, "v1"}.apply(change.apply(docs[0].Value()))
-		if err := docs[0].Rewrite(want.(map[string]any)); !errors.Is(err, ErrShared) || string(f.Bytes()) != text {
+		want := applied(docs[0].Value(), change, Op{Add, []string{"apiVersion"}, "v1"})
+		if err := docs[0].Rewrite(want); !errors.Is(err, ErrShared) || string(f.Bytes()) != text {
 			t.Errorf("%s: got %v and\n%s", name, err, f.Bytes())
 		}
 	}
@@ -160,7 +161,7 @@ func TestAnyValueCanBeWrittenAnywhere(t *testing.T) {
 			f, docs := documents(t, []byte(c.before))
 			for d, i := docs[r.IntN(len(docs))], 0; i < 4; i++ {
 				op, before := randomOp(r, d.Value()), f.Bytes()
-				want := op.apply(d.Value()).(map[string]any)
+				want := applied(d.Value(), op)
 				if len(want) == 0 {
 					break
 				}
@@ -199,7 +200,7 @@ func FuzzRewrite(f *testing.F) {
 				continue
 			}
 			before := d.raw
-			want := randomOp(rand.New(rand.NewPCG(seed, 0)), d.Value()).apply(d.Value()).(map[string]any)
+			want := applied(d.Value(), randomOp(rand.New(rand.NewPCG(seed, 0)), d.Value()))
 			if err := d.Rewrite(want); err != nil && d.raw != before {
 				t.Errorf("a refused edit changed the text to %q", d.raw)
 			} else if err == nil && !Equal((&Document{raw: d.raw}).Value(), want) {
@@ -207,4 +208,31 @@ func FuzzRewrite(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestManyEditsCostNoMoreThanTheText(t *testing.T) {
+	value := func(n int, version string) map[string]any {
+		keys, items := map[string]any{}, []any{}
+		for i := range n {
+			keys[fmt.Sprint("same", i)], keys[fmt.Sprint(version, i)] = version, "x"
+			items = append(items, map[string]any{"name": fmt.Sprint("same", i), "value": version, version: "x"})
+		}
+		return map[string]any{"keys": keys, "items": items}
+	}
+	for name, spell := range map[string]func(any) ([]byte, error){
+		"YAML": Marshal, "JSON": json.Marshal, "indented JSON": func(v any) ([]byte, error) { return json.MarshalIndent(v, "", "  ") },
+	} {
+		allocations := func(n int) float64 {
+			text, _ := spell(value(n, "a"))
+			return testing.AllocsPerRun(1, func() {
+				_, docs := documents(t, text)
+				if err := docs[0].Rewrite(value(n, "b")); err != nil {
+					t.Fatal(err)
+				}
+			})
+		}
+		if ratio := allocations(200) / allocations(20); ratio > 15 {
+			t.Errorf("%s: ten times the edits take %.0f times the allocations", name, ratio)
+		}
+	}
 }

@@ -76,9 +76,9 @@ func (e *editor) afterComma(end int) (int, bool) {
 	return end, false
 }
 
-// remove takes out an entry, with the comments inside and beside it. Those above it stay.
-func (e *editor) remove(parent *node, i int) []splice {
-	start, end := parent.entries[i].start, parent.entries[i].value.end
+// remove takes out the entries from i to last, with the comments inside and beside them. Those above them stay.
+func (e *editor) remove(parent *node, i, last int) []splice {
+	start, end := parent.entries[i].start, parent.entries[last].value.end
 	hasComma := false
 	if parent.flow {
 		end, hasComma = e.afterComma(end)
@@ -98,13 +98,13 @@ func (e *editor) remove(parent *node, i int) []splice {
 	if !parent.flow {
 		end = e.lineEnd(end) // the entry shares its first line with a dash
 	}
-	if i+1 < len(parent.entries) {
-		if next := parent.entries[i+1].start; strings.TrimSpace(e.between(end, next)) == "" {
+	if last+1 < len(parent.entries) {
+		if next := parent.entries[last+1].start; strings.TrimSpace(e.between(end, next)) == "" {
 			return []splice{{start, next, ""}}
 		}
 	} else if i > 0 && parent.flow {
 		if previous := parent.entries[i-1].value.end; !strings.Contains(e.between(previous, start), "#") {
-			return []splice{{previous, parent.entries[i].value.end, ""}}
+			return []splice{{previous, parent.entries[last].value.end, ""}}
 		}
 	}
 	return []splice{{len(strings.TrimRight(e.between(0, start), " ")), end, ""}}

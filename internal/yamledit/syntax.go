@@ -32,6 +32,8 @@ type node struct {
 	// shared is set if an alias refers to the value.
 	shared  bool
 	entries []*entry
+	// positions has a mapping's entries by name, once find has been called.
+	positions map[string]int
 	// entry is the one whose value this is. The root has none.
 	entry *entry
 }
