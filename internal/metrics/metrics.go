@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/responses"
 )
 
 // Limits caps the number of series. A cap of 0 lets none through.
@@ -53,7 +54,7 @@ type Metrics struct {
 	latency   prometheus.Observer
 	counters  *counters
 	follower  atomic.Bool
-	responses responses
+	responses responses.Limiter
 }
 
 // New returns an error if Options.Labels cannot be turned into Prometheus label names.
@@ -127,7 +128,7 @@ func (m *Metrics) Handler(current func() *report.Report, isReady <-chan struct{}
 		ErrorLog:      slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		m.responses.serve(w, r, func(buffer http.ResponseWriter) {
+		m.responses.Serve(w, r, func(buffer http.ResponseWriter) {
 			s := &scrape{Metrics: m, scraper: scraperOf(r)}
 			select {
 			case <-isReady:

@@ -17,6 +17,7 @@ import (
 
 	"github.com/driftd/driftd/internal/history"
 	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/responses"
 	"github.com/driftd/driftd/internal/text"
 )
 
@@ -49,6 +50,7 @@ type Options struct {
 type server struct {
 	Options
 	templates *template.Template
+	pages     responses.Limiter
 }
 
 // Handler serves the page at /, and /api/v1/report.
@@ -56,9 +58,11 @@ func Handler(options Options) http.Handler {
 	if address, err := url.Parse(options.Server); err == nil && address.Host != "" {
 		options.Server = address.Host + address.Path // a URL may hold a password
 	}
-	s := &server{options, parseTemplates()}
+	s := &server{Options: options, templates: parseTemplates()}
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /{$}", s.servePage)
+	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) {
+		s.pages.Serve(w, r, func(w http.ResponseWriter) { s.servePage(w, r) })
+	})
 	mux.HandleFunc("GET /api/v1/report", s.serveReport)
 	mux.HandleFunc("GET /assets/{file}", func(w http.ResponseWriter, r *http.Request) {
 		http.ServeFileFS(w, r, files, "assets/"+r.PathValue("file"))

@@ -9,7 +9,10 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"regexp"
+	"runtime"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -286,4 +289,25 @@ func BenchmarkPage(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestPagesAreRenderedOneAtATime(t *testing.T) {
+	o := options(nil)
+	var rendering atomic.Int32
+	o.Report = func() *report.Report {
+		defer rendering.Add(-1)
+		if rendering.Add(1) > 1 {
+			t.Error("two pages are in the making")
+		}
+		for range 100 {
+			runtime.Gosched()
+		}
+		return &report.Report{}
+	}
+	handler := Handler(o)
+	var clients sync.WaitGroup
+	for range 10 {
+		clients.Go(func() { handler.ServeHTTP(httptest.NewRecorder(), request("/")) })
+	}
+	clients.Wait()
 }

@@ -1,4 +1,5 @@
-package metrics
+// Package responses bounds the memory of an HTTP route whose answers are costly to make.
+package responses
 
 import (
 	"bytes"
@@ -12,48 +13,48 @@ import (
 // maxUnread is how many rendered answers may wait for their clients to read them.
 const maxUnread = 16
 
-// responses bounds the memory that scrapes use, however many clients stall. It
-// renders one answer at a time, and keeps only its bytes while the client reads.
-// The zero value is ready to use.
-type responses struct {
+// Limiter renders one answer at a time, and keeps only its bytes while the client
+// reads, however many clients stall. The zero value is ready to use.
+type Limiter struct {
 	rendering sync.Mutex
 
 	mu     sync.Mutex
 	unread []*http.ResponseController // oldest first
 }
 
-func (rs *responses) serve(w http.ResponseWriter, r *http.Request, render func(http.ResponseWriter)) {
+// Serve answers with what render writes.
+func (l *Limiter) Serve(w http.ResponseWriter, r *http.Request, render func(http.ResponseWriter)) {
 	answer := &bufferedResponse{header: w.Header()}
 	func() {
-		rs.rendering.Lock()
-		defer rs.rendering.Unlock()
+		l.rendering.Lock()
+		defer l.rendering.Unlock()
 		if r.Context().Err() == nil { // the client may have left while it waited
 			render(answer)
 		}
 	}()
 	client := http.NewResponseController(w)
-	rs.add(client)
-	defer rs.remove(client)
+	l.add(client)
+	defer l.remove(client)
 	w.WriteHeader(cmp.Or(answer.status, http.StatusOK))
 	_, _ = answer.body.WriteTo(w) // an error means that the client has gone
 }
 
 // add disconnects the slowest client rather than refuse the newest, so that
-// stalled clients cannot lock Prometheus out.
-func (rs *responses) add(client *http.ResponseController) {
-	rs.mu.Lock()
-	defer rs.mu.Unlock()
-	if len(rs.unread) == maxUnread {
-		_ = rs.unread[0].SetWriteDeadline(time.Now()) // fails only if the connection is already closed
-		rs.unread = slices.Delete(rs.unread, 0, 1)
+// stalled clients cannot lock the others out.
+func (l *Limiter) add(client *http.ResponseController) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.unread) == maxUnread {
+		_ = l.unread[0].SetWriteDeadline(time.Now()) // fails only if the connection is already closed
+		l.unread = slices.Delete(l.unread, 0, 1)
 	}
-	rs.unread = append(rs.unread, client)
+	l.unread = append(l.unread, client)
 }
 
-func (rs *responses) remove(client *http.ResponseController) {
-	rs.mu.Lock()
-	defer rs.mu.Unlock()
-	rs.unread = slices.DeleteFunc(rs.unread, func(c *http.ResponseController) bool { return c == client })
+func (l *Limiter) remove(client *http.ResponseController) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.unread = slices.DeleteFunc(l.unread, func(c *http.ResponseController) bool { return c == client })
 }
 
 // bufferedResponse is an http.ResponseWriter that never blocks.

@@ -1,4 +1,4 @@
-package metrics
+package responses
 
 import (
 	"io"
@@ -29,12 +29,12 @@ func (c stalledClient) SetWriteDeadline(time.Time) error {
 
 func TestStalledScrapesAreBoundedAndLockNobodyOut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var rs responses
+		var rs Limiter
 		var held atomic.Int32
 		serve := func(w http.ResponseWriter) {
 			held.Add(1)
 			defer held.Add(-1)
-			rs.serve(w, httptest.NewRequest(http.MethodGet, "/metrics", nil), func(w http.ResponseWriter) { _, _ = io.WriteString(w, "answer") })
+			rs.Serve(w, httptest.NewRequest(http.MethodGet, "/metrics", nil), func(w http.ResponseWriter) { _, _ = io.WriteString(w, "answer") })
 		}
 		for range 100 {
 			go serve(stalledClient{httptest.NewRecorder(), make(chan struct{})})
