@@ -42,7 +42,14 @@ func (t *table) redeclare(change redeclaration) sets.Set[*watch] {
 	watches := sets.New[*watch]()
 	var entered []*record
 	left := false
+	seen := sets.New[*record]() // only those with several candidates, which are touched once for each
 	for _, r := range touched {
+		if len(r.candidates) > 1 {
+			if seen.Has(r) {
+				continue
+			}
+			seen.Insert(r)
+		}
 		old, d := r.declaration, declarationOf(r.id, r.candidates, change.kinds)
 		if d.manifest != nil {
 			d.addedAfterStart = old.addedAfterStart || old.manifest == nil && change.afterStart && !removed.Has(d.manifest)

@@ -29,7 +29,7 @@ type classifier struct {
 	*comparison
 	tools  *tools.Table
 	strict bool
-	rules  []boundRule
+	rules  ruleIndex
 	owners owners
 
 	// metadata is the manifest's. createOnly is its mark of that sort, and

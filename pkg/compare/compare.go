@@ -1,7 +1,6 @@
 package compare
 
 import (
-	"slices"
 	"sync"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
@@ -89,7 +88,9 @@ func (c *Comparator) compare(in Input, decoder *object.Decoder) (Result, error) 
 			return Result{}, err
 		}
 	}
-	j.bindRules(slices.Concat(annotated, s.Rules, in.Rules))
+	for _, rules := range [][]Rule{annotated, s.Rules, in.Rules} {
+		j.bindRules(rules)
+	}
 	decisions, err := c.decide(s, j)
 	if err != nil {
 		return Result{}, err
@@ -100,12 +101,21 @@ func (c *Comparator) compare(in Input, decoder *object.Decoder) (Result, error) 
 		result.Tolerated = append(result.Tolerated, Tolerated{Path: path, Change: Added, Reason: terminating})
 	}
 	result.sort()
-	for _, rule := range annotated {
-		if !slices.ContainsFunc(result.Tolerated, func(t Tolerated) bool { return t.Rule == rule.Source }) {
-			result.UnusedRules = append(result.UnusedRules, rule.Source)
+	result.UnusedRules = unusedRules(annotated, result.Tolerated)
+	return result, nil
+}
+
+func unusedRules(rules []Rule, tolerated []Tolerated) (unused []string) {
+	used := map[string]bool{}
+	for _, t := range tolerated {
+		used[t.Rule] = true
+	}
+	for _, rule := range rules {
+		if !used[rule.Source] {
+			unused = append(unused, rule.Source)
 		}
 	}
-	return result, nil
+	return unused
 }
 
 // uncomparedResult is the verdict on a manifest that says nothing of what the cluster should hold.

@@ -34,6 +34,9 @@ type Rule struct {
 
 func (r Rule) selects(id object.ID, labels map[string]string) bool {
 	meets := func(pattern, text string) bool { return pattern == "" || tools.Glob(pattern, text) }
+	if !meets(r.Name, id.Name) { // first, as it rules out the most
+		return false
+	}
 	for key, pattern := range r.Labels {
 		if label, ok := labels[key]; !ok || !tools.Glob(pattern, label) {
 			return false
@@ -42,7 +45,7 @@ func (r Rule) selects(id object.ID, labels map[string]string) bool {
 	if id.Group == "" {
 		id.Group = "core"
 	}
-	return meets(r.Group, id.Group) && meets(r.Kind, id.Kind) && meets(r.Namespace, id.Namespace) && meets(r.Name, id.Name)
+	return meets(r.Group, id.Group) && meets(r.Kind, id.Kind) && meets(r.Namespace, id.Namespace)
 }
 
 // Ignores returns the first rule in Options that covers a manager's change to a
@@ -73,17 +76,17 @@ func (r boundRule) covers(path fieldpath.Path, manager string) bool {
 func (j *classifier) bindRules(rules []Rule) {
 	for _, rule := range rules {
 		if rule.selects(j.ID, j.metadata.Labels) {
-			j.rules = append(j.rules, boundRule{rule, j.declared.treeOf(rule.Fields, j.live)})
+			j.rules.add(boundRule{rule, j.declared.treeOf(rule.Fields, j.live)})
 		}
 	}
 }
 
 func (j *classifier) ignore(r *decision) bool {
-	i := slices.IndexFunc(j.rules, func(rule boundRule) bool { return rule.covers(r.path, r.owner.Name) })
-	if i >= 0 {
-		r.reason, r.rule = j.rules[i].reason(), j.rules[i].Source
+	rule := j.rules.first(r.path, r.owner.Name)
+	if rule != nil {
+		r.reason, r.rule = rule.reason(), rule.Source
 	}
-	return i >= 0
+	return rule != nil
 }
 
 func (r Rule) reason() string {

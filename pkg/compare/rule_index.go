@@ -1,0 +1,64 @@
+package compare
+
+import (
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+)
+
+// ruleIndex holds the rules that select one object, so that a difference is not tried against each.
+type ruleIndex struct {
+	rules []boundRule
+	// byPrefix has the positions of the rules by the whole steps that their patterns begin with, before any *.
+	// Those that may cover any path are under "".
+	byPrefix map[string][]int
+}
+
+func (x *ruleIndex) add(rule boundRule) {
+	if x.byPrefix == nil {
+		x.byPrefix = map[string][]int{}
+	}
+	keep := func(prefix string, part boundRule) {
+		x.byPrefix[prefix], x.rules = append(x.byPrefix[prefix], len(x.rules)), append(x.rules, part)
+	}
+	if len(rule.Paths) == 0 || len(rule.Fields) > 0 {
+		keep("", rule)
+		return
+	}
+	for i, p := range rule.Paths { // a rule of many paths counts as one for each
+		part := rule
+		part.Paths = rule.Paths[i : i+1]
+		keep(p.literalPrefix(), part)
+	}
+}
+
+// literalPrefix returns text that each path which the pattern matches begins with, up to a dot, a bracket or its end.
+func (p Pattern) literalPrefix() string {
+	literal, _, starred := strings.Cut(p.text, "*")
+	if starred {
+		return literal[:max(strings.LastIndexAny(literal, ".["), 0)]
+	}
+	return literal
+}
+
+// first returns the first rule that covers a manager's change at a path, or nil.
+func (x *ruleIndex) first(path fieldpath.Path, manager string) *boundRule {
+	if len(x.rules) == 0 {
+		return nil
+	}
+	var candidates []int
+	spelled := path.String()
+	for end := range len(spelled) + 1 {
+		if end == 0 || end == len(spelled) || spelled[end] == '.' || spelled[end] == '[' {
+			candidates = append(candidates, x.byPrefix[spelled[:end]]...)
+		}
+	}
+	slices.Sort(candidates)
+	for _, i := range candidates {
+		if x.rules[i].covers(path, manager) {
+			return &x.rules[i]
+		}
+	}
+	return nil
+}
