@@ -112,6 +112,7 @@ func objectErrors(objects []*report.Object, others []report.Error) []report.Erro
 		places[[2]string{o.Reason, o.Message}] = len(all)
 		all = append(all, report.Error{Reason: o.Reason, Message: o.Message, Source: o.Source, Object: o.ID().String(), Affected: 1})
 	}
+	all = slices.Grow(all, len(others))
 	for _, err := range others {
 		if _, seen := places[[2]string{err.Reason, err.Message}]; !seen {
 			all = append(all, err)

@@ -74,6 +74,9 @@ func diff(in Input, declared *declaration, table *tools.Table) (*comparison, err
 func (d *differ) record(found difference) {
 	if !d.isBookkeeping(&found) {
 		found.path = d.at.path()
+		if len(d.found) == cap(d.found) {
+			d.found = slices.Grow(d.found, len(d.found)) // append grows a long slice by only a quarter
+		}
 		d.found = append(d.found, found)
 	}
 }

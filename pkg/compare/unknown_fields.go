@@ -2,8 +2,8 @@ package compare
 
 import (
 	"fmt"
+	"iter"
 	"maps"
-	"slices"
 	"strings"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
@@ -49,7 +49,7 @@ func (d *declaration) unknownFields() []unknownField {
 func (u unknownField) problem(m masker) Problem {
 	path, _ := m.path(u.path[:len(u.path)-1])
 	message := fmt.Sprintf("unknown field %s", withName(path, u.name))
-	if suggestion, ok := nearest(u.name, slices.Sorted(maps.Keys(u.in.fields))); ok {
+	if suggestion, ok := nearest(u.name, maps.Keys(u.in.fields)); ok {
 		message += fmt.Sprintf("; did you mean %q?", suggestion)
 	} else if m.secret || m.sensitive.contains(u.path[:len(u.path)-1]) {
 		// Wrong indentation can turn a line of a secret value into a key.
@@ -58,15 +58,15 @@ func (u unknownField) problem(m masker) Problem {
 	return Problem{Reason: reasonUnknownField, Message: message, Steps: u.steps}
 }
 
-// nearest returns the candidate that word is most likely a typo of.
-func nearest(word string, candidates []string) (string, bool) {
+// nearest returns the candidate that word is most likely a typo of: of several, the first in the alphabet.
+func nearest(word string, candidates iter.Seq[string]) (string, bool) {
 	best, limit := "", 1+len(word)/4
-	for _, candidate := range candidates {
+	for candidate := range candidates {
 		if max(len(word)-len(candidate), len(candidate)-len(word)) > limit {
 			continue // too long or short to be close, and costly to measure
 		}
-		if d := editDistance(strings.ToLower(word), strings.ToLower(candidate)); d <= limit {
-			best, limit = candidate, d-1
+		if d := editDistance(strings.ToLower(word), strings.ToLower(candidate)); d < limit || d == limit && (best == "" || candidate < best) {
+			best, limit = candidate, d
 		}
 	}
 	return best, best != ""
@@ -74,9 +74,9 @@ func nearest(word string, candidates []string) (string, bool) {
 
 // editDistance is Levenshtein's.
 func editDistance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
+	row := make([]int, 0, 64) // on the stack, for all but the longest names
+	for j := range len(b) + 1 {
+		row = append(row, j)
 	}
 	for i := range len(a) {
 		diagonal := row[0]
