@@ -16,7 +16,7 @@ const (
 	// maxGrowth is the most that ten times the input may cost.
 	maxGrowth = 15
 	// growthRuns is how often each size is measured. The cheapest run counts, as noise only adds.
-	growthRuns = 3
+	growthRuns = 7
 	// cpuFloor keeps a cost that is lost in the noise from making any ratio look large.
 	cpuFloor = 20 * time.Millisecond
 )
