@@ -80,6 +80,7 @@ func (w *Writer) update(ctx context.Context, t Target, findings []compare.Findin
 	}
 	if needsSetLabel(options.Set, m.live) {
 		m.plan.store(memberLabel(), options.Set.ID())
+		m.plan.assign()
 	}
 	if options.DryRun {
 		result, err := m.send(ctx, dry(m.asPatch), m.sameContent)

@@ -18,7 +18,7 @@ import (
 type plan struct {
 	declared, live, goal map[string]any
 	declaredAt           lookup
-	// assignments are the values to store.
+	// assignments are the values that assign has yet to put in goal.
 	assignments []assignment
 	// stored and dropped are the paths at which goal departs from live.
 	stored, dropped []fieldpath.Path
@@ -95,6 +95,7 @@ func listAt(content map[string]any, path fieldpath.Path) []any {
 	return list
 }
 
+// store takes effect with the next assign.
 func (p *plan) store(path fieldpath.Path, want any) {
 	for _, path := range p.withAlias(path) {
 		p.assignments = append(p.assignments, assignment{path, runtime.DeepCopyJSONValue(want)})
@@ -120,6 +121,7 @@ func (p *plan) assign() {
 			single = append(single, a)
 		}
 	}
+	p.assignments = nil
 	put(p.goal, p.declared, single...)
 	for _, path := range repeated {
 		putRepeats(p.goal, path, p.declared)
