@@ -52,6 +52,8 @@ func TestWithLive(t *testing.T) {
 		"removed beside it":    {"p: [{port: 53}, {port: 53, protocol: UDP}]", "p: [{port: 53, protocol: TCP}]", port("UDP"), compare.Removed, "p: [{port: 53}]"},
 		"the last item":        {"{p: [{port: 53}], q: 1}", "q: 1", port("TCP"), compare.Removed, "q: 1"},
 		"an alias":             {"serviceAccount: a", "serviceAccountName: b", fieldpath.MakePathOrDie("serviceAccountName"), compare.Modified, "serviceAccount: b"},
+		"a key with two defaults": {"p: [{name: a}, {name: b}, {}]", "p: [{name: b, protocol: TCP, zone: z}]",
+			fieldpath.MakePathOrDie("p", fieldpath.KeyByFields("name", "a", "protocol", "TCP", "zone", "z")), compare.Removed, "p: [{name: b}, {}]"},
 		"a repeated key": {"e: [{name: A}, {name: B}, {name: A}]", "e: [{name: B}]",
 			fieldpath.MakePathOrDie("e", fieldpath.KeyByFields("name", "A")), compare.Removed, "e: [{name: B}]"},
 	} {

@@ -144,24 +144,33 @@ func withAdded(declared, live []any, added map[int]bool) []any {
 }
 
 // find returns the positions of the items with a key, in order. Failing that, it returns those
-// that leave one part of the key to its default, as a port does its protocol.
+// that leave parts of the key to their defaults, as a port does its protocol.
 func find(index *listindex.Index, step fieldpath.PathElement) []int {
 	found := index.All(step)
 	if len(found) > 0 || step.Key == nil {
 		return found
 	}
-	for i, part := range *step.Key {
-		for _, blank := range []any{nil, ""} {
-			// A key of one part that is left out names nothing, unless it is itself empty.
-			if len(*step.Key) > 1 || part.Value.Unstructured() == "" {
-				key := slices.Clone(*step.Key)
-				key[i].Value = value.NewValueInterface(blank)
-				found = append(found, index.All(fieldpath.PathElement{Key: &key})...)
-			}
+	found = findPartial(index, nil, *step.Key, false)
+	slices.Sort(found)
+	return found
+}
+
+// findPartial returns the items that have the parts in key, and have or leave out each of the rest.
+// One that leaves out all parts names nothing, so named says whether key has one that is not left out.
+func findPartial(index *listindex.Index, key, rest value.FieldList, named bool) (found []int) {
+	own := rest[0].Value.Unstructured()
+	for i, v := range []any{own, nil, ""} {
+		if i > 0 && v == own {
+			continue
+		}
+		longer, named := append(slices.Clip(key), value.Field{Name: rest[0].Name, Value: value.NewValueInterface(v)}), named || i == 0 || own == ""
+		if items := index.All(fieldpath.PathElement{Key: &longer}); len(items) > 0 && len(rest) > 1 {
+			found = append(found, findPartial(index, longer, rest[1:], named)...)
+		} else if named {
+			found = append(found, items...)
 		}
 	}
-	slices.Sort(found)
-	return slices.Compact(found)
+	return found
 }
 
 // lastItem returns the last item that find returns, or nil.
