@@ -111,13 +111,19 @@ func replacementCopies(r types.Replacement) (copies []fieldCopy) {
 func multiplies(copies []fieldCopy) bool {
 	carried := make([]int, len(copies))
 	for i, c := range copies {
-		carried[i] = 1
+		// A value comes from one object, so of the copies that name their target, only those of one name reach it.
+		byName, most := map[string]int{}, 0
 		for j, earlier := range copies[:i] {
-			if earlier.to.overlaps(c.from) {
+			switch name := earlier.to.id.Name; {
+			case !earlier.to.overlaps(c.from):
+			case name == "" || strings.ContainsAny(name, `\.*+?|([{^$`): // a selector is a regular expression
 				carried[i] += carried[j]
+			default:
+				byName[name] += carried[j]
+				most = max(most, byName[name])
 			}
 		}
-		if carried[i] > maxCopies {
+		if carried[i] += 1 + most; carried[i] > maxCopies {
 			return true
 		}
 	}

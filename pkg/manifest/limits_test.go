@@ -112,6 +112,21 @@ func TestKustomizeCannotDoubleForEver(t *testing.T) {
 	}
 }
 
+func TestOneNameMayPrefixManyObjects(t *testing.T) {
+	dir, objects := t.TempDir(), "{apiVersion: v1, kind: Namespace, metadata: {name: shop}}\n"
+	kustomization := "resources: [a.yaml]\nreplacements:\n- source: {kind: Namespace}\n  targets:\n"
+	for i := range 20 {
+		name := "x-" + strconv.Itoa(i)
+		objects += "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: " + name + "}}\n"
+		kustomization += "  - {select: {name: " + name + "}, fieldPaths: [metadata.name], options: {delimiter: '-'}}\n"
+	}
+	write(t, dir+"/a.yaml", objects)
+	write(t, dir+"/kustomization.yaml", kustomization)
+	if got := summary(loaderOf(t, dir).Load()); !strings.Contains(got, "shop-19") {
+		t.Error(got)
+	}
+}
+
 func TestCycleIsNamed(t *testing.T) {
 	dir := t.TempDir()
 	write(t, dir+"/a/kustomization.yaml", "resources: [../b]")
