@@ -59,6 +59,7 @@ func TestRefusals(t *testing.T) {
 		"a JSON comment": {`{"apiVersion": "v1", "kind": "A", "metadata": {"name": "a"}, "z": 1 // why` + "\n}", "stdin:1: invalid JSON: it allows no comments"},
 		"a run-on name":  {"apiVersion: v1\nkind: Secret\nmetadata:\n  name: a\n    password hush", "stdin:1: the object's metadata.name has a space"},
 		"a run-on kind":  {"apiVersion: v1\nkind: Secret\n  password hush\nmetadata: {name: a}", "stdin:1: the object's kind has a space"},
+		"a chart's file": {"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: '{{ .Release.Name }}'}\ndata: {}", "this looks like a template"},
 		"a huge number":  {`{"apiVersion": "v1", "kind": "A", "metadata": {"name": "a"}, "z": 1e999}`, "stdin:1: a value does not fit"},
 		"nothing":        {"", "stdin: no Kubernetes objects here: did the command before the pipe fail?"},
 		"aliases":        {header + laughs, "aliases expand to more than 32 MiB"},

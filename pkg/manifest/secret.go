@@ -10,9 +10,14 @@ func (p *parser) checkSecretIdentity(o *Object, top fields, line int) {
 	}
 	// These four are shown everywhere, and may have run on into the lines below them.
 	for _, field := range [][2]string{{"apiVersion", o.APIVersion}, {"kind", o.Kind}, {"metadata.namespace", o.Namespace}, {"metadata.name", o.Name}} {
-		if strings.ContainsAny(field[1], " \t\n") {
-			p.fail(errorAt(line, ReasonInvalid, "the object's %s has a space in it: is the next line indented too far? It is not shown, as it may hold a secret value", field[0]))
+		if !strings.ContainsAny(field[1], " \t\n") {
+			continue
 		}
+		hint := "is the next line indented too far? It is not shown, as it may hold a secret value"
+		if strings.Contains(field[1], "{{") {
+			hint = hintTemplate
+		}
+		p.fail(errorAt(line, ReasonInvalid, "the object's %s has a space in it: %s", field[0], hint))
 	}
 	if o.Kind == "ConfigMap" && top.keepsDataOfSecret() {
 		p.fail(errorAt(line, ReasonInvalid, "the ConfigMap would take the data of the Secret above it: is a --- missing?"))
