@@ -26,6 +26,9 @@ import (
 // A resource that cannot be watched is listed this often in the time that one watch would last.
 const pollsPerRenewal = 4
 
+// A watch that ends within a second, with no event, is taken for one that the server refuses, and costs a list.
+const minWatchSeconds = 2
+
 // watch is the shared informer's Watch.
 func (s *session) watch(_ context.Context, options metav1.ListOptions) (watch.Interface, error) {
 	stream, err := s.resume(options.ResourceVersion)
@@ -109,7 +112,7 @@ func (s *session) resumed() {
 // openWatch asks the server to end the watch after a while. That end is the only
 // sign of life that a quiet watch is sure to give: if it does not come, the watch has hung.
 func (s *session) openWatch(resourceVersion string) (*events, error) {
-	seconds := max(1, int(s.informer.options.Renewal.Seconds()*(1-rand.Float64()/4))) // so that renewals spread out
+	seconds := max(minWatchSeconds, int(s.informer.options.Renewal.Seconds()*(1-rand.Float64()/4))) // so that renewals spread out
 	request := s.collection("PartialObjectMetadata").Param("watch", "true").Param("allowWatchBookmarks", "true").
 		Param("resourceVersion", resourceVersion).Param("timeoutSeconds", strconv.Itoa(seconds))
 	body, err := s.informer.client.open(s.ctx, request, idleTimeout)
