@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -309,4 +311,29 @@ func TestWatchWithoutNotifications(t *testing.T) {
 	w.next("b")
 	write(t, dir+"/new/c.yaml", configMaps("c"))
 	w.reaches("b c")
+}
+
+func TestAChangeIsPublishedWithinARead(t *testing.T) {
+	dir, n := t.TempDir(), newNotifier()
+	write(t, dir+"/a.yaml", configMaps("a"))
+	var reading atomic.Bool
+	n.onRead = reading.Store
+	l, during := loaderOf(t, dir), make(chan bool, 10)
+	l.timing = eventsOnly()
+	ctx, cancel := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	running.Go(func() { l.watch(ctx, n, func(*Snapshot) { during <- reading.Load() }) })
+	defer func() { cancel(); running.Wait(); n.close() }()
+
+	for _, next := range []string{"b", "c"} {
+		if !<-during {
+			t.Fatal("a snapshot came from no read")
+		}
+		for deadline := time.Now().Add(time.Minute); reading.Load(); time.Sleep(time.Millisecond) {
+			if time.Now().After(deadline) {
+				t.Fatal("the read never ended")
+			}
+		}
+		write(t, dir+"/a.yaml", configMaps(next))
+	}
 }
