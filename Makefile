@@ -55,6 +55,8 @@ fuzz: ## Run each fuzz test for FUZZTIME
 bench: build ## Measure time, memory and latency beside stock informers and kubectl diff
 	DRIFTD_BINARY='$(abspath $(BIN))'/driftd $(STATIC) go run ./test/bench $(BENCHFLAGS)
 
+# The linter's cache holds paths, and under -trimpath it would take another checkout's for these.
+lint: export GOLANGCI_LINT_CACHE = $(abspath $(BIN))/lint-cache
 lint: $(GOLANGCI_LINT) $(ACTIONLINT) ## Run gofmt, go vet, golangci-lint and actionlint
 	$(ACTIONLINT)
 	@files=$$(gofmt -l .) && test -z "$$files" || { echo "Run gofmt on: $$files"; exit 1; }
