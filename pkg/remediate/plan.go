@@ -122,6 +122,7 @@ func (p *plan) assign() {
 		}
 	}
 	p.assignments = nil
+	remove(p.goal, repeated...) // they are about to move, so no item may be placed by them
 	put(p.goal, p.declared, single...)
 	for _, path := range repeated {
 		putRepeats(p.goal, path, p.declared)

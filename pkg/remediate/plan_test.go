@@ -53,3 +53,15 @@ func TestAPlanCostsNoMoreThanItsFindings(t *testing.T) {
 		t.Errorf("ten times the findings take %.0f times the allocations", ratio)
 	}
 }
+
+func TestAMissingItemIsNotPlacedByARepeatThatGoes(t *testing.T) {
+	declared := decode(t, "env: [{name: a, value: x}, {name: b}, {name: a}, {name: c}, {name: d}]")
+	p := &plan{declared: declared, declaredAt: compare.Lookups(declared),
+		goal: decode(t, "env: [{name: a}, {name: b}, {name: a}, {name: d}, {name: a}]")}
+	for _, name := range []string{"a", "c"} {
+		p.store(fieldpath.MakePathOrDie("env", fieldpath.KeyByFields("name", name)), map[string]any{"name": name})
+	}
+	if p.assign(); !equivalent(declared, p.goal) {
+		t.Errorf("got %v", p.goal)
+	}
+}
