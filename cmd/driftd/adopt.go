@@ -94,7 +94,7 @@ func (f *adoptFlags) adopt(cmd *cobra.Command, g *options, args []string, c comp
 	if f.dryRun {
 		withheld, err = plan.WritePatch(cmd.OutOrStdout(), patchPath)
 	} else {
-		err = plan.Write(cmd.Context())
+		uninterrupted(func() { err = plan.Write(cmd.Context()) })
 	}
 	if err != nil {
 		return err

@@ -9,7 +9,6 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/driftd/driftd/internal/text"
 )
@@ -19,10 +18,6 @@ const (
 	// exitTrouble is for anything unknown, and for any error.
 	exitTrouble = 2
 )
-
-// stopTimeout is how long a command gets to end after a signal. A write to a full
-// pipe, a read of a file or a last request may never return.
-const stopTimeout = 2500 * time.Millisecond
 
 // exitError ends the program with a status, after a command has said all there is to say.
 type exitError struct{ code int }
@@ -40,7 +35,7 @@ func execute() int {
 	}
 	defer context.AfterFunc(ctx, func() {
 		stop() // a second signal ends the program at once
-		time.Sleep(stopTimeout)
+		awaitStop()
 		os.Exit(status) // with no message, as standard error may be what blocks
 	})()
 
