@@ -17,6 +17,7 @@ type simpleReader struct {
 	text string // it ends with a newline, so a token is always followed by something
 	position
 	depth   int
+	calls   int // of withValueOf
 	scratch []byte
 	nodeSlabs
 }
@@ -31,7 +32,7 @@ func (r *simpleReader) read(text string) *yaml.Node {
 	if !isSimpleText(text) {
 		return nil
 	}
-	r.text, r.position, r.depth = text, position{line: 1}, 0
+	r.text, r.position, r.depth, r.calls = text, position{line: 1}, 0, 0
 	r.reset()
 	if r.skipBlanks(); r.column() < 0 {
 		return nil

@@ -99,7 +99,7 @@ func (r *simpleReader) quoted(quote byte, style yaml.Style) *yaml.Node {
 		case c == quote:
 			r.at++
 			if n.Style = style; !verbatim {
-				return withValueOf(n, r.text[start:r.at])
+				return r.withValueOf(n, r.text[start:r.at])
 			}
 			n.Value = r.text[start+1 : r.at-1]
 			return n
@@ -109,7 +109,12 @@ func (r *simpleReader) quoted(quote byte, style yaml.Style) *yaml.Node {
 }
 
 // withValueOf has yaml.v3 read one scalar that has escapes or folded lines.
-func withValueOf(n *yaml.Node, source string) *yaml.Node {
+func (r *simpleReader) withValueOf(n *yaml.Node, source string) *yaml.Node {
+	// Each call starts a parser, so where they are many, one for the whole text is faster.
+	const freeCalls, bytesPerCall = 32, 128
+	if r.calls++; r.calls > freeCalls+r.at/bytesPerCall {
+		return nil
+	}
 	read, err := decodeYAML(source)
 	if err != nil {
 		return nil
@@ -145,7 +150,7 @@ func (r *simpleReader) blockScalar(parent int) *yaml.Node {
 
 	if header[0] == '>' {
 		n.Style = yaml.FoldedStyle
-		return withValueOf(n, source)
+		return r.withValueOf(n, source)
 	}
 	switch chomping {
 	case "":

@@ -23,6 +23,7 @@ var unusualYAML = []string{
 	"", "# c\n", "a", "- a", "a: &x 1\nb: *x", "a: !!str 1", "<<: {a: b}", "? a\n: b", "a:\tb", "a:\n\tb: c", "a: b\n...\n", "--- {a: b}",
 	"a: b: c", "a: b\n  c: d", "a: - b", "a:\n  b: 1\n c: 2", "a: b # c\n  d", "a: 'b' c", "a: 'b", "a: [b", "a: [b: c]", "a: {b}", "a: [b,,]",
 	"a: |2\n   b", "a: |\n\n  b", "a: |\nb: c", "a: \"\\q\"", "a: \x01", "a: b\u2028c", "[a]: b", "'a\n b': c", strings.Repeat("k", 1025) + ": a",
+	"a: [" + strings.Repeat(`"\n", `, 100) + "]",
 	"a: " + strings.Repeat("[", maxDepth) + strings.Repeat("]", maxDepth), "a:\n" + strings.Repeat("- ", maxDepth) + "b",
 }
 
