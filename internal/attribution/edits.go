@@ -2,6 +2,7 @@ package attribution
 
 import (
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/driftd/driftd/pkg/compare"
@@ -38,6 +39,9 @@ type Edits struct {
 	releaseAhead bool
 	// stored is the protection that is kept on this version. It is nil if that cannot be read.
 	stored remediate.Protection
+	// references has one element for each finding, once referencesIn has been called.
+	references     [][]reference
+	readReferences sync.Once
 }
 
 // edit is what is known of one finding.

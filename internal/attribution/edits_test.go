@@ -289,3 +289,18 @@ func TestReferencesOf(t *testing.T) {
 		}
 	}
 }
+
+// Each repair in a namespace asks again about every object that has drifted there.
+func TestReferencesAreReadOnce(t *testing.T) {
+	const findings = 100
+	e := &Edits{id: object.ID{Kind: "Pod"}, edits: make([]edit, findings)}
+	for range findings {
+		e.result.Findings = append(e.result.Findings,
+			compare.Finding{Path: fieldpath.MakePathOrDie("spec", "volumes"), Desired: []byte(`[{"configMap":{"name":"old"}}]`)})
+	}
+	var n Neighbours
+	n.AddMissing(object.ID{Kind: "Secret", Name: "other"}, nil)
+	if got := testing.AllocsPerRun(1, func() { e.Revertible().Among(&n) }); got >= findings {
+		t.Errorf("asking again takes %.0f allocations", got)
+	}
+}

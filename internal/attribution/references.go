@@ -47,6 +47,16 @@ var namingFields = []struct {
 	{".backendRefs.name", reference{kind: "Service", uses: true}},
 }
 
+// referencesIn is referencesOf for a finding by its position. Each repair in the namespace asks again, so the answers are kept.
+func (e *Edits) referencesIn(i int) []reference {
+	e.readReferences.Do(func() {
+		for _, f := range e.result.Findings {
+			e.references = append(e.references, referencesOf(e.id, f))
+		}
+	})
+	return e.references[i]
+}
+
 // referencesOf returns the names that a finding adds, removes or changes.
 func referencesOf(id object.ID, f compare.Finding) (found []reference) {
 	var fields []string

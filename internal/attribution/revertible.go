@@ -185,7 +185,7 @@ func (n *Neighbours) addLeft(s Selection) {
 		if s.group(i) == unseenGroup && (ed.byPerson || !isRelease) {
 			n.addUnseen(where)
 		}
-		for _, r := range referencesOf(s.of.id, f) {
+		for _, r := range s.of.referencesIn(i) {
 			n.addReference(r, where)
 		}
 	}
@@ -229,7 +229,7 @@ func (s Selection) Among(n *Neighbours) Selection {
 		if len(n.references) == 0 {
 			return ""
 		}
-		for _, r := range referencesOf(s.of.id, s.of.result.Findings[i]) {
+		for _, r := range s.of.referencesIn(i) {
 			if where := n.references[r.counterpart()]; where != "" {
 				return "it goes with " + where + ", which is left"
 			}
