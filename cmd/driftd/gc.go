@@ -6,6 +6,8 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"sync/atomic"
+
+	"github.com/driftd/driftd/internal/source"
 )
 
 // Go lets the heap double between collections. Much of driftd's is text, which
@@ -22,8 +24,23 @@ const (
 
 // pacer sets how far the heap may grow between collections.
 type pacer struct {
-	// loaded is set once the manifests have been read.
-	loaded atomic.Bool
+	// expected is what the heap will hold once the live objects are in. It is 0 until the manifests have been read.
+	expected atomic.Uint64
+}
+
+// expect estimates the heap from the first manifests. To collect before it is that large would save no memory.
+func (p *pacer) expect(snapshot *source.Snapshot) {
+	if snapshot.Pending || p.expected.Load() != 0 {
+		return
+	}
+	const perObject = 2400 // bytes, beside its text
+	size := minHeadroom
+	for _, application := range snapshot.Applications {
+		for _, o := range application.Manifests.Objects {
+			size += perObject + 2*len(o.JSON)
+		}
+	}
+	p.expected.Store(uint64(size))
 }
 
 // start does nothing if the user has set the pace.
@@ -37,7 +54,7 @@ func (p *pacer) start() {
 func (p *pacer) pace(previous int) {
 	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
 	metrics.Read(heap)
-	percent := gcPercent(heap[0].Value.Uint64(), heap[1].Value.Uint64(), p.loaded.Load())
+	percent := gcPercent(heap[0].Value.Uint64(), heap[1].Value.Uint64(), p.expected.Load())
 	if percent != previous {
 		debug.SetGCPercent(percent)
 	}
@@ -45,11 +62,10 @@ func (p *pacer) pace(previous int) {
 }
 
 // gcPercent takes the bytes that are live, and those of them that a collection scans.
-func gcPercent(live, scanned uint64, loaded bool) int {
-	least := loadingPercent
-	if loaded {
-		least = minPercent
+func gcPercent(live, scanned, expected uint64) int {
+	least, headroom := minPercent, max(scanned/scannedPerHeadroom, minHeadroom, expected-min(live, expected))
+	if expected == 0 {
+		least, headroom = loadingPercent, 2*minHeadroom
 	}
-	headroom := max(scanned/scannedPerHeadroom, minHeadroom)
 	return max(least, int(100*headroom/max(live, minHeadroom/2)))
 }

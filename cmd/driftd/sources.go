@@ -105,7 +105,7 @@ func (g *options) newSource(files manifest.Options, c *cluster, how reading) (so
 	return pacedSource{source.Merge(sources...), &g.heap}, nil
 }
 
-// pacedSource tells the pacer when the parsing is over.
+// pacedSource tells the pacer what has been read.
 type pacedSource struct {
 	source.Source
 	pacer *pacer
@@ -113,9 +113,7 @@ type pacedSource struct {
 
 func (s pacedSource) Run(ctx context.Context, publish func(*source.Snapshot)) {
 	s.Source.Run(ctx, func(snapshot *source.Snapshot) {
-		if !snapshot.Pending {
-			s.pacer.loaded.Store(true)
-		}
+		s.pacer.expect(snapshot)
 		publish(snapshot)
 	})
 }
