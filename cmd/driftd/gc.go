@@ -26,6 +26,8 @@ const (
 type pacer struct {
 	// expected is what the heap will hold once the live objects are in. It is 0 until the manifests have been read.
 	expected atomic.Uint64
+	// once is set for a command that ends after one comparison.
+	once atomic.Bool
 }
 
 // expect estimates the heap from the first manifests. To collect before it is that large would save no memory.
@@ -54,18 +56,22 @@ func (p *pacer) start() {
 func (p *pacer) pace(previous int) {
 	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
 	metrics.Read(heap)
-	percent := gcPercent(heap[0].Value.Uint64(), heap[1].Value.Uint64(), p.expected.Load())
+	percent := p.percent(heap[0].Value.Uint64(), heap[1].Value.Uint64())
 	if percent != previous {
 		debug.SetGCPercent(percent)
 	}
 	runtime.AddCleanup(new([32]byte), p.pace, percent)
 }
 
-// gcPercent takes the bytes that are live, and those of them that a collection scans.
-func gcPercent(live, scanned, expected uint64) int {
+// percent takes the bytes that are live, and those of them that a collection scans.
+func (p *pacer) percent(live, scanned uint64) int {
+	expected := p.expected.Load()
 	least, headroom := minPercent, max(scanned/scannedPerHeadroom, minHeadroom, expected-min(live, expected))
-	if expected == 0 {
+	switch {
+	case expected == 0:
 		least, headroom = loadingPercent, 2*minHeadroom
+	case p.once.Load() && live > expected:
+		headroom = max(headroom, live-expected) // findings, which are soon printed, get Go's usual room
 	}
 	return max(least, int(100*headroom/max(live, minHeadroom/2)))
 }

@@ -102,6 +102,7 @@ func (g *options) newSource(files manifest.Options, c *cluster, how reading) (so
 	if releases != nil {
 		sources = append(sources, releases)
 	}
+	g.heap.once.Store(how.timing.Once)
 	return pacedSource{source.Merge(sources...), &g.heap}, nil
 }
 
