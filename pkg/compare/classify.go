@@ -50,27 +50,27 @@ func (j *classifier) decideAbsence() decision {
 	return r
 }
 
-// decide returns nothing for a difference that is not worth a mention, and
+// decide appends nothing to decisions for a difference that is not worth a mention, and
 // several decisions for one whose parts fare differently.
-func (j *classifier) decide(d difference) []decision {
+func (j *classifier) decide(decisions []decision, d difference) []decision {
 	if len(d.parts) > 0 && !d.atomic {
-		return j.decideParts(d)
+		return append(decisions, j.decideParts(d)...)
 	}
 	owners := j.ownersOf(d)
 	r := decision{difference: d, owner: j.author(d, owners)}
 	if d.maybeDefaulted && !j.setExplicitly(r) || j.isOwnersBookkeeping(r) {
-		return nil
+		return decisions
 	}
 	if j.ignore(&r) || j.tolerateExpected(&r, owners) {
-		return []decision{r}
+		return append(decisions, r)
 	}
 	if j.createOnly != "" {
 		r.reason, r.handedOver = "the manifest is only for creating the object: "+j.createOnly, true
-		return []decision{r}
+		return append(decisions, r)
 	}
 	tolerated := j.toleratedParts(r, owners)
-	if len(tolerated) > 0 && len(tolerated) == len(d.parts) {
-		return tolerated
+	if decisions = append(decisions, tolerated...); len(tolerated) > 0 && len(tolerated) == len(d.parts) {
+		return decisions
 	}
 	if isReplicaCount(d, owners) {
 		j.decideReplicas(&r, owners)
@@ -78,7 +78,7 @@ func (j *classifier) decide(d difference) []decision {
 		r.reason = j.toleration(r)
 	}
 	r.handedOver = r.reason == unknownHash
-	return append(tolerated, r)
+	return append(decisions, r)
 }
 
 // decideParts handles a struct that only one side has. It is one finding, unless
@@ -87,7 +87,7 @@ func (j *classifier) decideParts(d difference) []decision {
 	var decisions []decision
 	var authors owners
 	for _, part := range d.parts {
-		decisions = append(decisions, j.decide(part)...)
+		decisions = j.decide(decisions, part)
 	}
 	for _, r := range decisions {
 		if r.isDrift() {

@@ -141,7 +141,7 @@ func (c *Comparator) decide(s *settings, j *classifier) ([]decision, error) {
 	}
 	decisions := make([]decision, 0, len(j.differences))
 	for _, d := range j.differences {
-		decisions = append(decisions, j.decide(d)...)
+		decisions = j.decide(decisions, d)
 	}
 	if j.DryRun == nil {
 		return decisions, nil

@@ -144,6 +144,7 @@ func (e *encoder) appendMembers(members []member, c cursor) []member {
 	if !c.is(yaml.MappingNode) {
 		return members
 	}
+	members = slices.Grow(members, len(c.Content)/2)
 	for i := 0; i < len(c.Content) && e.err == nil; i += 2 {
 		key, value := c.Content[i], c.Content[i+1]
 		if key.Kind == yaml.ScalarNode && key.Value == "<<" && key.Tag == "!!merge" {

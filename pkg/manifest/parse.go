@@ -176,10 +176,7 @@ func (p *parser) intern(word string) string {
 type fields []member
 
 func (p *parser) fields(c cursor) fields {
-	if !c.is(yaml.MappingNode) {
-		return nil
-	}
-	return p.appendMembers(make(fields, 0, len(c.Content)/2), c)
+	return p.appendMembers(nil, c)
 }
 
 func (f fields) has(key string) bool {
