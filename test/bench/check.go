@@ -47,7 +47,7 @@ func (b *bench) check(ctx context.Context, withKubectl bool) error {
 		}
 		informers, driftd = append(informers, theirs), append(driftd, ours)
 	}
-	heading(fmt.Sprintf("One pass over %d objects (of %d runs, the one with the median wall time)", b.small, passes),
+	heading(fmt.Sprintf("One pass over %d objects (median of %d runs)", b.small, passes),
 		"", "wall s", "API server CPU s", "requests", "peak RSS MiB", "wall, to stock", "RSS, to stock")
 	base := median(informers)
 	row := func(name string, p pass) {
@@ -66,9 +66,23 @@ func (b *bench) check(ctx context.Context, withKubectl bool) error {
 	return err
 }
 
+// median takes each figure's own.
 func median(runs []pass) pass {
-	slices.SortFunc(runs, func(a, b pass) int { return cmp.Compare(a.wall, b.wall) })
-	return runs[len(runs)/2]
+	return pass{
+		wall:     medianOf(runs, func(p pass) time.Duration { return p.wall }),
+		server:   medianOf(runs, func(p pass) time.Duration { return p.server }),
+		requests: medianOf(runs, func(p pass) float64 { return p.requests }),
+		peakMiB:  medianOf(runs, func(p pass) float64 { return p.peakMiB }),
+	}
+}
+
+func medianOf[T cmp.Ordered](runs []pass, figure func(pass) T) T {
+	var figures []T
+	for _, p := range runs {
+		figures = append(figures, figure(p))
+	}
+	slices.Sort(figures)
+	return figures[len(figures)/2]
 }
 
 // measure runs a program, which must exit 0: for driftd and kubectl, that is "no drift".

@@ -163,13 +163,16 @@ func inConfigMap(liveEntry, fields, entry string) func(context.Context, *bench, 
 	}
 }
 
+// absentConfigMap makes a check read the same schema as the one that is subtracted from it.
+const absentConfigMap = "{apiVersion: v1, kind: ConfigMap, metadata: {name: absent}}"
+
 func brokenFiles(_ context.Context, b *bench, namespace string, n int) (string, error) {
 	for i := range n {
 		if err := writeFile(filepath.Join(b.dir, namespace, fmt.Sprint(i, ".yaml")), "apiVersion: v1\nkind: [\n"); err != nil {
 			return "", err
 		}
 	}
-	return b.declare(namespace, "{apiVersion: v1, kind: ConfigMap, metadata: {name: absent}}")
+	return b.declare(namespace, absentConfigMap)
 }
 
 func manyNamespaces(ctx context.Context, b *bench, prefix string, n int) (string, error) {
@@ -186,7 +189,7 @@ func manyNamespaces(ctx context.Context, b *bench, prefix string, n int) (string
 }
 
 func manyKinds(ctx context.Context, b *bench, namespace string, n int) (string, error) {
-	var documents []string
+	documents := []string{absentConfigMap}
 	var group string
 	for i := range n {
 		group = fmt.Sprintf("g%d.%s.example", i, namespace)
