@@ -50,7 +50,7 @@ soak: test-binary ## Mix edits and outages for ten minutes, or for DRIFTD_SOAK
 
 fuzz: ## Run each fuzz test for FUZZTIME
 	@set -e; grep -rE --include='*_test.go' '^func Fuzz' . | sed -E 's|/[^/:]*:func (Fuzz[A-Za-z0-9_]*).*| \1|' | \
-	while read -r package name; do go test -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) $$package; done
+	while read -r package name; do go test -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 10x $$package; done
 
 bench: build ## Measure time, memory and latency beside stock informers and kubectl diff
 	DRIFTD_BINARY='$(abspath $(BIN))'/driftd $(STATIC) go run ./test/bench $(BENCHFLAGS)
