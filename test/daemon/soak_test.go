@@ -2,6 +2,7 @@ package daemon_test
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/test/controlplane"
@@ -76,12 +78,19 @@ func TestSoak(t *testing.T) {
 		}
 	}
 	harness.Eventually(t, func() error {
-		// The status page's history is bounded, but starts empty.
 		if g, h := s.gauge("go_goroutines"), s.heap(); g > goroutines+5 || h > heap+4<<20 {
 			return fmt.Errorf("goroutines grew from %v to %v, and the heap from %v to %v", goroutines, g, heap, h)
 		}
 		return nil
 	})
+	if s.long {
+		// Most of that room is for the connections that were cut, each of which HTTP/2's idle timer
+		// keeps for 90 s. What stays is the status page's history, which starts empty and ends under 1 MiB.
+		settled := func(context.Context) (bool, error) { return s.heap() <= heap+2<<20, nil }
+		if wait.PollUntilContextTimeout(t.Context(), time.Second, 2*time.Minute, true, settled) != nil {
+			t.Errorf("the heap grew from %v to %v, and stays there", heap, s.heap())
+		}
+	}
 	t.Logf("seed %d: %d steps; goroutines %v to %v; heap %.1f to %.1f MiB", seed, s.steps, goroutines, s.gauge("go_goroutines"), heap/(1<<20), s.heap()/(1<<20))
 	s.daemon.Stop()
 }
