@@ -6,8 +6,8 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-// simpleReader reads the YAML that nearly all manifests are written in, about
-// ten times as fast as yaml.v3. It gives up on all else: anchors, tags, tabs between
+// simpleReader reads the YAML that nearly all manifests are written in, many
+// times as fast as yaml.v3. It gives up on all else: anchors, tags, tabs between
 // tokens, and every mistake. yaml.v3 then reads the document, so it alone decides
 // what is valid. Where both read a document, their nodes have the same kinds,
 // values, scalar styles and lines; FuzzSimpleYAML holds them to that.

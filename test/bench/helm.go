@@ -45,7 +45,7 @@ func (b *bench) helm(ctx context.Context) error {
 		return err
 	}
 
-	heading(fmt.Sprintf("Helm releases of %d objects (of %d runs, the one with the median wall time)", appsPerRelease*objectsPerApp, passes),
+	heading(fmt.Sprintf("Helm releases of %d objects (median of %d runs)", appsPerRelease*objectsPerApp, passes),
 		"", "releases", "wall s", "peak RSS MiB", "ratio", "target")
 	const row = "| %s | %d | %.2f | %.0f | %s | %s |\n"
 	fmt.Printf("| helm get manifest, kubectl diff (one run) | %d | %.2f | | | |\n", fewReleases, loop.Seconds())
