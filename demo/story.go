@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/driftd/driftd/internal/output/text"
 	"github.com/driftd/driftd/internal/report"
-	"github.com/driftd/driftd/internal/text"
 )
 
 // edit is something that people do to a cluster, and the object that it puts out of sync.

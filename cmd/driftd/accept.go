@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/driftd/driftd/internal/atomicfile"
-	"github.com/driftd/driftd/internal/baseline"
+	"github.com/driftd/driftd/internal/detect/baseline"
+	"github.com/driftd/driftd/internal/output/text"
 	"github.com/driftd/driftd/internal/report"
-	"github.com/driftd/driftd/internal/text"
+	"github.com/driftd/driftd/internal/write/atomicfile"
 	"github.com/driftd/driftd/pkg/manifest"
 )
 

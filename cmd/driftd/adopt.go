@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/driftd/driftd/internal/adopt"
+	"github.com/driftd/driftd/internal/output/text"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/source"
-	"github.com/driftd/driftd/internal/text"
+	"github.com/driftd/driftd/internal/write/adopt"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/manifest"

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/driftd/driftd/internal/text"
+	"github.com/driftd/driftd/internal/output/text"
 )
 
 // suggestedBaseline is the file that an answer names if no baseline is in use.

@@ -10,15 +10,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/driftd/driftd/internal/deploy"
-	"github.com/driftd/driftd/internal/engine"
+	"github.com/driftd/driftd/internal/detect/engine"
+	"github.com/driftd/driftd/internal/write/apply"
 	"github.com/driftd/driftd/pkg/remediate"
 )
 
 var errPruneWithoutSet = errors.New("--prune needs --set: only a set's members are ever deleted")
 
 // deployFlags is the flags of apply and of wait.
-type deployFlags struct{ deploy.Options }
+type deployFlags struct{ apply.Options }
 
 func newApply(g *options) *cobra.Command {
 	f := &deployFlags{}
@@ -37,7 +37,7 @@ and 2 if not.`,
 			if err := f.validatePrune(cmd); err != nil {
 				return err
 			}
-			return f.run(cmd, g, paths, deploy.Apply)
+			return f.run(cmd, g, paths, apply.Apply)
 		},
 	}
 	f.register(cmd)
@@ -75,7 +75,7 @@ func (f *deployFlags) validatePrune(cmd *cobra.Command) error {
 	return nil
 }
 
-func (f *deployFlags) run(cmd *cobra.Command, g *options, paths []string, command func(context.Context, deploy.Options) error) error {
+func (f *deployFlags) run(cmd *cobra.Command, g *options, paths []string, command func(context.Context, apply.Options) error) error {
 	if f.Timeout < 0 {
 		return fmt.Errorf("--timeout %s: want 0s or more", f.Timeout)
 	}
@@ -92,7 +92,7 @@ func (f *deployFlags) run(cmd *cobra.Command, g *options, paths []string, comman
 	}
 	f.Source, f.Set.Namespace, f.Narrowed = desired, c.Namespace, g.scope.selection != nil
 	f.Results, f.Progress = cmd.OutOrStdout(), cmd.ErrOrStderr()
-	if err = command(cmd.Context(), f.Options); errors.Is(err, deploy.ErrIncomplete) {
+	if err = command(cmd.Context(), f.Options); errors.Is(err, apply.ErrIncomplete) {
 		return exitError{exitTrouble}
 	}
 	return err

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/driftd/driftd/internal/format"
+	"github.com/driftd/driftd/internal/output/format"
 )
 
 // completeFlags teaches the shell the values of flags. It never asks the cluster.

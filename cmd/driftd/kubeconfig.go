@@ -15,7 +15,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/driftd/driftd/internal/source/sensitive"
+	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/pkg/manifest"
 )
 
@@ -89,7 +89,7 @@ func explainKubeconfig(loader clientcmd.ClientConfig, err error) string {
 			}
 		}
 	}
-	return sensitive.Redact(message, quoted)
+	return secret.Redact(message, quoted)
 }
 
 // longestShownPath is shorter than any private key or service account token.
@@ -102,7 +102,7 @@ func moveCredentials(config *rest.Config) {
 	if err != nil {
 		return
 	}
-	config.Host = sensitive.URL(config.Host)
+	config.Host = secret.URL(config.Host)
 	if address.User != nil {
 		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return basicAuth{next, address.User} })
 	}

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/driftd/driftd/internal/text"
+	"github.com/driftd/driftd/internal/output/text"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
-	"github.com/driftd/driftd/internal/engine"
+	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/report"
 )
 

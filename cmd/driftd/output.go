@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/driftd/driftd/internal/format"
+	"github.com/driftd/driftd/internal/output/format"
+	"github.com/driftd/driftd/internal/output/text"
 	"github.com/driftd/driftd/internal/report"
-	"github.com/driftd/driftd/internal/text"
 	"github.com/driftd/driftd/internal/version"
 )
 

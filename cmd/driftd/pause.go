@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/driftd/driftd/internal/pause"
-	"github.com/driftd/driftd/internal/text"
+	"github.com/driftd/driftd/internal/output/text"
+	"github.com/driftd/driftd/internal/write/pause"
 	"github.com/driftd/driftd/pkg/object"
 )
 

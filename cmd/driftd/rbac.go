@@ -13,10 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
-	"github.com/driftd/driftd/internal/rbac"
+	"github.com/driftd/driftd/internal/command/rbac"
+	"github.com/driftd/driftd/internal/output/text"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/source/helm"
-	"github.com/driftd/driftd/internal/text"
 	"github.com/driftd/driftd/pkg/applyset"
 )
 

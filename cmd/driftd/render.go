@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/driftd/driftd/internal/render"
+	"github.com/driftd/driftd/internal/command/render"
+	"github.com/driftd/driftd/internal/output/text"
 	"github.com/driftd/driftd/internal/source"
-	"github.com/driftd/driftd/internal/text"
 )
 
 func newRender(g *options) *cobra.Command {

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftd/driftd/internal/daemon"
-	"github.com/driftd/driftd/internal/engine"
+	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/version"
 	"github.com/driftd/driftd/pkg/informer"
 )

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/driftd/driftd/internal/daemon"
-	"github.com/driftd/driftd/internal/leader"
+	"github.com/driftd/driftd/internal/daemon/leader"
 )
 
 const defaultLease = "driftd"

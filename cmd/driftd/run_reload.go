@@ -2,7 +2,7 @@ package main
 
 import (
 	"github.com/driftd/driftd/internal/daemon"
-	"github.com/driftd/driftd/internal/engine"
+	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/report"
 )
 

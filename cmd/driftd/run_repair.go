@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/driftd/driftd/internal/daemon"
-	"github.com/driftd/driftd/internal/repair"
+	"github.com/driftd/driftd/internal/write/repair"
 )
 
 type repairFlags struct{ daemon.Remediation }

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/driftd/driftd/internal/daemon"
-	"github.com/driftd/driftd/internal/metrics"
+	"github.com/driftd/driftd/internal/output/metrics"
 	"github.com/driftd/driftd/internal/version"
 )
 

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/driftd/driftd/internal/engine"
+	"github.com/driftd/driftd/internal/detect/engine"
+	"github.com/driftd/driftd/internal/detect/scan"
 	"github.com/driftd/driftd/internal/report"
-	"github.com/driftd/driftd/internal/scan"
 )
 
 // wholeCluster is the value of a bare --scan. No namespace has this name.

@@ -3,10 +3,10 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/driftd/driftd/internal/baseline"
-	"github.com/driftd/driftd/internal/engine"
+	"github.com/driftd/driftd/internal/detect/baseline"
+	"github.com/driftd/driftd/internal/detect/engine"
+	"github.com/driftd/driftd/internal/detect/selection"
 	"github.com/driftd/driftd/internal/report"
-	"github.com/driftd/driftd/internal/selection"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/object"
 )

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/driftd/driftd/internal/engine"
+	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/manifest"

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/driftd/driftd/internal/command/daemonclient"
+	"github.com/driftd/driftd/internal/output/text"
 	"github.com/driftd/driftd/internal/report"
-	"github.com/driftd/driftd/internal/statusclient"
-	"github.com/driftd/driftd/internal/text"
 )
 
 func newStatus(g *options) *cobra.Command {
@@ -49,13 +49,13 @@ forwards the port itself. That needs list on pods, and create on pods/portforwar
 
 func (g *options) fetchReport(ctx context.Context, cmd *cobra.Command, args []string) (*report.Report, error) {
 	if len(args) == 1 {
-		return statusclient.Fetch(ctx, args[0])
+		return daemonclient.Fetch(ctx, args[0])
 	}
 	c, err := g.connect()
 	if err != nil {
 		return nil, err
 	}
-	r, pod, err := statusclient.FetchFromPod(ctx, c.Config, statusclient.Search{Namespace: g.namespace, Fallback: c.Namespace})
+	r, pod, err := daemonclient.FetchFromPod(ctx, c.Config, daemonclient.Search{Namespace: g.namespace, Fallback: c.Namespace})
 	if err == nil {
 		cmd.PrintErrln("from the pod", pod)
 	}

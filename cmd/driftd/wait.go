@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/driftd/driftd/internal/deploy"
+	"github.com/driftd/driftd/internal/write/apply"
 )
 
 func newWait(g *options) *cobra.Command {
@@ -18,7 +18,7 @@ The exit status is 0 once everything is rolled out, and 2 after a failed Job, an
 exceeded progress deadline, the timeout or any other error.`,
 		Example: `  kubectl apply -f ./manifests && driftd wait ./manifests --timeout 5m`,
 		Args:    g.needSources,
-		RunE:    func(cmd *cobra.Command, paths []string) error { return f.run(cmd, g, paths, deploy.Wait) },
+		RunE:    func(cmd *cobra.Command, paths []string) error { return f.run(cmd, g, paths, apply.Wait) },
 	}
 	f.register(cmd)
 	return cmd

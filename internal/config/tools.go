@@ -5,10 +5,10 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/driftd/driftd/internal/tools"
+	"github.com/driftd/driftd/internal/knowntools"
 )
 
-func (p *parser) tool(n *yaml.Node) (t tools.Tool) {
+func (p *parser) tool(n *yaml.Node) (t knowntools.Tool) {
 	errs := len(p.errs)
 	p.mapping(n, keys{
 		"name": func(n *yaml.Node) { t.Name = p.word(n) },
@@ -51,7 +51,7 @@ func (p *parser) tool(n *yaml.Node) (t tools.Tool) {
 	return t
 }
 
-func (p *parser) statusField(n *yaml.Node) (f tools.Field) {
+func (p *parser) statusField(n *yaml.Node) (f knowntools.Field) {
 	errs := len(p.errs)
 	p.mapping(n, keys{
 		"kind": func(n *yaml.Node) { f.Kind = p.kind(n) },
@@ -63,9 +63,9 @@ func (p *parser) statusField(n *yaml.Node) (f tools.Field) {
 	return f
 }
 
-var places = map[string]tools.Place{"annotation": tools.Annotation, "label": tools.Label, "either": tools.LabelOrAnnotation}
+var places = map[string]knowntools.Place{"annotation": knowntools.Annotation, "label": knowntools.Label, "either": knowntools.LabelOrAnnotation}
 
-func (p *parser) mark(n *yaml.Node) (m tools.Mark) {
+func (p *parser) mark(n *yaml.Node) (m knowntools.Mark) {
 	errs := len(p.errs)
 	p.mapping(n, keys{
 		"key": func(n *yaml.Node) { m.Key = p.word(n) },
@@ -86,7 +86,7 @@ func (p *parser) mark(n *yaml.Node) (m tools.Mark) {
 	return m
 }
 
-func (p *parser) change(n *yaml.Node) (c tools.Change) {
+func (p *parser) change(n *yaml.Node) (c knowntools.Change) {
 	errs := len(p.errs)
 	p.mapping(n, keys{
 		"kinds":         condition(p, &c.Kinds, p.kind),
@@ -110,7 +110,7 @@ func (p *parser) change(n *yaml.Node) (c tools.Change) {
 	return c
 }
 
-func (p *parser) reference(n *yaml.Node) (r tools.Reference) {
+func (p *parser) reference(n *yaml.Node) (r knowntools.Reference) {
 	errs := len(p.errs)
 	p.mapping(n, keys{
 		"kind":  func(n *yaml.Node) { r.Kind = p.kind(n) },

@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/driftd/driftd/internal/tools"
+	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/compare"
 )
 
@@ -44,24 +44,24 @@ func TestTheFileCanSayAllThatAnEntryCan(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	tool := tools.Tool{
+	tool := knowntools.Tool{
 		Name: "Tuner", People: []string{"p"}, Deployers: []string{"d"}, Controllers: []string{"c"},
 		Appliers: []string{"a"}, Operators: []string{"d"}, Manual: true,
 		TrackingKeys: []string{"t"}, SharedKeys: []string{"s"}, NoteKeys: []string{"n"}, OwnKeys: []string{"o"}, StatusKeys: []string{"st"},
-		Stamps:       []tools.Mark{{Key: "k", In: tools.Label, Values: []string{"v"}, Except: []string{""}, IgnoreCase: true, List: true}},
-		StatusFields: []tools.Field{{Kind: "Plan.example.com", Path: ".run"}},
-		Hooks:        []tools.Mark{{Key: "h"}}, Documents: []string{"Config.example.com"},
-		Keep:       []tools.Mark{{Key: "k", In: tools.LabelOrAnnotation}},
-		CreateOnly: []tools.Mark{{Key: "c"}}, Patches: []tools.Mark{{Key: "p"}},
-		Changes: []tools.Change{{
+		Stamps:       []knowntools.Mark{{Key: "k", In: knowntools.Label, Values: []string{"v"}, Except: []string{""}, IgnoreCase: true, List: true}},
+		StatusFields: []knowntools.Field{{Kind: "Plan.example.com", Path: ".run"}},
+		Hooks:        []knowntools.Mark{{Key: "h"}}, Documents: []string{"Config.example.com"},
+		Keep:       []knowntools.Mark{{Key: "k", In: knowntools.LabelOrAnnotation}},
+		CreateOnly: []knowntools.Mark{{Key: "c"}}, Patches: []knowntools.Mark{{Key: "p"}},
+		Changes: []knowntools.Change{{
 			Kinds: []string{"Deployment.apps"}, Paths: []string{".spec.replicas"}, Fields: []string{"weight"},
-			AdditionsOnly: true, AnyManager: true, ByWebhook: true, When: []tools.Mark{{Key: "w"}},
-			TargetedBy: tools.Reference{Kind: "Plan.example.com", Names: []string{".spec.target"}, Items: ".spec.routes.name"},
+			AdditionsOnly: true, AnyManager: true, ByWebhook: true, When: []knowntools.Mark{{Key: "w"}},
+			TargetedBy: knowntools.Reference{Kind: "Plan.example.com", Names: []string{".spec.target"}, Items: ".spec.routes.name"},
 			DigestOnly: true, RecordedIn: "r",
 		}},
 	}
 	want := Config{
-		Options: compare.Options{Tools: []tools.Tool{tool}},
+		Options: compare.Options{Tools: []knowntools.Tool{tool}},
 		Users:   Users{Deployers: []string{"system:serviceaccount:ci:*"}}, Scan: Scan{Exclude: []string{"Backup.velero.io"}},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {

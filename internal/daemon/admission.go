@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"sync/atomic"
 
-	"github.com/driftd/driftd/internal/admission"
-	"github.com/driftd/driftd/internal/attribution"
 	"github.com/driftd/driftd/internal/config"
-	"github.com/driftd/driftd/internal/engine"
-	"github.com/driftd/driftd/internal/metrics"
+	"github.com/driftd/driftd/internal/detect/admission"
+	"github.com/driftd/driftd/internal/detect/attribution"
+	"github.com/driftd/driftd/internal/detect/engine"
+	"github.com/driftd/driftd/internal/detect/scan"
+	"github.com/driftd/driftd/internal/output/metrics"
 	"github.com/driftd/driftd/internal/report"
-	"github.com/driftd/driftd/internal/scan"
 	"github.com/driftd/driftd/pkg/object"
 )
 

@@ -9,10 +9,10 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/driftd/driftd/internal/config"
-	"github.com/driftd/driftd/internal/engine"
-	"github.com/driftd/driftd/internal/pause"
+	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/source"
+	"github.com/driftd/driftd/internal/write/pause"
 	"github.com/driftd/driftd/pkg/informer"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/driftd/driftd/internal/leader"
+	"github.com/driftd/driftd/internal/daemon/leader"
 	"github.com/driftd/driftd/internal/report"
 )
 

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/driftd/driftd/internal/notify"
+	"github.com/driftd/driftd/internal/wake"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 type LogQueue struct {
 	out     io.Writer
 	dropped func(lines int)
-	queued  notify.Signal
+	queued  wake.Signal
 	done    chan struct{}
 
 	mu     sync.Mutex
@@ -31,7 +31,7 @@ type LogQueue struct {
 
 // NewLogQueue starts to copy to out. It calls dropped, which may log, once there is room again.
 func NewLogQueue(out io.Writer, dropped func(lines int)) *LogQueue {
-	q := &LogQueue{out: out, dropped: dropped, queued: notify.NewSignal(), done: make(chan struct{})}
+	q := &LogQueue{out: out, dropped: dropped, queued: wake.NewSignal(), done: make(chan struct{})}
 	go q.drain()
 	return q
 }

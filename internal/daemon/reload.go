@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/driftd/driftd/internal/baseline"
 	"github.com/driftd/driftd/internal/config"
+	"github.com/driftd/driftd/internal/detect/baseline"
 	"github.com/driftd/driftd/internal/report"
 )
 

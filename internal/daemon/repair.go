@@ -3,10 +3,10 @@ package daemon
 import (
 	"context"
 
-	"github.com/driftd/driftd/internal/events"
-	"github.com/driftd/driftd/internal/pause"
-	"github.com/driftd/driftd/internal/repair"
+	"github.com/driftd/driftd/internal/output/events"
 	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/write/pause"
+	"github.com/driftd/driftd/internal/write/repair"
 	"github.com/driftd/driftd/pkg/remediate"
 )
 

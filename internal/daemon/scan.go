@@ -4,7 +4,7 @@ import (
 	"reflect"
 
 	"github.com/driftd/driftd/internal/config"
-	"github.com/driftd/driftd/internal/scan"
+	"github.com/driftd/driftd/internal/detect/scan"
 )
 
 // Scan is the part that reports what people did to objects that no source declares.

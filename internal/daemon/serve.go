@@ -5,10 +5,10 @@ import (
 	"net"
 	"net/http"
 
-	"github.com/driftd/driftd/internal/history"
-	"github.com/driftd/driftd/internal/metrics"
-	"github.com/driftd/driftd/internal/status"
-	"github.com/driftd/driftd/internal/text"
+	"github.com/driftd/driftd/internal/output/history"
+	"github.com/driftd/driftd/internal/output/metrics"
+	"github.com/driftd/driftd/internal/output/statuspage"
+	"github.com/driftd/driftd/internal/output/text"
 	"github.com/driftd/driftd/internal/version"
 )
 
@@ -47,7 +47,7 @@ func (s Serving) wire(d *daemon) error {
 		if !loopback {
 			d.Log.Warn("the status page shows field values to anyone who can reach it", "address", listener.Addr().String())
 		}
-		d.serve("the status page", listener, status.Handler(status.Options{
+		d.serve("the status page", listener, statuspage.Handler(statuspage.Options{
 			Report: d.report, Ready: d.ready, History: past, Answers: s.Commands.Answers, Log: d.Log,
 			Server: d.Client.Host(), Version: version.Get().Version, Loopback: loopback, Pprof: s.Pprof,
 		}))

@@ -5,9 +5,9 @@ import (
 
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
-	"github.com/driftd/driftd/internal/engine"
+	"github.com/driftd/driftd/internal/detect/engine"
+	"github.com/driftd/driftd/internal/detect/state"
 	"github.com/driftd/driftd/internal/report"
-	"github.com/driftd/driftd/internal/state"
 	"github.com/driftd/driftd/pkg/object"
 )
 

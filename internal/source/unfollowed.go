@@ -9,7 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/driftd/driftd/internal/notify"
+	"github.com/driftd/driftd/internal/wake"
 	"github.com/driftd/driftd/pkg/manifest"
 )
 
@@ -32,12 +32,12 @@ var gitOpsKinds = []gitOpsKind{
 type Unfollowed struct {
 	helmReleasesCovered bool
 	upstream            atomic.Pointer[Snapshot]
-	changed             notify.Signal
+	changed             wake.Signal
 }
 
 // NewUnfollowed returns a Follower. It leaves HelmReleases out if Helm's records are followed anyway.
 func NewUnfollowed(helmReleasesCovered bool) *Unfollowed {
-	return &Unfollowed{helmReleasesCovered: helmReleasesCovered, changed: notify.NewSignal()}
+	return &Unfollowed{helmReleasesCovered: helmReleasesCovered, changed: wake.NewSignal()}
 }
 
 // Follow implements Follower.

@@ -5,7 +5,7 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
-	"github.com/driftd/driftd/internal/tools"
+	"github.com/driftd/driftd/internal/knowntools"
 )
 
 // decision is what a difference comes to. With no reason to tolerate it, it is drift.
@@ -27,14 +27,14 @@ func (r decision) isDrift() bool { return r.reason == "" }
 type classifier struct {
 	Input
 	*comparison
-	tools  *tools.Table
+	tools  *knowntools.Table
 	strict bool
 	rules  ruleIndex
 	owners owners
 
 	// metadata is the manifest's. createOnly is its mark of that sort, and
 	// patchTool the tool whose mark makes it a patch, if it has them.
-	metadata              tools.Metadata
+	metadata              knowntools.Metadata
 	createOnly, patchTool string
 	// expected returns the changes that tools may make to this object.
 	expected func() []expectation

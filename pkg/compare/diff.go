@@ -7,7 +7,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 	"sigs.k8s.io/structured-merge-diff/v4/schema"
 
-	"github.com/driftd/driftd/internal/tools"
+	"github.com/driftd/driftd/internal/knowntools"
 )
 
 // difference is a place where a live object departs from its manifest in more
@@ -31,7 +31,7 @@ type difference struct {
 	// reordered is set if a keyed list differs in an order that matters.
 	reordered bool
 	// key is set for a label or an annotation that some tool keeps.
-	key tools.Key
+	key knowntools.Key
 }
 
 // comparison is a manifest and its live object, side by side.
@@ -50,7 +50,7 @@ type comparison struct {
 type differ struct {
 	*comparison
 	kind  string
-	tools *tools.Table
+	tools *knowntools.Table
 	at    pathStack
 	// atomic is set inside a value that is owned whole, and adding inside an undeclared one.
 	atomic, adding bool
@@ -59,7 +59,7 @@ type differ struct {
 
 // diff also clears the unknown fields that the live object has all the same, as
 // it does while a changed CRD's schema lags.
-func diff(in Input, declared *declaration, table *tools.Table) (*comparison, error) {
+func diff(in Input, declared *declaration, table *knowntools.Table) (*comparison, error) {
 	live, err := decode(declared.decoder, in, in.Live.Body, "live object")
 	if err != nil {
 		return nil, err

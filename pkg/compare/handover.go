@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
-	"github.com/driftd/driftd/internal/tools"
+	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -42,7 +42,7 @@ func (c *Comparator) Claims(id object.ID, desired []byte) []Claim {
 	kind := id.GroupKind().String()
 	for tool := range c.Tools().All() {
 		for _, change := range tool.Changes {
-			if kind == "Namespace" && len(change.When) > 0 && tools.FindMark(change.When, metadataOf(read())) != "" {
+			if kind == "Namespace" && len(change.When) > 0 && knowntools.FindMark(change.When, metadataOf(read())) != "" {
 				add(object.ID{Namespace: id.Name}, tool, "")
 			}
 			if change.TargetedBy.Kind != kind {
@@ -63,7 +63,7 @@ func (c *Comparator) Claims(id object.ID, desired []byte) []Claim {
 }
 
 // targetsOf returns the objects that a manifest names for a change.
-func targetsOf(change tools.Change, namespace string, content map[string]any) []object.ID {
+func targetsOf(change knowntools.Change, namespace string, content map[string]any) []object.ID {
 	var names []string
 	for _, path := range change.TargetedBy.Names {
 		if names = namesAt(content, path); len(names) > 0 {
@@ -99,7 +99,7 @@ func namesAt(v any, path string) []string {
 
 // expectation is a change that a tool may make to the current object.
 type expectation struct {
-	tools.Change
+	knowntools.Change
 	tool   *Tool
 	reason string
 	// record is the live value of the annotation that RecordedIn names.
@@ -114,7 +114,7 @@ func (j *classifier) expectations() []expectation {
 	kind := j.ID.GroupKind().String()
 	for tool := range j.tools.All() {
 		for _, change := range tool.Changes {
-			if len(change.Kinds) > 0 && !tools.MatchAny(change.Kinds, kind) {
+			if len(change.Kinds) > 0 && !knowntools.MatchAny(change.Kinds, kind) {
 				continue
 			}
 			if e, ok := j.expect(tool, change); ok {
@@ -126,7 +126,7 @@ func (j *classifier) expectations() []expectation {
 }
 
 // expect reports false if the manifests or the live object lack what the change depends on.
-func (j *classifier) expect(tool *Tool, change tools.Change) (expectation, bool) {
+func (j *classifier) expect(tool *Tool, change knowntools.Change) (expectation, bool) {
 	e := expectation{Change: change, tool: tool, reason: tool.Name + " manages this field"}
 	if key := change.RecordedIn; key != "" {
 		e.record = asString(dig(j.live, "metadata", "annotations", key))
@@ -149,8 +149,8 @@ func (j *classifier) expect(tool *Tool, change tools.Change) (expectation, bool)
 }
 
 // handedOverBy names the mark or the object that hands a change's fields over, or returns "".
-func (j *classifier) handedOverBy(tool *Tool, change tools.Change) string {
-	if mark := tools.FindMark(change.When, j.metadata); mark != "" {
+func (j *classifier) handedOverBy(tool *Tool, change knowntools.Change) string {
+	if mark := knowntools.FindMark(change.When, j.metadata); mark != "" {
 		key, _, _ := strings.Cut(mark, ":")
 		return key
 	}
@@ -194,7 +194,7 @@ func (j *classifier) writer(e expectation, owners owners) (owner, bool) {
 		if e.AnyManager {
 			return o.class == Controller || o.class == Unlisted
 		}
-		return o.class == Controller && tools.MatchAny(e.tool.Controllers, o.Name)
+		return o.class == Controller && knowntools.MatchAny(e.tool.Controllers, o.Name)
 	}
 	if i := slices.IndexFunc(owners, may); i >= 0 {
 		return owners[i], true

@@ -5,7 +5,7 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
-	"github.com/driftd/driftd/internal/tools"
+	"github.com/driftd/driftd/internal/knowntools"
 )
 
 const keptByApply = "the manifest no longer declares a replica count, and driftd apply keeps the last one"
@@ -20,6 +20,6 @@ func KeptCountMark(count int64) fieldpath.Path {
 // isKeptCount reports whether an undeclared replica count is one that no release is
 // still to remove. Scaling takes the count from its owner, and so shows again.
 func isKeptCount(r decision, count int64, owners owners) bool {
-	marked := owners.where(func(o owner) bool { return o.Name == tools.ApplyManager || o.fields.Has(KeptCountMark(count)) })
+	marked := owners.where(func(o owner) bool { return o.Name == knowntools.ApplyManager || o.fields.Has(KeptCountMark(count)) })
 	return r.change == Added && len(marked) > 0
 }

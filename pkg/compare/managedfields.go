@@ -9,7 +9,7 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
-	"github.com/driftd/driftd/internal/tools"
+	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -52,7 +52,7 @@ type owner struct {
 	object.Manager
 	class Class
 	// tool is nil for a manager that is in no table.
-	tool   *tools.Tool
+	tool   *knowntools.Tool
 	fields *fieldpath.Set
 	share
 	// byHand is set for a deployer that a person ran over another tool's object. Its

@@ -5,7 +5,7 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
-	"github.com/driftd/driftd/internal/tools"
+	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -108,15 +108,15 @@ func (all owners) needShares() bool {
 func (o owner) isManualDeployer() bool { return o.class == Deployer && o.tool != nil && o.tool.Manual }
 
 func (o owner) isOtherDeployer() bool {
-	return o.class == Deployer && !o.isManualDeployer() && o.Name != tools.RepairManager
+	return o.class == Deployer && !o.isManualDeployer() && o.Name != knowntools.RepairManager
 }
 
 // classifyByWork corrects the classes that names alone gave. With no comparison, every owned field counts as declared.
-func (all owners) classifyByWork(table *tools.Table, compared *comparison) {
+func (all owners) classifyByWork(table *knowntools.Table, compared *comparison) {
 	total := all.measure(table, compared)
 	knownShare := -1
 	for _, o := range all {
-		if o.class == Deployer && o.Name != tools.RepairManager {
+		if o.class == Deployer && o.Name != knowntools.RepairManager {
 			knownShare = max(knownShare, o.held)
 		}
 	}
@@ -137,7 +137,7 @@ func (all owners) classifyByWork(table *tools.Table, compared *comparison) {
 	for i, o := range all {
 		all[i].byHand = o.isManualDeployer() && slices.ContainsFunc(all, func(other owner) bool {
 			// driftd re-applies what kubectl deployed, and that does not make it the deployer.
-			if !other.isOtherDeployer() || other.Name == tools.ApplyManager && o.most && !isApply(o.Manager) {
+			if !other.isOtherDeployer() || other.Name == knowntools.ApplyManager && o.most && !isApply(o.Manager) {
 				return false
 			}
 			return other.tracks || other.held > 0 && 2*other.held >= total-o.changed
@@ -162,7 +162,7 @@ func (o owner) worksAsDeployer(knownShare int) bool {
 }
 
 // measure sets each owner's share, and returns the number of declared fields.
-func (all owners) measure(table *tools.Table, compared *comparison) (total int) {
+func (all owners) measure(table *knowntools.Table, compared *comparison) (total int) {
 	isDeclared := func(path fieldpath.Path) bool { return !under(path, "status") }
 	differing := map[string]difference{}
 	if compared != nil {
@@ -178,7 +178,7 @@ func (all owners) measure(table *tools.Table, compared *comparison) (total int) 
 	for i := range all {
 		o := &all[i]
 		o.fields.Iterate(func(path fieldpath.Path) {
-			if key, ok := metadataKey(path); ok && o.tool != nil && table.Key(key) == (tools.Key{Role: tools.TrackingKey, Tool: o.tool}) {
+			if key, ok := metadataKey(path); ok && o.tool != nil && table.Key(key) == (knowntools.Key{Role: knowntools.TrackingKey, Tool: o.tool}) {
 				o.tracks = true
 			}
 			if !isDeclared(path) {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/driftd/driftd/internal/tools"
+	"github.com/driftd/driftd/internal/knowntools"
 )
 
 // Options is what users may tell a Comparator. The zero value is the defaults.
@@ -27,13 +27,13 @@ type Managers struct {
 // An entry of the table of tools, and its parts.
 type (
 	// Tool is all that is known of one program that writes to a cluster.
-	Tool = tools.Tool
+	Tool = knowntools.Tool
 	// ToolMark is a label or an annotation that tells a tool something.
-	ToolMark = tools.Mark
+	ToolMark = knowntools.Mark
 	// ToolChange is a set of fields that a tool is expected to rewrite.
-	ToolChange = tools.Change
+	ToolChange = knowntools.Change
 	// ToolField is a field of a kind.
-	ToolField = tools.Field
+	ToolField = knowntools.Field
 )
 
 // Comparator judges objects. It is safe for concurrent use.
@@ -45,7 +45,7 @@ type Comparator struct {
 // settings is one version of a Comparator's options. Each call reads one version throughout.
 type settings struct {
 	Options
-	tools *tools.Table
+	tools *knowntools.Table
 }
 
 // New returns a Comparator. The slices in options must not be modified afterwards.
@@ -64,7 +64,7 @@ func (c *Comparator) SetOptions(options Options) {
 			Changes: []ToolChange{{}},
 		}}, more)
 	}
-	c.settings.Store(&settings{Options: options, tools: tools.New(more)})
+	c.settings.Store(&settings{Options: options, tools: knowntools.New(more)})
 }
 
 func (c *Comparator) current() *settings {
@@ -75,7 +75,7 @@ func (c *Comparator) current() *settings {
 }
 
 // Tools returns the known tools, with those in Options.
-func (c *Comparator) Tools() *tools.Table { return c.current().tools }
+func (c *Comparator) Tools() *knowntools.Table { return c.current().tools }
 
 // Rules names the rules in Options, as Tolerated.Rule does.
 func (c *Comparator) Rules() []string {

@@ -8,7 +8,7 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
-	"github.com/driftd/driftd/internal/tools"
+	"github.com/driftd/driftd/internal/knowntools"
 )
 
 // Pattern matches a field and everything in it. It is written as the report
@@ -134,7 +134,7 @@ func (p Pattern) Match(path fieldpath.Path) bool {
 			}
 			for to := from + 1; to <= len(p.text); to++ {
 				atBoundary := to == len(p.text) || p.text[to] == '.' || p.text[to] == '['
-				next[to] = next[to] || atBoundary && tools.Glob(p.text[from:to], step)
+				next[to] = next[to] || atBoundary && knowntools.Glob(p.text[from:to], step)
 			}
 		}
 		if starts = next; starts[len(p.text)] {

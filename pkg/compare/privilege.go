@@ -5,7 +5,7 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
-	"github.com/driftd/driftd/internal/tools"
+	"github.com/driftd/driftd/internal/knowntools"
 )
 
 // privileges holds the fields of a pod that give it more power, each with a test of its value.
@@ -84,7 +84,7 @@ func holdsPrivilege(v any, inPod bool) bool {
 }
 
 func (j *classifier) grantsAccess() bool {
-	return tools.MatchAny(accessKinds, j.ID.GroupKind().String())
+	return knowntools.MatchAny(accessKinds, j.ID.GroupKind().String())
 }
 
 // changesMeaning reports whether an extra inside an atomic value alters what was

@@ -8,7 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/driftd/driftd/internal/tools"
+	"github.com/driftd/driftd/internal/knowntools"
 )
 
 // The reasons for which an object must not be written.
@@ -118,7 +118,7 @@ func (j *classifier) finding(r decision, m masker) Finding {
 }
 
 func (j *classifier) hint(r decision) string {
-	byDeployer := r.owner.class == Deployer && r.owner.Name != tools.RepairManager
+	byDeployer := r.owner.class == Deployer && r.owner.Name != knowntools.RepairManager
 	switch {
 	case r.reordered && r.field.override == envList:
 		return "the order differs, and $(NAME) is expanded only from earlier variables"

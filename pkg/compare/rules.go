@@ -8,7 +8,7 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
-	"github.com/driftd/driftd/internal/tools"
+	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -33,12 +33,12 @@ type Rule struct {
 }
 
 func (r Rule) selects(id object.ID, labels map[string]string) bool {
-	meets := func(pattern, text string) bool { return pattern == "" || tools.Glob(pattern, text) }
+	meets := func(pattern, text string) bool { return pattern == "" || knowntools.Glob(pattern, text) }
 	if !meets(r.Name, id.Name) { // first, as it rules out the most
 		return false
 	}
 	for key, pattern := range r.Labels {
-		if label, ok := labels[key]; !ok || !tools.Glob(pattern, label) {
+		if label, ok := labels[key]; !ok || !knowntools.Glob(pattern, label) {
 			return false
 		}
 	}
@@ -68,7 +68,7 @@ type boundRule struct {
 // covers takes a nil path for the whole object.
 func (r boundRule) covers(path fieldpath.Path, manager string) bool {
 	byPath := func(p Pattern) bool { return p.Match(path) }
-	return (len(r.Managers) == 0 || manager != "" && tools.MatchAny(r.Managers, manager)) &&
+	return (len(r.Managers) == 0 || manager != "" && knowntools.MatchAny(r.Managers, manager)) &&
 		(len(r.Paths)+len(r.Fields) == 0 || slices.ContainsFunc(r.Paths, byPath) || r.fields.contains(path))
 }
 

@@ -3,7 +3,7 @@ package compare
 import (
 	"slices"
 
-	"github.com/driftd/driftd/internal/tools"
+	"github.com/driftd/driftd/internal/knowntools"
 )
 
 // The reasons for which a difference is tolerated.
@@ -141,7 +141,7 @@ func isOperator(o owner) bool {
 	if isApply(o.Manager) || o.Subresource != "" {
 		return false
 	}
-	return o.class == Unlisted || o.class == Controller || o.tool != nil && tools.MatchAny(o.tool.Operators, o.Name)
+	return o.class == Unlisted || o.class == Controller || o.tool != nil && knowntools.MatchAny(o.tool.Operators, o.Name)
 }
 
 func (j *classifier) isGated(f *field) bool { return j.ServerMinor < f.gatedUntil }

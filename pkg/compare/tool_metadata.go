@@ -5,7 +5,7 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
-	"github.com/driftd/driftd/internal/tools"
+	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -30,8 +30,8 @@ func metadataKey(path fieldpath.Path) (string, bool) {
 }
 
 // metadataOf reads an object's own labels and annotations.
-func metadataOf(content map[string]any) tools.Metadata {
-	return tools.Metadata{
+func metadataOf(content map[string]any) knowntools.Metadata {
+	return knowntools.Metadata{
 		Labels:      stringsOf(dig(content, "metadata", "labels")),
 		Annotations: stringsOf(dig(content, "metadata", "annotations")),
 	}
@@ -56,7 +56,7 @@ func (d *differ) isBookkeeping(found *difference) bool {
 	name, parent := d.at.name(0), d.at.name(1)
 	if parent == "selector" || parent == "matchLabels" {
 		// kapp puts its labels into selectors as well.
-		return found.change == Added && d.tools.Key(name).Role == tools.TrackingKey
+		return found.change == Added && d.tools.Key(name).Role == knowntools.TrackingKey
 	}
 	if !d.at.inMetadata(1) {
 		return false
@@ -65,9 +65,9 @@ func (d *differ) isBookkeeping(found *difference) bool {
 		return found.change != Added // a manifest's rules apply before they are deployed
 	}
 	switch found.key = d.tools.Key(name); found.key.Role {
-	case tools.StatusKey:
+	case knowntools.StatusKey:
 		return true
-	case tools.NoteKey, tools.TrackingKey, tools.OwnKey:
+	case knowntools.NoteKey, knowntools.TrackingKey, knowntools.OwnKey:
 		return found.change == Added
 	}
 	// People add a stamp by hand too, so that Helm will adopt an object.
@@ -77,11 +77,11 @@ func (d *differ) isBookkeeping(found *difference) bool {
 // isOwnersBookkeeping recognises the bookkeeping that only its owner gives away.
 func (j *classifier) isOwnersBookkeeping(r decision) bool {
 	switch r.key.Role {
-	case tools.NoteKey:
+	case knowntools.NoteKey:
 		return r.change == Modified && r.owner.class != Deployer
-	case tools.SharedKey:
+	case knowntools.SharedKey:
 		stamps := r.key.Tool.Stamps
-		return r.change == Added && r.owner.class != Person && (len(stamps) == 0 || tools.FindMark(stamps, metadataOf(j.live)) != "")
+		return r.change == Added && r.owner.class != Person && (len(stamps) == 0 || knowntools.FindMark(stamps, metadataOf(j.live)) != "")
 	}
 	return false
 }
@@ -89,6 +89,6 @@ func (j *classifier) isOwnersBookkeeping(r decision) bool {
 // isStamp reports whether a deployer wrote its own tracking value over a declared one.
 func (j *classifier) isStamp(r decision) bool {
 	key, ok := metadataKey(r.path)
-	return ok && (r.key.Role == tools.TrackingKey || j.tools.IsStamp(key, asString(r.live)) ||
-		r.key.Role == tools.SharedKey && r.key.Tool == r.owner.tool)
+	return ok && (r.key.Role == knowntools.TrackingKey || j.tools.IsStamp(key, asString(r.live)) ||
+		r.key.Role == knowntools.SharedKey && r.key.Tool == r.owner.tool)
 }

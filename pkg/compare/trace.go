@@ -6,7 +6,7 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
-	"github.com/driftd/driftd/internal/tools"
+	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -36,7 +36,7 @@ func (c *Comparator) TraceOf(in Input, before *object.Live) Trace {
 	var trace Trace
 	for _, o := range t.after {
 		switch {
-		case o.reportedClass() == Deployer && o.Name != tools.RepairManager:
+		case o.reportedClass() == Deployer && o.Name != knowntools.RepairManager:
 			trace.Deployer = trace.Deployer || t.wrote(o)
 		case o.class == Controller:
 			trace.Controller = trace.Controller || t.wrote(o)

@@ -12,7 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/tools/cache"
 
-	"github.com/driftd/driftd/internal/notify"
+	"github.com/driftd/driftd/internal/wake"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -29,7 +29,7 @@ func withOffline(t *testing.T, selection Selection, test func(*offline)) {
 		o := &offline{T: t}
 		client := &Client{timing: Timing{Renewal: DefaultRenewal, Grace: DefaultGrace}}
 		o.informer = client.Start(t.Context(), Resource{}, Options{Handler: func(e Event) { o.events = append(o.events, describe(e)) }})
-		o.watcher = &watcher{informer: o.informer, selectionChanged: notify.NewSignal()}
+		o.watcher = &watcher{informer: o.informer, selectionChanged: wake.NewSignal()}
 		o.watcher.ctx, o.watcher.cancel = context.WithCancel(t.Context())
 		o.informer.watchers[""] = o.watcher
 		o.informer.Want(selection)

@@ -11,7 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/driftd/driftd/internal/backoff"
-	"github.com/driftd/driftd/internal/notify"
+	"github.com/driftd/driftd/internal/wake"
 )
 
 const (
@@ -39,7 +39,7 @@ type watcher struct {
 	ctx       context.Context
 	cancel    context.CancelFunc
 	// selectionChanged has the session look for names that its list did not cover.
-	selectionChanged notify.Signal
+	selectionChanged wake.Signal
 
 	session *session
 	// connected is set while a watch is open and the list before it has been delivered.
@@ -56,7 +56,7 @@ type watcher struct {
 }
 
 func startWatcher(i *Informer, namespace string) *watcher {
-	w := &watcher{informer: i, namespace: namespace, selectionChanged: notify.NewSignal()}
+	w := &watcher{informer: i, namespace: namespace, selectionChanged: wake.NewSignal()}
 	w.ctx, w.cancel = context.WithCancel(i.ctx)
 	i.running.Go(w.run)
 	return w

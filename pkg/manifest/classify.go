@@ -7,7 +7,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/driftd/driftd/internal/tools"
+	"github.com/driftd/driftd/internal/knowntools"
 )
 
 const (
@@ -136,7 +136,7 @@ func (o *Object) skipped(reason string) Skipped {
 func (p *parser) skipReason(o *Object, top fields) string {
 	metadata := p.fields(p.field(top, "metadata"))
 	annotations := p.fields(p.field(metadata, "annotations"))
-	marks := tools.Metadata{Labels: memberTexts(p.fields(p.field(metadata, "labels"))), Annotations: memberTexts(annotations)}
+	marks := knowntools.Metadata{Labels: memberTexts(p.fields(p.field(metadata, "labels"))), Annotations: memberTexts(annotations)}
 	switch tool, mark := p.tools.Hook(marks); {
 	case strings.HasPrefix(mark, "helm.sh/hook: test"):
 		return skipTest

@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 
-	"github.com/driftd/driftd/internal/tools"
+	"github.com/driftd/driftd/internal/knowntools"
 )
 
 // kustomizeJob says what to build. Nothing in it changes during the build.
@@ -27,7 +27,7 @@ type kustomizeJob struct {
 	source   func(rel string) string
 	excludes func(rel string) bool
 
-	tools       *tools.Table
+	tools       *knowntools.Table
 	substitutes substitutes
 	within      string               // if set, the folder that no path may leave
 	anyFile     bool                 // a kustomization may list files outside its own folder

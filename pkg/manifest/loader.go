@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/driftd/driftd/internal/tools"
+	"github.com/driftd/driftd/internal/knowntools"
 )
 
 // Options says what to load.
@@ -24,7 +24,7 @@ type Options struct {
 	// with no links in it. It serves to try an edit before writing it.
 	Overlay map[string][]byte
 	// Tools says which objects are hooks, and which documents never reach a cluster. Nil is the built-in table.
-	Tools *tools.Table
+	Tools *knowntools.Table
 }
 
 // Loader reads manifests and remembers them. It is safe for concurrent use.

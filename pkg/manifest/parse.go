@@ -8,7 +8,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/driftd/driftd/internal/tools"
+	"github.com/driftd/driftd/internal/knowntools"
 )
 
 // content is what a file or a kustomization yields.
@@ -36,7 +36,7 @@ type parser struct {
 	json   jsonReader
 	simple simpleReader
 	words  map[string]string
-	tools  *tools.Table
+	tools  *knowntools.Table
 
 	// These describe the file being read.
 	content

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftd/driftd/internal/tools"
+	"github.com/driftd/driftd/internal/knowntools"
 )
 
 // root is one of the paths given.
@@ -22,7 +22,7 @@ type root struct {
 	several bool // other paths were given too, so sources must say which
 	exclude exclusions
 	overlay map[string][]byte
-	tools   *tools.Table
+	tools   *knowntools.Table
 	// stream opens standard input or a pipe, which can be read only once. It is nil for any other path.
 	stream func() (io.ReadCloser, error)
 	single bool // the path is a file

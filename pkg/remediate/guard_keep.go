@@ -7,7 +7,7 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
-	"github.com/driftd/driftd/internal/tools"
+	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/compare"
 )
 
@@ -71,9 +71,9 @@ func (g *guard) keepMarks(content map[string]any, path fieldpath.Path) (marks []
 		return nil
 	}
 	for item := range strings.SplitSeq(value, ",") {
-		metadata := tools.Metadata{Annotations: map[string]string{lastName(path): item}}
+		metadata := knowntools.Metadata{Annotations: map[string]string{lastName(path): item}}
 		if isLabel {
-			metadata = tools.Metadata{Labels: metadata.Annotations}
+			metadata = knowntools.Metadata{Labels: metadata.Annotations}
 		}
 		if mark := g.comparator.Tools().KeepMark(metadata); mark != "" {
 			marks = append(marks, mark)

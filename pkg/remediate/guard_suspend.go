@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
-	"github.com/driftd/driftd/internal/tools"
+	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/compare"
 )
 
@@ -27,9 +27,9 @@ var suspensions = []struct {
 }
 
 // fluxSkips are the marks for which Flux leaves a live object as it is, whoever set them.
-var fluxSkips = []tools.Mark{
-	{Key: "kustomize.toolkit.fluxcd.io/reconcile", Values: []string{"disabled"}, In: tools.LabelOrAnnotation, IgnoreCase: true},
-	{Key: "kustomize.toolkit.fluxcd.io/ssa", Values: []string{"Ignore"}, In: tools.LabelOrAnnotation, IgnoreCase: true},
+var fluxSkips = []knowntools.Mark{
+	{Key: "kustomize.toolkit.fluxcd.io/reconcile", Values: []string{"disabled"}, In: knowntools.LabelOrAnnotation, IgnoreCase: true},
+	{Key: "kustomize.toolkit.fluxcd.io/ssa", Values: []string{"Ignore"}, In: knowntools.LabelOrAnnotation, IgnoreCase: true},
 }
 
 // suspension says how someone has suspended the deployer of the object, or one that it configures, or
@@ -39,11 +39,11 @@ func (g *guard) suspension() string {
 		return ""
 	}
 	live := unstructured.Unstructured{Object: g.live}
-	if mark := tools.FindMark(fluxSkips, tools.Metadata{Labels: live.GetLabels(), Annotations: live.GetAnnotations()}); mark != "" {
+	if mark := knowntools.FindMark(fluxSkips, knowntools.Metadata{Labels: live.GetLabels(), Annotations: live.GetAnnotations()}); mark != "" {
 		return "it is suspended by " + mark + "; resuming it is for whoever did that"
 	}
 	for _, s := range suspensions {
-		if !tools.Glob(s.kinds, g.Input.ID.GroupKind().String()) {
+		if !knowntools.Glob(s.kinds, g.Input.ID.GroupKind().String()) {
 			continue
 		}
 		have, _ := compare.Lookup(g.live, s.path)

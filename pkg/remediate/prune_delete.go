@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/driftd/driftd/internal/tools"
+	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -30,13 +30,13 @@ func (e *KeptError) Error() string { return e.Reason }
 func KeepMark(live *object.Live) string { return keepMark(nil, metadataOf(live)) }
 
 // keepMark reads the built-in tools' marks if known is nil.
-func keepMark(known *tools.Table, meta metav1.ObjectMeta) string {
-	return known.KeepMark(tools.Metadata{Labels: meta.Labels, Annotations: meta.Annotations})
+func keepMark(known *knowntools.Table, meta metav1.ObjectMeta) string {
+	return known.KeepMark(knowntools.Metadata{Labels: meta.Labels, Annotations: meta.Annotations})
 }
 
 // successor returns the manager of a deployer that has written the object since driftd last did, or "".
 // A team that moves an object to Helm or Flux drops its manifest too, and does not mean to delete it.
-func successor(known *tools.Table, live *object.Live) string {
+func successor(known *knowntools.Table, live *object.Live) string {
 	var last int64
 	for _, m := range live.Managers {
 		if m.Name == ApplyManager {
@@ -45,14 +45,14 @@ func successor(known *tools.Table, live *object.Live) string {
 	}
 	for _, m := range live.Managers {
 		writer := known.Manager(m.Name, m.Operation == opApply)
-		if m.Unix > last && m.Subresource == "" && m.Name != RepairManager && writer.Class == tools.Deployer && (writer.Tool == nil || !writer.Tool.Manual) {
+		if m.Unix > last && m.Subresource == "" && m.Name != RepairManager && writer.Class == knowntools.Deployer && (writer.Tool == nil || !writer.Tool.Manual) {
 			return m.Name
 		}
 	}
 	return ""
 }
 
-func (w *Writer) knownTools() *tools.Table {
+func (w *Writer) knownTools() *knowntools.Table {
 	if w.comparator == nil {
 		return nil
 	}

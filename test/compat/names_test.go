@@ -95,7 +95,7 @@ func flags(t *testing.T) (names []string) {
 	return names
 }
 
-// metrics reads the reference page, which a test in internal/metrics keeps equal to the code.
+// metrics reads the reference page, which a test in internal/output/metrics keeps equal to the code.
 func metrics(t *testing.T) (names []string) {
 	for _, line := range lines(t, "../../docs/metrics.md") {
 		if row := cells(line, ""); len(row) >= 4 && slices.Contains([]string{"gauge", "counter", "histogram"}, row[1]) {

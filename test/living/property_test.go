@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"sigs.k8s.io/yaml"
 
-	"github.com/driftd/driftd/internal/diff"
+	"github.com/driftd/driftd/internal/output/diff"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/test/harness"
 )

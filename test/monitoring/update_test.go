@@ -12,10 +12,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/driftd/driftd/internal/history"
+	"github.com/driftd/driftd/internal/output/history"
+	statuspage "github.com/driftd/driftd/internal/output/statuspage"
+	"github.com/driftd/driftd/internal/output/text"
 	"github.com/driftd/driftd/internal/report"
-	statuspage "github.com/driftd/driftd/internal/status"
-	"github.com/driftd/driftd/internal/text"
 	"github.com/driftd/driftd/test/harness"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 	"sigs.k8s.io/yaml"
 
-	"github.com/driftd/driftd/internal/render"
+	"github.com/driftd/driftd/internal/command/render"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/source/gitops"
 	"github.com/driftd/driftd/pkg/manifest"

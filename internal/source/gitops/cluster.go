@@ -14,9 +14,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/driftd/driftd/internal/discovery"
-	"github.com/driftd/driftd/internal/notify"
+	"github.com/driftd/driftd/internal/cluster/discovery"
 	"github.com/driftd/driftd/internal/source/gitops/build"
+	"github.com/driftd/driftd/internal/wake"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -27,7 +27,7 @@ type cluster struct {
 	ctx    context.Context // parent of the watches
 	client *informer.Client
 	// changed is sent when an answer may be different.
-	changed notify.Signal
+	changed wake.Signal
 
 	mu      sync.Mutex
 	watches map[watchKey]*watch
@@ -54,7 +54,7 @@ type watch struct {
 func newCluster(ctx context.Context, client *informer.Client) *cluster {
 	return &cluster{
 		ctx: ctx, client: client,
-		changed: notify.NewSignal(), watches: map[watchKey]*watch{}, event: make(chan struct{}),
+		changed: wake.NewSignal(), watches: map[watchKey]*watch{}, event: make(chan struct{}),
 	}
 }
 

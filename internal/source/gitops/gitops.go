@@ -12,10 +12,10 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/driftd/driftd/internal/notify"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/source/gitops/build"
 	"github.com/driftd/driftd/internal/source/gitops/repository"
+	"github.com/driftd/driftd/internal/wake"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
@@ -43,7 +43,7 @@ type Source struct {
 	repositories *repository.Config
 
 	upstream atomic.Pointer[source.Snapshot]
-	followed notify.Signal
+	followed wake.Signal
 }
 
 // New reads nothing yet. It fails only for a bad option.
@@ -55,7 +55,7 @@ func New(o Options) (*Source, error) {
 	if o.Log == nil {
 		o.Log = slog.New(slog.DiscardHandler)
 	}
-	return &Source{options: o, repositories: repositories, followed: notify.NewSignal()}, nil
+	return &Source{options: o, repositories: repositories, followed: wake.NewSignal()}, nil
 }
 
 // Follow implements source.Follower.

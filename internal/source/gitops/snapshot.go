@@ -13,12 +13,12 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/source/gitops/argocd"
 	"github.com/driftd/driftd/internal/source/gitops/build"
 	"github.com/driftd/driftd/internal/source/gitops/flux"
 	"github.com/driftd/driftd/internal/source/helm/fluxrelease"
-	"github.com/driftd/driftd/internal/source/sensitive"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
@@ -139,7 +139,7 @@ func (u *updater) helmRelease(ctx context.Context, env *build.Environment, d *bu
 	case err != nil:
 		return release, err
 	case slices.ContainsFunc([]string{"releaseName", "targetNamespace", "storageNamespace"}, func(field string) bool {
-		return sensitive.Overlaps(d.Fields, "spec", field)
+		return secret.Overlaps(d.Fields, "spec", field)
 	}):
 		return release, build.Uncoveredf("its release's name or namespace comes from a Secret, which a report must not show")
 	}

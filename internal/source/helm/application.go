@@ -6,8 +6,8 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/internal/source"
-	"github.com/driftd/driftd/internal/source/sensitive"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/manifest"
 )
@@ -56,7 +56,7 @@ func (f *follower) newApplication(id releaseID, in applicationInput) *source.App
 	if len(in.terms.Secrets) > 0 {
 		policy.Sensitive = map[*manifest.Object][][]string{}
 		for _, o := range a.Manifests.Objects {
-			if paths := sensitive.Find(o.JSON, in.terms.Secrets); len(paths) > 0 {
+			if paths := secret.Find(o.JSON, in.terms.Secrets); len(paths) > 0 {
 				policy.Sensitive[o] = paths
 			}
 		}

@@ -15,8 +15,8 @@ import (
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 
-	"github.com/driftd/driftd/internal/notify"
 	"github.com/driftd/driftd/internal/source"
+	"github.com/driftd/driftd/internal/wake"
 	"github.com/driftd/driftd/pkg/informer"
 )
 
@@ -40,7 +40,7 @@ type Source struct {
 	metadata metadata.Interface
 
 	upstream atomic.Pointer[source.Snapshot]
-	changed  notify.Signal
+	changed  wake.Signal
 }
 
 // New returns a source.Follower. It sends no request.
@@ -56,7 +56,7 @@ func New(o Options) (*Source, error) {
 	if err != nil {
 		return nil, fmt.Errorf("set up a client for Helm's records: %w", err)
 	}
-	return &Source{options: o, metadata: client, changed: notify.NewSignal()}, nil
+	return &Source{options: o, metadata: client, changed: wake.NewSignal()}, nil
 }
 
 // Follow implements source.Follower.

@@ -12,8 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/internal/source/gitops/build"
-	"github.com/driftd/driftd/internal/source/sensitive"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -90,7 +90,7 @@ func (b *builder) build(ctx context.Context) error {
 		b.result.Fail(b.declared, b.buildSource(ctx, s))
 	}
 	b.dropRepeated()
-	if sensitive.Overlaps(b.declared.Fields, "spec") {
+	if secret.Overlaps(b.declared.Fields, "spec") {
 		b.result.HideSecrets(b.declared.Secrets)
 	}
 	b.addIgnoreRules(ctx)
@@ -179,7 +179,7 @@ func MadeBy(set *build.Declared, applications []*object.Live) (made []*build.Dec
 		}
 		o := &manifest.Object{APIVersion: set.APIVersion, Kind: Application.Kind, Namespace: live.Namespace, Name: live.Name, Source: set.Source}
 		o.JSON, _ = json.Marshal(map[string]json.RawMessage{"spec": a.Spec}) // it has just been read as JSON
-		secrets := build.Sensitive{Fields: sensitive.Find(o.JSON, set.Secrets), Secrets: set.Secrets}
+		secrets := build.Sensitive{Fields: secret.Find(o.JSON, set.Secrets), Secrets: set.Secrets}
 		made = append(made, &build.Declared{Object: o, ID: build.IDOf(o, ""), Sensitive: secrets})
 	}
 	return made

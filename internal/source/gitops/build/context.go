@@ -10,8 +10,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/internal/source/gitops/repository"
-	"github.com/driftd/driftd/internal/source/sensitive"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -126,7 +126,7 @@ func (c *Context) Checkout(ctx context.Context, url, revision string) (*Folder, 
 
 // ShowURL returns a URL fit for a message.
 func (c *Context) ShowURL(url string) string {
-	return sensitive.URL(sensitive.Redact(url, c.secrets))
+	return secret.URL(secret.Redact(url, c.secrets))
 }
 
 // Select returns the declared objects of a kind that match.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftd/driftd/internal/source/sensitive"
+	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
@@ -101,14 +101,14 @@ func (s Sensitive) union(other Sensitive) Sensitive {
 // out the objects whose name came from a Secret, since every report shows names.
 func (r *Result) HideSecrets(secrets []string) {
 	const reason = "its name or namespace comes from a Secret"
-	if sensitive.Contains(r.Namespace, secrets) {
+	if secret.Contains(r.Namespace, secrets) {
 		r.Manifests.Objects, r.Manifests.Skipped, r.Namespace = nil, nil, ""
 		r.uncover(&Uncovered{Reason: "its namespace comes from a Secret, which a report must not show"})
 	}
 	hasSecretName := func(o *manifest.Object) bool {
-		r.MarkSensitive(o, Sensitive{Fields: sensitive.Find(o.JSON, secrets), Secrets: secrets})
+		r.MarkSensitive(o, Sensitive{Fields: secret.Find(o.JSON, secrets), Secrets: secrets})
 		fields := r.Sensitive[IDOf(o, "")].Fields
-		return sensitive.Overlaps(fields, "metadata", "name") || sensitive.Overlaps(fields, "metadata", "namespace")
+		return secret.Overlaps(fields, "metadata", "name") || secret.Overlaps(fields, "metadata", "namespace")
 	}
 	r.Manifests.Objects = slices.DeleteFunc(r.Manifests.Objects, func(o *manifest.Object) bool {
 		if !hasSecretName(o) {
@@ -156,10 +156,10 @@ func (r *Result) redact(secrets []string) {
 		return
 	}
 	for i, err := range r.Manifests.Errors {
-		r.Manifests.Errors[i] = &manifest.Error{Source: err.Source, Reason: err.Reason, Err: errors.New(sensitive.Redact(err.Err.Error(), secrets))}
+		r.Manifests.Errors[i] = &manifest.Error{Source: err.Source, Reason: err.Reason, Err: errors.New(secret.Redact(err.Err.Error(), secrets))}
 	}
 	for i, u := range r.Uncovered {
-		r.Uncovered[i] = &Uncovered{Reason: sensitive.Redact(u.Reason, secrets), Flag: u.Flag}
+		r.Uncovered[i] = &Uncovered{Reason: secret.Redact(u.Reason, secrets), Flag: u.Flag}
 	}
 }
 

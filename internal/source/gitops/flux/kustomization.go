@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/internal/source/gitops/build"
-	"github.com/driftd/driftd/internal/source/sensitive"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -127,7 +127,7 @@ func (b *builder) inheritedSecrets() []string {
 	for _, field := range []string{
 		"targetNamespace", "namePrefix", "nameSuffix", "patches", "patchesStrategicMerge", "patchesJson6902", "images", "commonMetadata",
 	} {
-		if sensitive.Overlaps(b.declared.Fields, "spec", field) {
+		if secret.Overlaps(b.declared.Fields, "spec", field) {
 			return b.declared.Secrets
 		}
 	}

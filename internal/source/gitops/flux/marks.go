@@ -3,19 +3,19 @@ package flux
 import (
 	"strings"
 
+	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/internal/source/gitops/build"
-	"github.com/driftd/driftd/internal/tools"
 )
 
-var reconcileDisabled = []tools.Mark{{
-	Key: "kustomize.toolkit.fluxcd.io/reconcile", Values: []string{"disabled"}, In: tools.LabelOrAnnotation, IgnoreCase: true,
+var reconcileDisabled = []knowntools.Mark{{
+	Key: "kustomize.toolkit.fluxcd.io/reconcile", Values: []string{"disabled"}, In: knowntools.LabelOrAnnotation, IgnoreCase: true,
 }}
 
 // ignoreDisabled lets pass the objects that Flux neither creates nor updates.
 func (b *builder) ignoreDisabled() {
 	for _, o := range b.result.Manifests.Objects {
 		m := metadataOf(o)
-		if mark := tools.FindMark(reconcileDisabled, tools.Metadata{Labels: m.Labels, Annotations: m.Annotations}); mark != "" {
+		if mark := knowntools.FindMark(reconcileDisabled, knowntools.Metadata{Labels: m.Labels, Annotations: m.Annotations}); mark != "" {
 			b.result.Ignore(o, [][]string{{}}, "Flux does not apply it: "+mark, o.Source.String())
 		}
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/fluxcd/pkg/envsubst"
 	"sigs.k8s.io/yaml"
 
+	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/internal/source/gitops/build"
-	"github.com/driftd/driftd/internal/source/sensitive"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -62,9 +62,9 @@ func (v *variables) substitute(o *manifest.Object) (*manifest.Object, build.Sens
 	}
 	data, err := v.expandJSON(o.JSON)
 	if missing, ok := errors.AsType[missingVariable](err); ok {
-		uses := sensitive.Fields(content, func(text string) bool { return strings.Contains(text, "${"+string(missing)) })
+		uses := secret.Fields(content, func(text string) bool { return strings.Contains(text, "${"+string(missing)) })
 		if o.Kind == "Secret" { // what looks like a variable may be part of a password
-			err = missingVariable(sensitive.Hidden)
+			err = missingVariable(secret.Hidden)
 		}
 		return nil, none, fail(append(uses, nil)[0], err)
 	} else if err != nil {
@@ -154,7 +154,7 @@ var expression = regexp.MustCompile(`\$\{[^{}]*\}`)
 
 // findSecrets takes an object before substitution, and finds what Secrets put into it.
 func (v *variables) findSecrets(content map[string]any) (found build.Sensitive) {
-	found.Fields = sensitive.Fields(content, func(text string) bool {
+	found.Fields = secret.Fields(content, func(text string) bool {
 		if !strings.Contains(text, "${") {
 			return false
 		}
@@ -180,7 +180,7 @@ func (v *variables) findSecrets(content map[string]any) (found build.Sensitive) 
 // rename substitutes variables in the name of a skipped object, which is all that is kept of it.
 func (v *variables) rename(s manifest.Skipped, inherited []string) manifest.Skipped {
 	name, namespace := s.Object.Name, s.Object.Namespace
-	hidden := sensitive.Contains(name, inherited) || sensitive.Contains(namespace, inherited)
+	hidden := secret.Contains(name, inherited) || secret.Contains(namespace, inherited)
 	if v != nil && !hidden && strings.Contains(name+namespace, "$") {
 		expanded, usedSecret, err := v.expand(namespace + "/" + name)
 		namespace, name, _ = strings.Cut(expanded, "/")

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/version"
 
+	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/internal/source/gitops/build"
-	"github.com/driftd/driftd/internal/source/sensitive"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/object"
@@ -69,11 +69,11 @@ func (b *builder) variables(ctx context.Context) (*variables, error) {
 			return nil, d.Errorf(build.ReasonVariable, steps, "%s: its variables are in %s, which does not exist", d.ID, id)
 		}
 		for name, value := range data {
-			v.set(name, value, id.Kind == "Secret" || declared != nil && sensitive.Overlaps(declared.Fields, "data", name))
+			v.set(name, value, id.Kind == "Secret" || declared != nil && secret.Overlaps(declared.Fields, "data", name))
 		}
 	}
 	for name, value := range p.Substitute {
-		v.set(name, value, sensitive.Overlaps(d.Fields, "spec", "postBuild", "substitute", name))
+		v.set(name, value, secret.Overlaps(d.Fields, "spec", "postBuild", "substitute", name))
 	}
 	for _, name := range slices.Sorted(maps.Keys(v.values)) {
 		if !variableName.MatchString(name) {

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftd/driftd/internal/source/sensitive"
+	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/pkg/manifest"
 )
 
@@ -40,14 +40,14 @@ func NewConfig(paths, repos []string) (*Config, error) {
 		source, dir := flag[:max(at, 0)], flag[at+1:]
 		url, revision, _ := strings.Cut(source, "#")
 		if url == "" || dir == "" {
-			return nil, fmt.Errorf("--repo %q: want URL=DIR", sensitive.URL(flag))
+			return nil, fmt.Errorf("--repo %q: want URL=DIR", secret.URL(flag))
 		}
 		if info, err := os.Stat(dir); err == nil && !info.IsDir() {
-			return nil, fmt.Errorf("--repo %s: %s is not a folder", sensitive.URL(source), dir)
+			return nil, fmt.Errorf("--repo %s: %s is not a folder", secret.URL(source), dir)
 		}
 		abs, err := filepath.Abs(dir)
 		if err != nil {
-			return nil, fmt.Errorf("--repo %s: %w", sensitive.URL(source), err)
+			return nil, fmt.Errorf("--repo %s: %w", secret.URL(source), err)
 		}
 		c.given = append(c.given, mapping{normalizeURL(url), revision, abs})
 	}

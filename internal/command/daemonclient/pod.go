@@ -1,0 +1,148 @@
+package daemonclient
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/portforward"
+	"k8s.io/client-go/transport/spdy"
+	"k8s.io/streaming/pkg/httpstream"
+
+	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/write/pause"
+)
+
+const defaultStatusListen = "127.0.0.1:8081"
+
+// Search says where to look for the daemon's pod.
+type Search struct {
+	// Namespace is the only one searched. If it is empty all are, or Fallback for a user who may not.
+	Namespace, Fallback string
+}
+
+// FetchFromPod finds a running daemon, and reads its report through a port forward. It also returns the pod's NAMESPACE/NAME.
+func FetchFromPod(ctx context.Context, config *rest.Config, search Search) (*report.Report, string, error) {
+	client, err := corev1client.NewForConfig(config)
+	if err != nil {
+		return nil, "", err
+	}
+	labelled := metav1.ListOptions{LabelSelector: pause.Label}
+	pods, err := client.Pods(search.Namespace).List(ctx, labelled)
+	if apierrors.IsForbidden(err) && search.Namespace == "" {
+		search.Namespace = search.Fallback
+		pods, err = client.Pods(search.Namespace).List(ctx, labelled)
+	}
+	if err != nil {
+		return nil, "", fmt.Errorf("look for driftd's pod: %w", err)
+	}
+	pod, err := choose(pods.Items, search.Namespace)
+	if err != nil {
+		return nil, "", err
+	}
+	name := pod.Namespace + "/" + pod.Name
+	r, err := fetchForwarded(ctx, config, client.RESTClient(), pod)
+	if err != nil {
+		return nil, name, fmt.Errorf("read the report of the pod %s: %w", name, err)
+	}
+	return r, name, nil
+}
+
+// choose prefers a pod that is ready. Every replica has the whole report.
+func choose(pods []corev1.Pod, namespace string) (*corev1.Pod, error) {
+	pods = slices.DeleteFunc(pods, func(pod corev1.Pod) bool {
+		return pod.Status.Phase != corev1.PodRunning || pod.DeletionTimestamp != nil
+	})
+	var namespaces []string
+	for _, pod := range pods {
+		namespaces = append(namespaces, pod.Namespace)
+	}
+	slices.Sort(namespaces)
+	switch namespaces = slices.Compact(namespaces); {
+	case len(namespaces) > 1:
+		return nil, fmt.Errorf("driftd runs in the namespaces %s: choose one with --namespace", strings.Join(namespaces, ", "))
+	case len(pods) == 0 && namespace != "":
+		return nil, fmt.Errorf("no running pod in the namespace %s is labelled %s: give --namespace, or the status page's URL", namespace, pause.Label)
+	case len(pods) == 0:
+		return nil, fmt.Errorf("no running pod is labelled %s: give the status page's URL", pause.Label)
+	}
+	return &pods[max(0, slices.IndexFunc(pods, isReady))], nil
+}
+
+func isReady(pod corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	})
+}
+
+// statusPort reads --status-listen from the pod's arguments.
+func statusPort(pod *corev1.Pod) (string, error) {
+	address := defaultStatusListen
+	for _, container := range pod.Spec.Containers {
+		args := slices.Concat(container.Command, container.Args)
+		for i, arg := range args {
+			if value, ok := strings.CutPrefix(arg, "--status-listen="); ok {
+				address = value
+			} else if arg == "--status-listen" && i+1 < len(args) {
+				address = args[i+1]
+			}
+		}
+	}
+	_, port, err := net.SplitHostPort(address)
+	if err != nil {
+		return "", fmt.Errorf("its --status-listen is %q, which names no port", address)
+	}
+	return port, nil
+}
+
+func fetchForwarded(ctx context.Context, config *rest.Config, client rest.Interface, pod *corev1.Pod) (*report.Report, error) {
+	port, err := statusPort(pod)
+	if err != nil {
+		return nil, err
+	}
+	// As in kubectl: WebSockets, which more proxies pass on, and SPDY for a server without them.
+	target := client.Post().Resource("pods").Namespace(pod.Namespace).Name(pod.Name).SubResource("portforward").URL()
+	transport, upgrader, err := spdy.RoundTripperFor(config)
+	if err != nil {
+		return nil, err
+	}
+	tunnel, err := portforward.NewSPDYOverWebsocketDialerForStreaming(target, config)
+	if err != nil {
+		return nil, err
+	}
+	direct := spdy.NewDialerForStreaming(upgrader, &http.Client{Transport: transport}, http.MethodPost, target)
+	dialer := portforward.NewFallbackDialerForStreaming(tunnel, direct, func(err error) bool {
+		return httpstream.IsUpgradeFailure(err) || httpstream.IsHTTPSProxyError(err)
+	})
+
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	ready, ended := make(chan struct{}), make(chan error, 1)
+	forwarder, err := portforward.NewOnAddressesForStreamingWithContext(ctx, dialer, []string{"127.0.0.1"}, []string{":" + port}, ready, io.Discard, io.Discard)
+	if err != nil {
+		return nil, err
+	}
+	go func() { ended <- forwarder.ForwardPorts() }()
+	select {
+	case <-ready:
+	case err := <-ended:
+		return nil, fmt.Errorf("forward the port %s: %w", port, cmp.Or(err, ctx.Err()))
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	ports, err := forwarder.GetPorts()
+	if err != nil {
+		return nil, err
+	}
+	return Fetch(ctx, fmt.Sprint("127.0.0.1:", ports[0].Local))
+}

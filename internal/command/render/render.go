@@ -1,0 +1,84 @@
+// Package render prints the objects that the sources supply, as YAML, with Secrets' values masked. It needs no cluster.
+package render
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/driftd/driftd/internal/output/text"
+	"github.com/driftd/driftd/internal/secret"
+	"github.com/driftd/driftd/internal/source"
+	"github.com/driftd/driftd/pkg/manifest"
+	"github.com/driftd/driftd/pkg/object"
+)
+
+// entry is one declaration of an object.
+type entry struct {
+	*manifest.Object
+	application *source.Application
+	id          object.ID
+	scope       scope
+}
+
+// Write prints each object under a comment that says where it is from. It leaves out a declaration that another outranks.
+// An object that cannot be printed is an error, and hides no other.
+func Write(w io.Writer, s *source.Snapshot) error {
+	out := bufio.NewWriter(w)
+	var errs []error
+	for _, e := range entries(s) {
+		document, err := e.masked()
+		if err != nil {
+			errs = append(errs, fmt.Errorf("print %s from %s: %w", text.Safe(e.id.String()), text.Safe(e.Source.String()), err))
+			continue
+		}
+		fmt.Fprintf(out, "---\n# Source: %s\n", text.Safe(e.Source.String()))
+		if e.application.Name != "" {
+			fmt.Fprintf(out, "# Application: %s\n", text.Safe(e.application.Name))
+		}
+		if e.scope == unknownScope && e.Namespace == "" && e.id.Namespace != "" {
+			fmt.Fprintf(out, "# Namespace: %s, unless the kind is cluster-scoped\n", text.Safe(e.id.Namespace))
+		}
+		_, _ = out.Write(document) // Flush reports the error
+	}
+	return errors.Join(append(errs, out.Flush())...)
+}
+
+func entries(s *source.Snapshot) []entry {
+	var all []entry
+	scopes := newScopes(s)
+	highest := map[object.ID]source.Rank{}
+	for _, a := range s.Applications {
+		for _, o := range a.Manifests.Objects {
+			e := entry{Object: o, application: a, scope: scopes.of(o)}
+			e.id = object.ID{Group: o.GroupVersionKind().Group, Kind: o.Kind, Name: o.Name}
+			if e.scope != clusterScoped {
+				e.id.Namespace = cmp.Or(o.Namespace, a.Policy.Namespace)
+			}
+			if rank, seen := highest[e.id]; !seen || a.Policy.Rank > rank {
+				highest[e.id] = a.Policy.Rank
+			}
+			all = append(all, e)
+		}
+	}
+	return slices.DeleteFunc(all, func(e entry) bool { return e.application.Policy.Rank < highest[e.id] })
+}
+
+func (e entry) masked() ([]byte, error) {
+	content, err := object.Decode(e.JSON)
+	if err != nil {
+		return nil, err
+	}
+	metadata, _ := content["metadata"].(map[string]any)
+	if e.scope == namespaced && e.id.Namespace != "" && metadata != nil {
+		metadata["namespace"] = e.id.Namespace
+	}
+	var masked any = maskObject(e.GroupVersionKind(), content)
+	for _, steps := range e.application.Policy.Sensitive[e.Object] {
+		masked = secret.Mask(masked, steps)
+	}
+	return marshal(masked, e.JSON)
+}

@@ -1,0 +1,129 @@
+package admission
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/driftd/driftd/internal/wake"
+)
+
+const (
+	// maxQueuedBytes bounds the reviews that are being received or wait to be parsed.
+	maxQueuedBytes = 16 << 20
+	// minReviewBytes is the least that a review counts for, which bounds their number too.
+	minReviewBytes = 2 << 10
+	// smallBacklog takes a few milliseconds to parse.
+	smallBacklog = 256 << 10
+)
+
+// queuedReview is a request that has been answered, and not yet parsed.
+type queuedReview struct {
+	body     []byte
+	received time.Time
+	// forwarded is set if it came from another replica.
+	forwarded bool
+	// reserved is its share of maxQueuedBytes.
+	reserved int
+}
+
+// queue hands reviews to a function in the order of their arrival.
+type queue struct {
+	handle func(queuedReview)
+	added  wake.Signal
+
+	// handling is held while a review is handled, and guards handled.
+	handling sync.Mutex
+	handled  uint64
+
+	mu      sync.Mutex
+	reviews []queuedReview
+	total   uint64
+	// reserved includes the reviews that are still being received, and backlog does not.
+	reserved, backlog int
+}
+
+func newQueue(handle func(queuedReview)) *queue {
+	return &queue{handle: handle, added: wake.NewSignal()}
+}
+
+// reserve sets memory aside for a review, unless the queue is full. Add or release must follow.
+func (q *queue) reserve(size int) (reserved int, ok bool) {
+	size = max(size, minReviewBytes)
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.reserved+size > maxQueuedBytes {
+		return 0, false
+	}
+	q.reserved += size
+	return size, true
+}
+
+func (q *queue) release(reserved int) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.reserved -= reserved
+}
+
+// add does not wake the worker. The caller does that once it has answered.
+func (q *queue) add(r queuedReview) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.reviews = append(q.reviews, r)
+	q.total++
+	q.backlog += r.reserved
+}
+
+// received returns how many reviews have been added so far.
+func (q *queue) received() uint64 {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.total
+}
+
+// catchUp returns true once the first n reviews are handled, and handles them
+// itself if need be. It returns false at once if the backlog is over limit bytes.
+func (q *queue) catchUp(n uint64, limit int) bool {
+	q.mu.Lock()
+	tooLong := q.backlog > limit
+	q.mu.Unlock()
+	if tooLong {
+		return false
+	}
+	for q.handleNext(n) {
+	}
+	return true
+}
+
+// handleNext handles one review, unless the first n are all handled.
+func (q *queue) handleNext(n uint64) bool {
+	q.handling.Lock()
+	defer q.handling.Unlock()
+	if q.handled >= n {
+		return false
+	}
+	q.mu.Lock()
+	r := q.reviews[0]
+	q.reviews[0], q.reviews = queuedReview{}, q.reviews[1:]
+	q.mu.Unlock()
+
+	q.handle(r)
+	q.handled++
+
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.reserved -= r.reserved
+	q.backlog -= r.reserved
+	return true
+}
+
+func (q *queue) run(ctx context.Context) {
+	for {
+		select {
+		case <-q.added:
+			q.catchUp(q.received(), maxQueuedBytes)
+		case <-ctx.Done():
+			return
+		}
+	}
+}

@@ -1,0 +1,98 @@
+package scan
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
+	"github.com/driftd/driftd/internal/detect/attribution"
+	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/pkg/object"
+)
+
+const changeEdited = "edited"
+
+// finding is an object that a person made or edited, and that no source declares. Scanner.mu guards it.
+type finding struct {
+	id         object.ID
+	apiVersion string
+	// live has only metadata.
+	live   *object.Live
+	labels map[string]string
+	verdict
+	// creator made an undeclared object. authors has an element for each edit.
+	creator attribution.User
+	authors []author
+	// published is the finding's entry in the report.
+	published *report.Object
+}
+
+// describe returns the report's entry, with the ignore rules and the baseline applied.
+func (s *Scanner) describe(f *finding) *report.Object {
+	o := &report.Object{APIVersion: f.apiVersion, Kind: f.id.Kind, Namespace: f.id.Namespace, Name: f.id.Name, State: report.InSync}
+	for _, key := range s.options.Judging.Labels {
+		if value, ok := f.labels[key]; ok {
+			if o.Labels == nil {
+				o.Labels = map[string]string{}
+			}
+			o.Labels[key] = value
+		}
+	}
+	ignored := func(path fieldpath.Path, t report.Tolerated) bool {
+		rule, ok := s.options.Judging.Comparator.Ignores(f.id, f.labels, path, t.Manager)
+		if ok {
+			t.Reason, t.Rule = strings.TrimSuffix("ignored: "+rule.Reason, ": "), rule.Source
+			o.Tolerated = append(o.Tolerated, t)
+		}
+		return ok
+	}
+	if f.origin == byHand && !ignored(nil, report.Tolerated{Manager: f.maker}) {
+		o.State, o.Since, o.Manager, o.User, o.Cause = report.Undeclared, f.written, f.maker, f.creator.Name, causeOf(f.creator)
+	}
+	for i, e := range f.edits {
+		if ignored(e.path, report.Tolerated{Path: e.text, Change: changeEdited, Manager: e.manager}) {
+			continue
+		}
+		user := f.authors[i].user
+		o.Fields = append(o.Fields, report.Field{
+			Path: e.text, Change: changeEdited, Manager: e.manager, Time: e.time, FirstSeen: e.seen, User: user.Name, Cause: causeOf(user),
+		})
+		o.State, o.Since = report.Edited, slices.MaxFunc([]time.Time{o.Since, e.time, e.seen}, time.Time.Compare)
+	}
+	if o.State == report.Edited && !slices.ContainsFunc(o.Fields, func(f report.Field) bool { return f.Cause == "" }) {
+		o.Cause = report.Release
+	}
+	if baseline := s.options.Judging.Baseline; baseline != nil && o.State != report.InSync {
+		o.Generation = f.live.Generation
+		return baseline.TolerateObject(o)
+	}
+	return o
+}
+
+// causeOf is release for a deployer's user, and otherwise empty. Were it edit, the
+// alerts on declared objects would fire for every old finding on a first run.
+func causeOf(user attribution.User) report.Cause {
+	if user.Cause == report.Release {
+		return report.Release
+	}
+	return ""
+}
+
+// freshFields returns the fields that a write has just brought. One time covers all of a manager's
+// fields, so a newer time counts only if the manager has no new field to explain it.
+func freshFields(before, after *report.Object) []report.Field {
+	old := map[string]report.Field{}
+	for _, f := range before.Fields {
+		old[f.Path] = f
+	}
+	added := map[string]bool{}
+	for _, f := range after.Fields {
+		added[f.Manager] = added[f.Manager] || old[f.Path].Manager != f.Manager
+	}
+	return slices.DeleteFunc(slices.Clone(after.Fields), func(f report.Field) bool {
+		was := old[f.Path]
+		return was.Manager == f.Manager && (added[f.Manager] || was.Time.Equal(f.Time) && was.FirstSeen.Equal(f.FirstSeen))
+	})
+}

@@ -1,0 +1,253 @@
+package scan
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
+	"github.com/driftd/driftd/internal/knowntools"
+	"github.com/driftd/driftd/pkg/compare"
+	"github.com/driftd/driftd/pkg/object"
+)
+
+// origin is what made an object.
+type origin uint8
+
+const (
+	other origin = iota
+	deployed
+	byHand
+	declared
+	origins
+)
+
+// verdict is what an object's metadata says of how it came to be.
+type verdict struct {
+	origin origin
+	// maker is the manager that made an object byHand, and written is the time of the latest write by hand.
+	maker   string
+	written time.Time
+	// edits is sorted by path, and empty for an object made byHand.
+	edits []edit
+}
+
+func (v *verdict) isFinding() bool { return v.origin == byHand || len(v.edits) > 0 }
+
+// metadata is the part of an object that the scan reads.
+type metadata struct {
+	knowntools.Metadata
+	Created time.Time  `json:"creationTimestamp"`
+	Owners  []struct{} `json:"ownerReferences"`
+}
+
+func metadataOf(live *object.Live) (metadata, error) {
+	var body struct {
+		Metadata metadata `json:"metadata"`
+	}
+	err := json.Unmarshal(live.Body, &body)
+	return body.Metadata, err
+}
+
+// entry is one of managedFields.
+type entry struct {
+	object.Manager
+	class  compare.Class
+	fields *fieldpath.Set
+	// content counts its fields outside metadata and status.
+	content int
+	// beganContent is set if it owns a map such as .data or .spec itself, and not only what is in it.
+	beganContent bool
+}
+
+const clientSideApply = "kubectl-client-side-apply"
+
+// isKubectlApply also knows kubectl before 1.19, which has one name for all its commands. Add-on managers still run it.
+func isKubectlApply(m object.Manager) bool {
+	return m.Name == clientSideApply ||
+		m.Name == "kubectl" && (m.Operation == "Apply" || strings.Contains(m.Fields.Value(), corev1.LastAppliedConfigAnnotation))
+}
+
+// classifier tells what people did to an object. It does no I/O.
+type classifier struct {
+	comparator *compare.Comparator
+	// applyIsByHand is set if there are manifests, so that what `kubectl apply` made should be among them.
+	applyIsByHand bool
+}
+
+func (c classifier) classify(id object.ID, live *object.Live) (verdict, error) {
+	// Most objects end here, with nothing parsed.
+	var quick verdict
+	touched := false
+	for _, m := range live.Managers {
+		class := c.comparator.Classify(m)
+		if touched = touched || class == compare.Person || isKubectlApply(m); class == compare.Deployer {
+			quick.origin = deployed
+		}
+	}
+	if !touched {
+		return quick, nil
+	}
+
+	meta, err := metadataOf(live)
+	if err != nil {
+		return verdict{}, fmt.Errorf("read the metadata of %s: %w", id, err)
+	}
+	entries, err := c.entriesOf(id, live)
+	if err != nil {
+		return verdict{}, err
+	}
+	v, maker := c.originOf(id, meta, entries)
+	if v.origin != byHand {
+		v.edits = c.editsOf(id, entries, maker)
+		return v, nil
+	}
+	v.maker, v.written = maker.Name, meta.Created.UTC()
+	for _, e := range entries {
+		if (e == maker || e.class == compare.Person) && e.Time().After(v.written) {
+			v.written = e.Time()
+		}
+	}
+	return v, nil
+}
+
+// entriesOf classes managers by name alone. With no manifest, an unknown manager
+// that owns most of an object may as well be an operator that filled it in.
+func (c classifier) entriesOf(id object.ID, live *object.Live) (entries []*entry, _ error) {
+	for _, m := range live.Managers {
+		e := &entry{Manager: m, class: c.comparator.Classify(m), fields: &fieldpath.Set{}}
+		if m.Name == "kubectl" && m.Operation != "Apply" && isKubectlApply(m) {
+			e.class = compare.Deployer
+		}
+		if err := e.fields.FromJSON(strings.NewReader(m.Fields.Value())); err != nil {
+			return nil, fmt.Errorf("read the fields that %s manages in %s: %w", m.Name, id, err)
+		}
+		e.fields.Iterate(func(path fieldpath.Path) {
+			if top := path[0].FieldName; top != nil && *top != "metadata" && *top != "status" {
+				e.content++
+				_, hasChildren := e.fields.Children.Get(path[0])
+				e.beganContent = e.beganContent || len(path) == 1 && hasChildren
+			}
+		})
+		entries = append(entries, e)
+	}
+	return entries, nil
+}
+
+// originOf also returns the entry that made the object, whose fields are no edits.
+func (c classifier) originOf(id object.ID, meta metadata, entries []*entry) (verdict, *entry) {
+	maker := makerOf(entries, meta.Created)
+	if i := slices.IndexFunc(entries, (*entry).isDeployers); i >= 0 {
+		countApplyAsEdit(entries)
+		if maker != nil && !maker.wasAdoptedBy(entries[i], meta.Created) {
+			maker = nil
+		}
+		return verdict{origin: deployed}, maker
+	}
+	applied := slices.ContainsFunc(entries, func(e *entry) bool { return isKubectlApply(e.Manager) })
+	switch {
+	case maker == nil && c.bearsToolsMark(meta):
+		return verdict{origin: deployed}, nil
+	case maker == nil, bearsPlatformsMark(meta), isPlatformObject(id, maker.Name):
+		return verdict{origin: other}, maker
+	case maker.class != compare.Person && !isKubectlApply(maker.Manager), len(meta.Owners) > 0:
+		if c.applyIsByHand && !c.bearsToolsMark(meta) {
+			countApplyAsEdit(entries)
+		}
+		return verdict{origin: other}, maker
+	case applied && (!c.applyIsByHand || c.bearsToolsMark(meta)):
+		return verdict{origin: deployed}, maker
+	}
+	return verdict{origin: byHand}, maker
+}
+
+// countApplyAsEdit is for an object that something other than `kubectl apply` looks after.
+func countApplyAsEdit(entries []*entry) {
+	for _, e := range entries {
+		if isKubectlApply(e.Manager) {
+			e.class = compare.Person
+		}
+	}
+}
+
+// isDeployers reports whether the entry is of a tool that deploys, other than kubectl.
+func (e *entry) isDeployers() bool {
+	return e.class == compare.Deployer && !isKubectlApply(e.Manager) && abilities[e.Name] != editsOnly
+}
+
+// wasAdoptedBy tells an object that a deployer took over from one that was edited at length.
+func (e *entry) wasAdoptedBy(deployer *entry, created time.Time) bool {
+	if isKubectlApply(e.Manager) {
+		return e.Unix < deployer.Unix || e.Unix == deployer.Unix && e.Operation == "Update" && e.content > deployer.content
+	}
+	return e.Unix < deployer.Unix && e.Unix <= created.Unix()
+}
+
+// makerOf returns the entry of the write that created the object, or nil if that
+// is gone. The server does not mark it, and moves an entry's time with each write.
+func makerOf(entries []*entry, created time.Time) *entry {
+	var candidates, original []*entry
+	for _, e := range entries {
+		switch {
+		case e.Subresource != "" || abilities[e.Name] == editsOnly:
+		case e.Name == "kubectl" && !isKubectlApply(e.Manager) && !e.beganContent && e.Unix > created.Unix(): // `kubectl rollout undo`
+		case abilities[e.Name] == createsOnly:
+			return e
+		default:
+			candidates = append(candidates, e)
+			if e.content > 0 && e.Unix <= created.Unix() {
+				original = append(original, e)
+			}
+		}
+	}
+	// A controller may fill in much of an object within the second of its creation.
+	if writers := slices.DeleteFunc(slices.Clone(original), func(e *entry) bool { return e.class == compare.Controller }); len(writers) > 0 {
+		original = writers
+	}
+	if len(original) > 0 {
+		candidates = original
+	}
+	if len(candidates) == 0 {
+		return nil
+	}
+	return slices.MinFunc(candidates, func(a, b *entry) int {
+		switch {
+		case a.beganContent == b.beganContent:
+			return cmp.Or(cmp.Compare(b.content, a.content), cmp.Compare(a.Unix, b.Unix))
+		case a.beganContent:
+			return -1
+		}
+		return 1
+	})
+}
+
+func (c classifier) bearsToolsMark(meta metadata) bool {
+	table := c.comparator.Tools()
+	hookOf, _ := table.Hook(meta.Metadata)
+	return table.DeployedBy(meta.Metadata) != "" || hookOf != ""
+}
+
+func isPlatformObject(id object.ID, maker string) bool {
+	name := id.Kind + "/" + id.Namespace + "/" + id.Name
+	for _, platform := range platformObjects {
+		if slices.Contains(platform.makers, maker) && matchesAny(platform.objects, name) {
+			return true
+		}
+	}
+	return false
+}
+
+func bearsPlatformsMark(meta metadata) bool {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(meta.Labels)), maps.Keys(meta.Annotations))
+	return slices.ContainsFunc(keys, func(key string) bool { return matchesAny(platformKeys, key) })
+}
+
+func matchesAny(patterns []string, text string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return knowntools.Glob(pattern, text) })
+}

@@ -1,0 +1,209 @@
+// Package scan finds what people made or edited among the objects that no source
+// declares. It reads only metadata, and of that it keeps only what it reports. It never writes.
+package scan
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/driftd/driftd/internal/cluster/discovery"
+	"github.com/driftd/driftd/internal/detect/engine"
+	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/wake"
+	"github.com/driftd/driftd/pkg/informer"
+	"github.com/driftd/driftd/pkg/object"
+)
+
+// Options says what to scan. Only Engine and Judging are required.
+type Options struct {
+	// Engine says which objects are declared.
+	Engine *engine.Engine
+	// Judging is what the engine was made with. The scan shares its client,
+	// comparator, labels, selection, baseline, earlier history and log.
+	Judging engine.Options
+	// Namespaces holds names and globs. With none, cluster-scoped objects are scanned too.
+	Namespaces []string
+	// Exclude holds more kinds not to watch: KIND or KIND.GROUP, with * for any text.
+	Exclude []string
+	// HasSources is set if anything could declare an object.
+	HasSources bool
+	Writer     WriterFunc
+	// Notify hears of each change to a finding or its generation, in order. It must not block or call the Scanner.
+	Notify func(report.Change)
+}
+
+// Scanner follows every kind that the cluster serves. It is safe for concurrent use.
+type Scanner struct {
+	options   Options
+	discovery *discovery.Cache
+	wake      wake.Signal
+	ready     chan struct{}
+	served    atomic.Pointer[informer.Discovery]
+	// sourcesLoaded is set once all the manifests have loaded. Until then, an
+	// object from `kubectl apply` may be declared in one that has not.
+	sourcesLoaded atomic.Bool
+	exclude       atomic.Pointer[[]string]
+
+	mu           sync.Mutex
+	watches      map[target]*watch
+	byKind       map[schema.GroupKind][]*watch
+	unavailable  map[string]bool
+	discoveryErr error
+}
+
+// New returns a Scanner that does nothing until Run.
+func New(options Options) *Scanner {
+	if options.Notify == nil {
+		options.Notify = func(report.Change) {}
+	}
+	options.Judging.Log = cmp.Or(options.Judging.Log, slog.New(slog.DiscardHandler))
+	s := &Scanner{
+		options: options, wake: wake.NewSignal(), ready: make(chan struct{}),
+		watches: map[target]*watch{}, byKind: map[schema.GroupKind][]*watch{},
+	}
+	s.exclude.Store(&options.Exclude)
+	s.discovery = discovery.New(options.Judging.Client, s.wake.Send)
+	return s
+}
+
+// Ready is closed once every kind has been listed, or has failed to be.
+func (s *Scanner) Ready() <-chan struct{} { return s.ready }
+
+// Run scans from when the engine is ready until ctx ends. With a client that reads once, it returns when it is ready itself.
+func (s *Scanner) Run(ctx context.Context) {
+	select {
+	case <-s.options.Engine.Ready():
+	case <-ctx.Done():
+		return
+	}
+	s.noteSources(s.options.Engine.Report())
+	defer s.stopAll()
+	markReady := sync.OnceFunc(func() { close(s.ready) })
+	var logged []report.Error
+	for ctx.Err() == nil {
+		s.discovery.Update(ctx, discovery.Interest{AllGroups: true})
+		served, err := s.discovery.Served()
+		s.served.Store(served)
+		s.mu.Lock()
+		s.discoveryErr = err
+		s.mu.Unlock()
+		if served == nil || s.arrange(ctx, served) {
+			if markReady(); s.options.Judging.Client.Timing().Once {
+				return
+			}
+			logged = s.logErrors(ctx, logged)
+		}
+		select {
+		case <-s.wake:
+		case <-s.discovery.Due():
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (s *Scanner) stopAll() {
+	s.discovery.Stop()
+	for _, w := range s.watches { // only Run changes the map
+		w.informer.Stop()
+	}
+}
+
+// logErrors logs each cause once when it opens and once when it closes, however many kinds come to share it.
+func (s *Scanner) logErrors(ctx context.Context, logged []report.Error) (open []report.Error) {
+	s.mu.Lock()
+	_, open = s.problems()
+	s.mu.Unlock()
+	log := func(level slog.Level, prefix string, these, except []report.Error) {
+		for _, e := range these {
+			if ctx.Err() == nil && !slices.ContainsFunc(except, func(o report.Error) bool { return o.Reason == e.Reason && o.Object == e.Object }) {
+				s.options.Judging.Log.Log(ctx, level, prefix+e.Message, "reason", e.Reason)
+			}
+		}
+	}
+	log(slog.LevelError, "", open, logged)
+	log(slog.LevelInfo, "error cleared: ", logged, open)
+	return open
+}
+
+// Observe follows the engine's changes, to learn which objects come to be declared, or cease to be.
+func (s *Scanner) Observe(c report.Change) {
+	if c.Before != nil && c.After != nil && (c.Before.State == report.Orphaned) == (c.After.State == report.Orphaned) {
+		return
+	}
+	id := cmp.Or(c.After, c.Before).ID()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, w := range s.byKind[id.GroupKind()] {
+		w.redeclare(id, c.After != nil)
+	}
+}
+
+// Reevaluate describes every finding again, for when the ignore rules, the baseline or Previous have changed.
+func (s *Scanner) Reevaluate() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, w := range s.watches {
+		for _, f := range w.findings {
+			w.publish(f)
+		}
+	}
+}
+
+// Reconfigure replaces Options.Exclude. It reads everything again, since the comparator may now class managers otherwise.
+func (s *Scanner) Reconfigure(exclude []string) {
+	s.exclude.Store(&exclude)
+	s.relist()
+}
+
+func (s *Scanner) relist() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, w := range s.watches {
+		w.stale = true
+	}
+	s.wake.Send()
+}
+
+// noteSources learns from the engine's report whether all the manifests have loaded.
+func (s *Scanner) noteSources(r *report.Report) {
+	if !s.options.HasSources || s.sourcesLoaded.Load() || !isClosed(s.options.Engine.Ready()) {
+		return
+	}
+	unloaded := slices.ContainsFunc(r.Errors, func(e report.Error) bool { return e.Source != "" && e.Object == "" })
+	if !unloaded && s.sourcesLoaded.CompareAndSwap(false, true) {
+		s.relist()
+	}
+}
+
+func (s *Scanner) classifier() classifier {
+	return classifier{comparator: s.options.Judging.Comparator, applyIsByHand: s.sourcesLoaded.Load()}
+}
+
+func (s *Scanner) selects(id object.ID, live *object.Live) bool {
+	if s.options.Judging.Select == nil {
+		return true
+	}
+	meta, err := metadataOf(live)
+	return err != nil || s.options.Judging.Select(s.served.Load(), id, meta.Labels) // classify reports the error
+}
+
+// isOrphan is for an object that is not declared, and which the engine may report all the same.
+func (s *Scanner) isOrphan(id object.ID) bool {
+	_, reported := s.options.Engine.Verdict(id)
+	return reported
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}

@@ -1,0 +1,153 @@
+package scan
+
+import (
+	"slices"
+	"time"
+
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
+	"github.com/driftd/driftd/internal/detect/attribution"
+	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/pkg/object"
+)
+
+// Writer is who made a write. The zero value is unknown.
+type Writer struct {
+	attribution.User
+	// Changed reports whether the write changed a value at a path, in any item of the lists on the way.
+	Changed func(fieldpath.Path) (changed, known bool)
+}
+
+// WriterFunc returns who made a write of which only metadata was seen. Before is nil for a
+// creation. It must not block. Revise takes a later answer, from another goroutine.
+type WriterFunc func(before, after *object.Live, revise func(Writer)) Writer
+
+// author is who wrote an edited field. Metadata shows that a manager wrote, but
+// not which of its fields, so the write that may have set this one is kept too.
+type author struct {
+	user attribution.User
+	// write is that write's resourceVersion, and earlier is the field's user before it.
+	write   string
+	earlier attribution.User
+	// gained is set if the manager came to own the field in that write, and rewrote if its entry got a newer time.
+	gained, rewrote bool
+	// distinct is set if no other edit of the manager's differs from this one only in the items of lists.
+	distinct bool
+}
+
+// after returns the field's user, given who made the write.
+func (a *author) after(w Writer, path fieldpath.Path) attribution.User {
+	if w.Name == "" {
+		return attribution.User{}
+	}
+	switch changed, known := w.Changed(path); {
+	case known && !changed:
+		return a.earlier
+	case a.gained, a.rewrote && known && a.distinct, a.earlier == w.User:
+		return w.User
+	}
+	return attribution.User{}
+}
+
+// follow sets what is known of a finding only from the version before it, and from
+// the write between them. Previous is nil if that version had no finding.
+func (f *finding) follow(previous *finding, w Writer, created bool, now time.Time) {
+	if previous == nil || previous.live.UID != f.live.UID {
+		previous = &finding{}
+	}
+	if f.creator = previous.creator; created {
+		f.creator = w.User
+	}
+	places, likeCounts := map[string]int{}, map[[2]string]int{}
+	for i, e := range previous.edits {
+		places[e.text] = i
+	}
+	for _, e := range f.edits {
+		likeCounts[e.likeness()]++
+	}
+	f.authors = make([]author, len(f.edits))
+	for i := range f.edits {
+		e := &f.edits[i]
+		if e.time.IsZero() {
+			e.seen = now
+		}
+		a := author{write: f.live.ResourceVersion, gained: e.latest, distinct: likeCounts[e.likeness()] == 1}
+		if place, ok := places[e.text]; ok && previous.edits[place].manager == e.manager {
+			was := previous.edits[place]
+			a.earlier, a.gained = previous.authors[place].user, false
+			if a.rewrote = !was.time.Equal(e.time) || e.time.IsZero() && scaledAgain(previous.live, f.live); !a.rewrote {
+				e.seen = was.seen
+			}
+			// A second write within the same second does not move the entry's time.
+			if mayHaveRewritten := a.rewrote || e.latest && w.mayHaveChanged(e.path); !mayHaveRewritten {
+				f.authors[i] = previous.authors[place]
+				continue
+			}
+		}
+		a.user = a.after(w, e.path)
+		f.authors[i] = a
+	}
+}
+
+// scaledAgain reports whether the spec has changed with no sign of that in managedFields, as it does in a second scaling.
+func scaledAgain(before, after *object.Live) bool {
+	entries := func(live *object.Live) []object.Manager {
+		return slices.DeleteFunc(slices.Clone(live.Managers), func(m object.Manager) bool { return m.Subresource == "status" })
+	}
+	return before.Generation != after.Generation && slices.Equal(entries(before), entries(after))
+}
+
+func (w Writer) mayHaveChanged(path fieldpath.Path) bool {
+	if w.Name == "" {
+		return false
+	}
+	changed, known := w.Changed(path)
+	return changed || !known
+}
+
+// likeness is the same for a manager's edits that differ only in the items of lists.
+func (e *edit) likeness() [2]string {
+	names := slices.DeleteFunc(e.path.Copy(), func(step fieldpath.PathElement) bool { return step.FieldName == nil })
+	return [2]string{e.manager, names.String()}
+}
+
+// revise takes a later answer about the write that made a version.
+func (f *finding) revise(version *object.Live, w Writer, created bool) {
+	if f.live.UID != version.UID {
+		return
+	}
+	if created {
+		f.creator = w.User
+	}
+	for i := range f.authors {
+		if a := &f.authors[i]; a.write == version.ResourceVersion {
+			a.user = a.after(w, f.edits[i].path)
+		}
+	}
+}
+
+// restore takes the users and times that an earlier process knew, where this one knows none.
+func (f *finding) restore(previous *report.Object) {
+	if previous == nil {
+		return
+	}
+	if f.creator.Name == "" && previous.State == report.Undeclared {
+		f.creator = attribution.User{Name: previous.User, Cause: previous.Cause}
+	}
+	fields := map[string]report.Field{}
+	for _, field := range previous.Fields {
+		fields[field.Path] = field
+	}
+	for i, e := range f.edits {
+		was := fields[e.text]
+		if was.Change != changeEdited || was.Manager != e.manager {
+			continue
+		}
+		if f.authors[i].user.Name == "" {
+			f.authors[i].user = attribution.User{Name: was.User, Cause: was.Cause}
+		}
+		if e.seen.IsZero() {
+			f.edits[i].seen = was.FirstSeen
+		}
+	}
+}

@@ -1,0 +1,162 @@
+// Package metrics exposes the report to Prometheus. Gauges are computed from the
+// report at each scrape, so a series cannot outlive what it describes.
+package metrics
+
+import (
+	"log/slog"
+	"net/http"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/driftd/driftd/internal/output/responses"
+	"github.com/driftd/driftd/internal/report"
+)
+
+// Limits caps the number of series. A cap of 0 lets none through.
+type Limits struct {
+	// Objects is how many objects have series of their own, and Fields how many fields.
+	Objects, Fields int
+	// Managers and Namespaces are how many values those labels take, besides "(other)".
+	// Managers caps the label user too.
+	Managers, Namespaces int
+}
+
+// DefaultLimits returns caps that only a very large or very broken fleet reaches.
+func DefaultLimits() Limits {
+	return Limits{Objects: 1000, Fields: 5000, Managers: 50, Namespaces: 1000}
+}
+
+// Build describes the running binary.
+type Build struct {
+	Version, Commit, GoVersion string
+}
+
+// Options configures Metrics.
+type Options struct {
+	// Labels names the object labels to copy onto per-object series, "team" as label_team.
+	Labels []string
+	// Users adds the label user. It is off by default, since a user's name is personal data.
+	Users  bool
+	Limits Limits
+	Build  Build
+}
+
+// Metrics counts events and serves scrapes. It is safe for concurrent use.
+type Metrics struct {
+	options   Options
+	descs     map[*metric]*prometheus.Desc
+	registry  *prometheus.Registry // the instruments that client_golang keeps for us
+	latency   prometheus.Observer
+	counters  *counters
+	follower  atomic.Bool
+	responses responses.Limiter
+}
+
+// New returns an error if Options.Labels cannot be turned into Prometheus label names.
+func New(options Options) (*Metrics, error) {
+	routing, err := routingLabels(options.Labels)
+	if err != nil {
+		return nil, err
+	}
+	m := &Metrics{
+		options:  options,
+		descs:    map[*metric]*prometheus.Desc{},
+		registry: prometheus.NewRegistry(),
+		counters: newCounters(options.Limits.Managers),
+	}
+	for _, s := range catalog {
+		for _, d := range s.metrics {
+			labels := d.labels
+			if d.personal && options.Users {
+				labels = slices.Concat(labels, []string{"user"})
+			}
+			if d.routed {
+				labels = slices.Concat(labels, routing)
+			}
+			m.descs[d] = prometheus.NewDesc(d.name, d.help, labels, nil)
+		}
+	}
+	m.latency = m.histogram(verdictLatency).WithLabelValues()
+	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	return m, nil
+}
+
+// Observe counts a new verdict. An object's first verdict is no event, or each
+// restart would count all standing drift again.
+func (m *Metrics) Observe(c report.Change) {
+	if c.Latency > 0 {
+		m.latency.Observe(c.Latency.Seconds())
+	}
+	if c.Before == nil || c.After == nil {
+		return
+	}
+	var managers []string
+	if c.Gone {
+		managers = append(managers, "")
+	}
+	if c.After.State == report.Undeclared && c.Before.State != report.Undeclared {
+		managers = append(managers, c.After.Manager)
+	}
+	for _, f := range c.New {
+		if !slices.Contains(managers, f.Manager) {
+			managers = append(managers, f.Manager)
+		}
+	}
+	for _, manager := range managers {
+		m.counters.addEvent(c.After.ID(), manager, time.Now())
+	}
+}
+
+// ObserveRepair counts an attempt at a repair.
+func (m *Metrics) ObserveRepair(r report.Repair) {
+	m.counters.addRepair(r.Object.ID(), r.Result, time.Now())
+}
+
+// SetLeader says whether this replica may write. It starts as true.
+func (m *Metrics) SetLeader(leading bool) { m.follower.Store(!leading) }
+
+// Handler serves /metrics. It calls current once for each scrape. isReady is
+// closed once the report is complete.
+func (m *Metrics) Handler(current func() *report.Report, isReady <-chan struct{}, log *slog.Logger) http.Handler {
+	options := promhttp.HandlerOpts{
+		ErrorHandling: promhttp.ContinueOnError,
+		ErrorLog:      slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		m.responses.Serve(w, r, func(buffer http.ResponseWriter) {
+			s := &scrape{Metrics: m, scraper: scraperOf(r)}
+			select {
+			case <-isReady:
+				s.ready = true
+			default:
+			}
+			s.report = current()
+			registry := prometheus.NewRegistry()
+			registry.MustRegister(s)
+			promhttp.HandlerFor(prometheus.Gatherers{registry, m.registry}, options).ServeHTTP(buffer, r)
+		})
+	})
+}
+
+func (m *Metrics) gauge(d *metric) *prometheus.GaugeVec {
+	vec := prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: d.name, Help: d.help}, d.labels)
+	m.registry.MustRegister(vec)
+	return vec
+}
+
+func (m *Metrics) counter(d *metric) *prometheus.CounterVec {
+	vec := prometheus.NewCounterVec(prometheus.CounterOpts{Name: d.name, Help: d.help}, d.labels)
+	m.registry.MustRegister(vec)
+	return vec
+}
+
+func (m *Metrics) histogram(d *metric) *prometheus.HistogramVec {
+	vec := prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: d.name, Help: d.help, Buckets: d.buckets}, d.labels)
+	m.registry.MustRegister(vec)
+	return vec
+}

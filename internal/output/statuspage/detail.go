@@ -1,0 +1,129 @@
+package statuspage
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/driftd/driftd/internal/output/history"
+	"github.com/driftd/driftd/internal/output/text"
+	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/pkg/object"
+)
+
+// detail is all that the page says about one object.
+type detail struct {
+	query
+	ID object.ID
+	// Verdict is nil for an object that is not in the report, which may still have a past.
+	Verdict *report.Object
+	// LoadError says why the object's manifest does not load, if driftd can tell that it is this one.
+	// MayBeOutdated is set if any does not load, other applications' aside: a broken base or patch holds back other files' objects.
+	LoadError     string
+	MayBeOutdated bool
+
+	Fields    listing[report.Field]
+	Tolerated listing[report.Tolerated]
+	Answers   []text.Answer
+	// Rollback is the command that undoes drift in a Helm release, where one can.
+	Rollback string
+	Events   []*history.Event
+	// EventDropped is set if the query names an event that History no longer holds.
+	EventDropped bool
+}
+
+// field is a finding as the details show it.
+type field struct {
+	report.Field
+	Sides   sideBySide
+	FullURL string
+}
+
+// ref reads "Deployment.apps/shop/web". Alerts link to an object in this form.
+func ref(id object.ID) string {
+	return id.GroupKind().String() + "/" + id.Namespace + "/" + id.Name
+}
+
+func parseRef(ref string) object.ID {
+	kind, rest, _ := strings.Cut(ref, "/")
+	namespace, name, _ := strings.Cut(rest, "/")
+	groupKind := schema.ParseGroupKind(kind)
+	return object.ID{Group: groupKind.Group, Kind: groupKind.Kind, Namespace: namespace, Name: name}
+}
+
+func (s *server) newDetail(q query, id object.ID, r *report.Report, events []*history.Event) *detail {
+	d := &detail{query: q, ID: id, EventDropped: q.Event > 0}
+	for _, e := range events {
+		if e.ID == id {
+			d.Events = append(d.Events, e)
+			d.EventDropped = d.EventDropped && e.Number != q.Event
+		}
+	}
+	i := slices.IndexFunc(r.Objects, func(o *report.Object) bool { return o.ID() == id })
+	if i < 0 {
+		return d
+	}
+	o := r.Objects[i]
+	d.Verdict, d.Fields, d.Tolerated = o, list(o.Fields), list(o.Tolerated)
+	if q.Full {
+		d.Fields, d.Tolerated = listing[report.Field]{Items: o.Fields}, listing[report.Tolerated]{Items: o.Tolerated}
+	}
+	if s.Answers != nil {
+		d.Answers = s.Answers(o)
+	}
+	d.Rollback = rollback(o, r.Applications)
+	d.findLoadError(r)
+	return d
+}
+
+func (d *detail) findLoadError(r *report.Report) {
+	for _, a := range r.Applications {
+		if a.Name == d.Verdict.Application && a.State == report.Failed {
+			d.LoadError, d.MayBeOutdated = a.Reason, true
+		}
+	}
+	for _, e := range r.Errors {
+		if e.Source == "" || e.Object != "" || e.Application != "" && e.Application != d.Verdict.Application {
+			continue
+		}
+		d.MayBeOutdated = true
+		if fileOf(e.Source) == fileOf(d.Verdict.Source) {
+			d.LoadError = e.Source + ": " + e.Message
+		}
+	}
+}
+
+// fileOf drops the line from "web.yaml:7".
+func fileOf(source string) string {
+	if file, found := strings.CutSuffix(strings.TrimRight(source, "0123456789"), ":"); found {
+		return file
+	}
+	return source
+}
+
+// Show lays out a finding's values.
+func (d *detail) Show(f report.Field) field {
+	return field{f, layOut(f, d.Full), d.FullURL(d.ID)}
+}
+
+// isAbsent reports whether the object is not in the cluster, and that is tolerated.
+func isAbsent(o *report.Object) bool {
+	return slices.ContainsFunc(o.Tolerated, func(t report.Tolerated) bool { return t.Path == "" && t.Change == "removed" })
+}
+
+func hasAccepted(o *report.Object) bool {
+	return slices.ContainsFunc(o.Tolerated, func(t report.Tolerated) bool { return t.Accepted })
+}
+
+// suspension says in a few words why the object's repair is on hold, if it is.
+func suspension(o *report.Object) string {
+	switch {
+	case o.Remediation == nil || o.Remediation.Suspended == "":
+		return ""
+	case o.Remediation.Suspended == "paused":
+		return "paused"
+	default:
+		return "repair on hold"
+	}
+}

@@ -1,0 +1,112 @@
+package statuspage
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/driftd/driftd/internal/output/history"
+	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/pkg/object"
+)
+
+// clusterScoped is the namespace filter for objects that have none. No namespace can be so named.
+const clusterScoped = "(cluster)"
+
+// accepted is the state filter for objects with drift that the baseline accepts, whatever their state.
+const accepted report.State = "accepted"
+
+// filter narrows a list. Its zero value lets everything pass.
+type filter struct {
+	Search, Namespace, Kind, Application string
+	State                                report.State
+
+	terms []string
+}
+
+func parseFilter(values url.Values) filter {
+	return filter{
+		Search: values.Get("q"), Namespace: values.Get("namespace"), Kind: values.Get("kind"),
+		Application: values.Get("application"), State: report.State(values.Get("state")),
+		terms: strings.Fields(strings.ToLower(values.Get("q"))),
+	}
+}
+
+// Narrowed reports whether any filter but the state is set.
+func (f filter) Narrowed() bool {
+	return f.Search+f.Namespace+f.Kind+f.Application != ""
+}
+
+// matchesObject applies every filter but the state.
+func (f filter) matchesObject(o *report.Object) bool {
+	if !f.selects(o.ID(), o.Application) {
+		return false
+	}
+	return len(f.terms) == 0 || f.finds(o.ID(),
+		append(fieldWords(o.Fields), o.Application, o.Source, string(o.State), string(o.Cause), o.Reason, o.Manager, o.User, suspension(o)))
+}
+
+// matchingEvents takes and returns events newest first. A repair or a return to
+// sync is also found by the fields and authors of the drift that it followed.
+func (f filter) matchingEvents(events []*history.Event) (matching []*history.Event) {
+	type drift struct {
+		words []string
+		ended bool
+	}
+	latest := map[object.ID]drift{}
+	for _, e := range slices.Backward(events) {
+		d, words := latest[e.ID], append(fieldWords(e.Fields), e.Manager, e.User)
+		switch {
+		case e.What == history.Repair || e.What == history.InSync:
+			// The watch may bring the return to sync before the repair is recorded.
+			words, d.ended = d.words, d.ended || e.What == history.InSync
+		case d.ended:
+			d = drift{words: words}
+		default:
+			d.words = append(d.words, words...)
+		}
+		latest[e.ID] = d
+		own := []string{e.Application, e.Source, string(e.What), string(e.Cause), e.Result}
+		if f.selects(e.ID, e.Application) && f.finds(e.ID, slices.Concat(words, e.Paths, own)) {
+			matching = append(matching, e)
+		}
+	}
+	slices.Reverse(matching)
+	return matching
+}
+
+func (f filter) selects(id object.ID, application string) bool {
+	allows := func(chosen, value string) bool { return chosen == "" || chosen == value }
+	return allows(f.Kind, id.Kind) && allows(f.Namespace, namespaceOf(id.Namespace)) && allows(f.Application, application)
+}
+
+// finds requires each term of the search in the object's identity or among the words, in any case.
+func (f filter) finds(id object.ID, words []string) bool {
+	text := strings.ToLower(strings.Join(append(words, id.String(), id.Group), " "))
+	return !slices.ContainsFunc(f.terms, func(term string) bool { return !strings.Contains(text, term) && !names(term, id) })
+}
+
+// names reports whether a term names the object as kubectl and --only do:
+// "deployment/web", "deployments.apps/web", "deploy/web" or "shop/deployment/web".
+func names(term string, id object.ID) bool {
+	if strings.Count(term, "/") == 2 {
+		term = strings.TrimPrefix(term, id.Namespace+"/")
+	}
+	resource, name, found := strings.Cut(term, "/")
+	resource, _, _ = strings.Cut(resource, ".")
+	kind := strings.ToLower(id.Kind)
+	isKind := strings.HasPrefix(kind, resource) || slices.Contains([]string{kind + "s", kind + "es", strings.TrimSuffix(kind, "y") + "ies"}, resource)
+	return found && isKind && strings.HasPrefix(strings.ToLower(id.Name), name)
+}
+
+func fieldWords(fields []report.Field) (words []string) {
+	for _, f := range fields {
+		words = append(words, f.Path, f.Manager, f.User)
+	}
+	return words
+}
+
+func namespaceOf(namespace string) string {
+	return cmp.Or(namespace, clusterScoped)
+}

@@ -1,0 +1,115 @@
+package statuspage
+
+import (
+	"net/url"
+	"strconv"
+
+	"github.com/driftd/driftd/internal/output/history"
+	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/pkg/object"
+)
+
+// view is what the list holds.
+type view string
+
+const (
+	objectsView      view = ""
+	applicationsView view = "applications"
+	historyView      view = "history"
+)
+
+// query is all the state of the page. It lives in the URL, so any view can be shared.
+type query struct {
+	View view
+	filter
+	Page int
+	// Object is the one that the user chose, as spelled by ref, and Event the one of its events whose values show.
+	Object string
+	Event  uint64
+	// Full lifts the limits on the details.
+	Full bool
+	// shown is the object whose details a wide screen shows though the user chose none.
+	// page.js sends it, so that an update does not switch to another.
+	shown string
+}
+
+// parseQuery takes a value that it cannot read as absent.
+func parseQuery(values url.Values) query {
+	q := query{filter: parseFilter(values), Object: values.Get("object"), Full: values.Has("full"), shown: values.Get("shown")}
+	if v := view(values.Get("view")); v == applicationsView || v == historyView {
+		q.View = v
+	}
+	q.Page, _ = strconv.Atoi(values.Get("page"))
+	q.Event, _ = strconv.ParseUint(values.Get("event"), 10, 64)
+	return q
+}
+
+func (q query) url() string {
+	values := url.Values{}
+	for key, value := range map[string]string{
+		"view": string(q.View), "q": q.Search, "namespace": q.Namespace, "kind": q.Kind,
+		"application": q.Application, "state": string(q.State), "object": q.Object,
+	} {
+		if value != "" {
+			values.Set(key, value)
+		}
+	}
+	if q.Page > 1 {
+		values.Set("page", strconv.Itoa(q.Page))
+	}
+	if q.Event > 0 {
+		values.Set("event", strconv.FormatUint(q.Event, 10))
+	}
+	if q.Full {
+		values.Set("full", "1")
+	}
+	return "?" + values.Encode()
+}
+
+// StateURL links to the objects in a state, or in any if that is empty.
+func (q query) StateURL(state report.State) string {
+	q.State = state
+	return query{filter: q.filter}.url()
+}
+
+// ViewURL links to another list under the same search.
+func (q query) ViewURL(v view) string {
+	q.State = ""
+	return query{View: v, filter: q.filter}.url()
+}
+
+// ApplicationURL links to all the objects of an application.
+func (query) ApplicationURL(name string) string {
+	return query{filter: filter{Application: name}}.url()
+}
+
+// PageURL links to a page of the same list.
+func (q query) PageURL(page int) string {
+	return query{View: q.View, filter: q.filter, Page: page}.url()
+}
+
+// ObjectURL links to an object's details. In this link and those below, the fragment names what gets the focus.
+func (q query) ObjectURL(id object.ID) string {
+	q.Object, q.Event, q.Full = ref(id), 0, false
+	return q.url() + "#title"
+}
+
+// EventURL links to an event's values, among its object's details.
+func (q query) EventURL(e *history.Event) string {
+	q.Object, q.Event, q.Full = ref(e.ID), e.Number, false
+	return q.url() + "#event-" + strconv.FormatUint(e.Number, 10)
+}
+
+// FullURL links to the same details with nothing left out.
+func (q query) FullURL(id object.ID) string {
+	q.Object, q.Full = ref(id), true
+	return q.url()
+}
+
+// ListURL links back to the row from which the details were opened. A wide screen goes on showing them.
+func (q query) ListURL() string {
+	if q.View == historyView {
+		return q.PageURL(q.Page) + "#row-" + strconv.FormatUint(q.Event, 10)
+	}
+	return q.PageURL(q.Page) + "&shown=" + url.QueryEscape(q.Object) + "#row-" + url.QueryEscape(q.Object)
+}

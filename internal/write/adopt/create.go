@@ -1,0 +1,155 @@
+package adopt
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/driftd/driftd/internal/write/yamledit"
+	"github.com/driftd/driftd/pkg/compare"
+	"github.com/driftd/driftd/pkg/object"
+)
+
+// create adds a new file for an undeclared object to p.created, and lists it in its folder's kustomization, if there is one.
+func (p *Plan) create(in compare.Input) (path string, err error) {
+	if isSecret(in.ID) {
+		return "", errSecret
+	}
+	content, err := cleanManifest(in)
+	if err != nil {
+		return "", err
+	}
+	text, err := yamledit.Marshal(content)
+	if err != nil {
+		return "", err
+	}
+	dir := p.folderFor(in.ID)
+	if dir == "" {
+		return "", errors.New("a new file needs a folder among the paths")
+	}
+	path = p.freePath(dir, in.ID)
+	if kustomization := kustomizationIn(dir); kustomization != "" {
+		w := newWorkspace(p.disk, p.created)
+		if err := addResource(w, kustomization, filepath.Base(path), in.ID); err != nil {
+			return "", err
+		}
+		p.created = w.result()
+	}
+	p.created[path], p.fresh = text, append(p.fresh, in)
+	return path, nil
+}
+
+// cleanManifest returns a live object without its status, defaults, allocations and bookkeeping.
+func cleanManifest(in compare.Input) (map[string]any, error) {
+	live, err := object.Decode(in.Live.Body)
+	if err != nil {
+		return nil, err
+	}
+	name := map[string]any{"name": in.ID.Name}
+	if in.ID.Namespace != "" {
+		name["namespace"] = in.ID.Namespace
+	}
+	least := map[string]any{"apiVersion": in.APIVersion, "kind": in.ID.Kind, "metadata": name}
+	metadata := with(name, "labels", asMap(live["metadata"])["labels"])
+	if annotations := with(asMap(asMap(live["metadata"])["annotations"]), "kubectl.kubernetes.io/last-applied-configuration", nil); len(annotations) > 0 {
+		metadata["annotations"] = annotations
+	}
+	maps.Copy(live, with(least, "metadata", metadata))
+	return simplest(in, least, live), nil
+}
+
+// folderFor returns the folder that declares the most objects in the same namespace, or else the first that was given.
+func (p *Plan) folderFor(id object.ID) string {
+	if len(p.options.Folders) == 0 {
+		return ""
+	}
+	counts := map[string]int{}
+	for key, d := range p.declared.objects {
+		dir := d.Origin().Kustomization
+		if dir == "" {
+			dir = filepath.Dir(d.Origin().File)
+		}
+		isRead := key.application != "" || slices.ContainsFunc(p.options.Folders, func(folder string) bool { return isInside(folder, dir) })
+		if isRead && (d.Namespace == id.Namespace || d.Namespace == "" && d.policy.Namespace == id.Namespace) {
+			counts[dir]++
+		}
+	}
+	best := p.options.Folders[0]
+	for _, dir := range slices.Sorted(maps.Keys(counts)) {
+		if counts[dir] > counts[best] {
+			best = dir
+		}
+	}
+	return best
+}
+
+var unsafeInFileName = regexp.MustCompile(`[^a-z0-9.-]+`)
+
+// freePath returns KIND-NAME.yaml in dir, with a number if that is taken.
+func (p *Plan) freePath(dir string, id object.ID) string {
+	const longest = 200
+	name := unsafeInFileName.ReplaceAllString(strings.ToLower(id.Kind+"-"+id.Name), "-")
+	name = filepath.Join(dir, name[:min(len(name), longest)])
+	for n, path := 2, name+".yaml"; ; n, path = n+1, fmt.Sprintf("%s-%d.yaml", name, n) {
+		// Any other error will show when the file is written.
+		if _, err := os.Lstat(path); err != nil && (p.created[path] == nil || !errors.Is(err, fs.ErrNotExist)) {
+			return path
+		}
+	}
+}
+
+// transformers are the keys of a kustomization that change each of its resources.
+var transformers = []string{"namePrefix", "nameSuffix", "commonLabels", "labels", "commonAnnotations"}
+
+func addResource(w *workspace, kustomization, file string, id object.ID) error {
+	d, err := w.kustomization(kustomization)
+	if err != nil {
+		return err
+	}
+	content := d.Value()
+	for _, key := range transformers {
+		if content[key] != nil {
+			return fmt.Errorf("the kustomization's %s would change it", key)
+		}
+	}
+	if namespace := asText(content["namespace"]); namespace != "" && id.Namespace != "" && namespace != id.Namespace {
+		return fmt.Errorf("the kustomization would move it to the namespace %s", namespace)
+	}
+	_, err = d.set(with(content, "resources", append(slices.Clip(asList(content["resources"])), file)))
+	return err
+}
+
+// checkCreated loads the files from disk, and requires that each new object is declared and in sync, and that all else is as it was.
+func (p *Plan) checkCreated(ctx context.Context) error {
+	next, err := p.load(ctx, nil)
+	if err == nil {
+		err = p.declared.newError(next)
+	}
+	if err != nil {
+		return err
+	}
+	for _, in := range p.fresh {
+		found := false
+		for key, d := range next.objects {
+			if key.ID != in.ID {
+				continue
+			}
+			in.Desired, found = d.JSON, true
+			if result, err := p.options.Comparator.Compare(in); err != nil || len(result.Findings)+len(result.Problems) > 0 {
+				return fmt.Errorf("%s would differ from the cluster once its new file is built", in.ID)
+			}
+			delete(next.objects, key)
+		}
+		if !found {
+			return fmt.Errorf("the new file for %s would not be read, or would be renamed", in.ID)
+		}
+	}
+	return p.harm(next)
+}

@@ -1,0 +1,82 @@
+package adopt
+
+import (
+	"errors"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/driftd/driftd/internal/write/yamledit"
+)
+
+var errHashedName = errors.New("its name is a hash of its content, so new content makes another object: edit its generator, and deploy that")
+
+// nameHash matches what kustomize adds to the name of a generated object.
+var nameHash = regexp.MustCompile(`-[2456789bcdfghkmt]{10}$`)
+
+func (c *change) isGenerated() bool {
+	file := c.manifest.Origin().File
+	return file == kustomizationIn(filepath.Dir(file))
+}
+
+// inGenerator edits the literal or the file from which the overlay generates a ConfigMap's key.
+// A patch would work too, but it would hide every later edit of that file.
+func (o overlay) inGenerator(w *workspace) (string, error) {
+	d, err := w.kustomization(o.path)
+	if err != nil {
+		return "", err
+	}
+	ops := yamledit.Diff(asMap(o.declared["data"]), asMap(o.wanted["data"]))
+	generators := asList(d.Value()["configMapGenerator"])
+	i := slices.IndexFunc(generators, func(g any) bool { return slices.Contains(o.names(w), asText(asMap(g)["name"])) })
+	if o.manifest.Kind != "ConfigMap" || len(o.findings) != 1 || len(ops) != 1 || i < 0 {
+		return "", errUnfit
+	}
+	generator, op := asMap(generators[i]), ops[0]
+	key, value := op.Path[0], asText(op.Value)
+	set := func(field string, list []any) (string, error) {
+		return d.set(with(d.Value(), "configMapGenerator", withItem(generators, i, with(generator, field, list))))
+	}
+	literals := asList(generator["literals"])
+	if op.Kind == yamledit.Add {
+		return set("literals", append(slices.Clip(literals), key+"="+value))
+	}
+	for _, field := range []string{"literals", "files"} {
+		entries := asList(generator[field])
+		for j, entry := range entries {
+			name, source, named := strings.Cut(asText(entry), "=")
+			if !named {
+				name, source = path.Base(name), name
+			}
+			switch {
+			case name != key:
+			case op.Kind == yamledit.Remove:
+				return set(field, append([]any{}, slices.Concat(entries[:j], entries[j+1:])...))
+			case field == "files":
+				return o.inSourceFile(w, source, asText(asMap(o.declared["data"])[key]), value)
+			case holdsVariable(entry):
+				return "", errVariable
+			default:
+				return set(field, withItem(entries, j, key+"="+value))
+			}
+		}
+	}
+	return "", errUnfit
+}
+
+func (o overlay) inSourceFile(w *workspace, name, declared, wanted string) (string, error) {
+	file, ok := o.ownFile(name)
+	if !ok {
+		return "", errUnfit
+	}
+	switch content, err := w.read(file); {
+	case err != nil:
+		return "", err
+	case string(content) != declared: // the build changes it, which only substitution does
+		return "", errVariable
+	}
+	w.replaced[file] = append([]byte{}, wanted...)
+	return file, nil
+}

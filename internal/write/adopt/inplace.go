@@ -1,0 +1,138 @@
+package adopt
+
+import (
+	"errors"
+	"maps"
+	"strings"
+
+	"github.com/driftd/driftd/internal/write/yamledit"
+)
+
+var errVariable = errors.New("its value comes from a variable")
+
+// written is an object as its file has it.
+type written struct {
+	content map[string]any
+	// set puts new content in its place.
+	set func(map[string]any) (file string, err error)
+}
+
+// findWritten finds the object that a build made this manifest from, in a document or among a List's items.
+func (c *change) findWritten(w *workspace) (best written, err error) {
+	m := c.manifest
+	documents, err := w.documents(m.Origin().File, m.Source.Line)
+	bestScore := -1
+	var visit func(o written)
+	visit = func(o written) {
+		for i, item := range asList(o.content["items"]) {
+			visit(written{asMap(item), func(content map[string]any) (string, error) {
+				return o.set(with(o.content, "items", withItem(asList(o.content["items"]), i, content)))
+			}})
+		}
+		// The items of a typed list need no kind. A build may have changed the namespace, and added to the name.
+		if kind, name := o.content["kind"], nameOf(o.content); name != "" && (kind == m.Kind || kind == nil) {
+			score := 0
+			if strings.Contains(m.Name, name) {
+				score = 2 * len(name)
+			}
+			if asText(asMap(o.content["metadata"])["namespace"]) == m.Namespace {
+				score++
+			}
+			if score > bestScore {
+				best, bestScore = o, score
+			}
+		}
+	}
+	for _, d := range documents {
+		visit(written{d.Value(), d.set})
+	}
+	return best, err
+}
+
+// inPlace edits the object in its own file.
+func (c *change) inPlace(w *workspace) (string, error) {
+	o, err := c.findWritten(w)
+	if err != nil {
+		return "", err
+	}
+	if o.content == nil {
+		return "", errUnfit
+	}
+	content, err := carry(c.declared, c.wanted, o.content)
+	if err != nil {
+		return "", err
+	}
+	return o.set(asMap(content))
+}
+
+// carry makes the change from declared to wanted in text, which is what declared was built from.
+// It returns errUnfit if the build, and not the text, gave a value that changes.
+func carry(declared, wanted, text any) (any, error) {
+	switch {
+	case yamledit.Equal(declared, wanted):
+		return text, nil
+	case yamledit.Equal(declared, text):
+		return wanted, nil
+	case strings.Contains(asText(text), "${"):
+		return nil, errVariable
+	case asMap(declared) != nil && asMap(wanted) != nil && (asMap(text) != nil || text == nil):
+		return carryKeys(asMap(declared), asMap(wanted), asMap(text))
+	case asList(declared) != nil && asList(wanted) != nil && asList(text) != nil:
+		return carryItems(asList(declared), asList(wanted), asList(text))
+	}
+	return nil, errUnfit
+}
+
+func carryKeys(declared, wanted, text map[string]any) (any, error) {
+	result := map[string]any{}
+	maps.Copy(result, text)
+	var failure error
+	for key, v := range wanted {
+		if old, ok := declared[key]; ok && yamledit.Equal(old, v) {
+			continue
+		}
+		var err error
+		if result[key], err = carry(declared[key], v, text[key]); err != nil && !errors.Is(failure, errVariable) {
+			failure = err
+		}
+	}
+	for key := range declared {
+		if _, stays := wanted[key]; stays {
+			continue
+		}
+		if _, ok := text[key]; !ok && failure == nil {
+			failure = errUnfit
+		}
+		delete(result, key)
+	}
+	return result, failure
+}
+
+func carryItems(declared, wanted, text []any) (any, error) {
+	place := map[int]int{} // from an index in declared to one in text
+	for _, pair := range yamledit.Align(declared, text) {
+		if pair.From >= 0 && pair.To >= 0 {
+			place[pair.From] = pair.To
+		}
+	}
+	result, done := []any{}, 0
+	for _, pair := range yamledit.Align(declared, wanted) {
+		at, isWritten := place[pair.From]
+		switch {
+		case pair.From < 0:
+			result = append(result, wanted[pair.To])
+		case isWritten:
+			result, done = append(result, text[done:at]...), at+1
+			if pair.To >= 0 {
+				item, err := carry(declared[pair.From], wanted[pair.To], text[at])
+				if err != nil {
+					return nil, err
+				}
+				result = append(result, item)
+			}
+		case pair.To < 0 || !yamledit.Equal(declared[pair.From], wanted[pair.To]):
+			return nil, errUnfit
+		}
+	}
+	return append(result, text[done:]...), nil
+}

@@ -1,0 +1,182 @@
+package adopt
+
+import (
+	"maps"
+	"slices"
+
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+	"sigs.k8s.io/structured-merge-diff/v4/value"
+
+	"github.com/driftd/driftd/internal/listindex"
+	"github.com/driftd/driftd/internal/write/yamledit"
+	"github.com/driftd/driftd/pkg/compare"
+)
+
+// aliases has the older name of a field, which the server keeps equal to it. A finding names only the newer.
+var aliases = map[string]string{"serviceAccountName": "serviceAccount"}
+
+// difference is a finding, with its path from the value at hand.
+type difference struct {
+	path   fieldpath.Path
+	change compare.Change
+}
+
+func differencesOf(findings []compare.Finding) (all []difference) {
+	for _, f := range findings {
+		all = append(all, difference{f.Path, f.Change})
+	}
+	return all
+}
+
+func groupByStep(all []difference) []listindex.Group[difference] {
+	return listindex.GroupByStep(all, func(d difference) (fieldpath.PathElement, difference) {
+		return d.path[0], difference{d.path[1:], d.change}
+	})
+}
+
+// ofWhole returns the change of the value at hand itself, or "" if all differences are inside it.
+func ofWhole(all []difference) compare.Change {
+	if i := slices.IndexFunc(all, func(d difference) bool { return len(d.path) == 0 }); i >= 0 {
+		return all[i].change
+	}
+	return ""
+}
+
+// withLive returns declared with the live value at each difference. Nil is an absent value. It modifies neither.
+func withLive(declared, live any, all ...difference) any {
+	switch whole := ofWhole(all); {
+	case len(all) == 0:
+		return declared
+	case whole == compare.Removed:
+		return nil
+	case whole != "" || all[0].path[0].Index != nil:
+		return live
+	case all[0].path[0].FieldName == nil:
+		return withLiveItems(asList(declared), asList(live), all)
+	}
+	content := map[string]any{}
+	maps.Copy(content, asMap(declared))
+	set := func(key string, v any) {
+		if content[key] = v; v == nil {
+			delete(content, key)
+		}
+	}
+	for _, g := range groupByStep(all) {
+		name := *g.Step.FieldName
+		v := withLive(content[name], asMap(live)[name], g.Rest...)
+		alias, hasAlias := aliases[name]
+		hasAlias = hasAlias && content[alias] != nil
+		if !hasAlias || content[name] != nil {
+			set(name, v)
+		}
+		if hasAlias {
+			set(alias, v)
+		}
+	}
+	if len(content) == 0 && live == nil {
+		return nil
+	}
+	return content
+}
+
+func withLiveItems(declared, live []any, all []difference) any {
+	inDeclared, inLive := listindex.New(declared), listindex.New(live)
+	edited, removed, added := slices.Clone(declared), map[int]bool{}, map[int]bool{}
+	for _, g := range groupByStep(all) {
+		places, whole := find(inDeclared, g.Step), ofWhole(g.Rest)
+		if whole == compare.Removed {
+			for _, i := range places {
+				removed[i] = true
+			}
+			continue
+		}
+		switch sources := find(inLive, g.Step); {
+		case len(sources) == 0:
+		case whole == compare.Added || len(places) == 0:
+			added[sources[len(sources)-1]] = true
+		default:
+			i := places[len(places)-1]
+			edited[i] = withLive(edited[i], live[sources[len(sources)-1]], g.Rest...)
+		}
+	}
+	kept := []any{}
+	for i, item := range edited {
+		if !removed[i] {
+			kept = append(kept, item)
+		}
+	}
+	if len(added) > 0 {
+		kept = withAdded(kept, live, added)
+	}
+	if len(kept) == 0 && live == nil {
+		return nil
+	}
+	return kept
+}
+
+// withAdded puts each added item of live after the one that it follows in the cluster, as order can matter.
+func withAdded(declared, live []any, added map[int]bool) []any {
+	var others []any
+	for j, item := range live {
+		if !added[j] {
+			others = append(others, item)
+		}
+	}
+	places := map[int]int{} // from an index in others to one in declared
+	for _, pair := range yamledit.Align(declared, others) {
+		if pair.From >= 0 && pair.To >= 0 {
+			places[pair.To] = pair.From
+		}
+	}
+	var result []any
+	done, other := 0, 0
+	for j, item := range live {
+		if added[j] {
+			result = append(result, item)
+			continue
+		}
+		if i, ok := places[other]; ok {
+			result, done = append(result, declared[done:i+1]...), i+1
+		}
+		other++
+	}
+	return append(result, declared[done:]...)
+}
+
+// find returns the positions of the items with a key, in order. Failing that, it returns those
+// that leave parts of the key to their defaults, as a port does its protocol.
+func find(index *listindex.Index, step fieldpath.PathElement) []int {
+	found := index.All(step)
+	if len(found) > 0 || step.Key == nil {
+		return found
+	}
+	found = findPartial(index, nil, *step.Key, false)
+	slices.Sort(found)
+	return found
+}
+
+// findPartial returns the items that have the parts in key, and have or leave out each of the rest.
+// One that leaves out all parts names nothing, so named says whether key has one that is not left out.
+func findPartial(index *listindex.Index, key, rest value.FieldList, named bool) (found []int) {
+	own := rest[0].Value.Unstructured()
+	for i, v := range []any{own, nil, ""} {
+		if i > 0 && v == own {
+			continue
+		}
+		longer, named := append(slices.Clip(key), value.Field{Name: rest[0].Name, Value: value.NewValueInterface(v)}), named || i == 0 || own == ""
+		if items := index.All(fieldpath.PathElement{Key: &longer}); len(items) > 0 && len(rest) > 1 {
+			found = append(found, findPartial(index, longer, rest[1:], named)...)
+		} else if named {
+			found = append(found, items...)
+		}
+	}
+	return found
+}
+
+// lastItem returns the last item that find returns, or nil.
+func lastItem(list []any, index *listindex.Index, step fieldpath.PathElement) any {
+	if found := find(index, step); len(found) > 0 {
+		return list[found[len(found)-1]]
+	}
+	return nil
+}

@@ -1,0 +1,128 @@
+package adopt
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/driftd/driftd/internal/write/yamledit"
+	"github.com/driftd/driftd/pkg/compare"
+)
+
+// overlay writes a change in a kustomization file, or in one of its patches.
+type overlay struct {
+	*change
+	path string
+}
+
+// methods starts with the entries that the overlay already has, some of which kustomize applies after any patch.
+func (o overlay) methods() []method {
+	methods := []method{o.inEntry, o.inOwnPatch, o.inGenerator}
+	for _, write := range []func(*workspace, string) (string, error){o.inNewMergePatch, o.inNewJSONPatch} {
+		for i := range targetNames {
+			methods = append(methods, func(w *workspace) (string, error) {
+				if names := o.names(w); i < len(names) {
+					return write(w, names[i])
+				}
+				return "", errUnfit
+			})
+		}
+	}
+	return methods
+}
+
+// targetNames is the most names that names returns.
+const targetNames = 2
+
+// names returns what the object may be called when this overlay's patches run: its built name less
+// this overlay's prefix and suffix, and its name in its file.
+func (o overlay) names(w *workspace) []string {
+	name := o.manifest.Name
+	if d, err := w.kustomization(o.path); err == nil {
+		name = strings.TrimSuffix(strings.TrimPrefix(name, asText(d.Value()["namePrefix"])), asText(d.Value()["nameSuffix"]))
+	}
+	if written, _ := o.findWritten(w); written.content != nil {
+		return slices.Compact([]string{name, nameOf(written.content)})
+	}
+	return []string{name}
+}
+
+// ownFile returns the path, with no links in it, of a file that the overlay names, if that is in the overlay's folder.
+func (o overlay) ownFile(name string) (string, bool) {
+	dir := filepath.Dir(o.path)
+	path, err := filepath.EvalSymlinks(filepath.Join(dir, name))
+	return path, err == nil && path != dir && isInside(dir, path)
+}
+
+// inEntry edits the entry of `replicas` or `images` that sets the value.
+func (o overlay) inEntry(w *workspace) (string, error) {
+	d, err := w.kustomization(o.path)
+	if err != nil {
+		return "", err
+	}
+	ops := yamledit.Diff(o.declared, o.wanted)
+	if len(ops) != 1 || ops[0].Kind != yamledit.Replace {
+		return "", errUnfit
+	}
+	path, key := o.findings[0].Path, "images"
+	if path.String() == ".spec.replicas" {
+		key = "replicas"
+	} else if !strings.HasSuffix(path.String(), ".image") {
+		return "", errUnfit
+	}
+	entries := asList(d.Value()[key])
+	for i, item := range slices.Backward(entries) {
+		entry := asMap(item)
+		if key == "images" {
+			declared, _ := compare.Lookup(o.declared, path)
+			entry = withImage(entry, parseImage(asText(declared)), parseImage(asText(ops[0].Value)))
+		} else if slices.Contains(append(o.names(w), o.manifest.Name), asText(entry["name"])) {
+			entry = with(entry, "count", ops[0].Value)
+		}
+		if yamledit.Equal(entry, item) {
+			continue
+		}
+		if holdsVariable(item) {
+			return "", errVariable
+		}
+		return d.set(with(d.Value(), key, withItem(entries, i, entry)))
+	}
+	return "", errUnfit
+}
+
+type image struct{ name, tag, digest string }
+
+func parseImage(reference string) (i image) {
+	i.name, i.digest, _ = strings.Cut(reference, "@")
+	if colon := strings.LastIndexByte(i.name, ':'); colon > strings.LastIndexByte(i.name, '/') {
+		i.name, i.tag = i.name[:colon], i.name[colon+1:]
+	}
+	return i
+}
+
+// withImage returns an entry of `images` that gives wanted, if the entry is the one that gave declared.
+func withImage(entry map[string]any, declared, wanted image) map[string]any {
+	if entry["newName"] != declared.name && (entry["newName"] != nil || parseImage(asText(entry["name"])).name != declared.name) {
+		return entry
+	}
+	if wanted.name != declared.name {
+		entry = with(entry, "newName", wanted.name)
+	}
+	if wanted.tag != declared.tag || wanted.digest != declared.digest {
+		for key, value := range map[string]string{"newTag": wanted.tag, "digest": wanted.digest} {
+			if entry = with(entry, key, value); value == "" {
+				delete(entry, key)
+			}
+		}
+	}
+	return entry
+}
+
+func holdsVariable(v any) bool {
+	for _, child := range asMap(v) {
+		if holdsVariable(child) {
+			return true
+		}
+	}
+	return strings.Contains(asText(v), "${") || slices.ContainsFunc(asList(v), holdsVariable)
+}

@@ -1,0 +1,215 @@
+package adopt
+
+import (
+	"bytes"
+	"errors"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/driftd/driftd/internal/listindex"
+	"github.com/driftd/driftd/internal/write/yamledit"
+	"github.com/driftd/driftd/pkg/compare"
+)
+
+// inOwnPatch edits the overlay's last strategic merge patch for the object, in its file or inline.
+func (o overlay) inOwnPatch(w *workspace) (string, error) {
+	d, err := w.kustomization(o.path)
+	if err != nil {
+		return "", err
+	}
+	for _, key := range []string{"patches", "patchesStrategicMerge"} {
+		entries := asList(d.Value()[key])
+		for i, entry := range slices.Backward(entries) {
+			target := asMap(asMap(entry)["target"])
+			file, err := o.inPatchFile(w, asText(entry)+asText(asMap(entry)["path"]), target)
+			if inline := asText(asMap(entry)["patch"]); inline != "" {
+				if inline, err = o.inPatchText(w, inline, target); err == nil {
+					return d.set(with(d.Value(), key, withItem(entries, i, with(asMap(entry), "patch", inline))))
+				}
+			}
+			if !errors.Is(err, errUnfit) {
+				return file, err
+			}
+		}
+	}
+	return "", errUnfit
+}
+
+func (o overlay) inPatchFile(w *workspace, name string, target map[string]any) (string, error) {
+	path, ok := o.ownFile(name)
+	if !ok {
+		return "", errUnfit
+	}
+	documents, err := w.documents(path, 0)
+	if err != nil {
+		return "", err
+	}
+	for _, d := range slices.Backward(documents) {
+		if o.isPatched(w, d.Value(), target) {
+			patch, err := o.extended(d.Value())
+			if err != nil {
+				return "", err
+			}
+			return d.set(patch)
+		}
+	}
+	return "", errUnfit
+}
+
+func (o overlay) inPatchText(w *workspace, text string, target map[string]any) (string, error) {
+	f, err := yamledit.Open([]byte(text))
+	if err != nil {
+		return "", errUnfit
+	}
+	for _, d := range slices.Backward(f.Documents) {
+		if o.isPatched(w, d.Value(), target) {
+			patch, err := o.extended(d.Value())
+			if err == nil {
+				err = d.Rewrite(patch)
+			}
+			if changedByTrimming(text) {
+				return string(f.Bytes()), err // its last value must stay as it has been read
+			}
+			return inlinePatch(string(f.Bytes())), err
+		}
+	}
+	return "", errUnfit
+}
+
+// inlinePatch guards a patch's last value. Kustomize trims an inline patch, which takes the final newline from a block scalar.
+func inlinePatch(text string) string {
+	if !changedByTrimming(text) {
+		return text
+	}
+	return strings.TrimSuffix(text, "\n") + "\n# This line keeps the newline above, which kustomize would trim.\n"
+}
+
+func changedByTrimming(text string) bool {
+	whole, _ := yaml.YAMLToJSON([]byte(text)) // the build will report a patch that does not parse
+	trimmed, _ := yaml.YAMLToJSON([]byte(strings.TrimSpace(text)))
+	return !bytes.Equal(whole, trimmed)
+}
+
+// isPatched reports whether a patch is for this object by name. One for many objects is no place for one's change.
+func (o overlay) isPatched(w *workspace, patch, target map[string]any) bool {
+	kind, name, namespace := patch["kind"], nameOf(patch), asMap(patch["metadata"])["namespace"]
+	if target != nil {
+		kind, name, namespace = target["kind"], strings.ReplaceAll(asText(target["name"]), `\`, ""), target["namespace"]
+	}
+	return patch != nil && kind == o.manifest.Kind && slices.Contains(o.names(w), name) && (!o.hasNamesake || namespace == o.manifest.Namespace)
+}
+
+// extended returns a strategic merge patch that also makes this change.
+func (o overlay) extended(patch map[string]any) (map[string]any, error) {
+	result, err := withPatched(patch, o.declared, o.wanted, differencesOf(o.findings))
+	return asMap(result), err
+}
+
+// withPatched returns patch with the value that wanted has at each difference, or with a mark that deletes what is there.
+func withPatched(patch, declared, wanted any, all []difference) (any, error) {
+	if slices.ContainsFunc(all, func(d difference) bool { return len(d.path) == 0 || d.path[0].FieldName == nil && d.path[0].Key == nil }) {
+		return patchedValue(patch, declared, wanted)
+	}
+	if all[0].path[0].Key != nil {
+		return withPatchedItems(asList(patch), asList(declared), asList(wanted), all)
+	}
+	content := map[string]any{}
+	maps.Copy(content, asMap(patch))
+	for _, g := range groupByStep(all) {
+		name := *g.Step.FieldName
+		var err error
+		if content[name], err = withPatched(content[name], asMap(declared)[name], asMap(wanted)[name], g.Rest); err != nil { // null deletes
+			return nil, err
+		}
+	}
+	return content, nil
+}
+
+func withPatchedItems(patch, declared, wanted []any, all []difference) (any, error) {
+	inPatch, inDeclared, inWanted := listindex.New(patch), listindex.New(declared), listindex.New(wanted)
+	list := slices.Clone(patch)
+	for _, g := range groupByStep(all) {
+		was, now := lastItem(declared, inDeclared, g.Step), lastItem(wanted, inWanted, g.Step)
+		key := map[string]any{}
+		for _, part := range *g.Step.Key {
+			if v := asMap(was)[part.Name]; v != nil {
+				key[part.Name] = v
+			}
+		}
+		i := len(list)
+		if found := find(inPatch, g.Step); len(found) > 0 {
+			i = found[len(found)-1]
+		} else {
+			list = append(list, key)
+		}
+		var err error
+		switch ofWhole(g.Rest) {
+		case compare.Removed:
+			list[i] = with(key, "$patch", "delete")
+		case compare.Added:
+			list[i] = now
+		default:
+			if list[i], err = withPatched(list[i], was, now, g.Rest); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return list, nil
+}
+
+// patchedValue spells a value for a patch, which merges maps and replaces the rest.
+func patchedValue(patch, declared, wanted any) (any, error) {
+	if holdsVariable(patch) && !yamledit.Equal(patch, declared) {
+		return nil, errVariable
+	}
+	if asMap(declared) == nil || asMap(wanted) == nil {
+		return wanted, nil
+	}
+	content := with(asMap(wanted), "", nil)
+	for key, old := range asMap(declared) {
+		content[key], _ = patchedValue(nil, old, content[key])
+	}
+	return content, nil
+}
+
+func (o overlay) inNewMergePatch(w *workspace, name string) (string, error) {
+	patch, err := o.extended(map[string]any{"apiVersion": o.manifest.APIVersion, "kind": o.manifest.Kind, "metadata": map[string]any{"name": name}})
+	if err != nil {
+		return "", err
+	}
+	return o.addPatch(w, name, patch)
+}
+
+// inNewJSONPatch is for what kustomize cannot merge, such as a list in a custom resource.
+func (o overlay) inNewJSONPatch(w *workspace, name string) (string, error) {
+	var patch []any
+	for _, op := range yamledit.Diff(o.declared, o.wanted) {
+		pointer := ""
+		for _, step := range op.Path {
+			pointer += "/" + strings.NewReplacer("~", "~0", "/", "~1").Replace(step)
+		}
+		patch = append(patch, with(map[string]any{"op": string(op.Kind), "path": pointer}, "value", op.Value))
+	}
+	return o.addPatch(w, name, patch)
+}
+
+func (o overlay) addPatch(w *workspace, name string, patch any) (string, error) {
+	d, err := w.kustomization(o.path)
+	if err != nil {
+		return "", err
+	}
+	text, err := yamledit.Marshal(patch)
+	if err != nil {
+		return "", err
+	}
+	target := map[string]any{"kind": o.manifest.Kind, "name": regexp.QuoteMeta(name)}
+	if o.hasNamesake {
+		target["namespace"] = o.manifest.Namespace
+	}
+	entry := map[string]any{"target": target, "patch": inlinePatch(string(text))}
+	return d.set(with(d.Value(), "patches", append(slices.Clip(asList(d.Value()["patches"])), entry)))
+}

@@ -1,0 +1,206 @@
+package apply
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/driftd/driftd/internal/detect/engine"
+	"github.com/driftd/driftd/pkg/manifest"
+	"github.com/driftd/driftd/pkg/object"
+	"github.com/driftd/driftd/pkg/remediate"
+)
+
+const parallel = 16
+
+// What became of an object.
+const (
+	created    = "created"
+	updated    = "updated"
+	adopted    = "adopted"
+	handedOver = "handed back to its deployer"
+	skipped    = "skipped"
+	unchanged  = "unchanged"
+	pruned     = "pruned"
+)
+
+// applier writes the waves. Only a wave's tasks run concurrently, and they change none of its maps.
+type applier struct {
+	*command
+	retrier
+	set    *remediate.SetWriter
+	pruner *remediate.Pruner
+	// stale is set if another apply of the set may have written since the verdicts were made.
+	stale bool
+	// minReplicas has the minimum of each declared autoscaler, by its target.
+	minReplicas map[object.ID]int64
+
+	started  time.Time
+	tally    map[string]int
+	outcomes map[*manifest.Object]string
+	handled  atomic.Int64
+	// created has the uid of each object that this run has made.
+	created map[*manifest.Object]string
+	// changedCRDs has the kinds whose CRD this run has written, or found not yet established.
+	changedCRDs map[schema.GroupKind]bool
+	// dryRunCreated has what a dry run would have created, as RESOURCE/NAME.
+	dryRunCreated map[string]bool
+}
+
+func newApplier(s *command) *applier {
+	return &applier{
+		command: s, set: s.Writer.ForSet(s.Set), started: time.Now(), tally: map[string]int{}, outcomes: map[*manifest.Object]string{},
+		created: map[*manifest.Object]string{}, changedCRDs: map[schema.GroupKind]bool{}, dryRunCreated: map[string]bool{},
+	}
+}
+
+func (a *applier) apply(ctx context.Context) {
+	objects := a.refuseApplications()
+	a.minReplicas = a.declaredMinimums(objects)
+	if !a.beginPrune(ctx) {
+		return
+	}
+	if tasks, ok := a.allSettled(objects); ok && (a.pruner == nil || !a.pruner.MayDelete()) {
+		a.writeWave(ctx, tasks) // which writes nothing, and so needs no lock
+		return
+	}
+	objects = slices.DeleteFunc(objects, func(m *manifest.Object) bool {
+		entry, _ := a.verdicts.get(m)
+		t := a.newTask(entry.known, nil)
+		if unknown(entry.known) || a.DryRun || !a.set.MustPrecedeParent(t.target) {
+			return false
+		}
+		if a.canApply(entry.known) {
+			a.write(ctx, t)
+			a.recordResults([]*task{t})
+		}
+		return true
+	})
+	if !a.lock(ctx) || a.stale && !a.beginPrune(ctx) || !a.noteEnvironment(ctx) {
+		return
+	}
+	former := a.formerByNamespace()
+	for _, wave := range waves(objects) {
+		a.waitForKinds(ctx, wave)
+		var tasks []*task
+		for _, m := range wave {
+			if entry, _ := a.verdicts.get(m); a.canApply(entry.known) {
+				tasks = append(tasks, a.newTask(entry.known, former))
+			}
+		}
+		if !a.writeWave(ctx, tasks) {
+			return
+		}
+	}
+}
+
+// refuseApplications fails each application that another controller deploys, and returns the objects of the paths.
+func (a *applier) refuseApplications() (objects []*manifest.Object) {
+	refused := map[string]int{}
+	for _, m := range a.snapshot.Objects {
+		if entry, ok := a.verdicts.get(m); ok && entry.known.Object.Application != "" {
+			refused[entry.known.Object.Application]++
+		} else if ok {
+			objects = append(objects, m)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(refused)) {
+		a.fail(failure{subject: name, message: fmt.Sprintf("%s not applied: another controller deploys this application", count(refused[name]))})
+	}
+	return objects
+}
+
+func (a *applier) declaredMinimums(objects []*manifest.Object) map[object.ID]int64 {
+	minimums := map[object.ID]int64{}
+	for _, m := range objects {
+		if target, minimum := remediate.AutoscalerMinimum(identify(m, a.Set.Namespace), m.JSON); minimum > 0 {
+			minimums[target] = max(minimums[target], minimum)
+		}
+	}
+	return minimums
+}
+
+// identify gives an object that names no namespace this one, whatever its scope.
+func identify(o *manifest.Object, namespace string) object.ID {
+	return object.ID{Group: o.GroupVersionKind().Group, Kind: o.Kind, Namespace: cmp.Or(o.Namespace, namespace), Name: o.Name}
+}
+
+// allSettled returns a task for each object, if none needs a write.
+func (a *applier) allSettled(objects []*manifest.Object) (tasks []*task, ok bool) {
+	for _, m := range objects {
+		entry, _ := a.verdicts.get(m)
+		t := a.newTask(entry.known, nil)
+		if unknown(entry.known) || len(t.target.Result.Problems) > 0 || t.plannedOutcome(a.set) != unchanged && t.plannedOutcome(a.set) != skipped {
+			return nil, false
+		}
+		tasks = append(tasks, t)
+	}
+	return tasks, true
+}
+
+// writeWave reports whether later waves may follow.
+func (a *applier) writeWave(ctx context.Context, tasks []*task) bool {
+	var members []object.ID
+	for _, t := range tasks {
+		members = append(members, t.target.Input.ID)
+	}
+	if !a.DryRun && len(members) > 0 && a.Set.Name != "" {
+		if err := a.do(ctx, func() error { return a.set.Record(ctx, members...) }); err != nil {
+			a.fail(failure{message: err.Error() + "; nothing more was applied, since a prune could not have found it"})
+			return false
+		}
+	}
+	var group errgroup.Group
+	group.SetLimit(parallel)
+	for _, t := range tasks {
+		group.Go(func() error { a.write(ctx, t); return nil })
+	}
+	_ = group.Wait() // each task accounts for its own failure
+	a.recordResults(tasks)
+	return true
+}
+
+// canApply reports whether an object may be written, and accounts for it if not.
+func (a *applier) canApply(v engine.Verdict) bool {
+	id := v.Object.ID()
+	switch {
+	case a.DryRun && a.changedCRDs[id.GroupKind()] && (unserved(v) || len(v.Result.Problems) > 0):
+		outcome := updated
+		if v.Input.Live == nil {
+			outcome = created
+		}
+		a.tally[outcome]++
+		a.announce(outcome, id, " (not checked: its definition comes first)")
+	case unknown(v):
+		a.failObject(v, nil, v.Object.Message)
+	case len(v.Result.Problems) > 0:
+		for _, problem := range v.Result.Problems {
+			a.failObject(v, problem.Steps, problem.Message)
+		}
+	default:
+		return true
+	}
+	return false
+}
+
+// formerByNamespace returns, for each namespace, a live object whose deployer a missing one there is taken to have had.
+func (a *applier) formerByNamespace() map[string]*object.Live {
+	neighbours, former := map[string][]*object.Live{}, map[string]*object.Live{}
+	for _, m := range a.snapshot.Objects {
+		if entry, _ := a.verdicts.get(m); entry.known.Input.Live != nil && a.Set.Name == "" {
+			live := entry.known.Input.Live
+			neighbours[live.Namespace] = append(neighbours[live.Namespace], live)
+		}
+	}
+	for namespace, objects := range neighbours {
+		former[namespace] = remediate.HelmSibling(objects)
+	}
+	return former
+}

@@ -1,0 +1,112 @@
+package apply
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/driftd/driftd/internal/source"
+	"github.com/driftd/driftd/pkg/manifest"
+)
+
+// load reads the sources, and reports whether they declare anything. With
+// afterReleases it first waits for the releases that are in progress to end.
+func (s *command) load(ctx context.Context, afterReleases bool) bool {
+	from := &releaseGate{Source: s.Source, out: s.out, open: !afterReleases}
+	desired, err := source.Load(ctx, from)
+	if name := from.waitingFor.Load(); err != nil && name != nil {
+		s.fail(failure{subject: *name, message: fmt.Sprintf("%v: %s", err, releaseInProgress)})
+		return false
+	} else if err != nil {
+		s.fail(failure{message: fmt.Sprintf("%v while reading the manifests", err)})
+		return false
+	}
+	s.desired, s.snapshot = desired, desired.Manifests()
+	for _, err := range s.snapshot.Errors {
+		s.fail(failure{source: err.Source, message: err.Err.Error()})
+	}
+	if len(s.snapshot.Objects) == 0 && len(s.snapshot.Errors) == 0 {
+		s.fail(failure{message: "the manifests declare no object"})
+	}
+	s.mentionSkipped()
+	if afterReleases {
+		s.mentionUncovered()
+	}
+	return len(s.snapshot.Objects) > 0
+}
+
+// judge reports whether every object has got a verdict.
+func (s *command) judge(ctx context.Context) bool {
+	s.Engine.Declare(s.desired)
+	s.out.status("reading the cluster")
+	select {
+	case <-s.Engine.Ready():
+		return true
+	case <-ctx.Done():
+		s.fail(failure{message: fmt.Sprintf("%v while reading the cluster", context.Cause(ctx))})
+		return false
+	}
+}
+
+const releaseInProgress = "a newer revision is being deployed, or has failed"
+
+// releaseGate reports a source as pending while one of its applications has a newer
+// revision than the one that it supplies. That one's rollout is not the one to wait for.
+type releaseGate struct {
+	source.Source
+	out *output
+	// open turns the gate off.
+	open       bool
+	waitingFor atomic.Pointer[string]
+}
+
+func (g *releaseGate) Run(ctx context.Context, publish func(*source.Snapshot)) {
+	g.Source.Run(ctx, func(snapshot *source.Snapshot) {
+		i := slices.IndexFunc(snapshot.Applications, func(a *source.Application) bool { return a.Policy.Upcoming != nil })
+		if i < 0 || g.open {
+			publish(snapshot)
+			return
+		}
+		name := snapshot.Applications[i].Name
+		if was := g.waitingFor.Swap(&name); was == nil || *was != name {
+			g.out.note(fmt.Sprintf("waiting for %s: %s", name, releaseInProgress))
+		}
+	})
+}
+
+func (s *command) mentionSkipped() {
+	var lines []string
+	for _, each := range s.snapshot.Skipped {
+		if each.Object != nil {
+			lines = append(lines, fmt.Sprintf("%s: %s: %s", each.Source, describe(each.Object), each.Reason))
+		}
+	}
+	s.mention("skipped", lines)
+}
+
+func describe(o *manifest.Object) string { return strings.TrimSpace(o.Kind + " " + o.Name) }
+
+func (s *command) mentionUncovered() {
+	var lines []string
+	for _, a := range s.desired.Applications {
+		switch {
+		case a.Uncovered != "" && a.Flag != "" && !strings.Contains(a.Uncovered, a.Flag):
+			lines = append(lines, fmt.Sprintf("%s: %s (see %s)", a.Name, a.Uncovered, a.Flag))
+		case a.Uncovered != "":
+			lines = append(lines, a.Name+": "+a.Uncovered)
+		}
+	}
+	s.mention("not covered", lines)
+}
+
+func (s *command) mention(heading string, lines []string) {
+	const shown = 10
+	for _, line := range lines[:min(len(lines), shown)] {
+		s.out.note(heading + ": " + line)
+	}
+	if len(lines) > shown {
+		s.out.note(fmt.Sprintf("%s: %d more, which `driftd check --verbose` lists", heading, len(lines)-shown))
+	}
+}

@@ -1,0 +1,104 @@
+package apply
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/driftd/driftd/pkg/compare"
+	"github.com/driftd/driftd/pkg/object"
+	"github.com/driftd/driftd/pkg/remediate"
+)
+
+// recordResults takes note of what a wave did, and prints it in the manifests' order.
+func (a *applier) recordResults(tasks []*task) {
+	for _, t := range tasks {
+		id, m := t.target.Input.ID, t.verdict.Manifest
+		for _, warning := range t.warnings {
+			a.out.note(fmt.Sprintf("warning: %s: %s: %s", m.Source, id, warning))
+		}
+		if t.outcome == "" {
+			continue
+		}
+		a.tally[t.outcome]++
+		a.outcomes[m], a.left[m] = t.outcome, t.left
+		if kind, ok := definedKind(m); ok && t.outcome != skipped {
+			// An earlier run may have been killed just after it wrote the CRD.
+			a.changedCRDs[kind] = t.outcome != unchanged ||
+				remediate.Rollout(m.GroupVersionKind(), t.target.Input.Live).Stage == remediate.Pending
+		}
+		if t.outcome == created {
+			a.created[m] = t.uid
+			a.dryRunCreated[t.target.Resource.Resource+"/"+m.Name] = true
+		}
+		if t.outcome != unchanged || len(t.left) > 0 {
+			a.announce(t.outcome, id, t.remark)
+		}
+		for _, f := range t.target.Result.Findings {
+			if path := f.Path.String(); t.outcome == updated && !isLeft(t.left, path) {
+				a.out.result("  " + undoing(f.Change) + " " + path)
+			}
+		}
+		for _, l := range t.left {
+			a.out.result("  left " + l.path + ": " + l.reason)
+		}
+	}
+}
+
+// leftField is a field that still differs from the manifest after an apply, on purpose.
+type leftField struct{ path, reason string }
+
+func isLeft(left []leftField, path string) bool {
+	return slices.ContainsFunc(left, func(l leftField) bool { return l.path == path })
+}
+
+// heldByOthers returns the declared values that are tolerated although no rule of the user's asks for that.
+func heldByOthers(result compare.Result) (left []leftField) {
+	for _, t := range result.Tolerated {
+		path := t.Path.String()
+		if t.Change == compare.Modified && t.Rule == "" && !t.Accepted && !strings.HasPrefix(path, ".metadata") {
+			left = append(left, leftField{path, t.Reason})
+		}
+	}
+	return left
+}
+
+// undoing returns the sign of the write that undoes a change.
+func undoing(change compare.Change) string {
+	switch change {
+	case compare.Added:
+		return "-"
+	case compare.Removed:
+		return "+"
+	}
+	return "~"
+}
+
+func (a *applier) announce(outcome string, id object.ID, remark string) {
+	if a.DryRun && outcome != unchanged {
+		outcome = "would be " + outcome
+	}
+	a.out.result(fmt.Sprintf("%s %s%s", id, outcome, remark))
+}
+
+func (a *applier) summary() string {
+	var parts []string
+	for _, outcome := range []string{created, updated, adopted, handedOver, pruned, skipped, unchanged} {
+		if a.tally[outcome] > 0 {
+			parts = append(parts, fmt.Sprint(a.tally[outcome], " ", outcome))
+		}
+	}
+	switch n := len(a.failures); {
+	case n == 1:
+		parts = append(parts, "1 error")
+	case n > 1:
+		parts = append(parts, fmt.Sprint(n, " errors"))
+	}
+	if len(parts) == 0 {
+		parts = []string{"nothing changed"}
+	}
+	if a.DryRun {
+		return "dry run: " + strings.Join(parts, ", ")
+	}
+	return strings.Join(parts, ", ")
+}

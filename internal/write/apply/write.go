@@ -1,0 +1,168 @@
+package apply
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/driftd/driftd/internal/detect/engine"
+	"github.com/driftd/driftd/pkg/compare"
+	"github.com/driftd/driftd/pkg/manifest"
+	"github.com/driftd/driftd/pkg/object"
+	"github.com/driftd/driftd/pkg/remediate"
+)
+
+// task is one object to write.
+type task struct {
+	verdict engine.Verdict
+	target  remediate.Target
+	// inSet is set if the object is to be a member of a set.
+	inSet bool
+	// outcome is empty after a failure.
+	outcome, remark, uid string
+	warnings             []string
+	left                 []leftField
+}
+
+func (a *applier) newTask(v engine.Verdict, former map[string]*object.Live) *task {
+	t := &task{verdict: v, inSet: a.Set.Name != "", target: remediate.Target{Resource: v.Resource.GroupVersionResource, Input: v.Input, Result: v.Result}}
+	if v.Input.Live == nil {
+		t.target.Former = former[v.Input.ID.Namespace]
+	}
+	t.target.MinReplicas = a.minReplicas[v.Input.ID]
+	t.target.Judge = func(live *object.Live) (compare.Result, error) { return a.Engine.Compare(v, live) }
+	t.target.Warn = func(warning string) {
+		if !slices.Contains(t.warnings, warning) {
+			t.warnings = append(t.warnings, warning)
+		}
+	}
+	return t
+}
+
+// plannedOutcome says what writing the target would do.
+func (t *task) plannedOutcome(set *remediate.SetWriter) string {
+	switch {
+	case t.skipReason() != "":
+		return skipped
+	case set.Settled(t.target):
+		return unchanged
+	case t.target.Input.Live == nil:
+		return created
+	case len(t.target.Result.Findings) > 0:
+		return updated
+	case t.inSet:
+		return adopted
+	}
+	return handedOver
+}
+
+// skipReason says why nothing at all may be written to the object, or returns "".
+func (t *task) skipReason() string {
+	accepted := slices.ContainsFunc(t.target.Result.Tolerated, func(d compare.Tolerated) bool { return d.Accepted && len(d.Path) == 0 })
+	if t.target.Input.Live == nil && accepted {
+		return "the baseline accepts that it is missing"
+	}
+	return t.target.Result.NoWrite
+}
+
+func (a *applier) write(ctx context.Context, t *task) {
+	defer func() { a.out.status(fmt.Sprintf("applying: %d of %d", a.handled.Add(1), len(a.snapshot.Objects))) }()
+	if a.stale {
+		if err := a.do(ctx, func() (err error) { t.target, err = a.refresh(ctx, t.target); return err }); err != nil {
+			a.failWrite(t, err)
+			return
+		}
+	}
+	t.outcome, t.left = t.plannedOutcome(a.set), heldByOthers(t.target.Result)
+	withheld, _ := a.Writer.Withheld(t.target) // the write reports the error
+	for _, l := range withheld {
+		t.left = append(t.left, leftField{l.Path.String(), l.Reason})
+	}
+	switch {
+	case t.outcome == skipped && t.target.Result.Missing:
+		a.failWrite(t, errors.New("it is missing, and was not created: "+t.skipReason()))
+		return
+	case t.outcome == skipped:
+		t.remark = ": " + t.skipReason()
+		return
+	case t.outcome == unchanged:
+		return
+	}
+
+	target := t.target
+	var outcome remediate.Outcome
+	err := a.retry(ctx, func(again bool) (err error) {
+		if again { // the write may have been made, and only its answer lost
+			if target, err = a.refresh(ctx, target); err != nil || target.Result.NoWrite != "" {
+				return err
+			}
+		}
+		outcome, err = a.set.Apply(ctx, target, remediate.ApplyOptions{DryRun: a.DryRun})
+		if a.DryRun && err != nil && a.needsDryRunCreated(t.verdict.Manifest, err) {
+			t.remark, err = " (not checked: what it needs comes first)", nil
+		}
+		return err
+	})
+	switch {
+	case err != nil:
+		a.failWrite(t, err)
+	case len(outcome.Remaining) > 0 && !a.ConfirmWithDryRun:
+		a.failWrite(t, noEffect(outcome.Remaining))
+	case outcome.Live != nil:
+		t.uid = outcome.Live.UID
+	}
+}
+
+func (a *applier) refresh(ctx context.Context, target remediate.Target) (remediate.Target, error) {
+	target, err := a.Writer.Refresh(ctx, target)
+	if err == nil && target.Result.Undecided && len(target.Result.Findings) == 0 {
+		err = errors.New("the replica count differs, and the autoscalers that may be why cannot be read")
+	}
+	return target, err
+}
+
+// podPrerequisites are the fields of a pod's spec whose objects admission looks up, with their resources.
+var podPrerequisites = map[string]string{
+	"serviceAccountName": "serviceaccounts", "serviceAccount": "serviceaccounts",
+	"priorityClassName": "priorityclasses", "runtimeClassName": "runtimeclasses",
+}
+
+// needsDryRunCreated reports whether a dry run failed only for want of something that the real run creates first.
+func (a *applier) needsDryRunCreated(m *manifest.Object, err error) bool {
+	var pod struct{ Spec map[string]any }
+	if m.GroupVersionKind().GroupKind().String() == "Pod" && json.Unmarshal(m.JSON, &pod) == nil {
+		for field, resource := range podPrerequisites {
+			if name, ok := pod.Spec[field].(string); ok && a.dryRunCreated[resource+"/"+name] && remediate.AdmissionLacks(err, name) {
+				return true
+			}
+		}
+	}
+	return a.dryRunCreated[remediate.MissingDependency(err)]
+}
+
+func (a *applier) failWrite(t *task, err error) {
+	var steps []string
+	if failure, ok := errors.AsType[*remediate.Error](err); ok {
+		steps = failure.Steps
+	}
+	t.outcome = ""
+	a.failObject(t.verdict, steps, withoutEchoedObject(err.Error()))
+}
+
+// echoedObject matches the whole object, which the server quotes before the cause when it cannot decode a patch's result.
+var echoedObject = regexp.MustCompile(` ?"" is invalid: patch: Invalid value: "(?:[^"\\]|\\.)*": `)
+
+func withoutEchoedObject(message string) string { return echoedObject.ReplaceAllString(message, "") }
+
+func noEffect(remaining []compare.Finding) error {
+	var paths []string
+	for _, f := range remaining {
+		paths = append(paths, f.Path.String())
+	}
+	return fmt.Errorf("the server accepted the write, but the object still differs at %s; "+
+		"if a mutating webhook is why, ignore the field or use --confirm-with-dry-run", strings.Join(paths, ", "))
+}

@@ -1,0 +1,43 @@
+package repair
+
+import (
+	"context"
+	"time"
+
+	"github.com/driftd/driftd/internal/detect/engine"
+	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/write/pause"
+	"github.com/driftd/driftd/pkg/applyset"
+	"github.com/driftd/driftd/pkg/compare"
+	"github.com/driftd/driftd/pkg/object"
+	"github.com/driftd/driftd/pkg/remediate"
+)
+
+// Engine is what the Controller needs of an [engine.Engine].
+type Engine interface {
+	Subscribe(func(report.Change))
+	Ready() <-chan struct{}
+	Verdict(object.ID) (engine.Verdict, bool)
+	Compare(engine.Verdict, *object.Live) (compare.Result, error)
+	Comparator() *compare.Comparator
+}
+
+// Writer is what the Controller needs of a [remediate.Writer].
+type Writer interface {
+	WithheldFromRepair(remediate.Target) ([]remediate.Left, error)
+	Unfinished(remediate.Target) bool
+	Refusals(context.Context, remediate.Target, [][]compare.Finding) ([]error, error)
+	Repair(context.Context, remediate.Target, []compare.Finding) (remediate.Outcome, error)
+	Protect(context.Context, remediate.Target, remediate.Protection) error
+	ForSet(applyset.Set) *remediate.SetWriter
+}
+
+// Pauses is what the Controller needs of a [pause.Watcher].
+type Pauses interface {
+	Run(ctx context.Context, changed func())
+	Follow(object.ID)
+	Unfollow(object.ID)
+	Covering(object.ID, time.Time) (*pause.Pause, error)
+	FetchCovering(context.Context, object.ID) (*pause.Pause, error)
+	List(time.Time) ([]pause.Pause, []error)
+}

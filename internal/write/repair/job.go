@@ -1,0 +1,156 @@
+package repair
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/driftd/driftd/internal/detect/engine"
+	"github.com/driftd/driftd/pkg/compare"
+	"github.com/driftd/driftd/pkg/object"
+	"github.com/driftd/driftd/pkg/remediate"
+)
+
+// action is the sort of write that an object needs.
+type action string
+
+const (
+	restore           action = "restore"
+	create            action = "create the object"
+	addToApplySet     action = "add the object to the set"
+	transferOwnership action = "finish a repair by handing its fields to the deployer"
+)
+
+// job is one write to one object. Its tasks are the findings, or else the action alone.
+type job struct {
+	action  action
+	verdict engine.Verdict
+	target  remediate.Target
+	// groups holds the findings again, in groups that can each be undone without the others.
+	findings []compare.Finding
+	groups   [][]compare.Finding
+	// unseen is set if it undoes an edit that driftd did not see arrive.
+	unseen bool
+	// dryRunOnly is set if the server is only to be asked whether it would accept the write.
+	dryRunOnly bool
+}
+
+func (j *job) id() object.ID { return j.verdict.Object.ID() }
+
+// sameAs reports whether both jobs make the same write to the same version, its status aside.
+func (j *job) sameAs(other *job) bool {
+	return !j.dryRunOnly && j.verdict.Policy == other.verdict.Policy && j.verdict.Manifest == other.verdict.Manifest &&
+		j.target.Input.Live.SameContent(other.target.Input.Live) && slices.Equal(j.fingerprints(), other.fingerprints())
+}
+
+func (j *job) paths() []string {
+	var paths []string
+	for _, f := range j.findings {
+		paths = append(paths, f.Path.String())
+	}
+	return paths
+}
+
+// taskKeys identifies the tasks, whatever the values.
+func (j *job) taskKeys() []string {
+	if j.action == restore {
+		return j.paths()
+	}
+	return []string{string(j.action)}
+}
+
+// fingerprints identifies the tasks with their live values.
+func (j *job) fingerprints() []string {
+	if j.action == restore {
+		return fingerprints(j.findings)
+	}
+	return j.taskKeys()
+}
+
+func fingerprints(findings []compare.Finding) []string {
+	var all []string
+	for _, f := range findings {
+		all = append(all, fingerprint(f))
+	}
+	return all
+}
+
+func fingerprint(f compare.Finding) string { return fmt.Sprint(f.Path, f.Change, f.LiveSum) }
+
+// String describes the job as a verb phrase.
+func (j *job) String() string {
+	if j.action == restore {
+		return "restore " + joinTruncated(j.paths(), ", ")
+	}
+	return string(j.action)
+}
+
+// asWritten returns the job with the replica count that it stored, which under an autoscaler is not the manifest's.
+func (j *job) asWritten(stored *object.Live) *job {
+	var content struct {
+		Spec struct{ Replicas json.RawMessage }
+	}
+	i := slices.Index(j.paths(), ".spec.replicas")
+	if i < 0 || len(j.target.Input.Autoscalers) == 0 || len(j.target.Input.Sensitive) > 0 || json.Unmarshal(stored.Body, &content) != nil {
+		return j
+	}
+	written := *j
+	written.findings = slices.Clone(j.findings)
+	written.findings[i].Desired = content.Spec.Replicas
+	return &written
+}
+
+// done says what the job achieved.
+func (j *job) done() string {
+	switch j.action {
+	case create:
+		return "created it from " + j.verdict.Object.Source
+	case addToApplySet:
+		return "added it to the set"
+	}
+	return fmt.Sprintf("restored %s from %s, undoing a change by %s", joinTruncated(j.paths(), ", "), j.verdict.Object.Source, j.conflictingManager())
+}
+
+// conflictingManager names whoever made the job necessary.
+func (j *job) conflictingManager() string {
+	var names []string
+	for _, f := range j.findings {
+		if f.Manager != "" && f.Manager != remediate.RepairManager {
+			names = append(names, f.Manager)
+		}
+	}
+	slices.Sort(names)
+	return cmp.Or(strings.Join(slices.Compact(names), " and "), "a writer that leaves no record")
+}
+
+// attributes describes the job for the log. A Secret's values are masked already.
+func (j *job) attributes() []any {
+	attributes := []any{"object", j.id().String(), "source", j.verdict.Object.Source}
+	if j.action != restore {
+		return append(attributes, "action", string(j.action))
+	}
+	var changes []string
+	for _, f := range j.findings {
+		changes = append(changes, fmt.Sprintf("%s: %s -> %s", f.Path, brief(f.Live), brief(f.Desired)))
+	}
+	return append(attributes, "changes", joinTruncated(changes, "; "), "undoes", j.conflictingManager())
+}
+
+func brief(value json.RawMessage) string {
+	const limit = 200
+	if len(value) > limit {
+		return strings.ToValidUTF8(string(value[:limit]), "") + "..."
+	}
+	return cmp.Or(string(value), "(absent)")
+}
+
+// joinTruncated joins as many items as one line of a log or a report has room for.
+func joinTruncated(items []string, separator string) string {
+	const limit = 50
+	if len(items) > limit {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], separator), len(items)-limit)
+	}
+	return strings.Join(items, separator)
+}
