@@ -21,6 +21,8 @@ type Application struct {
 	Objects int              `json:"objects"`
 	// Revision is a commit, or the number of a Helm revision.
 	Revision string `json:"revision,omitempty"`
+	// Behind is the deployer's own reason why a newer revision is waiting, was refused or was rolled back.
+	Behind string `json:"behind,omitempty"`
 	// Reason says why the state is not Covered.
 	Reason string `json:"reason,omitempty"`
 	// Flag is the one that would cover an uncovered application, if any would.

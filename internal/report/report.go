@@ -17,6 +17,9 @@ const Version = 1
 // Report is the state of all declared objects at one moment.
 type Report struct {
 	Version int `json:"version"`
+	// Cluster is --cluster-name, or else the name of the kubeconfig's context.
+	Cluster     string    `json:"cluster,omitempty"`
+	GeneratedAt time.Time `json:"generatedAt,omitzero"`
 	// Revision is the commit that the manifests came from, if known.
 	Revision string `json:"revision,omitempty"`
 	// LoadedAt is when the manifests last loaded without an error.
@@ -93,6 +96,8 @@ type Object struct {
 	Manager string `json:"manager,omitempty"`
 	// User is who deleted a missing object or made an undeclared one, if that is known.
 	User string `json:"user,omitempty"`
+	// Impersonator is who acted as User, with kubectl's --as.
+	Impersonator string `json:"impersonator,omitempty"`
 	// Since is when driftd first saw the object out of sync.
 	Since time.Time `json:"since,omitzero"`
 	// Generation is set by the scan for a baseline, which has no time to pin a scaling by.
@@ -125,13 +130,16 @@ type Field struct {
 	Change string `json:"change"` // modified, added or removed; from the scan, edited
 	// Source is the line that declares the field, or its nearest parent.
 	Source string `json:"source,omitempty"`
-	// Desired and Live are absent on the side that lacks the field. A Secret's are masked.
+	// Desired and Live are absent on the side that lacks the field.
 	Desired json.RawMessage `json:"desired,omitempty"`
 	Live    json.RawMessage `json:"live,omitempty"`
-	Manager string          `json:"manager,omitempty"`
-	// User is who made the write, if the admission webhook was told.
-	User  string `json:"user,omitempty"`
-	Cause Cause  `json:"cause,omitempty"`
+	// Masked is set if all or part of either value is hidden, as a credential.
+	Masked  bool   `json:"masked,omitempty"`
+	Manager string `json:"manager,omitempty"`
+	// User is who made the write, if that is known. Impersonator is who acted as User, with kubectl's --as.
+	User         string `json:"user,omitempty"`
+	Impersonator string `json:"impersonator,omitempty"`
+	Cause        Cause  `json:"cause,omitempty"`
 	// Time is the manager's last change to any of its fields when this difference was first seen.
 	Time time.Time `json:"time,omitzero"`
 	// FirstSeen is when driftd first saw this difference.

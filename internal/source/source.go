@@ -57,6 +57,8 @@ type Application struct {
 	Uncovered string
 	// Flag is the one that would then cover it, such as "--repo", if any would.
 	Flag string
+	// Behind is the deployer's own reason why a newer revision is waiting, was refused or was rolled back.
+	Behind string
 	// ReadingSince is set, by a Publisher, while the source is slow to read the application again. Manifests may be out of date.
 	ReadingSince time.Time
 }
@@ -85,7 +87,12 @@ type Policy struct {
 	Rules []compare.Rule
 	// Sensitive leads to the values in each object that came from a Secret, as compare.Input.Sensitive does.
 	Sensitive map[*manifest.Object][][]string
+	// Opaque leads to the values in each object that driftd cannot know, as compare.Input.Opaque does.
+	Opaque map[*manifest.Object][][]string
 
+	// Deployed is set if the manifests are the revision that the deployer says it deployed. It is
+	// not set for plain files, nor for a checkout that is at another commit or at an unknown one.
+	Deployed bool
 	// Upcoming, if set, has the objects of the newer revisions that are being deployed or
 	// have failed, oldest first. A value from any of them is no edit.
 	Upcoming *manifest.Snapshot
@@ -94,8 +101,12 @@ type Policy struct {
 	// so, a write that was seen before the call was no part of a newer release.
 	Current func(context.Context) (bool, error)
 
-	// ReadOnly, if set, says why none of the objects may be repaired.
+	// ReadOnly, if set, says why none of the objects may be written now: the deployer is at work
+	// or held, or what it deployed cannot be read.
 	ReadOnly string
+	// HealedBy, if set, names what puts declared values back by itself, as in "Argo CD's self-heal".
+	// It never removes a field that was added, so that is left to driftd.
+	HealedBy string
 	// ConfinedTo, if set, is the only namespace in which objects may be written.
 	ConfinedTo string
 }

@@ -30,6 +30,9 @@ type Input struct {
 	// Sensitive leads to the values in Desired that are masked as a Secret's are.
 	// Each element is a field's steps, as in Problem; an empty one means the whole object.
 	Sensitive [][]string
+	// Opaque leads to the values in Desired that only stand in for the real ones, such as those that
+	// Argo CD masks. Such a value is a finding if a person owns it, and is never written.
+	Opaque [][]string
 	// Claims are those of other manifests on this object or on its namespace.
 	Claims []Claim
 	// EncryptedSecrets names the Secrets that kustomize generates from encrypted

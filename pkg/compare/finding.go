@@ -37,6 +37,8 @@ type Finding struct {
 	Change Change
 	// Desired and Live are nil on the side that lacks the field. A Secret's are masked.
 	Desired, Live json.RawMessage
+	// Masked is set if all or part of either value is hidden, as a credential.
+	Masked bool
 	// DesiredSum and LiveSum tell whether a value, masked or not, has changed
 	// between two findings. They mean nothing outside this process.
 	DesiredSum, LiveSum uint64

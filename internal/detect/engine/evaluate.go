@@ -267,7 +267,7 @@ func (e *evaluator) input(id object.ID, d declaration, live *object.Live) (compa
 		ID: id, APIVersion: d.manifest.APIVersion, Desired: d.manifest.JSON, Live: live,
 		Schema: d.kind.Schema, ServerMinor: d.kind.ServerMinor,
 		Autoscalers: autoscalers, AutoscalersUnreadable: err != nil,
-		Rules: policy.Rules, Sensitive: policy.Sensitive[d.manifest],
+		Rules: policy.Rules, Sensitive: policy.Sensitive[d.manifest], Opaque: policy.Opaque[d.manifest],
 		Claims: related.claimsOn(id), EncryptedSecrets: related.encryptedSecrets,
 	}, err
 }

@@ -66,7 +66,7 @@ func (m *reportMeta) addErrors(application string, errs []*manifest.Error) {
 }
 
 func describeApplication(a *source.Application) report.Application {
-	described := report.Application{Name: a.Name, State: report.Covered, Revision: a.Manifests.Revision}
+	described := report.Application{Name: a.Name, State: report.Covered, Revision: a.Manifests.Revision, Behind: a.Behind}
 	switch {
 	case len(a.Manifests.Errors) > 0:
 		described.State, described.Reason = report.Failed, a.Manifests.Errors[0].Err.Error()

@@ -76,7 +76,7 @@ func (e *evaluation) describe() *report.Object {
 		entry := c.history.Entries[i]
 		o.Fields = append(o.Fields, report.Field{
 			Path: f.Path.String(), Change: string(f.Change), Source: locate(f.Steps).String(),
-			Desired: f.Desired, Live: f.Live, Manager: f.Manager, Hint: f.Hint,
+			Desired: f.Desired, Live: f.Live, Masked: f.Masked, Manager: f.Manager, Hint: f.Hint,
 			User: entry.User, Cause: entry.Cause, Time: entry.Changed, FirstSeen: entry.FirstSeen,
 		})
 	}

@@ -42,7 +42,7 @@ func (f *follower) newApplication(id releaseID, in applicationInput) *source.App
 	a := &source.Application{Name: id.application(), Manifests: &manifest.Snapshot{}, Policy: policy, Uncovered: in.absent}
 	if r := in.release; r != nil {
 		a.Manifests, a.Uncovered = without(r.manifests, in.outranked), r.uncovered
-		policy.Namespace, policy.Upcoming = r.namespace, r.upcoming
+		policy.Namespace, policy.Upcoming, policy.Deployed = r.namespace, r.upcoming, true
 		policy.Current = isCurrent(f.metadata, r.storage, id, r.versions)
 		policy.ReadOnly = cmp.Or(in.terms.ReadOnly, r.readOnly)
 	}
