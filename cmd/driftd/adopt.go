@@ -15,6 +15,7 @@ import (
 	"github.com/driftd/driftd/internal/output/text"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/source"
+	"github.com/driftd/driftd/internal/source/git"
 	"github.com/driftd/driftd/internal/write/adopt"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/informer"
@@ -188,7 +189,7 @@ func realFolders(paths []string) (folders []string) {
 
 // patchPath names a file as git does: from the top of its checkout, or else from the working folder.
 func patchPath(path string) string {
-	if top, _ := manifest.FindRepository(filepath.Dir(path)); top != "" {
+	if top, _ := git.FindRepository(filepath.Dir(path)); top != "" {
 		if relative, err := filepath.Rel(top, path); err == nil {
 			return filepath.ToSlash(relative)
 		}

@@ -11,8 +11,8 @@ import (
 
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/source"
+	"github.com/driftd/driftd/internal/source/files"
 	"github.com/driftd/driftd/pkg/informer"
-	"github.com/driftd/driftd/pkg/manifest"
 )
 
 // sourceFlags say where the desired objects come from, beside the paths.
@@ -65,29 +65,29 @@ func (g *options) open(cmd *cobra.Command, args []string, how reading) (source.S
 	return desired, c, err
 }
 
-func (g *options) manifestOptions(cmd *cobra.Command, args []string) manifest.Options {
-	return manifest.Options{Paths: g.paths(args), Exclude: g.sources.exclude, Stdin: cmd.InOrStdin()}
+func (g *options) manifestOptions(cmd *cobra.Command, args []string) files.Options {
+	return files.Options{Paths: g.paths(args), Exclude: g.sources.exclude, Stdin: cmd.InOrStdin()}
 }
 
 // newSource joins all the sources that the flags name. Each follows those before it.
 // For a command that can work without a cluster, c.Client may be nil.
-func (g *options) newSource(files manifest.Options, c *cluster, how reading) (source.Source, error) {
+func (g *options) newSource(manifests files.Options, c *cluster, how reading) (source.Source, error) {
 	f := &g.sources
-	if err := errors.Join(f.gitOps.validate(files.Paths), g.readConfig()); err != nil {
+	if err := errors.Join(f.gitOps.validate(manifests.Paths), g.readConfig()); err != nil {
 		return nil, err
 	}
-	files.Tools = g.comparator.Tools()
+	manifests.Tools = g.comparator.Tools()
 
 	var sources []source.Source
-	if len(files.Paths) > 0 {
-		loader, err := manifest.NewLoader(files)
+	if len(manifests.Paths) > 0 {
+		loader, err := files.NewLoader(manifests)
 		if err != nil {
 			return nil, err
 		}
 		sources = append(sources, source.Folder{Loader: loader, Namespace: c.Namespace, Once: !how.watchFiles})
 	}
 	if f.gitOps.enabled {
-		built, err := f.gitOps.newSource(files, c, how, g.log)
+		built, err := f.gitOps.newSource(manifests, c, how, g.log)
 		if err != nil {
 			return nil, err
 		}

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/driftd/driftd/internal/source"
+	"github.com/driftd/driftd/internal/source/files"
 	"github.com/driftd/driftd/internal/source/gitops"
-	"github.com/driftd/driftd/pkg/manifest"
 )
 
 // gitOpsFlags say whether to follow Flux and Argo CD, and in which checkouts.
@@ -32,9 +32,9 @@ func (f *gitOpsFlags) validate(paths []string) error {
 	return nil
 }
 
-func (f *gitOpsFlags) newSource(files manifest.Options, c *cluster, how reading, log *slog.Logger) (source.Source, error) {
+func (f *gitOpsFlags) newSource(manifests files.Options, c *cluster, how reading, log *slog.Logger) (source.Source, error) {
 	return gitops.New(gitops.Options{
-		Paths: files.Paths, Repos: f.repos, Overlay: files.Overlay, Client: c.Client,
+		Paths: manifests.Paths, Repos: f.repos, Overlay: manifests.Overlay, Client: c.Client,
 		Once: !how.watchFiles, NoWrites: !how.watchFiles, Log: log,
 	})
 }

@@ -3,12 +3,13 @@ package source
 import (
 	"context"
 
+	"github.com/driftd/driftd/internal/source/files"
 	"github.com/driftd/driftd/pkg/manifest"
 )
 
 // Folder supplies the manifests at the paths on the command line, as one application with no name.
 type Folder struct {
-	Loader *manifest.Loader
+	Loader *files.Loader
 	// Namespace is for objects that name none.
 	Namespace string
 	// Once reads the files without watching them.

@@ -1,6 +1,8 @@
 package manifest
 
 import (
+	"bytes"
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,7 +25,7 @@ const (
 
 // object files the mapping at c as an object, a list of them, something to
 // skip or an error. If c is an item, list is the list that it is in.
-func (p *parser) object(c cursor, list *Object) {
+func (p *Parser) object(c cursor, list *Object) {
 	top := p.fields(c)
 	if list == nil && !top.resemblesManifest() {
 		p.err = nil // an odd key in a foreign file is not ours to judge
@@ -44,11 +46,11 @@ func (p *parser) object(c cursor, list *Object) {
 	case encrypted && strings.Contains(o.APIVersion+o.Kind+o.Namespace+o.Name, sopsMarker):
 		p.skipped = append(p.skipped, Skipped{Source: o.Source, Reason: skipEncrypted + ", name and all", Unread: true})
 	case o.Kind == "" || o.APIVersion == "":
-		p.fail(errorAt(c.Line, ReasonInvalid, "%s", top.missingType(o)))
-	case p.tools.IsDocument(o.GroupVersionKind().GroupKind()):
+		p.fail(Errorf(c.Line, ReasonInvalid, "%s", top.missingType(o)))
+	case p.Tools.IsDocument(o.GroupVersionKind().GroupKind()):
 		p.skipped = append(p.skipped, Skipped{Source: o.Source, Reason: "not a manifest: it configures a tool"})
 	case !validAPIVersion(o.APIVersion):
-		p.fail(errorAt(c.Line, ReasonInvalid, "apiVersion is neither VERSION nor GROUP/VERSION"))
+		p.fail(Errorf(c.Line, ReasonInvalid, "apiVersion is neither VERSION nor GROUP/VERSION"))
 	case o.Kind == "List" || top.has("items") && (strings.HasSuffix(o.Kind, "List") || o.Name == ""):
 		if encrypted { // its items would not show that they are
 			reason = skipEncrypted
@@ -61,10 +63,10 @@ func (p *parser) object(c cursor, list *Object) {
 	}
 }
 
-func (p *parser) declare(o *Object, c cursor, top fields) {
+func (p *Parser) declare(o *Object, c cursor, top fields) {
 	o.JSON, o.lines = p.encode(c)
 	if o.Name == "" {
-		p.fail(errorAt(c.Line, ReasonInvalid, "the object has no metadata.name"))
+		p.fail(Errorf(c.Line, ReasonInvalid, "the object has no metadata.name"))
 	}
 	if p.err != nil {
 		return
@@ -85,7 +87,7 @@ func (p *parser) declare(o *Object, c cursor, top fields) {
 	}
 }
 
-func (p *parser) identify(top fields, line int) *Object {
+func (p *Parser) identify(top fields, line int) *Object {
 	metadata := p.fields(p.field(top, "metadata"))
 	return &Object{
 		APIVersion: p.intern(p.text(top, "apiVersion")),
@@ -93,18 +95,18 @@ func (p *parser) identify(top fields, line int) *Object {
 		Namespace:  p.intern(p.text(metadata, "namespace")),
 		Name:       strings.Clone(p.text(metadata, "name")),
 		Source:     Source{File: p.file, Line: p.before + line},
-		unit:       p.file,
+		Unit:       p.file,
 	}
 }
 
 // items reads the items of a list. If there is a reason to skip the list, it holds for each.
-func (p *parser) items(top fields, list *Object, reason string) {
+func (p *Parser) items(top fields, list *Object, reason string) {
 	items := p.field(top, "items")
 	if p.isNull(items) {
 		return
 	}
 	if items.Kind != yaml.SequenceNode {
-		p.fail(errorAt(items.Line, ReasonInvalid, "items is not a list"))
+		p.fail(Errorf(items.Line, ReasonInvalid, "items is not a list"))
 		return
 	}
 	first := len(p.objects)
@@ -112,7 +114,7 @@ func (p *parser) items(top fields, list *Object, reason string) {
 		if item := p.enter(n, items.place); item.is(yaml.MappingNode) {
 			p.object(item, list)
 		} else {
-			p.fail(errorAt(n.Line, ReasonInvalid, "the item is not an object"))
+			p.fail(Errorf(n.Line, ReasonInvalid, "the item is not an object"))
 		}
 		if p.err != nil && p.err.Reason == ReasonLimit {
 			break
@@ -121,23 +123,24 @@ func (p *parser) items(top fields, list *Object, reason string) {
 	}
 	if reason != "" {
 		for _, o := range p.objects[first:] {
-			p.skipped = append(p.skipped, o.skipped(reason))
+			p.skipped = append(p.skipped, o.Skip(reason))
 		}
 		p.objects = p.objects[:first]
 	}
 }
 
-func (o *Object) skipped(reason string) Skipped {
+// Skip returns the record that o is left out, which keeps only its name.
+func (o *Object) Skip(reason string) Skipped {
 	name := *o
 	name.JSON, name.lines = nil, ""
 	return Skipped{Source: o.Source, Reason: reason, Object: &name}
 }
 
-func (p *parser) skipReason(o *Object, top fields) string {
+func (p *Parser) skipReason(o *Object, top fields) string {
 	metadata := p.fields(p.field(top, "metadata"))
 	annotations := p.fields(p.field(metadata, "annotations"))
 	marks := knowntools.Metadata{Labels: memberTexts(p.fields(p.field(metadata, "labels"))), Annotations: memberTexts(annotations)}
-	switch tool, mark := p.tools.Hook(marks); {
+	switch tool, mark := p.Tools.Hook(marks); {
 	case strings.HasPrefix(mark, "helm.sh/hook: test"):
 		return skipTest
 	case strings.HasPrefix(mark, "helm.sh/hook:"):
@@ -166,6 +169,23 @@ func memberTexts(f fields) map[string]string {
 		}
 	}
 	return values
+}
+
+// IsLocalConfig reports whether s is an object that only configures kustomize.
+func (s Skipped) IsLocalConfig() bool { return s.Reason == skipLocalConfig }
+
+// SkipEncrypted returns the record for o if it is a Secret that kustomize has generated from an encrypted file.
+func (o *Object) SkipEncrypted() (Skipped, bool) {
+	var secret struct{ Data map[string][]byte }
+	if o.Kind != "Secret" || !hasNameHash(o.Name) || json.Unmarshal(o.JSON, &secret) != nil {
+		return Skipped{}, false
+	}
+	for _, value := range secret.Data {
+		if bytes.Contains(value, []byte(sopsMarker)) {
+			return o.Skip(skipEncrypted), true
+		}
+	}
+	return Skipped{}, false
 }
 
 // nameHash is the suffix that kustomize gives a generated name.

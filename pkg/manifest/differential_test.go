@@ -56,7 +56,7 @@ var deliberate = regexp.MustCompile(`(?m)^(---|\.\.\.|%)|[\r\x{85}\x{2028}\x{202
 
 func agree(t *testing.T, text string) {
 	t.Helper()
-	got := new(parser).parse("a.yaml", []byte(text))
+	got := new(Parser).parse("a.yaml", []byte(text))
 	want, err := yaml.YAMLToJSON([]byte(text))
 	if err != nil {
 		return // reading more than kubectl does is no harm

@@ -95,7 +95,7 @@ func (e *encoder) value(c cursor) {
 	case c.is(yaml.ScalarNode):
 		var err error
 		if e.out, err = e.scalar(c).appendJSON(e.out); err != nil {
-			e.fail(errorAt(c.Line, ReasonSyntax, "JSON has no infinity or NaN: quote the value"))
+			e.fail(Errorf(c.Line, ReasonSyntax, "JSON has no infinity or NaN: quote the value"))
 		}
 	}
 }
@@ -164,7 +164,7 @@ func (e *encoder) appendMerged(members []member, value *yaml.Node, at place) []m
 	for _, source := range slices.Backward(sources) {
 		c := e.enter(source, at)
 		if !c.is(yaml.MappingNode) {
-			e.fail(errorAt(source.Line, ReasonSyntax, "<< takes a mapping, or a list of them"))
+			e.fail(Errorf(source.Line, ReasonSyntax, "<< takes a mapping, or a list of them"))
 		}
 		members = e.appendMembers(members, c)
 	}
@@ -177,16 +177,16 @@ func (e *encoder) key(c cursor) string {
 	}
 	if c.Kind != yaml.ScalarNode {
 		// That is how YAML reads {{ .Values.name }}.
-		e.fail(errorAt(c.Line, ReasonSyntax, "a key is a mapping or a list; %s", hintTemplate))
+		e.fail(Errorf(c.Line, ReasonSyntax, "a key is a mapping or a list; %s", hintTemplate))
 		return ""
 	}
 	s := e.scalar(c)
 	if s.typ == nullType {
-		e.fail(errorAt(c.Line, ReasonSyntax, "a key is null: quote it"))
+		e.fail(Errorf(c.Line, ReasonSyntax, "a key is null: quote it"))
 	}
 	// Indented by such a space, a field silently moves out of its parent.
 	if first, size := utf8.DecodeRuneInString(c.Value); size > 1 && c.Style == 0 && strings.ContainsRune(invisible, first) {
-		e.fail(errorAt(c.Line, ReasonSyntax, "%s", hintSpace))
+		e.fail(Errorf(c.Line, ReasonSyntax, "%s", hintSpace))
 	}
 	return s.key()
 }

@@ -16,13 +16,13 @@ const byteOrderMark = "\ufeff"
 // decodeText returns data as UTF-8 with Unix line ends and no byte order marks, unless it is too dense to parse.
 func decodeText(data []byte) (string, *Error) {
 	if bytes.HasPrefix(data, []byte("\x00GITCRYPT")) {
-		return "", errorAt(0, ReasonSyntax, "encrypted with git-crypt: unlock the repository")
+		return "", Errorf(0, ReasonSyntax, "encrypted with git-crypt: unlock the repository")
 	}
 	if wide := WideEncoding(data); wide != nil {
 		decoded, err := wide.NewDecoder().Bytes(data)
 		// The decoder replaces what it cannot read, and does not say so.
 		if err != nil || bytes.ContainsRune(decoded, utf8.RuneError) {
-			return "", errorAt(0, ReasonSyntax, "damaged UTF-16 or UTF-32: save the file as UTF-8")
+			return "", Errorf(0, ReasonSyntax, "damaged UTF-16 or UTF-32: save the file as UTF-8")
 		}
 		data = decoded
 	}
@@ -33,11 +33,11 @@ func decodeText(data []byte) (string, *Error) {
 	text = strings.ReplaceAll(text, "\n"+byteOrderMark, "\n")
 
 	if at := strings.IndexByte(text, 0); at >= 0 {
-		return "", errorAt(lineOf(text, at), ReasonSyntax, "holds a NUL byte: the file is binary, damaged, or in two encodings")
+		return "", Errorf(lineOf(text, at), ReasonSyntax, "holds a NUL byte: the file is binary, damaged, or in two encodings")
 	}
 	if !utf8.ValidString(text) {
 		at := strings.IndexRune(text, utf8.RuneError)
-		return "", errorAt(lineOf(text, at), ReasonSyntax, "not valid UTF-8: save the file in that encoding")
+		return "", Errorf(lineOf(text, at), ReasonSyntax, "not valid UTF-8: save the file in that encoding")
 	}
 	if err := checkDensity(text); err != nil {
 		return "", err
@@ -62,6 +62,15 @@ func WideEncoding(data []byte) encoding.Encoding {
 		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
 	}
 	return nil
+}
+
+// Text returns a file as the UTF-8 that [Parse] reads. Its error is an *Error.
+func Text(file string, data []byte) (string, error) {
+	text, err := decodeText(data)
+	if err != nil {
+		return "", err.In(file)
+	}
+	return text, nil
 }
 
 func lineOf(text string, offset int) int {

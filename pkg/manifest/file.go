@@ -2,84 +2,68 @@ package manifest
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"syscall"
-	"time"
 )
-
-// stamp is what the file system tells of a file's version.
-type stamp struct {
-	size, modified, changed int64
-	inode                   uint64
-}
-
-// version identifies the content that a file had when it was read.
-type version struct {
-	stamp stamp
-	sum   [sha256.Size]byte
-	// recent is set if the file was so new that another write could leave the same stamp.
-	recent bool
-}
-
-// timestampGrain is the coarsest clock that a file system is likely to have.
-const timestampGrain = 2 * time.Second
-
-// unchanged reports whether the file is sure to be unchanged, without reading it.
-func (v version) unchanged(path string) bool {
-	if v.recent {
-		return false
-	}
-	info, err := os.Stat(path)
-	return err == nil && stampOf(info) == v.stamp
-}
 
 var errIrregular = errors.New("not a regular file")
 
-// readFile reads a regular file into buffer, and never blocks on anything else.
-func readFile(path string, buffer *bytes.Buffer) (version, *Error) {
+// ReadFile reads a regular file or a pipe, up to the size limit of a manifest. Its error is an *Error.
+func ReadFile(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err != nil || info.Mode()&fs.ModeNamedPipe == 0 {
+		return ReadRegularFile(path)
+	}
+	pipe, err := os.Open(path)
+	if err != nil {
+		return nil, Unreadable(err).In(path)
+	}
+	defer func() { _ = pipe.Close() }()
+	return ReadAll(path, pipe)
+}
+
+// ReadRegularFile is ReadFile for a caller that must not wait: it refuses a pipe.
+func ReadRegularFile(path string) ([]byte, error) {
 	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
-		return version{}, unreadable(err)
+		return nil, Unreadable(err).In(path)
 	}
 	defer func() { _ = f.Close() }()
 	info, err := f.Stat()
 	switch {
 	case err != nil:
-		return version{}, unreadable(err)
+		return nil, Unreadable(err).In(path)
 	case !info.Mode().IsRegular():
-		return version{}, unreadable(errIrregular)
+		return nil, Unreadable(errIrregular).In(path)
 	case info.Size() > maxFileSize:
-		return version{}, tooLarge()
+		return nil, tooLarge().In(path)
 	}
-	v := version{stamp: stampOf(info)}
-	v.recent = time.Since(time.Unix(0, v.stamp.changed)).Abs() < timestampGrain
-	buffer.Reset()
-	buffer.Grow(int(info.Size()) + bytes.MinRead)
-	if err := readAll(f, buffer); err != nil {
-		return version{}, err
-	}
-	v.sum = sha256.Sum256(buffer.Bytes())
-	return v, nil
+	return readAll(path, f, info.Size())
 }
 
-func readAll(r io.Reader, buffer *bytes.Buffer) *Error {
+// ReadAll reads a stream, up to the size limit of a manifest. Its error is an *Error with that name as its source.
+func ReadAll(name string, r io.Reader) ([]byte, error) { return readAll(name, r, 0) }
+
+func readAll(name string, r io.Reader, size int64) ([]byte, error) {
+	buffer := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
 	if _, err := buffer.ReadFrom(io.LimitReader(r, maxFileSize+1)); err != nil {
-		return unreadable(err)
+		return nil, Unreadable(err).In(name)
 	}
 	if buffer.Len() > maxFileSize {
-		return tooLarge()
+		return nil, tooLarge().In(name)
 	}
-	return nil
+	return buffer.Bytes(), nil
 }
 
-// unreadable drops the path from err, since the Error has a source of its own.
-func unreadable(err error) *Error {
+// Unreadable returns the Error for a failed read. The caller has yet to fill in its file.
+func Unreadable(err error) *Error {
+	if known, ok := errors.AsType[*Error](err); ok {
+		return &Error{Reason: known.Reason, Err: known.Err}
+	}
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
-	return errorAt(0, ReasonUnreadable, "cannot read: %w", err)
+	return Errorf(0, ReasonUnreadable, "cannot read: %w", err)
 }

@@ -110,11 +110,11 @@ func (r *jsonReader) explain(err error) *Error {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		cause, line = "it ends before its last bracket or quote is closed", r.line
 	case strings.HasPrefix(rest, "//") || strings.HasPrefix(rest, "/*"):
-		return errorAt(line, ReasonSyntax, "invalid JSON: %w", errComment)
+		return Errorf(line, ReasonSyntax, "invalid JSON: %w", errComment)
 	default:
 		if hint := hintAt(r.text, line); hint != "" {
 			cause = hint
 		}
 	}
-	return errorAt(line, ReasonSyntax, "invalid JSON: %s", cause)
+	return Errorf(line, ReasonSyntax, "invalid JSON: %s", cause)
 }

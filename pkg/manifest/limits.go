@@ -32,15 +32,15 @@ const (
 )
 
 func tooLarge() *Error {
-	return errorAt(0, ReasonLimit, "larger than %d MiB: split it into several files", maxFileSize>>20)
+	return Errorf(0, ReasonLimit, "larger than %d MiB: split it into several files", maxFileSize>>20)
 }
 
 func tooDeep(line int) *Error {
-	return errorAt(line, ReasonLimit, "nested more than %d levels deep, or an anchor contains itself", maxDepth)
+	return Errorf(line, ReasonLimit, "nested more than %d levels deep, or an anchor contains itself", maxDepth)
 }
 
 func tooManyAliases(line, limit int) *Error {
-	return errorAt(line, ReasonLimit, "aliases expand to more than %d MiB", limit>>20)
+	return Errorf(line, ReasonLimit, "aliases expand to more than %d MiB", limit>>20)
 }
 
 // checkDensity refuses, without parsing it, text that has too many nodes.
@@ -52,7 +52,7 @@ func checkDensity(text string) *Error {
 	for before, section := range sections(text) {
 		nodes := estimateNodes(section)
 		if total += documentCost + nodes; total > maxNodes || nodes > freeNodes+len(section)/bytesPerNode {
-			return errorAt(before+1, ReasonLimit, "too many keys, values or documents: split it into several files")
+			return Errorf(before+1, ReasonLimit, "too many keys, values or documents: split it into several files")
 		}
 	}
 	return nil
@@ -85,10 +85,10 @@ func estimateNodes(text string) int {
 // leaves syntax errors to that parser.
 func CheckLimits(file string, data []byte) error {
 	if len(data) > maxFileSize {
-		return tooLarge().in(file)
+		return tooLarge().In(file)
 	}
 	if err := checkLimits(string(data)); err != nil {
-		return err.in(file)
+		return err.In(file)
 	}
 	return nil
 }

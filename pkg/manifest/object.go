@@ -1,8 +1,9 @@
-// Package manifest turns files into desired objects, each with its file and
-// line, and watches the files for changes. It knows nothing of any cluster.
+// Package manifest parses YAML and JSON into desired objects, each with its
+// file and line. It knows nothing of any cluster.
 package manifest
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 
@@ -37,8 +38,10 @@ type Object struct {
 	// Stale marks the last good version of an object whose file no longer loads.
 	Stale bool
 
+	// Unit is the name of the file or kustomization that yields the object.
+	Unit string
+
 	lines  lineTable
-	unit   string // the name of the file or kustomization that yields it
 	origin *Origin
 }
 
@@ -123,12 +126,13 @@ type Error struct {
 	Err error
 }
 
-// errorAt returns an Error whose file the caller has yet to fill in.
-func errorAt(line int, reason, format string, args ...any) *Error {
+// Errorf returns an Error whose file the caller has yet to fill in.
+func Errorf(line int, reason, format string, args ...any) *Error {
 	return &Error{Source: Source{Line: line}, Reason: reason, Err: fmt.Errorf(format, args...)}
 }
 
-func (e *Error) in(file string) *Error {
+// In sets the file of e, and returns e.
+func (e *Error) In(file string) *Error {
 	e.Source.File = file
 	return e
 }
@@ -136,3 +140,10 @@ func (e *Error) in(file string) *Error {
 func (e *Error) Error() string { return e.Source.String() + ": " + e.Err.Error() }
 
 func (e *Error) Unwrap() error { return e.Err }
+
+// ErrOutside is the cause of an Error for a path that leads out of a repository.
+var ErrOutside = errors.New("the path leads out of the repository")
+
+// ErrNotBuilt matches the Error for a sound kustomization that needs what
+// driftd never does: a download, a plugin or Helm.
+var ErrNotBuilt = errors.New("driftd does not build this")

@@ -20,23 +20,19 @@ type content struct {
 
 func failure(err *Error) content { return content{errors: []*Error{err}} }
 
-func (c content) setOrigin(origin *Origin) {
-	for _, o := range c.objects {
-		o.origin = origin
-	}
-}
-
 func skip(name, reason string) content {
 	return content{skipped: []Skipped{{Source: Source{File: name}, Reason: reason}}}
 }
 
-// parser turns text into objects. It reuses its buffers, so each goroutine needs its own.
-type parser struct {
+// Parser turns text into objects. It reuses its buffers, so each goroutine needs its own.
+type Parser struct {
+	// Tools says which objects are hooks, and which documents never reach a cluster. Nil is the built-in table.
+	Tools *knowntools.Table
+
 	encoder
 	json   jsonReader
 	simple simpleReader
 	words  map[string]string
-	tools  *knowntools.Table
 
 	// These describe the file being read.
 	content
@@ -48,11 +44,23 @@ type parser struct {
 // maxErrors is how many errors of one file are listed.
 const maxErrors = 1000
 
+// Parse reads manifests that are already in memory as if they were a file of
+// that name. Data that declares nothing gives an empty snapshot, not an error.
+func Parse(file string, data []byte) *Snapshot { return new(Parser).Parse(file, data) }
+
+// Parse is like the function [Parse], with the parser's tools.
+func (p *Parser) Parse(file string, data []byte) *Snapshot {
+	if len(data) > maxFileSize {
+		return Failure(tooLarge().In(file))
+	}
+	return p.parse(file, data).snapshot()
+}
+
 // parse reads one file. What it returns does not refer to data.
-func (p *parser) parse(file string, data []byte) content {
+func (p *Parser) parse(file string, data []byte) content {
 	text, err := decodeText(data)
 	if err != nil {
-		return failure(err.in(file))
+		return failure(err.In(file))
 	}
 	p.begin(file)
 	for before, section := range sections(text) {
@@ -80,22 +88,22 @@ func (p *parser) parse(file string, data []byte) content {
 	}
 	// Among manifests, this is more likely half of one.
 	for _, line := range p.foreign {
-		p.errors = append(p.errors, errorAt(line, ReasonInvalid, "the document has no apiVersion and no kind").in(file))
+		p.errors = append(p.errors, Errorf(line, ReasonInvalid, "the document has no apiVersion and no kind").In(file))
 	}
 	slices.SortStableFunc(p.errors, func(a, b *Error) int { return a.Source.Line - b.Source.Line })
 	if len(p.errors) > maxErrors {
-		rest := errorAt(p.errors[maxErrors].Source.Line, ReasonLimit, "%d more errors from here on are not listed", len(p.errors)-maxErrors)
-		p.errors = append(slices.Clone(p.errors[:maxErrors]), rest.in(file))
+		rest := Errorf(p.errors[maxErrors].Source.Line, ReasonLimit, "%d more errors from here on are not listed", len(p.errors)-maxErrors)
+		p.errors = append(slices.Clone(p.errors[:maxErrors]), rest.In(file))
 	}
 	return p.content
 }
 
-func (p *parser) begin(file string) {
+func (p *Parser) begin(file string) {
 	p.content, p.file, p.before, p.foreign, p.expanded = content{}, file, 0, nil, 0
 }
 
 // documents reads a section as kubectl does: as a stream of JSON values if it can, else as YAML.
-func (p *parser) documents(section string) ([]*yaml.Node, *Error) {
+func (p *Parser) documents(section string) ([]*yaml.Node, *Error) {
 	var jsonErr *Error
 	named := strings.EqualFold(path.Ext(p.file), ".json")
 	if rest, braced := strings.CutPrefix(strings.TrimLeft(section, " \t\n"), "{"); braced || named {
@@ -123,7 +131,7 @@ func (p *parser) documents(section string) ([]*yaml.Node, *Error) {
 	return []*yaml.Node{n}, nil
 }
 
-func (p *parser) document(n *yaml.Node) {
+func (p *Parser) document(n *yaml.Node) {
 	p.err = nil
 	switch c := p.enter(n, place{}); {
 	case c.is(yaml.MappingNode):
@@ -133,34 +141,34 @@ func (p *parser) document(n *yaml.Node) {
 			f := p.fields(p.enter(element, c.place))
 			return f.has("apiVersion") && f.has("kind")
 		}) {
-			p.fail(errorAt(c.Line, ReasonInvalid, "a bare list of objects: separate them with ---, or make them the items of a List"))
+			p.fail(Errorf(c.Line, ReasonInvalid, "a bare list of objects: separate them with ---, or make them the items of a List"))
 		} else {
 			p.foreign = append(p.foreign, p.before+c.Line)
 		}
 	case p.isNull(c):
 	case strings.HasPrefix(c.Value, "version https://git-lfs"):
-		p.fail(errorAt(c.Line, ReasonInvalid, "a Git LFS pointer, not the file itself: run git lfs pull"))
+		p.fail(Errorf(c.Line, ReasonInvalid, "a Git LFS pointer, not the file itself: run git lfs pull"))
 	default:
-		p.fail(errorAt(c.Line, ReasonInvalid, "the document is plain text, not an object: each key needs a colon and a space"))
+		p.fail(Errorf(c.Line, ReasonInvalid, "the document is plain text, not an object: each key needs a colon and a space"))
 	}
 	p.flush()
 }
 
 // flush records the encoder's failure, if any, and lets it go on.
-func (p *parser) flush() {
+func (p *Parser) flush() {
 	if p.err != nil {
 		p.reject(p.err)
 		p.err = nil
 	}
 }
 
-func (p *parser) reject(err *Error) {
+func (p *Parser) reject(err *Error) {
 	err.Source.Line += p.before
-	p.errors = append(p.errors, err.in(p.file))
+	p.errors = append(p.errors, err.In(p.file))
 }
 
 // intern returns a copy of word that is shared with its other uses.
-func (p *parser) intern(word string) string {
+func (p *Parser) intern(word string) string {
 	shared, ok := p.words[word]
 	if !ok {
 		if p.words == nil {
@@ -175,7 +183,7 @@ func (p *parser) intern(word string) string {
 // fields is the members of a mapping, in the order written.
 type fields []member
 
-func (p *parser) fields(c cursor) fields {
+func (p *Parser) fields(c cursor) fields {
 	return p.appendMembers(nil, c)
 }
 
@@ -183,7 +191,7 @@ func (f fields) has(key string) bool {
 	return slices.ContainsFunc(f, func(m member) bool { return m.key == key })
 }
 
-func (p *parser) field(f fields, key string) cursor {
+func (p *Parser) field(f fields, key string) cursor {
 	for _, m := range slices.Backward(f) {
 		if m.key == key {
 			return p.enter(m.value, m.place)
@@ -192,12 +200,12 @@ func (p *parser) field(f fields, key string) cursor {
 	return cursor{}
 }
 
-func (p *parser) isNull(c cursor) bool {
+func (p *Parser) isNull(c cursor) bool {
 	return c.Node == nil || c.Kind == yaml.ScalarNode && p.scalar(c).typ == nullType
 }
 
 // text returns a field that must be a string, or "" if it is absent.
-func (p *parser) text(f fields, key string) string {
+func (p *Parser) text(f fields, key string) string {
 	c := p.field(f, key)
 	if p.isNull(c) {
 		return ""
@@ -208,6 +216,6 @@ func (p *parser) text(f fields, key string) string {
 		}
 	}
 	p.fields(c) // finds a template, which is the better message
-	p.fail(errorAt(c.Line, ReasonInvalid, "%s is not a string: quote it", key))
+	p.fail(Errorf(c.Line, ReasonInvalid, "%s is not a string: quote it", key))
 	return ""
 }

@@ -3,7 +3,6 @@ package manifest
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -61,7 +60,6 @@ func TestRefusals(t *testing.T) {
 		"a run-on kind":  {"apiVersion: v1\nkind: Secret\n  password hush\nmetadata: {name: a}", "stdin:1: the object's kind has a space"},
 		"a chart's file": {"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: '{{ .Release.Name }}'}\ndata: {}", "this looks like a template"},
 		"a huge number":  {`{"apiVersion": "v1", "kind": "A", "metadata": {"name": "a"}, "z": 1e999}`, "stdin:1: a value does not fit"},
-		"nothing":        {"", "stdin: no Kubernetes objects here: did the command before the pipe fail?"},
 		"aliases":        {header + laughs, "aliases expand to more than 32 MiB"},
 		"merges":         {header + merges, "aliases expand to more than 32 MiB"},
 		"a cycle":        {header + "a: &a [*a]", "stdin:4: nested more than 500"},
@@ -77,16 +75,6 @@ func TestRefusals(t *testing.T) {
 			}
 		})
 	}
-}
-
-func TestFileSize(t *testing.T) {
-	t.Parallel()
-	file := filepath.Join(t.TempDir(), "big.json")
-	write(t, file, `{"apiVersion":"v1","kind":"A","metadata":{"name":"a"},"z":"`+strings.Repeat("x", 21<<20)+`"}`)
-	l := loaderOf(t, file)
-	expect(t, l.Load(), "a")
-	must(t, os.Truncate(file, maxFileSize+1))
-	expect(t, l.Load(), "a(stale) !"+ReasonLimit)
 }
 
 func TestLocate(t *testing.T) {
@@ -127,7 +115,7 @@ apiVersion: v1
 
 // FuzzParse holds that any input is accounted for, and that each object is sound JSON that reads back the same.
 func FuzzParse(f *testing.F) {
-	cases, err := filepath.Glob("testdata/cases/*.txtar")
+	cases, err := filepath.Glob("../../internal/source/files/testdata/cases/*.txtar")
 	must(f, err)
 	for _, file := range cases {
 		archive, err := txtar.ParseFile(file)
@@ -137,7 +125,7 @@ func FuzzParse(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		c := new(parser).parse("a.yaml", data)
+		c := new(Parser).parse("a.yaml", data)
 		if len(c.objects)+len(c.errors)+len(c.skipped) == 0 {
 			t.Fatal("the file vanished without a word")
 		}
@@ -145,7 +133,7 @@ func FuzzParse(f *testing.F) {
 			if !json.Valid(o.JSON) || o.Name == "" || o.Locate([]string{"metadata", "name"}).Line < 1 {
 				t.Fatalf("a bad object at %s: %s", o.Source, o.JSON)
 			}
-			again := new(parser).parse("a.json", o.JSON)
+			again := new(Parser).parse("a.json", o.JSON)
 			if len(again.objects) != 1 || again.objects[0].identity() != o.identity() {
 				t.Fatalf("%s does not read back: %v", o.JSON, again.errors)
 			}

@@ -55,7 +55,7 @@ func resolveTagged(n *yaml.Node) (scalar, *Error) {
 	case "!!binary":
 		data, err := base64.StdEncoding.DecodeString(n.Value)
 		if err != nil {
-			return scalar{}, errorAt(n.Line, ReasonSyntax, "a !!binary value is not base64")
+			return scalar{}, Errorf(n.Line, ReasonSyntax, "a !!binary value is not base64")
 		}
 		// By way of runes, each invalid byte becomes U+FFFD.
 		return scalar{text: string(bytes.Runes(data))}, nil
@@ -68,7 +68,7 @@ func resolveTagged(n *yaml.Node) (scalar, *Error) {
 		return scalar{typ: floatType, float: f}, nil
 	}
 	if s.typ != want {
-		return scalar{}, errorAt(n.Line, ReasonSyntax, "a value does not fit its tag %s", n.Tag)
+		return scalar{}, Errorf(n.Line, ReasonSyntax, "a value does not fit its tag %s", n.Tag)
 	}
 	return s, nil
 }

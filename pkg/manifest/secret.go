@@ -3,7 +3,7 @@ package manifest
 import "strings"
 
 // checkSecretIdentity refuses what may be a Secret, if a slip has put its values where they would be shown.
-func (p *parser) checkSecretIdentity(o *Object, top fields, line int) {
+func (p *Parser) checkSecretIdentity(o *Object, top fields, line int) {
 	kind, _, _ := strings.Cut(o.Kind, " ")
 	if !strings.EqualFold(kind, "Secret") && !top.has("stringData") && !top.has("data") {
 		return
@@ -17,10 +17,10 @@ func (p *parser) checkSecretIdentity(o *Object, top fields, line int) {
 		if strings.Contains(field[1], "{{") {
 			hint = hintTemplate
 		}
-		p.fail(errorAt(line, ReasonInvalid, "the object's %s has a space in it: %s", field[0], hint))
+		p.fail(Errorf(line, ReasonInvalid, "the object's %s has a space in it: %s", field[0], hint))
 	}
 	if o.Kind == "ConfigMap" && top.keepsDataOfSecret() {
-		p.fail(errorAt(line, ReasonInvalid, "the ConfigMap would take the data of the Secret above it: is a --- missing?"))
+		p.fail(Errorf(line, ReasonInvalid, "the ConfigMap would take the data of the Secret above it: is a --- missing?"))
 	}
 }
 

@@ -106,7 +106,7 @@ func explainYAML(text string, err error) *Error {
 	if hint := hintAt(text, line); hint != "" {
 		problem += "; " + hint
 	}
-	return errorAt(line, ReasonSyntax, "invalid YAML: %s", problem)
+	return Errorf(line, ReasonSyntax, "invalid YAML: %s", problem)
 }
 
 // firstFailingLine bisects for the shortest head of text that has the problem.

@@ -21,7 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/driftd/driftd/internal/report"
-	"github.com/driftd/driftd/pkg/manifest"
+	"github.com/driftd/driftd/internal/source/files"
 	"github.com/driftd/driftd/test/cases"
 	"github.com/driftd/driftd/test/harness"
 )
@@ -61,7 +61,7 @@ func (r *recorder) record(t *testing.T, e *harness.Env, c cases.Case, verdicts *
 		return
 	}
 	s := connect(t, e)
-	loader, err := manifest.NewLoader(manifest.Options{Paths: []string{e.Manifests}})
+	loader, err := files.NewLoader(files.Options{Paths: []string{e.Manifests}})
 	must(t, err)
 	var desired, live, want bytes.Buffer
 	for _, o := range loader.Load().Objects {

@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/driftd/driftd/internal/source"
+	"github.com/driftd/driftd/internal/source/files"
 	"github.com/driftd/driftd/pkg/informer"
-	"github.com/driftd/driftd/pkg/manifest"
 )
 
 // everyKind serves each kind under its lower-case plural, but none of example.com.
@@ -28,7 +28,7 @@ func (everyKind) Preferred(kind schema.GroupKind) (informer.Resource, error) {
 
 func application(t *testing.T, name string, policy source.Policy, documents ...string) *source.Snapshot {
 	t.Helper()
-	loader, err := manifest.NewLoader(manifest.Options{Paths: []string{"-"}, Stdin: strings.NewReader(strings.Join(documents, "\n---\n"))})
+	loader, err := files.NewLoader(files.Options{Paths: []string{"-"}, Stdin: strings.NewReader(strings.Join(documents, "\n---\n"))})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -16,8 +16,8 @@ import (
 
 	"github.com/driftd/driftd/internal/command/render"
 	"github.com/driftd/driftd/internal/source"
+	"github.com/driftd/driftd/internal/source/files"
 	"github.com/driftd/driftd/internal/source/gitops"
-	"github.com/driftd/driftd/pkg/manifest"
 )
 
 var update = flag.Bool("update", false, "rewrite what the cases in testdata want")
@@ -92,7 +92,7 @@ func write(t *testing.T, dir, name, content string) {
 func follow(t *testing.T, dir string, options gitops.Options) source.Source {
 	t.Helper()
 	options.Paths = []string{filepath.Join(dir, "entry")}
-	loader, err := manifest.NewLoader(manifest.Options{Paths: options.Paths})
+	loader, err := files.NewLoader(files.Options{Paths: options.Paths})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -13,11 +13,11 @@ import (
 	"sync/atomic"
 
 	"github.com/driftd/driftd/internal/source"
+	"github.com/driftd/driftd/internal/source/files"
 	"github.com/driftd/driftd/internal/source/gitops/build"
 	"github.com/driftd/driftd/internal/source/gitops/repository"
 	"github.com/driftd/driftd/internal/wake"
 	"github.com/driftd/driftd/pkg/informer"
-	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -31,7 +31,7 @@ type Options struct {
 	Once bool
 	// NoWrites promises that nothing will be repaired. That saves reading from the cluster what is suspended.
 	NoWrites bool
-	// Overlay has content to read in place of files, as [manifest.Options.Overlay] does.
+	// Overlay has content to read in place of files, as [files.Options.Overlay] does.
 	Overlay map[string][]byte
 	// Log gets a debug line for each build. It may be nil.
 	Log *slog.Logger
@@ -80,13 +80,13 @@ func (s *Source) Run(ctx context.Context, publish func(*source.Snapshot)) {
 	if s.options.Client != nil {
 		u.cluster = cluster
 	}
-	files := &fileWatch{changed: make(chan []*manifest.Inputs)}
-	defer files.close()
+	watch := &fileWatch{changed: make(chan []*files.Inputs)}
+	defer watch.close()
 
 	publisher := source.NewPublisher(publish)
 	defer publisher.Idle()
 	var last *source.Snapshot
-	var changed []*manifest.Inputs
+	var changed []*files.Inputs
 	for {
 		publisher.Reading()
 		snapshot := u.update(ctx, s.upstream.Load(), changed)
@@ -103,13 +103,13 @@ func (s *Source) Run(ctx context.Context, publish func(*source.Snapshot)) {
 			return
 		}
 
-		files.watch(ctx, u.inputs())
+		watch.watch(ctx, u.inputs())
 		select {
 		case <-ctx.Done():
 			return
 		case <-s.followed:
 		case <-cluster.changed:
-		case changed = <-files.changed:
+		case changed = <-watch.changed:
 		case <-cluster.discoveryDue():
 			publisher.Reading()
 			_, _ = cluster.discover() // the builds that need it report the error
@@ -117,24 +117,24 @@ func (s *Source) Run(ctx context.Context, publish func(*source.Snapshot)) {
 	}
 }
 
-// fileWatch runs a manifest.Watcher in the background.
+// fileWatch runs a files.Watcher in the background.
 type fileWatch struct {
-	changed chan []*manifest.Inputs
+	changed chan []*files.Inputs
 
-	watcher *manifest.Watcher
-	inputs  []*manifest.Inputs
+	watcher *files.Watcher
+	inputs  []*files.Inputs
 	cancel  context.CancelFunc
 	running sync.WaitGroup
 }
 
 // watch has one change of the inputs sent. With the same inputs it carries on
 // as it was, so that other events do not restart the wait for files to come to rest.
-func (f *fileWatch) watch(ctx context.Context, inputs []*manifest.Inputs) {
+func (f *fileWatch) watch(ctx context.Context, inputs []*files.Inputs) {
 	if slices.Equal(inputs, f.inputs) {
 		return
 	}
 	if f.watcher == nil {
-		f.watcher = manifest.NewWatcher()
+		f.watcher = files.NewWatcher()
 	} else {
 		f.cancel()
 		f.running.Wait()

@@ -11,11 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/driftd/driftd/internal/source"
+	"github.com/driftd/driftd/internal/source/files"
 	"github.com/driftd/driftd/internal/source/gitops/argocd"
 	"github.com/driftd/driftd/internal/source/gitops/build"
 	"github.com/driftd/driftd/internal/source/gitops/flux"
 	"github.com/driftd/driftd/internal/source/gitops/repository"
-	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -62,7 +62,7 @@ type application struct {
 const maxRounds = 2 * maxDepth
 
 // update builds what is out of date, a level of the tree at a time, until nothing is.
-func (u *updater) update(ctx context.Context, upstream *source.Snapshot, changed []*manifest.Inputs) *source.Snapshot {
+func (u *updater) update(ctx context.Context, upstream *source.Snapshot, changed []*files.Inputs) *source.Snapshot {
 	for _, a := range u.applications {
 		if a.record != nil && slices.ContainsFunc(a.record.Folders(), func(f *build.Folder) bool { return slices.Contains(changed, f.Inputs) }) {
 			a.declared, a.record = nil, nil
@@ -134,7 +134,7 @@ func (a *application) build(ctx context.Context, env *build.Environment, d *buil
 }
 
 // inputs returns the records of all files that were read, in a fixed order.
-func (u *updater) inputs() (inputs []*manifest.Inputs) {
+func (u *updater) inputs() (inputs []*files.Inputs) {
 	for _, id := range slices.SortedFunc(maps.Keys(u.applications), object.ID.Compare) {
 		if record := u.applications[id].record; record != nil {
 			for _, folder := range record.Folders() {

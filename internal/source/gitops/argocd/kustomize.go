@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/driftd/driftd/internal/source/files"
 	"github.com/driftd/driftd/internal/source/gitops/build"
-	"github.com/driftd/driftd/pkg/manifest"
 )
 
 type kustomizeOptions struct {
@@ -50,7 +50,7 @@ func (b *builder) kustomize(ctx context.Context, at location) error {
 		return o.IgnoreMissingComponents && errors.Is(err, fs.ErrNotExist)
 	})
 	// Argo CD's settings may lift the limit on files outside the folder. If they do not, nothing was deployed.
-	b.result.Add(at.Inputs.Kustomize(ctx, manifest.Kustomization{Dir: at.dir, AnyFile: true, Edit: func(k *types.Kustomization) error {
+	b.result.Add(at.Inputs.Kustomize(ctx, files.Kustomization{Dir: at.dir, AnyFile: true, Edit: func(k *types.Kustomization) error {
 		return o.applyTo(k, func(text string) string { return b.expand(ctx, at, text) })
 	}}))
 	return nil

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/driftd/driftd/internal/secret"
+	"github.com/driftd/driftd/internal/source/files"
 	"github.com/driftd/driftd/internal/source/gitops/repository"
-	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -56,7 +56,7 @@ type Context struct {
 
 // Folder is a checkout that a build reads.
 type Folder struct {
-	*manifest.Inputs
+	*files.Inputs
 	Dir string
 	// SourceName turns a path in the checkout into a [manifest.Source.File].
 	SourceName func(rel string) string
@@ -118,7 +118,7 @@ func (c *Context) Checkout(ctx context.Context, url, revision string) (*Folder, 
 		return c.folders[i], nil
 	}
 	f := &Folder{Dir: dir, SourceName: c.env.Repositories.SourceNames(dir)}
-	f.Inputs = manifest.NewInputs(dir, f.SourceName)
+	f.Inputs = files.NewInputs(dir, f.SourceName)
 	f.SetOverlay(c.env.Overlay)
 	c.folders = append(c.folders, f)
 	return f, nil

@@ -7,6 +7,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/driftd/driftd/internal/source/files"
 	"github.com/driftd/driftd/pkg/manifest"
 )
 
@@ -16,7 +17,7 @@ func KustomizationNames() []string {
 }
 
 // FindKustomization returns the path of a folder's kustomization file, or "".
-func FindKustomization(in *manifest.Inputs, dir string) string {
+func FindKustomization(in *files.Inputs, dir string) string {
 	for _, name := range KustomizationNames() {
 		if file := path.Join(dir, name); IsFile(in, file) {
 			return file
@@ -27,13 +28,13 @@ func FindKustomization(in *manifest.Inputs, dir string) string {
 
 // IsFile reports whether something other than a folder is at a path. A path
 // that cannot be looked at counts as a file, so that reading it reports why.
-func IsFile(in *manifest.Inputs, file string) bool {
+func IsFile(in *files.Inputs, file string) bool {
 	info, err := in.Stat(file)
 	return err == nil && !info.IsDir() || err != nil && !errors.Is(err, fs.ErrNotExist)
 }
 
 // FindDir returns an application's path as a clean path from the repository's root, if that is a folder.
-func FindDir(in *manifest.Inputs, written string) (string, error) {
+func FindDir(in *files.Inputs, written string) (string, error) {
 	dir := path.Clean(strings.TrimLeft(written, "/"))
 	switch info, err := in.Stat(dir); {
 	case errors.Is(err, manifest.ErrOutside):
@@ -50,7 +51,7 @@ func FindDir(in *manifest.Inputs, written string) (string, error) {
 
 // Walk calls visit for each entry beneath dir, in order of name. It enters no
 // link and no .git. For a folder, visit may return fs.SkipDir.
-func Walk(in *manifest.Inputs, dir string, visit func(file string, entry fs.DirEntry) error) error {
+func Walk(in *files.Inputs, dir string, visit func(file string, entry fs.DirEntry) error) error {
 	entries, err := in.ReadDir(dir)
 	if err != nil {
 		return err
@@ -72,7 +73,7 @@ func Walk(in *manifest.Inputs, dir string, visit func(file string, entry fs.DirE
 }
 
 // FS lets the libraries that match globs list a repository. It opens no file.
-type FS struct{ *manifest.Inputs }
+type FS struct{ *files.Inputs }
 
 // Open implements fs.FS.
 func (FS) Open(name string) (fs.File, error) {

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/driftd/driftd/internal/globlimit"
+	"github.com/driftd/driftd/internal/source/files"
 	"github.com/driftd/driftd/internal/source/gitops/build"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
@@ -66,18 +67,18 @@ func (b *builder) generate(ctx context.Context, id object.ID, depth int) (*artif
 		if operations == nil {
 			continue
 		}
-		files := tree{}
+		inputs := tree{}
 		for _, op := range operations {
 			alias, pattern := splitAlias(op.From)
 			from, err := open(alias)
 			if err == nil {
-				err = files.copy(from, pattern, op)
+				err = inputs.copy(from, pattern, op)
 			}
 			if err != nil {
 				return nil, fmt.Errorf("the %s cannot copy %s: %w", d.ID, op.From, err)
 			}
 		}
-		return files.artifact(), nil
+		return inputs.artifact(), nil
 	}
 	return nil, build.Uncoveredf("no declared ArtifactGenerator makes its source, the %s", id)
 }
@@ -89,11 +90,11 @@ func (g *generator) operations(name string, open func(alias string) (*artifact, 
 	matches := [][]string{nil} // for each folder that pathPattern finds, its placeholders and their values in turn
 	if g.Spec.PathPattern != "" {
 		alias, pattern := splitAlias(g.Spec.PathPattern)
-		files, err := open(alias)
+		inputs, err := open(alias)
 		if err != nil {
 			return nil, err
 		}
-		if matches, err = findCaptures(files, path.Clean(pattern)); err != nil {
+		if matches, err = findCaptures(inputs, path.Clean(pattern)); err != nil {
 			return nil, err
 		}
 	}
@@ -113,7 +114,7 @@ func (g *generator) operations(name string, open func(alias string) (*artifact, 
 	return nil, nil
 }
 
-func findCaptures(files *artifact, pattern string) (matches [][]string, _ error) {
+func findCaptures(inputs *artifact, pattern string) (matches [][]string, _ error) {
 	literals := capture.Split(pattern, -1)
 	for i, literal := range literals {
 		literals[i] = strings.ReplaceAll(regexp.QuoteMeta(literal), `\*`, `[^/]*`)
@@ -122,9 +123,9 @@ func findCaptures(files *artifact, pattern string) (matches [][]string, _ error)
 	if err != nil {
 		return nil, fmt.Errorf("pathPattern: %w", err)
 	}
-	dirs, err := fs.Glob(build.FS{Inputs: files.Inputs}, capture.ReplaceAllString(pattern, "*"))
+	dirs, err := fs.Glob(build.FS{Inputs: inputs.Inputs}, capture.ReplaceAllString(pattern, "*"))
 	for _, dir := range dirs {
-		if values := expression.FindStringSubmatch(dir); values != nil && !build.IsFile(files.Inputs, dir) {
+		if values := expression.FindStringSubmatch(dir); values != nil && !build.IsFile(inputs.Inputs, dir) {
 			var pairs []string
 			for i, placeholder := range capture.FindAllString(pattern, -1) {
 				pairs = append(pairs, placeholder, values[i+1])
@@ -152,9 +153,9 @@ func literalPrefix(pattern string) string {
 }
 
 // tree is an artifact in the making: the real file behind each of its paths.
-type tree map[string]manifest.File
+type tree map[string]files.File
 
-func (t tree) artifact() *artifact { return &artifact{Inputs: manifest.NewView(t)} }
+func (t tree) artifact() *artifact { return &artifact{Inputs: files.NewView(t)} }
 
 // copy follows cp: "dir" arrives as a folder of that name, "dir/**" as its contents, and any other glob with its whole path.
 func (t tree) copy(from *artifact, pattern string, op copyOperation) error {
@@ -225,7 +226,7 @@ func (t tree) copyPath(from *artifact, file, to, base string, op copyOperation) 
 	if omitted || err != nil {
 		return err
 	}
-	next := manifest.File{In: from.Inputs, Path: file}
+	next := files.File{In: from.Inputs, Path: file}
 	if old, exists := t[path.Clean(to)]; exists && op.Strategy == "Merge" {
 		next.Data, err = mergeValues(old, next)
 	}
@@ -243,16 +244,16 @@ func (t tree) copyDir(from *artifact, dir, to string, excluded func(string) bool
 		}
 		has, err := from.has(file, entry)
 		if has {
-			t[path.Join(to, strings.TrimPrefix(file, dir+"/"))] = manifest.File{In: from.Inputs, Path: file}
+			t[path.Join(to, strings.TrimPrefix(file, dir+"/"))] = files.File{In: from.Inputs, Path: file}
 		}
 		return err
 	})
 }
 
 // mergeValues merges YAML files as Helm merges values files.
-func mergeValues(files ...manifest.File) ([]byte, error) {
+func mergeValues(inputs ...files.File) ([]byte, error) {
 	merged := map[string]any{}
-	for _, f := range files {
+	for _, f := range inputs {
 		data, err := f.Data, error(nil)
 		if data == nil {
 			data, err = f.In.ReadFile(f.Path)

@@ -11,24 +11,25 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/driftd/driftd/internal/source/files"
 	"github.com/driftd/driftd/internal/source/gitops/build"
 	"github.com/driftd/driftd/pkg/manifest"
 )
 
 // kustomize builds dir, with the Kustomization's own settings added to the folder's kustomization.
-func (b *builder) kustomize(ctx context.Context, files *artifact, dir string) (err error) {
+func (b *builder) kustomize(ctx context.Context, from *artifact, dir string) (err error) {
 	var resources []string
-	generated := build.FindKustomization(files.Inputs, dir) == ""
+	generated := build.FindKustomization(from.Inputs, dir) == ""
 	if generated {
-		if resources, err = listResources(files, dir); err != nil {
+		if resources, err = listResources(from, dir); err != nil {
 			return err
 		}
 	}
 	components := slices.DeleteFunc(slices.Clone(b.spec.Components), func(component string) bool {
-		_, err := files.Stat(path.Join(dir, component))
+		_, err := from.Stat(path.Join(dir, component))
 		return b.spec.IgnoreMissingComponents && errors.Is(err, fs.ErrNotExist)
 	})
-	built := files.Kustomize(ctx, manifest.Kustomization{Dir: dir, AnyFile: true, Edit: func(k *types.Kustomization) error {
+	built := from.Kustomize(ctx, files.Kustomization{Dir: dir, AnyFile: true, Edit: func(k *types.Kustomization) error {
 		// Kustomize refuses an empty kustomization. These are the settings with which Flux avoids one.
 		switch k.Resources = append(k.Resources, resources...); {
 		case len(k.Resources) > 0:
@@ -43,17 +44,17 @@ func (b *builder) kustomize(ctx context.Context, files *artifact, dir string) (e
 	}})
 	if generated && len(built.Errors) == 1 && built.Errors[0].Reason == manifest.ReasonKustomize && built.Errors[0].Source.Line == 0 &&
 		!errors.Is(built.Errors[0], manifest.ErrNotBuilt) {
-		return b.explainGenerated(files, dir, resources, built.Errors[0])
+		return b.explainGenerated(from, dir, resources, built.Errors[0])
 	}
 	b.result.Add(built)
 	return nil
 }
 
 // explainGenerated restates an error that points to a kustomization which Flux generates, and so nobody can open.
-func (b *builder) explainGenerated(files *artifact, dir string, resources []string, err *manifest.Error) error {
+func (b *builder) explainGenerated(from *artifact, dir string, resources []string, err *manifest.Error) error {
 	for _, resource := range resources {
-		if file := path.Join(dir, resource); build.IsFile(files.Inputs, file) {
-			for _, skipped := range files.Parse(file).Skipped {
+		if file := path.Join(dir, resource); build.IsFile(from.Inputs, file) {
+			for _, skipped := range from.Parse(file).Skipped {
 				if skipped.Object == nil && !skipped.Unread {
 					return &manifest.Error{Source: skipped.Source, Reason: err.Reason, Err: errors.New(
 						"not a manifest, so Flux cannot build its folder: list it in .sourceignore, or add a kustomization")}
@@ -67,15 +68,15 @@ func (b *builder) explainGenerated(files *artifact, dir string, resources []stri
 
 // listResources finds what Flux lists for a folder with no kustomization: each
 // YAML file at any depth, except that a folder with a kustomization is listed whole.
-func listResources(files *artifact, dir string) (resources []string, _ error) {
-	err := build.Walk(files.Inputs, dir, func(file string, entry fs.DirEntry) error {
+func listResources(from *artifact, dir string) (resources []string, _ error) {
+	err := build.Walk(from.Inputs, dir, func(file string, entry fs.DirEntry) error {
 		relative := "./" + strings.TrimPrefix(file, dir+"/")
 		if entry.IsDir() {
-			kustomization := build.FindKustomization(files.Inputs, file)
+			kustomization := build.FindKustomization(from.Inputs, file)
 			if kustomization == "" {
 				return nil
 			}
-			if omitted, err := files.omits(kustomization); omitted || err != nil {
+			if omitted, err := from.omits(kustomization); omitted || err != nil {
 				return err
 			}
 			resources = append(resources, relative)
@@ -84,7 +85,7 @@ func listResources(files *artifact, dir string) (resources []string, _ error) {
 		if ext := path.Ext(file); ext != ".yaml" && ext != ".yml" {
 			return nil
 		}
-		has, err := files.has(file, entry)
+		has, err := from.has(file, entry)
 		if has {
 			resources = append(resources, relative)
 		}

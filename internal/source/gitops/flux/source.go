@@ -12,6 +12,7 @@ import (
 	"github.com/fluxcd/pkg/sourceignore"
 	"github.com/fluxcd/pkg/sourceignore/gitignore"
 
+	"github.com/driftd/driftd/internal/source/files"
 	"github.com/driftd/driftd/internal/source/gitops/build"
 	"github.com/driftd/driftd/internal/source/gitops/repository"
 	"github.com/driftd/driftd/pkg/informer"
@@ -45,7 +46,7 @@ type sourceSpec struct {
 
 // artifact is the files of a source.
 type artifact struct {
-	*manifest.Inputs
+	*files.Inputs
 	// ignore is the source's spec.ignore.
 	ignore []gitignore.Pattern
 	// patterns has, by folder, what the .sourceignore files there and above say. It is nil if nothing is ignored.

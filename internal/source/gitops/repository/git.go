@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/driftd/driftd/internal/source/files"
+	"github.com/driftd/driftd/internal/source/git"
 	"github.com/driftd/driftd/pkg/manifest"
 )
 
@@ -27,8 +29,8 @@ func readGit(root string) *gitState {
 	if err != nil {
 		return nil
 	}
-	_, dir := manifest.FindRepository(resolved)
-	g := &gitState{dir: dir, commit: manifest.NewInputs(root, func(rel string) string { return rel }).Revision()}
+	_, dir := git.FindRepository(resolved)
+	g := &gitState{dir: dir, commit: files.NewInputs(root, func(rel string) string { return rel }).Revision()}
 	own := filepath.Join(root, ".git")
 	if _, err := os.Stat(own); err != nil {
 		g.dir = "" // the refs of a checkout around it say nothing of this folder

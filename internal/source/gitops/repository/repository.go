@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/driftd/driftd/internal/secret"
-	"github.com/driftd/driftd/pkg/manifest"
+	"github.com/driftd/driftd/internal/source/git"
 )
 
 // FluxSystem is the name of the source that Flux is bootstrapped from. It may stand in place of a URL.
@@ -110,7 +110,7 @@ func locate(given string) (folder, root string) {
 	if err != nil {
 		resolved = folder
 	}
-	if root, _ = manifest.FindRepository(resolved); root == "" {
+	if root, _ = git.FindRepository(resolved); root == "" {
 		return folder, ""
 	}
 	if up, err := filepath.Rel(resolved, root); err == nil {

@@ -1,0 +1,106 @@
+// Package files reads manifests from folders and repositories, and watches them for changes.
+package files
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/driftd/driftd/internal/knowntools"
+	"github.com/driftd/driftd/pkg/manifest"
+)
+
+// Options says what to load.
+type Options struct {
+	// Paths are folders and files. "-" is Stdin.
+	Paths []string
+	// Exclude has globs, with ** for any depth, of files and folders to leave out.
+	Exclude []string
+	// Stdin defaults to os.Stdin. It is read once.
+	Stdin io.Reader
+	// Overlay has content to read in place of existing files, by absolute path
+	// with no links in it. It serves to try an edit before writing it.
+	Overlay map[string][]byte
+	// Tools says which objects are hooks, and which documents never reach a cluster. Nil is the built-in table.
+	Tools *knowntools.Table
+}
+
+// Loader reads manifests and remembers them. It is safe for concurrent use.
+type Loader struct {
+	timing timing
+
+	mu    sync.Mutex
+	roots []*root
+}
+
+// NewLoader reads nothing yet. It fails only for a bad option.
+func NewLoader(o Options) (*Loader, error) {
+	exclude, err := parseExclusions(o.Exclude)
+	if err != nil {
+		return nil, err
+	}
+	if len(o.Paths) == 0 || slices.Contains(o.Paths, "") {
+		return nil, errors.New("a path to the manifests is missing or empty")
+	}
+	if o.Stdin == nil {
+		o.Stdin = os.Stdin
+	}
+	l := &Loader{timing: defaultTiming()}
+	for _, given := range o.Paths {
+		r, err := newRoot(given, o, exclude)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(l.roots, func(other *root) bool { return other.given == r.given && other.abs == r.abs }) {
+			l.roots = append(l.roots, r)
+		}
+	}
+	return l, nil
+}
+
+// Load returns the manifests as they are now. A later call parses only the
+// files that have changed, and keeps the last good objects of any that fails.
+func (l *Loader) Load() *manifest.Snapshot {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.scan(context.Background(), nil)
+	return l.publish()
+}
+
+func (l *Loader) scan(ctx context.Context, edited map[string]bool) (changed bool) {
+	for _, r := range l.roots {
+		changed = r.scan(ctx, edited) || changed
+	}
+	return changed
+}
+
+func (l *Loader) publish() *manifest.Snapshot {
+	count := 0
+	for _, r := range l.roots {
+		r.publish()
+		for _, u := range r.current.units {
+			count += len(u.Objects)
+		}
+	}
+	s := &manifest.Snapshot{Objects: make([]*manifest.Object, 0, count)}
+	var revisions []string
+	for _, r := range l.roots {
+		for _, u := range r.current.units {
+			s.Objects = append(s.Objects, u.Objects...)
+			s.Errors = append(s.Errors, u.Errors...)
+			s.Skipped = append(s.Skipped, u.Skipped...)
+		}
+		if r.revision != "" && !slices.Contains(revisions, r.revision) {
+			revisions = append(revisions, r.revision)
+		}
+	}
+	if len(s.Errors) > 0 {
+		s.Objects = manifest.DropSuperseded(s.Objects)
+	}
+	s.Revision = strings.Join(revisions, ",")
+	return s
+}
