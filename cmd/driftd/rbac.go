@@ -13,11 +13,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
+	"github.com/driftd/driftd/internal/cluster/membership"
 	"github.com/driftd/driftd/internal/command/rbac"
 	"github.com/driftd/driftd/internal/output/text"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/source/helm"
-	"github.com/driftd/driftd/pkg/applyset"
 )
 
 type rbacFlags struct {
@@ -141,16 +141,16 @@ func (f *rbacFlags) print(cmd *cobra.Command, g *options, paths []string) error 
 }
 
 // readRecord returns an empty record for a set that was never applied.
-func readRecord(ctx context.Context, c *cluster, name string) (applyset.Record, error) {
+func readRecord(ctx context.Context, c *cluster, name string) (membership.Record, error) {
 	client, err := corev1.NewForConfig(c.Config)
 	if err != nil {
-		return applyset.Record{}, err
+		return membership.Record{}, err
 	}
-	parent, err := client.ConfigMaps(c.Namespace).Get(ctx, applyset.Set{Name: name}.ParentName(), metav1.GetOptions{})
+	parent, err := client.ConfigMaps(c.Namespace).Get(ctx, membership.Set{Name: name}.ParentName(), metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		return applyset.Record{}, nil
+		return membership.Record{}, nil
 	} else if err != nil {
-		return applyset.Record{}, err
+		return membership.Record{}, err
 	}
-	return applyset.Parse(parent.Annotations), nil
+	return membership.Parse(parent.Annotations), nil
 }

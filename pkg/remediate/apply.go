@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
-	"github.com/driftd/driftd/pkg/applyset"
+	"github.com/driftd/driftd/internal/cluster/membership"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -19,16 +19,28 @@ import (
 type ApplyOptions struct {
 	// Set, if it has a name, is the set that the object must end up in. Record
 	// the object's kind and namespace with the set first.
-	Set applyset.Set
+	Set membership.Set
 	// DryRun has the server check the write and store nothing.
 	DryRun bool
 	// LabelOnly gives a present object the set's label, and leaves its findings.
 	LabelOnly bool
 }
 
-// Settled reports whether Apply has nothing to write.
-func Settled(t Target, set applyset.Set) bool {
-	return t.Input.Live != nil && !t.Input.Live.Terminating && len(t.Result.Findings) == 0 && !needsSetLabel(set, t.Input.Live)
+// Settled reports whether Apply has nothing to write. The target may have findings that Apply would leave.
+func (w *Writer) Settled(t Target, set membership.Set) bool {
+	_, unmarked := droppedCount(t)
+	return InSet(t.Input.Live, set) && !unmarked && w.leavesAll(t) && (set.Name != "" || awaitingHandover(t.Input.Live) == nil)
+}
+
+// InSet reports whether an object exists, is not being deleted, and needs no write to be a member of the set.
+func InSet(live *object.Live, set membership.Set) bool {
+	return live != nil && !live.Terminating && !needsSetLabel(set, live)
+}
+
+// leavesAll reports whether Apply would undo none of the findings.
+func (w *Writer) leavesAll(t Target) bool {
+	left, _ := w.Withheld(t) // Apply reports the error
+	return len(left) == len(t.Result.Findings)
 }
 
 // Apply creates an absent object, or undoes the findings on a present one, but
@@ -39,6 +51,25 @@ func Settled(t Target, set applyset.Set) bool {
 // It makes one attempt. After any error, the write may or may not have been
 // made: Refresh the target, and Apply again.
 func (w *Writer) Apply(ctx context.Context, t Target, options ApplyOptions) (Outcome, error) {
+	var err error
+	if !options.DryRun && !options.LabelOnly && CheckSet(t.Input.Live, options.Set) == nil {
+		t, err = w.markKeptCount(ctx, t)
+	}
+	if err != nil {
+		return Outcome{}, err
+	}
+	apply := w.applyContent
+	if !options.DryRun && options.Set.Name == "" {
+		apply = w.applyResumably
+	}
+	outcome, err := apply(ctx, t, options)
+	if err != nil || options.LabelOnly {
+		return outcome, err
+	}
+	return w.restoreCoOwners(ctx, t, outcome, options.DryRun)
+}
+
+func (w *Writer) applyContent(ctx context.Context, t Target, options ApplyOptions) (Outcome, error) {
 	if t.Input.Live == nil {
 		return w.create(ctx, t, options)
 	}
@@ -60,12 +91,12 @@ func (w *Writer) Apply(ctx context.Context, t Target, options ApplyOptions) (Out
 }
 
 // CheckSet returns an error if the object is a member of a set other than this one.
-func CheckSet(live *object.Live, set applyset.Set) error {
+func CheckSet(live *object.Live, set membership.Set) error {
 	if set.Name == "" {
 		return nil
 	}
-	if other := metadataOf(live).Labels[applyset.MemberLabel]; other != "" && other != set.ID() {
-		return fmt.Errorf("it belongs to another set (%s): remove its label %s to move it", other, applyset.MemberLabel)
+	if other := metadataOf(live).Labels[membership.MemberLabel]; other != "" && other != set.ID() {
+		return fmt.Errorf("it belongs to another set (%s): remove its label %s to move it", other, membership.MemberLabel)
 	}
 	return nil
 }
@@ -139,17 +170,17 @@ func metadataOf(live *object.Live) metav1.ObjectMeta {
 }
 
 func memberLabel() fieldpath.Path {
-	return fieldpath.MakePathOrDie("metadata", "labels", applyset.MemberLabel)
+	return fieldpath.MakePathOrDie("metadata", "labels", membership.MemberLabel)
 }
 
-func isMember(live *object.Live) bool { return metadataOf(live).Labels[applyset.MemberLabel] != "" }
+func isMember(live *object.Live) bool { return metadataOf(live).Labels[membership.MemberLabel] != "" }
 
 // needsSetLabel reports whether an object has yet to be given the set's label by driftd.
-func needsSetLabel(set applyset.Set, live *object.Live) bool {
+func needsSetLabel(set membership.Set, live *object.Live) bool {
 	if set.Name == "" {
 		return false
 	}
 	all, _ := ownersOf(live) // the write that follows reports unreadable owners
-	return metadataOf(live).Labels[applyset.MemberLabel] != set.ID() ||
+	return metadataOf(live).Labels[membership.MemberLabel] != set.ID() ||
 		!slices.ContainsFunc(all, func(o owner) bool { return o.Name == ApplyManager && o.paths.Has(memberLabel()) })
 }

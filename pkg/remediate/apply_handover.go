@@ -30,11 +30,11 @@ func awaitingHandover(live *object.Live) *object.Manager {
 	return markedDeployer(all)
 }
 
-// applyResumably is Apply, such that the next call can finish the handover to
+// applyResumably is applyContent, such that the next call can finish the handover to
 // another server-side applier if this one is killed before it.
 func (w *Writer) applyResumably(ctx context.Context, t Target, options ApplyOptions) (Outcome, error) {
 	if t.Input.Live == nil || isMember(t.Input.Live) {
-		return w.Apply(ctx, t, options)
+		return w.applyContent(ctx, t, options)
 	}
 	op, err := w.begin(t, nil, ApplyManager)
 	if err != nil {
@@ -67,5 +67,5 @@ func (w *Writer) applyResumably(ctx context.Context, t Target, options ApplyOpti
 		}
 		t.Input.Live = op.live
 	}
-	return w.Apply(ctx, t, options)
+	return w.applyContent(ctx, t, options)
 }

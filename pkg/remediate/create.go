@@ -8,7 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/driftd/driftd/pkg/applyset"
+	"github.com/driftd/driftd/internal/cluster/membership"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -43,7 +43,7 @@ func (w *Writer) create(ctx context.Context, t Target, options ApplyOptions) (Ou
 	// An applier gets the object back, so that its next release meets no conflict.
 	var applier *object.Manager
 	if options.Set.Name != "" {
-		section(metadata, "labels")[applyset.MemberLabel] = options.Set.ID()
+		section(metadata, "labels")[membership.MemberLabel] = options.Set.ID()
 	} else if former, err := w.deployer(t); err != nil {
 		return Outcome{}, err
 	} else if former != nil && former.Operation == opApply {

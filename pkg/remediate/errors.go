@@ -113,6 +113,9 @@ func hasRepeats(err error) bool {
 	return err != nil && strings.Contains(err.Error(), "duplicate entries for key")
 }
 
+// Explain turns what client-go returned for a request that holds no manifest into an Error.
+func Explain(err error) error { return explain(err, compare.Input{}) }
+
 // explain turns what client-go returned into an Error.
 func explain(err error, in compare.Input) error {
 	if err == nil {

@@ -1,5 +1,4 @@
-// Package remediate turns findings into writes: it repairs, applies and prunes
-// objects, and tells when a change has rolled out.
+// Package remediate turns findings into writes: it repairs or applies one object.
 //
 // Every write is guarded by the version that was judged, and every step leaves
 // the cluster in a state from which the next call can finish. Nothing is kept
@@ -78,7 +77,7 @@ type Writer struct {
 // does. It has no rate limit of its own.
 func NewWriter(config *rest.Config, comparator *compare.Comparator) (*Writer, error) {
 	config = dynamic.ConfigFor(config)
-	config.QPS, config.RateLimiter = -1, nil
+	config.QPS, config.RateLimiter, config.Timeout = -1, nil, requestTimeout
 	config.WarningHandler = rest.NoWarnings{} // they go to Target.Warn, redacted
 	config.AcceptContentTypes = "application/json"
 	client, err := rest.UnversionedRESTClientFor(config)
@@ -87,6 +86,9 @@ func NewWriter(config *rest.Config, comparator *compare.Comparator) (*Writer, er
 	}
 	return &Writer{rest: client, comparator: comparator}, nil
 }
+
+// Client returns the Writer's connection, for callers that write related objects. It has no base path.
+func (w *Writer) Client() rest.Interface { return w.rest }
 
 func (w *Writer) request(verb string, t Target) *rest.Request {
 	return w.collection(verb, t).Name(t.Input.ID.Name)
@@ -99,7 +101,7 @@ func (w *Writer) collection(verb string, t Target) *rest.Request {
 		root = "/api"
 	}
 	return w.rest.Verb(verb).AbsPath(root, t.Resource.Version).
-		NamespaceIfScoped(id.Namespace, id.Namespace != "").Resource(t.Resource.Resource).Timeout(requestTimeout)
+		NamespaceIfScoped(id.Namespace, id.Namespace != "").Resource(t.Resource.Resource)
 }
 
 // get returns nil for an absent object.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/driftd/driftd/internal/cluster/membership"
 	"github.com/driftd/driftd/internal/report"
-	"github.com/driftd/driftd/pkg/applyset"
 	"github.com/driftd/driftd/test/harness"
 )
 
@@ -46,7 +46,7 @@ func TestAllFollowsTheFolderAndNeverPrunes(t *testing.T) {
 	d := remediate(e, "all", "--set", "shop")
 	member := func(name string) func() bool {
 		return func() bool {
-			return e.Exists("ConfigMap/"+name) && e.Get("ConfigMap/" + name).GetLabels()[applyset.MemberLabel] != ""
+			return e.Exists("ConfigMap/"+name) && e.Get("ConfigMap/" + name).GetLabels()[membership.MemberLabel] != ""
 		}
 	}
 	harness.EventuallyEqual(t, "old is a member", true, member("old"))

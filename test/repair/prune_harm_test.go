@@ -8,13 +8,8 @@ import (
 	"testing"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 
-	"github.com/driftd/driftd/pkg/applyset"
-	"github.com/driftd/driftd/pkg/compare"
-	"github.com/driftd/driftd/pkg/object"
-	writer "github.com/driftd/driftd/pkg/remediate"
 	"github.com/driftd/driftd/test/harness"
 )
 
@@ -155,27 +150,6 @@ func TestPruningAnAutoscalerAppliesTheDeclaredCount(t *testing.T) {
 	e.Declare("app.yaml", strings.Replace(deployment("web:1"), "replicas: 2", "replicas: 5", 1))
 	prune(e).Exits(0).Says("left .spec.replicas", "1 updated, 1 pruned")
 	equal[any](t, "replicas", int64(5), field(e, "Deployment/web", "spec", "replicas"))
-}
-
-func TestALibraryCallerHasThePruneGuards(t *testing.T) {
-	e := parallel(t)
-	e.Declare("app.yaml", configMap("owner"), configMap("dependent"))
-	apply(e, "--set", "shop").Exits(0)
-	setOwner(e, "ConfigMap/dependent", "ConfigMap/owner")
-	w, err := writer.NewWriter(e.Admin.Config(), compare.New(compare.Options{}))
-	equal(t, "the error", nil, err)
-	pruneOne := func(name string) error {
-		text, _ := e.Get("ConfigMap/" + name).MarshalJSON()
-		live, err := object.ParseLive(text)
-		equal(t, "the error", nil, err)
-		return w.Prune(t.Context(), writer.Target{
-			Resource: corev1.SchemeGroupVersion.WithResource("configmaps"),
-			Input:    compare.Input{ID: object.ID{Kind: "ConfigMap", Namespace: e.Namespace, Name: name}, Live: live},
-		}, writer.ApplyOptions{Set: applyset.Set{Namespace: e.Namespace, Name: "shop"}})
-	}
-	equal(t, "the refusal", "deleting it would also delete ConfigMap "+e.Namespace+"/dependent, which is kept", fmt.Sprint(pruneOne("owner")))
-	equal(t, "errors", []error{nil, nil}, []error{pruneOne("dependent"), pruneOne("owner")})
-	exist(t, e, false, "ConfigMap/owner")
 }
 
 func TestASelectionLetsNoOtherEnvironmentIn(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/driftd/driftd/internal/cluster/membership"
 	"github.com/driftd/driftd/internal/report"
-	"github.com/driftd/driftd/pkg/applyset"
 	"github.com/driftd/driftd/test/harness"
 )
 
@@ -32,11 +32,11 @@ func TestPruneDeletesOnlyUndeclaredMembers(t *testing.T) {
 	e.Declare("hook.yaml", configMap("hook"))
 	e.Declare("kept.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: kept, annotations: {helm.sh/resource-policy: keep}}}")
 	apply(e, "--set", "shop").Exits(0).Says("2 adopted")
-	label := e.Get("Service/web").GetLabels()[applyset.MemberLabel]
+	label := e.Get("Service/web").GetLabels()[membership.MemberLabel]
 	harness.EventuallyEqual(t, "the Endpoints carry the label", true, func() bool {
-		return e.Exists("Endpoints/web") && e.Get("Endpoints/web").GetLabels()[applyset.MemberLabel] == label
+		return e.Exists("Endpoints/web") && e.Get("Endpoints/web").GetLabels()[membership.MemberLabel] == label
 	})
-	e.Create("kubectl-create", "{apiVersion: v1, kind: ConfigMap, metadata: {name: copy, labels: {"+applyset.MemberLabel+": "+label+"}}}")
+	e.Create("kubectl-create", "{apiVersion: v1, kind: ConfigMap, metadata: {name: copy, labels: {"+membership.MemberLabel+": "+label+"}}}")
 
 	// A member stays one through an apply that names no set, and is not given up to another.
 	paint(e, "adopted", "kubectl-edit")

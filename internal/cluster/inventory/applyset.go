@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/driftd/driftd/pkg/applyset"
+	"github.com/driftd/driftd/internal/cluster/membership"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -29,7 +29,7 @@ type Discovery interface {
 
 // Options sets up an ApplySet.
 type Options struct {
-	Set       applyset.Set
+	Set       membership.Set
 	Client    *informer.Client
 	Discovery Discovery
 	// Declared reports whether a source declares an object. Wake asks for a call
@@ -42,7 +42,7 @@ type Options struct {
 type ApplySet struct {
 	options   Options
 	parent    *informer.Informer
-	record    applyset.Record
+	record    membership.Record
 	informers map[informer.Resource]*informer.Informer
 	orphans   map[object.ID]Orphan
 }
@@ -129,9 +129,9 @@ func (a *ApplySet) readParent(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var record applyset.Record
+	var record membership.Record
 	if parent, err := listers.ConfigMaps().ConfigMaps(set.Namespace).Get(set.ParentName()); err == nil {
-		record = applyset.Parse(parent.Annotations)
+		record = membership.Parse(parent.Annotations)
 	}
 	if !slices.Equal(record.Kinds, a.record.Kinds) && !a.options.Client.Timing().Once {
 		a.options.Discovery.RefreshSoon()

@@ -3,7 +3,7 @@ package inventory
 import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/driftd/driftd/pkg/applyset"
+	"github.com/driftd/driftd/internal/cluster/membership"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -39,7 +39,7 @@ func carryOver(found, earlier map[object.ID]Orphan, resource informer.Resource, 
 }
 
 // findOrphans adds the orphans among these objects to found.
-func findOrphans(found map[object.ID]Orphan, set applyset.Set, resource informer.Resource, objects []*object.Live,
+func findOrphans(found map[object.ID]Orphan, set membership.Set, resource informer.Resource, objects []*object.Live,
 	declared func(object.ID) bool, unjudged Unjudged,
 ) {
 	held := sets.New[object.ID]()

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/driftd/driftd/pkg/applyset"
+	"github.com/driftd/driftd/internal/cluster/membership"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/object"
 )
 
 func TestFindOrphans(t *testing.T) {
-	set := applyset.Set{Namespace: "shop", Name: "shop"}
+	set := membership.Set{Namespace: "shop", Name: "shop"}
 	id := object.ID{Kind: "ConfigMap", Namespace: "shop", Name: "old"}
 	clusterScoped := object.ID{Kind: "ConfigMap", Name: "old"}
 	for name, c := range map[string]struct {
@@ -32,7 +32,7 @@ func TestFindOrphans(t *testing.T) {
 	} {
 		live, err := object.ParseLive(fmt.Appendf(nil, `{"metadata":{%s"name":%q,"namespace":%q,"labels":{%q:%q},`+
 			`"managedFields":[{"manager":%q,"operation":"Apply","fieldsV1":{"f:metadata":{"f:labels":{"f:%[4]s":{}}}}}]}}`,
-			c.metadata, c.id.Name, c.id.Namespace, applyset.MemberLabel, set.ID(), c.manager))
+			c.metadata, c.id.Name, c.id.Namespace, membership.MemberLabel, set.ID(), c.manager))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -11,13 +11,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/driftd/driftd/internal/cluster/membership"
 	"github.com/driftd/driftd/internal/source"
+	"github.com/driftd/driftd/internal/write/applyset"
 	"github.com/driftd/driftd/internal/write/pause"
-	"github.com/driftd/driftd/pkg/applyset"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
-	"github.com/driftd/driftd/pkg/remediate"
 )
 
 var (
@@ -41,7 +41,7 @@ type Options struct {
 	// Lease, Set and StateConfigMap are names, or empty.
 	Lease, Set, StateConfigMap string
 	// Recorded is where the set's parent says that members may be, if it could be read.
-	Recorded applyset.Record
+	Recorded membership.Record
 	// HelmNamespaces and ScanNamespaces are globs for the namespaces that those features read.
 	HelmNamespaces, ScanNamespaces []string
 }
@@ -164,7 +164,7 @@ func (p *planner) keepState() {
 
 // manageSet allows for a parent that records kinds and namespaces, but not which kinds are in which.
 func (p *planner) manageSet() {
-	parent := applyset.Set{Name: p.options.Set}.ParentName()
+	parent := membership.Set{Name: p.options.Set}.ParentName()
 	p.readByName(p.options.Namespace, parent)
 	if p.options.Create {
 		p.allowNamed(p.options.Namespace, configMaps, parent, "create", "patch")
@@ -182,7 +182,7 @@ func (p *planner) manageSet() {
 				p.allow(clusterWide, resource.GroupResource(), verbs...)
 			}
 		}
-		for _, kind := range remediate.ConsumerKinds() {
+		for _, kind := range applyset.ConsumerKinds() {
 			if consumer, err := p.kinds.find(kind); err == nil && p.options.Prune {
 				p.allow(namespace, consumer.GroupResource(), "list")
 			}

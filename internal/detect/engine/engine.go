@@ -17,11 +17,11 @@ import (
 
 	"github.com/driftd/driftd/internal/cluster/autoscaler"
 	"github.com/driftd/driftd/internal/cluster/discovery"
+	"github.com/driftd/driftd/internal/cluster/membership"
 	"github.com/driftd/driftd/internal/detect/attribution"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/wake"
-	"github.com/driftd/driftd/pkg/applyset"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/object"
@@ -33,7 +33,7 @@ type Options struct {
 	Client     *informer.Client
 	Comparator *compare.Comparator
 	// Set, if it has a name, is the ApplySet whose undeclared members are orphans.
-	Set applyset.Set
+	Set membership.Set
 	// Labels names the declared labels to copy into the report.
 	Labels []string
 	// ConfirmWithDryRun asks the server whether a webhook explains a deployer's change.

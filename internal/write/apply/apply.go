@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/driftd/driftd/internal/detect/engine"
+	"github.com/driftd/driftd/internal/write/applyset"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
 	"github.com/driftd/driftd/pkg/remediate"
@@ -35,8 +36,8 @@ const (
 type applier struct {
 	*command
 	retrier
-	set    *remediate.SetWriter
-	pruner *remediate.Pruner
+	set    *applyset.Writer
+	pruner *applyset.Pruner
 	// stale is set if another apply of the set may have written since the verdicts were made.
 	stale bool
 	// minReplicas has the minimum of each declared autoscaler, by its target.
@@ -56,7 +57,7 @@ type applier struct {
 
 func newApplier(s *command) *applier {
 	return &applier{
-		command: s, set: s.Writer.ForSet(s.Set), started: time.Now(), tally: map[string]int{}, outcomes: map[*manifest.Object]string{},
+		command: s, set: applyset.NewWriter(s.Writer, s.Set), started: time.Now(), tally: map[string]int{}, outcomes: map[*manifest.Object]string{},
 		created: map[*manifest.Object]string{}, changedCRDs: map[schema.GroupKind]bool{}, dryRunCreated: map[string]bool{},
 	}
 }

@@ -12,11 +12,13 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/driftd/driftd/internal/cluster/membership"
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/wake"
-	"github.com/driftd/driftd/pkg/applyset"
+	"github.com/driftd/driftd/internal/write/applyset"
+	"github.com/driftd/driftd/internal/write/rollout"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/manifest"
@@ -55,8 +57,8 @@ func TestWaitBelievesAnExceededDeadlineOnlyIfItLasts(t *testing.T) {
 }
 
 func TestWhichUnknownVerdictsEndAWait(t *testing.T) {
-	for reason, want := range map[string]remediate.Stage{
-		informer.ReasonUnknownKind: remediate.Pending, informer.ReasonUnreachable: remediate.Pending, informer.ReasonForbidden: remediate.Failed,
+	for reason, want := range map[string]rollout.Stage{
+		informer.ReasonUnknownKind: rollout.Pending, informer.ReasonUnreachable: rollout.Pending, informer.ReasonForbidden: rollout.Failed,
 	} {
 		v := engine.Verdict{Manifest: &manifest.Object{}, Object: &report.Object{State: report.Unknown, Reason: reason}}
 		if got := rolloutStatus(verdictEntry{latest: v}, "", nil); got.Stage != want {
@@ -79,7 +81,7 @@ func TestPlannedOutcome(t *testing.T) {
 		{skipped, "", nil, compare.Result{Tolerated: []compare.Tolerated{{Accepted: true}}}},
 	} {
 		task := task{inSet: c.set != "", target: remediate.Target{Input: compare.Input{Live: c.live}, Result: c.result}}
-		if got := task.plannedOutcome(new(remediate.Writer).ForSet(applyset.Set{Name: c.set})); got != c.want {
+		if got := task.plannedOutcome(applyset.NewWriter(new(remediate.Writer), membership.Set{Name: c.set})); got != c.want {
 			t.Errorf("%+v: got %s", c, got)
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/driftd/driftd/pkg/remediate"
+	"github.com/driftd/driftd/internal/write/applyset"
 )
 
 // observeSet must come before the cluster is read, so that lock can tell whether another apply has run since.
@@ -20,7 +20,7 @@ func (a *applier) lock(ctx context.Context) bool {
 		return true
 	}
 	host, _ := os.Hostname() // it only tells people whom they are waiting for
-	options := remediate.LockOptions{
+	options := applyset.LockOptions{
 		Holder: fmt.Sprintf("process %d on %s", os.Getpid(), cmp.Or(host, "an unnamed host")),
 		Waiting: func(holder string) {
 			a.out.note(fmt.Sprintf("waiting for the lock of the set %s, which %s holds", a.Set.Name, holder))

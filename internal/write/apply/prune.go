@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/write/applyset"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
-	"github.com/driftd/driftd/pkg/remediate"
 )
 
 // beginPrune finds the set's orphans before anything is written, and reports whether the apply may go on.
@@ -25,10 +25,10 @@ func (a *applier) beginPrune(ctx context.Context) bool {
 	return a.precondition(err)
 }
 
-func (a *applier) pruneOptions() remediate.PruneOptions {
-	options := remediate.PruneOptions{
+func (a *applier) pruneOptions() applyset.PruneOptions {
+	options := applyset.PruneOptions{
 		Also: a.PruneAlso, All: a.PruneAll, Limit: a.PruneLimit, DryRun: a.DryRun, Accepted: a.acceptedOrphans(),
-		Retry: a.do, Warn: func(warning string) { a.out.note("warning: " + warning) },
+		Tools: a.Engine.Comparator().Tools(), Retry: a.do, Warn: func(warning string) { a.out.note("warning: " + warning) },
 	}
 	options.Declared, options.Skipped = a.mentioned()
 	if a.Narrowed {
@@ -133,7 +133,7 @@ func (a *applier) prune(ctx context.Context) {
 	}
 	autoscalerGone := false
 	for _, r := range results {
-		if kept, ok := errors.AsType[*remediate.KeptError](r.Err); ok {
+		if kept, ok := errors.AsType[*applyset.KeptError](r.Err); ok {
 			line := fmt.Sprintf("%s kept, though no longer declared: %v", r.ID, kept)
 			if kept.InUse && a.DryRun && a.tally[updated] > 0 {
 				line += " (a real run prunes it if the rollout ends that)"

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftd/driftd/internal/write/rollout"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
-	"github.com/driftd/driftd/pkg/remediate"
 )
 
 // recordResults takes note of what a wave did, and prints it in the manifests' order.
@@ -25,7 +25,7 @@ func (a *applier) recordResults(tasks []*task) {
 		if kind, ok := definedKind(m); ok && t.outcome != skipped {
 			// An earlier run may have been killed just after it wrote the CRD.
 			a.changedCRDs[kind] = t.outcome != unchanged ||
-				remediate.Rollout(m.GroupVersionKind(), t.target.Input.Live).Stage == remediate.Pending
+				rollout.Of(m.GroupVersionKind(), t.target.Input.Live).Stage == rollout.Pending
 		}
 		if t.outcome == created {
 			a.created[m] = t.uid

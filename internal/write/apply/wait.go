@@ -8,6 +8,7 @@ import (
 
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/write/rollout"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/remediate"
@@ -23,7 +24,7 @@ const (
 // objectStatus is how far one object has come.
 type objectStatus struct {
 	verdict engine.Verdict
-	remediate.Progress
+	rollout.Progress
 }
 
 // wait follows the watches until every object is rolled out, one has failed, or
@@ -39,17 +40,17 @@ func (s *command) wait(ctx context.Context, created map[*manifest.Object]string)
 			m := c.latest.Manifest
 			protected := s.protectedFields(c.latest)
 			now := objectStatus{c.latest, rolloutStatus(c, created[m], slices.Concat(s.left[m], protected))}
-			if now.Stage == remediate.Done && now.Message == "" && len(protected) > 0 && s.left[m] == nil {
+			if now.Stage == rollout.Done && now.Message == "" && len(protected) > 0 && s.left[m] == nil {
 				now.Message = fmt.Sprintf("it differs at %s, which was not awaited: %s", protected[0].path, protected[0].reason)
 			}
-			if now.Stage == remediate.Pending && now.Message != statuses[m].Message && s.out.width == 0 {
+			if now.Stage == rollout.Pending && now.Message != statuses[m].Message && s.out.width == 0 {
 				s.out.note(fmt.Sprintf("waiting for %s: %s", c.latest.Object.ID(), now.Message))
 			}
 			if now.Tentative && !tentative[m] {
 				confirm = time.After(confirmFailureAfter)
 			}
-			statuses[m], failed = now, failed || now.Stage == remediate.Failed && !now.Tentative
-			mark(pending, m, now.Stage == remediate.Pending || now.Tentative)
+			statuses[m], failed = now, failed || now.Stage == rollout.Failed && !now.Tentative
+			mark(pending, m, now.Stage == rollout.Pending || now.Tentative)
 			mark(silent, m, now.Silent && created[m] != "")
 			mark(tentative, m, now.Tentative)
 		}
@@ -97,44 +98,44 @@ func mark(set map[*manifest.Object]bool, m *manifest.Object, member bool) {
 }
 
 // rolloutStatus reads a status only off a version that matches the manifest. Any other describes something else.
-func rolloutStatus(c verdictEntry, createdUID string, left []leftField) remediate.Progress {
+func rolloutStatus(c verdictEntry, createdUID string, left []leftField) rollout.Progress {
 	v := c.latest
 	kind := v.Manifest.GroupVersionKind()
 	differing := slices.DeleteFunc(slices.Clone(v.Object.Fields), func(f report.Field) bool { return isLeft(left, f.Path) })
 	switch {
 	case unserved(v) || retryablyUnreadable(v):
-		return remediate.Progress{Message: v.Object.Message}
+		return rollout.Progress{Message: v.Object.Message}
 	case unknown(v):
-		return remediate.Progress{Stage: remediate.Failed, Message: v.Object.Message}
+		return rollout.Progress{Stage: rollout.Failed, Message: v.Object.Message}
 	case len(v.Result.Problems) > 0:
-		return remediate.Progress{Stage: remediate.Failed, Message: v.Result.Problems[0].Message}
+		return rollout.Progress{Stage: rollout.Failed, Message: v.Result.Problems[0].Message}
 	case v.Object.State == report.Missing:
-		return remediate.Progress{Message: "it does not exist"}
+		return rollout.Progress{Message: "it does not exist"}
 	case len(differing) > 0:
 		message := "it differs from its manifest at " + differing[0].Path
 		if more := len(differing) - 1; more > 0 {
 			message += fmt.Sprintf(" and %d more", more)
 		}
-		return remediate.Progress{Message: message}
+		return rollout.Progress{Message: message}
 	case v.Input.Live != nil:
-		return remediate.Rollout(kind, v.Input.Live)
+		return rollout.Of(kind, v.Input.Live)
 	}
 
 	// Absent and yet in sync: a Job that cleans up after itself, or an absence that is ignored or accepted.
 	switch {
 	case kind.GroupKind().String() != "Job.batch" && createdUID == "":
-		return remediate.Progress{Stage: remediate.Done, Message: "it is absent, which is tolerated"}
+		return rollout.Progress{Stage: rollout.Done, Message: "it is absent, which is tolerated"}
 	case createdUID != "" && (c.lastSeen == nil || c.lastSeen.UID != createdUID):
-		return remediate.Progress{Message: "it does not exist"} // as far as the watch has told
+		return rollout.Progress{Message: "it does not exist"} // as far as the watch has told
 	case c.lastSeen == nil:
-		return remediate.Progress{Stage: remediate.Done, Message: "it is absent, so it has either finished and been cleaned up, or never run"}
+		return rollout.Progress{Stage: rollout.Done, Message: "it is absent, so it has either finished and been cleaned up, or never run"}
 	}
 	last := *c.lastSeen
 	last.Terminating = false
-	if progress := remediate.Rollout(kind, &last); progress.Stage != remediate.Pending {
+	if progress := rollout.Of(kind, &last); progress.Stage != rollout.Pending {
 		return progress
 	}
-	return remediate.Progress{Stage: remediate.Failed, Message: "it was deleted before it had finished"}
+	return rollout.Progress{Stage: rollout.Failed, Message: "it was deleted before it had finished"}
 }
 
 func (s *command) showPending(statuses map[*manifest.Object]objectStatus, pending map[*manifest.Object]bool) {
@@ -154,11 +155,11 @@ func (s *command) printResults(statuses map[*manifest.Object]objectStatus, cause
 		at, ok := statuses[m]
 		switch {
 		case !ok:
-		case at.Stage == remediate.Failed:
+		case at.Stage == rollout.Failed:
 			s.failObject(at.verdict, nil, at.Message)
-		case at.Stage == remediate.Pending && cause != nil:
+		case at.Stage == rollout.Pending && cause != nil:
 			s.failObject(at.verdict, nil, fmt.Sprintf("%v: %s", cause, at.Message))
-		case at.Stage == remediate.Pending:
+		case at.Stage == rollout.Pending:
 			s.out.result(fmt.Sprintf("%s is still pending: %s", at.verdict.Object.ID(), at.Message))
 		default:
 			if done++; at.Message != "" {

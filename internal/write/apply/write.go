@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/driftd/driftd/internal/detect/engine"
+	"github.com/driftd/driftd/internal/write/applyset"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
@@ -44,7 +45,7 @@ func (a *applier) newTask(v engine.Verdict, former map[string]*object.Live) *tas
 }
 
 // plannedOutcome says what writing the target would do.
-func (t *task) plannedOutcome(set *remediate.SetWriter) string {
+func (t *task) plannedOutcome(set *applyset.Writer) string {
 	switch {
 	case t.skipReason() != "":
 		return skipped

@@ -8,10 +8,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/cluster/membership"
 	"github.com/driftd/driftd/internal/detect/attribution"
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/report"
-	"github.com/driftd/driftd/pkg/applyset"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 	"github.com/driftd/driftd/pkg/remediate"
@@ -49,7 +49,7 @@ func (c *Controller) assess(o *objectState, v engine.Verdict) *assessment {
 	case v.Input.Live == nil, v.Manifest == nil: // a Job that has been cleaned up, or an orphan
 	case c.Writer.Unfinished(t):
 		a.otherwise = transferOwnership
-	case c.membership().Name != "" && !remediate.Settled(remediate.Target{Input: v.Input}, c.Set):
+	case c.membership().Name != "" && !remediate.InSet(v.Input.Live, c.Set):
 		a.otherwise = addToApplySet
 	}
 	if v.Object.State == report.InSync && a.otherwise == "" {
@@ -64,9 +64,9 @@ func (c *Controller) assess(o *objectState, v engine.Verdict) *assessment {
 }
 
 // membership is the set that objects are made members of, if it has a name.
-func (c *Controller) membership() applyset.Set {
+func (c *Controller) membership() membership.Set {
 	if c.Mode != All {
-		return applyset.Set{}
+		return membership.Set{}
 	}
 	return c.Set
 }

@@ -15,9 +15,9 @@ import (
 	"golang.org/x/time/rate"
 	"k8s.io/client-go/util/workqueue"
 
+	"github.com/driftd/driftd/internal/cluster/membership"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/wake"
-	"github.com/driftd/driftd/pkg/applyset"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -48,7 +48,7 @@ type Options struct {
 	Mode Mode
 	// Set, if it has a name, is what the mode All makes every object a member of.
 	// No mode writes to a member of another set.
-	Set applyset.Set
+	Set membership.Set
 	// Grace is how long a difference must stand before it is repaired.
 	Grace     time.Duration
 	PerMinute int

@@ -6,8 +6,8 @@ import (
 
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/write/applyset"
 	"github.com/driftd/driftd/internal/write/pause"
-	"github.com/driftd/driftd/pkg/applyset"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 	"github.com/driftd/driftd/pkg/remediate"
@@ -29,7 +29,7 @@ type Writer interface {
 	Refusals(context.Context, remediate.Target, [][]compare.Finding) ([]error, error)
 	Repair(context.Context, remediate.Target, []compare.Finding) (remediate.Outcome, error)
 	Protect(context.Context, remediate.Target, remediate.Protection) error
-	ForSet(applyset.Set) *remediate.SetWriter
+	applyset.ObjectWriter
 }
 
 // Pauses is what the Controller needs of a [pause.Watcher].

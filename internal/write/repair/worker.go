@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/write/applyset"
 	"github.com/driftd/driftd/pkg/object"
 	"github.com/driftd/driftd/pkg/remediate"
 )
@@ -113,7 +114,7 @@ func (c *Controller) write(ctx context.Context, j *job) (remediate.Outcome, erro
 	if j.target.Former == nil && j.target.HelmRelease.Name == "" && set.Name == "" {
 		j.target.Former = remediate.HelmSibling(c.neighbours(j.id().Namespace))
 	}
-	return c.Writer.ForSet(set).Apply(ctx, j.target, remediate.ApplyOptions{LabelOnly: j.action == addToApplySet})
+	return applyset.NewWriter(c.Writer, set).Apply(ctx, j.target, remediate.ApplyOptions{LabelOnly: j.action == addToApplySet})
 }
 
 // recordResult records how a write went. It may have both an outcome and, from its last step, an error.

@@ -1,4 +1,4 @@
-package applyset
+package membership
 
 import (
 	"fmt"

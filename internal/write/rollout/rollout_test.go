@@ -1,10 +1,11 @@
-package remediate
+package rollout
 
 import (
 	"strings"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/yaml"
 
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -65,10 +66,19 @@ func TestRollout(t *testing.T) {
 				t.Fatal(err)
 			}
 			kind, _ := schema.ParseKindArg(c.kind)
-			got := Rollout(*kind, live)
+			got := Of(*kind, live)
 			if got.Stage != c.want || !strings.Contains(got.Message, c.says) || c.says == "" && got.Message != "" {
 				t.Errorf("got %+v, want stage %d and %q", got, c.want, c.says)
 			}
 		})
 	}
+}
+
+func encode(t *testing.T, document string) []byte {
+	t.Helper()
+	data, err := yaml.YAMLToJSON([]byte(document))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
 }

@@ -1,4 +1,4 @@
-package remediate
+package applyset
 
 import (
 	"slices"
@@ -7,17 +7,18 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/driftd/driftd/pkg/applyset"
-	"github.com/driftd/driftd/pkg/compare"
+	"github.com/driftd/driftd/internal/cluster/membership"
+	"github.com/driftd/driftd/internal/write/rollout"
 	"github.com/driftd/driftd/pkg/object"
 )
 
 // node is what a prune needs to know of one live object.
 type node struct {
-	id  object.ID
-	uid string
-	// target has the resource. For a member of the set it also has the version that was listed.
-	target Target
+	id       object.ID
+	uid      string
+	resource schema.GroupVersionResource
+	// live is the version that was listed. It is kept only for a member of the set.
+	live *object.Live
 	// owners are uids. The cluster deletes an object once all its owners are gone.
 	owners []string
 	// uses lists what its pods need.
@@ -43,20 +44,20 @@ type node struct {
 // needsContent reports whether newNode reads more of a kind than its metadata.
 func needsContent(kind string) bool { return consumers[kind] != nil || kind == volumeKind }
 
-func (s *SetWriter) newNode(resource schema.GroupVersionResource, id object.ID, live *object.Live) *node {
-	set, meta := s.set, metadataOf(live)
+func (p *Pruner) newNode(resource schema.GroupVersionResource, id object.ID, live *object.Live) *node {
+	set, meta := p.set.set, metadataOf(live)
 	controller := metav1.GetControllerOfNoCopy(&meta)
 	n := &node{
-		id: id, uid: live.UID, target: Target{Resource: resource}, keepMark: keepMark(s.writer.knownTools(), meta),
-		member: meta.Labels[applyset.MemberLabel] != "" && set.Contains(live), controlled: controller != nil, terminating: live.Terminating,
-		needsName: HoldsData(id) || uninstalls(id, meta.Finalizers),
+		id: id, uid: live.UID, resource: resource, keepMark: keepMark(p.options.Tools, meta),
+		member: meta.Labels[membership.MemberLabel] != "" && set.Contains(live), controlled: controller != nil, terminating: live.Terminating,
+		needsName: holdsData(id) || uninstalls(id, meta.Finalizers),
 		ephemeral: kindOf(id) == claimKind && controller != nil && controller.Kind == "Pod",
 	}
 	if n.member {
-		n.target.Input = compare.Input{ID: id, APIVersion: resource.GroupVersion().String(), Live: live}
-		n.successor = successor(s.writer.knownTools(), live)
+		n.live = live
+		n.successor = successor(p.options.Tools, live)
 	}
-	for _, label := range []string{applyset.MemberLabel, applyset.IDLabel} {
+	for _, label := range []string{membership.MemberLabel, membership.IDLabel} {
 		if other := meta.Labels[label]; other != "" && other != set.ID() && !n.controlled && !isGenerated(id) {
 			n.inOtherSet = true
 		}
@@ -84,15 +85,15 @@ func (n *node) readContent(live *object.Live) {
 		n.uses = slices.Concat(references(n.id.Namespace, "spec", content["spec"]),
 			references(n.id.Namespace, "imagePullSecrets", content["imagePullSecrets"]))
 		if n.id.Group == "apps" && !n.controlled {
-			progress := Rollout(n.target.Resource.GroupVersion().WithKind(n.id.Kind), live)
-			n.mayHaveOldPods = progress != Progress{Stage: Done}
+			progress := rollout.Of(n.resource.GroupVersion().WithKind(n.id.Kind), live)
+			n.mayHaveOldPods = progress != rollout.Progress{Stage: rollout.Done}
 		}
 	}
 }
 
 // graph holds the live objects that a prune could affect. It decides what may go, and does no I/O.
 type graph struct {
-	set      applyset.Set
+	set      membership.Set
 	declared map[object.ID]bool
 	also     []string
 	orphans  []*node
@@ -110,7 +111,7 @@ type graph struct {
 	podsUnreadable map[string]bool
 }
 
-func newGraph(set applyset.Set, declared []object.ID, also []string) *graph {
+func newGraph(set membership.Set, declared []object.ID, also []string) *graph {
 	g := &graph{
 		set: set, declared: map[object.ID]bool{}, also: also,
 		byUID: map[string]*node{}, dependents: map[string][]*node{}, contents: map[object.ID][]*node{}, users: map[object.ID][]*node{},
@@ -136,7 +137,7 @@ func (g *graph) add(n *node) *node {
 	known, ok := g.byUID[n.uid]
 	if !ok {
 		known, g.byUID[n.uid] = n, n
-		for _, container := range []object.ID{namespaceID(n.id.Namespace), crdID(n.target.Resource.GroupResource())} {
+		for _, container := range []object.ID{namespaceID(n.id.Namespace), crdID(n.resource.GroupResource())} {
 			g.contents[container] = append(g.contents[container], n)
 		}
 	}

@@ -1,10 +1,11 @@
-package remediate
+package applyset
 
 import (
 	"maps"
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/driftd/driftd/pkg/object"
@@ -19,16 +20,11 @@ const (
 
 func kindOf(id object.ID) string { return id.GroupKind().String() }
 
-// HoldsData reports whether deleting an object destroys more than the object:
+// holdsData reports whether deleting an object destroys more than the object:
 // other objects, or a volume's data. A prune deletes one only if it is named.
-func HoldsData(id object.ID) bool {
+func holdsData(id object.ID) bool {
 	return slices.Contains([]string{namespaceKind, crdKind, claimKind, volumeKind}, kindOf(id))
 }
-
-// Precious is the former name of HoldsData.
-//
-// Deprecated: Use HoldsData.
-func Precious(id object.ID) bool { return HoldsData(id) }
 
 // uninstallers have the finalizer by which a GitOps controller deletes all that an object deployed.
 var uninstallers = map[string]string{
@@ -96,6 +92,13 @@ func ConsumerKinds() (kinds []schema.GroupKind) {
 		kinds = append(kinds, schema.ParseGroupKind(name))
 	}
 	return kinds
+}
+
+// fieldAt returns the value at a dotted path, or the zero value.
+func fieldAt[T any](content map[string]any, path string) T {
+	value, _, _ := unstructured.NestedFieldNoCopy(content, strings.Split(path, ".")...)
+	typed, _ := value.(T)
+	return typed
 }
 
 func always(map[string]any) bool { return true }

@@ -1,4 +1,5 @@
-package remediate
+// Package rollout reads from an object's status whether a change has rolled out. It does no I/O.
+package rollout
 
 import (
 	"cmp"
@@ -38,13 +39,13 @@ type Progress struct {
 	Tentative bool
 }
 
-// Rollout reads an object's status, and trusts it only once it describes the
+// Of reads an object's status, and trusts it only once it describes the
 // object's present generation. Ask only about a version that matches its manifest.
-func Rollout(kind schema.GroupVersionKind, live *object.Live) Progress {
+func Of(kind schema.GroupVersionKind, live *object.Live) Progress {
 	if live.Terminating {
 		return Progress{Message: "being deleted"}
 	}
-	var s rolloutStatus
+	var s status
 	if live.Status != nil && json.Unmarshal(live.Status, &s) != nil {
 		return Progress{Stage: Done, Message: "its status has a shape that driftd cannot read, and was not awaited"}
 	}
@@ -84,7 +85,7 @@ func builtIn(group string) bool {
 		name == "rbac.authorization" || name == "flowcontrol.apiserver"
 }
 
-type rolloutStatus struct {
+type status struct {
 	// Argo Rollouts writes its observedGeneration as a string.
 	ObservedGeneration *intstr.IntOrString
 	Phase              json.RawMessage
@@ -107,7 +108,7 @@ func (c condition) isReadinessCondition() bool {
 }
 
 // observed returns the generation that the status describes, if it says.
-func (s rolloutStatus) observed() (int64, bool) {
+func (s status) observed() (int64, bool) {
 	var readiness, others []int64
 	if s.ObservedGeneration != nil {
 		if generation, err := strconv.ParseInt(s.ObservedGeneration.String(), 10, 64); err == nil {
@@ -133,8 +134,8 @@ func (s rolloutStatus) observed() (int64, bool) {
 	return 0, false
 }
 
-func (s rolloutStatus) find(conditionType, status string) (condition, bool) {
-	i := slices.IndexFunc(s.Conditions, func(c condition) bool { return c.Type == conditionType && c.Status == status })
+func (s status) find(conditionType, value string) (condition, bool) {
+	i := slices.IndexFunc(s.Conditions, func(c condition) bool { return c.Type == conditionType && c.Status == value })
 	if i < 0 {
 		return condition{}, false
 	}
@@ -142,7 +143,7 @@ func (s rolloutStatus) find(conditionType, status string) (condition, bool) {
 }
 
 // progress asks kstatus, and then corrects its answer for the kinds that it gets wrong.
-func (s rolloutStatus) progress(kind schema.GroupVersionKind, live *object.Live) (Progress, error) {
+func (s status) progress(kind schema.GroupVersionKind, live *object.Live) (Progress, error) {
 	content, err := live.Unstructured()
 	if err != nil {
 		return Progress{}, err
@@ -166,9 +167,9 @@ func (s rolloutStatus) progress(kind schema.GroupVersionKind, live *object.Live)
 	case kstatus.CurrentStatus:
 		progress = Progress{Stage: Done}
 	}
-	r := rollout{rolloutStatus: s, live: live, content: content, kstatusMessage: result.Message}
-	if correct, ok := rolloutRules[kind.GroupKind().String()]; ok {
-		return correct(r, progress), nil
+	v := version{status: s, live: live, content: content, kstatusMessage: result.Message}
+	if correct, ok := kindRules[kind.GroupKind().String()]; ok {
+		return correct(v, progress), nil
 	}
-	return r.readinessConditions(progress), nil
+	return v.readinessConditions(progress), nil
 }

@@ -12,9 +12,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/driftd/driftd/internal/cluster/membership"
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/source"
-	"github.com/driftd/driftd/pkg/applyset"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/remediate"
 )
@@ -37,13 +37,13 @@ type Options struct {
 
 	// The rest is for Apply.
 	// Set is unset if it has no name.
-	Set          applyset.Set
+	Set          membership.Set
 	DryRun, Wait bool
 	// ConfirmWithDryRun takes a value that the server stores in place of the declared one as right.
 	ConfirmWithDryRun bool
 	// Narrowed is set if the engine judges only a selection of the objects.
 	Narrowed bool
-	// Prune deletes what is no longer declared. The other three are as in remediate.PruneOptions.
+	// Prune deletes what is no longer declared. The other three are as in applyset.PruneOptions.
 	Prune, PruneAll bool
 	PruneLimit      int
 	PruneAlso       []string

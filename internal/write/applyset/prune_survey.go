@@ -1,10 +1,9 @@
-package remediate
+package applyset
 
 import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -41,7 +40,7 @@ func (p *Pruner) survey(ctx context.Context) error {
 	}
 	namespaces.Delete("")
 	for _, l := range listings {
-		if everywhere && l.kind.namespaced && status(l.err) == http.StatusForbidden {
+		if everywhere && l.kind.namespaced && l.forbidden() {
 			narrower = append(narrower, listingsOf(l.kind, sets.List(namespaces))...)
 		}
 	}
@@ -68,7 +67,7 @@ func (p *Pruner) absorb(listings []*listing, namespaces sets.Set[string]) error 
 			for _, n := range l.nodes {
 				g.add(n)
 			}
-		case status(l.err) != http.StatusForbidden && (declaredKinds.Has(l.kind.GroupKind) || consumers[l.kind.String()] != nil):
+		case !l.forbidden() && (declaredKinds.Has(l.kind.GroupKind) || consumers[l.kind.String()] != nil):
 			return l.failure()
 		case l.kind.String() != volumeKind || slices.ContainsFunc(g.candidates(), func(n *node) bool { return n.needsName }):
 			unlisted.Insert(l.kind.resource.GroupResource().String())

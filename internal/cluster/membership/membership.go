@@ -1,6 +1,6 @@
-// Package applyset spells the labels and annotations of an ApplySet (KEP-3659):
+// Package membership has the labels and annotations of an ApplySet (KEP-3659):
 // a parent object that records which kinds to search, and a label on each member.
-package applyset
+package membership
 
 import (
 	"crypto/sha256"

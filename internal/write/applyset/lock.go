@@ -1,4 +1,4 @@
-package remediate
+package applyset
 
 import (
 	"context"
@@ -6,17 +6,17 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"strings"
 	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/driftd/driftd/internal/backoff"
-	"github.com/driftd/driftd/pkg/applyset"
-	"github.com/driftd/driftd/pkg/object"
+	"github.com/driftd/driftd/internal/cluster/membership"
+	"github.com/driftd/driftd/pkg/remediate"
 )
 
 // A set's lock is two annotations on its parent. A Lease would need a right that applying does not.
@@ -48,20 +48,13 @@ type lockRecord struct {
 }
 
 // Observe notes the parent's version. Call it before reading the members, so that Lock can tell whether that reading still holds.
-func (s *SetWriter) Observe(ctx context.Context) error {
-	parent, err := s.writer.readParent(ctx, s.set)
+func (w *Writer) Observe(ctx context.Context) error {
+	version, _, err := w.parent().read(ctx)
 	if err != nil {
-		return fmt.Errorf("read the set in %s: %w", setParent(s.set).Input.ID, err)
+		return fmt.Errorf("read the set in %s: %w", w.parent(), err)
 	}
-	s.parentVersion = versionOf(parent)
+	w.parentVersion = version
 	return nil
-}
-
-func versionOf(live *object.Live) string {
-	if live == nil {
-		return ""
-	}
-	return live.ResourceVersion
 }
 
 // LockOptions says how to take a set's lock.
@@ -76,14 +69,15 @@ type LockOptions struct {
 // waiting until Unlock. A holder that dies is replaced after ten seconds.
 //
 // Stale is set if another may have written to the set since Observe. Read the members again then.
-func (s *SetWriter) Lock(ctx context.Context, options LockOptions) (stale bool, err error) {
+func (w *Writer) Lock(ctx context.Context, options LockOptions) (stale bool, err error) {
 	value, err := json.Marshal(lockRecord{lockVersion, options.Holder, rand.Text(), int(lockDuration.Seconds())})
 	if err != nil {
 		return false, err
 	}
-	l := &lock{writer: s.writer, set: s.set, value: string(value)}
-	if stale, err = l.acquire(ctx, s.parentVersion, options.Waiting); err != nil {
-		return stale, fmt.Errorf("lock the set in %s: %w", setParent(s.set).Input.ID, err)
+	l := &lock{parent: w.parent(), value: string(value)}
+	stale, err = l.acquire(ctx, w.parentVersion, options.Waiting)
+	if err != nil {
+		return stale, fmt.Errorf("lock the set in %s: %w", w.parent(), err)
 	}
 	ctx, l.stop = context.WithCancel(context.WithoutCancel(ctx))
 	l.renewing.Go(func() {
@@ -91,17 +85,17 @@ func (s *SetWriter) Lock(ctx context.Context, options LockOptions) (stale bool, 
 			_ = l.renewIfOlder(ctx, 0) // the next write checks for itself, and reports the error
 		}
 	})
-	s.lock = l
+	w.lock = l
 	return stale, nil
 }
 
 // Unlock releases the lock, if it is held. It does so even if ctx has ended.
-func (s *SetWriter) Unlock(ctx context.Context) error {
-	l := s.lock
+func (w *Writer) Unlock(ctx context.Context) error {
+	l := w.lock
 	if l == nil {
 		return nil
 	}
-	s.lock = nil
+	w.lock = nil
 	l.stop()
 	l.renewing.Wait()
 	err := l.patchIfHeld(context.WithoutCancel(ctx),
@@ -114,8 +108,7 @@ func (s *SetWriter) Unlock(ctx context.Context) error {
 
 // lock is one attempt to hold a set's lock.
 type lock struct {
-	writer *Writer
-	set    applyset.Set
+	parent parent
 	// value is what lockAnnotation holds while the lock is ours.
 	value    string
 	stop     context.CancelFunc
@@ -129,12 +122,11 @@ type lock struct {
 func (l *lock) acquire(ctx context.Context, observed string, waiting func(string)) (stale bool, err error) {
 	var other lockObserver
 	for failures := 0; ; {
-		parent, err := l.writer.readParent(ctx, l.set)
+		version, annotations, err := l.parent.read(ctx)
 		if err != nil {
 			return stale, err
 		}
-		stale = stale || versionOf(parent) != observed
-		annotations := metadataOf(parent).Annotations
+		stale = stale || version != observed
 		switch value := annotations[lockAnnotation]; {
 		case value == l.value: // the answer to our write was lost
 			return stale, nil
@@ -150,34 +142,28 @@ func (l *lock) acquire(ctx context.Context, observed string, waiting func(string
 				continue
 			}
 		}
-		if err = l.take(ctx, parent); err == nil || !Retryable(err) || failures == maxConflicts {
+		err = l.take(ctx, version)
+		if err == nil || !remediate.Retryable(err) || failures == maxConflicts {
 			return stale, err
 		}
 		// Either another was first or the answer was lost. The parent tells which.
-		if failures++; !backoff.Sleep(ctx, lockPollInterval) {
+		failures++
+		if !backoff.Sleep(ctx, lockPollInterval) {
 			return stale, fmt.Errorf("%w; then: %w", err, context.Cause(ctx))
 		}
 	}
 }
 
-// take writes the lock over exactly this version of the parent, which it creates if that is nil.
-func (l *lock) take(ctx context.Context, parent *object.Live) error {
-	target, now := setParent(l.set), time.Now()
-	annotations := map[string]string{lockAnnotation: l.value, lockRenewedAnnotation: timestamp(now)}
-	metadata := map[string]any{"annotations": annotations, "resourceVersion": versionOf(parent)}
-	request := write{style: types.MergePatchType, manager: lockManager}
-	if parent == nil {
-		annotations[applyset.ToolingAnnotation] = applyset.Tooling
-		metadata["labels"], metadata["resourceVersion"] = map[string]string{applyset.IDLabel: l.set.ID()}, neverCurrent
-		request.style = types.ApplyPatchType
+// take writes the lock over exactly this version of the parent, which it creates if the version is "".
+func (l *lock) take(ctx context.Context, version string) error {
+	l.renewed = time.Now()
+	annotations := map[string]string{lockAnnotation: l.value, lockRenewedAnnotation: timestamp(l.renewed)}
+	if version == "" {
+		annotations[membership.ToolingAnnotation] = membership.Tooling
+		return remediate.Explain(l.parent.apply(ctx, lockManager, version, annotations))
 	}
-	var err error
-	if request.body, err = applyBody(target.Input, map[string]any{}, metadata); err != nil {
-		return err
-	}
-	l.renewed = now
-	_, err = l.writer.patch(ctx, target, request)
-	return explain(err, target.Input)
+	patch := metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{ResourceVersion: version, Annotations: annotations}}
+	return remediate.Explain(l.parent.patch(ctx, types.MergePatchType, lockManager, patch))
 }
 
 // check returns nil if a write may begin now. A nil lock allows every write.
@@ -209,16 +195,12 @@ func (l *lock) renewIfOlder(ctx context.Context, age time.Duration) error {
 func (l *lock) patchIfHeld(ctx context.Context, operations ...map[string]string) error {
 	ctx, cancel := context.WithTimeout(ctx, lockTrusted)
 	defer cancel()
-	body, err := json.Marshal(append([]map[string]string{annotationPatch("test", lockAnnotation, l.value)}, operations...))
-	if err != nil {
-		return err
+	patch := append([]map[string]string{annotationPatch("test", lockAnnotation, l.value)}, operations...)
+	err := l.parent.patch(ctx, types.JSONPatchType, lockManager, patch)
+	if apierrors.IsNotFound(err) || apierrors.IsInvalid(err) {
+		return ErrLockLost
 	}
-	target := setParent(l.set)
-	_, err = l.writer.patch(ctx, target, write{style: types.JSONPatchType, manager: lockManager, body: body})
-	if failure := explain(err, target.Input); !apierrors.IsNotFound(err) && status(failure) != http.StatusUnprocessableEntity {
-		return failure
-	}
-	return ErrLockLost
+	return remediate.Explain(err)
 }
 
 // annotationPatch returns one operation of a JSON patch.

@@ -1,14 +1,14 @@
-package remediate
+package applyset
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -32,6 +32,8 @@ type PruneOptions struct {
 	// Limit is the most objects that may go, those in cascades included.
 	Limit  int
 	DryRun bool
+	// Tools knows the deployers, and their marks against pruning.
+	Tools *knowntools.Table
 
 	// Retry, if set, makes each request, and may repeat it.
 	Retry func(context.Context, func() error) error
@@ -50,7 +52,7 @@ type PruneResult struct {
 
 // Pruner deletes the members of a set that are no longer declared.
 type Pruner struct {
-	set     *SetWriter
+	set     *Writer
 	options PruneOptions
 	served  *servedKinds
 	graph   *graph
@@ -63,8 +65,8 @@ type Pruner struct {
 // BeginPrune finds the members to prune, and writes nothing. Call it before the
 // manifests are applied: it refuses those of another environment, which it can
 // tell only while their objects are not yet members.
-func (s *SetWriter) BeginPrune(ctx context.Context, options PruneOptions) (*Pruner, error) {
-	p, err := s.newPruner(ctx, options)
+func (w *Writer) BeginPrune(ctx context.Context, options PruneOptions) (*Pruner, error) {
+	p, err := w.newPruner(ctx, options)
 	if err != nil {
 		return nil, err
 	}
@@ -82,18 +84,18 @@ func (s *SetWriter) BeginPrune(ctx context.Context, options PruneOptions) (*Prun
 	return p, p.graph.checkEnvironment(p.members, p.mixed)
 }
 
-func (s *SetWriter) newPruner(ctx context.Context, options PruneOptions) (*Pruner, error) {
+func (w *Writer) newPruner(ctx context.Context, options PruneOptions) (*Pruner, error) {
 	if options.Retry == nil {
 		options.Retry = func(_ context.Context, request func() error) error { return request() }
 	}
 	if options.Warn == nil {
 		options.Warn = func(string) {}
 	}
-	p := &Pruner{set: s, options: options}
+	p := &Pruner{set: w, options: options}
 	if err := p.discover(ctx); err != nil {
 		return nil, err
 	}
-	p.graph = newGraph(s.set, p.scoped(slices.Concat(options.Declared, options.Skipped, options.Accepted)), options.Also)
+	p.graph = newGraph(w.set, p.scoped(slices.Concat(options.Declared, options.Skipped, options.Accepted)), options.Also)
 	p.graph.accepted = options.Accepted
 	return p, nil
 }
@@ -167,9 +169,9 @@ func (p *Pruner) deleteAll(ctx context.Context, nodes []*node) {
 				if err := p.set.lock.check(ctx); err != nil {
 					return err
 				}
-				return p.set.writer.deleteMember(ctx, n.target, ApplyOptions{Set: p.set.set, DryRun: p.options.DryRun})
+				return p.deleteMember(ctx, n)
 			})
-			if errors.Is(n.err, ErrNotMember) {
+			if errors.Is(n.err, errNotMember) {
 				n.err = &KeptError{Reason: n.err.Error()}
 			}
 			n.deleted = n.err == nil
@@ -181,8 +183,8 @@ func (p *Pruner) deleteAll(ctx context.Context, nodes []*node) {
 
 // narrow needs the lock: another apply may have just recorded a kind that it is about to create.
 func (p *Pruner) narrow(ctx context.Context) error {
-	s := p.set
-	if s.lock == nil || p.options.DryRun {
+	w := p.set
+	if w.lock == nil || p.options.DryRun {
 		return nil
 	}
 	members := p.scoped(p.options.Declared)
@@ -191,42 +193,16 @@ func (p *Pruner) narrow(ctx context.Context) error {
 			members = append(members, n.id)
 		}
 	}
-	clear(s.recorded)
+	clear(w.recorded)
 	return p.options.Retry(ctx, func() error {
-		if err := s.lock.check(ctx); err != nil {
+		if err := w.lock.check(ctx); err != nil {
 			return err
 		}
 		if p.mixed && p.options.All && len(namespacesOf(members).Difference(namespacesOf(p.scoped(p.options.Declared)))) == 0 {
-			if err := s.markMixed(ctx, nil); err != nil {
+			if err := w.markMixed(ctx, nil); err != nil {
 				return err
 			}
 		}
-		return s.writer.Narrow(ctx, s.set, members)
+		return w.parent().record(ctx, members, false)
 	})
-}
-
-// Prune deletes the very object in t.Input.Live, if it is still a member of the
-// set. One that is gone already is no error. Of the target it needs only the
-// resource, the ID and the object's metadata.
-//
-// It has a Pruner's guards, and returns a *KeptError if one holds. Since it is
-// not told what is declared, it takes every other member of the set to be.
-func (w *Writer) Prune(ctx context.Context, t Target, options ApplyOptions) error {
-	if !options.Set.Contains(t.Input.Live) {
-		return ErrNotMember
-	}
-	p, err := w.ForSet(options.Set).newPruner(ctx, PruneOptions{Also: []string{qualifiedName(t.Input.ID)}, Limit: math.MaxInt})
-	if err != nil {
-		return err
-	}
-	n := p.set.newNode(t.Resource, t.Input.ID, t.Input.Live)
-	p.graph.add(n)
-	p.graph.addOrphan(n)
-	if err := p.survey(ctx); err != nil {
-		return err
-	}
-	if p.graph.decide(); n.err != nil {
-		return n.err
-	}
-	return w.deleteMember(ctx, t, options)
 }

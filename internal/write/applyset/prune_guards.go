@@ -1,11 +1,11 @@
-package remediate
+package applyset
 
 import (
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/driftd/driftd/pkg/applyset"
+	"github.com/driftd/driftd/internal/cluster/membership"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -44,7 +44,7 @@ func (g *graph) ownReason(n *node) string {
 	case n.keepMark != "":
 		return "it is marked " + n.keepMark
 	case n.successor != "":
-		return n.successor + " has deployed it since driftd did; to take it out of the set, remove its label " + applyset.MemberLabel
+		return n.successor + " has deployed it since driftd did; to take it out of the set, remove its label " + membership.MemberLabel
 	case g.mustStay[n.id] != "":
 		return g.mustStay[n.id]
 	case n.needsName && !g.isNamed(n):

@@ -1,8 +1,7 @@
-package remediate
+package applyset
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/driftd/driftd/pkg/object"
+	"github.com/driftd/driftd/pkg/remediate"
 )
 
 // mixedAnnotation is on the parent of a set that was given manifests for none of its members'
@@ -26,27 +26,22 @@ const environmentAdvice = "If they are for another environment, give each its ow
 // NoteEnvironment is for an apply that does not prune. Call it before the first write, with the
 // set's present members. If the declared objects look like another environment's, it reports
 // that, and marks the set so that no later prune takes either environment for the other's orphans.
-func (s *SetWriter) NoteEnvironment(ctx context.Context, members, declared []object.ID) (mixed bool, err error) {
+func (w *Writer) NoteEnvironment(ctx context.Context, members, declared []object.ID) (mixed bool, err error) {
 	if len(members) == 0 || !isOtherEnvironment(members, declared) {
 		return false, nil
 	}
-	return true, s.markMixed(ctx, new(mixedVersion))
+	return true, w.markMixed(ctx, new(mixedVersion))
 }
 
-// NoteEnvironment is [SetWriter.NoteEnvironment] for the members that BeginPrune found.
+// NoteEnvironment is [Writer.NoteEnvironment] for the members that BeginPrune found.
 func (p *Pruner) NoteEnvironment(ctx context.Context) (mixed bool, err error) {
 	return p.set.NoteEnvironment(ctx, idsOf(p.members), p.graph.inManifests())
 }
 
 // markMixed removes the mark if value is nil.
-func (s *SetWriter) markMixed(ctx context.Context, value *string) error {
-	body, err := json.Marshal(map[string]any{"metadata": map[string]any{"annotations": map[string]*string{mixedAnnotation: value}}})
-	if err != nil {
-		return err
-	}
-	parent := setParent(s.set)
-	_, err = s.writer.patch(ctx, parent, write{style: types.MergePatchType, manager: lockManager, body: body})
-	return explain(err, parent.Input)
+func (w *Writer) markMixed(ctx context.Context, value *string) error {
+	patch := map[string]any{"metadata": map[string]any{"annotations": map[string]*string{mixedAnnotation: value}}}
+	return remediate.Explain(w.parent().patch(ctx, types.MergePatchType, lockManager, patch))
 }
 
 // isOtherEnvironment reports whether the declared objects use none of the members'

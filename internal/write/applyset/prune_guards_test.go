@@ -1,4 +1,4 @@
-package remediate
+package applyset
 
 import (
 	"fmt"
@@ -7,12 +7,13 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/yaml"
 
-	"github.com/driftd/driftd/pkg/applyset"
+	"github.com/driftd/driftd/internal/cluster/membership"
 	"github.com/driftd/driftd/pkg/object"
 )
 
-var testSet = applyset.Set{Namespace: "home", Name: "shop"}
+var testSet = membership.Set{Namespace: "home", Name: "shop"}
 
 // testGraph builds a graph from lines of "ROLE KIND [NAMESPACE/]NAME [METADATA | REST]". The role is
 // declared, orphan or other, and an object's uid is its name, with its namespace unless that is "a".
@@ -32,7 +33,7 @@ func testGraph(t *testing.T, also string, lines []string) (g *graph, members []*
 		if err != nil {
 			t.Fatal(err)
 		}
-		n := new(Writer).ForSet(testSet).newNode(schema.GroupVersionResource{Group: id.Group, Version: "v1", Resource: strings.ToLower(id.Kind) + "s"}, id, live)
+		n := (&Pruner{set: NewWriter(nil, testSet)}).newNode(schema.GroupVersionResource{Group: id.Group, Version: "v1", Resource: strings.ToLower(id.Kind) + "s"}, id, live)
 		if nodes, n.member = append(nodes, n), words[0] != "other"; words[0] == "declared" {
 			declared = append(declared, id)
 		}
@@ -84,7 +85,7 @@ func TestWhatAPruneKeeps(t *testing.T) {
 		{"an account's token", "",
 			[]string{"orphan ServiceAccount a/x", "declared Secret a/s annotations: {kubernetes.io/service-account.uid: x}"}, map[string]string{"x": "is declared"}},
 		{"another set in a Namespace", "Namespace/b",
-			[]string{"orphan Namespace b", "other Secret b/s labels: {" + applyset.MemberLabel + ": theirs}"}, map[string]string{"b": "another set"}},
+			[]string{"orphan Namespace b", "other Secret b/s labels: {" + membership.MemberLabel + ": theirs}"}, map[string]string{"b": "another set"}},
 		{"the parent's Namespace", "Namespace/home", []string{"orphan Namespace home"}, map[string]string{"home": "objects in it"}},
 		{"a CRD's marked object", "CustomResourceDefinition/widgets.example.com",
 			[]string{crd, "other Widget.example.com b/w annotations: {helm.sh/resource-policy: keep}"}, map[string]string{"widgets.example.com": "keep"}},
@@ -158,4 +159,13 @@ func TestEveryWayInWhichAPodNamesAnObject(t *testing.T) {
 	if d := cmp.Diff(want, got); d != "" {
 		t.Errorf("references (-want +got):\n%s", d)
 	}
+}
+
+func encode(t *testing.T, document string) []byte {
+	t.Helper()
+	data, err := yaml.YAMLToJSON([]byte(document))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
 }

@@ -1,4 +1,4 @@
-package remediate
+package applyset
 
 import (
 	"context"
@@ -10,14 +10,15 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/discovery"
 
-	"github.com/driftd/driftd/pkg/applyset"
-	"github.com/driftd/driftd/pkg/compare"
+	"github.com/driftd/driftd/internal/cluster/membership"
 	"github.com/driftd/driftd/pkg/object"
+	"github.com/driftd/driftd/pkg/remediate"
 )
 
 const (
@@ -43,17 +44,15 @@ func (p *Pruner) discover(ctx context.Context) error {
 	var lists []*metav1.APIResourceList
 	served := &servedKinds{byKind: map[schema.GroupKind]servedKind{}}
 	err := p.options.Retry(ctx, func() (err error) {
-		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-		defer cancel()
 		served.down = sets.New[string]()
-		lists, err = discovery.NewDiscoveryClient(p.set.writer.rest).ServerPreferredResourcesWithContext(ctx)
+		lists, err = discovery.NewDiscoveryClient(p.set.objects.Client()).ServerPreferredResourcesWithContext(ctx)
 		if partial, ok := errors.AsType[*discovery.ErrGroupDiscoveryFailed](err); ok {
 			for version := range partial.Groups {
 				served.down.Insert(version.Group)
 			}
 			return nil
 		}
-		return explain(err, compare.Input{})
+		return remediate.Explain(err)
 	})
 	if err != nil {
 		return fmt.Errorf("ask which kinds are served: %w", err)
@@ -81,6 +80,11 @@ type listing struct {
 	namespace string
 	nodes     []*node
 	err       error
+}
+
+func (l *listing) forbidden() bool {
+	failure, ok := errors.AsType[*remediate.Error](l.err)
+	return ok && failure.Code == http.StatusForbidden
 }
 
 func (l *listing) failure() error {
@@ -111,18 +115,23 @@ func (p *Pruner) listAll(ctx context.Context, listings []*listing, selector stri
 
 func (p *Pruner) list(ctx context.Context, l *listing, selector string) error {
 	id := object.ID{Group: l.kind.Group, Kind: l.kind.Kind, Namespace: l.namespace}
-	collection := Target{Resource: l.kind.resource, Input: compare.Input{ID: id}}
+	root := "/apis/" + l.kind.Group
+	if l.kind.Group == "" {
+		root = "/api"
+	}
 	l.nodes = nil
 	for next := ""; ; {
-		request := p.set.writer.collection(http.MethodGet, collection).Param("limit", listPageSize).Param("continue", next).Param("labelSelector", selector)
+		request := p.set.objects.Client().Get().AbsPath(root, l.kind.resource.Version).
+			NamespaceIfScoped(l.namespace, l.namespace != "").Resource(l.kind.resource.Resource).
+			Param("limit", listPageSize).Param("continue", next).Param("labelSelector", selector)
 		if !needsContent(l.kind.String()) {
 			request.SetHeader("Accept", metadataOnly)
 		}
 		result := request.Do(ctx)
-		if err := explain(result.Error(), collection.Input); status(err) == http.StatusNotFound {
+		if err := result.Error(); apierrors.IsNotFound(err) {
 			return nil // its CRD has just been deleted
 		} else if err != nil {
-			return err
+			return remediate.Explain(err)
 		}
 		var page struct {
 			Metadata metav1.ListMeta
@@ -138,7 +147,7 @@ func (p *Pruner) list(ctx context.Context, l *listing, selector string) error {
 				return err
 			}
 			id.Namespace, id.Name = live.Namespace, live.Name
-			l.nodes = append(l.nodes, p.set.newNode(l.kind.resource, id, live))
+			l.nodes = append(l.nodes, p.newNode(l.kind.resource, id, live))
 		}
 		if next = page.Metadata.Continue; next == "" {
 			return nil
@@ -149,12 +158,16 @@ func (p *Pruner) list(ctx context.Context, l *listing, selector string) error {
 // listMembers looks wherever the set's parent says that members may be.
 func (p *Pruner) listMembers(ctx context.Context) (members []*node, err error) {
 	set := p.set.set
-	var parent *object.Live
-	if err := p.options.Retry(ctx, func() (err error) { parent, err = p.set.writer.readParent(ctx, set); return err }); err != nil {
+	var annotations map[string]string
+	err = p.options.Retry(ctx, func() (err error) {
+		_, annotations, err = p.set.parent().read(ctx)
+		return err
+	})
+	if err != nil {
 		return nil, err
 	}
-	record := applyset.Parse(metadataOf(parent).Annotations)
-	p.mixed = metadataOf(parent).Annotations[mixedAnnotation] != ""
+	record := membership.Parse(annotations)
+	p.mixed = annotations[mixedAnnotation] != ""
 	var listings []*listing
 	for _, name := range record.Kinds {
 		// A kind that is simply gone took its objects with it.
