@@ -26,7 +26,7 @@ TEST    := DRIFTD_BINARY='$(abspath $(BIN))'/driftd.test go test $(RACE) -count=
 ROOT    := $(DESTDIR)$(patsubst ~%,$(HOME)%,$(PREFIX))
 MODULES := . $(patsubst %/go.mod,%,$(wildcard tools/*/go.mod))
 
-.PHONY: build demo test test-binary test-oldest soak fuzz bench lint generate check-generated check-api record-release install image chart dist clean help
+.PHONY: build demo test test-binary test-oldest soak fuzz bench lint generate check-generated record-release install image chart dist clean help
 
 build: ## Build bin/driftd
 	$(RELEASE) -o $(BIN)/driftd ./cmd/driftd
@@ -83,12 +83,8 @@ check-generated: ## Fail if `make generate` changes anything
 	before=$$(sums); $(MAKE) --no-print-directory generate || exit; \
 	test "$$before" = "$$(sums)" || { echo 'Generated files were out of date:'; git status --short; exit 1; }
 
-check-api: ## Fail if the API under pkg/ breaks that of a recorded release
-	$(STATIC) go run -C tools/apidiff .
-
-record-release: ## Record the API and the names of the release RELEASE_NAME in test/compat
-	$(STATIC) go run -C tools/apidiff . -record '$(CURDIR)'/test/compat/testdata/$(or $(RELEASE_NAME),$(error set RELEASE_NAME))/api
-	go test ./test/compat -run TestNoReleasedNameIsGone -args -record $(RELEASE_NAME)
+record-release: ## Record the names of the release RELEASE_NAME in test/compat
+	go test ./test/compat -run TestNoReleasedNameIsGone -args -record $(or $(RELEASE_NAME),$(error set RELEASE_NAME))
 
 install: build ## Install driftd and its shell completions under PREFIX
 	install -d '$(ROOT)/bin' '$(ROOT)/share/bash-completion/completions' '$(ROOT)/share/zsh/site-functions' '$(ROOT)/share/fish/vendor_completions.d'

@@ -1,6 +1,10 @@
 package compare
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/driftd/driftd/internal/fields"
+)
 
 // positional compares the items of an atomic list.
 func (d *differ) positional(desired, live []any, f *field) {
@@ -23,10 +27,10 @@ func (d *differ) positional(desired, live []any, f *field) {
 			d.record(difference{change: Removed, desired: desired[i], field: f.items})
 		case i >= len(desired):
 			d.record(difference{change: Added, live: live[i], field: f.items})
-		case desired[i] == nil && asMap(live[i]) != nil:
+		case desired[i] == nil && fields.AsMap(live[i]) != nil:
 			// A null item is stored as its type's zero.
 			d.both(map[string]any{}, live[i], f.items)
-		case desired[i] != nil || !isZero(live[i]):
+		case desired[i] != nil || !fields.IsZero(live[i]):
 			d.both(desired[i], live[i], f.items)
 		}
 		d.at.pop()
@@ -58,11 +62,11 @@ func (d *differ) extrasLast(desired, live []any, f *field) []any {
 func strangersLast(desired, live []any) []any {
 	declared := map[string]bool{"": true}
 	for _, item := range desired {
-		declared[asString(asMap(item)["name"])] = true
+		declared[asString(fields.AsMap(item)["name"])] = true
 	}
 	var kept, strangers []any
 	for _, item := range live {
-		if declared[asString(asMap(item)["name"])] {
+		if declared[asString(fields.AsMap(item)["name"])] {
 			kept = append(kept, item)
 		} else {
 			strangers = append(strangers, item)
@@ -76,8 +80,8 @@ func strangersLast(desired, live []any) []any {
 
 // survives reports whether a live item is the declared one: by its name, or else by holding all of it.
 func (d *differ) survives(desired, live any, index int, f *field) bool {
-	if name := asString(asMap(desired)["name"]); name != "" {
-		return asMap(live)["name"] == name
+	if name := asString(fields.AsMap(desired)["name"]); name != "" {
+		return fields.AsMap(live)["name"] == name
 	}
 	d.at.push(step{list: f.node, index: index})
 	defer d.at.pop()
@@ -115,12 +119,12 @@ func (d *differ) withoutMerged(desired, live []any, f *field) []any {
 	}
 	return slices.DeleteFunc(slices.Clone(desired), func(want any) bool {
 		return !slices.ContainsFunc(live, func(have any) bool { return d.same(want, have, f.items) }) &&
-			slices.ContainsFunc(asList(podSpec["tolerations"]), func(have any) bool { return coversToleration(asMap(have), asMap(want)) })
+			slices.ContainsFunc(fields.AsList(podSpec["tolerations"]), func(have any) bool { return coversToleration(fields.AsMap(have), fields.AsMap(want)) })
 	})
 }
 
 func coversToleration(wide, narrow map[string]any) bool {
-	agrees := func(name string) bool { return isZero(wide[name]) || identical(wide[name], narrow[name]) }
+	agrees := func(name string) bool { return fields.IsZero(wide[name]) || identical(wide[name], narrow[name]) }
 	return agrees("key") && agrees("effect") && (wide["operator"] == "Exists" || asString(wide["value"]) == asString(narrow["value"]))
 }
 

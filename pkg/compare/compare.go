@@ -5,6 +5,7 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -53,22 +54,9 @@ type Error struct{ Problem }
 
 func (e *Error) Error() string { return e.Message }
 
-var decoders = sync.Pool{New: func() any { return new(object.Decoder) }}
-
 // Compare judges one object. An error, always an *Error, makes the object unknown.
 func (c *Comparator) Compare(in Input) (Result, error) {
-	decoder := decoders.Get().(*object.Decoder)
-	result, err := c.compare(in, decoder)
-	// A path can hold a decoded value, as the key of a list's item.
-	if len(result.Findings) == 0 && len(result.Tolerated) == 0 {
-		decoder.Release()
-		decoders.Put(decoder)
-	}
-	return result, err
-}
-
-func (c *Comparator) compare(in Input, decoder *object.Decoder) (Result, error) {
-	declared, err := declare(in, decoder)
+	declared, err := declare(in)
 	if err != nil {
 		return Result{}, err
 	}
@@ -80,7 +68,7 @@ func (c *Comparator) compare(in Input, decoder *object.Decoder) (Result, error) 
 	}
 	var annotated []Rule
 	if !declared.encrypted { // its annotations may be ciphertext too
-		if annotated, err = annotatedRules(asMap(dig(declared.content, "metadata", "annotations")), in.holdsSecrets()); err != nil {
+		if annotated, err = annotatedRules(fields.AsMap(dig(declared.content, "metadata", "annotations")), in.holdsSecrets()); err != nil {
 			return Result{}, err
 		}
 	}
@@ -149,14 +137,14 @@ func (c *Comparator) decide(s *settings, j *classifier) ([]decision, error) {
 	if j.DryRun == nil {
 		return decisions, nil
 	}
-	content, err := decode(nil, j.Input, j.DryRun.Body, "answer to a dry run")
+	content, err := decode(j.Input, j.DryRun.Body, "answer to a dry run")
 	if err != nil {
 		return nil, err
 	}
-	dryRun := newFinder(content)
+	dryRun := fields.NewFinder(content)
 	for i, r := range decisions {
 		// A finding passes if applying the manifest would leave the field as it is.
-		if would, _ := dryRun.lookup(r.path); r.isDrift() && r.confirmable() && identical(r.live, would) {
+		if would, _ := dryRun.Lookup(r.path); r.isDrift() && r.confirmable() && identical(r.live, would) {
 			decisions[i].reason = byAdmission
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/spec"
 	"sigs.k8s.io/structured-merge-diff/v4/schema"
 	v6 "sigs.k8s.io/structured-merge-diff/v6/schema"
+
+	"github.com/driftd/driftd/internal/fields"
 )
 
 // converter builds nodes from three views of a type. The API server's own
@@ -103,7 +105,7 @@ func (c *converter) object(n *node, s *spec.Schema, m *v6.Map, goType reflect.Ty
 		f := &field{node: c.node(&property, sf.Type, goField, from), schemaSource: from, keyDefault: sf.Default}
 		f.keepsZero = from == custom || goField != nil && goField.Kind() == reflect.Pointer
 		// In a Go type's schema, a zero default only says that the field is no pointer.
-		if from == custom || !isZero(sf.Default) {
+		if from == custom || !fields.IsZero(sf.Default) {
 			f.staticDefault = sf.Default
 		}
 		if slices.Contains(s.Required, sf.Name) {

@@ -3,8 +3,6 @@ package compare
 // tableMinor is the newest Kubernetes 1.x whose defaults the tables hold. It is client-go's version.
 const tableMinor = 37
 
-type fields = map[string]any
-
 // staticDefaults holds the constant defaults of built-in types, by Go type and field.
 // A struct that holds nothing but defaults needs no entry of its own, unless it
 // is atomic or lies inside something atomic.
@@ -23,7 +21,7 @@ var staticDefaults = map[string]any{
 	"PodSpec.enableServiceLinks":            true,
 	"PodSpec.restartPolicy":                 "Always",
 	"PodSpec.schedulerName":                 "default-scheduler",
-	"PodSpec.securityContext":               fields{},
+	"PodSpec.securityContext":               map[string]any{},
 	"PodSpec.serviceAccountName":            "default",
 	"PodSpec.terminationGracePeriodSeconds": 30,
 	"Probe.failureThreshold":                3,
@@ -94,9 +92,9 @@ var staticDefaults = map[string]any{
 	"HPAScalingRules.selectPolicy":                               "Max",
 	"HorizontalPodAutoscalerSpec.minReplicas":                    1,
 	"HorizontalPodAutoscalerSpec.targetCPUUtilizationPercentage": 80,
-	"HorizontalPodAutoscalerSpec.metrics": []any{fields{
+	"HorizontalPodAutoscalerSpec.metrics": []any{map[string]any{
 		"type":     "Resource",
-		"resource": fields{"name": "cpu", "target": fields{"type": "Utilization", "averageUtilization": 80}},
+		"resource": map[string]any{"name": "cpu", "target": map[string]any{"type": "Utilization", "averageUtilization": 80}},
 	}},
 
 	// Networking.
@@ -128,13 +126,13 @@ var staticDefaults = map[string]any{
 	// Admission and API extension.
 	"CustomResourceConversion.strategy":           "None",
 	"MatchResources.matchPolicy":                  "Equivalent",
-	"MatchResources.namespaceSelector":            fields{},
-	"MatchResources.objectSelector":               fields{},
+	"MatchResources.namespaceSelector":            map[string]any{},
+	"MatchResources.objectSelector":               map[string]any{},
 	"MutatingAdmissionPolicySpec.failurePolicy":   "Fail",
 	"MutatingWebhook.failurePolicy":               "Fail",
 	"MutatingWebhook.matchPolicy":                 "Equivalent",
-	"MutatingWebhook.namespaceSelector":           fields{},
-	"MutatingWebhook.objectSelector":              fields{},
+	"MutatingWebhook.namespaceSelector":           map[string]any{},
+	"MutatingWebhook.objectSelector":              map[string]any{},
 	"MutatingWebhook.reinvocationPolicy":          "Never",
 	"MutatingWebhook.timeoutSeconds":              10,
 	"NamedRuleWithOperations.scope":               "*",
@@ -143,8 +141,8 @@ var staticDefaults = map[string]any{
 	"ValidatingAdmissionPolicySpec.failurePolicy": "Fail",
 	"ValidatingWebhook.failurePolicy":             "Fail",
 	"ValidatingWebhook.matchPolicy":               "Equivalent",
-	"ValidatingWebhook.namespaceSelector":         fields{},
-	"ValidatingWebhook.objectSelector":            fields{},
+	"ValidatingWebhook.namespaceSelector":         map[string]any{},
+	"ValidatingWebhook.objectSelector":            map[string]any{},
 	"ValidatingWebhook.timeoutSeconds":            10,
 
 	// Priority and fairness.
@@ -168,9 +166,9 @@ var staticDefaults = map[string]any{
 	"ExactDeviceRequest.count":          1,
 
 	// Groups of pods.
-	"CompositePodGroupSpec.disruptionMode":   fields{"single": fields{}},
+	"CompositePodGroupSpec.disruptionMode":   map[string]any{"single": map[string]any{}},
 	"CompositePodGroupSpec.preemptionPolicy": "PreemptLowerPriority",
-	"PodGroupSpec.disruptionMode":            fields{"single": fields{}},
+	"PodGroupSpec.disruptionMode":            map[string]any{"single": map[string]any{}},
 	"PodGroupSpec.preemptionPolicy":          "PreemptLowerPriority",
 
 	"PodCertificateRequestSpec.maxExpirationSeconds": 86400,

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/driftd/driftd/internal/fields"
 )
 
 // defaultFunc tells whether the server put an undeclared value where it is.
@@ -72,7 +74,7 @@ func copyOf(sibling string) defaultFunc {
 func entryOf(maps ...string) defaultFunc {
 	return func(s fieldContext) certainty {
 		for _, name := range maps {
-			if source, ok := asMap(s.near(1, name))[s.key()]; ok {
+			if source, ok := fields.AsMap(s.near(1, name))[s.key()]; ok {
 				return defaultIf(source == s.value)
 			}
 		}
@@ -107,7 +109,7 @@ func hostNetworkPort(s fieldContext) certainty {
 
 func sourcelessVolume(s fieldContext) certainty {
 	declared := s.at[len(s.at)-2].item
-	return defaultIf(len(asMap(s.value)) == 0 && len(withoutNulls(asMap(declared))) == 1)
+	return defaultIf(len(fields.AsMap(s.value)) == 0 && len(withoutNulls(fields.AsMap(declared))) == 1)
 }
 
 func listKind(s fieldContext) certainty {
@@ -119,15 +121,15 @@ func singular(s fieldContext) certainty {
 }
 
 func scalingPolicies(s fieldContext) certainty {
-	policies := []any{fields{"type": "Percent", "value": 100, "periodSeconds": 15}}
+	policies := []any{map[string]any{"type": "Percent", "value": 100, "periodSeconds": 15}}
 	if s.at.name(1) == "scaleUp" {
-		policies = []any{fields{"type": "Pods", "value": 4, "periodSeconds": 15}, policies[0]}
+		policies = []any{map[string]any{"type": "Pods", "value": 4, "periodSeconds": 15}, policies[0]}
 	}
 	return defaultIf(identical(s.value, policies))
 }
 
 func scaleUpWindow(s fieldContext) certainty {
-	return defaultIf(s.at.name(1) == "scaleUp" && isZero(s.value))
+	return defaultIf(s.at.name(1) == "scaleUp" && fields.IsZero(s.value))
 }
 
 func backoffLimit(s fieldContext) certainty {
@@ -165,7 +167,7 @@ func subjectGroup(s fieldContext) certainty { return defaultIf(s.value == rbacGr
 func clusterIP(s fieldContext) certainty { return defaultIf(s.value != "None") }
 
 func ipFamilies(s fieldContext) certainty {
-	return max(defaultIf(len(asList(s.value)) == 1), maybeDefault)
+	return max(defaultIf(len(fields.AsList(s.value)) == 1), maybeDefault)
 }
 
 func secondFamily(s fieldContext) certainty {
@@ -193,7 +195,7 @@ func generatedLabel(s fieldContext) certainty {
 }
 
 func tokenVolume(s fieldContext) certainty {
-	return defaultIf(strings.HasPrefix(asString(asMap(s.value)["name"]), "kube-api-access-"))
+	return defaultIf(strings.HasPrefix(asString(fields.AsMap(s.value)["name"]), "kube-api-access-"))
 }
 
 func tokenData(s fieldContext) certainty {
@@ -211,7 +213,7 @@ func runtimeClassLabel(s fieldContext) certainty {
 // admittedToleration knows the tolerations of DefaultTolerationSeconds,
 // PodTolerationRestriction, ExtendedResourceToleration and RuntimeClass.
 func admittedToleration(s fieldContext) certainty {
-	toleration := asMap(s.value)
+	toleration := fields.AsMap(s.value)
 	switch key := asString(toleration["key"]); key {
 	case "node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable":
 		return defaultIf(toleration["effect"] == "NoExecute" && toleration["tolerationSeconds"] != nil)
@@ -219,19 +221,19 @@ func admittedToleration(s fieldContext) certainty {
 		return isDefault
 	default:
 		requests := func(container any) bool { return dig(container, "resources", "limits", key) != nil }
-		return defaultIf(s.near(1, "runtimeClassName") != nil || slices.ContainsFunc(asList(s.near(1, "containers")), requests))
+		return defaultIf(s.near(1, "runtimeClassName") != nil || slices.ContainsFunc(fields.AsList(s.near(1, "containers")), requests))
 	}
 }
 
 // A Pod's matchLabelKeys are merged into the selector beside them.
 func mergedLabelKey(s fieldContext) certainty {
 	const term = 2 // labelSelector.matchExpressions[i]
-	key := any(asString(asMap(s.value)["key"]))
-	return defaultIf(slices.Contains(asList(s.near(term, "matchLabelKeys")), key) ||
-		slices.Contains(asList(s.near(term, "mismatchLabelKeys")), key))
+	key := any(asString(fields.AsMap(s.value)["key"]))
+	return defaultIf(slices.Contains(fields.AsList(s.near(term, "matchLabelKeys")), key) ||
+		slices.Contains(fields.AsList(s.near(term, "mismatchLabelKeys")), key))
 }
 
 func conditionTaint(s fieldContext) certainty {
-	key := asString(asMap(s.value)["key"])
+	key := asString(fields.AsMap(s.value)["key"])
 	return defaultIf(strings.HasPrefix(key, "node.kubernetes.io/") || strings.HasPrefix(key, "node.cloudprovider.kubernetes.io/"))
 }

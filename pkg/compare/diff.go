@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 	"sigs.k8s.io/structured-merge-diff/v4/schema"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/knowntools"
 )
 
@@ -39,7 +40,7 @@ type comparison struct {
 	declared *declaration
 	// live is nil if the object is absent or was not read.
 	live       map[string]any
-	liveFinder *finder
+	liveFinder *fields.Finder
 	// differences are in no order.
 	differences []difference
 	// undeclaredRequired has the fields that the kind requires, and only the live object has.
@@ -60,11 +61,11 @@ type differ struct {
 // diff also clears the unknown fields that the live object has all the same, as
 // it does while a changed CRD's schema lags.
 func diff(in Input, declared *declaration, table *knowntools.Table) (*comparison, error) {
-	live, err := decode(declared.decoder, in, in.Live.Body, "live object")
+	live, err := decode(in, in.Live.Body, "live object")
 	if err != nil {
 		return nil, err
 	}
-	c := &comparison{declared: declared, live: live, liveFinder: newFinder(live)}
+	c := &comparison{declared: declared, live: live, liveFinder: fields.NewFinder(live)}
 	d := differ{comparison: c, kind: declared.root.name, tools: table, at: declared.at[:0]}
 	d.children(declared.content, live, declared.root.node)
 	c.differences = slices.DeleteFunc(d.found, func(found difference) bool { return table.IsStatusField(in.ID.GroupKind(), found.path) })
@@ -125,7 +126,7 @@ func (d *differ) children(desired, live map[string]any, n *node) {
 		switch {
 		case want != nil && have != nil:
 			d.both(want, have, f)
-		case present && isZero(want) && f.isZero(have) && n.isMap():
+		case present && fields.IsZero(want) && f.isZero(have) && n.isMap():
 			// In a map, null is stored as its type's zero.
 		case want != nil:
 			d.removed(want, f)
@@ -157,8 +158,8 @@ func (d *differ) undeclared(desired, live map[string]any, n *node) {
 }
 
 func (d *differ) both(desired, live any, f *field) {
-	want, have := asMap(desired), asMap(live)
-	wantList, haveList := asList(desired), asList(live)
+	want, have := fields.AsMap(desired), fields.AsMap(live)
+	wantList, haveList := fields.AsList(desired), fields.AsList(live)
 	switch {
 	case want != nil && have != nil && f.mapType == schema.Atomic:
 		d.whole(desired, live, f, func() { d.children(want, have, f.node) })
@@ -188,7 +189,7 @@ func (d *differ) byEntry(f *field) bool {
 
 func (d *differ) removed(desired any, f *field) {
 	found := difference{change: Removed, desired: desired, field: f}
-	content, list := asMap(desired), asList(desired)
+	content, list := fields.AsMap(desired), fields.AsList(desired)
 	switch {
 	case content != nil && f.isObject():
 		if d.byEntry(f) {
@@ -206,7 +207,7 @@ func (d *differ) removed(desired any, f *field) {
 	case list != nil && f.listType == schema.Associative:
 		d.associative(list, nil, f)
 		return
-	case isZero(desired) && (!f.keepsZero || list != nil):
+	case fields.IsZero(desired) && (!f.keepsZero || list != nil):
 		return
 	}
 	d.record(found)
@@ -223,7 +224,7 @@ func (d *differ) added(live any, f *field, mentioned bool) {
 
 func (d *differ) recordAdded(live any, f *field, mentioned bool) {
 	found := difference{change: Added, live: live, field: f, mentioned: mentioned}
-	content, list := asMap(live), asList(live)
+	content, list := fields.AsMap(live), fields.AsList(live)
 	switch defaulted := d.defaulted(live, f); {
 	case defaulted == isDefault, defaulted == maybeDefault && d.atomic:
 		return
@@ -266,7 +267,7 @@ func (d *differ) defaulted(live any, f *field) certainty {
 
 // defaultPart returns the fields of a struct's default that it still holds.
 func (d *differ) defaultPart(live map[string]any, f *field) map[string]any {
-	staticDefault := maps.Clone(asMap(f.staticDefault))
+	staticDefault := maps.Clone(fields.AsMap(f.staticDefault))
 	maps.DeleteFunc(staticDefault, func(name string, v any) bool {
 		child := f.child(name)
 		return child == nil || !d.same(v, live[name], child)

@@ -1,6 +1,10 @@
 package compare
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/driftd/driftd/internal/fields"
+)
 
 // keyedList is an associative list, with the identity of each item. The server
 // stores a built-in list even if some of its items have one key.
@@ -11,6 +15,9 @@ type keyedList struct {
 	// effective has, for each repeated identity, the indexes of its items that have an effect.
 	effective map[any][]int
 }
+
+// shortList is the length up to which a search is cheaper than a map.
+const shortList = 16
 
 func newKeyedList(items []any, f *field) keyedList {
 	k := keyedList{items: items, ids: f.identities(items)}
@@ -63,7 +70,7 @@ func (k keyedList) effects(f *field) []bool {
 			latest[hashable(item)] = i
 			continue
 		}
-		for _, name := range references(asString(asMap(item)["value"])) {
+		for _, name := range references(asString(fields.AsMap(item)["value"])) {
 			if earlier, ok := latest[name]; ok {
 				effects[earlier] = true
 			}

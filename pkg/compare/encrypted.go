@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -29,7 +30,7 @@ func isEncrypted(content map[string]any) bool {
 		return false
 	}
 	// A Secret that kustomize generated from an encrypted file has no sops key.
-	for _, v := range asMap(content["data"]) {
+	for _, v := range fields.AsMap(content["data"]) {
 		if decoded, ok := decodeBase64(v); ok && bytes.Contains(decoded, []byte(sopsMarker)) {
 			return true
 		}

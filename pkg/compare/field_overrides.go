@@ -5,6 +5,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
+	"github.com/driftd/driftd/internal/fields"
 )
 
 // override is a way in which a built-in field departs from what its schema implies.
@@ -95,7 +97,7 @@ const namespaceLabel = "kubernetes.io/metadata.name"
 func rewrite(typeName string, declared map[string]any) {
 	switch typeName {
 	case "PodSpec":
-		if isZero(declared["serviceAccountName"]) && !isZero(declared["serviceAccount"]) {
+		if fields.IsZero(declared["serviceAccountName"]) && !fields.IsZero(declared["serviceAccount"]) {
 			declared["serviceAccountName"] = declared["serviceAccount"]
 		}
 	case "ServiceSpec":
@@ -106,22 +108,22 @@ func rewrite(typeName string, declared map[string]any) {
 			delete(declared, "internalTrafficPolicy")
 		}
 	case "JobSpec":
-		if selector := asMap(declared["selector"]); selector != nil && isZero(selector["matchLabels"]) && isZero(selector["matchExpressions"]) {
+		if selector := fields.AsMap(declared["selector"]); selector != nil && fields.IsZero(selector["matchLabels"]) && fields.IsZero(selector["matchExpressions"]) {
 			declared["selector"] = nil
 		}
 	case "Namespace":
-		delete(asMap(dig(declared, "metadata", "labels")), namespaceLabel)
+		delete(fields.AsMap(dig(declared, "metadata", "labels")), namespaceLabel)
 	case "ClusterRole":
 		if declared["aggregationRule"] != nil {
 			delete(declared, "rules")
 		}
 	case "ServiceAccount":
-		for i, secret := range asList(declared["secrets"]) {
+		for i, secret := range fields.AsList(declared["secrets"]) {
 			reference := map[string]any{}
-			if name := asMap(secret)["name"]; !isZero(name) {
+			if name := fields.AsMap(secret)["name"]; !fields.IsZero(name) {
 				reference["name"] = name
 			}
-			asList(declared["secrets"])[i] = reference
+			fields.AsList(declared["secrets"])[i] = reference
 		}
 	}
 }

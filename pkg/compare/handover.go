@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -34,7 +35,7 @@ func (c *Comparator) Claims(id object.ID, desired []byte) []Claim {
 		}
 		return content
 	}
-	add := func(target object.ID, tool *Tool, item string) {
+	add := func(target object.ID, tool *knowntools.Tool, item string) {
 		if claim := (Claim{Target: target, By: id, Tool: tool.Name, Item: item}); !slices.Contains(claims, claim) {
 			claims = append(claims, claim)
 		}
@@ -85,12 +86,12 @@ func namesAt(v any, path string) []string {
 	var names []string
 	field, rest, _ := strings.Cut(strings.TrimPrefix(path, "."), ".")
 	switch {
-	case asList(v) != nil:
-		for _, item := range asList(v) {
+	case fields.AsList(v) != nil:
+		for _, item := range fields.AsList(v) {
 			names = append(names, namesAt(item, path)...)
 		}
 	case field != "":
-		names = namesAt(asMap(v)[field], rest)
+		names = namesAt(fields.AsMap(v)[field], rest)
 	case asString(v) != "":
 		names = []string{asString(v)}
 	}
@@ -100,7 +101,7 @@ func namesAt(v any, path string) []string {
 // expectation is a change that a tool may make to the current object.
 type expectation struct {
 	knowntools.Change
-	tool   *Tool
+	tool   *knowntools.Tool
 	reason string
 	// record is the live value of the annotation that RecordedIn names.
 	record string
@@ -126,7 +127,7 @@ func (j *classifier) expectations() []expectation {
 }
 
 // expect reports false if the manifests or the live object lack what the change depends on.
-func (j *classifier) expect(tool *Tool, change knowntools.Change) (expectation, bool) {
+func (j *classifier) expect(tool *knowntools.Tool, change knowntools.Change) (expectation, bool) {
 	e := expectation{Change: change, tool: tool, reason: tool.Name + " manages this field"}
 	if key := change.RecordedIn; key != "" {
 		e.record = asString(dig(j.live, "metadata", "annotations", key))
@@ -149,7 +150,7 @@ func (j *classifier) expect(tool *Tool, change knowntools.Change) (expectation, 
 }
 
 // handedOverBy names the mark or the object that hands a change's fields over, or returns "".
-func (j *classifier) handedOverBy(tool *Tool, change knowntools.Change) string {
+func (j *classifier) handedOverBy(tool *knowntools.Tool, change knowntools.Change) string {
 	if mark := knowntools.FindMark(change.When, j.metadata); mark != "" {
 		key, _, _ := strings.Cut(mark, ":")
 		return key
@@ -229,7 +230,7 @@ func (e expectation) allowsValue(d difference) bool {
 	}
 	if e.TargetedBy.Items != "" {
 		isItem := len(d.path) > 0 && d.path[len(d.path)-1].FieldName == nil
-		return d.change == Added && isItem && slices.Contains(e.items, asString(asMap(d.live)["name"]))
+		return d.change == Added && isItem && slices.Contains(e.items, asString(fields.AsMap(d.live)["name"]))
 	}
 	return !e.AdditionsOnly || d.change == Added
 }

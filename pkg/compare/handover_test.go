@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -95,9 +96,9 @@ func TestWeightsShiftBehindAManagedRoute(t *testing.T) {
 }
 
 func TestAToolFromOptions(t *testing.T) {
-	c := compare.New(compare.Options{Tools: []compare.Tool{{
-		Name: "Tuner", Controllers: []string{"tuner"}, Hooks: []compare.ToolMark{{Key: "tuner/hook"}},
-		Changes: []compare.ToolChange{{Kinds: []string{"ConfigMap"}, Paths: []string{".data.a"}, When: []compare.ToolMark{{Key: "tuner/on"}}}},
+	c := compare.New(compare.Options{Tools: []knowntools.Tool{{
+		Name: "Tuner", Controllers: []string{"tuner"}, Hooks: []knowntools.Mark{{Key: "tuner/hook"}},
+		Changes: []knowntools.Change{{Kinds: []string{"ConfigMap"}, Paths: []string{".data.a"}, When: []knowntools.Mark{{Key: "tuner/on"}}}},
 	}}})
 	compareWith := func(annotation string, claims ...compare.Claim) compare.Result {
 		metadata := "metadata: {annotations: {" + annotation + ": x}}\n"

@@ -3,6 +3,8 @@ package compare
 import (
 	"slices"
 	"strings"
+
+	"github.com/driftd/driftd/internal/fields"
 )
 
 // associative compares a keyed list or a set.
@@ -102,7 +104,7 @@ func resolvesDifferently(wanted, present keyedList) bool {
 		if j < 0 || wanted.lastIndex(id) != i {
 			continue
 		}
-		for _, name := range references(asString(asMap(wanted.items[i])["value"])) {
+		for _, name := range references(asString(fields.AsMap(wanted.items[i])["value"])) {
 			want, isWanted := firstWanted[name]
 			have, isPresent := firstPresent[name]
 			if isWanted && isPresent && (want < i) != (have < j) {

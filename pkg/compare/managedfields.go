@@ -1,51 +1,14 @@
 package compare
 
 import (
-	"fmt"
 	"slices"
-	"strings"
-	"sync"
-	"unique"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/object"
 )
-
-// fieldSets remembers parsed field sets, which objects from one template share.
-type fieldSets struct {
-	mu     sync.Mutex
-	parsed map[unique.Handle[string]]*fieldpath.Set
-	size   int
-}
-
-// maxFieldSetText bounds the text behind the cache. A parsed set is about ten times its text.
-const maxFieldSetText = 256 << 10
-
-func (c *fieldSets) parse(m object.Manager) (*fieldpath.Set, error) {
-	c.mu.Lock()
-	set, ok := c.parsed[m.Fields]
-	c.mu.Unlock()
-	if ok {
-		return set, nil
-	}
-
-	text := m.Fields.Value()
-	set = &fieldpath.Set{}
-	if err := set.FromJSON(strings.NewReader(text)); err != nil {
-		return nil, fmt.Errorf("read the fields that %q manages: %w", m.Name, err)
-	}
-
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.parsed == nil || c.size > maxFieldSetText {
-		c.parsed, c.size = map[unique.Handle[string]]*fieldpath.Set{}, 0
-	}
-	c.parsed[m.Fields] = set
-	c.size += len(text)
-	return set, nil
-}
 
 // owner is an entry of managedFields, read. The zero value is nobody.
 type owner struct {
@@ -75,7 +38,7 @@ func (c *Comparator) ownersOf(s *settings, live *object.Live) (owners, error) {
 	for _, m := range live.Managers {
 		if o := s.classify(m); o.class != Nobody {
 			var err error
-			if o.fields, err = c.fieldSets.parse(m); err != nil {
+			if o.fields, err = c.managed.Paths(m); err != nil {
 				return nil, err
 			}
 			all = append(all, o)
@@ -113,16 +76,7 @@ func (o owner) owns(path fieldpath.Path) bool {
 }
 
 // ownsInside reports whether the owner has anything strictly below path.
-func (o owner) ownsInside(path fieldpath.Path) bool {
-	set := o.fields
-	for _, element := range path {
-		var ok bool
-		if set, ok = set.Children.Get(element); !ok {
-			return false
-		}
-	}
-	return true
-}
+func (o owner) ownsInside(path fieldpath.Path) bool { return !fields.Beneath(o.fields, path).Empty() }
 
 // ownsElsewhere reports whether the owner wrote, in another API version, a field
 // that has no place of that name in this one.
@@ -135,7 +89,7 @@ func (j *classifier) ownsElsewhere(o owner) bool {
 		return found
 	}
 	o.fields.Iterate(func(path fieldpath.Path) {
-		if _, ok := j.liveFinder.lookup(path); !ok && !under(path, "status") {
+		if _, ok := j.liveFinder.Lookup(path); !ok && !under(path, "status") {
 			found = true
 		}
 	})

@@ -5,6 +5,7 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -71,7 +72,7 @@ func (c *Comparator) classifiedOwners(s *settings, in Input) (owners, error) {
 	}
 	var compared *comparison
 	if in.Desired != nil {
-		declared, err := declare(in, nil)
+		declared, err := declare(in)
 		if err != nil {
 			return nil, err
 		}
@@ -212,13 +213,13 @@ func (all owners) measure(table *knowntools.Table, compared *comparison) (total 
 // countFields counts the declared values that managedFields would list one by one.
 func countFields(v any, f *field) (n int) {
 	switch {
-	case f == nil || f.override == skipped || isZero(v):
-	case asMap(v) != nil && f.isObject() && !f.isAtomicMap():
-		for name, child := range asMap(v) {
+	case f == nil || f.override == skipped || fields.IsZero(v):
+	case fields.AsMap(v) != nil && f.isObject() && !f.isAtomicMap():
+		for name, child := range fields.AsMap(v) {
 			n += countFields(child, f.child(name))
 		}
-	case asList(v) != nil && f.isKeyedList():
-		for _, item := range asList(v) {
+	case fields.AsList(v) != nil && f.isKeyedList():
+		for _, item := range fields.AsList(v) {
 			n += countFields(item, f.items)
 		}
 	default:

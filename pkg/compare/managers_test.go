@@ -53,7 +53,7 @@ func TestClassesGoByWork(t *testing.T) {
 				t.Errorf("the entry is %q and the finding %q, want %q", got, finding.Class, c.want)
 			}
 			before := &object.Live{UID: in.Live.UID, Body: toJSON(c.declared), Managers: in.Live.Managers}
-			if got := comparator.TraceOf(in, before).Deployer; got != (c.want == compare.Deployer) {
+			if got := comparator.Trace(in, before).Deployer; got != (c.want == compare.Deployer) {
 				t.Errorf("a deployer's trace: %v", got)
 			}
 		})

@@ -7,6 +7,8 @@ import (
 	"strconv"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
+	"github.com/driftd/driftd/internal/fields"
 )
 
 const hidden = "(hidden)"
@@ -18,7 +20,7 @@ type masker struct {
 	secret    bool
 	sensitive *pathTree
 	// declared and live give a list item's index, which stands in for a sensitive key.
-	declared, live *finder
+	declared, live *fields.Finder
 }
 
 // secretType is the form of a Secret's type, which the next line of a mis-indented manifest would break.
@@ -75,9 +77,9 @@ func (m masker) path(path fieldpath.Path) (fieldpath.Path, bool) {
 		if masked == nil {
 			masked = slices.Clone(path)
 		}
-		steps := m.declared.steps(path[:i+1])
+		steps := m.declared.Steps(path[:i+1])
 		if len(steps) <= i {
-			steps = m.live.steps(path[:i+1])
+			steps = m.live.Steps(path[:i+1])
 		}
 		index := 0
 		if len(steps) > i {
@@ -109,7 +111,7 @@ func (m masker) hasSensitiveKey(item fieldpath.Path) bool {
 		}
 		return false
 	}
-	if _, declared := m.declared.lookup(item); declared {
+	if _, declared := m.declared.Lookup(item); declared {
 		return inKey(list.children[element.String()])
 	}
 	for _, sibling := range list.children {

@@ -3,6 +3,7 @@ package compare
 import (
 	"sigs.k8s.io/structured-merge-diff/v4/schema"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -12,7 +13,7 @@ import (
 // The path of every modified or removed field resolves in it with Lookup.
 // Secret values are not masked. An encrypted manifest is an error.
 func Declared(in Input) (map[string]any, error) {
-	d, err := declare(in, nil)
+	d, err := declare(in)
 	if err != nil {
 		return nil, err
 	}
@@ -28,7 +29,7 @@ func Declared(in Input) (map[string]any, error) {
 		delete(u.holder, u.name)
 	}
 	delete(d.content, "status")
-	return asMap(dropUnset(d.content, in.Schema.rootField(), false)), nil
+	return fields.AsMap(dropUnset(d.content, in.Schema.rootField(), false)), nil
 }
 
 // declaration is a manifest after what the server does to it on the way in. A
@@ -36,9 +37,8 @@ func Declared(in Input) (map[string]any, error) {
 // `nodePort: 0` comes to own the field, without having chosen its value.
 type declaration struct {
 	content map[string]any
-	decoder *object.Decoder
 	root    *field
-	finder  *finder
+	finder  *fields.Finder
 	// unknown holds the fields that the schema lacks, by their type and name.
 	unknown map[fieldName][]unknownField
 	// encrypted is set if content is ciphertext, which is left as it is.
@@ -52,13 +52,12 @@ type declaration struct {
 	lax bool
 }
 
-// declare takes a decoder, which may be nil, for the manifest and for what it is compared with.
-func declare(in Input, decoder *object.Decoder) (*declaration, error) {
-	content, err := decode(decoder, in, in.Desired, "manifest")
+func declare(in Input) (*declaration, error) {
+	content, err := decode(in, in.Desired, "manifest")
 	if err != nil {
 		return nil, err
 	}
-	d := &declaration{content: content, decoder: decoder, root: in.Schema.rootField(), finder: newFinder(content), at: make(pathStack, 0, usualDepth)}
+	d := &declaration{content: content, root: in.Schema.rootField(), finder: fields.NewFinder(content), at: make(pathStack, 0, usualDepth)}
 	if d.encrypted = isEncrypted(content); d.encrypted {
 		return d, nil
 	}
@@ -66,7 +65,7 @@ func declare(in Input, decoder *object.Decoder) (*declaration, error) {
 		if err := checkSecretKeys(content); err != nil {
 			return nil, err
 		}
-		d.stringData, d.hasData = asMap(content["stringData"]), content["data"] != nil
+		d.stringData, d.hasData = fields.AsMap(content["stringData"]), content["data"] != nil
 		foldStringData(content)
 	}
 	d.object(content, d.root.node)
@@ -76,8 +75,8 @@ func declare(in Input, decoder *object.Decoder) (*declaration, error) {
 // usualDepth is enough steps for a Deployment.
 const usualDepth = 10
 
-func decode(decoder *object.Decoder, in Input, data []byte, what string) (map[string]any, error) {
-	content, err := decoder.Decode(data)
+func decode(in Input, data []byte, what string) (map[string]any, error) {
+	content, err := object.Decode(data)
 	if err == nil {
 		return content, nil
 	}
@@ -118,11 +117,11 @@ func (d *declaration) value(v any, f *field) {
 	if f.items == nil {
 		return
 	}
-	for i, item := range asList(v) {
+	for i, item := range fields.AsList(v) {
 		d.at.push(step{list: f.node, index: i, item: item})
 		d.value(item, f.items)
 		for _, key := range f.keys {
-			if content, keyDefault := asMap(item), f.keyOf(item, key); content != nil && content[key] == nil && !isZero(keyDefault) {
+			if content, keyDefault := fields.AsMap(item), f.keyOf(item, key); content != nil && content[key] == nil && !fields.IsZero(keyDefault) {
 				content[key] = keyDefault
 			}
 		}
@@ -134,7 +133,7 @@ func (d *declaration) value(v any, f *field) {
 // put its own in its place. A zero that it merely leaves out when it answers,
 // like `hostNetwork: false`, still says what the manifest wants.
 func (f *field) meansUnset(v any) bool {
-	if f.keepsZero || !isZero(v) {
+	if f.keepsZero || !fields.IsZero(v) {
 		return false
 	}
 	switch v.(type) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/knowntools"
 )
 
@@ -15,7 +16,7 @@ type Options struct {
 	Managers Managers
 	Rules    []Rule
 	// Tools extends the table of known tools, and overrides it.
-	Tools []Tool
+	Tools []knowntools.Tool
 }
 
 // Managers lists field managers by class. In a name, * matches any text.
@@ -24,22 +25,10 @@ type Managers struct {
 	People, Deployers, Controllers []string
 }
 
-// An entry of the table of tools, and its parts.
-type (
-	// Tool is all that is known of one program that writes to a cluster.
-	Tool = knowntools.Tool
-	// ToolMark is a label or an annotation that tells a tool something.
-	ToolMark = knowntools.Mark
-	// ToolChange is a set of fields that a tool is expected to rewrite.
-	ToolChange = knowntools.Change
-	// ToolField is a field of a kind.
-	ToolField = knowntools.Field
-)
-
 // Comparator judges objects. It is safe for concurrent use.
 type Comparator struct {
-	settings  atomic.Pointer[settings]
-	fieldSets fieldSets
+	settings atomic.Pointer[settings]
+	managed  fields.Cache
 }
 
 // settings is one version of a Comparator's options. Each call reads one version throughout.
@@ -59,9 +48,9 @@ func New(options Options) *Comparator {
 func (c *Comparator) SetOptions(options Options) {
 	more := options.Tools
 	if m := options.Managers; len(m.People)+len(m.Deployers)+len(m.Controllers) > 0 {
-		more = slices.Concat([]Tool{{
+		more = slices.Concat([]knowntools.Tool{{
 			Name: "a controller", People: m.People, Deployers: m.Deployers, Controllers: m.Controllers,
-			Changes: []ToolChange{{}},
+			Changes: []knowntools.Change{{}},
 		}}, more)
 	}
 	c.settings.Store(&settings{Options: options, tools: knowntools.New(more)})

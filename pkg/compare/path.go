@@ -7,6 +7,8 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 	"sigs.k8s.io/structured-merge-diff/v4/schema"
 	"sigs.k8s.io/structured-merge-diff/v4/value"
+
+	"github.com/driftd/driftd/internal/fields"
 )
 
 // pathStack is the way from the root to the current value. It is reused as the walk
@@ -80,7 +82,7 @@ func (t pathStack) written() []string {
 
 // keyOf returns one part of a list item's key.
 func (n *node) keyOf(item any, name string) any {
-	if v := asMap(item)[name]; v != nil {
+	if v := fields.AsMap(item)[name]; v != nil {
 		return v
 	}
 	if f := n.items.fields[name]; f != nil {

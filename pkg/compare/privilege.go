@@ -5,6 +5,7 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/knowntools"
 )
 
@@ -44,7 +45,7 @@ var strictFields = map[string]string{
 	"ValidatingWebhookConfiguration": "rules",
 }
 
-func isSet(v any) bool { return !isZero(v) }
+func isSet(v any) bool { return !fields.IsZero(v) }
 
 func isTrue(v any) bool { return v == true }
 
@@ -65,14 +66,14 @@ func (j *classifier) widensPrivilege(d difference) bool {
 		if element.FieldName == nil {
 			v = []any{v}
 		} else {
-			v = fields{*element.FieldName: v}
+			v = map[string]any{*element.FieldName: v}
 		}
 	}
 	return holdsPrivilege(v, inPod)
 }
 
 func holdsPrivilege(v any, inPod bool) bool {
-	for name, child := range asMap(v) {
+	for name, child := range fields.AsMap(v) {
 		if test := privileges[name]; inPod && test != nil && test(child) {
 			return true
 		}
@@ -80,7 +81,7 @@ func holdsPrivilege(v any, inPod bool) bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(asList(v), func(item any) bool { return holdsPrivilege(item, inPod) })
+	return slices.ContainsFunc(fields.AsList(v), func(item any) bool { return holdsPrivilege(item, inPod) })
 }
 
 func (j *classifier) grantsAccess() bool {
@@ -90,7 +91,7 @@ func (j *classifier) grantsAccess() bool {
 // changesMeaning reports whether an extra inside an atomic value alters what was
 // declared, instead of standing beside it: another argument, verb or webhook rule.
 func (j *classifier) changesMeaning(extra difference) bool {
-	isScalarItem := extra.path[len(extra.path)-1].FieldName == nil && asMap(extra.live) == nil
+	isScalarItem := extra.path[len(extra.path)-1].FieldName == nil && fields.AsMap(extra.live) == nil
 	name, isStrict := strictFields[j.ID.Kind]
 	return isScalarItem || j.grantsAccess() || isStrict && slices.ContainsFunc(extra.path, func(e fieldpath.PathElement) bool {
 		return e.FieldName != nil && *e.FieldName == name

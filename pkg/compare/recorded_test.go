@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -97,10 +98,10 @@ func requireUsable(t *testing.T, in compare.Input, result compare.Result) {
 	declared := must(compare.Declared(in))
 	var rule compare.Rule
 	for _, f := range result.Findings {
-		if _, ok := compare.Lookup(declared, f.Path); ok != (f.Change != compare.Added) {
+		if _, ok := fields.Lookup(declared, f.Path); ok != (f.Change != compare.Added) {
 			t.Errorf("%s %s: found in Declared: %v", f.Change, f.Path, ok)
 		}
-		if live, _ := compare.Lookup(must(object.Decode(in.Live.Body)), f.Path); (live != nil) != (f.Change != compare.Removed) {
+		if live, _ := fields.Lookup(must(object.Decode(in.Live.Body)), f.Path); (live != nil) != (f.Change != compare.Removed) {
 			t.Errorf("%s %s: the live value is %v", f.Change, f.Path, live)
 		}
 		rule.Paths = append(rule.Paths, must(compare.ParsePattern(f.Path.String())))

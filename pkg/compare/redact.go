@@ -9,6 +9,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -93,13 +94,13 @@ func knownNames(in Input) func(name string) bool {
 	}
 	var walk func(v any, f *field)
 	walk = func(v any, f *field) {
-		for name, child := range asMap(v) {
+		for name, child := range fields.AsMap(v) {
 			if cf := f.child(name); cf != nil && (f.fields[name] != nil || child != nil && validSecretKey.MatchString(name)) {
 				add(name)
 				walk(child, cf)
 			}
 		}
-		for _, item := range asList(v) {
+		for _, item := range fields.AsList(v) {
 			if f.items != nil {
 				walk(item, f.items)
 			}

@@ -9,6 +9,7 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -16,7 +17,7 @@ func isSecret(id object.ID) bool { return id.Group == "" && id.Kind == "Secret" 
 
 // foldStringData moves a Secret's stringData into its data, as the server does.
 func foldStringData(secret map[string]any) {
-	plain, data := asMap(secret["stringData"]), asMap(secret["data"])
+	plain, data := fields.AsMap(secret["stringData"]), fields.AsMap(secret["data"])
 	if plain == nil {
 		return
 	}
@@ -53,7 +54,7 @@ var validSecretKey = regexp.MustCompile(`^([-.a-z0-9]+/)?[-._a-zA-Z0-9]+$`)
 // a missing space or wrong indentation makes one out of a value.
 func checkSecretKeys(secret map[string]any) error {
 	for _, steps := range [][]string{{"data"}, {"stringData"}, {"metadata", "labels"}, {"metadata", "annotations"}} {
-		for _, key := range slices.Sorted(maps.Keys(asMap(dig(secret, steps...)))) {
+		for _, key := range slices.Sorted(maps.Keys(fields.AsMap(dig(secret, steps...)))) {
 			if !validSecretKey.MatchString(key) {
 				message := "a key of " + steps[len(steps)-1] + " is not valid; it is not shown, as it may be part of a value"
 				return &Error{Problem{Reason: reasonUnreadable, Message: message, Steps: append(steps, key)}}
@@ -78,8 +79,8 @@ func checkSecretMetadata(secret map[string]any) error {
 
 // leaves returns the scalars in v. A manifest in error may nest them anyhow.
 func leaves(v any) []any {
-	children := append(slices.Collect(maps.Values(asMap(v))), asList(v)...)
-	if asMap(v) == nil && asList(v) == nil {
+	children := append(slices.Collect(maps.Values(fields.AsMap(v))), fields.AsList(v)...)
+	if fields.AsMap(v) == nil && fields.AsList(v) == nil {
 		return []any{v}
 	}
 	var all []any

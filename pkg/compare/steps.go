@@ -4,6 +4,8 @@ import (
 	"strconv"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
+	"github.com/driftd/driftd/internal/fields"
 )
 
 // has reports whether the manifest gives a value to a field that managedFields lists.
@@ -11,13 +13,13 @@ func (d *declaration) has(path fieldpath.Path) bool {
 	if len(path) == 2 && under(path, "stringData") && d.stringData != nil {
 		path = sameKeyIn("data", path)
 	}
-	v, _ := d.finder.lookup(path)
+	v, _ := d.finder.Lookup(path)
 	return v != nil && !under(path, "status")
 }
 
 // stepsTo leads to a field as the manifest writes it, or to its nearest declared parent.
 func (d *declaration) stepsTo(path fieldpath.Path) []string {
-	steps := d.finder.steps(path)
+	steps := d.finder.Steps(path)
 	if d.stringData != nil && len(steps) > 0 && steps[0] == "data" {
 		if _, inStringData := d.stringData[steps[len(steps)-1]]; inStringData || len(steps) == 1 && !d.hasData {
 			steps[0] = "stringData"
@@ -37,13 +39,13 @@ func (d *declaration) pathOf(steps []string, live map[string]any) (fieldpath.Pat
 			name = "data"
 		}
 		i, err := strconv.Atoi(name)
-		if asList(want) == nil && asList(have) == nil {
+		if fields.AsList(want) == nil && fields.AsList(have) == nil {
 			path = append(path, fieldpath.PathElement{FieldName: &name})
-			want, have, f = asMap(want)[name], asMap(have)[name], f.child(name)
+			want, have, f = fields.AsMap(want)[name], fields.AsMap(have)[name], f.child(name)
 		} else {
-			list := asList(want)
+			list := fields.AsList(want)
 			if i >= len(list) {
-				list, want = asList(have), nil
+				list, want = fields.AsList(have), nil
 			}
 			if err != nil || i < 0 || i >= len(list) {
 				return nil, false
@@ -53,8 +55,8 @@ func (d *declaration) pathOf(steps []string, live map[string]any) (fieldpath.Pat
 			if want != nil {
 				want = list[i]
 			}
-			if at := d.finder.position(asList(have), element); at >= 0 {
-				have = asList(have)[at]
+			if at := d.finder.Index(fields.AsList(have)).Last(element); at >= 0 {
+				have = fields.AsList(have)[at]
 			} else {
 				have = nil
 			}

@@ -3,6 +3,7 @@ package compare
 import (
 	"slices"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/knowntools"
 )
 
@@ -102,13 +103,13 @@ func (j *classifier) mayBeDefault(d difference) bool {
 }
 
 func (j *classifier) removalToleration(d difference) string {
-	if _, isNull := j.liveFinder.lookup(d.path); isNull {
+	if _, isNull := j.liveFinder.Lookup(d.path); isNull {
 		return ""
 	}
 	if slices.ContainsFunc(j.owners, func(o owner) bool { return j.droppedByServer(o, d) }) {
 		return notStored
 	}
-	if d.field.schemaSource == custom && isZero(d.desired) && slices.ContainsFunc(j.owners, isOperator) {
+	if d.field.schemaSource == custom && fields.IsZero(d.desired) && slices.ContainsFunc(j.owners, isOperator) {
 		return roundTrip
 	}
 	return ""
@@ -131,7 +132,7 @@ func (j *classifier) droppedByServer(o owner, d difference) bool {
 	}
 	// An Apply also lists what it sent as null, `paused: false` or `args: []`,
 	// and that may have been an earlier manifest.
-	return d.enclosed || d.path[len(d.path)-1].FieldName == nil || f.schemaSource == custom && isZero(d.desired) ||
+	return d.enclosed || d.path[len(d.path)-1].FieldName == nil || f.schemaSource == custom && fields.IsZero(d.desired) ||
 		f.schemaSource == builtin && f.keepsZero && f.newer
 }
 
@@ -167,10 +168,10 @@ func (j *classifier) partToleration(r decision) string {
 
 // isAllZero reports whether v is a zero, or a struct of nothing else.
 func isAllZero(v any) bool {
-	for _, child := range asMap(v) {
+	for _, child := range fields.AsMap(v) {
 		if !isAllZero(child) {
 			return false
 		}
 	}
-	return asMap(v) != nil || isZero(v)
+	return fields.AsMap(v) != nil || fields.IsZero(v)
 }

@@ -5,6 +5,7 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -38,11 +39,11 @@ func metadataOf(content map[string]any) knowntools.Metadata {
 }
 
 func stringsOf(v any) map[string]string {
-	if len(asMap(v)) == 0 {
+	if len(fields.AsMap(v)) == 0 {
 		return nil
 	}
-	values := make(map[string]string, len(asMap(v)))
-	for key, value := range asMap(v) {
+	values := make(map[string]string, len(fields.AsMap(v)))
+	for key, value := range fields.AsMap(v) {
 		if text, ok := value.(string); ok {
 			values[key] = text
 		}

@@ -2,26 +2,22 @@ package compare
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/object"
 )
 
 // Trace tells whether a deployer or a controller had a hand in the step from
-// one version of an object to the next: its entry has a newer time or a new
+// before to in.Live: its entry has a newer time or a new
 // field, or a value of its own changed. Writing status leaves no trace, and
 // neither does a repair. Before is nil for a new object. What cannot be read
 // counts as a trace of both, so that nothing is repaired on a guess.
-// It classes managers without a manifest, which TraceOf can do better.
-func (c *Comparator) Trace(before, after *object.Live) Trace {
-	return c.TraceOf(Input{Live: after}, before)
-}
-
-// TraceOf is Trace for the step from before to in.Live, with the classes of ClassesOf.
-func (c *Comparator) TraceOf(in Input, before *object.Live) Trace {
+func (c *Comparator) Trace(in Input, before *object.Live) Trace {
 	after := in.Live
 	if after == nil {
 		return Trace{}
@@ -48,23 +44,22 @@ func (c *Comparator) TraceOf(in Input, before *object.Live) Trace {
 // transition is two successive versions of an object. Its contents are empty if they are the same.
 type transition struct {
 	before, after owners
-	was, is       *finder
+	was, is       *fields.Finder
 }
 
 func (c *Comparator) newTransition(in Input, before *object.Live) (t transition, err error) {
 	s := c.current()
-	t.was, t.is = newFinder(nil), newFinder(nil)
+	t.was, t.is = fields.NewFinder(nil), fields.NewFinder(nil)
 	if t.before, err = c.ownersOf(s, before); err != nil {
 		return t, err
 	}
 	if t.after, err = c.classifiedOwners(s, in); err != nil || bytes.Equal(before.Body, in.Live.Body) {
 		return t, err
 	}
-	if t.was.root, err = object.Decode(before.Body); err != nil {
-		return t, err
-	}
-	t.is.root, err = object.Decode(in.Live.Body)
-	return t, err
+	was, errWas := object.Decode(before.Body)
+	is, errIs := object.Decode(in.Live.Body)
+	t.was, t.is = fields.NewFinder(was), fields.NewFinder(is)
+	return t, cmp.Or(errWas, errIs)
 }
 
 func (t transition) wrote(o owner) bool {
@@ -90,11 +85,11 @@ func (t transition) changed(path fieldpath.Path) bool {
 			return false
 		}
 	}
-	is, present := t.is.lookup(path)
+	is, present := t.is.Lookup(path)
 	inside := func(o owner) bool { return o.ownsInside(path) }
 	if !present || slices.ContainsFunc(t.before, inside) || slices.ContainsFunc(t.after, inside) {
 		return false
 	}
-	was, _ := t.was.lookup(path)
+	was, _ := t.was.Lookup(path)
 	return !identical(was, is)
 }

@@ -41,7 +41,7 @@ func TestTrace(t *testing.T) {
 		"newer status":         {version(one, entry("k3s status", a)), version(one, later(entry("k3s status", a+"\n"+status))), compare.Trace{}},
 		"more through /status": {version("{}", entry("k3s status", status)), version(one, entry("k3s status", a+"\n"+status)), controller},
 	} {
-		if got := compare.New(compare.Options{}).Trace(c.before, c.after); got != c.want {
+		if got := compare.New(compare.Options{}).Trace(compare.Input{Live: c.after}, c.before); got != c.want {
 			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
 		}
 	}

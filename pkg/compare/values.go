@@ -9,6 +9,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	"sigs.k8s.io/structured-merge-diff/v4/value"
+
+	"github.com/driftd/driftd/internal/fields"
 )
 
 // format is a kind of scalar that has several spellings for one meaning.
@@ -91,28 +93,7 @@ func decodeBase64(v any) ([]byte, bool) {
 	return decoded, ok && err == nil
 }
 
-// isZero reports whether Go's omitempty would drop v.
-func isZero(v any) bool {
-	switch v := v.(type) {
-	case map[string]any:
-		return len(v) == 0
-	case []any:
-		return len(v) == 0
-	}
-	return v == nil || v == "" || v == false || v == int64(0) || v == float64(0)
-}
-
-func (f *field) isZero(v any) bool { return isZero(v) || f.format == quantity && v == "0" }
-
-func asMap(v any) map[string]any {
-	m, _ := v.(map[string]any)
-	return m
-}
-
-func asList(v any) []any {
-	list, _ := v.([]any)
-	return list
-}
+func (f *field) isZero(v any) bool { return fields.IsZero(v) || f.format == quantity && v == "0" }
 
 func asString(v any) string {
 	text, _ := v.(string)
@@ -122,7 +103,7 @@ func asString(v any) string {
 // dig returns the value under a chain of keys, or nil.
 func dig(v any, names ...string) any {
 	for _, name := range names {
-		v = asMap(v)[name]
+		v = fields.AsMap(v)[name]
 	}
 	return v
 }

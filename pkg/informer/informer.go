@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -46,14 +48,8 @@ type Informer struct {
 
 // Start returns an Informer that selects nothing yet. It runs until ctx ends or Stop is called.
 func (c *Client) Start(ctx context.Context, resource Resource, options Options) *Informer {
-	options.Once = options.Once || c.timing.Once
-	options.Renewal = cmp.Or(options.Renewal, c.timing.Renewal)
-	options.Grace = cmp.Or(options.Grace, c.timing.Grace)
 	if options.Handler == nil {
 		options.Handler = func(Event) {}
-	}
-	if options.OnKindChange == nil {
-		options.OnKindChange = options.Upset
 	}
 	if options.OnKindChange == nil {
 		options.OnKindChange = func() {}
@@ -110,16 +106,9 @@ func (i *Informer) arrangeWatchers() {
 	if i.ctx.Err() != nil {
 		return
 	}
-	needed := map[string]bool{}
-	if i.caches[AllNamespaces] != nil || !i.namespacedOnly && len(i.caches) > 0 && (len(i.caches) > fewNamespaces || i.watchers[""] != nil) {
-		needed[""] = true
-	} else {
-		for namespace := range i.caches {
-			needed[namespace] = true
-		}
-	}
+	needed := i.namespacesToWatch()
 	for namespace, w := range i.watchers {
-		if !needed[namespace] {
+		if !needed.Has(namespace) {
 			w.stop()
 			delete(i.watchers, namespace)
 		}
@@ -130,6 +119,19 @@ func (i *Informer) arrangeWatchers() {
 		}
 		i.watchers[namespace].adoptCaches()
 	}
+}
+
+// namespacesToWatch returns the selected namespaces, or only "" if one watch of the whole cluster is to serve them.
+func (i *Informer) namespacesToWatch() sets.Set[string] {
+	switch {
+	case i.caches[AllNamespaces] != nil:
+		return sets.New("")
+	case i.namespacedOnly, len(i.caches) == 0:
+		return sets.KeySet(i.caches)
+	case len(i.caches) > fewNamespaces, i.watchers[""] != nil: // going back to namespaces would cost a list of each
+		return sets.New("")
+	}
+	return sets.KeySet(i.caches)
 }
 
 // Relist reads the objects afresh, for when they may have changed without an

@@ -20,12 +20,8 @@ type Options struct {
 	LabelSelector, FieldSelector string
 	// MetadataOnly leaves out all but the objects' metadata.
 	MetadataOnly bool
-	// Once lists without watching, and gives up on an error that lasts.
-	Once bool
 	// Optional stops asking after a 403 for what it has never been allowed to read, until RetryForbidden is called.
 	Optional bool
-	// Renewal and Grace default to the Client's Timing. A watch that outlives Renewal by Grace has hung.
-	Renewal, Grace time.Duration
 
 	// Typed, if set, serves a built-in kind through client-go's shared factory and typed listers.
 	Typed *Typed
@@ -37,10 +33,6 @@ type Options struct {
 	// OnKindChange is called when the kind's definition may have changed: the resource has
 	// vanished, or is back after a failure. It must not block or call the Informer.
 	OnKindChange func()
-	// Upset is OnKindChange.
-	//
-	// Deprecated: Use OnKindChange.
-	Upset func()
 }
 
 // Typed says how to read a built-in kind into its Go type.
@@ -72,9 +64,11 @@ const (
 	Deleted
 )
 
-// Timing is what a Client's informers do unless their Options say otherwise.
+// Timing says how a Client's informers keep up.
 type Timing struct {
-	Once           bool
+	// Once lists without watching, and gives up on an error that lasts.
+	Once bool
+	// A watch that outlives Renewal by Grace has hung.
 	Renewal, Grace time.Duration
 }
 

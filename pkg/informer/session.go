@@ -27,9 +27,6 @@ type session struct {
 	// opened is closed once the first watch is open, and synced once the list has been delivered.
 	opened, synced chan struct{}
 
-	// inline is set if the session fills the store itself, and the informer is not run.
-	inline bool
-
 	listed bool // only the informer's reflector touches this
 	inSync bool // guarded by Informer.mu
 }
@@ -44,13 +41,9 @@ func (w *watcher) runSession() error {
 	s.store = shared.GetStore()
 	w.locked(func() {
 		w.informer.epoch++
-		w.session, s.listEpoch, s.inline = s, w.informer.epoch, len(w.informer.watchers) > manyWatchers
+		w.session, s.listEpoch = s, w.informer.epoch
 	})
-	if s.inline {
-		s.runInline()
-	} else {
-		s.run(shared)
-	}
+	s.run(shared)
 	w.locked(func() { w.session = nil })
 	return context.Cause(s.ctx)
 }

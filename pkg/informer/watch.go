@@ -29,39 +29,28 @@ const pollsPerRenewal = 4
 // A watch that ends within a second, with no event, is taken for one that the server refuses, and costs a list.
 const minWatchSeconds = 2
 
-// watch is the shared informer's Watch.
+// watch is the shared informer's Watch. It rides out a brief failure, which spares a list.
+// A session that only lists gets a watch that stays silent.
 func (s *session) watch(_ context.Context, options metav1.ListOptions) (watch.Interface, error) {
-	stream, err := s.resume(options.ResourceVersion)
-	switch {
-	case err != nil:
-		return nil, err
-	case stream == nil:
-		return watch.NewProxyWatcher(make(chan watch.Event)), nil
-	}
-	return watch.NewStreamWatcherWithLogger(logr.Discard(), stream, stream), nil
-}
-
-// resume continues the session from a resourceVersion. It rides out a brief failure,
-// which spares a list. It returns no stream and no error if the session only lists.
-func (s *session) resume(resourceVersion string) (*events, error) {
-	if s.informer.options.Once {
+	silent := watch.NewProxyWatcher(make(chan watch.Event))
+	if s.informer.client.timing.Once {
 		close(s.opened)
-		return nil, nil
+		return silent, nil
 	}
 	for failures := 1; ; failures++ {
-		stream, err := s.openWatch(resourceVersion)
+		stream, err := s.openWatch(options.ResourceVersion)
 		if err == nil {
 			s.locked(s.resumed)
-			return stream, nil
+			return watch.NewStreamWatcherWithLogger(logr.Discard(), stream, stream), nil
 		}
 		if !s.isOpened() && (apierrors.IsMethodNotSupported(err) || apierrors.IsForbidden(err)) {
 			s.poll()
-			return nil, nil
+			return silent, nil
 		}
 		resumable := false
 		s.locked(func() {
 			if resumable = s.inSync && Transient(err) && !isExpired(err); resumable {
-				s.watcher.disconnected(err, s.informer.options.Grace)
+				s.watcher.disconnected(err, s.informer.client.timing.Grace)
 			}
 		})
 		if !resumable || !backoff.Sleep(s.ctx, Backoff(err, failures, time.Second)) {
@@ -74,7 +63,7 @@ func (s *session) resume(resourceVersion string) (*events, error) {
 // poll is for a resource that has just been listed and cannot be watched. It has it listed again after a while.
 func (s *session) poll() {
 	s.locked(func() { s.watcher.polled = true })
-	timer := time.AfterFunc(wait.Jitter(s.informer.options.Renewal/pollsPerRenewal, 0.1), func() { s.end(errRelist) })
+	timer := time.AfterFunc(wait.Jitter(s.informer.client.timing.Renewal/pollsPerRenewal, 0.1), func() { s.end(errRelist) })
 	context.AfterFunc(s.ctx, func() { timer.Stop() })
 	close(s.opened)
 }
@@ -112,14 +101,14 @@ func (s *session) resumed() {
 // openWatch asks the server to end the watch after a while. That end is the only
 // sign of life that a quiet watch is sure to give: if it does not come, the watch has hung.
 func (s *session) openWatch(resourceVersion string) (*events, error) {
-	seconds := max(minWatchSeconds, int(s.informer.options.Renewal.Seconds()*(1-rand.Float64()/4))) // so that renewals spread out
+	seconds := max(minWatchSeconds, int(s.informer.client.timing.Renewal.Seconds()*(1-rand.Float64()/4))) // so that renewals spread out
 	request := s.collection("PartialObjectMetadata").Param("watch", "true").Param("allowWatchBookmarks", "true").
 		Param("resourceVersion", resourceVersion).Param("timeoutSeconds", strconv.Itoa(seconds))
 	body, err := s.informer.client.open(s.ctx, request, idleTimeout)
 	if err != nil {
 		return nil, err
 	}
-	timed := &watchBody{response: body, due: time.Now().Add(time.Duration(seconds) * time.Second), grace: s.informer.options.Grace}
+	timed := &watchBody{response: body, due: time.Now().Add(time.Duration(seconds) * time.Second), grace: s.informer.client.timing.Grace}
 	return &events{session: s, body: body, decoder: jsontext.NewDecoder(timed, jsontext.AllowDuplicateNames(true))}, nil
 }
 
@@ -154,9 +143,6 @@ type events struct {
 	}
 }
 
-// awaitEvent returns once Decode has something to read, or an error to return.
-func (e *events) awaitEvent() { e.decoder.PeekKind() }
-
 // Decode returns the next event, or io.EOF when the watch is over for any reason.
 func (e *events) Decode() (watch.EventType, runtime.Object, error) {
 	s := e.session
@@ -168,7 +154,9 @@ func (e *events) Decode() (watch.EventType, runtime.Object, error) {
 			s.end(causeError{ReasonUnreachable, fmt.Errorf("the watch of %s at %s has hung", s.informer.resource.GroupResource(), s.informer.client.host)})
 		}
 		// The cause to report, should the next watch not open.
-		s.locked(func() { s.watcher.disconnected(s.informer.client.explain(s.ctx, errSilent), s.informer.options.Grace) })
+		s.locked(func() {
+			s.watcher.disconnected(s.informer.client.explain(s.ctx, errSilent), s.informer.client.timing.Grace)
+		})
 		return "", nil, io.EOF
 	}
 	kind, obj, err := e.event()

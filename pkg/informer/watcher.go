@@ -91,9 +91,6 @@ func (w *watcher) adoptCaches() {
 		}
 		c.watcher = w
 	}
-	if s := w.session; s != nil && s.inline && s.inSync {
-		s.relistIfIncomplete()
-	}
 	w.selectionChanged.Send()
 }
 
@@ -143,7 +140,7 @@ func (w *watcher) run() {
 			failures = 0
 		}
 		failures++
-		final := w.informer.options.Once && (failures == onceAttempts || !Transient(err) || errors.Is(err, errSilent))
+		final := w.informer.client.timing.Once && (failures == onceAttempts || !Transient(err) || errors.Is(err, errSilent))
 		w.locked(func() { w.sessionFailed(err, failures, final) })
 		if final || !w.waitToRetry(err, failures) {
 			return
@@ -163,20 +160,20 @@ func (w *watcher) sessionFailed(err error, failures int, final bool) {
 		if apierrors.IsNotFound(err) {
 			i.options.OnKindChange()
 		}
-	case i.options.Once:
+	case i.client.timing.Once:
 	case isExpired(err) && failures == 1: // compaction is routine
 		w.stopGraceTimer()
 		w.awaitList()
 	default:
-		w.disconnected(err, i.options.Grace)
+		w.disconnected(err, i.client.timing.Grace)
 	}
 }
 
 // awaitList bounds the time for which the caches are trusted while a routine list is under way or queued.
 func (w *watcher) awaitList() {
 	w.connected = false
-	if options := w.informer.options; !options.Once && w.reportedErr == nil && w.everListed() {
-		grace := relistGraceFactor * options.Grace
+	if timing := w.informer.client.timing; !timing.Once && w.reportedErr == nil && w.everListed() {
+		grace := relistGraceFactor * timing.Grace
 		w.disconnected(causeError{ReasonUnreachable, fmt.Errorf("a new list of %s from %s has taken more than %s",
 			w.informer.resource.GroupResource(), w.informer.client.host, grace)}, grace)
 	}

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"sync"
+	"unique"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -15,14 +15,8 @@ var errNotObject = errors.New("not a JSON object")
 // reader is a reusable decoder over bytes in memory.
 type reader struct {
 	*jsontext.Decoder
-	buffer   bytes.Buffer
-	unquoted []byte
-	// recent has short strings by their hash, as most keys and many values repeat endlessly.
-	recent [2048]any
+	buffer bytes.Buffer
 }
-
-// longestWord bounds the strings that are kept in reader.recent.
-const longestWord = 128
 
 var readers = sync.Pool{New: func() any { return &reader{Decoder: new(jsontext.Decoder)} }}
 
@@ -54,7 +48,7 @@ func (r *reader) members(visit func(name string) error) error {
 		return errNotObject
 	}
 	for r.PeekKind() != '}' {
-		name, err := r.word()
+		name, err := r.text()
 		if err != nil {
 			return err
 		}
@@ -97,33 +91,8 @@ func (r *reader) text() (string, error) {
 	return token.String(), nil
 }
 
-// word is text for a string that is likely to recur, and shares its memory.
+// word is text for a string that many objects have, such as a namespace. They then share its memory.
 func (r *reader) word() (string, error) {
-	if r.PeekKind() != '"' {
-		return r.text()
-	}
-	value, err := r.sharedString()
-	word, _ := value.(string)
-	return word, err
-}
-
-// sharedString returns the string that comes next as an interface, which would otherwise be one more allocation.
-func (r *reader) sharedString() (any, error) {
-	raw, err := r.ReadValue()
-	if err != nil {
-		return nil, err
-	}
-	content := raw[1 : len(raw)-1]
-	if bytes.IndexByte(content, '\\') >= 0 {
-		r.unquoted, err = jsontext.AppendUnquote(r.unquoted[:0], raw)
-		return string(r.unquoted), err
-	}
-	if len(content) > longestWord {
-		return string(content), nil
-	}
-	slot := &r.recent[maphash.Bytes(seed, content)%uint64(len(r.recent))]
-	if word, ok := (*slot).(string); !ok || word != string(content) {
-		*slot = string(content)
-	}
-	return *slot, nil
+	text, err := r.text()
+	return unique.Make(text).Value(), err
 }

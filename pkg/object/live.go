@@ -7,6 +7,8 @@ import (
 	"hash/maphash"
 	"time"
 	"unique"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // Live is one version of an object on the API server. It keeps JSON text
@@ -80,6 +82,14 @@ func (l *Live) ownership() (sum uint64) {
 	return sum
 }
 
+// Metadata returns the metadata in Body. A nil object has none.
+func (l *Live) Metadata() metav1.ObjectMeta {
+	if l == nil {
+		return metav1.ObjectMeta{}
+	}
+	return DecodeMetadata(l.Body)
+}
+
 // Unstructured rebuilds the object as nested maps, less apiVersion, kind and managedFields.
 func (l *Live) Unstructured() (map[string]any, error) {
 	content, err := Decode(l.Body)
@@ -96,7 +106,7 @@ func (l *Live) Unstructured() (map[string]any, error) {
 		metadata["generation"] = l.Generation
 	}
 	if l.Status != nil {
-		if content["status"], err = (*Decoder)(nil).decodeValue(l.Status); err != nil {
+		if content["status"], err = decodeValue(l.Status); err != nil {
 			return nil, err
 		}
 	}

@@ -112,25 +112,3 @@ func TestDecodeAgreesWithAPIMachinery(t *testing.T) {
 		}
 	}
 }
-
-func TestDecoderGivesTheSameAfterRelease(t *testing.T) {
-	texts := []string{served, `{"a":"\\n","b":"\n","c":{"d":{},"e":[{"f":"\u00e9"}]}}`, `{}`,
-		`{"1":1,"2":2,"3":3,"4":4,"5":5,"6":6,"7":7,"8":8,"9":"` + strings.Repeat("x", 2*longestWord) + `"}`,
-		`{"many":[` + strings.Repeat(`{"a":1},`, 2*maxFreeMaps) + `{}]}`}
-	var d Decoder
-	for _, text := range slices.Concat(texts, texts) {
-		var want map[string]any
-		if err := utiljson.Unmarshal([]byte(text), &want); err != nil {
-			t.Fatal(err)
-		}
-		first, _ := d.Decode([]byte(text))
-		second, _ := d.Decode([]byte(text))
-		if diff := cmp.Diff([]map[string]any{want, want}, []map[string]any{first, second}); diff != "" {
-			t.Errorf("%.40s (-want +got):\n%s", text, diff)
-		}
-		d.Release()
-	}
-	if len(d.free) == 0 || len(d.free) > maxFreeMaps {
-		t.Errorf("it keeps %d maps", len(d.free))
-	}
-}

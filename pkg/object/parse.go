@@ -63,7 +63,7 @@ func ParseHeader(data []byte) (Header, error) {
 func (h *Header) read(r *reader, name string) (err error) {
 	switch name {
 	case "namespace":
-		h.Namespace, err = r.word()
+		h.Namespace, err = r.text()
 	case "name":
 		h.Name, err = r.text()
 	case "resourceVersion":

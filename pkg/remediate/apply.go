@@ -3,14 +3,13 @@ package remediate
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/driftd/driftd/internal/cluster/membership"
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -95,7 +94,7 @@ func CheckSet(live *object.Live, set membership.Set) error {
 	if set.Name == "" {
 		return nil
 	}
-	if other := metadataOf(live).Labels[membership.MemberLabel]; other != "" && other != set.ID() {
+	if other := live.Metadata().Labels[membership.MemberLabel]; other != "" && other != set.ID() {
 		return fmt.Errorf("it belongs to another set (%s): remove its label %s to move it", other, membership.MemberLabel)
 	}
 	return nil
@@ -161,19 +160,11 @@ func (w *Writer) Refresh(ctx context.Context, t Target) (Target, error) {
 	return t, nil
 }
 
-func metadataOf(live *object.Live) metav1.ObjectMeta {
-	var content metav1.PartialObjectMetadata
-	if live != nil {
-		_ = json.Unmarshal(live.Body, &content) // the server has validated it
-	}
-	return content.ObjectMeta
-}
-
 func memberLabel() fieldpath.Path {
 	return fieldpath.MakePathOrDie("metadata", "labels", membership.MemberLabel)
 }
 
-func isMember(live *object.Live) bool { return metadataOf(live).Labels[membership.MemberLabel] != "" }
+func isMember(live *object.Live) bool { return live.Metadata().Labels[membership.MemberLabel] != "" }
 
 // needsSetLabel reports whether an object has yet to be given the set's label by driftd.
 func needsSetLabel(set membership.Set, live *object.Live) bool {
@@ -181,6 +172,6 @@ func needsSetLabel(set membership.Set, live *object.Live) bool {
 		return false
 	}
 	all, _ := ownersOf(live) // the write that follows reports unreadable owners
-	return metadataOf(live).Labels[membership.MemberLabel] != set.ID() ||
-		!slices.ContainsFunc(all, func(o owner) bool { return o.Name == ApplyManager && o.paths.Has(memberLabel()) })
+	return live.Metadata().Labels[membership.MemberLabel] != set.ID() ||
+		!slices.ContainsFunc(all, func(o fields.Entry) bool { return o.Name == ApplyManager && o.Paths.Has(memberLabel()) })
 }

@@ -22,7 +22,7 @@ func (w *Writer) coOwners(t Target) (found owners) {
 			holds := func(part compare.Tolerated) bool {
 				return part.HandedOver && part.Manager == o.Name && len(part.Path) > len(f.Path) && within(part.Path, f.Path)
 			}
-			if o.paths.Has(f.Path) && slices.ContainsFunc(t.Result.Tolerated, holds) &&
+			if o.Paths.Has(f.Path) && slices.ContainsFunc(t.Result.Tolerated, holds) &&
 				slices.Contains([]compare.Class{compare.Controller, compare.Unlisted}, w.comparator.Classify(o.Manager)) {
 				found = found.grant(o.Manager, fieldpath.NewSet(f.Path))
 			}
@@ -56,7 +56,7 @@ func (w *Writer) restoreCoOwners(ctx context.Context, t Target, outcome Outcome,
 			return write{}, err
 		}
 		for _, o := range controllers {
-			all = all.grant(o.Manager, o.paths)
+			all = all.grant(o.Manager, o.Paths)
 		}
 		return op.asOwners(all)
 	}, func(live *object.Live) bool { return live.UID == outcome.Live.UID })

@@ -6,16 +6,17 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/object"
 )
 
 // handoverMark is put in the managedFields entry of the deployer that is to get the fields
 // of an apply. It also keeps that entry from vanishing when the apply takes its last field.
-func handoverMark() fieldpath.Path { return fieldpath.MakePathOrDie(intentsField, "handover") }
+func handoverMark() fieldpath.Path { return fieldpath.MakePathOrDie(fields.RestoringField, "handover") }
 
 // markedDeployer returns the entry that bears handoverMark, or nil.
 func markedDeployer(all owners) *object.Manager {
-	if i := slices.IndexFunc(all, func(o owner) bool { return o.paths.Has(handoverMark()) }); i >= 0 {
+	if i := slices.IndexFunc(all, func(o fields.Entry) bool { return o.Paths.Has(handoverMark()) }); i >= 0 {
 		return &all[i].Manager
 	}
 	return nil

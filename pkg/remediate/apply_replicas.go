@@ -37,8 +37,8 @@ func (w *Writer) markKeptCount(ctx context.Context, t Target) (Target, error) {
 			return write{}, err
 		}
 		for i, o := range all {
-			if o.paths.Has(replicasPath) {
-				all[i].paths = o.paths.Union(fieldpath.NewSet(compare.KeptCountMark(count)))
+			if o.Paths.Has(replicasPath) {
+				all[i].Paths = o.Paths.Union(fieldpath.NewSet(compare.KeptCountMark(count)))
 			}
 		}
 		return op.asOwners(all)

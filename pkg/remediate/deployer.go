@@ -6,6 +6,7 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -51,15 +52,15 @@ func (w *Writer) deployer(t Target) (*object.Manager, error) {
 		classes := w.comparator.ClassesOf(version)
 		if t.Result.Partial {
 			// The manifest is a patch, and the largest entry is that of the object's own deployer.
-			main := slices.MaxFunc(all, func(a, b owner) int { return cmp.Compare(a.paths.Size(), b.paths.Size()) })
-			all = slices.DeleteFunc(all, func(o owner) bool { return o.Name == main.Name })
+			main := slices.MaxFunc(all, func(a, b fields.Entry) int { return cmp.Compare(a.Paths.Size(), b.Paths.Size()) })
+			all = slices.DeleteFunc(all, func(o fields.Entry) bool { return o.Name == main.Name })
 		}
 		for _, o := range all {
 			if o.Name != RepairManager {
 				shares = append(shares, share{
 					Manager: o.Manager, class: classes.Of(o.Manager),
-					fields:    countDeclared(o.paths.Leaves().RecursiveDifference(drifted), declared),
-					overrides: slices.ContainsFunc(t.Result.Tolerated, func(d compare.Tolerated) bool { return touches(o.paths, d.Path) }),
+					fields:    countDeclared(o.Paths.Leaves().RecursiveDifference(drifted), declared),
+					overrides: slices.ContainsFunc(t.Result.Tolerated, func(d compare.Tolerated) bool { return fields.Touches(o.Paths, d.Path) }),
 				})
 			}
 		}
@@ -88,7 +89,7 @@ func (w *Writer) deployer(t Target) (*object.Manager, error) {
 }
 
 func countDeclared(paths *fieldpath.Set, declared map[string]any) (n int) {
-	declaredAt := compare.Lookups(declared)
+	declaredAt := fields.NewFinder(declared).Lookup
 	paths.Iterate(func(path fieldpath.Path) {
 		if _, ok := declaredAt(path); ok {
 			n++

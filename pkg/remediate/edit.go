@@ -7,7 +7,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 	"sigs.k8s.io/structured-merge-diff/v4/value"
 
-	"github.com/driftd/driftd/internal/listindex"
+	"github.com/driftd/driftd/internal/fields"
 )
 
 // This file edits decoded JSON by field path. The functions that return a node
@@ -42,7 +42,7 @@ func put(node, model any, assignments ...assignment) any {
 			break
 		}
 	}
-	groups := listindex.GroupByStep(assignments, func(a assignment) (fieldpath.PathElement, assignment) {
+	groups := fields.GroupByStep(assignments, func(a assignment) (fieldpath.PathElement, assignment) {
 		return a.path[0], assignment{a.path[1:], a.value}
 	})
 	if len(groups) == 0 {
@@ -53,20 +53,20 @@ func put(node, model any, assignments ...assignment) any {
 		declared, _ := model.([]any)
 		return putItems(list, declared, groups)
 	}
-	fields, ok := node.(map[string]any)
+	members, ok := node.(map[string]any)
 	if !ok {
-		fields = map[string]any{}
+		members = map[string]any{}
 	}
 	for _, g := range groups {
 		if name := g.Step.FieldName; name != nil {
-			fields[*name] = put(fields[*name], asMap(model)[*name], g.Rest...)
+			members[*name] = put(members[*name], fields.AsMap(model)[*name], g.Rest...)
 		}
 	}
-	return fields
+	return members
 }
 
-func putItems(list, declared []any, groups []listindex.Group[assignment]) []any {
-	inList, inDeclared := listindex.New(list), listindex.New(declared)
+func putItems(list, declared []any, groups []fields.Group[assignment]) []any {
+	inList, inDeclared := fields.NewIndex(list), fields.NewIndex(declared)
 	repeats := map[int]bool{}
 	// The items that the list lacks: by their declared position, and those that have none.
 	missing, last := map[int]any{}, []any(nil)
@@ -105,7 +105,7 @@ func putItems(list, declared []any, groups []listindex.Group[assignment]) []any 
 // insertMissing puts each item after its nearest declared predecessor that the
 // list has, or else before its nearest successor. Missing has the items by their declared position.
 func insertMissing(list, declared []any, missing map[int]any, like fieldpath.PathElement) []any {
-	inList, before := listindex.New(list), map[int][]any{}
+	inList, before := fields.NewIndex(list), map[int][]any{}
 	var leading []any
 	next := -1
 	for i, item := range declared {
@@ -144,9 +144,9 @@ func putRepeats(content map[string]any, path fieldpath.Path, model map[string]an
 	parent, step := path[:len(path)-1], path[len(path)-1]
 	declared := listAt(model, parent)
 	list, _ := remove(listAt(content, parent), path[len(path)-1:]).([]any)
-	inList, before := listindex.New(list), map[int][]any{}
+	inList, before := fields.NewIndex(list), map[int][]any{}
 	next, seen := 0, 0
-	for _, twin := range listindex.New(declared).All(step) {
+	for _, twin := range fields.NewIndex(declared).All(step) {
 		for ; seen < twin; seen++ {
 			next = max(next, inList.Last(identify(declared[seen], step))+1)
 		}
@@ -157,8 +157,8 @@ func putRepeats(content map[string]any, path fieldpath.Path, model map[string]an
 
 // remove deletes what is at the paths, repeats included. An absent path is no error.
 func remove(node any, paths ...fieldpath.Path) any {
-	groups := listindex.GroupByStep(paths, func(path fieldpath.Path) (fieldpath.PathElement, fieldpath.Path) { return path[0], path[1:] })
-	isWhole := func(g listindex.Group[fieldpath.Path]) bool {
+	groups := fields.GroupByStep(paths, func(path fieldpath.Path) (fieldpath.PathElement, fieldpath.Path) { return path[0], path[1:] })
+	isWhole := func(g fields.Group[fieldpath.Path]) bool {
 		return slices.ContainsFunc(g.Rest, func(rest fieldpath.Path) bool { return len(rest) == 0 })
 	}
 	switch node := node.(type) {
@@ -174,7 +174,7 @@ func remove(node any, paths ...fieldpath.Path) any {
 			}
 		}
 	case []any:
-		index, removed := listindex.New(node), map[int]bool{}
+		index, removed := fields.NewIndex(node), map[int]bool{}
 		for _, g := range groups {
 			for _, i := range index.All(g.Step) {
 				if removed[i] = removed[i] || isWhole(g); !removed[i] {
@@ -191,7 +191,7 @@ func remove(node any, paths ...fieldpath.Path) any {
 func reorder(list, declared []any, like fieldpath.PathElement) {
 	var places []int
 	var items []any
-	index, taken := listindex.New(list), map[int]int{} // how many repeats have their place, by the position of the first
+	index, taken := fields.NewIndex(list), map[int]int{} // how many repeats have their place, by the position of the first
 	for _, item := range slices.Backward(declared) {
 		if found := index.All(identify(item, like)); len(found) > 0 && taken[found[0]] < len(found) {
 			taken[found[0]]++
@@ -229,7 +229,7 @@ func project(node any, owned *fieldpath.Set, path fieldpath.Path, leaf func(fiel
 		}
 		return fields
 	case []any:
-		list, index, steps := []any{}, listindex.New(node), map[int]fieldpath.PathElement{}
+		list, index, steps := []any{}, fields.NewIndex(node), map[int]fieldpath.PathElement{}
 		for _, step := range slices.Backward(firstSteps(owned)) {
 			for _, i := range index.All(step) {
 				steps[i] = step

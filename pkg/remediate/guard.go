@@ -7,6 +7,7 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -80,10 +81,10 @@ func (w *Writer) newGuard(t Target, repair bool) (g *guard, err error) {
 }
 
 func (g *guard) index() {
-	g.declaredAt, g.liveAt, g.previousAt = compare.Lookups(g.declared), compare.Lookups(g.live), compare.Lookups(g.previous)
+	g.declaredAt, g.liveAt, g.previousAt = fields.NewFinder(g.declared).Lookup, fields.NewFinder(g.live).Lookup, fields.NewFinder(g.previous).Lookup
 	g.formerAt = sync.OnceValue(func() lookup {
 		former, _ := contentOf(g.Former) // an unreadable version shows nothing to be safe
-		return compare.Lookups(former)
+		return fields.NewFinder(former).Lookup
 	})
 	g.secretKeys, g.substituted = sync.OnceValue(g.readSecretKeys), sync.OnceValue(g.mayBeSubstituted)
 }

@@ -7,6 +7,7 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/compare"
 )
 
@@ -20,13 +21,15 @@ func (g *guard) schemaLoss(f compare.Finding) string {
 	}
 	declared := listAt(g.declared, crdVersions)
 	for _, item := range listAt(g.live, crdVersions) {
-		have := asMap(item)
+		have := fields.AsMap(item)
 		name, _ := have["name"].(string)
-		i := slices.IndexFunc(declared, func(version any) bool { return asMap(version)["name"] == name })
-		if i < 0 || have["served"] == true && asMap(declared[i])["served"] != true {
+		i := slices.IndexFunc(declared, func(version any) bool { return fields.AsMap(version)["name"] == name })
+		if i < 0 || have["served"] == true && fields.AsMap(declared[i])["served"] != true {
 			return "the manifest does not serve the version " + name + ", in which objects may be stored or used"
 		}
-		schemaOf := func(version any) map[string]any { return asMap(asMap(asMap(version)["schema"])["openAPIV3Schema"]) }
+		schemaOf := func(version any) map[string]any {
+			return fields.AsMap(fields.AsMap(fields.AsMap(version)["schema"])["openAPIV3Schema"])
+		}
 		if at := narrowedAt(schemaOf(have), schemaOf(declared[i]), name, g.repair); at != "" {
 			return "the manifest's schema is narrower at " + at + ", where objects may hold data"
 		}
@@ -48,18 +51,18 @@ func narrowedAt(from, to map[string]any, at string, constraints bool) string {
 		to["type"] != nil && from["type"] != to["type"] || from["additionalProperties"] == true && to["additionalProperties"] != true {
 		return at
 	}
-	properties := asMap(from["properties"])
+	properties := fields.AsMap(from["properties"])
 	for _, name := range slices.Sorted(maps.Keys(properties)) {
-		counterpart := asMap(asMap(to["properties"])[name])
+		counterpart := fields.AsMap(fields.AsMap(to["properties"])[name])
 		if counterpart == nil && to[keepsUnknown] == true {
 			continue
 		}
-		if found := narrowedAt(asMap(properties[name]), counterpart, at+"."+name, constraints); found != "" {
+		if found := narrowedAt(fields.AsMap(properties[name]), counterpart, at+"."+name, constraints); found != "" {
 			return found
 		}
 	}
 	for _, keyword := range []string{"items", "additionalProperties"} {
-		if found := narrowedAt(asMap(from[keyword]), asMap(to[keyword]), at+"[*]", constraints); found != "" {
+		if found := narrowedAt(fields.AsMap(from[keyword]), fields.AsMap(to[keyword]), at+"[*]", constraints); found != "" {
 			return found
 		}
 	}
@@ -78,9 +81,4 @@ func addsConstraint(from, to map[string]any) bool {
 		}
 	}
 	return false
-}
-
-func asMap(node any) map[string]any {
-	fields, _ := node.(map[string]any)
-	return fields
 }

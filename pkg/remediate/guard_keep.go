@@ -7,6 +7,7 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/compare"
 )
@@ -51,8 +52,8 @@ func (g *guard) keepMarkLoss(f compare.Finding) string {
 		if !isEdit(f) || !within(field.path, f.Path) {
 			continue
 		}
-		have, _ := compare.Lookup(g.live, field.path)
-		if want, _ := compare.Lookup(g.declared, field.path); have == field.value && want != field.value {
+		have, _ := fields.Lookup(g.live, field.path)
+		if want, _ := fields.Lookup(g.declared, field.path); have == field.value && want != field.value {
 			return fmt.Sprintf(format, fmt.Sprint(lastName(field.path), ": ", field.value))
 		}
 	}
@@ -65,7 +66,7 @@ func (g *guard) keepMarks(content map[string]any, path fieldpath.Path) (marks []
 	if !isLabel && !parentOf(path).Equals(annotationsPath) {
 		return nil
 	}
-	node, _ := compare.Lookup(content, path)
+	node, _ := fields.Lookup(content, path)
 	value, ok := node.(string)
 	if !ok {
 		return nil

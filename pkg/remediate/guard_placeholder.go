@@ -9,6 +9,7 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -106,7 +107,7 @@ func (g *guard) variablesAt(valueAt lookup, path fieldpath.Path) []string {
 			node, _ = valueAt(secretData)
 		}
 		text = append(text, decoded(node)...)
-		for _, value := range asMap(node) {
+		for _, value := range fields.AsMap(node) {
 			text = append(text, decoded(value)...)
 		}
 	}
@@ -119,7 +120,7 @@ func (g *guard) mayBeSubstituted() bool {
 		if live == nil {
 			continue
 		}
-		metadata := metadataOf(live)
+		metadata := live.Metadata()
 		if metadata.Labels[fluxSubstitute] == "disabled" || metadata.Annotations[fluxSubstitute] == "disabled" {
 			return false
 		}
@@ -132,5 +133,5 @@ func (g *guard) mayBeSubstituted() bool {
 	}
 	undrifted := g.owners.union(anyone).Leaves().RecursiveDifference(pathsOf(g.Result.Findings))
 	return countDeclared(undrifted, g.declared) == 0 &&
-		!slices.ContainsFunc(g.owners, func(o owner) bool { return g.comparator.Classify(o.Manager) == compare.Deployer })
+		!slices.ContainsFunc(g.owners, func(o fields.Entry) bool { return g.comparator.Classify(o.Manager) == compare.Deployer })
 }

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -33,14 +34,14 @@ func (all owners) countPath(f compare.Finding) fieldpath.Path {
 	switch {
 	case within(replicasPath, f.Path):
 		return replicasPath
-	case slices.ContainsFunc(all, func(o owner) bool { return isScaler(o.Manager) && o.paths.Has(f.Path) }):
+	case slices.ContainsFunc(all, func(o fields.Entry) bool { return isScaler(o.Manager) && o.Paths.Has(f.Path) }):
 		return f.Path
 	}
 	return nil
 }
 
 func countAt(content map[string]any, path fieldpath.Path) (int64, bool) {
-	node, _ := compare.Lookup(content, path)
+	node, _ := fields.Lookup(content, path)
 	count, ok := node.(int64)
 	return count, ok
 }

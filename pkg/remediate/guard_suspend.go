@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/compare"
 )
@@ -46,8 +47,8 @@ func (g *guard) suspension() string {
 		if !knowntools.Glob(s.kinds, g.Input.ID.GroupKind().String()) {
 			continue
 		}
-		have, _ := compare.Lookup(g.live, s.path)
-		want, _ := compare.Lookup(g.declared, s.path)
+		have, _ := fields.Lookup(g.live, s.path)
+		want, _ := fields.Lookup(g.declared, s.path)
 		// A tool's own key may be bookkeeping, and so have no finding.
 		i := slices.IndexFunc(g.Result.Findings, func(f compare.Finding) bool { return within(s.path, f.Path) })
 		byHand := i >= 0 && g.Result.Findings[i].Class != compare.Deployer || i < 0 && have != nil

@@ -4,7 +4,6 @@ import (
 	"encoding/base64"
 	"strings"
 	"testing"
-	"unique"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
@@ -130,27 +129,5 @@ func TestWithheld(t *testing.T) {
 				t.Errorf("%s, with repair %t: left %v", c.name, repair, left)
 			}
 		}
-	}
-}
-
-func TestStoredFormatsOpen(t *testing.T) {
-	read := func(manager, fields string) Ownership {
-		ownership, err := ReadOwnership(&object.Live{Managers: []object.Manager{{Name: manager, Fields: unique.Make(fields)}}})
-		if err != nil {
-			t.Fatal(err)
-		}
-		return ownership
-	}
-	colour := fieldpath.MakePathOrDie("data", "colour")
-	if !read(RepairManager, `{"f:driftd-restoring":{"f:.data.colour":{}}}`).Begun(compare.Finding{Path: colour, Change: compare.Removed}) {
-		t.Error("a repair's mark does not open")
-	}
-	const stored = `{"f:driftd-protected":{"f:v1":{"f:release":{"f:data":{"f:colour":{}}}}}}`
-	p, readable := read(ProtectManager, stored).Protection()
-	if text, _ := p.encode().ToJSON(); !readable || p.Reason(colour) != "release" || string(text) != stored {
-		t.Errorf("a protection is stored again as %s", text)
-	}
-	if _, readable := read(ProtectManager, strings.Replace(stored, "v1", "v2", 1)).Protection(); readable {
-		t.Error("a later format is taken for this one")
 	}
 }

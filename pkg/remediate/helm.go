@@ -29,7 +29,7 @@ func HelmSibling(neighbours []*object.Live) *object.Live {
 
 // releaseOf returns an object's Helm release, which has no name if there is none.
 func releaseOf(live *object.Live) types.NamespacedName {
-	annotations := metadataOf(live).Annotations
+	annotations := live.Metadata().Annotations
 	return types.NamespacedName{Name: annotations[helmRelease], Namespace: annotations[helmNamespace]}
 }
 

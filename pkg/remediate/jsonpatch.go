@@ -6,8 +6,8 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
-	"strings"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -24,8 +24,6 @@ func guarded(live *object.Live, operations []operation) ([]byte, error) {
 	return json.Marshal(append([]operation{guard}, operations...))
 }
 
-var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
-
 // createPatch returns the operations that turn from into to. It rewrites no map
 // whole: an object.Live holds only a hash of the last-applied annotation.
 func createPatch(pointer string, from, to any) []operation {
@@ -38,11 +36,11 @@ func createPatch(pointer string, from, to any) []operation {
 		}
 		for _, name := range slices.Sorted(maps.Keys(from)) {
 			if _, stays := to[name]; !stays {
-				operations = append(operations, operation{Op: "remove", Path: pointer + "/" + pointerEscapes.Replace(name)})
+				operations = append(operations, operation{Op: "remove", Path: pointer + fields.Pointer(name)})
 			}
 		}
 		for _, name := range slices.Sorted(maps.Keys(to)) {
-			at := pointer + "/" + pointerEscapes.Replace(name)
+			at := pointer + fields.Pointer(name)
 			if old, ok := from[name]; ok {
 				operations = append(operations, createPatch(at, old, to[name])...)
 			} else {

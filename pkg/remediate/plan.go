@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
-	"github.com/driftd/driftd/internal/listindex"
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -83,14 +83,14 @@ func newPlan(g *guard, findings []compare.Finding) (*plan, error) {
 // keyOf returns a step into the list at path, if the server tracks it item by
 // item. A finding about such a list as a whole is about its order.
 func keyOf(owned *fieldpath.Set, path fieldpath.Path) (fieldpath.PathElement, bool) {
-	if steps := firstSteps(beneath(owned, path)); len(steps) > 0 && steps[0].Key != nil {
+	if steps := firstSteps(fields.Beneath(owned, path)); len(steps) > 0 && steps[0].Key != nil {
 		return steps[0], true
 	}
 	return fieldpath.PathElement{}, false
 }
 
 func listAt(content map[string]any, path fieldpath.Path) []any {
-	node, _ := compare.Lookup(content, path)
+	node, _ := fields.Lookup(content, path)
 	list, _ := node.([]any)
 	return list
 }
@@ -108,12 +108,12 @@ func (p *plan) store(path fieldpath.Path, want any) {
 func (p *plan) assign() {
 	var single []assignment
 	var repeated []fieldpath.Path
-	indexes := map[*any]*listindex.Index{}
+	indexes := map[*any]*fields.Index{}
 	for _, a := range p.assignments {
 		parent, _ := p.declaredAt(parentOf(a.path))
 		list, _ := parent.([]any)
 		if len(list) > 0 && indexes[&list[0]] == nil {
-			indexes[&list[0]] = listindex.New(list)
+			indexes[&list[0]] = fields.NewIndex(list)
 		}
 		if len(list) > 0 && len(indexes[&list[0]].All(a.path[len(a.path)-1])) > 1 {
 			repeated = append(repeated, a.path)
@@ -145,10 +145,10 @@ func (p *plan) dropDefaultedArm(stored fieldpath.Path) {
 			continue
 		}
 		arm := sibling(stored, union.arm)
-		was, _ := compare.Lookup(p.live, stored)
-		_, isLive := compare.Lookup(p.live, arm)
-		_, isDeclared := compare.Lookup(p.declared, arm)
-		if was == union.value && isLive && !isDeclared && !overlaps(p.tolerated, arm) {
+		was, _ := fields.Lookup(p.live, stored)
+		_, isLive := fields.Lookup(p.live, arm)
+		_, isDeclared := fields.Lookup(p.declared, arm)
+		if was == union.value && isLive && !isDeclared && !fields.Overlaps(p.tolerated, arm) {
 			p.drop(arm)
 		}
 	}
@@ -157,7 +157,7 @@ func (p *plan) dropDefaultedArm(stored fieldpath.Path) {
 // undeclaredCount holds the replica count's path, unless the manifest declares it.
 // A deployer that owned such a count would reset it with its next server-side apply.
 func (p *plan) undeclaredCount() *fieldpath.Set {
-	if _, declared := compare.Lookup(p.declared, replicasPath); declared {
+	if _, declared := fields.Lookup(p.declared, replicasPath); declared {
 		return fieldpath.NewSet()
 	}
 	return fieldpath.NewSet(replicasPath)
@@ -176,8 +176,8 @@ func (p *plan) withAlias(path fieldpath.Path) []fieldpath.Path {
 		return []fieldpath.Path{path}
 	}
 	alias := sibling(path, names[1-i])
-	own, _ := compare.Lookup(p.live, path)
-	if other, ok := compare.Lookup(p.live, alias); !ok || !equivalent(own, other) {
+	own, _ := fields.Lookup(p.live, path)
+	if other, ok := fields.Lookup(p.live, alias); !ok || !equivalent(own, other) {
 		return []fieldpath.Path{path}
 	}
 	return []fieldpath.Path{path, alias}
@@ -185,7 +185,7 @@ func (p *plan) withAlias(path fieldpath.Path) []fieldpath.Path {
 
 // dropEmptyParents also drops each undeclared map or list that has lost its last entry.
 func (p *plan) dropEmptyParents() {
-	goalAt := compare.Lookups(p.goal)
+	goalAt := fields.NewFinder(p.goal).Lookup
 	for i, path := range p.dropped {
 		for parent := path[:len(path)-1]; len(parent) > 0; parent = parent[:len(parent)-1] {
 			left, present := goalAt(parent)
@@ -194,7 +194,7 @@ func (p *plan) dropEmptyParents() {
 			}
 			if present {
 				remove(p.goal, parent)
-				goalAt = compare.Lookups(p.goal)
+				goalAt = fields.NewFinder(p.goal).Lookup
 			}
 			p.dropped[i] = parent
 		}
@@ -213,7 +213,7 @@ func (p *plan) configuration(all owners, entry object.Manager) map[string]any {
 		// Owning a map is owning its contents only if the map is atomic. Otherwise
 		// it was applied empty, and what is in it now is someone else's.
 		declared, ok := p.declaredAt(path)
-		if ok && isEmptyTree(declared) || lastName(path) == "" || !beneath(everyones, path).Empty() {
+		if ok && isEmptyTree(declared) || lastName(path) == "" || !fields.Beneath(everyones, path).Empty() {
 			return map[string]any{}
 		}
 		return node
@@ -229,7 +229,7 @@ func (p *plan) reachedBy(live *object.Live) bool {
 	}
 	var present []assignment
 	var absent []fieldpath.Path
-	gotAt := compare.Lookups(got)
+	gotAt := fields.NewFinder(got).Lookup
 	for _, path := range slices.Concat(p.stored, p.dropped) {
 		if node, ok := gotAt(path); ok {
 			present = append(present, assignment{path, node})

@@ -7,6 +7,7 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -18,7 +19,7 @@ func manyFindings(n int) Target {
 	var findings []compare.Finding
 	for i := range n {
 		key := fmt.Sprintf("k%06d", i)
-		asMap(declared["data"])[key], asMap(live["data"])[key] = "b2xk", "bmV3"
+		fields.AsMap(declared["data"])[key], fields.AsMap(live["data"])[key] = "b2xk", "bmV3"
 		declaredItems = append(declaredItems, map[string]any{"name": key, "value": "old"}, map[string]any{"name": key + "-gone"})
 		liveItems = append(liveItems, map[string]any{"name": key, "value": "new"}, map[string]any{"name": key + "-new"})
 		findings = append(findings,
@@ -56,7 +57,7 @@ func TestAPlanCostsNoMoreThanItsFindings(t *testing.T) {
 
 func TestAMissingItemIsNotPlacedByARepeatThatGoes(t *testing.T) {
 	declared := decode(t, "env: [{name: a, value: x}, {name: b}, {name: a}, {name: c}, {name: d}]")
-	p := &plan{declared: declared, declaredAt: compare.Lookups(declared),
+	p := &plan{declared: declared, declaredAt: fields.NewFinder(declared).Lookup,
 		goal: decode(t, "env: [{name: a}, {name: b}, {name: a}, {name: d}, {name: a}]")}
 	for _, name := range []string{"a", "c"} {
 		p.store(fieldpath.MakePathOrDie("env", fieldpath.KeyByFields("name", name)), map[string]any{"name": name})

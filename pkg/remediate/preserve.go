@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/compare"
 )
 
@@ -19,11 +20,11 @@ func (p *plan) preserveTolerated(root fieldpath.Path, tolerated []compare.Tolera
 			continue
 		}
 		source, ok := p.counterpart(t.Path)
-		if _, hasParent := compare.Lookup(p.goal, t.Path[:len(t.Path)-1]); !ok || !hasParent {
+		if _, hasParent := fields.Lookup(p.goal, t.Path[:len(t.Path)-1]); !ok || !hasParent {
 			continue
 		}
-		live, isLive := compare.Lookup(p.live, source)
-		if declared, _ := compare.Lookup(p.declared, t.Path); !t.HandedOver && t.Rule == "" && !t.Accepted && isAllZero(live) && isAllZero(declared) {
+		live, isLive := fields.Lookup(p.live, source)
+		if declared, _ := fields.Lookup(p.declared, t.Path); !t.HandedOver && t.Rule == "" && !t.Accepted && isAllZero(live) && isAllZero(declared) {
 			continue // an operator's way of spelling nothing, which would be drift as anyone else's write
 		}
 		if isLive {
@@ -71,8 +72,8 @@ func (p *plan) counterpart(path fieldpath.Path) (fieldpath.Path, bool) {
 // closest returns the index of the item that is most like model. Of equals, it is the preferred one.
 func closest(list []any, model any, preferred int) int {
 	// An item of the same name is the same item, however much else has changed.
-	if name, ok := asMap(model)["name"].(string); ok {
-		isNamesake := func(item any) bool { return asMap(item)["name"] == name }
+	if name, ok := fields.AsMap(model)["name"].(string); ok {
+		isNamesake := func(item any) bool { return fields.AsMap(item)["name"] == name }
 		if i := slices.IndexFunc(list, isNamesake); i >= 0 && !slices.ContainsFunc(list[i+1:], isNamesake) {
 			return i
 		}

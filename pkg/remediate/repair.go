@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -132,7 +133,7 @@ func (m *repairOp) takeOwnership(ctx context.Context) (claimed bool, err error) 
 		intents := fieldpath.NewSet()
 		for _, f := range m.findings {
 			if f.Change != compare.Added && m.entry.Name == RepairManager {
-				intents.Insert(intent(f.Path))
+				intents.Insert(fields.Restoring(f.Path))
 			}
 		}
 		return m.asOwners(all.grant(m.entry, intents))
@@ -166,7 +167,7 @@ func (m *repairOp) dryRunPatch(ctx context.Context) error {
 	outcome, err := m.outcome(result)
 	reported := pathsOf(m.target.Result.Findings)
 	for _, f := range outcome.Remaining {
-		if !overlaps(reported, f.Path) {
+		if !fields.Overlaps(reported, f.Path) {
 			return &Error{Code: http.StatusUnprocessableEntity, Message: "the server would also change " + f.Path.String()}
 		}
 	}

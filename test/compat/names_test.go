@@ -4,6 +4,7 @@ package compat_test
 
 import (
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -22,7 +23,8 @@ func TestNoReleasedNameIsGone(t *testing.T) {
 	present := slices.Concat(flags(t), metrics(t), jsonKeys("report ", reflect.TypeFor[report.Report]()))
 	if *record != "" {
 		slices.Sort(present)
-		if err := os.WriteFile(filepath.Join("testdata", *record, "names.txt"), []byte(strings.Join(present, "\n")+"\n"), 0o644); err != nil {
+		dir, text := filepath.Join("testdata", *record), strings.Join(present, "\n")+"\n"
+		if err := errors.Join(os.MkdirAll(dir, 0o755), os.WriteFile(filepath.Join(dir, "names.txt"), []byte(text), 0o644)); err != nil {
 			t.Fatal(err)
 		}
 	}

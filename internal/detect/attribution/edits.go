@@ -5,9 +5,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
-	"github.com/driftd/driftd/pkg/remediate"
 )
 
 // Observation is one comparison of an object.
@@ -38,7 +38,7 @@ type Edits struct {
 	// releaseAhead is set if the latest release was seen to bring a finding, so the manifests may not have that release yet.
 	releaseAhead bool
 	// stored is the protection that is kept on this version. It is nil if that cannot be read.
-	stored remediate.Protection
+	stored fields.Protection
 	// references has one element for each finding, once referencesIn has been called.
 	references     [][]reference
 	readReferences sync.Once
@@ -156,7 +156,7 @@ func (g writeGroups) join(a, b int) {
 // ToStore returns the protection to keep on the object, if that differs from what
 // is there: all that a restart could not work out again. It is urgent if a person's
 // edit depends on it, and otherwise can wait to see whether the manifest catches up.
-func (e *Edits) ToStore() (p remediate.Protection, differs, urgent bool) {
+func (e *Edits) ToStore() (p fields.Protection, differs, urgent bool) {
 	if e == nil || e.live == nil || e.stored == nil {
 		return nil, false, false
 	}
@@ -167,7 +167,7 @@ func (e *Edits) ToStore() (p remediate.Protection, differs, urgent bool) {
 			continue
 		}
 		if p == nil {
-			p = remediate.Protection{}
+			p = fields.Protection{}
 		}
 		p.Add(kind, path)
 		urgent = urgent || ed.byPerson && !isStored
@@ -178,6 +178,6 @@ func (e *Edits) ToStore() (p remediate.Protection, differs, urgent bool) {
 }
 
 // noProtection is shared by the many objects that have none.
-var noProtection = remediate.Protection{}
+var noProtection = fields.Protection{}
 
-func isProtectEntry(m object.Manager) bool { return m.Name == remediate.ProtectManager }
+func isProtectEntry(m object.Manager) bool { return m.Name == fields.ProtectManager }

@@ -12,9 +12,9 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
-	"github.com/driftd/driftd/pkg/remediate"
 )
 
 // player plays a story of one ConfigMap, which starts as declared with a=1 and b=1.
@@ -134,7 +134,7 @@ func (p *player) version() *object.Live {
 		}
 		add(manager, operationOf(manager), paths)
 	}
-	add(remediate.ProtectManager, "Apply", p.stored)
+	add(fields.ProtectManager, "Apply", p.stored)
 	return live
 }
 
@@ -149,7 +149,7 @@ func (p *player) compare(author Author) {
 		p.t.Fatal(err)
 	}
 	if author == ByHand {
-		author = AuthorOf(p.comparator.TraceOf(in, p.live))
+		author = AuthorOf(p.comparator.Trace(in, p.live))
 	}
 	p.live, p.history = in.Live, p.history.Next(result, Step{Author: author, Time: p.now})
 	p.edits = p.edits.Next(Observation{Comparator: p.comparator, Input: in, Result: result, History: p.history, Exact: p.exact, Time: p.now})

@@ -5,11 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
-
+	"github.com/driftd/driftd/internal/fields"
+	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
-	"github.com/driftd/driftd/pkg/remediate"
 )
 
 // protection is why a finding is not a person's edit of the declared value. The zero value is none.
@@ -58,7 +57,7 @@ func (s *transition) protect(i int, ed edit) protection {
 	case s.storedIsNew && s.stored.Reason(f.Path) != "":
 		stored = inherited(s.stored.Reason(f.Path))
 	}
-	if f.Change == compare.Added && f.Manager == remediate.RepairManager {
+	if f.Change == compare.Added && f.Manager == knowntools.RepairManager {
 		// A repair is about to remove it, or restored it and the manifest has dropped it since.
 		return cmp.Or(s.sharedWithOthers(f), ed.protection, stored)
 	}
@@ -98,8 +97,9 @@ func (s *transition) ownedByOthers(f compare.Finding) protection {
 func (s *transition) sharedWithOthers(f compare.Finding) protection {
 	var sharers []object.Manager
 	hasParts := false
-	for m, paths := range s.owners.All() {
-		ownsParts, ownsIt := holdsBeneath(paths, f.Path), paths.Has(f.Path)
+	for _, entry := range s.owners {
+		m, paths := entry.Manager, entry.Paths
+		ownsParts, ownsIt := !fields.Beneath(paths, f.Path).Empty(), paths.Has(f.Path)
 		if hasParts = hasParts || ownsParts; !ownsParts && !ownsIt {
 			continue
 		}
@@ -118,16 +118,6 @@ func (s *transition) sharedWithOthers(f compare.Finding) protection {
 		return protection{}
 	}
 	return s.sharedWith(sharers[0], "the same value was also written by ")
-}
-
-func holdsBeneath(set *fieldpath.Set, path fieldpath.Path) bool {
-	for _, step := range path {
-		var ok bool
-		if set, ok = set.Children.Get(step); !ok {
-			return false
-		}
-	}
-	return !set.Empty()
 }
 
 func (s *transition) sharedWith(m object.Manager, reason string) protection {
@@ -167,7 +157,7 @@ func (s *transition) hasPersonsTrace() bool {
 
 // tracelessRelease protects a removal if the field's former owner could have made it without leaving a trace.
 func (s *transition) tracelessRelease(f compare.Finding) protection {
-	for _, m := range s.formerOwners.Of(f.Path) {
+	for _, m := range s.formerOwners.Owners(f.Path) {
 		class := s.class(m)
 		switch {
 		case class != compare.Deployer && class != compare.Unlisted, keepsLastApplied(s.formerOwners, m):
@@ -195,7 +185,7 @@ func (s *transition) protectUnseen(f compare.Finding) protection {
 	case s.changed:
 		return protection{}
 	}
-	created := metadataOf(s.Input.Live).CreationTimestamp.Time
+	created := s.Input.Live.Metadata().CreationTimestamp.Time
 	releaseDiffers := slices.ContainsFunc(s.Result.Findings, func(f compare.Finding) bool { return f.Class == compare.Deployer })
 	for _, m := range s.deployers {
 		switch {

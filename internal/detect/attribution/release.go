@@ -5,9 +5,9 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
-	"github.com/driftd/driftd/pkg/remediate"
 )
 
 // leftInPlace ends once the release is shown to match the manifest. Other protections last while the path is drifted.
@@ -78,13 +78,13 @@ const (
 var lastAppliedPath = fieldpath.MakePathOrDie("metadata", "annotations", lastAppliedKey)
 
 // keepsLastApplied reports whether each of a manager's releases rewrites the last-applied annotation.
-func keepsLastApplied(owners remediate.Ownership, m object.Manager) bool {
-	return slices.ContainsFunc(owners.Of(lastAppliedPath), m.SameEntry)
+func keepsLastApplied(owners fields.Managed, m object.Manager) bool {
+	return slices.ContainsFunc(owners.Owners(lastAppliedPath), m.SameEntry)
 }
 
 // repeatsLastApply reports whether the write was a client-side apply that did not change
 // the last-applied annotation, and so asked for nothing new. Only a hash of that is kept.
 func (s *transition) repeatsLastApply() bool {
 	return !slices.ContainsFunc(s.deployers, func(m object.Manager) bool { return !keepsLastApplied(s.owners, m) }) &&
-		metadataOf(s.before.live).Annotations[lastAppliedKey] == metadataOf(s.Input.Live).Annotations[lastAppliedKey]
+		s.before.live.Metadata().Annotations[lastAppliedKey] == s.Input.Live.Metadata().Annotations[lastAppliedKey]
 }

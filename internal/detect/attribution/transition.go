@@ -2,7 +2,6 @@ package attribution
 
 import (
 	"bytes"
-	"encoding/json"
 	"reflect"
 	"slices"
 	"time"
@@ -10,9 +9,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/fields"
+	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
-	"github.com/driftd/driftd/pkg/remediate"
 )
 
 // transition is the way from one comparison of an object to the next.
@@ -30,9 +30,9 @@ type transition struct {
 	deployers []object.Manager
 	trace     compare.Trace
 	// owners is this version's managed fields, and formerOwners those of before.
-	owners, formerOwners remediate.Ownership
+	owners, formerOwners fields.Managed
 	unreadable           error
-	stored               remediate.Protection
+	stored               fields.Protection
 	// storedIsNew is set if stored has yet to be taken in: at the start, or after another replica wrote it.
 	storedIsNew bool
 	earlier     pathIndex
@@ -60,7 +60,7 @@ func (s *transition) read() {
 	s.deployers = s.findDeployers()
 	s.earlier = newPathIndex(s.before.result.Findings)
 	s.fresh, s.continued = make([]bool, len(s.Result.Findings)), make([]bool, len(s.before.edits))
-	if s.owners, s.unreadable = remediate.ReadOwnership(live); s.unreadable != nil {
+	if s.owners, s.unreadable = fields.ParseManaged(live); s.unreadable != nil {
 		return
 	}
 	if stored, readable := s.owners.Protection(); readable {
@@ -70,14 +70,14 @@ func (s *transition) read() {
 	if !s.changed {
 		return
 	}
-	s.formerOwners, s.unreadable = remediate.ReadOwnership(s.before.live)
+	s.formerOwners, s.unreadable = fields.ParseManaged(s.before.live)
 	// The last step of a repair gives the deployer's entry fields, and is no release.
 	if !bytes.Equal(s.before.live.Body, live.Body) || !slices.ContainsFunc(s.before.live.Managers, isRepairEntry) {
-		s.trace = s.Comparator.TraceOf(s.Input, s.before.live)
+		s.trace = s.Comparator.Trace(s.Input, s.before.live)
 	}
 }
 
-func isRepairEntry(m object.Manager) bool { return m.Name == remediate.RepairManager }
+func isRepairEntry(m object.Manager) bool { return m.Name == knowntools.RepairManager }
 
 func isApplier(m object.Manager) bool {
 	return m.Operation == string(metav1.ManagedFieldsOperationApply)
@@ -127,7 +127,7 @@ func (s *transition) releasedAt() time.Time {
 		case !isApplier(m) || m.Subresource != "" || isRepairEntry(m) || isProtectEntry(m):
 		case s.changed && slices.ContainsFunc(s.before.live.Managers, isOlder):
 			return s.Time
-		case s.before.live == nil && s.Time.Sub(m.Time()) < timeResolution && m.Time().After(metadataOf(s.Input.Live).CreationTimestamp.Time):
+		case s.before.live == nil && s.Time.Sub(m.Time()) < timeResolution && m.Time().After(s.Input.Live.Metadata().CreationTimestamp.Time):
 			return m.Time()
 		}
 	}
@@ -137,7 +137,7 @@ func (s *transition) releasedAt() time.Time {
 // isBegun reports whether a repair that was cut short had set out to undo a finding, and no release has come since.
 func (s *transition) isBegun(f compare.Finding) bool {
 	i := slices.IndexFunc(s.Input.Live.Managers, isRepairEntry)
-	return i >= 0 && s.owners.Begun(f) && (f.Change == compare.Added ||
+	return i >= 0 && s.owners.RepairBegun(f.Path, f.Change == compare.Added) && (f.Change == compare.Added ||
 		!slices.ContainsFunc(s.deployers, func(m object.Manager) bool { return m.Unix > s.Input.Live.Managers[i].Unix }))
 }
 
@@ -151,9 +151,10 @@ func (s *transition) findCreator() string {
 	if err != nil {
 		return ""
 	}
-	declaredAt := compare.Lookups(declared)
+	declaredAt := fields.NewFinder(declared).Lookup
 	total, most, creator := 0, 0, ""
-	for m, paths := range s.owners.All() {
+	for _, entry := range s.owners {
+		m, paths := entry.Manager, entry.Paths
 		owned := 0
 		paths.Iterate(func(path fieldpath.Path) {
 			if _, ok := declaredAt(path); ok {
@@ -178,12 +179,6 @@ func (s *transition) isCreator(manager string) bool {
 	return manager == "kubectl-create" || manager != "" && manager == s.creator && !s.changed
 }
 
-func metadataOf(live *object.Live) metav1.ObjectMeta {
-	var content metav1.PartialObjectMetadata
-	_ = json.Unmarshal(live.Body, &content) // the server has validated it
-	return content.ObjectMeta
-}
-
 var replicasPath = fieldpath.MakePathOrDie("spec", "replicas")
 
 // replacedTolerated returns a protection if the write changed or removed a value
@@ -201,7 +196,7 @@ func (s *transition) replacedTolerated() protection {
 	}
 	was, _ := object.Decode(s.before.live.Body) // both have been compared
 	is, _ := object.Decode(s.Input.Live.Body)
-	wasAt, isAt := compare.Lookups(was), compare.Lookups(is)
+	wasAt, isAt := fields.NewFinder(was).Lookup, fields.NewFinder(is).Lookup
 	for _, t := range s.before.result.Tolerated {
 		switch {
 		case t.Change == compare.Removed, t.Accepted, still.Has(t.Path), t.Rule != "" && !drifted.Has(t.Path):

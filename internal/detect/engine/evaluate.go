@@ -166,7 +166,7 @@ func (e *evaluation) attribute(ctx context.Context, before *object.Live, write *
 	} else {
 		step.ResourceVersion = write.live.ResourceVersion
 		input, _ := e.input(e.id, e.declaration, write.live)
-		step.Author = attribution.AuthorOf(e.options.Comparator.TraceOf(input, before))
+		step.Author = attribution.AuthorOf(e.options.Comparator.Trace(input, before))
 	}
 	if step.Author == attribution.ByHand || write.live == nil {
 		// A release that only removes something leaves no trace either, and its record may be behind this event.

@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
@@ -120,13 +121,15 @@ func (c classifier) classify(id object.ID, live *object.Live) (verdict, error) {
 // entriesOf classes managers by name alone. With no manifest, an unknown manager
 // that owns most of an object may as well be an operator that filled it in.
 func (c classifier) entriesOf(id object.ID, live *object.Live) (entries []*entry, _ error) {
-	for _, m := range live.Managers {
-		e := &entry{Manager: m, class: c.comparator.Classify(m), fields: &fieldpath.Set{}}
+	managed, err := fields.ParseManaged(live)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", id, err)
+	}
+	for _, parsed := range managed {
+		m := parsed.Manager
+		e := &entry{Manager: m, class: c.comparator.Classify(m), fields: parsed.Paths}
 		if m.Name == "kubectl" && m.Operation != "Apply" && isKubectlApply(m) {
 			e.class = compare.Deployer
-		}
-		if err := e.fields.FromJSON(strings.NewReader(m.Fields.Value())); err != nil {
-			return nil, fmt.Errorf("read the fields that %s manages in %s: %w", m.Name, id, err)
 		}
 		e.fields.Iterate(func(path fieldpath.Path) {
 			if top := path[0].FieldName; top != nil && *top != "metadata" && *top != "status" {

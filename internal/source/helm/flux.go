@@ -31,7 +31,7 @@ func fluxOwner(s *manifest.Snapshot) releaseID {
 		if !bytes.Contains(o.JSON, []byte(fluxNameLabel)) {
 			continue
 		}
-		labels := parseMetadata(o.JSON).Labels
+		labels := object.DecodeMetadata(o.JSON).Labels
 		if id := (releaseID{labels[fluxNamespaceLabel], labels[fluxNameLabel]}); id.name != "" && validation.IsDNS1123Label(id.namespace) == nil {
 			return id
 		}

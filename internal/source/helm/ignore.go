@@ -5,16 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/source/helm/fluxrelease"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/manifest"
+	"github.com/driftd/driftd/pkg/object"
 )
 
 // optOutKey, as a label or an annotation with the value "disabled", has Flux leave an object out of drift detection.
@@ -43,7 +45,7 @@ func ignoreRules(terms source.HelmRelease, objects []*manifest.Object, namespace
 	}
 	var rules []compare.Rule
 	for _, o := range objects {
-		key, meta := keyOf(o, namespace), parseMetadata(o.JSON)
+		key, meta := keyOf(o, namespace), object.DecodeMetadata(o.JSON)
 		rule := compare.Rule{Group: cmp.Or(key.kind.Group, "core"), Kind: o.Kind, Name: o.Name, Reason: "Flux ignores it"}
 		if uses[anywhere(key)] > 1 {
 			rule.Namespace = key.namespace
@@ -89,22 +91,17 @@ func newIgnoreEntry(ignore source.HelmIgnore, where string) (e ignoreEntry, err 
 	if slices.Contains(ignore.Paths, "") {
 		return e, nil
 	}
-	unescape := strings.NewReplacer("~1", "/", "~0", "~")
 	for _, pointer := range ignore.Paths {
-		rest, ok := strings.CutPrefix(pointer, "/")
-		if !ok {
-			return e, fmt.Errorf("the path %q does not start with a slash", pointer)
-		}
-		steps := strings.Split(rest, "/")
-		for i, step := range steps {
-			steps[i] = unescape.Replace(step)
+		steps, err := fields.ParsePointer(pointer)
+		if err != nil {
+			return e, err
 		}
 		e.fields = append(e.fields, steps)
 	}
 	return e, nil
 }
 
-func (e ignoreEntry) selects(o *manifest.Object, namespace string, meta objectMeta) bool {
+func (e ignoreEntry) selects(o *manifest.Object, namespace string, meta metav1.ObjectMeta) bool {
 	gvk := o.GroupVersionKind()
 	return e.names.MatchGvk(resid.Gvk{Group: gvk.Group, Version: gvk.Version, Kind: gvk.Kind}) &&
 		e.names.MatchName(o.Name) && e.names.MatchNamespace(namespace) &&

@@ -3,13 +3,13 @@ package helm
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/driftd/driftd/pkg/manifest"
+	"github.com/driftd/driftd/pkg/object"
 )
 
 // The marks that Helm puts on each object as it sends it, and leaves out of the record.
@@ -50,7 +50,7 @@ func overwriteMarks(o *manifest.Object, name, namespace string) *manifest.Object
 	if !bytes.Contains(o.JSON, []byte(managedByLabel)) && !bytes.Contains(o.JSON, []byte("meta.helm.sh/")) {
 		return o
 	}
-	meta := parseMetadata(o.JSON)
+	meta := object.DecodeMetadata(o.JSON)
 	var changed unstructured.Unstructured
 	for _, mark := range []struct {
 		declared          map[string]string
@@ -79,18 +79,4 @@ func overwriteMarks(o *manifest.Object, name, namespace string) *manifest.Object
 		return marked
 	}
 	return o
-}
-
-type objectMeta struct {
-	Labels      map[string]string `json:"labels"`
-	Annotations map[string]string `json:"annotations"`
-}
-
-// parseMetadata skips a value that is not a string, which the comparison reports.
-func parseMetadata(data []byte) objectMeta {
-	var object struct {
-		Metadata objectMeta `json:"metadata"`
-	}
-	_ = json.Unmarshal(data, &object)
-	return object.Metadata
 }

@@ -69,7 +69,7 @@ func (w *ownerWatch) read(ctx context.Context, contested contests) (owners map[o
 			// An object that cannot be read has no owner here, and the engine reports why.
 			live, err := i.Get(key.namespace, key.name)
 			if pending = pending || errors.Is(err, informer.ErrPending); live != nil {
-				annotations := parseMetadata(live.Body).Annotations
+				annotations := live.Metadata().Annotations
 				owners[key] = releaseID{annotations[namespaceAnnotation], annotations[nameAnnotation]}
 			}
 		}

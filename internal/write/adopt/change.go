@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
@@ -35,15 +36,15 @@ func (p *Plan) newChange(t *task) (*change, error) {
 		return nil, err
 	}
 	// Only a map or a list can hold a default, so the other findings leave nothing to simplify.
-	liveAt := compare.Lookups(live)
+	liveAt := fields.NewFinder(live).Lookup
 	plain := slices.DeleteFunc(slices.Clone(t.findings), func(f compare.Finding) bool {
 		v, _ := liveAt(f.Path)
-		return asMap(v) != nil || asList(v) != nil
+		return fields.AsMap(v) != nil || asList(v) != nil
 	})
 	least, wanted := withLive(declared, live, differencesOf(plain)...), withLive(declared, live, differencesOf(t.findings)...)
 	own := p.declared.objects[t.key]
 	return &change{
-		manifest: own.Object, findings: t.findings, isBuilt: t.Application != "", declared: declared, wanted: simplest(in, asMap(least), asMap(wanted)),
+		manifest: own.Object, findings: t.findings, isBuilt: t.Application != "", declared: declared, wanted: simplest(in, fields.AsMap(least), fields.AsMap(wanted)),
 		hasNamesake: slices.ContainsFunc(p.declared.namesakes[anyNamespace(in.ID)], func(other declaration) bool {
 			return other.policy == own.policy && other.Namespace != own.Namespace
 		}),
@@ -64,11 +65,6 @@ func withItem(list []any, i int, item any) []any {
 	return slices.Concat(list[:i], []any{item}, list[i+1:])
 }
 
-func asMap(v any) map[string]any {
-	content, _ := v.(map[string]any)
-	return content
-}
-
 func asList(v any) []any {
 	list, _ := v.([]any)
 	return list
@@ -79,4 +75,4 @@ func asText(v any) string {
 	return text
 }
 
-func nameOf(content map[string]any) string { return asText(asMap(content["metadata"])["name"]) }
+func nameOf(content map[string]any) string { return asText(fields.AsMap(content["metadata"])["name"]) }

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/write/yamledit"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
@@ -57,8 +58,8 @@ func cleanManifest(in compare.Input) (map[string]any, error) {
 		name["namespace"] = in.ID.Namespace
 	}
 	least := map[string]any{"apiVersion": in.APIVersion, "kind": in.ID.Kind, "metadata": name}
-	metadata := with(name, "labels", asMap(live["metadata"])["labels"])
-	if annotations := with(asMap(asMap(live["metadata"])["annotations"]), "kubectl.kubernetes.io/last-applied-configuration", nil); len(annotations) > 0 {
+	metadata := with(name, "labels", fields.AsMap(live["metadata"])["labels"])
+	if annotations := with(fields.AsMap(fields.AsMap(live["metadata"])["annotations"]), "kubectl.kubernetes.io/last-applied-configuration", nil); len(annotations) > 0 {
 		metadata["annotations"] = annotations
 	}
 	maps.Copy(live, with(least, "metadata", metadata))

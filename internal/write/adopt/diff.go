@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/output/diff"
 	"github.com/driftd/driftd/internal/write/yamledit"
 )
@@ -64,10 +65,10 @@ func showsSecretIn(patch string, v any) bool {
 		key, value, _ := strings.Cut(literal, "=")
 		return shows(key+"=") && strings.Contains(patch, plainPart(value))
 	}
-	content := asMap(v)
+	content := fields.AsMap(v)
 	if content["kind"] == "Secret" {
 		for _, field := range []string{"data", "stringData"} {
-			for key, value := range asMap(content[field]) {
+			for key, value := range fields.AsMap(content[field]) {
 				if shows(key) && strings.Contains(patch, plainPart(fmt.Sprint(value))) {
 					return true
 				}
@@ -75,12 +76,12 @@ func showsSecretIn(patch string, v any) bool {
 		}
 	}
 	for _, generator := range asList(content["secretGenerator"]) {
-		if slices.ContainsFunc(asList(asMap(generator)["literals"]), func(literal any) bool { return showsLiteral(asText(literal)) }) {
+		if slices.ContainsFunc(asList(fields.AsMap(generator)["literals"]), func(literal any) bool { return showsLiteral(asText(literal)) }) {
 			return true
 		}
 	}
 	// Of an inline patch, only the last line can be beside an edit.
-	if inline := strings.TrimSpace(asText(content["patch"])); asMap(content["target"])["kind"] == "Secret" || mentionsSecret.MatchString(inline) {
+	if inline := strings.TrimSpace(asText(content["patch"])); fields.AsMap(content["target"])["kind"] == "Secret" || mentionsSecret.MatchString(inline) {
 		return shows(inline[strings.LastIndexByte(inline, '\n')+1:])
 	}
 	return slices.ContainsFunc(slices.AppendSeq(slices.Clone(asList(v)), maps.Values(content)), func(child any) bool { return showsSecretIn(patch, child) })

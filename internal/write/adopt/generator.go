@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/write/yamledit"
 )
 
@@ -28,13 +29,13 @@ func (o overlay) inGenerator(w *workspace) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	ops := yamledit.Diff(asMap(o.declared["data"]), asMap(o.wanted["data"]))
+	ops := yamledit.Diff(fields.AsMap(o.declared["data"]), fields.AsMap(o.wanted["data"]))
 	generators := asList(d.Value()["configMapGenerator"])
-	i := slices.IndexFunc(generators, func(g any) bool { return slices.Contains(o.names(w), asText(asMap(g)["name"])) })
+	i := slices.IndexFunc(generators, func(g any) bool { return slices.Contains(o.names(w), asText(fields.AsMap(g)["name"])) })
 	if o.manifest.Kind != "ConfigMap" || len(o.findings) != 1 || len(ops) != 1 || i < 0 {
 		return "", errUnfit
 	}
-	generator, op := asMap(generators[i]), ops[0]
+	generator, op := fields.AsMap(generators[i]), ops[0]
 	key, value := op.Path[0], asText(op.Value)
 	set := func(field string, list []any) (string, error) {
 		return d.set(with(d.Value(), "configMapGenerator", withItem(generators, i, with(generator, field, list))))
@@ -55,7 +56,7 @@ func (o overlay) inGenerator(w *workspace) (string, error) {
 			case op.Kind == yamledit.Remove:
 				return set(field, append([]any{}, slices.Concat(entries[:j], entries[j+1:])...))
 			case field == "files":
-				return o.inSourceFile(w, source, asText(asMap(o.declared["data"])[key]), value)
+				return o.inSourceFile(w, source, asText(fields.AsMap(o.declared["data"])[key]), value)
 			case holdsVariable(entry):
 				return "", errVariable
 			default:

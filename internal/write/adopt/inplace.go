@@ -5,6 +5,7 @@ import (
 	"maps"
 	"strings"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/write/yamledit"
 )
 
@@ -25,7 +26,7 @@ func (c *change) findWritten(w *workspace) (best written, err error) {
 	var visit func(o written)
 	visit = func(o written) {
 		for i, item := range asList(o.content["items"]) {
-			visit(written{asMap(item), func(content map[string]any) (string, error) {
+			visit(written{fields.AsMap(item), func(content map[string]any) (string, error) {
 				return o.set(with(o.content, "items", withItem(asList(o.content["items"]), i, content)))
 			}})
 		}
@@ -35,7 +36,7 @@ func (c *change) findWritten(w *workspace) (best written, err error) {
 			if strings.Contains(m.Name, name) {
 				score = 2 * len(name)
 			}
-			if asText(asMap(o.content["metadata"])["namespace"]) == m.Namespace {
+			if asText(fields.AsMap(o.content["metadata"])["namespace"]) == m.Namespace {
 				score++
 			}
 			if score > bestScore {
@@ -62,7 +63,7 @@ func (c *change) inPlace(w *workspace) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return o.set(asMap(content))
+	return o.set(fields.AsMap(content))
 }
 
 // carry makes the change from declared to wanted in text, which is what declared was built from.
@@ -75,8 +76,8 @@ func carry(declared, wanted, text any) (any, error) {
 		return wanted, nil
 	case strings.Contains(asText(text), "${"):
 		return nil, errVariable
-	case asMap(declared) != nil && asMap(wanted) != nil && (asMap(text) != nil || text == nil):
-		return carryKeys(asMap(declared), asMap(wanted), asMap(text))
+	case fields.AsMap(declared) != nil && fields.AsMap(wanted) != nil && (fields.AsMap(text) != nil || text == nil):
+		return carryKeys(fields.AsMap(declared), fields.AsMap(wanted), fields.AsMap(text))
 	case asList(declared) != nil && asList(wanted) != nil && asList(text) != nil:
 		return carryItems(asList(declared), asList(wanted), asList(text))
 	}

@@ -7,7 +7,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 	"sigs.k8s.io/structured-merge-diff/v4/value"
 
-	"github.com/driftd/driftd/internal/listindex"
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/write/yamledit"
 	"github.com/driftd/driftd/pkg/compare"
 )
@@ -28,8 +28,8 @@ func differencesOf(findings []compare.Finding) (all []difference) {
 	return all
 }
 
-func groupByStep(all []difference) []listindex.Group[difference] {
-	return listindex.GroupByStep(all, func(d difference) (fieldpath.PathElement, difference) {
+func groupByStep(all []difference) []fields.Group[difference] {
+	return fields.GroupByStep(all, func(d difference) (fieldpath.PathElement, difference) {
 		return d.path[0], difference{d.path[1:], d.change}
 	})
 }
@@ -55,7 +55,7 @@ func withLive(declared, live any, all ...difference) any {
 		return withLiveItems(asList(declared), asList(live), all)
 	}
 	content := map[string]any{}
-	maps.Copy(content, asMap(declared))
+	maps.Copy(content, fields.AsMap(declared))
 	set := func(key string, v any) {
 		if content[key] = v; v == nil {
 			delete(content, key)
@@ -63,7 +63,7 @@ func withLive(declared, live any, all ...difference) any {
 	}
 	for _, g := range groupByStep(all) {
 		name := *g.Step.FieldName
-		v := withLive(content[name], asMap(live)[name], g.Rest...)
+		v := withLive(content[name], fields.AsMap(live)[name], g.Rest...)
 		alias, hasAlias := aliases[name]
 		hasAlias = hasAlias && content[alias] != nil
 		if !hasAlias || content[name] != nil {
@@ -80,7 +80,7 @@ func withLive(declared, live any, all ...difference) any {
 }
 
 func withLiveItems(declared, live []any, all []difference) any {
-	inDeclared, inLive := listindex.New(declared), listindex.New(live)
+	inDeclared, inLive := fields.NewIndex(declared), fields.NewIndex(live)
 	edited, removed, added := slices.Clone(declared), map[int]bool{}, map[int]bool{}
 	for _, g := range groupByStep(all) {
 		places, whole := find(inDeclared, g.Step), ofWhole(g.Rest)
@@ -145,7 +145,7 @@ func withAdded(declared, live []any, added map[int]bool) []any {
 
 // find returns the positions of the items with a key, in order. Failing that, it returns those
 // that leave parts of the key to their defaults, as a port does its protocol.
-func find(index *listindex.Index, step fieldpath.PathElement) []int {
+func find(index *fields.Index, step fieldpath.PathElement) []int {
 	found := index.All(step)
 	if len(found) > 0 || step.Key == nil {
 		return found
@@ -157,13 +157,14 @@ func find(index *listindex.Index, step fieldpath.PathElement) []int {
 
 // findPartial returns the items that have the parts in key, and have or leave out each of the rest.
 // One that leaves out all parts names nothing, so named says whether key has one that is not left out.
-func findPartial(index *listindex.Index, key, rest value.FieldList, named bool) (found []int) {
+func findPartial(index *fields.Index, key, rest value.FieldList, named bool) (found []int) {
 	own := rest[0].Value.Unstructured()
-	for i, v := range []any{own, nil, ""} {
-		if i > 0 && v == own {
-			continue
-		}
-		longer, named := append(slices.Clip(key), value.Field{Name: rest[0].Name, Value: value.NewValueInterface(v)}), named || i == 0 || own == ""
+	choices := []any{own}
+	if !fields.IsZero(own) {
+		choices = append(choices, nil)
+	}
+	for i, v := range choices {
+		longer, named := append(slices.Clip(key), value.Field{Name: rest[0].Name, Value: value.NewValueInterface(v)}), named || i == 0
 		if items := index.All(fieldpath.PathElement{Key: &longer}); len(items) > 0 && len(rest) > 1 {
 			found = append(found, findPartial(index, longer, rest[1:], named)...)
 		} else if named {
@@ -174,7 +175,7 @@ func findPartial(index *listindex.Index, key, rest value.FieldList, named bool) 
 }
 
 // lastItem returns the last item that find returns, or nil.
-func lastItem(list []any, index *listindex.Index, step fieldpath.PathElement) any {
+func lastItem(list []any, index *fields.Index, step fieldpath.PathElement) any {
 	if found := find(index, step); len(found) > 0 {
 		return list[found[len(found)-1]]
 	}

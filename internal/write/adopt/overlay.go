@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/write/yamledit"
-	"github.com/driftd/driftd/pkg/compare"
 )
 
 // overlay writes a change in a kustomization file, or in one of its patches.
@@ -72,9 +72,9 @@ func (o overlay) inEntry(w *workspace) (string, error) {
 	}
 	entries := asList(d.Value()[key])
 	for i, item := range slices.Backward(entries) {
-		entry := asMap(item)
+		entry := fields.AsMap(item)
 		if key == "images" {
-			declared, _ := compare.Lookup(o.declared, path)
+			declared, _ := fields.Lookup(o.declared, path)
 			entry = withImage(entry, parseImage(asText(declared)), parseImage(asText(ops[0].Value)))
 		} else if slices.Contains(append(o.names(w), o.manifest.Name), asText(entry["name"])) {
 			entry = with(entry, "count", ops[0].Value)
@@ -119,7 +119,7 @@ func withImage(entry map[string]any, declared, wanted image) map[string]any {
 }
 
 func holdsVariable(v any) bool {
-	for _, child := range asMap(v) {
+	for _, child := range fields.AsMap(v) {
 		if holdsVariable(child) {
 			return true
 		}

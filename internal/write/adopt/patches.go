@@ -10,7 +10,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/driftd/driftd/internal/listindex"
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/write/yamledit"
 	"github.com/driftd/driftd/pkg/compare"
 )
@@ -24,11 +24,11 @@ func (o overlay) inOwnPatch(w *workspace) (string, error) {
 	for _, key := range []string{"patches", "patchesStrategicMerge"} {
 		entries := asList(d.Value()[key])
 		for i, entry := range slices.Backward(entries) {
-			target := asMap(asMap(entry)["target"])
-			file, err := o.inPatchFile(w, asText(entry)+asText(asMap(entry)["path"]), target)
-			if inline := asText(asMap(entry)["patch"]); inline != "" {
+			target := fields.AsMap(fields.AsMap(entry)["target"])
+			file, err := o.inPatchFile(w, asText(entry)+asText(fields.AsMap(entry)["path"]), target)
+			if inline := asText(fields.AsMap(entry)["patch"]); inline != "" {
 				if inline, err = o.inPatchText(w, inline, target); err == nil {
-					return d.set(with(d.Value(), key, withItem(entries, i, with(asMap(entry), "patch", inline))))
+					return d.set(with(d.Value(), key, withItem(entries, i, with(fields.AsMap(entry), "patch", inline))))
 				}
 			}
 			if !errors.Is(err, errUnfit) {
@@ -96,7 +96,7 @@ func changedByTrimming(text string) bool {
 
 // isPatched reports whether a patch is for this object by name. One for many objects is no place for one's change.
 func (o overlay) isPatched(w *workspace, patch, target map[string]any) bool {
-	kind, name, namespace := patch["kind"], nameOf(patch), asMap(patch["metadata"])["namespace"]
+	kind, name, namespace := patch["kind"], nameOf(patch), fields.AsMap(patch["metadata"])["namespace"]
 	if target != nil {
 		kind, name, namespace = target["kind"], strings.ReplaceAll(asText(target["name"]), `\`, ""), target["namespace"]
 	}
@@ -106,7 +106,7 @@ func (o overlay) isPatched(w *workspace, patch, target map[string]any) bool {
 // extended returns a strategic merge patch that also makes this change.
 func (o overlay) extended(patch map[string]any) (map[string]any, error) {
 	result, err := withPatched(patch, o.declared, o.wanted, differencesOf(o.findings))
-	return asMap(result), err
+	return fields.AsMap(result), err
 }
 
 // withPatched returns patch with the value that wanted has at each difference, or with a mark that deletes what is there.
@@ -118,11 +118,11 @@ func withPatched(patch, declared, wanted any, all []difference) (any, error) {
 		return withPatchedItems(asList(patch), asList(declared), asList(wanted), all)
 	}
 	content := map[string]any{}
-	maps.Copy(content, asMap(patch))
+	maps.Copy(content, fields.AsMap(patch))
 	for _, g := range groupByStep(all) {
 		name := *g.Step.FieldName
 		var err error
-		if content[name], err = withPatched(content[name], asMap(declared)[name], asMap(wanted)[name], g.Rest); err != nil { // null deletes
+		if content[name], err = withPatched(content[name], fields.AsMap(declared)[name], fields.AsMap(wanted)[name], g.Rest); err != nil { // null deletes
 			return nil, err
 		}
 	}
@@ -130,13 +130,13 @@ func withPatched(patch, declared, wanted any, all []difference) (any, error) {
 }
 
 func withPatchedItems(patch, declared, wanted []any, all []difference) (any, error) {
-	inPatch, inDeclared, inWanted := listindex.New(patch), listindex.New(declared), listindex.New(wanted)
+	inPatch, inDeclared, inWanted := fields.NewIndex(patch), fields.NewIndex(declared), fields.NewIndex(wanted)
 	list := slices.Clone(patch)
 	for _, g := range groupByStep(all) {
 		was, now := lastItem(declared, inDeclared, g.Step), lastItem(wanted, inWanted, g.Step)
 		key := map[string]any{}
 		for _, part := range *g.Step.Key {
-			if v := asMap(was)[part.Name]; v != nil {
+			if v := fields.AsMap(was)[part.Name]; v != nil {
 				key[part.Name] = v
 			}
 		}
@@ -166,11 +166,11 @@ func patchedValue(patch, declared, wanted any) (any, error) {
 	if holdsVariable(patch) && !yamledit.Equal(patch, declared) {
 		return nil, errVariable
 	}
-	if asMap(declared) == nil || asMap(wanted) == nil {
+	if fields.AsMap(declared) == nil || fields.AsMap(wanted) == nil {
 		return wanted, nil
 	}
-	content := with(asMap(wanted), "", nil)
-	for key, old := range asMap(declared) {
+	content := with(fields.AsMap(wanted), "", nil)
+	for key, old := range fields.AsMap(declared) {
 		content[key], _ = patchedValue(nil, old, content[key])
 	}
 	return content, nil
@@ -188,11 +188,7 @@ func (o overlay) inNewMergePatch(w *workspace, name string) (string, error) {
 func (o overlay) inNewJSONPatch(w *workspace, name string) (string, error) {
 	var patch []any
 	for _, op := range yamledit.Diff(o.declared, o.wanted) {
-		pointer := ""
-		for _, step := range op.Path {
-			pointer += "/" + strings.NewReplacer("~", "~0", "/", "~1").Replace(step)
-		}
-		patch = append(patch, with(map[string]any{"op": string(op.Kind), "path": pointer}, "value", op.Value))
+		patch = append(patch, with(map[string]any{"op": string(op.Kind), "path": fields.Pointer(op.Path...)}, "value", op.Value))
 	}
 	return o.addPatch(w, name, patch)
 }

@@ -6,32 +6,18 @@ import (
 	"github.com/driftd/driftd/pkg/compare"
 )
 
-// paths is a set of paths, as they are spelled.
-type paths map[string]bool
-
-func pathsOf(findings []compare.Finding) paths {
-	all := paths{}
+func pathsOf(findings []compare.Finding) *fieldpath.Set {
+	all := &fieldpath.Set{}
 	for _, f := range findings {
-		all[f.Path.String()] = true
+		all.Insert(f.Path)
 	}
 	return all
-}
-
-// lead reports whether one of the paths is this one, or leads to it.
-func (all paths) lead(path fieldpath.Path) bool {
-	spelled := ""
-	for _, step := range path {
-		if spelled += step.String(); all[spelled] {
-			return true
-		}
-	}
-	return false
 }
 
 // resultIndex tells what a later comparison has that an earlier one had not.
 type resultIndex struct {
 	findings  map[declaredValue]bool
-	tolerated paths
+	tolerated map[string]bool
 }
 
 type declaredValue struct {
@@ -40,7 +26,7 @@ type declaredValue struct {
 }
 
 func indexResult(result compare.Result) resultIndex {
-	x := resultIndex{map[declaredValue]bool{}, paths{}}
+	x := resultIndex{map[declaredValue]bool{}, map[string]bool{}}
 	for _, f := range result.Findings {
 		x.findings[declaredValue{f.Path.String(), f.DesiredSum}] = true
 	}

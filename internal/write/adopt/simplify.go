@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/write/yamledit"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
@@ -48,7 +49,7 @@ func simplest(in compare.Input, declared, wanted map[string]any) map[string]any 
 		size += len(m.Fields.Value())
 	}
 	s := &simplifier{trials: min(max(maxCompared/size, minTrials), maxTrials)}
-	return asMap(s.simplify(declared, wanted, func(content any) bool {
+	return fields.AsMap(s.simplify(declared, wanted, func(content any) bool {
 		s.trials--
 		result, err := judge(content)
 		return err == nil && !result.Undecided && len(result.Problems) <= len(best.Problems) &&
@@ -64,10 +65,10 @@ type simplifier struct {
 // simplify returns wanted with as much of old as still holds.
 func (s *simplifier) simplify(old, wanted any, holds func(any) bool) any {
 	if content, ok := wanted.(map[string]any); ok {
-		keys := slices.Concat(slices.Collect(maps.Keys(content)), slices.Collect(maps.Keys(asMap(old))))
+		keys := slices.Concat(slices.Collect(maps.Keys(content)), slices.Collect(maps.Keys(fields.AsMap(old))))
 		slices.Sort(keys)
 		for _, key := range slices.Compact(keys) {
-			before, wasThere := asMap(old)[key]
+			before, wasThere := fields.AsMap(old)[key]
 			now, isThere := content[key]
 			if s.trials <= 0 || wasThere == isThere && yamledit.Equal(before, now) || !wasThere && slices.Contains(statedKeys, key) {
 				continue

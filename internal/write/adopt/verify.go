@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/manifest"
@@ -84,7 +85,7 @@ func (d *declarations) resolves(p *Plan, t *task) bool {
 	in, ok := d.input(t.key, t.Drifted)
 	result, err := p.options.Comparator.Compare(in)
 	own := pathsOf(t.findings)
-	return ok && err == nil && !slices.ContainsFunc(result.Findings, func(left compare.Finding) bool { return own.lead(left.Path) })
+	return ok && err == nil && !slices.ContainsFunc(result.Findings, func(left compare.Finding) bool { return fields.Covers(own, left.Path) })
 }
 
 // harm says how a load differs from the last good one, other than by having fewer findings. It returns nil if it does not.
@@ -152,5 +153,5 @@ func (p *Plan) improves(key identity, next *declarations) bool {
 	}
 	known, own := indexResult(before), pathsOf(drifted.Findings)
 	return !slices.ContainsFunc(after.Findings, known.lacks) &&
-		!slices.ContainsFunc(after.Tolerated, func(t compare.Tolerated) bool { return !known.tolerates(t) && !own.lead(t.Path) })
+		!slices.ContainsFunc(after.Tolerated, func(t compare.Tolerated) bool { return !known.tolerates(t) && !fields.Covers(own, t.Path) })
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
@@ -16,6 +15,7 @@ import (
 
 	"github.com/driftd/driftd/internal/backoff"
 	"github.com/driftd/driftd/internal/cluster/membership"
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/remediate"
 )
 
@@ -205,7 +205,7 @@ func (l *lock) patchIfHeld(ctx context.Context, operations ...map[string]string)
 
 // annotationPatch returns one operation of a JSON patch.
 func annotationPatch(op, key, value string) map[string]string {
-	return map[string]string{"op": op, "path": "/metadata/annotations/" + strings.ReplaceAll(key, "/", "~1"), "value": value}
+	return map[string]string{"op": op, "path": fields.Pointer("metadata", "annotations", key), "value": value}
 }
 
 func timestamp(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) }

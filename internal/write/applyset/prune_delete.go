@@ -2,7 +2,6 @@ package applyset
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -57,7 +56,7 @@ func (p *Pruner) deleteMember(ctx context.Context, n *node) error {
 		if live.UID != n.uid || !p.set.set.Contains(live) {
 			return errNotMember
 		}
-		if mark := keepMark(p.options.Tools, metadataOf(live)); mark != "" {
+		if mark := keepMark(p.options.Tools, live.Metadata()); mark != "" {
 			return &KeptError{Reason: "it is marked " + mark}
 		}
 		err := objects.Delete(ctx, n.id.Name, deleteOptions(live, p.options.DryRun))
@@ -97,10 +96,4 @@ func get(ctx context.Context, objects dynamic.ResourceInterface, name string) (*
 		return nil, err
 	}
 	return object.ParseLive(body)
-}
-
-func metadataOf(live *object.Live) metav1.ObjectMeta {
-	var content metav1.PartialObjectMetadata
-	_ = json.Unmarshal(live.Body, &content) // the server has validated it
-	return content.ObjectMeta
 }

@@ -45,7 +45,7 @@ type node struct {
 func needsContent(kind string) bool { return consumers[kind] != nil || kind == volumeKind }
 
 func (p *Pruner) newNode(resource schema.GroupVersionResource, id object.ID, live *object.Live) *node {
-	set, meta := p.set.set, metadataOf(live)
+	set, meta := p.set.set, live.Metadata()
 	controller := metav1.GetControllerOfNoCopy(&meta)
 	n := &node{
 		id: id, uid: live.UID, resource: resource, keepMark: keepMark(p.options.Tools, meta),

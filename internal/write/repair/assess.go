@@ -11,6 +11,7 @@ import (
 	"github.com/driftd/driftd/internal/cluster/membership"
 	"github.com/driftd/driftd/internal/detect/attribution"
 	"github.com/driftd/driftd/internal/detect/engine"
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
@@ -178,7 +179,7 @@ func upcomingChanges(v engine.Verdict) (func(compare.Finding) bool, error) {
 			if err != nil {
 				return nil, err
 			}
-			revisions = append(revisions, compare.Lookups(declared))
+			revisions = append(revisions, fields.NewFinder(declared).Lookup)
 		}
 	}
 	return func(f compare.Finding) bool {

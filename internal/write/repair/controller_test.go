@@ -16,6 +16,7 @@ import (
 
 	"github.com/driftd/driftd/internal/detect/attribution"
 	"github.com/driftd/driftd/internal/detect/engine"
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/write/pause"
@@ -86,7 +87,7 @@ func (w *world) paint(name, colour, manager string) {
 	}
 	step := attribution.Step{Author: attribution.Unseen}
 	if before.Object != nil {
-		step.Author = attribution.AuthorOf(w.comparator.TraceOf(v.Input, before.Input.Live))
+		step.Author = attribution.AuthorOf(w.comparator.Trace(v.Input, before.Input.Live))
 	}
 	if v.History = before.History.Next(v.Result, step); v.History != nil {
 		v.Object.State = report.Drifted
@@ -106,7 +107,7 @@ func (w *world) Unfinished(remediate.Target) bool       { return false }
 func (w *world) List(time.Time) ([]pause.Pause, []error)                       { return nil, nil }
 func (w *world) WithheldFromRepair(remediate.Target) ([]remediate.Left, error) { return nil, nil }
 
-func (w *world) Protect(context.Context, remediate.Target, remediate.Protection) error { return nil }
+func (w *world) Protect(context.Context, remediate.Target, fields.Protection) error { return nil }
 
 func (w *world) Compare(engine.Verdict, *object.Live) (compare.Result, error) {
 	return compare.Result{}, nil

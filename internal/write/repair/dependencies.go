@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/driftd/driftd/internal/detect/engine"
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/write/applyset"
 	"github.com/driftd/driftd/internal/write/pause"
@@ -28,7 +29,7 @@ type Writer interface {
 	Unfinished(remediate.Target) bool
 	Refusals(context.Context, remediate.Target, [][]compare.Finding) ([]error, error)
 	Repair(context.Context, remediate.Target, []compare.Finding) (remediate.Outcome, error)
-	Protect(context.Context, remediate.Target, remediate.Protection) error
+	Protect(context.Context, remediate.Target, fields.Protection) error
 	applyset.ObjectWriter
 }
 

@@ -5,13 +5,14 @@ import (
 	"errors"
 	"time"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/object"
 	"github.com/driftd/driftd/pkg/remediate"
 )
 
 // protectionState is a protection that has yet to be stored on its object.
 type protectionState struct {
-	wanted remediate.Protection
+	wanted fields.Protection
 	since  time.Time
 	// lastWrittenFromRV is the version that the last write started from.
 	lastWrittenFromRV string

@@ -1,0 +1,24 @@
+package fields
+
+// AsMap returns a decoded value if it is a map, and otherwise nil.
+func AsMap(v any) map[string]any {
+	m, _ := v.(map[string]any)
+	return m
+}
+
+// AsList returns a decoded value if it is a list, and otherwise nil.
+func AsList(v any) []any {
+	list, _ := v.([]any)
+	return list
+}
+
+// IsZero reports whether Go's omitempty would drop a decoded value.
+func IsZero(v any) bool {
+	switch v := v.(type) {
+	case map[string]any:
+		return len(v) == 0
+	case []any:
+		return len(v) == 0
+	}
+	return v == nil || v == "" || v == false || v == int64(0) || v == float64(0)
+}
