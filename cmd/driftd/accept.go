@@ -37,7 +37,7 @@ match are dropped.
 The exit status is 0 if every object was compared, and 2 if not.`,
 		Example: `  driftd accept ./manifests --baseline baseline.yaml --reason "from before driftd"
   driftd accept ./manifests --baseline baseline.yaml --only deploy/web --for 7d`,
-		Args: g.needSources,
+		Args: g.chooseSources,
 		RunE: func(cmd *cobra.Command, args []string) error { return f.accept(cmd, g, args) },
 	}
 	flags := cmd.Flags()

@@ -6,8 +6,9 @@ func newCheck(g *options) *cobra.Command {
 	var once onceFlags
 	var output outputFlags
 	cmd := &cobra.Command{
-		Use:   "check [PATH...]",
-		Short: "Compare the cluster with the manifests, once",
+		Use:     "check [PATH...] [KIND/NAME...]",
+		Aliases: []string{"diff"},
+		Short:   "Compare the cluster with the manifests, once",
 		Long: `Compare the cluster with the manifests, once. A PATH is a file, a folder, a
 kustomization, or - for standard input.
 
@@ -16,7 +17,7 @@ anything is unknown or there is any error.`,
 		Example: `  driftd check ./manifests
   driftd check ./manifests --fail-on edit --output markdown
   helm template shop ./chart | driftd check - --namespace shop`,
-		Args: g.needSources,
+		Args: g.chooseSources,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := output.validate(); err != nil {
 				return err

@@ -1,9 +1,6 @@
 package main
 
 import (
-	"maps"
-	"slices"
-
 	"github.com/spf13/cobra"
 
 	"github.com/driftd/driftd/internal/output/format"
@@ -35,9 +32,9 @@ func completeFlags(root *cobra.Command, g *options) {
 }
 
 func (g *options) completeContext(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	config, err := g.kubeconfigRules().Load()
+	contexts, err := g.cluster.kubeconfig.Contexts()
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveError
 	}
-	return slices.Sorted(maps.Keys(config.Contexts)), cobra.ShellCompDirectiveNoFileComp
+	return contexts, cobra.ShellCompDirectiveNoFileComp
 }

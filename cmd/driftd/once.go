@@ -77,7 +77,7 @@ func (f *onceFlags) compare(cmd *cobra.Command, g *options, paths []string, use 
 	if err != nil {
 		return err
 	}
-	g.scope.annotate(r, f.engine)
+	g.annotate(r, c, f.engine)
 	return use(comparison{c, e, r})
 }
 

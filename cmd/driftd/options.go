@@ -9,7 +9,6 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 
 	"github.com/driftd/driftd/internal/config"
@@ -20,29 +19,29 @@ import (
 
 // options holds the flags that all commands share, and builds what they describe.
 type options struct {
-	kubeconfig, context, namespace string
-	overrides                      clientcmd.ConfigOverrides
-	scope                          scopeFlags
-	config                         string
-	sources                        sourceFlags
-	scan                           scanFlags
-	strict                         bool
-	logFormat, logLevel            string
+	cluster             clusterFlags
+	namespace           string
+	allNamespaces       bool
+	scope               scopeFlags
+	config              string
+	sources             sourceFlags
+	scan                scanFlags
+	strict              bool
+	logFormat, logLevel string
 
 	// readConfig sets these two.
 	settings   config.Config
 	comparator *compare.Comparator
 
-	log  *slog.Logger
-	heap pacer
+	log *slog.Logger
 }
 
 func (g *options) register(flags *pflag.FlagSet) {
-	flags.StringVar(&g.kubeconfig, "kubeconfig", "", "kubeconfig `file` (default: $KUBECONFIG, ~/.kube/config, or the pod's service account)")
-	flags.StringVar(&g.context, "context", "", "kubeconfig context to use")
-	flags.StringVarP(&g.namespace, "namespace", "n", "", "namespace for objects that name none (default: the context's)")
+	g.cluster.register(flags)
+	flags.StringVarP(&g.namespace, "namespace", "n", "",
+		"with no PATH, only this `namespace`; with one, the namespace for objects that name none (default: the context's)")
+	flags.BoolVarP(&g.allNamespaces, "all-namespaces", "A", false, "with no PATH, every namespace; that is the default")
 	flags.StringVar(&g.config, "config", "", "`file` with ignore rules and manager classes")
-	g.registerOverrides(flags)
 	g.sources.register(flags)
 	flags.BoolVar(&g.strict, "strict", false, "also report what webhooks and unlisted managers added")
 	flags.StringVar(&g.logFormat, "log-format", "text", "text or json")

@@ -17,7 +17,6 @@ import (
 	"github.com/driftd/driftd/internal/command/rbac"
 	"github.com/driftd/driftd/internal/output/text"
 	"github.com/driftd/driftd/internal/source"
-	"github.com/driftd/driftd/internal/source/helm"
 )
 
 type rbacFlags struct {
@@ -29,7 +28,7 @@ type rbacFlags struct {
 func newRBAC(g *options) *cobra.Command {
 	f := &rbacFlags{}
 	cmd := &cobra.Command{
-		Use:   "rbac PATH...",
+		Use:   "rbac [PATH...]",
 		Short: "Print the least RBAC that driftd needs for these manifests",
 		Long: `Print the least RBAC that driftd needs for these manifests: a Role in each of
 their namespaces, a ClusterRole if any is cluster-scoped, and bindings to a
@@ -40,12 +39,7 @@ It changes nothing. It asks the cluster which kinds it serves, and reads what
 the sources read, such as Helm's records, and the parent of a --set.`,
 		Example: `  driftd rbac ./manifests | kubectl apply -f -
   driftd rbac ./manifests --remediate --leader-elect --service-account shop/driftd`,
-		Args: func(cmd *cobra.Command, paths []string) error {
-			if len(f.needs.ScanNamespaces) > 0 {
-				return nil
-			}
-			return g.needSources(cmd, paths)
-		},
+		Args: g.chooseSources,
 		RunE: func(cmd *cobra.Command, paths []string) error { return f.print(cmd, g, paths) },
 	}
 	flags := cmd.Flags()
@@ -57,8 +51,8 @@ the sources read, such as Helm's records, and the parent of a --set.`,
 	flags.BoolVar(&f.needs.ConfirmWithDryRun, "confirm-with-dry-run", false, "add patch, which a dry run needs as a write does")
 	flags.StringVar(&f.needs.Set, "set", "", "add finding the orphans of the set with this `name`")
 	flags.BoolVar(&f.needs.Prune, "prune", false, "add all that apply --set --prune needs")
-	flags.StringArrayVar(&f.needs.ScanNamespaces, "scan", nil, "add reading every kind, in the namespaces that match this `glob` or else in the whole cluster; may be repeated")
-	flags.Lookup("scan").NoOptDefVal = "*"
+	g.scan.register(flags)
+	flags.Lookup("scan").Usage = "add reading every kind, in the namespaces that match this `glob` or else in the whole cluster; may be repeated"
 	flags.StringVar(&f.needs.StateConfigMap, "state-configmap", "", "add keeping state in the ConfigMap with this `name`")
 	flags.BoolVar(&f.leader.Enabled, "leader-elect", false, "add the Lease")
 	flags.StringVar(&f.leader.Lease, "leader-elect-lease", defaultLease, "`name` of the Lease")
@@ -102,12 +96,16 @@ func (f *rbacFlags) print(cmd *cobra.Command, g *options, paths []string) error 
 	f.needs.Namespace, f.needs.OwnNamespace = c.Namespace, account.Namespace
 	f.needs.Repair, f.needs.Create = f.remediate != "off" || f.needs.Prune, f.remediate == "all" || f.needs.Prune
 	f.needs.GitOps = g.sources.gitOps.enabled
-	patterns, err := helm.ParsePatterns(g.sources.helm.releases)
+	patterns, err := g.sources.helm.patterns()
 	if err != nil {
 		return err
 	}
 	for _, pattern := range patterns {
-		f.needs.HelmNamespaces = append(f.needs.HelmNamespaces, pattern.Namespace())
+		f.needs.HelmNamespaces = append(f.needs.HelmNamespaces, pattern.NamespaceWithin(g.sources.scope))
+	}
+	f.needs.ScanNamespaces = g.scannedNamespaces()
+	if g.scan.enabled() && f.needs.ScanNamespaces == nil {
+		f.needs.ScanNamespaces = []string{"*"}
 	}
 	if f.leader.Enabled {
 		f.needs.Lease = f.leader.Lease

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/driftd/driftd/internal/cluster/kubeconfig"
 	"github.com/driftd/driftd/internal/command/render"
 	"github.com/driftd/driftd/internal/output/text"
 	"github.com/driftd/driftd/internal/source"
@@ -17,7 +18,7 @@ import (
 func newRender(g *options) *cobra.Command {
 	var offline bool
 	cmd := &cobra.Command{
-		Use:   "render PATH...",
+		Use:   "render [PATH...]",
 		Short: "Print the objects that driftd expects in the cluster",
 		Long: `Print the objects that driftd expects in the cluster, as YAML. It takes the same
 sources as check. The values of Secrets, and values that came from them, are masked.
@@ -29,7 +30,7 @@ With no cluster it prints what the files alone give, and says what is left out.
 Exit status: 0, or 2 if anything could not be read or built.`,
 		Example: `  driftd render ./manifests
   driftd render clusters/production --gitops`,
-		Args: g.needSources,
+		Args: g.chooseSources,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			snapshot, err := g.loadForRender(cmd, args, offline)
 			if err != nil {
@@ -52,7 +53,7 @@ func (g *options) loadForRender(cmd *cobra.Command, args []string, offline bool)
 		case err == nil:
 			c = connected
 			c.Client = c.Client.WithTiming(readOnce.timing)
-		case !errors.Is(err, errNoCluster):
+		case !errors.Is(err, kubeconfig.ErrNoCluster):
 			return nil, err
 		}
 	}

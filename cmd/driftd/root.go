@@ -20,7 +20,6 @@ field differ, and who changed them. It needs only get, list and watch.`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
-			g.heap.start()
 			return g.startLogging(cmd.ErrOrStderr())
 		},
 	}

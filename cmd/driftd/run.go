@@ -36,7 +36,7 @@ It exits only for what waiting cannot fix, such as a bad flag. What it cannot
 see for now it reports as unknown, and it keeps trying.`,
 		Example: `  driftd run ./manifests
   driftd run ./manifests --remediate=edits --grace 1m`,
-		Args: g.needSources,
+		Args: g.chooseSources,
 		RunE: func(cmd *cobra.Command, paths []string) error { return f.run(cmd, g, paths) },
 	}
 	flags := cmd.Flags()
@@ -97,7 +97,7 @@ func (f *runFlags) run(cmd *cobra.Command, g *options, paths []string) error {
 	if options.Engine, err = g.engineOptions(c, f.engine); err != nil {
 		return err
 	}
-	options.Parts = append(options.Parts, g.reloading(reloading, options.Engine))
+	options.Parts = append(options.Parts, g.reloading(reloading, c, options.Engine))
 	g.log.Info("starting", "version", version.Get().Version, "server", c.Client.Host(), "paths", g.paths(paths))
 	return daemon.Run(cmd.Context(), options)
 }

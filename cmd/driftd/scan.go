@@ -13,9 +13,6 @@ import (
 	"github.com/driftd/driftd/internal/report"
 )
 
-// wholeCluster is the value of a bare --scan. No namespace has this name.
-const wholeCluster = "(all)"
-
 type scanFlags struct {
 	namespaces []string
 }
@@ -23,7 +20,7 @@ type scanFlags struct {
 func (f *scanFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.namespaces, "scan", nil,
 		"also report what people made or edited and nothing declares: in the whole cluster, or with --scan=`namespace` (a glob); may be repeated")
-	flags.Lookup("scan").NoOptDefVal = wholeCluster
+	flags.Lookup("scan").NoOptDefVal = bare
 }
 
 func (f *scanFlags) enabled() bool { return len(f.namespaces) > 0 }
@@ -34,7 +31,7 @@ func (g *options) scanOptions(args []string) (*scan.Options, error) {
 		return nil, nil
 	}
 	for _, pattern := range g.scan.namespaces {
-		if err := scan.CheckNamespace(pattern); err != nil && pattern != wholeCluster {
+		if err := scan.CheckNamespace(pattern); err != nil && pattern != bare {
 			return nil, fmt.Errorf("--scan=%s: %w", pattern, err)
 		}
 	}
@@ -42,10 +39,22 @@ func (g *options) scanOptions(args []string) (*scan.Options, error) {
 		return nil, err
 	}
 	options := &scan.Options{HasSources: g.hasSources(args), Exclude: g.settings.Scan.Exclude}
-	if !slices.Contains(g.scan.namespaces, wholeCluster) {
-		options.Namespaces = slices.Compact(slices.Sorted(slices.Values(g.scan.namespaces)))
-	}
+	options.Namespaces = g.scannedNamespaces()
 	return options, nil
+}
+
+// scannedNamespaces returns names and globs, or nil for the whole cluster.
+func (g *options) scannedNamespaces() []string {
+	namespaces := slices.Clone(g.scan.namespaces)
+	for i, pattern := range namespaces {
+		if pattern == bare {
+			namespaces[i] = g.sources.scope.Namespace
+		}
+	}
+	if slices.Contains(namespaces, "") {
+		return nil
+	}
+	return slices.Compact(slices.Sorted(slices.Values(namespaces)))
 }
 
 // scanOnce returns the report of an engine that is ready, and was made with the judging options. Unless options is nil, the scan is in it.

@@ -1,6 +1,9 @@
 package main
 
 import (
+	"slices"
+	"time"
+
 	"github.com/spf13/cobra"
 
 	"github.com/driftd/driftd/internal/detect/baseline"
@@ -28,16 +31,24 @@ func (g *options) scoped(cmd *cobra.Command) *cobra.Command {
 	return g.selective(cmd)
 }
 
-// selective gives a command --only and --selector. The command fails if they match nothing: a typo must not pass for success.
+// selective gives a command --only, --selector and arguments of the form KIND/NAME, which its RunE is not given.
+// The command fails if they match nothing: a typo must not pass for success.
 func (g *options) selective(cmd *cobra.Command) *cobra.Command {
 	f, run := &g.scope, cmd.RunE
 	cmd.Flags().StringArrayVar(&f.only, "only", nil, "only the objects that match this `[namespace/]kind/name`, with globs; may be repeated")
 	cmd.Flags().StringVarP(&f.selector, "selector", "l", "", "only the objects whose declared `labels` match, as in kubectl")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		if f.selection, err = selection.Parse(f.only, f.selector); err != nil {
+		paths := withoutObjects(cmd, args)
+		for _, arg := range args {
+			if !slices.Contains(paths, arg) {
+				f.only = append(f.only, arg)
+			}
+		}
+		f.selection, err = selection.Parse(f.only, f.selector)
+		if err != nil {
 			return err
 		}
-		if err := run(cmd, args); err != nil || f.selection == nil || cmd.Context().Err() != nil {
+		if err := run(cmd, paths); err != nil || f.selection == nil || cmd.Context().Err() != nil {
 			return err
 		}
 		return f.selection.Unmatched()
@@ -74,6 +85,12 @@ func (f *scopeFlags) apply(options *engine.Options) error {
 
 func (f *scopeFlags) view(options engine.Options) baseline.View {
 	return baseline.View{Whole: f.selection == nil, Orphans: options.Set.Name != ""}
+}
+
+// annotate completes a report: it names the cluster, and says how the report stands to what was asked for.
+func (g *options) annotate(r *report.Report, c *cluster, options engine.Options) {
+	r.Cluster, r.GeneratedAt = c.Name, time.Now().UTC().Truncate(time.Second)
+	g.scope.annotate(r, options)
 }
 
 // annotate adds to a complete report how the baseline stands, and an error if the selection matches nothing.

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -21,6 +20,8 @@ type sourceFlags struct {
 	exclude []string
 	gitOps  gitOpsFlags
 	helm    helmFlags
+	// scope is set by chooseSources. It is zero if there is a PATH.
+	scope source.Scope
 }
 
 func (f *sourceFlags) register(flags *pflag.FlagSet) {
@@ -43,15 +44,7 @@ func (g *options) paths(args []string) []string { return g.sources.paths.with(ar
 
 // hasSources reports whether anything could declare an object.
 func (g *options) hasSources(args []string) bool {
-	return len(g.paths(args)) > 0 || g.sources.helm.enabled()
-}
-
-// needSources is the Args of every command that reads manifests.
-func (g *options) needSources(cmd *cobra.Command, args []string) error {
-	if !g.hasSources(args) && !g.scan.enabled() {
-		return fmt.Errorf("name a file or folder of manifests, as in: %s ./manifests; or give --helm-releases", cmd.CommandPath())
-	}
-	return g.sources.helm.checkPaths(args)
+	return len(g.paths(args)) > 0 || g.sources.helm.enabled() || g.sources.gitOps.enabled
 }
 
 // open prepares both sides of a comparison, and reads neither.
@@ -95,28 +88,18 @@ func (g *options) newSource(manifests files.Options, c *cluster, how reading) (s
 	} else {
 		sources = append(sources, source.NewUnfollowed(f.helm.enabled()))
 	}
-	releases, err := f.helm.newSource(c, f.gitOps.enabled)
+	releases, err := f.helm.newSource(c, f.scope, f.gitOps.enabled)
 	if err != nil {
 		return nil, err
 	}
 	if releases != nil {
 		sources = append(sources, releases)
 	}
-	g.heap.once.Store(how.timing.Once)
-	return pacedSource{source.Merge(sources...), &g.heap}, nil
-}
-
-// pacedSource tells the pacer what has been read.
-type pacedSource struct {
-	source.Source
-	pacer *pacer
-}
-
-func (s pacedSource) Run(ctx context.Context, publish func(*source.Snapshot)) {
-	s.Source.Run(ctx, func(snapshot *source.Snapshot) {
-		s.pacer.expect(snapshot)
-		publish(snapshot)
-	})
+	all := source.Merge(sources...)
+	if f.scope.Namespace != "" {
+		all = source.Narrow(all, f.scope.Namespace, f.helm.names)
+	}
+	return all, nil
 }
 
 // judgeOnce runs the engine until every object has a verdict. Whatever the error, call stop when done with the engine.

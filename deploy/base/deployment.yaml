@@ -34,6 +34,11 @@ spec:
             - --namespace=$(DEFAULT_NAMESPACE)
             - --config=/etc/driftd/config.yaml
             - --log-format=json
+          env:
+            # Go then collects garbage harder as the heap nears the pod's limit.
+            - name: GOMEMLIMIT
+              valueFrom:
+                resourceFieldRef: {resource: limits.memory, divisor: "1"}
           envFrom:
             - configMapRef:
                 name: driftd-settings

@@ -43,6 +43,11 @@ spec:
           imagePullPolicy: {{ . }}
           {{- end }}
           args: {{- concat (include "driftd.args" . | splitList "\n") .Values.extraArgs | toYaml | nindent 12 }}
+          env:
+            # Go then collects garbage harder as the heap nears the pod's limit.
+            - name: GOMEMLIMIT
+              valueFrom:
+                resourceFieldRef: {resource: limits.memory, divisor: "1"}
           {{- with .Values.envFrom }}
           envFrom: {{- toYaml . | nindent 12 }}
           {{- end }}

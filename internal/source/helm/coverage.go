@@ -108,7 +108,7 @@ func (v view) notes(releases []*release, live map[releaseID]source.HelmRelease) 
 		matches := func(r *release) bool { return !r.uninstalled && p.matches(r.id) }
 		if _, exact := p.exact(); !exact && v.secrets.canRead(p.Namespace()) && !slices.ContainsFunc(releases, matches) {
 			note := "found no Helm release"
-			if p.String() != All {
+			if !p.unwritten {
 				note += " that matches " + p.String()
 			}
 			notes = append(notes, note)

@@ -25,7 +25,7 @@ func TestNotesSayWhatIsLeftOut(t *testing.T) {
 			if c.records != nil {
 				releases = append(releases, newRelease(c.records, nil))
 			}
-			v := view{options: &Options{Patterns: []Pattern{{"*", "*"}}}, secrets: &c.secrets, configMaps: &listing{}}
+			v := view{options: &Options{Patterns: []Pattern{Any()}}, secrets: &c.secrets, configMaps: &listing{}}
 			if got := strings.Join(v.notes(releases, nil), "\n"); !strings.Contains(got, c.want) || c.want == "" && got != "" {
 				t.Errorf("got %q, want %q", got, c.want)
 			}

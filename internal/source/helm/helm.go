@@ -26,6 +26,8 @@ type Options struct {
 	Config *rest.Config
 	// Patterns select releases.
 	Patterns []Pattern
+	// Scope applies to the releases that only Any selects, or that are declared.
+	Scope source.Scope
 	// Declared also follows the HelmReleases of the sources before this one.
 	Declared bool
 	// Trust has globs of the namespaces whose records may cause writes anywhere.

@@ -7,10 +7,9 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
-)
 
-// All is the pattern that selects every release.
-const All = "*/*"
+	"github.com/driftd/driftd/internal/source"
+)
 
 // releaseID names a release by the namespace that holds its records.
 type releaseID struct{ namespace, name string }
@@ -21,14 +20,30 @@ func (id releaseID) String() string { return id.namespace + "/" + id.name }
 func (id releaseID) application() string { return "helm:" + id.String() }
 
 // Pattern selects releases by globs of their namespace and their name.
-type Pattern struct{ namespace, name string }
+type Pattern struct {
+	namespace, name string
+	// unwritten is set for Any.
+	unwritten bool
+}
+
+// Any stands for --helm-releases with no value. It selects every release in the source's Scope.
+func Any() Pattern { return Pattern{namespace: "*", name: "*", unwritten: true} }
+
+// Names reports whether a pattern other than Any selects the application with this name.
+func Names(patterns []Pattern, application string) bool {
+	release, isHelm := strings.CutPrefix(application, "helm:")
+	namespace, name, _ := strings.Cut(release, "/")
+	return isHelm && slices.ContainsFunc(patterns, func(p Pattern) bool {
+		return !p.unwritten && p.matches(releaseID{namespace, name})
+	})
+}
 
 // ParsePatterns reads values of --helm-releases.
 func ParsePatterns(texts []string) ([]Pattern, error) {
 	var patterns []Pattern
 	for _, text := range texts {
 		if text == "*" {
-			text = All
+			text = "*/*"
 		}
 		namespace, name, _ := strings.Cut(text, "/")
 		if namespace == "" || name == "" || strings.Contains(name, "/") {
@@ -40,7 +55,7 @@ func ParsePatterns(texts []string) ([]Pattern, error) {
 		if !isNamespacePattern(namespace) {
 			return nil, fmt.Errorf("--helm-releases=%s: %s cannot be the name of a namespace", text, namespace)
 		}
-		patterns = append(patterns, Pattern{namespace, name})
+		patterns = append(patterns, Pattern{namespace: namespace, name: name})
 	}
 	return patterns, nil
 }
@@ -55,9 +70,17 @@ func (p Pattern) Namespace() string {
 	return p.namespace
 }
 
+// NamespaceWithin is Namespace, for a source with this scope.
+func (p Pattern) NamespaceWithin(scope source.Scope) string {
+	if p.unwritten {
+		return scope.Namespace
+	}
+	return p.Namespace()
+}
+
 // exact returns the release that a pattern without wildcards names.
 func (p Pattern) exact() (releaseID, bool) {
-	return releaseID(p), !isGlob(p.namespace) && !isGlob(p.name)
+	return releaseID{p.namespace, p.name}, !isGlob(p.namespace) && !isGlob(p.name)
 }
 
 func (p Pattern) matches(id releaseID) bool {

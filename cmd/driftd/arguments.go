@@ -1,0 +1,89 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/driftd/driftd/internal/detect/selection"
+	"github.com/driftd/driftd/internal/source"
+)
+
+// bare is the value of --scan or --helm-releases when it is given none. No namespace has this name.
+const bare = "(all)"
+
+// chooseSources is the Args of a command that works on any source. With no PATH and no source flag it
+// turns on all that need no PATH. RunE is given only the paths, if the command is selective.
+func (g *options) chooseSources(cmd *cobra.Command, args []string) error {
+	paths := g.paths(withoutObjects(cmd, args))
+	if len(paths) > 0 {
+		return g.checkPaths(cmd, paths)
+	}
+	f := &g.sources
+	f.scope = source.Scope{Namespace: g.narrowedTo(), Implied: !f.helm.enabled() && !f.gitOps.enabled && !g.scan.enabled()}
+	if !f.scope.Implied {
+		return nil
+	}
+	if cmd.Flags().Changed("set") {
+		return fmt.Errorf("--set needs the manifests of the set, as in: %s ./manifests --set shop", cmd.CommandPath())
+	}
+	f.helm.releases = []string{bare}
+	if cmd.Flag("scan") != nil {
+		g.scan.namespaces = []string{bare}
+	}
+	return nil
+}
+
+// needSources is the Args of a command that must be told its sources.
+func (g *options) needSources(cmd *cobra.Command, args []string) error {
+	if err := g.chooseSources(cmd, args); err != nil || !g.sources.scope.Implied {
+		return err
+	}
+	err := fmt.Errorf("name a file or folder of manifests, as in: %s ./manifests", cmd.CommandPath())
+	if len(args) > 0 {
+		err = errors.Join(fmt.Errorf("%s is no file or folder", args[0]), err)
+	}
+	return err
+}
+
+// narrowedTo returns the namespace that -n narrows a command with no PATH to, or "" for all.
+func (g *options) narrowedTo() string {
+	if g.allNamespaces {
+		return ""
+	}
+	return g.namespace
+}
+
+// withoutObjects drops the arguments that are KIND/NAME, if the command takes those.
+func withoutObjects(cmd *cobra.Command, args []string) []string {
+	if cmd.Flag("only") == nil {
+		return args
+	}
+	return slices.DeleteFunc(slices.Clone(args), selection.NamesObjects)
+}
+
+// checkPaths gives the right form for a word that is no path, and was meant as something else.
+func (g *options) checkPaths(cmd *cobra.Command, paths []string) error {
+	for _, path := range paths {
+		isNamespace := validation.IsDNS1123Label(path) == nil
+		var advice string
+		switch {
+		case !selection.IsNoPath(path):
+		case isNamespace && slices.Contains(g.scan.namespaces, bare):
+			advice = fmt.Sprintf("to scan a namespace, write --scan=%s", path)
+		case isNamespace && slices.Contains(g.sources.helm.releases, bare):
+			advice = fmt.Sprintf("write --helm-releases='%s/*' for a namespace, or --helm-releases='*/%[1]s' for a release", path)
+		case selection.NamesObjects(path) && slices.Contains(g.sources.helm.releases, bare):
+			advice = fmt.Sprintf("to select Helm releases, write --helm-releases=%s", path)
+		case selection.NamesObjects(path) && cmd.Flag("only") == nil:
+			advice = fmt.Sprintf("%s takes no KIND/NAME", cmd.CommandPath())
+		}
+		if advice != "" {
+			return fmt.Errorf("%s is no file or folder; %s", path, advice)
+		}
+	}
+	return nil
+}
