@@ -18,9 +18,36 @@ type Change struct {
 	New []Field
 	// Gone is set when the object has just been found missing.
 	Gone bool
+	// Redeclared is set if the object's manifest has just changed, and Revision is its application's.
+	Redeclared bool
+	Revision   string
+	// Write is set for a write that no finding stands for. Before and After are then both nil if the object has no verdict.
+	Write *Write
 	// Latency runs from the watch event's arrival to this verdict. It is zero
 	// if no event led to a comparison.
 	Latency time.Duration
+}
+
+// Action is what a write did to an object.
+type Action string
+
+// The actions.
+const (
+	Created Action = "created"
+	Updated Action = "updated"
+	Deleted Action = "deleted"
+	// Removed is for an object that its application no longer declares, and that was not seen to be deleted.
+	Removed Action = "removed"
+)
+
+// Write is a deployer's release of one object, or a person's write to an object that was made by hand.
+type Write struct {
+	// Object has the identity, the application, the cause, which is Release or Edit, and the author if known.
+	// In its Fields, Desired is the value before the write and Live the one after, both masked.
+	Object *Object
+	Action Action
+	// ResourceVersion may be empty. A second Write with the same one only corrects the user of the first.
+	ResourceVersion string
 }
 
 // Repair is one attempt by the daemon to put an object back.

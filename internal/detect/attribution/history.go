@@ -30,8 +30,8 @@ type Entry struct {
 	// ResourceVersion is that of the write, if it was seen on its own. For a
 	// deletion, it is that of the last version before it.
 	ResourceVersion string
-	// User is who made the write, if that is known.
-	User string
+	// User is who made the write, if that is known, and Impersonator who acted as that user.
+	User, Impersonator string
 }
 
 // Step is what led to a comparison. It is the attribution of any difference that is new.

@@ -21,7 +21,8 @@ func (h *History) Restore(previous *report.Object) *History {
 	}
 	continued := false
 	restored := h.edited(func(i int, e Entry) Entry {
-		was, same := report.Field{Cause: previous.Cause, User: previous.User, FirstSeen: previous.Since}, previous.State == report.Missing
+		was := report.Field{Cause: previous.Cause, User: previous.User, Impersonator: previous.Impersonator, FirstSeen: previous.Since}
+		same := previous.State == report.Missing
 		if i >= 0 {
 			f := h.Findings[i]
 			was = fields[f.Path.String()]
@@ -33,7 +34,7 @@ func (h *History) Restore(previous *report.Object) *History {
 			continued = true
 			return e.continuing(was)
 		case e.User == "" && was.User != "" && e.FirstSeen.Sub(was.FirstSeen).Abs() <= sameArrival:
-			return e.by(User{was.User, was.Cause}) // only the other replica had the review
+			return e.by(userOf(was)) // only the other replica had the review
 		}
 		return e
 	})
@@ -51,7 +52,11 @@ func (e Entry) continuing(was report.Field) Entry {
 	if was.Cause == report.Unclear {
 		was.Cause = "" // this process may know better
 	}
-	return e.by(User{was.User, was.Cause})
+	return e.by(userOf(was))
+}
+
+func userOf(f report.Field) User {
+	return User{Name: f.User, Impersonator: f.Impersonator, Cause: f.Cause}
 }
 
 func earliest(stored, own time.Time) time.Time {

@@ -11,6 +11,8 @@ import (
 // User is the authenticated identity behind a write. The zero value is unknown.
 type User struct {
 	Name string
+	// Impersonator is who acted as Name, with kubectl's --as.
+	Impersonator string
 	// Cause, if set, is the cause of all that this user writes, whichever tool they use.
 	Cause report.Cause
 }
@@ -35,9 +37,9 @@ func (u Users) Deleting(name string) User {
 	case name == "":
 		return User{}
 	case slices.ContainsFunc(u.Deployers, func(pattern string) bool { return knowntools.Glob(pattern, name) }):
-		return User{name, report.Release}
+		return User{Name: name, Cause: report.Release}
 	case isPerson(name):
-		return User{name, report.Edit}
+		return User{Name: name, Cause: report.Edit}
 	}
 	return User{Name: name}
 }
@@ -62,7 +64,7 @@ func (h *History) WithUser(resourceVersion string, user User) *History {
 }
 
 func (e Entry) by(user User) Entry {
-	e.User = user.Name
+	e.User, e.Impersonator = user.Name, user.Impersonator
 	if user.Cause != "" {
 		e.Cause = user.Cause
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/driftd/driftd/internal/source"
@@ -20,6 +21,9 @@ type application struct {
 	policy *source.Policy
 	// upcoming indexes policy.Upcoming. An object that names no namespace has the policy's.
 	upcoming map[object.ID][]*manifest.Object
+
+	// deployed follows the source's snapshots, in which a revision may change under one policy.
+	deployed atomic.Pointer[deployed]
 
 	mu sync.Mutex
 	// confirmedAt is when the source was last asked and said that the policy is current.

@@ -25,11 +25,16 @@ func (d desired) next(snapshot *source.Snapshot) (next desired, removed, added [
 		} else {
 			now.application = newApplication(a)
 		}
+		now.application.deployed.Store(deployedOf(a))
+		if old.application != nil {
+			old.application.deployed.Store(deployedOf(a))
+		}
 		next[a.Name] = now
 		removed, added = appendCandidates(removed, old.application, before), appendCandidates(added, now.application, after)
 	}
 	for name, old := range d {
 		if _, stays := next[name]; !stays {
+			old.application.deployed.Store(&deployed{complete: len(snapshot.Errors) == 0})
 			removed = appendCandidates(removed, old.application, old.objects)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"log/slog"
 	"runtime"
 	"sync"
+	"time"
 
 	"github.com/driftd/driftd/internal/cluster/autoscaler"
 	"github.com/driftd/driftd/internal/cluster/discovery"
@@ -84,6 +85,7 @@ func New(options Options) *Engine {
 	e.worker = &worker{table: e.table, evaluator: &evaluator{
 		options: options, autoscalers: e.autoscalers, related: &e.planner.related.current, rediscover: e.discovery.RefreshIfNotWatchingCRDs,
 		dryRunApply: options.Client.DryRunApply, requests: newRequests(), confirmTimeout: options.Client.Timing().Grace,
+		started: time.Now(),
 	}}
 	return e
 }

@@ -36,6 +36,7 @@ type evaluator struct {
 	requests    *requests
 	// confirmTimeout is how long an event waits for its source to say whether a release is under way.
 	confirmTimeout time.Duration
+	started        time.Time
 }
 
 // evaluation moves one record's state forward. It works on a copy, with no lock held.
@@ -47,12 +48,15 @@ type evaluation struct {
 	users       []lateUser
 	// requeue has the record evaluated again. Any goroutine may call it.
 	requeue func()
+	// release is what a deployer did to the object in the present step, or nil.
+	release *report.Write
 }
 
 // step takes in one event, or none, and says what changed. If it returns false,
 // it has asked the server something, and must be given the same event again.
 func (e *evaluation) step(ctx context.Context, event *observation) (report.Change, bool) {
 	s, before := &e.state, e.state
+	e.release = nil
 	if orphan := e.declaration.orphan; orphan != nil {
 		*s = state{object: e.describeOrphan(), live: orphan.Live}
 		return report.Change{Before: before.object, After: s.object, Live: s.live}, true
@@ -78,7 +82,8 @@ func (e *evaluation) step(ctx context.Context, event *observation) (report.Chang
 	}
 	e.applyLateUsers()
 
-	change := report.Change{Before: before.object}
+	change := report.Change{Before: before.object, Write: e.release, Revision: e.declaration.application.revision()}
+	change.Redeclared = before.last.manifest != nil && !bytes.Equal(before.last.manifest.JSON, s.last.manifest.JSON)
 	s.pending = errors.Is(err, informer.ErrPending)
 	switch {
 	case s.pending:
@@ -214,6 +219,7 @@ func (e *evaluation) compare(ctx context.Context, live *object.Live, step attrib
 	if final {
 		e.state.dryRun = confirmation
 	}
+	e.noteRelease(live, result, step)
 	e.state.last, e.state.dirty = next, false
 	return nil
 }

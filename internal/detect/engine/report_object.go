@@ -63,6 +63,7 @@ func (e *evaluation) describe() *report.Object {
 	switch h := c.history; {
 	case c.result.Missing:
 		o.State, o.Cause, o.Since, o.User = report.Missing, h.Cause(), h.Since, h.Absence.User
+		o.Impersonator = h.Absence.Impersonator
 	case len(c.result.Findings) > 0:
 		o.State, o.Cause, o.Since = report.Drifted, h.Cause(), h.Since
 	case c.result.Undecided:
@@ -77,7 +78,7 @@ func (e *evaluation) describe() *report.Object {
 		o.Fields = append(o.Fields, report.Field{
 			Path: f.Path.String(), Change: string(f.Change), Source: locate(f.Steps).String(),
 			Desired: f.Desired, Live: f.Live, Masked: f.Masked, Manager: f.Manager, Hint: f.Hint,
-			User: entry.User, Cause: entry.Cause, Time: entry.Changed, FirstSeen: entry.FirstSeen,
+			User: entry.User, Impersonator: entry.Impersonator, Cause: entry.Cause, Time: entry.Changed, FirstSeen: entry.FirstSeen,
 		})
 	}
 	for _, t := range c.result.Tolerated {

@@ -119,7 +119,7 @@ func (w *worker) publish(r *record, e *evaluation, change report.Change, last bo
 func (w *worker) retire(r *record) {
 	t := w.table
 	t.mu.Lock()
-	last := r.state.object
+	last, removal := r.state.object, r.state.removal()
 	if !r.declaration.isZero() || t.records[r.id] != r {
 		t.mu.Unlock()
 		return
@@ -127,7 +127,7 @@ func (w *worker) retire(r *record) {
 	r.state = state{}
 	t.mu.Unlock()
 	if last != nil {
-		w.notify(report.Change{Before: last})
+		w.notify(removal)
 	}
 
 	t.mu.Lock()

@@ -76,7 +76,7 @@ func (s *Store) Previous(id object.ID, live *object.Live) *report.Object {
 // Observe takes in a verdict. An object that turns unknown keeps its history.
 func (s *Store) Observe(c report.Change) {
 	// A verdict that stands counts too: its marks may have moved, or an inherited record be out of date.
-	if c.After != nil && c.After.State == report.Unknown {
+	if c.After != nil && c.After.State == report.Unknown || c.After == nil && c.Before == nil {
 		return
 	}
 	id, next := cmp.Or(c.After, c.Before).ID(), newRecord(c.After, c.Live)

@@ -57,6 +57,8 @@ type Options struct {
 	DryRun bool
 
 	Log *slog.Logger
+	// BeforeRepair, if set, hears that a write is about to be sent. Its done is called after OnRepair, if that is called.
+	BeforeRepair func(object.ID) (done func())
 	// OnRepair hears of each attempt, with the object's uid if it has one. It must not block.
 	OnRepair func(repair report.Repair, uid string)
 }

@@ -45,6 +45,9 @@ func (c *Controller) reconcile(ctx context.Context, id object.ID) {
 	}
 	c.updateState(id, func(r *repairState) { r.writing = true })
 	defer c.updateState(id, func(r *repairState) { r.writing = false })
+	if c.BeforeRepair != nil {
+		defer c.BeforeRepair(id)()
+	}
 	outcome, err := c.write(ctx, j)
 	if ctx.Err() != nil {
 		err = remediate.ErrChanged // the next leader takes it from here
