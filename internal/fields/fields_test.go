@@ -125,3 +125,36 @@ func TestOwners(t *testing.T) {
 		t.Errorf("the error for a broken entry is %v", err)
 	}
 }
+
+func TestChanged(t *testing.T) {
+	const owned = `{"f:data":{"f:a":{}},"f:metadata":{"f:labels":{"f:team":{}}},"f:spec":{"f:args":{},"f:same":{},
+		"f:probe":{"f:path":{},"f:port":{}},"f:limits":{"f:cpu":{}},
+		"f:env":{"k:{\"name\":\"GONE\"}":{".":{},"f:name":{}},"k:{\"name\":\"NEW\"}":{".":{},"f:name":{}},
+			"k:{\"name\":\"SET\"}":{".":{},"f:name":{},"f:value":{}}}}}`
+	finder := func(text string) *Finder {
+		content, err := object.Decode([]byte(text))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return NewFinder(content)
+	}
+	before := finder(`{"data":{"a":"1"},"metadata":{"labels":{"team":"x"}},"spec":{"args":["a"],"same":1,"unowned":1,
+		"probe":{"path":"/","port":80},"env":[{"name":"GONE"},{"name":"SET","value":"1"}]}}`)
+	after := finder(`{"metadata":{},"spec":{"args":["a","b"],"same":1,"unowned":2,
+		"limits":{"cpu":"1"},"env":[{"name":"SET","value":"2"},{"name":"NEW"}]}}`)
+	paths, err := parse(object.Manager{Fields: unique.Make(owned)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, p := range Changed(before, after, paths) {
+		got = append(got, p.String())
+	}
+	want := []string{
+		".data.a", ".metadata.labels.team", ".spec.args", `.spec.env[name="GONE"]`, `.spec.env[name="NEW"]`,
+		`.spec.env[name="SET"].value`, ".spec.limits.cpu", ".spec.probe",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("changed paths (-want +got):\n%s", diff)
+	}
+}

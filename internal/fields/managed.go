@@ -46,6 +46,15 @@ func (m Managed) Owners(path fieldpath.Path) (owners []object.Manager) {
 	return owners
 }
 
+// Paths returns all that the entries own.
+func (m Managed) Paths() *fieldpath.Set {
+	all := &fieldpath.Set{}
+	for _, entry := range m {
+		all = all.Union(entry.Paths)
+	}
+	return all
+}
+
 func parse(m object.Manager) (*fieldpath.Set, error) {
 	paths := &fieldpath.Set{}
 	if err := paths.FromJSON(strings.NewReader(m.Fields.Value())); err != nil {

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
-	"sigs.k8s.io/structured-merge-diff/v4/value"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -70,7 +70,7 @@ func walk(parent fieldpath.Path, o owners, visit func(fieldpath.Path)) {
 	o.person.Members.Iterate(func(step fieldpath.PathElement) {
 		inside := o.beneath(step)
 		switch {
-		case o.deployers != nil && o.deployers.Members.Has(step), isKeyOf(parent, step):
+		case o.deployers != nil && o.deployers.Members.Has(step), fields.IsKeyOf(parent, step):
 		case step.Key != nil && inside.deployers == nil:
 			wholeItems.Insert(step)
 			visit(append(parent.Copy(), step))
@@ -83,12 +83,4 @@ func walk(parent fieldpath.Path, o owners, visit func(fieldpath.Path)) {
 			walk(append(parent.Copy(), step), o.beneath(step), visit)
 		}
 	})
-}
-
-// isKeyOf reports whether a field is one of those that identify the list item that it is in.
-func isKeyOf(item fieldpath.Path, field fieldpath.PathElement) bool {
-	if len(item) == 0 || item[len(item)-1].Key == nil || field.FieldName == nil {
-		return false
-	}
-	return slices.ContainsFunc(*item[len(item)-1].Key, func(key value.Field) bool { return key.Name == *field.FieldName })
 }
