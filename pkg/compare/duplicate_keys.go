@@ -61,10 +61,11 @@ func (k keyedList) lastIndex(id any) int {
 
 // effects tells which items have any effect. Two host aliases for one IP both do,
 // and so do two names for one port. A variable that is set again does only if
-// another refers to it before then.
+// one that has an effect refers to it before then.
 func (k keyedList) effects(f *field) []bool {
 	effects := make([]bool, len(k.items))
 	latest := map[any]int{}
+	needs := make([][]int, len(k.items))
 	for i, item := range k.items {
 		if f.override != envList {
 			latest[hashable(item)] = i
@@ -72,13 +73,18 @@ func (k keyedList) effects(f *field) []bool {
 		}
 		for _, name := range references(asString(fields.AsMap(item)["value"])) {
 			if earlier, ok := latest[name]; ok {
-				effects[earlier] = true
+				needs[i] = append(needs[i], earlier)
 			}
 		}
 		latest[k.ids[i]] = i
 	}
 	for _, i := range latest {
 		effects[i] = true
+	}
+	for i := range slices.Backward(k.items) {
+		for _, earlier := range needs[i] {
+			effects[earlier] = effects[earlier] || effects[i]
+		}
 	}
 	return effects
 }

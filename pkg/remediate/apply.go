@@ -23,12 +23,15 @@ type ApplyOptions struct {
 	DryRun bool
 	// LabelOnly gives a present object the set's label, and leaves its findings.
 	LabelOnly bool
+	// Restore is set when a deletion is undone. An object whose manifest has a placeholder is then not created.
+	Restore bool
 }
 
 // Settled reports whether Apply has nothing to write. The target may have findings that Apply would leave.
 func (w *Writer) Settled(t Target, set membership.Set) bool {
 	_, unmarked := droppedCount(t)
-	return InSet(t.Input.Live, set) && !unmarked && w.leavesAll(t) && (set.Name != "" || awaitingHandover(t.Input.Live) == nil)
+	return InSet(t.Input.Live, set) && !unmarked && w.leavesAll(t) && !hasCoOwnerMark(t.Input.Live) &&
+		(set.Name != "" || awaitingHandover(t.Input.Live) == nil)
 }
 
 // InSet reports whether an object exists, is not being deleted, and needs no write to be a member of the set.
@@ -50,22 +53,46 @@ func (w *Writer) leavesAll(t Target) bool {
 // It makes one attempt. After any error, the write may or may not have been
 // made: Refresh the target, and Apply again.
 func (w *Writer) Apply(ctx context.Context, t Target, options ApplyOptions) (Outcome, error) {
-	var err error
-	if !options.DryRun && !options.LabelOnly && CheckSet(t.Input.Live, options.Set) == nil {
-		t, err = w.markKeptCount(ctx, t)
+	switch {
+	case options.DryRun:
+		outcome, err := w.applyContent(ctx, t, options)
+		shared := w.coOwners(t).union(anyone) // which a real apply would give back
+		outcome.Remaining = slices.DeleteFunc(outcome.Remaining, func(f compare.Finding) bool { return shared.Has(f.Path) })
+		return outcome, err
+	case t.Input.Live == nil || options.LabelOnly || CheckSet(t.Input.Live, options.Set) != nil:
+		return w.applyContent(ctx, t, options)
 	}
+	t, err := w.prepare(ctx, t)
 	if err != nil {
 		return Outcome{}, err
 	}
-	apply := w.applyContent
-	if !options.DryRun && options.Set.Name == "" {
-		apply = w.applyResumably
-	}
-	outcome, err := apply(ctx, t, options)
-	if err != nil || options.LabelOnly {
+	outcome, err := w.applyResumably(ctx, t, options)
+	if !hasCoOwnerMark(outcome.Live) {
 		return outcome, err
 	}
-	return w.restoreCoOwners(ctx, t, outcome, options.DryRun)
+	t.Input.Live = outcome.Live
+	t, restoreErr := w.restoreCoOwners(ctx, t)
+	if restoreErr != nil {
+		return outcome, cmp.Or(err, restoreErr)
+	}
+	remaining := pathsOf(t.Result.Findings)
+	outcome.Live = t.Input.Live
+	outcome.Remaining = slices.DeleteFunc(outcome.Remaining, func(f compare.Finding) bool { return !remaining.Has(f.Path) })
+	return outcome, err
+}
+
+// prepare finishes what a killed apply left to do, and records what this one is about to do. It changes no content.
+func (w *Writer) prepare(ctx context.Context, t Target) (_ Target, err error) {
+	if hasCoOwnerMark(t.Input.Live) {
+		t, err = w.restoreCoOwners(ctx, t)
+	}
+	if err == nil {
+		t, err = w.markKeptCount(ctx, t)
+	}
+	if err == nil {
+		t, err = w.markCoOwners(ctx, t)
+	}
+	return t, err
 }
 
 func (w *Writer) applyContent(ctx context.Context, t Target, options ApplyOptions) (Outcome, error) {

@@ -3,9 +3,11 @@ package remediate
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -31,37 +33,65 @@ func (w *Writer) coOwners(t Target) (found owners) {
 	return found
 }
 
-// restoreCoOwners follows a write, which took each atomic value whole. A controller's values pass
-// only while it owns them, so without this the next apply would reset them.
-func (w *Writer) restoreCoOwners(ctx context.Context, t Target, outcome Outcome, dryRun bool) (Outcome, error) {
+// coOwnerMark exists in no object. Beneath it, a controller's entry lists the atomic values that an apply
+// is about to take from it, so that the next apply can give them back if this one is killed.
+var coOwnerMark = fieldpath.MakePathOrDie("driftd-co-owned", "v1")
+
+// hasCoOwnerMark reports whether an apply has yet to give a controller its share back.
+func hasCoOwnerMark(live *object.Live) bool {
+	return live != nil && slices.ContainsFunc(live.Managers, func(m object.Manager) bool {
+		return strings.Contains(m.Fields.Value(), `"f:`+*coOwnerMark[0].FieldName+`"`)
+	})
+}
+
+// markCoOwners precedes a write, which takes each atomic value whole. It changes no content.
+func (w *Writer) markCoOwners(ctx context.Context, t Target) (Target, error) {
 	controllers := w.coOwners(t)
 	if len(controllers) == 0 {
-		return outcome, nil
+		return t, nil
 	}
-	shared := controllers.union(anyone)
-	if dryRun {
-		outcome.Remaining = slices.DeleteFunc(outcome.Remaining, func(f compare.Finding) bool { return shared.Has(f.Path) })
-	}
-	if outcome.Live == nil {
-		return outcome, nil
-	}
-	op, err := w.begin(t, t.Result.Findings, ApplyManager)
+	op, err := w.begin(t, nil, ApplyManager)
 	if err != nil {
-		return outcome, err
+		return t, err
 	}
-	op.live = outcome.Live
-	live, err := op.send(ctx, func() (write, error) {
+	err = op.store(ctx, func() (write, error) {
 		all, err := ownersOf(op.live)
 		if err != nil {
 			return write{}, err
 		}
 		for _, o := range controllers {
-			all = all.grant(o.Manager, o.Paths)
+			marks := fieldpath.NewSet()
+			o.Paths.Iterate(func(path fieldpath.Path) { marks.Insert(slices.Concat(coOwnerMark, path)) })
+			all = all.grant(o.Manager, marks)
 		}
 		return op.asOwners(all)
-	}, func(live *object.Live) bool { return live.UID == outcome.Live.UID })
+	})
+	t.Input.Live = op.live
+	return t, err
+}
+
+// restoreCoOwners gives each marked controller its share back, and judges the result. A controller's
+// values are tolerated only while it owns them, so without this the next apply would reset them.
+func (w *Writer) restoreCoOwners(ctx context.Context, t Target) (Target, error) {
+	op, err := w.begin(t, nil, ApplyManager)
 	if err != nil {
-		return outcome, err
+		return t, err
 	}
-	return op.outcome(live)
+	live, err := op.send(ctx, func() (write, error) {
+		all, err := ownersOf(op.live)
+		if err != nil {
+			return write{}, err
+		}
+		for i, o := range all {
+			shared := fields.Beneath(o.Paths, coOwnerMark)
+			all[i].Paths = o.Paths.RecursiveDifference(fieldpath.NewSet(coOwnerMark[:1])).Union(shared)
+		}
+		return op.asOwners(all)
+	}, func(live *object.Live) bool { return live.UID == t.Input.Live.UID })
+	if err != nil {
+		return t, err
+	}
+	t.Input.Live = live
+	t.Result, err = t.Judge(live)
+	return t, err
 }

@@ -34,7 +34,7 @@ func awaitingHandover(live *object.Live) *object.Manager {
 // applyResumably is applyContent, such that the next call can finish the handover to
 // another server-side applier if this one is killed before it.
 func (w *Writer) applyResumably(ctx context.Context, t Target, options ApplyOptions) (Outcome, error) {
-	if t.Input.Live == nil || isMember(t.Input.Live) {
+	if options.Set.Name != "" || isMember(t.Input.Live) {
 		return w.applyContent(ctx, t, options)
 	}
 	op, err := w.begin(t, nil, ApplyManager)
@@ -45,7 +45,7 @@ func (w *Writer) applyResumably(ctx context.Context, t Target, options ApplyOpti
 		if err := op.transferOwnership(ctx, *deployer); err != nil {
 			return Outcome{}, err
 		}
-		if t.Input.Live = op.live; len(t.Result.Findings) == 0 {
+		if len(t.Result.Findings) == 0 {
 			return Outcome{Live: op.live}, nil
 		}
 		return Outcome{}, ErrChanged // the findings have other owners now
@@ -55,7 +55,7 @@ func (w *Writer) applyResumably(ctx context.Context, t Target, options ApplyOpti
 	if err != nil {
 		return Outcome{}, err
 	}
-	if deployer != nil && deployer.Operation == opApply && deployer.Name != ApplyManager && !options.LabelOnly && !w.leavesAll(t) {
+	if deployer != nil && deployer.Operation == opApply && deployer.Name != ApplyManager && !w.leavesAll(t) {
 		err := op.store(ctx, func() (write, error) {
 			all, err := ownersOf(op.live)
 			if err != nil || markedDeployer(all) != nil {

@@ -26,11 +26,11 @@ func (w *Writer) create(ctx context.Context, t Target, options ApplyOptions) (Ou
 	if t.Result.NoWrite != "" {
 		return Outcome{}, errors.New(t.Result.NoWrite)
 	}
-	g, err := w.newGuard(t, false)
+	g, err := w.newGuard(t, options.Restore || t.Former != nil)
 	if err != nil {
 		return Outcome{}, err
 	}
-	if reason := g.unsubstituted(nil); reason != "" {
+	if reason := cmp.Or(g.unsubstituted(nil), g.placeholderSecret()); reason != "" {
 		return Outcome{}, errors.New(reason)
 	}
 	content := g.declared

@@ -12,20 +12,6 @@ import (
 	"github.com/driftd/driftd/pkg/object"
 )
 
-func TestIsPlaceholder(t *testing.T) {
-	for want, values := range map[bool][]string{
-		true: {"", " \n", "CHANGEME", "change-me-please", "REPLACE_ME", "<password>", "${DB_PASSWORD}", "{{ .Values.x }}", "xxxx", "***",
-			"TODO", "your-token-here", "set by operator", `{"auths":{}}`},
-		false: {"hunter2", "0", "admin", "asset-metadata", "p4$$w0rd", "пароль", `{"a":{"b":1}}`, strings.Repeat("# change me\n", 20)},
-	} {
-		for _, value := range values {
-			if isPlaceholder(value) != want {
-				t.Errorf("%q: want %t", value, want)
-			}
-		}
-	}
-}
-
 func TestNarrowedAt(t *testing.T) {
 	for _, c := range []struct{ live, declared, forApply, forRepair string }{
 		{"properties: {a: {}}", "properties: {a: {description: x}, b: {}}", "", ""},
@@ -97,8 +83,8 @@ func TestWithheld(t *testing.T) {
 		byApply, byRepair          bool
 	}{
 		{"a placeholder over a real value", "Secret", "data: {k: VE9ETw==}", "data: {k: cmVhbA==}", []any{"data", "k"}, compare.Modified, compare.Deployer, "helm", true, true},
-		{"the same, if driftd applied that", "Secret", "data: {k: VE9ETw==}", "data: {k: cmVhbA==}", []any{"data", "k"}, compare.Modified, compare.Deployer, "driftd", false, false},
-		{"a person's key", "Secret", "data: {j: cmVhbA==}", "data: {k: cmVhbA==}", []any{"data", "k"}, compare.Added, compare.Person, "k9s", false, true},
+		{"the same, if driftd applied that", "Secret", "data: {k: VE9ETw==}", "data: {k: cmVhbA==}", []any{"data", "k"}, compare.Modified, compare.Deployer, "driftd", true, true},
+		{"a person's key", "Secret", "data: {j: cmVhbA==}", "data: {k: cmVhbA==}", []any{"data", "k"}, compare.Added, compare.Person, "k9s", true, true},
 		{"an earlier release's key", "Secret", "data: {j: cmVhbA==}", "data: {k: cmVhbA==}", []any{"data", "k"}, compare.Added, compare.Deployer, "helm", false, false},
 		{"a variable of Flux's", "ConfigMap", "data: {k: '${a}'}", "{metadata: {labels: {" + fluxLabel + ": x}}, data: {k: b}}", []any{"data", "k"}, compare.Modified, compare.Person, "k9s", true, true},
 		{"one in a Secret's file", "Secret", "data: {k: " + base64.StdEncoding.EncodeToString([]byte(strings.Repeat("#", 200)+"${a}")) + "}",

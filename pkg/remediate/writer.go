@@ -53,6 +53,10 @@ type Target struct {
 	MinReplicas int64
 	// HelmRelease, if known, is the release whose marks a recreated object gets.
 	HelmRelease types.NamespacedName
+	// Deployed is set if the manifest is what the deployer says it deployed, so that a ${VARIABLE} in it is meant as it stands.
+	Deployed bool
+	// Overwrite lets the manifest replace or delete a Secret's values, and write a ${VARIABLE}, whatever is live.
+	Overwrite bool
 	// Warn, if set, hears the server's warnings, once for each request that draws them.
 	Warn func(string)
 }

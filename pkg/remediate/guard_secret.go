@@ -1,0 +1,119 @@
+package remediate
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
+	"github.com/driftd/driftd/pkg/compare"
+)
+
+var secretData = fieldpath.MakePathOrDie("data")
+
+// secretLoss says how undoing a finding could destroy the only copy of a Secret's value, or returns "".
+//
+// Who wrote the live value decides first: no write deletes a key that no deployer added, and an
+// apply replaces no value that a deployer did not write. Whether a repair may is for its caller to
+// know. A manifest may also hold a stand-in for what a pipeline fills in, and only its look tells that.
+func (g *guard) secretLoss(f compare.Finding) string {
+	if !g.is("Secret") || !within(f.Path, secretData) || f.Change == compare.Removed || g.Overwrite {
+		return ""
+	}
+	want, _ := g.declaredAt(f.Path)
+	have, _ := g.liveAt(f.Path)
+	keys := g.secretKeys()
+	isDeclared := keys[lastName(f.Path)]
+	switch {
+	case len(keys) == 0:
+		return "the manifest declares no keys, so this one was filled in later and may be the only copy"
+	// A key that a server-side apply has dropped from stringData stays live with no owner.
+	case !isDeclared && f.Class != compare.Deployer && (g.repair || isEdit(f) || len(g.owners) == 0):
+		return "someone added this key, and it may be the only copy"
+	case isDeclared && standsInFor(decoded(want), decoded(have)):
+		return "the manifest holds only a placeholder, and the live value may be the only copy"
+	case isDeclared && !g.repair && isEdit(f):
+		return "no deployer wrote the live value, and it may be the only copy"
+	}
+	return ""
+}
+
+// readSecretKeys returns all that the manifest declares. compare.Declared leaves out those whose value is empty.
+func (g *guard) readSecretKeys() map[string]bool {
+	var manifest struct{ Data, StringData map[string]json.RawMessage }
+	_ = json.Unmarshal(g.Input.Desired, &manifest) // whatever does not fit declares no key
+	keys := map[string]bool{}
+	for _, data := range []map[string]json.RawMessage{manifest.Data, manifest.StringData} {
+		for key := range data {
+			keys[key] = true
+		}
+	}
+	return keys
+}
+
+func decoded(value any) string {
+	text, _ := value.(string)
+	plain, _ := base64.StdEncoding.DecodeString(text) // the server would refuse anything else
+	return string(plain)
+}
+
+var (
+	// template matches a value that waits for a tool or a person: ${X}, {{ x }}, $X, $(X), <x>, (x), __X__, %X%.
+	template = regexp.MustCompile(`\$\{[A-Za-z_][^}]*\}|\{\{.*\}\}|^(\$[A-Z_]+|\$?\(.*\)|<[^<>]*>|__.*__|%.*%|#\{.*\}#?)$`)
+	// instruction matches a value that asks to be replaced, once only its letters and digits are left, in lower case.
+	instruction = regexp.MustCompile(`(change|replace)(me|this|it)|placeholder|^(fill|set|update|override)(me|this)|` +
+		`^(x*|0{4,}|todo|tbd|tba|fixme|dummy\w*|fake|example|sample|redacted|none|null|nil|na|empty|unset|notset|` +
+		`undefined|replace|fillin\w*|tobe(set|filled|replaced|changed|defined)\w*|` +
+		`(set|filled|managed)(by|in|manually|externally)\w*|(your|insert|enter|put)\w+here|auths)$`)
+	notLetterOrDigit = regexp.MustCompile(`[^\pL\pN\x{FFFD}]+`)
+	// plainWords matches what a person types, such as admin, Password123 or not-a-real-key.
+	plainWords = regexp.MustCompile(`^(([A-Z]?[a-z]+|[A-Z]+)([-_. ]([A-Z]?[a-z]+|[A-Z]+))*[-_]?[0-9]{0,6}|[0-9]{1,8})!?$`)
+)
+
+// standsInFor reports whether a Secret's declared value looks like a stand-in, and its live value does not.
+func standsInFor(declared, live string) bool {
+	declared, live = strings.TrimSpace(declared), strings.TrimSpace(live)
+	return isPlaceholder(declared) && !isPlaceholder(live) || plainWords.MatchString(declared) && looksGenerated(live)
+}
+
+// isPlaceholder reports whether a Secret's value says by itself that it is not the real one.
+func isPlaceholder(value string) bool {
+	const longest = 128 // a file with such a word in it is more than a placeholder
+	words := notLetterOrDigit.ReplaceAllString(strings.ToLower(value), "")
+	return len(value) <= longest && (template.MatchString(value) || instruction.MatchString(words))
+}
+
+// looksGenerated reports whether a value switches between digits, lower case and upper case more often than text does.
+func looksGenerated(value string) bool {
+	const fewestSwitches = 6
+	isAlphanumeric := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+	switches, last := 0, ' '
+	for _, r := range value {
+		if isAlphanumeric(r) && isAlphanumeric(last) &&
+			(unicode.IsDigit(r) != unicode.IsDigit(last) || unicode.IsUpper(r) != unicode.IsUpper(last)) {
+			switches++
+		}
+		last = r
+	}
+	return switches >= fewestSwitches
+}
+
+// placeholderSecret says why a deleted Secret must not be restored from its manifest, or returns "".
+func (g *guard) placeholderSecret() string {
+	if !g.is("Secret") || !g.repair || g.Overwrite {
+		return ""
+	}
+	for key := range g.secretKeys() {
+		path := fieldpath.MakePathOrDie("data", key)
+		want, _ := g.declaredAt(path)
+		former, _ := g.formerAt()(path)
+		if g.Former == nil && !g.Deployed && want != nil && isPlaceholder(strings.TrimSpace(decoded(want))) ||
+			standsInFor(decoded(want), decoded(former)) {
+			return "the manifest holds only a placeholder, which would pass for the value that was lost"
+		}
+	}
+	return ""
+}
