@@ -1,10 +1,6 @@
 package manifest
 
 import (
-	"encoding/base64"
-	"errors"
-	"io"
-	"strings"
 	"unicode/utf8"
 
 	"gopkg.in/yaml.v3"
@@ -27,8 +23,6 @@ const (
 	// maxTreeExpansion replaces maxExpansion for other readers. They expand
 	// aliases into trees, which take many times the memory of our JSON.
 	maxTreeExpansion = 4 << 20
-	// maxEmbedding is how deep YAML in strings is followed: a patch, in a transformer, in a kustomization.
-	maxEmbedding = 3
 )
 
 func tooLarge() *Error {
@@ -49,10 +43,11 @@ func checkDensity(text string) *Error {
 		return nil
 	}
 	total := 0
-	for before, section := range sections(text) {
-		nodes := estimateNodes(section)
-		if total += documentCost + nodes; total > maxNodes || nodes > freeNodes+len(section)/bytesPerNode {
-			return Errorf(before+1, ReasonLimit, "too many keys, values or documents: split it into several files")
+	for section := range Sections(text) {
+		nodes := estimateNodes(section.Text)
+		total += documentCost + nodes
+		if total > maxNodes || nodes > freeNodes+len(section.Text)/bytesPerNode {
+			return Errorf(section.Before+1, ReasonLimit, "too many keys, values or documents: split it into several files")
 		}
 	}
 	return nil
@@ -79,106 +74,45 @@ func estimateNodes(text string) int {
 	return colons + max(colons, commas) + others
 }
 
-// CheckLimits returns an *Error if data, read as YAML, is too large or dense, is nested
-// too deep or has aliases that expand too far. So it does for YAML in a string,
-// such as an inline patch. Call it before data goes to another YAML parser. It
-// leaves syntax errors to that parser.
+// CheckLimits returns an *Error if data is too large or dense, or if its first document is nested
+// too deep or has aliases that expand too far. Call it before data goes to another
+// YAML parser in this process. It leaves syntax errors to that parser.
 func CheckLimits(file string, data []byte) error {
-	if len(data) > maxFileSize {
-		return tooLarge().In(file)
+	if _, err := decodeText(data); err != nil && err.Reason == ReasonLimit {
+		return err.In(file)
 	}
-	if err := checkLimits(string(data)); err != nil {
+	var document yaml.Node
+	if yaml.Unmarshal(data, &document) != nil {
+		return nil
+	}
+	if err := new(aliasCounter).walk(&document, place{}); err != nil {
 		return err.In(file)
 	}
 	return nil
 }
 
-func checkLimits(text string) *Error { return new(limitChecker).text(text) }
+// aliasCounter adds up what the aliases of one file expand to.
+type aliasCounter struct{ expanded int }
 
-// limitChecker walks every node of a file as if its aliases were expanded.
-type limitChecker struct {
-	expanded  int
-	embedding int // how many strings the text being read is inside
-}
-
-// text reads the documents as one stream. If that fails it reads them one by
-// one, since some parsers go on after a broken document.
-func (c *limitChecker) text(text string) *Error {
-	if err := checkDensity(text); err != nil {
-		return err
-	}
-	expanded := c.expanded
-	if broken, err := c.stream(text); !broken {
-		return err
-	}
-	c.expanded = expanded
-	for before, section := range sections(text) {
-		if _, err := c.stream(section); err != nil {
-			err.Source.Line += before
-			return err
-		}
-	}
-	return nil
-}
-
-func (c *limitChecker) stream(text string) (broken bool, limit *Error) {
-	decoder := yaml.NewDecoder(strings.NewReader(text))
-	for {
-		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return false, nil
-		} else if err != nil {
-			if line, problem := splitYAMLError(err); strings.HasPrefix(problem, "exceeded max depth") {
-				return false, tooDeep(max(line, 1))
-			}
-			return true, nil
-		}
-		if err := c.node(&document, place{}); err != nil {
-			return false, err
-		}
-	}
-}
-
-func (c *limitChecker) node(n *yaml.Node, at place) *Error {
+func (c *aliasCounter) walk(n *yaml.Node, at place) *Error {
 	line := n.Line
 	if n.Kind == yaml.AliasNode {
 		n, at.aliased = n.Alias, true
 	}
+	if at.aliased {
+		c.expanded += nodeCost + len(n.Value)
+	}
 	switch {
 	case at.depth > maxDepth:
 		return tooDeep(line)
-	case at.aliased:
-		if c.expanded += nodeCost + len(n.Value); c.expanded > maxTreeExpansion {
-			return tooManyAliases(line, maxTreeExpansion)
-		}
-	case c.embedding < maxEmbedding && (mayHoldAliases(n.Value) || n.Tag == "!!binary"):
-		c.embedding++
-		err := c.text(stringValue(n))
-		c.embedding--
-		if err != nil {
-			err.Source.Line = line
-			return err
-		}
+	case c.expanded > maxTreeExpansion:
+		return tooManyAliases(line, maxTreeExpansion)
 	}
 	at.depth++
 	for _, child := range n.Content {
-		if err := c.node(child, at); err != nil {
+		if err := c.walk(child, at); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// stringValue returns the text that other parsers make of a scalar.
-func stringValue(n *yaml.Node) string {
-	if n.Tag != "!!binary" {
-		return n.Value
-	}
-	decoded, _ := base64.StdEncoding.DecodeString(n.Value) // the next parser reports the error
-	return string(decoded)
-}
-
-// mayHoldAliases allows for escapes, which can spell & and * in a string inside this one.
-func mayHoldAliases(text string) bool {
-	return strings.Contains(text, "&") && strings.Contains(text, "*") || strings.Contains(text, `\`)
 }

@@ -51,7 +51,7 @@ func TestParseYAML(t *testing.T) {
 		t.Errorf("got %v and %v", documents, err)
 	}
 	wide := "ignore:\n- &r {paths: [&p x" + strings.Repeat(",*p", 1000) + "]}\n" + strings.Repeat("- *r\n", 1000)
-	for _, text := range []string{selfAnchor, aliasBomb(), wide, strings.Repeat("[", 20_000)} {
+	for _, text := range []string{selfAnchor, aliasBomb(), wide, strings.Repeat("[", 2000) + strings.Repeat("]", 2000)} {
 		_, parseErr := ParseYAML("c.yaml", []byte(text))
 		for _, err := range []error{parseErr, CheckLimits("c.yaml", []byte(text))} {
 			if failure, ok := errors.AsType[*Error](err); !ok || failure.Reason != ReasonLimit || failure.Source.File != "c.yaml" {

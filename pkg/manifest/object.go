@@ -104,6 +104,9 @@ type Skipped struct {
 	// file that does not load, or an object whose very name is encrypted. No
 	// prune is safe while there is one.
 	Unread bool
+	// Empty marks a file that is blank, or holds something other than manifests.
+	// A failed render or download leaves such a file where objects were.
+	Empty bool
 }
 
 // The values of [Error.Reason].

@@ -20,8 +20,8 @@ type content struct {
 
 func failure(err *Error) content { return content{errors: []*Error{err}} }
 
-func skip(name, reason string) content {
-	return content{skipped: []Skipped{{Source: Source{File: name}, Reason: reason}}}
+func empty(name, reason string) content {
+	return content{skipped: []Skipped{{Source: Source{File: name}, Reason: reason, Empty: true}}}
 }
 
 // Parser turns text into objects. It reuses its buffers, so each goroutine needs its own.
@@ -30,9 +30,8 @@ type Parser struct {
 	Tools *knowntools.Table
 
 	encoder
-	json   jsonReader
-	simple simpleReader
-	words  map[string]string
+	json  jsonReader
+	words map[string]string
 
 	// These describe the file being read.
 	content
@@ -50,9 +49,6 @@ func Parse(file string, data []byte) *Snapshot { return new(Parser).Parse(file, 
 
 // Parse is like the function [Parse], with the parser's tools.
 func (p *Parser) Parse(file string, data []byte) *Snapshot {
-	if len(data) > maxFileSize {
-		return Failure(tooLarge().In(file))
-	}
 	return p.parse(file, data).snapshot()
 }
 
@@ -63,9 +59,9 @@ func (p *Parser) parse(file string, data []byte) content {
 		return failure(err.In(file))
 	}
 	p.begin(file)
-	for before, section := range sections(text) {
-		p.before = before
-		documents, err := p.documents(section)
+	for section := range Sections(text) {
+		p.before = section.Before
+		documents, err := p.documents(section.Text)
 		if err != nil {
 			p.reject(err)
 		}
@@ -81,9 +77,9 @@ func (p *Parser) parse(file string, data []byte) content {
 		case len(p.errors) > 0:
 			p.foreign = nil
 		case len(p.foreign) > 0:
-			return skip(file, "not a manifest: it has no apiVersion and no kind")
+			return empty(file, "not a manifest: it has no apiVersion and no kind")
 		default:
-			return skip(file, "it declares nothing")
+			return empty(file, "it declares nothing")
 		}
 	}
 	// Among manifests, this is more likely half of one.
@@ -118,9 +114,6 @@ func (p *Parser) documents(section string) ([]*yaml.Node, *Error) {
 			jsonErr = err
 		}
 	}
-	if n := p.simple.read(section); n != nil {
-		return []*yaml.Node{n}, nil
-	}
 	n, err := readYAML(section)
 	switch {
 	case err != nil && jsonErr != nil:
@@ -146,8 +139,6 @@ func (p *Parser) document(n *yaml.Node) {
 			p.foreign = append(p.foreign, p.before+c.Line)
 		}
 	case p.isNull(c):
-	case strings.HasPrefix(c.Value, "version https://git-lfs"):
-		p.fail(Errorf(c.Line, ReasonInvalid, "a Git LFS pointer, not the file itself: run git lfs pull"))
 	default:
 		p.fail(Errorf(c.Line, ReasonInvalid, "the document is plain text, not an object: each key needs a colon and a space"))
 	}

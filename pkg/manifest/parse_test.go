@@ -10,7 +10,6 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
 )
 
 func TestHoweverItWasSaved(t *testing.T) {
@@ -23,14 +22,12 @@ func TestHoweverItWasSaved(t *testing.T) {
 	}
 	want := expect(t, loadText(t, clean), "a b")
 	for name, text := range map[string]string{
-		"CRLF":            crlf,
-		"CR":              strings.ReplaceAll(clean, "\n", "\r"),
-		"marked":          byteOrderMark + crlf,
-		"joined by cat":   byteOrderMark + strings.Replace(clean, "---\n", byteOrderMark+"---\n"+byteOrderMark, 1),
-		"UTF-16LE":        encode(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)),
-		"UTF-16BE":        encode(unicode.UTF16(unicode.BigEndian, unicode.UseBOM)),
-		"UTF-16 unmarked": encode(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)),
-		"UTF-32":          encode(utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)),
+		"CRLF":          crlf,
+		"CR":            strings.ReplaceAll(clean, "\n", "\r"),
+		"marked":        byteOrderMark + crlf,
+		"joined by cat": byteOrderMark + strings.Replace(clean, "---\n", byteOrderMark+"---\n"+byteOrderMark, 1),
+		"UTF-16LE":      encode(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)),
+		"UTF-16BE":      encode(unicode.UTF16(unicode.BigEndian, unicode.UseBOM)),
 	} {
 		t.Run(name, func(t *testing.T) {
 			for i, o := range expect(t, loadText(t, text), "a b").Objects {
@@ -50,23 +47,22 @@ func TestRefusals(t *testing.T) {
 	}
 	nested := func(depth int) string { return strings.Repeat("[", depth) + strings.Repeat("]", depth) }
 	for name, c := range map[string]struct{ text, want string }{
-		"Latin-1":        {header + "a: caf\xe9\n", "stdin:4: not valid UTF-8"},
-		"cut UTF-16":     {"\xff\xfea\x00:", "stdin: damaged UTF-16"},
-		"two encodings":  {header + "a\x00:\x00", "stdin:4: holds a NUL byte"},
-		"git-crypt":      {"\x00GITCRYPT\x00abc", "stdin: encrypted with git-crypt"},
-		"colour codes":   {header + "a: \x1b[1mb\nc: d\n", "stdin:4: invalid YAML: control characters"},
-		"a JSON comment": {`{"apiVersion": "v1", "kind": "A", "metadata": {"name": "a"}, "z": 1 // why` + "\n}", "stdin:1: invalid JSON: it allows no comments"},
-		"a run-on name":  {"apiVersion: v1\nkind: Secret\nmetadata:\n  name: a\n    password hush", "stdin:1: the object's metadata.name has a space"},
-		"a run-on kind":  {"apiVersion: v1\nkind: Secret\n  password hush\nmetadata: {name: a}", "stdin:1: the object's kind has a space"},
-		"a chart's file": {"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: '{{ .Release.Name }}'}\ndata: {}", "this looks like a template"},
-		"a huge number":  {`{"apiVersion": "v1", "kind": "A", "metadata": {"name": "a"}, "z": 1e999}`, "stdin:1: a value does not fit"},
-		"aliases":        {header + laughs, "aliases expand to more than 32 MiB"},
-		"merges":         {header + merges, "aliases expand to more than 32 MiB"},
-		"a cycle":        {header + "a: &a [*a]", "stdin:4: nested more than 500"},
-		"a merge cycle":  {header + "a: &a {<<: *a}", "stdin:4: nested more than 500"},
-		"deep YAML":      {header + "a: " + nested(maxDepth+1), "stdin:4: nested more than 500"},
-		"very deep YAML": {header + "a: " + nested(20000), "stdin:4: nested more than 500"},
-		"very deep JSON": {`{"a": ` + nested(20000) + "}", "stdin:1: nested more than 500"},
+		"Latin-1":             {header + "a: caf\xe9\n", "stdin:4: not valid UTF-8"},
+		"UTF-16 with no mark": {"a\x00:\x00", "stdin:1: invalid YAML: control characters"},
+		"two encodings":       {header + "a\x00:\x00", "stdin:4: invalid YAML: control characters"},
+		"colour codes":        {header + "a: \x1b[1mb\nc: d\n", "stdin:4: invalid YAML: control characters"},
+		"a JSON comment":      {`{"apiVersion": "v1", "kind": "A", "metadata": {"name": "a"}, "z": 1 // why` + "\n}", "stdin:1: invalid JSON: it allows no comments"},
+		"a run-on name":       {"apiVersion: v1\nkind: Secret\nmetadata:\n  name: a\n    password hush", "stdin:1: the object's metadata.name has a space"},
+		"a run-on kind":       {"apiVersion: v1\nkind: Secret\n  password hush\nmetadata: {name: a}", "stdin:1: the object's kind has a space"},
+		"a chart's file":      {"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: '{{ .Release.Name }}'}\ndata: {}", "this looks like a template"},
+		"a huge number":       {`{"apiVersion": "v1", "kind": "A", "metadata": {"name": "a"}, "z": 1e999}`, "stdin:1: a value does not fit"},
+		"aliases":             {header + laughs, "aliases expand to more than 32 MiB"},
+		"merges":              {header + merges, "aliases expand to more than 32 MiB"},
+		"a cycle":             {header + "a: &a [*a]", "stdin:4: nested more than 500"},
+		"a merge cycle":       {header + "a: &a {<<: *a}", "stdin:4: nested more than 500"},
+		"deep YAML":           {header + "a: " + nested(maxDepth+1), "stdin:4: nested more than 500"},
+		"very deep YAML":      {header + "a: " + nested(20000), "stdin:4: nested more than 500"},
+		"very deep JSON":      {`{"a": ` + nested(20000) + "}", "stdin:1: nested more than 500"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -139,4 +135,15 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAFileWithNoManifestIsMarkedEmpty(t *testing.T) {
+	for text, want := range map[string]bool{
+		"": true, "# nothing\n---\n": true, "404: Not Found": true,
+		"{apiVersion: v1, kind: Pod, metadata: {generateName: a}}": false,
+	} {
+		if s := expect(t, loadText(t, text), ""); len(s.Skipped) != 1 || s.Skipped[0].Empty != want {
+			t.Errorf("%q: got %+v, want Empty to be %v", text, s.Skipped, want)
+		}
+	}
 }

@@ -3,49 +3,10 @@ package manifest
 import (
 	"bytes"
 	"slices"
-
-	"gopkg.in/yaml.v3"
 )
 
 func (c content) snapshot() *Snapshot {
 	return &Snapshot{Objects: c.objects, Errors: c.errors, Skipped: c.skipped}
-}
-
-// ParseYAML reads a file that is not a manifest, and returns the root of each
-// document that is not blank. The nodes have passed the limits on depth and
-// aliases, so it is safe to expand them. Its error is an *Error.
-func ParseYAML(file string, data []byte) ([]*yaml.Node, error) {
-	if len(data) > maxFileSize {
-		return nil, tooLarge().In(file)
-	}
-	text, err := decodeText(data)
-	if err != nil {
-		return nil, err.In(file)
-	}
-	var documents []*yaml.Node
-	limits := limitChecker{embedding: maxEmbedding} // strings stay strings
-	for before, section := range sections(text) {
-		n, err := readYAML(section)
-		if n != nil {
-			err = limits.node(n, place{})
-		}
-		if err != nil {
-			err.Source.Line += before
-			return nil, err.In(file)
-		}
-		if n != nil {
-			shiftLines(n, before)
-			documents = append(documents, n)
-		}
-	}
-	return documents, nil
-}
-
-func shiftLines(n *yaml.Node, by int) {
-	n.Line += by
-	for _, c := range n.Content {
-		shiftLines(c, by)
-	}
 }
 
 // After returns s as the successor of previous, which may be nil. An unchanged

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"regexp"
-	"slices"
 	"sort"
 	"strconv"
 	"strings"
@@ -140,28 +139,18 @@ const (
 
 // hintAt names the usual cause of a syntax error on or beside a line, if it sees one.
 func hintAt(text string, line int) string {
-	var near []string
 	number := 0
-	for l := range strings.Lines(text) {
-		if strings.HasPrefix(l, "<<<<<<< ") || strings.HasPrefix(l, ">>>>>>> ") {
-			return "the file has an unresolved merge conflict"
+	for near := range strings.Lines(text) {
+		number++
+		if number < line-1 || number > line+1 {
+			continue
 		}
-		if number++; number >= line-1 && number <= line+1 {
-			near = append(near, l)
+		if strings.HasPrefix(strings.TrimLeft(near, " "), "\t") {
+			return "indent with spaces, not tabs"
 		}
-	}
-	around := strings.Join(near, "")
-	switch {
-	case slices.ContainsFunc(near, func(l string) bool { return strings.HasPrefix(strings.TrimLeft(l, " "), "\t") }):
-		return "indent with spaces, not tabs"
-	case slices.ContainsFunc(near, func(l string) bool { return strings.HasPrefix(l, "```") }):
-		return "remove the Markdown code fence"
-	case strings.ContainsAny(around, invisible):
-		return hintSpace
-	case strings.Contains(around, "{{") || strings.Contains(around, "{%"):
-		return hintTemplate
-	case strings.ContainsAny(around, "“”‘’"):
-		return "the line has curly quotes: use straight ones"
+		if strings.Contains(near, "{{") || strings.Contains(near, "{%") {
+			return hintTemplate
+		}
 	}
 	return ""
 }

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"golang.org/x/text/encoding/unicode"
 	"sigs.k8s.io/yaml"
 
 	"github.com/driftd/driftd/internal/output/diff"
@@ -110,7 +109,6 @@ func randomEdit(r *rand.Rand) (edit, any) {
 func TestAdoptRandomEdits(t *testing.T) {
 	t.Parallel()
 	e, r := harness.New(t), rand.New(rand.NewPCG(*seed, 0))
-	utf16 := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
 	type sample struct {
 		file, text string
 		marks      []string
@@ -142,9 +140,8 @@ func TestAdoptRandomEdits(t *testing.T) {
 			s.text = strings.ReplaceAll("---\n"+s.text+"--- # the end\n", "\n", "\r\n")
 			e.Write(s.file, s.text)
 		case 2:
-			s.file = "manifests/" + name + ".wide.yaml"
-			stored, _ = utf16.NewEncoder().String(stored)
-			fallthrough
+			s.text = "\ufeff" + s.text
+			e.Write(s.file, s.text)
 		default:
 			e.Write(s.file, stored)
 		}
@@ -156,9 +153,6 @@ func TestAdoptRandomEdits(t *testing.T) {
 	driftd(e, "check", "--strict").Exits(0)
 	for _, s := range samples {
 		got := read(t, e, s.file)
-		if strings.Contains(s.file, ".wide.") {
-			got, _ = utf16.NewDecoder().String(got)
-		}
 		for _, line := range diff.Lines(slices.Collect(strings.Lines(s.text)), slices.Collect(strings.Lines(got))) {
 			_, comment, _ := strings.Cut(line.Text, " # ")
 			switch {

@@ -17,14 +17,11 @@ import (
 const (
 	maxUnpacked = 64 << 20
 	maxManifest = 16 << 20
-	// A parsed YAML node takes hundreds of bytes, and can be written in two.
-	maxNodes, maxDocumentNodes = 2_000_000, 500_000
 )
 
 var (
 	errUnpackedTooLarge = fmt.Errorf("it unpacks to more than %d MiB", maxUnpacked>>20)
 	errManifestTooLarge = fmt.Errorf("its manifest is larger than %d MiB", maxManifest>>20)
-	errManifestTooDense = fmt.Errorf("its manifest has more than about %d keys and values, or %d in one document", maxNodes, maxDocumentNodes)
 	errNotRelease       = errors.New("it does not hold a release in JSON")
 )
 
@@ -55,27 +52,10 @@ func decode(encoded []byte) (payload, error) {
 		return payload{}, explain(err)
 	case len(c.manifest) > maxManifest:
 		return payload{}, errManifestTooLarge
-	case hasTooManyNodes(c.manifest):
-		return payload{}, errManifestTooDense
 	case c.namespace != "" && len(validation.IsDNS1123Label(c.namespace)) > 0:
 		return payload{}, errors.New("its namespace is not a valid name")
 	}
 	return c, nil
-}
-
-// hasTooManyNodes estimates without parsing: it counts the punctuation that can start a node, even inside strings.
-func hasTooManyNodes(manifest []byte) bool {
-	total := 0
-	for document := range bytes.SplitSeq(manifest, []byte("\n---\n")) {
-		nodes := 1
-		for _, mark := range []string{",", ":", "[", "{", "?", "- ", "-\t", "-\n", "-\r"} {
-			nodes += bytes.Count(document, []byte(mark))
-		}
-		if total += nodes; nodes > maxDocumentNodes || total > maxNodes {
-			return true
-		}
-	}
-	return false
 }
 
 // unpack undoes the base64, and the gzip that Helm's oldest records lack.

@@ -3,8 +3,6 @@ package helm
 import (
 	"bytes"
 	"encoding/base64"
-	"encoding/json"
-	"errors"
 	"strings"
 	"testing"
 
@@ -77,25 +75,4 @@ func FuzzRecord(f *testing.F) {
 			}
 		}
 	})
-}
-
-func TestDenseManifestIsRefusedUnparsed(t *testing.T) {
-	list := func(items int) string { return "a: [" + strings.Repeat("1,", items) + "]\n---\n" }
-	for name, c := range map[string]struct {
-		manifest string
-		want     error
-	}{
-		"one long list":         {list(maxDocumentNodes), errManifestTooDense},
-		"one long block list":   {strings.Repeat("-\n", maxDocumentNodes), errManifestTooDense},
-		"many long lists":       {strings.Repeat(list(maxNodes/10), 10), errManifestTooDense},
-		"ten megabytes of CRDs": {strings.Repeat(strings.Repeat("            description: One thing, or another.\n", 20_000)+"---\n", 11), nil},
-	} {
-		record, err := json.Marshal(map[string]string{"manifest": c.manifest})
-		if err != nil {
-			t.Fatal(err)
-		}
-		if _, err := decode(base64.StdEncoding.AppendEncode(nil, record)); !errors.Is(err, c.want) {
-			t.Errorf("%s: got %v, want %v", name, err, c.want)
-		}
-	}
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
 )
 
 // documents returns those that have a value.
@@ -53,9 +52,6 @@ func TestRewrite(t *testing.T) {
 		"as is":            func(s string) string { return s },
 		"CRLF":             encoded(unicode.UTF8),
 		"BOM":              encoded(unicode.UTF8BOM),
-		"UTF-16":           encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)),
-		"UTF-16BE, no BOM": encoded(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)),
-		"UTF-32":           encoded(utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)),
 		"CR":               func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
 		"no final newline": func(s string) string { return strings.TrimSuffix(s, "\n") },
 		"mixed line ends":  func(s string) string { return "# one\r\n---\n" + s },
@@ -234,5 +230,11 @@ func TestManyEditsCostNoMoreThanTheText(t *testing.T) {
 		if ratio := allocations(200) / allocations(20); ratio > 15 {
 			t.Errorf("%s: ten times the edits take %.0f times the allocations", name, ratio)
 		}
+	}
+}
+
+func TestOnlyUTF8IsEdited(t *testing.T) {
+	if _, err := Open([]byte("\xff\xfea\x00:\x00")); err == nil || !strings.Contains(err.Error(), "not in UTF-8") {
+		t.Errorf("got %v for UTF-16", err)
 	}
 }

@@ -1,19 +1,17 @@
 // Package yamledit changes values in YAML and JSON text, and keeps every other
-// byte: comments, quotes, order, indentation, line ends and the encoding.
+// byte: comments, quotes, order, indentation, line ends and byte order marks.
 //
 // Values are as kubectl reads them: maps, slices, strings, int64, float64, bool
 // and nil. Each edit is checked by reading its result, so it is right or refused.
 package yamledit
 
 import (
-	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/text/encoding"
 
 	"github.com/driftd/driftd/pkg/manifest"
 )
@@ -24,28 +22,20 @@ const byteOrderMark = "\ufeff"
 type File struct {
 	// Documents holds all of the text. A separator, or a run of comments, is a document without a value.
 	Documents []*Document
-	encoding  encoding.Encoding // nil for UTF-8
 }
 
 // Open cuts a file as kubectl does. It parses no YAML yet, so a broken document does not hide the others.
 func Open(data []byte) (*File, error) {
-	f, decoded := &File{encoding: manifest.WideEncoding(data)}, data
-	if f.encoding != nil {
-		var err error
-		if decoded, err = f.encoding.NewDecoder().Bytes(data); err != nil {
-			return nil, fmt.Errorf("decode the file: %w", err)
-		}
+	if !utf8.Valid(data) {
+		return nil, errors.New("the file is not in UTF-8: save it in that encoding")
 	}
-	whole := newText(string(decoded), "\n")
+	f, whole := new(File), newText(string(data), "\n")
 	cut, line := 0, 1
 	for _, end := range boundaries(whole.normal) {
 		part := whole.normal[cut:end]
 		last := line + strings.Count(strings.TrimSuffix(part, "\n"), "\n")
 		f.Documents = append(f.Documents, &Document{FirstLine: line, LastLine: last, raw: whole.slice(cut, end), lineEnd: whole.lineEnd})
 		cut, line = end, line+strings.Count(part, "\n")
-	}
-	if !bytes.Equal(f.Bytes(), data) {
-		return nil, errors.New("the file's encoding is damaged: save it as UTF-8")
 	}
 	return f, nil
 }
@@ -56,16 +46,13 @@ func (f *File) Bytes() []byte {
 	for _, d := range f.Documents {
 		data = append(data, d.raw...)
 	}
-	if f.encoding != nil {
-		data, _ = f.encoding.NewEncoder().Bytes(data) // UTF-16 and UTF-32 can encode any text
-	}
 	return data
 }
 
 // boundaries returns the offset at which each document ends.
 func boundaries(text string) []int {
 	var ends []int
-	start, offset := 0, 0
+	start := 0
 	cut := func(end int) {
 		if end > start {
 			for _, inner := range jsonBoundaries(text[start:end]) {
@@ -74,18 +61,11 @@ func boundaries(text string) []int {
 			ends, start = append(ends, end), end
 		}
 	}
-	for line := range strings.Lines(text) {
-		if rest, ok := strings.CutPrefix(line, "---"); ok {
-			if trimmed := strings.TrimSpace(rest); trimmed == "" || trimmed[0] == '#' {
-				cut(offset)
-				cut(offset + len(line))
-			} else if rest[0] == ' ' || rest[0] == '\t' {
-				cut(offset)
-			}
-		}
-		offset += len(line)
+	for section := range manifest.Sections(text) {
+		cut(section.Offset)
+		cut(section.Offset + len(section.Text))
 	}
-	if cut(len(text)); len(ends) == 0 {
+	if len(ends) == 0 {
 		return []int{0}
 	}
 	return ends
