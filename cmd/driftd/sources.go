@@ -80,7 +80,7 @@ func (g *options) newSource(manifests files.Options, c *cluster, how reading) (s
 		sources = append(sources, source.Folder{Loader: loader, Namespace: c.Namespace, Once: !how.watchFiles})
 	}
 	if f.gitOps.enabled {
-		built, err := f.gitOps.newSource(manifests, c, how, g.log)
+		built, err := g.newGitOpsSource(manifests, c, how)
 		if err != nil {
 			return nil, err
 		}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"log/slog"
 
 	"github.com/spf13/pflag"
 
@@ -18,7 +17,7 @@ type gitOpsFlags struct {
 }
 
 func (f *gitOpsFlags) register(flags *pflag.FlagSet) {
-	flags.BoolVar(&f.enabled, "gitops", false, "follow the Flux Kustomizations and Argo CD Applications that the manifests declare")
+	flags.BoolVar(&f.enabled, "gitops", false, "follow the Flux Kustomizations and Argo CD Applications that the manifests declare, or with no PATH those in the cluster")
 	flags.StringArrayVar(&f.repos, "repo", nil, "with --gitops, a checkout of another repository, as `URL=DIR` or URL#REVISION=DIR; may be repeated")
 }
 
@@ -26,15 +25,17 @@ func (f *gitOpsFlags) validate(paths []string) error {
 	switch {
 	case !f.enabled && len(f.repos) > 0:
 		return errors.New("--repo needs --gitops")
-	case f.enabled && len(paths) == 0:
-		return errors.New("--gitops needs the path of the manifests to start from, as in: clusters/production --gitops")
+	case len(f.repos) > 0 && len(paths) == 0:
+		return errors.New("--repo needs the path of the manifests to start from, as in: clusters/production --gitops")
 	}
 	return nil
 }
 
-func (f *gitOpsFlags) newSource(manifests files.Options, c *cluster, how reading, log *slog.Logger) (source.Source, error) {
+func (g *options) newGitOpsSource(manifests files.Options, c *cluster, how reading) (source.Source, error) {
+	f := &g.sources.gitOps
 	return gitops.New(gitops.Options{
-		Paths: manifests.Paths, Repos: f.repos, Overlay: manifests.Overlay, Client: c.Client,
-		Once: !how.watchFiles, NoWrites: !how.watchFiles, Log: log,
+		Paths: manifests.Paths, Repos: f.repos, Overlay: manifests.Overlay,
+		Client: c.Client, Scope: g.sources.scope, Namespace: c.Namespace,
+		Once: !how.watchFiles, Log: g.log,
 	})
 }

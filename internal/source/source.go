@@ -7,6 +7,7 @@ import (
 	"context"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/driftd/driftd/pkg/compare"
@@ -93,6 +94,11 @@ type Policy struct {
 	// Deployed is set if the manifests are the revision that the deployer says it deployed. It is
 	// not set for plain files, nor for a checkout that is at another commit or at an unknown one.
 	Deployed bool
+	// OtherRevision is set if the manifests are known not to be what was deployed, as a checkout at
+	// another commit is not. A difference that shows no sign of an edit then has the cause release.
+	OtherRevision bool
+	// Inventory, if not nil, has the objects that the deployer says it deployed. A cluster-scoped one has no namespace.
+	Inventory sets.Set[object.ID]
 	// Upcoming, if set, has the objects of the newer revisions that are being deployed or
 	// have failed, oldest first. A value from any of them is no edit.
 	Upcoming *manifest.Snapshot
@@ -129,8 +135,8 @@ type HelmRelease struct {
 	Ignore []HelmIgnore
 	// Secrets are the values from Secrets that were substituted into the release's values. They are masked wherever they land.
 	Secrets []string
-	// ReadOnly goes into the release's Policy.
-	ReadOnly string
+	// ReadOnly and HealedBy go into the release's Policy, and Behind into its Application.
+	ReadOnly, HealedBy, Behind string
 }
 
 // HelmIgnore is an entry of a Flux HelmRelease's driftDetection.ignore.

@@ -236,6 +236,9 @@ func (e *evaluation) nextHistory(input compare.Input, result compare.Result, ste
 		history = history.Restore(e.options.Previous(e.id, input.Live))
 	}
 	app := e.declaration.application
+	if app.policy.OtherRevision {
+		history = history.WithOtherRevision(app.policy.Inventory.Has(e.id))
+	}
 	if app.policy.Upcoming == nil {
 		return history
 	}

@@ -120,7 +120,6 @@ func describe(t *testing.T, s *source.Snapshot) string {
 		}
 		line("uncovered", a.Uncovered)
 		line("flag", a.Flag)
-		line("read-only", a.Policy.ReadOnly)
 		for _, r := range a.Policy.Rules {
 			if len(r.Paths) == 0 { // the one with paths is the same for every Application
 				line("ignores", fmt.Sprint(r.Kind, "/", r.Name, " ", r.Fields, r.Managers, " ", r.Source))

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"hash/maphash"
 	"maps"
 	"slices"
 	"sync"
@@ -40,6 +39,7 @@ type cluster struct {
 }
 
 // watchKey is a kind, and a name if the watch is of the objects with that name alone.
+// The name informer.AllNamespaces stands for a watch of the whole cluster.
 type watchKey struct {
 	kind schema.GroupKind
 	name string
@@ -157,18 +157,25 @@ func (c *cluster) discoveryDue() <-chan time.Time {
 	return c.kinds.Due()
 }
 
-// watchKind watches all objects of a kind in the namespaces. It returns nil if the kind is not served.
-func (c *cluster) watchKind(kind schema.GroupKind, namespaces ...string) (*watch, error) {
+// resource finds a kind in the version that the server prefers.
+func (c *cluster) resource(kind schema.GroupKind) (informer.Resource, error) {
 	served, err := c.discover()
 	if err != nil {
-		return nil, err
+		return informer.Resource{}, err
 	}
-	resource, err := served.Preferred(kind)
-	if err != nil {
-		if informer.Reason(err) == informer.ReasonUnknownKind {
-			err = nil
-		}
+	return served.Preferred(kind)
+}
+
+// watchKind watches all objects of a kind in the namespaces. It returns nil if the kind is not served.
+func (c *cluster) watchKind(kind schema.GroupKind, namespaces ...string) (*watch, error) {
+	resource, err := c.resource(kind)
+	switch {
+	case err != nil && informer.Reason(err) == informer.ReasonUnknownKind:
+		return nil, nil
+	case err != nil:
 		return nil, err
+	case namespaces[0] == informer.AllNamespaces: // an identity that is refused goes on with less
+		return c.watch(watchKey{kind, informer.AllNamespaces}, resource, informer.Options{Optional: true}, namespaces...), nil
 	}
 	return c.watch(watchKey{kind: kind}, resource, informer.Options{}, namespaces...), nil
 }
@@ -178,7 +185,7 @@ func (c *cluster) watch(key watchKey, resource informer.Resource, options inform
 	defer c.mu.Unlock()
 	w := c.watches[key]
 	if w == nil {
-		options.Handler = c.newHandler(options.Typed != nil)
+		options.Handler = c.handle
 		w = &watch{Informer: c.client.Start(c.ctx, resource, options), namespaces: map[string]bool{}}
 		c.watches[key] = w
 	}
@@ -200,23 +207,13 @@ func (w *watch) selection() informer.Selection {
 	return selection
 }
 
-// newHandler returns an informer's handler. Controllers write their objects' status all the time, which changes no answer.
-func (c *cluster) newHandler(typed bool) func(informer.Event) {
-	seed, bodies := maphash.MakeSeed(), map[[2]string]uint64{}
-	return func(e informer.Event) {
-		c.eventMu.Lock()
-		defer c.eventMu.Unlock()
-		close(c.event)
-		c.event = make(chan struct{})
-		if key := [2]string{e.Namespace, e.Name}; typed || e.Live == nil {
-			delete(bodies, key)
-		} else if sum := maphash.Bytes(seed, e.Live.Body); bodies[key] != sum || e.Gap || e.Live.Terminating {
-			bodies[key] = sum
-		} else {
-			return
-		}
-		c.changed.Send()
-	}
+// handle is each informer's handler.
+func (c *cluster) handle(informer.Event) {
+	c.eventMu.Lock()
+	defer c.eventMu.Unlock()
+	close(c.event)
+	c.event = make(chan struct{})
+	c.changed.Send()
 }
 
 // await repeats a read after each event, until it has an answer.

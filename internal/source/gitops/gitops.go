@@ -1,5 +1,6 @@
 // Package gitops is the source for --gitops. It follows the Flux Kustomizations
-// and Argo CD Applications that other sources declare, to any depth.
+// and Argo CD Applications that other sources declare, to any depth, or with no
+// paths those that the cluster has. Each is built from its live object's settings.
 //
 // Each update walks the tree of applications from the top. A build records all
 // that it reads, so an update builds only those for which something has changed.
@@ -7,10 +8,13 @@ package gitops
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/source/files"
@@ -29,8 +33,12 @@ type Options struct {
 	Client *informer.Client
 	// Once builds everything once, and watches no files.
 	Once bool
-	// NoWrites promises that nothing will be repaired. That saves reading from the cluster what is suspended.
-	NoWrites bool
+	// Namespace is listed in place of the whole cluster, by an identity that may not list that.
+	Namespace string
+	// Scope applies if there are no Paths.
+	Scope source.Scope
+	// SkipArgoCD leaves Argo CD's Applications to another source.
+	SkipArgoCD bool
 	// Overlay has content to read in place of files, as [files.Options.Overlay] does.
 	Overlay map[string][]byte
 	// Log gets a debug line for each build. It may be nil.
@@ -48,6 +56,9 @@ type Source struct {
 
 // New reads nothing yet. It fails only for a bad option.
 func New(o Options) (*Source, error) {
+	if len(o.Paths) == 0 && o.Client == nil {
+		return nil, errors.New("--gitops needs a cluster, or the path of the manifests to start from")
+	}
 	repositories, err := repository.NewConfig(o.Paths, o.Repos)
 	if err != nil {
 		return nil, err
@@ -75,7 +86,8 @@ func (s *Source) Run(ctx context.Context, publish func(*source.Snapshot)) {
 	defer cluster.stop()
 	u := &updater{
 		options: s.options, repositories: s.repositories,
-		applications: map[object.ID]*application{}, made: map[object.ID][]*build.Declared{}, secrets: map[object.ID][]string{},
+		applications: map[object.ID]*application{}, made: map[object.ID][]*build.Declared{},
+		listings: map[schema.GroupKind]listing{},
 	}
 	if s.options.Client != nil {
 		u.cluster = cluster

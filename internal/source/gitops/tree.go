@@ -44,10 +44,10 @@ type node struct {
 	endless bool
 }
 
-func (n *node) name() string { return applicationName(controllers[n.ID.GroupKind()].tool, n.ID) }
+func (n *node) name() string { return nameOf(n.ID) }
 
-func applicationName(tool string, id object.ID) string {
-	return tool + ":" + id.Namespace + "/" + id.Name
+func newTree() *tree {
+	return &tree{byID: map[object.ID]*node{}, declared: map[schema.GroupKind][]*build.Declared{}, setErrors: map[object.ID]error{}}
 }
 
 // lineage returns n and the applications above it, from the top down.
@@ -60,11 +60,17 @@ func (n *node) lineage() (nodes []*node) {
 }
 
 func (u *updater) walk(ctx context.Context, roots []*build.Declared) *tree {
-	t := &tree{byID: map[object.ID]*node{}, declared: map[schema.GroupKind][]*build.Declared{}, setErrors: map[object.ID]error{}}
+	if u.fromCluster() {
+		return u.walkListings()
+	}
+	t := newTree()
 	visit := func(parent *node, objects []*build.Declared) {
 		for _, d := range objects {
 			kind := d.ID.GroupKind()
 			t.declared[kind] = append(t.declared[kind], d)
+			if kind.Group == argocd.Application.Group && u.options.SkipArgoCD {
+				continue
+			}
 			if _, isApplication := controllers[kind]; isApplication {
 				t.add(parent, d)
 			} else if kind == argocd.ApplicationSet && u.cluster != nil {

@@ -21,15 +21,16 @@ import (
 
 // controller is how one kind of application is followed.
 type controller struct {
-	// tool starts the names of its applications.
-	tool     string
-	build    build.Builder
-	readOnly func(id object.ID, json []byte) string
+	// build builds it from checkouts, and buildLive where there are no paths.
+	build, buildLive build.Builder
+	observe          build.Observer
+	// reads, if set, returns the other live objects that observe will ask for.
+	reads func(*build.Declared) []object.ID
 }
 
 var controllers = map[schema.GroupKind]controller{
-	flux.Kustomization: {"flux", flux.Build, flux.ReadOnly},
-	argocd.Application: {"argocd", argocd.Build, argocd.ReadOnly},
+	flux.Kustomization: {build: flux.Build, buildLive: flux.Build, observe: flux.Observe, reads: flux.Sources},
+	argocd.Application: {build: argocd.Build, buildLive: argocd.NeedsServer, observe: argocd.Observe},
 }
 
 // updater holds the applications from one update to the next. It is for one goroutine.
@@ -39,14 +40,16 @@ type updater struct {
 	cluster      *cluster // nil if there is none
 	applications map[object.ID]*application
 	// made has the Applications of each ApplicationSet, as they were last listed.
-	made map[object.ID][]*build.Declared
-	// secrets has what must be hidden in the objects of each HelmRelease.
-	secrets map[object.ID][]string
+	made     map[object.ID][]*build.Declared
+	releases map[object.ID]*release
+	// listings has the live applications and HelmReleases, if there are no paths.
+	listings map[schema.GroupKind]listing
 }
 
 // application is the latest build of a Kustomization or an Application.
 type application struct {
-	// declared is what was built, and record is what that read. Both are nil if its files have changed since.
+	observed observation
+	// declared is what was built, or nil if its files have changed since. Record is what the build read.
 	declared *build.Declared
 	record   *build.Context
 	// result has the last good objects if the build failed, and objects are the same ones as declarations.
@@ -64,8 +67,8 @@ const maxRounds = 2 * maxDepth
 // update builds what is out of date, a level of the tree at a time, until nothing is.
 func (u *updater) update(ctx context.Context, upstream *source.Snapshot, changed []*files.Inputs) *source.Snapshot {
 	for _, a := range u.applications {
-		if a.record != nil && slices.ContainsFunc(a.record.Folders(), func(f *build.Folder) bool { return slices.Contains(changed, f.Inputs) }) {
-			a.declared, a.record = nil, nil
+		if slices.ContainsFunc(a.folders(), func(f *build.Folder) bool { return slices.Contains(changed, f.Inputs) }) {
+			a.declared = nil
 		}
 	}
 	var roots []*build.Declared
@@ -80,10 +83,14 @@ func (u *updater) update(ctx context.Context, upstream *source.Snapshot, changed
 	if u.cluster != nil {
 		env.Cluster = u.cluster
 	}
+	if u.fromCluster() {
+		u.listAll(ctx)
+	}
 	start, builds := time.Now(), 0
 	for round := 1; ; round++ {
 		t := u.walk(ctx, roots)
 		env.Declared = t.declared
+		u.observe(ctx, env, t)
 		built := u.buildOutdated(ctx, env, t.nodes)
 		if builds += len(built); len(built) > 0 && round < maxRounds && ctx.Err() == nil {
 			continue
@@ -92,7 +99,9 @@ func (u *updater) update(ctx context.Context, upstream *source.Snapshot, changed
 			n.err = n.Errorf(build.ReasonCycle, nil, "%s: what it is built from changes with each build", n.ID)
 		}
 		maps.DeleteFunc(u.applications, func(id object.ID, _ *application) bool { return t.byID[id] == nil })
-		t.findDependencyCycles()
+		if !u.fromCluster() { // there, Flux reports them itself
+			t.findDependencyCycles()
+		}
 		if builds > 0 {
 			u.options.Log.Debug("applications are up to date", "builds", builds, "took", time.Since(start))
 		}
@@ -106,17 +115,13 @@ func (u *updater) buildOutdated(ctx context.Context, env *build.Environment, nod
 	builds.SetLimit(runtime.GOMAXPROCS(0) + 1) // one may be waiting for the cluster
 	for _, n := range nodes {
 		a := u.applications[n.ID]
-		if a == nil {
-			a = &application{result: build.NewResult(n.ID.Namespace)}
-			u.applications[n.ID] = a
-		}
-		if n.endless || n.Equal(a.declared) && a.record.Current(ctx, env) {
+		if n.endless || a.observed.settings.Equal(a.declared) && a.record.Current(ctx, env) {
 			continue
 		}
 		built = append(built, n)
 		builds.Go(func() error {
 			start := time.Now()
-			a.build(ctx, env, n.Declared)
+			a.build(ctx, env, u.builderOf(n.ID))
 			u.options.Log.Debug("built", "application", n.name(), "objects", len(a.objects), "took", time.Since(start))
 			return nil
 		})
@@ -125,8 +130,32 @@ func (u *updater) buildOutdated(ctx context.Context, env *build.Environment, nod
 	return built
 }
 
-func (a *application) build(ctx context.Context, env *build.Environment, d *build.Declared) {
-	result, record := build.Run(ctx, env, d, controllers[d.ID.GroupKind()].build)
+func (u *updater) builderOf(id object.ID) build.Builder {
+	if u.fromCluster() {
+		return controllers[id.GroupKind()].buildLive
+	}
+	return controllers[id.GroupKind()].build
+}
+
+// folders returns the checkouts that the latest build read.
+func (a *application) folders() []*build.Folder {
+	if a.record == nil {
+		return nil
+	}
+	return a.record.Folders()
+}
+
+// redact hides, in a message of the deployer's, the values from Secrets that the application is built with.
+func (a *application) redact(message string) string {
+	if a.record == nil || message == "" {
+		return message
+	}
+	return a.record.Redact(message)
+}
+
+func (a *application) build(ctx context.Context, env *build.Environment, builder build.Builder) {
+	d := a.observed.settings
+	result, record := build.Run(ctx, env, d, builder)
 	a.declared, a.record, a.result, a.objects = d, record, result.After(a.good), nil
 	for _, o := range a.result.Manifests.Objects {
 		a.objects = append(a.objects, &build.Declared{Object: o, ID: build.IDOf(o, a.result.Namespace), Sensitive: a.result.Sensitive[build.IDOf(o, "")]})
@@ -136,10 +165,8 @@ func (a *application) build(ctx context.Context, env *build.Environment, d *buil
 // inputs returns the records of all files that were read, in a fixed order.
 func (u *updater) inputs() (inputs []*files.Inputs) {
 	for _, id := range slices.SortedFunc(maps.Keys(u.applications), object.ID.Compare) {
-		if record := u.applications[id].record; record != nil {
-			for _, folder := range record.Folders() {
-				inputs = append(inputs, folder.Inputs)
-			}
+		for _, folder := range u.applications[id].folders() {
+			inputs = append(inputs, folder.Inputs)
 		}
 	}
 	return inputs

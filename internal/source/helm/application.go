@@ -40,11 +40,12 @@ func (f *follower) newApplication(id releaseID, in applicationInput) *source.App
 		policy.ConfinedTo = id.namespace
 	}
 	a := &source.Application{Name: id.application(), Manifests: &manifest.Snapshot{}, Policy: policy, Uncovered: in.absent}
+	a.Behind = in.terms.Behind
 	if r := in.release; r != nil {
 		a.Manifests, a.Uncovered = without(r.manifests, in.outranked), r.uncovered
 		policy.Namespace, policy.Upcoming, policy.Deployed = r.namespace, r.upcoming, true
 		policy.Current = isCurrent(f.metadata, r.storage, id, r.versions)
-		policy.ReadOnly = cmp.Or(in.terms.ReadOnly, r.readOnly)
+		policy.ReadOnly, policy.HealedBy = cmp.Or(in.terms.ReadOnly, r.readOnly), in.terms.HealedBy
 	}
 	if in.terms.Origin != "" {
 		var err error

@@ -3,7 +3,6 @@ package helm
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -122,16 +121,7 @@ func (w *fluxWatch) list(namespaces sets.Set[string]) (installs map[installer]so
 
 // parseLive returns the zero value for a HelmRelease that installs nothing in this cluster.
 func parseLive(live *object.Live) source.HelmRelease {
-	var body struct {
-		Metadata map[string]any  `json:"metadata"`
-		Spec     json.RawMessage `json:"spec"`
-	}
-	if json.Unmarshal(live.Body, &body) != nil {
-		return source.HelmRelease{}
-	}
-	body.Metadata = map[string]any{"name": live.Name}
-	data, _ := json.Marshal(body) // it was just read
-	terms, err := fluxrelease.Parse(data, live.Namespace)
+	terms, err := fluxrelease.ParseLive(live)
 	if err != nil {
 		return source.HelmRelease{}
 	}

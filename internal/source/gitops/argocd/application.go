@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -138,31 +137,6 @@ func (b *builder) dropRepeated() {
 	b.result.Manifests.Objects = slices.DeleteFunc(b.result.Manifests.Objects, func(o *manifest.Object) bool {
 		return last[build.IDOf(o, b.result.Namespace)] != o
 	})
-}
-
-// ReadOnly says why the objects of an Application, declared or live, must not be written, or returns "".
-func ReadOnly(id object.ID, json []byte) string {
-	var a struct {
-		Metadata struct {
-			Annotations map[string]string `json:"annotations"`
-		} `json:"metadata"`
-		Spec struct {
-			SyncPolicy struct {
-				Automated struct {
-					Enabled  *bool `json:"enabled"`
-					SelfHeal bool  `json:"selfHeal"`
-				} `json:"automated"`
-			} `json:"syncPolicy"`
-		} `json:"spec"`
-	}
-	_ = build.Decode(json, &a) // a value of the wrong type spoils only itself
-	switch automated := a.Spec.SyncPolicy.Automated; {
-	case a.Metadata.Annotations["argocd.argoproj.io/skip-reconcile"] == "true":
-		return fmt.Sprintf("the Argo CD %s is suspended by skip-reconcile", id)
-	case automated.SelfHeal && (automated.Enabled == nil || *automated.Enabled):
-		return fmt.Sprintf("the Argo CD %s has selfHeal, so Argo CD repairs it", id)
-	}
-	return ""
 }
 
 // MadeBy returns those of a namespace's live Applications that an ApplicationSet has made. Their source is the set's.

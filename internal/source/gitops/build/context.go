@@ -42,11 +42,15 @@ type Environment struct {
 	// Cluster is nil if there is none.
 	Cluster Cluster
 	Overlay map[string][]byte
+	// Status has that of each application.
+	Status map[object.ID]*Status
 }
 
 // Context serves one build, and records what that reads so that it can tell when the build is out of date.
 type Context struct {
-	env     *Environment
+	env *Environment
+	// id is the application's.
+	id      object.ID
 	folders []*Folder
 	// checks each repeat one read, and report whether the answer is the same.
 	checks []func(context.Context, *Environment) bool
@@ -67,7 +71,7 @@ type Builder func(context.Context, *Context, *Declared) *Result
 
 // Run builds an application. The Context that it returns has the record of what was read.
 func Run(ctx context.Context, env *Environment, d *Declared, builder Builder) (*Result, *Context) {
-	c := &Context{env: env, secrets: slices.Clone(d.Secrets)}
+	c := &Context{env: env, id: d.ID, secrets: slices.Clone(d.Secrets)}
 	r := c.run(ctx, d, builder)
 	r.redact(c.secrets)
 	c.env = nil
@@ -106,7 +110,7 @@ func record[T any](ctx context.Context, c *Context, read func(context.Context, *
 // Checkout opens the checkout that stands for a URL at a revision. If none does, the error is an *Uncovered.
 func (c *Context) Checkout(ctx context.Context, url, revision string) (*Folder, error) {
 	dir, err := record(ctx, c, func(_ context.Context, env *Environment) (string, error) {
-		return env.Repositories.Find(url, revision)
+		return env.Repositories.Find(url, revision, env.Status[c.id].Commits)
 	}, func(a, b string) bool { return a == b })
 	switch shown := c.ShowURL(url); {
 	case errors.Is(err, repository.ErrOtherRevision):
@@ -123,6 +127,12 @@ func (c *Context) Checkout(ctx context.Context, url, revision string) (*Folder, 
 	c.folders = append(c.folders, f)
 	return f, nil
 }
+
+// Hide keeps values from Secrets out of the application's messages.
+func (c *Context) Hide(secrets ...string) { c.secrets = append(c.secrets, secrets...) }
+
+// Redact returns a message without the values from Secrets that the build has met.
+func (c *Context) Redact(message string) string { return secret.Redact(message, c.secrets) }
 
 // ShowURL returns a URL fit for a message.
 func (c *Context) ShowURL(url string) string {

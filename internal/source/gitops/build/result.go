@@ -163,6 +163,27 @@ func (r *Result) redact(secrets []string) {
 	}
 }
 
+// Excused returns the result of a build of something other than what was deployed. A fault
+// in its files says nothing of the cluster, so it is no error, and leaves the application uncovered.
+func (r *Result) Excused(difference string) *Result {
+	next, manifests := *r, *r.Manifests
+	next.Manifests, next.Uncovered, manifests.Errors = &manifests, slices.Clone(r.Uncovered), nil
+	for _, err := range r.Manifests.Errors {
+		if isInFiles(err) {
+			next.uncover(&Uncovered{Reason: fmt.Sprintf("%s: %v", difference, err)})
+		} else {
+			manifests.Errors = append(manifests.Errors, err)
+		}
+	}
+	return &next
+}
+
+func isInFiles(err *manifest.Error) bool {
+	return slices.Contains([]string{
+		ReasonInvalid, ReasonVariable, ReasonChart, manifest.ReasonKustomize, manifest.ReasonSyntax, manifest.ReasonInvalid,
+	}, err.Reason)
+}
+
 // After returns r as the successor of previous, which may be nil. If r has
 // errors, previous's objects stay in force, and so do the terms they are compared on.
 func (r *Result) After(previous *Result) *Result {

@@ -17,7 +17,10 @@ import (
 	"github.com/driftd/driftd/pkg/object"
 )
 
-const sourceGroup = "source.toolkit.fluxcd.io"
+const (
+	sourceGroup   = "source.toolkit.fluxcd.io"
+	gitRepository = "GitRepository"
+)
 
 // The kinds that say what Flux deploys.
 var (
@@ -57,6 +60,11 @@ type reference struct {
 	Kind      string `json:"kind"`
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
+}
+
+// id returns the source that an object in namespace refers to.
+func (r reference) id(namespace string) object.ID {
+	return object.ID{Group: sourceGroup, Kind: r.Kind, Namespace: cmp.Or(r.Namespace, namespace), Name: r.Name}
 }
 
 type patch struct {
@@ -134,17 +142,11 @@ func (b *builder) inheritedSecrets() []string {
 	return nil
 }
 
-// ReadOnly says why the objects of a Kustomization, declared or live, must not be written, or returns "".
-func ReadOnly(id object.ID, json []byte) string {
-	var k struct {
-		Spec struct {
-			Suspend bool `json:"suspend"`
-		} `json:"spec"`
-	}
-	if build.Decode(json, &k) == nil && k.Spec.Suspend {
-		return fmt.Sprintf("the Flux %s is suspended", id)
-	}
-	return ""
+// Sources returns the source that a Kustomization is built from.
+func Sources(d *build.Declared) []object.ID {
+	var k kustomization
+	_ = d.Decode(&k) // its build reports the error
+	return []object.ID{k.Spec.SourceRef.id(d.ID.Namespace)}
 }
 
 // DependsOn returns the Kustomizations that d waits for.

@@ -55,7 +55,7 @@ type artifact struct {
 
 // open returns the files of the source that an object in namespace refers to.
 func (b *builder) open(ctx context.Context, ref reference, namespace string, depth int) (*artifact, error) {
-	id := object.ID{Group: sourceGroup, Kind: ref.Kind, Namespace: cmp.Or(ref.Namespace, namespace), Name: ref.Name}
+	id := ref.id(namespace)
 	switch {
 	case ref.Kind == "" || ref.Name == "":
 		return nil, errors.New("the reference to its source needs a kind and a name")
@@ -78,7 +78,7 @@ func (b *builder) open(ctx context.Context, ref reference, namespace string, dep
 	revision := cmp.Or(s.Ref.Commit, s.Ref.Digest, s.Ref.Name, s.Ref.SemVer, s.Ref.Tag, s.Ref.Branch)
 	url := cmp.Or(s.URL, path.Join(s.Endpoint, s.BucketName))
 	folder, err := b.Checkout(ctx, url, revision)
-	if err != nil && id.Kind != "GitRepository" { // an image's tag is not one that git would know
+	if err != nil && id.Kind != gitRepository { // an image's tag is not one that git would know
 		folder, err = b.Checkout(ctx, url, "")
 	}
 	if err != nil && id.Name == repository.FluxSystem {
@@ -111,25 +111,26 @@ func (b *builder) open(ctx context.Context, ref reference, namespace string, dep
 	return all.artifact(), nil
 }
 
-// find decodes a source as it is declared, or else as it is in the cluster. Flux's own needs no cluster.
+// find decodes a source as it is in the cluster, or else as it is declared. Flux's own needs neither.
 func (b *builder) find(ctx context.Context, id object.ID, into any) (bool, error) {
+	live, err := b.Live(ctx, id)
+	if live != nil {
+		if err := build.Decode(live, into); err != nil {
+			return false, fmt.Errorf("its source, the %s: %w", id, err)
+		}
+		return true, nil
+	}
 	if d := b.Declared(ctx, id); d != nil {
 		return true, d.Decode(into)
 	}
-	if id.Name == repository.FluxSystem {
-		return false, nil
+	if err != nil && id.Name != repository.FluxSystem {
+		return false, b.unreadableSource(id, err)
 	}
-	live, err := b.Live(ctx, id)
-	if err != nil {
-		return false, b.declared.Errorf(informer.Reason(err), []string{"spec", "sourceRef"}, "%s: read its source, the %s: %w", b.declared.ID, id, err)
-	}
-	if live == nil {
-		return false, nil
-	}
-	if err := build.Decode(live, into); err != nil {
-		return false, fmt.Errorf("its source, the %s: %w", id, err)
-	}
-	return true, nil
+	return false, nil
+}
+
+func (b *builder) unreadableSource(id object.ID, err error) error {
+	return b.declared.Errorf(informer.Reason(err), []string{"spec", "sourceRef"}, "%s: read its source, the %s: %w", b.declared.ID, id, err)
 }
 
 // omits reports whether source-controller would leave a file out of the artifact.

@@ -80,6 +80,11 @@ func (b *builder) variables(ctx context.Context) (*variables, error) {
 			return nil, d.Errorf(build.ReasonVariable, []string{"spec", "postBuild"}, "%s: %q is not a valid name for a variable", d.ID, name)
 		}
 	}
+	for _, variable := range v.values {
+		if variable.secret {
+			b.Hide(variable.value) // Flux's own messages may quote it
+		}
+	}
 	if len(v.values) == 0 && p.Strategy != "Always" && len(v.unknown) == 0 {
 		return nil, nil
 	}

@@ -139,7 +139,8 @@ func guessRoot(folder string, landmarks []string) string {
 }
 
 // Find returns the folder that stands for a URL at a revision: a branch, a tag, a commit, or "" for any.
-func (s *Set) Find(url, revision string) (dir string, err error) {
+// A checkout that is at one of the deployed commits stands for it, whatever its branch.
+func (s *Set) Find(url, revision string, deployed []string) (dir string, err error) {
 	url, err = normalizeURL(url), ErrOtherRepository
 	for _, c := range s.checkouts {
 		if c.revision != "" && c.revision == revision && slices.Contains(c.urls, url) {
@@ -150,7 +151,7 @@ func (s *Set) Find(url, revision string) (dir string, err error) {
 		if !slices.Contains(c.urls, url) {
 			continue
 		}
-		if c.revision == "" && c.git.isAt(revision) {
+		if c.revision == "" && (c.git.isAt(revision) || slices.Contains(deployed, c.git.commit)) {
 			return c.dir, nil
 		}
 		err = ErrOtherRevision

@@ -76,7 +76,7 @@ func TestFind(t *testing.T) {
 		{url + "-two", "", "", ErrOtherRepository},
 		{"https://git.example/lib", "", "", ErrOtherRepository},
 	} {
-		if got, err := s.Find(c.url, c.revision); got != c.dir || !errors.Is(err, c.err) {
+		if got, err := s.Find(c.url, c.revision, nil); got != c.dir || !errors.Is(err, c.err) {
 			t.Errorf("%s at %q: got %q, %v; want %q, %v", c.url, c.revision, got, err, c.dir, c.err)
 		}
 	}
@@ -88,7 +88,7 @@ func TestFind(t *testing.T) {
 func TestWithoutGitTheRootIsWhereThePathsExist(t *testing.T) {
 	dir := writeFiles(t, map[string]string{"apps/a.yaml": "", "infra/a.yaml": "", "clusters/prod/apps/a.yaml": ""})
 	s := read(t, []string{filepath.Join(dir, "clusters/prod")}, nil, "apps", "infra", "../..", "etc")
-	if got, err := s.Find(FluxSystem, ""); got != dir {
+	if got, err := s.Find(FluxSystem, "", nil); got != dir {
 		t.Errorf("got %q, %v; want %q", got, err, dir)
 	}
 }

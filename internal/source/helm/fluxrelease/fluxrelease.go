@@ -11,6 +11,8 @@ import (
 	"fmt"
 
 	"github.com/driftd/driftd/internal/source"
+	"github.com/driftd/driftd/internal/source/gitops/flux/state"
+	"github.com/driftd/driftd/pkg/object"
 )
 
 // The API group and the kind of a HelmRelease.
@@ -32,7 +34,6 @@ type helmRelease struct {
 		TargetNamespace  string    `json:"targetNamespace"`
 		StorageNamespace string    `json:"storageNamespace"`
 		KubeConfig       *struct{} `json:"kubeConfig"`
-		Suspend          bool      `json:"suspend"`
 		DriftDetection   struct {
 			Mode   string              `json:"mode"`
 			Ignore []source.HelmIgnore `json:"ignore"`
@@ -44,12 +45,50 @@ type helmRelease struct {
 // namespace. With ErrOtherCluster, it still returns the release's name.
 func Parse(data []byte, defaultNamespace string) (source.HelmRelease, error) {
 	var h helmRelease
-	if err := json.Unmarshal(data, &h); err != nil {
-		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-			return source.HelmRelease{}, fmt.Errorf("%s has the wrong type", wrong.Field)
-		}
-		return source.HelmRelease{}, errors.New("it is not valid JSON")
+	if err := h.decode(data); err != nil {
+		return source.HelmRelease{}, err
 	}
+	return h.terms(defaultNamespace)
+}
+
+// ParseLive is Parse for a live HelmRelease, whose status says whether Flux is at work, held or behind.
+func ParseLive(live *object.Live) (source.HelmRelease, error) {
+	var h helmRelease
+	if err := h.decode(live.Body); err != nil {
+		return source.HelmRelease{}, err
+	}
+	h.Metadata.Name = live.Name
+	release, err := h.terms(live.Namespace)
+	now := state.Of(live)
+	release.ReadOnly = now.Hold(object.ID{Group: Group, Kind: Kind, Namespace: live.Namespace, Name: live.Name})
+	release.Behind = behind(now)
+	return release, err
+}
+
+// behind says why the release does not have the HelmRelease's latest chart and values, or returns "".
+func behind(now state.State) string {
+	switch released := now.Condition("Released"); {
+	case released.False():
+		return released.String()
+	case now.Condition("Remediated").True():
+		return now.Condition("Remediated").String()
+	case now.Ready().False() && now.ObservedGeneration < now.Generation:
+		return now.Ready().String()
+	}
+	return ""
+}
+
+func (h *helmRelease) decode(data []byte) error {
+	err := json.Unmarshal(data, h)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("%s has the wrong type", wrong.Field)
+	} else if err != nil {
+		return errors.New("it is not valid JSON")
+	}
+	return nil
+}
+
+func (h *helmRelease) terms(defaultNamespace string) (source.HelmRelease, error) {
 	namespace := cmp.Or(h.Metadata.Namespace, defaultNamespace)
 	origin := Kind + " " + namespace + "/" + h.Metadata.Name
 	release := source.HelmRelease{
@@ -58,13 +97,11 @@ func Parse(data []byte, defaultNamespace string) (source.HelmRelease, error) {
 		Origin:    origin,
 		Ignore:    h.Spec.DriftDetection.Ignore,
 	}
-	switch {
-	case h.Spec.KubeConfig != nil:
+	if h.Spec.DriftDetection.Mode == "enabled" {
+		release.HealedBy = "Flux's drift correction"
+	}
+	if h.Spec.KubeConfig != nil {
 		return release, ErrOtherCluster
-	case h.Spec.Suspend:
-		release.ReadOnly = "the " + origin + " is suspended"
-	case h.Spec.DriftDetection.Mode == "enabled":
-		release.ReadOnly = "Flux corrects drift in the " + origin + " by itself"
 	}
 	return release, nil
 }

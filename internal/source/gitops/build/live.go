@@ -1,0 +1,63 @@
+package build
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+
+	"github.com/driftd/driftd/internal/secret"
+	"github.com/driftd/driftd/pkg/manifest"
+	"github.com/driftd/driftd/pkg/object"
+)
+
+// sopsPrefix starts each value that SOPS has encrypted.
+const sopsPrefix = "ENC["
+
+// FromLive returns a live object's settings as a declaration, for one that no file is known to declare.
+func FromLive(apiVersion string, id object.ID, live *object.Live, source manifest.Source) *Declared {
+	o := &manifest.Object{APIVersion: apiVersion, Kind: id.Kind, Namespace: id.Namespace, Name: id.Name, Source: source}
+	o.JSON = settingsOf(apiVersion, id, live)
+	return &Declared{Object: o, ID: id}
+}
+
+// WithSettingsOf returns d with a live object's spec in place of its own. Errors still point to d's lines.
+func (d *Declared) WithSettingsOf(live *object.Live) *Declared {
+	next := FromLive(d.APIVersion, d.ID, live, d.Source)
+	if located, err := d.WithJSON(next.JSON); err == nil {
+		next.Object = located
+	}
+	if d.HasSecrets() {
+		found := Sensitive{Fields: append(secret.Find(next.JSON, d.Secrets), d.encryptedFields()...)}
+		next.Sensitive = d.union(found)
+	}
+	return next
+}
+
+// HasSecrets reports whether the live object holds values that must be hidden.
+func (d *Declared) HasSecrets() bool {
+	return len(d.Fields) > 0 || bytes.Contains(d.JSON, []byte(sopsPrefix))
+}
+
+// encryptedFields returns the fields that the live object has in the clear, though its file does not.
+func (d *Declared) encryptedFields() [][]string {
+	content, _ := object.Decode(d.JSON) // it was parsed when it was declared
+	return secret.Fields(content, func(text string) bool { return strings.HasPrefix(text, sopsPrefix) })
+}
+
+// settingsOf leaves out the labels and annotations, which change with each request to reconcile.
+func settingsOf(apiVersion string, id object.ID, live *object.Live) []byte {
+	var settings struct {
+		APIVersion string `json:"apiVersion"`
+		Kind       string `json:"kind"`
+		Metadata   struct {
+			Name      string `json:"name"`
+			Namespace string `json:"namespace"`
+		} `json:"metadata"`
+		Spec json.RawMessage `json:"spec,omitempty"`
+	}
+	_ = Decode(live.Body, &settings) // the API server has validated it
+	settings.APIVersion, settings.Kind = apiVersion, id.Kind
+	settings.Metadata.Namespace, settings.Metadata.Name = id.Namespace, id.Name
+	data, _ := json.Marshal(settings) // it has just been read as JSON
+	return data
+}

@@ -1,0 +1,73 @@
+package build
+
+import (
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/driftd/driftd/pkg/object"
+)
+
+// Status is what a live Kustomization or Application says of its deployment. It is never modified.
+type Status struct {
+	// Revision is the one that was deployed, in the deployer's own words. It is empty if none was.
+	Revision string
+	// Commits are the git commits that were deployed, one for each source that has one.
+	Commits []string
+	// Unapplied is set if the object's settings are newer than what was deployed.
+	Unapplied bool
+	// Deploying is set while the deployer may be writing something other than Revision.
+	Deploying bool
+	// Elsewhere is set if it deploys to another cluster.
+	Elsewhere bool
+	// ReadOnly, HealedBy and Inventory go into the source.Policy, and Behind into the source.Application.
+	ReadOnly, HealedBy, Behind string
+	Inventory                  sets.Set[object.ID]
+}
+
+// Observer reads the status of a live application. It may read other objects through the Context.
+type Observer func(ctx context.Context, c *Context, id object.ID, live *object.Live) Status
+
+// Observe runs an Observer. The Context that it returns has the record of what else was read.
+func Observe(ctx context.Context, env *Environment, id object.ID, live *object.Live, observer Observer) (Status, *Context) {
+	c := &Context{env: env, id: id}
+	status := observer(ctx, c, id, live)
+	c.env = nil
+	return status, c
+}
+
+// LiveWithStatus returns a live object, or nil. Any change to it puts the record out of date, so it suits an Observer.
+func (c *Context) LiveWithStatus(ctx context.Context, id object.ID) (*object.Live, error) {
+	if !c.HasCluster() {
+		return nil, nil
+	}
+	return record(ctx, c, func(ctx context.Context, env *Environment) (*object.Live, error) {
+		return env.Cluster.Get(ctx, id)
+	}, func(a, b *object.Live) bool { return a == b })
+}
+
+// Match says how the checkouts of a build stand to the commits that were deployed.
+type Match int
+
+// The ways in which checkouts match.
+const (
+	MatchUnknown Match = iota
+	MatchSame
+	MatchOther
+)
+
+// Match compares the commits that were deployed with those of the checkouts, of which an unknown one is "".
+func (s Status) Match(checkouts []string) Match {
+	notDeployed := func(commit string) bool { return !slices.Contains(s.Commits, commit) }
+	notCheckedOut := func(commit string) bool { return !slices.Contains(checkouts, commit) }
+	switch {
+	case len(checkouts) == 0:
+		return MatchUnknown
+	case !slices.ContainsFunc(checkouts, notDeployed):
+		return MatchSame
+	case !slices.Contains(checkouts, "") && slices.ContainsFunc(s.Commits, notCheckedOut):
+		return MatchOther
+	}
+	return MatchUnknown // such as an included repository, whose commit Flux does not record
+}

@@ -1,0 +1,138 @@
+package gitops
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/driftd/driftd/internal/source"
+	"github.com/driftd/driftd/internal/source/gitops/argocd"
+	"github.com/driftd/driftd/internal/source/gitops/build"
+	"github.com/driftd/driftd/internal/source/gitops/flux"
+	"github.com/driftd/driftd/pkg/informer"
+	"github.com/driftd/driftd/pkg/manifest"
+	"github.com/driftd/driftd/pkg/object"
+)
+
+// listing is the live objects of one kind. While err is set, they are the last that were seen.
+type listing struct {
+	objects map[object.ID]listed
+	err     error
+	// partial is set if only Options.Namespace may be listed.
+	partial bool
+}
+
+type listed struct {
+	live     *object.Live
+	declared *build.Declared
+}
+
+// fromCluster reports whether the applications are those in the cluster, and not those that files declare.
+func (u *updater) fromCluster() bool { return len(u.options.Paths) == 0 }
+
+func (u *updater) listedKinds() []schema.GroupKind {
+	if u.options.SkipArgoCD {
+		return []schema.GroupKind{flux.Kustomization, flux.HelmRelease}
+	}
+	return []schema.GroupKind{flux.Kustomization, flux.HelmRelease, argocd.Application}
+}
+
+// listAll reads the live applications and HelmReleases.
+func (u *updater) listAll(ctx context.Context) {
+	for _, kind := range u.listedKinds() {
+		old := u.listings[kind]
+		objects, err := u.cluster.list(ctx, kind, informer.AllNamespaces)
+		partial := apierrors.IsForbidden(err) && (old.partial || len(old.objects) == 0)
+		if partial {
+			objects, err = u.cluster.list(ctx, kind, u.options.Namespace)
+		}
+		next := listing{objects: old.objects, err: err, partial: partial}
+		if err == nil {
+			next.objects = u.declare(kind, objects, old.objects)
+		}
+		u.listings[kind] = next
+	}
+}
+
+func (u *updater) declare(kind schema.GroupKind, objects []*object.Live, old map[object.ID]listed) map[object.ID]listed {
+	resource, _ := u.cluster.resource(kind) // it has just been listed
+	all := make(map[object.ID]listed, len(objects))
+	for _, live := range objects {
+		id := build.NewID(kind, live.Namespace, live.Name)
+		entry := old[id]
+		if entry.live != live {
+			entry = listed{live, build.FromLive(resource.GroupVersion().String(), id, live, manifest.Source{File: nameOf(id)})}
+		}
+		all[id] = entry
+	}
+	return all
+}
+
+// walkListings returns a flat tree of the live applications.
+func (u *updater) walkListings() *tree {
+	t := newTree()
+	for _, kind := range u.listedKinds() {
+		objects := u.listings[kind].objects
+		for _, id := range slices.SortedFunc(maps.Keys(objects), object.ID.Compare) {
+			d := objects[id].declared
+			t.declared[kind] = append(t.declared[kind], d)
+			if _, isApplication := controllers[kind]; isApplication {
+				t.byID[id] = &node{Declared: d}
+				t.nodes = append(t.nodes, t.byID[id])
+			}
+		}
+	}
+	for _, n := range t.nodes {
+		if a := u.applications[n.ID]; a != nil {
+			t.addBuilt(a.objects)
+		}
+	}
+	return t
+}
+
+// addBuilt notes what a live application builds. Only that tells which settings of another came from a Secret.
+func (t *tree) addBuilt(objects []*build.Declared) {
+	for _, d := range objects {
+		kind := d.ID.GroupKind()
+		t.declared[kind] = append(t.declared[kind], d)
+		if n := t.byID[d.ID]; n != nil && d.HasSecrets() {
+			n.Declared = d
+		}
+	}
+}
+
+// isOutOfScope reports whether an inventory shows that an application deploys nothing to the namespace that was asked for.
+func (u *updater) isOutOfScope(inventory sets.Set[object.ID]) bool {
+	namespace := u.options.Scope.Namespace
+	if namespace == "" || inventory == nil {
+		return false
+	}
+	for id := range inventory {
+		if id.Namespace == namespace {
+			return false
+		}
+	}
+	return true
+}
+
+// reportListings adds to a snapshot what could not be listed.
+func (u *updater) reportListings(s *source.Snapshot) {
+	for _, kind := range u.listedKinds() {
+		switch l := u.listings[kind]; {
+		case apierrors.IsForbidden(l.err) && u.options.Scope.Implied && len(l.objects) == 0:
+			s.Notes = append(s.Notes, fmt.Sprintf("The %ss of %s are left out: this identity may not list them.", kind.Kind, kind.Group))
+		case l.err != nil:
+			s.Errors = append(s.Errors, &manifest.Error{
+				Source: manifest.Source{File: "--gitops"}, Reason: informer.Reason(l.err), Err: fmt.Errorf("list each %s: %w", kind, l.err),
+			})
+		case l.partial:
+			s.Notes = append(s.Notes, fmt.Sprintf("Only the %ss in the namespace %s are followed: this identity may not list them all.",
+				kind.Kind, u.options.Namespace))
+		}
+	}
+}
