@@ -26,10 +26,8 @@ func TestCostlyExpressionsAreRefused(t *testing.T) {
 		{argo("", "path: app, directory: {include: 'a.yaml{}', exclude: '{,}*{'}"), "", "the build crashed"},
 		{argo("", "path: app, directory: {include: '"+strings.Repeat("?a", 1500)+"'}"), "", "wildcards"},
 		{argo("", "path: chart, helm: {valueFiles: ['*"+strings.Repeat("{,}", 40)+"b']}"), "", "wildcards"},
-		{jq(nested(100_000, "(", ".a", ")")), "", "longer than"},
-		{jq("select(" + strings.Repeat("[.,.]|", 40) + ".==.)"), "", "multiplies"},
-		{flux, nested(100_000, "${U:-", "", "}"), "expressions"},
-		{flux, nested(6, "${X//a/", "b", "}"), "add more than"},
+		{jq(`select(reduce range(40) as $i ("x"; . + .))`), "", "evaluate jqPathExpressions: it needs more than 512 MiB"},
+		{flux, nested(6, "${X//a/", "b", "}"), "substitute the variables: it "},
 	} {
 		dir := newRepository(t)
 		write(t, dir, "entry/a.yaml", c.application)

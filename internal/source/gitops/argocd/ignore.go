@@ -3,18 +3,12 @@ package argocd
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
-	"strings"
-	"time"
-
-	"github.com/itchyny/gojq"
 
 	"github.com/driftd/driftd/internal/source/gitops/build"
+	"github.com/driftd/driftd/internal/source/jq"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
@@ -51,18 +45,23 @@ func (b *builder) ignore(ctx context.Context, rule ignoreDifference, d *build.De
 	for _, pointer := range rule.JSONPointers {
 		pointed = append(pointed, build.PointerSteps(pointer))
 	}
-	var queries []*gojq.Code
-	for _, expression := range rule.JQPathExpressions {
-		if query, err := compilePath(expression); err != nil {
-			b.result.Fail(b.declared, build.Uncoveredf("a jqPathExpression at %s is not applied: %v", source, err))
-		} else {
-			queries = append(queries, query)
-		}
-	}
+	var selected []*manifest.Object
+	var contents [][]byte
 	for _, o := range b.result.Manifests.Objects {
 		if rule.selects(build.IDOf(o, b.result.Namespace)) {
-			b.result.Ignore(o, slices.Concat(pointed, findPaths(ctx, queries, o)), reason, source)
+			selected, contents = append(selected, o), append(contents, o.JSON)
 		}
+	}
+	found, err := jq.Paths(ctx, rule.JQPathExpressions, contents)
+	if err != nil {
+		b.result.Fail(b.declared, d.Errorf(manifest.ReasonLimit, steps, "%s: evaluate jqPathExpressions: %w", d.ID, err))
+		found.Fields = make([][][]string, len(selected))
+	}
+	for _, problem := range found.Invalid {
+		b.result.Fail(b.declared, build.Uncoveredf("a jqPathExpression at %s is not applied: %s", source, problem))
+	}
+	for i, o := range selected {
+		b.result.Ignore(o, slices.Concat(pointed, found.Fields[i]), reason, source)
 	}
 }
 
@@ -76,70 +75,4 @@ func (rule ignoreDifference) selects(id object.ID) bool {
 	}
 	return matches(rule.Kind, id.Kind) && matches(rule.Group, id.Group) &&
 		(rule.Name == "" || rule.Name == id.Name) && (rule.Namespace == "" || rule.Namespace == id.Namespace)
-}
-
-var (
-	// jqData matches the parts of an expression that are not code: strings that interpolate nothing, and field names.
-	jqData = regexp.MustCompile(`"(\\[^(]|[^"\\])*"|\.[A-Za-z_]\w*`)
-	// jqSelection matches code that only selects. Anything else could build a value that exhausts memory.
-	jqSelection = regexp.MustCompile(`^([\s\d.\[\]()|,;:?-]|[=!]=|[<>]=?|//|\b(select|and|or|not|any|all|has|in|IN|contains|inside|index|test|startswith|endswith|` +
-		`ascii_downcase|type|length|keys|objects|arrays|strings|if|then|elif|else|end|try|empty|null|true|false)\b)*$`)
-)
-
-// Limits on an expression. Its parser recurses, and nothing interrupts the comparison of two values.
-const (
-	maxJQLength = 16 << 10
-	maxJQGrowth = 1 << 16
-)
-
-// growth bounds how many values jq code can make of one: the commas of each stage multiply those before.
-func growth(code string) float64 {
-	factor := 1.0
-	for stage := range strings.SplitSeq(code, "|") {
-		factor *= float64(1 + strings.Count(stage, ","))
-	}
-	return factor
-}
-
-func compilePath(expression string) (*gojq.Code, error) {
-	if len(expression) > maxJQLength {
-		return nil, fmt.Errorf("it is longer than %d KiB", maxJQLength>>10)
-	}
-	switch code := jqData.ReplaceAllString(expression, " "); {
-	case !jqSelection.MatchString(code):
-		return nil, errors.New("driftd evaluates only paths, select and comparisons")
-	case growth(code) > maxJQGrowth:
-		return nil, errors.New("it multiplies its input too often")
-	}
-	query, err := gojq.Parse("path(" + expression + ")")
-	if err != nil {
-		return nil, err
-	}
-	return gojq.Compile(query)
-}
-
-// findPaths returns the steps to the fields that the queries select. One that fails selects no more, as in Argo CD.
-func findPaths(ctx context.Context, queries []*gojq.Code, o *manifest.Object) (fields [][]string) {
-	const maxFields = 10_000
-	var content any
-	if len(queries) == 0 || json.Unmarshal(o.JSON, &content) != nil {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
-	defer cancel()
-	for _, query := range queries {
-		for results := query.RunWithContext(ctx, content); len(fields) < maxFields; {
-			result, _ := results.Next()
-			path, ok := result.([]any)
-			if !ok {
-				break
-			}
-			steps := make([]string, len(path))
-			for i, step := range path {
-				steps[i] = fmt.Sprint(step)
-			}
-			fields = append(fields, steps)
-		}
-	}
-	return fields
 }

@@ -20,25 +20,28 @@ import (
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"helm.sh/helm/v4/pkg/engine"
 	"helm.sh/helm/v4/pkg/strvals"
+
+	"github.com/driftd/driftd/internal/source/worker"
 )
 
-const maxOutput = 64 << 20
-
-// render runs in the child. Templates can change their chart and values, so each render loads its own.
-func (r *Rendered) render(request Request) error {
+// render runs in the worker. Templates can change their chart and values, so each render loads its own.
+func render(request Request, _ worker.Open) (Rendered, error) {
+	var r Rendered
 	for _, output := range []*Output{&r.First, &r.Second} {
 		chart, err := load(request.Files)
 		if err != nil {
-			return explainLoad(err)
+			return r, explainLoad(err)
 		}
-		if r.Missing = missingDependencies(chart); len(r.Missing) > 0 {
-			return nil
+		r.Missing = missingDependencies(chart)
+		if len(r.Missing) > 0 {
+			break
 		}
-		if *output, err = renderOnce(chart, request, varyingFunctions(output == &r.Second)); err != nil {
-			return err
+		*output, err = renderOnce(chart, request, varyingFunctions(output == &r.Second))
+		if err != nil {
+			return r, err
 		}
 	}
-	return nil
+	return r, nil
 }
 
 func load(files map[string][]byte) (*chartv2.Chart, error) {
@@ -86,15 +89,12 @@ func renderOnce(chart *chartv2.Chart, request Request, functions template.FuncMa
 			texts[filepath.ToSlash(crd.Filename)] = string(crd.File.Data)
 		}
 	}
-	output, size := Output{}, 0
+	output := Output{}
 	for name, text := range texts {
 		if !strings.HasSuffix(name, "NOTES.txt") && strings.TrimSpace(text) != "" {
 			_, name, _ = strings.Cut(name, "/") // the chart's own name
-			output[name], size = text, size+len(text)
+			output[name] = text
 		}
-	}
-	if size > maxOutput {
-		return nil, fmt.Errorf("its templates gave more than %d MiB", maxOutput>>20)
 	}
 	return output, nil
 }

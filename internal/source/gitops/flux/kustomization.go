@@ -122,7 +122,7 @@ func (b *builder) build(ctx context.Context) error {
 	if err := b.kustomize(ctx, files, dir); err != nil {
 		return err
 	}
-	b.postBuild(variables)
+	b.postBuild(ctx, variables)
 	b.result.HideSecrets(b.inheritedSecrets())
 	b.uncoverHooks()
 	b.ignoreDisabled()

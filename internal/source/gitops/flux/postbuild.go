@@ -2,15 +2,10 @@ package flux
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"regexp"
-	"slices"
 	"strings"
-
-	"github.com/fluxcd/pkg/envsubst"
-	"sigs.k8s.io/yaml"
 
 	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/internal/source/gitops/build"
@@ -21,12 +16,19 @@ import (
 const substituteKey = "kustomize.toolkit.fluxcd.io/substitute"
 
 // postBuild substitutes variables, if there are any, and then sets commonMetadata. An object that fails is left out.
-func (b *builder) postBuild(v *variables) {
+func (b *builder) postBuild(ctx context.Context, v *variables) {
 	built := b.result.Manifests
 	objects := built.Objects
 	built.Objects = nil
+	expansions, err := v.expandAll(ctx, objects, built.Skipped)
+	if err != nil {
+		built.Skipped = nil // their names are not known
+		steps := []string{"spec", "postBuild"}
+		b.result.Fail(b.declared, b.declared.Errorf(build.ReasonVariable, steps, "%s: substitute the variables: %w", b.declared.ID, err))
+		return
+	}
 	for _, o := range objects {
-		changed, secrets, err := v.substitute(o)
+		changed, err := expansions[o].applyTo(o)
 		if err == nil {
 			changed, err = b.spec.CommonMetadata.setOn(changed)
 		}
@@ -35,11 +37,11 @@ func (b *builder) postBuild(v *variables) {
 			continue
 		}
 		built.Objects = append(built.Objects, changed)
-		b.result.MarkSensitive(changed, secrets)
+		b.result.MarkSensitive(changed, expansions[o].Sensitive)
 	}
 	for i, skipped := range built.Skipped {
 		if skipped.Object != nil {
-			built.Skipped[i] = v.rename(skipped, b.inheritedSecrets())
+			built.Skipped[i] = expansions[skipped.Object].rename(skipped, b.inheritedSecrets())
 		}
 	}
 	if v != nil && len(v.unknown) > 0 {
@@ -47,34 +49,64 @@ func (b *builder) postBuild(v *variables) {
 	}
 }
 
-// substitute works on the object's YAML text, as Flux does, so a variable can make a number or a list.
-func (v *variables) substitute(o *manifest.Object) (*manifest.Object, build.Sensitive, error) {
-	var none build.Sensitive
-	if v == nil || !bytes.Contains(o.JSON, []byte("$")) || substitutionDisabled(o) {
-		return o, none, nil
+// expandAll has a worker substitute the variables in the objects, and in the names of the skipped ones.
+// The result lacks those that stay as they are. v may be nil.
+func (v *variables) expandAll(
+	ctx context.Context, objects []*manifest.Object, skipped []manifest.Skipped,
+) (map[*manifest.Object]expansion, error) {
+	if v == nil {
+		return nil, nil
 	}
-	fail := func(steps []string, err error) error {
-		return &manifest.Error{Source: o.Locate(steps), Reason: build.ReasonVariable, Err: fmt.Errorf("%s %s: %w", o.Kind, o.Name, err)}
+	request := substitution{Values: map[string]string{}, Secret: map[string]bool{}, Strict: v.strict, Incomplete: len(v.unknown) > 0}
+	for name, variable := range v.values {
+		request.Values[name], request.Secret[name] = variable.value, variable.secret
 	}
-	content, err := object.Decode(o.JSON)
-	if err != nil {
-		return nil, none, fail(nil, err)
-	}
-	data, err := v.expandJSON(o.JSON)
-	if missing, ok := errors.AsType[missingVariable](err); ok {
-		uses := secret.Fields(content, func(text string) bool { return strings.Contains(text, "${"+string(missing)) })
-		if o.Kind == "Secret" { // what looks like a variable may be part of a password
-			err = missingVariable(secret.Hidden)
+	var sent []*manifest.Object
+	for _, o := range objects {
+		if bytes.Contains(o.JSON, []byte("$")) && !substitutionDisabled(o) {
+			sent, request.Objects = append(sent, o), append(request.Objects, o.JSON)
 		}
-		return nil, none, fail(append(uses, nil)[0], err)
-	} else if err != nil {
-		return nil, none, fail(nil, err)
 	}
-	changed, err := o.WithJSON(data)
-	if err != nil {
-		return nil, none, err
+	for _, s := range skipped {
+		if o := s.Object; o != nil && strings.Contains(o.Namespace+o.Name, "$") {
+			data, _ := json.Marshal(map[string]any{ // cannot fail for strings
+				"apiVersion": o.APIVersion, "kind": o.Kind, "metadata": map[string]string{"namespace": o.Namespace, "name": o.Name},
+			})
+			sent, request.Objects = append(sent, o), append(request.Objects, data)
+		}
 	}
-	return changed, v.findSecrets(content), nil
+	if len(sent) == 0 {
+		return nil, nil
+	}
+	results, err := substitutionJob.Run(ctx, request, nil)
+	expansions := make(map[*manifest.Object]expansion, len(results))
+	for i, result := range results {
+		expansions[sent[i]] = result
+	}
+	return expansions, err
+}
+
+// applyTo returns what o becomes. The zero expansion changes nothing.
+func (e expansion) applyTo(o *manifest.Object) (*manifest.Object, error) {
+	switch {
+	case e.Problem != "":
+		err := fmt.Errorf("%s %s: %s", o.Kind, o.Name, e.Problem)
+		return nil, &manifest.Error{Source: o.Locate(e.ProblemAt), Reason: build.ReasonVariable, Err: err}
+	case e.JSON == nil:
+		return o, nil
+	}
+	return o.WithJSON(e.JSON)
+}
+
+// rename substitutes variables in the name of a skipped object, which is all that is kept of it.
+func (e expansion) rename(s manifest.Skipped, inherited []string) manifest.Skipped {
+	hidden := secret.Contains(s.Object.Name, inherited) || secret.Contains(s.Object.Namespace, inherited)
+	renamed, err := e.applyTo(s.Object)
+	s.Object = renamed
+	if hidden || err != nil || len(e.Sensitive.Fields) > 0 {
+		s.Object, s.Unread = nil, true
+	}
+	return s
 }
 
 func substitutionDisabled(o *manifest.Object) bool {
@@ -88,114 +120,6 @@ func metadataOf(o *manifest.Object) metadata {
 	}
 	_ = build.Decode(o.JSON, &content) // a value that is not a string spoils only itself
 	return content.Metadata
-}
-
-type missingVariable string
-
-func (m missingVariable) Error() string {
-	return fmt.Sprintf("the variable %s has no value and no default: set it, or write $${...} to keep the text", string(m))
-}
-
-func (v *variables) expandJSON(data []byte) ([]byte, error) {
-	text, err := yaml.JSONToYAML(data)
-	if err != nil {
-		return nil, errors.New("it cannot be written as YAML")
-	}
-	expanded, _, err := v.expand(string(text))
-	if err != nil {
-		return nil, err
-	}
-	// The parser's own message could quote a variable's value.
-	if manifest.CheckLimits("", []byte(expanded)) == nil {
-		if data, err = yaml.YAMLToJSON([]byte(expanded)); err == nil {
-			return data, nil
-		}
-	}
-	return nil, errors.New("it is not valid YAML once its variables are substituted")
-}
-
-// expand substitutes the variables in text, and reports whether it used one from a Secret.
-func (v *variables) expand(text string) (expanded string, usedSecret bool, err error) {
-	defer func() {
-		// envsubst panics on some offsets, and one bad manifest must not end the daemon.
-		if recover() != nil {
-			err = errors.New("a ${...} expression cannot be evaluated")
-		}
-	}()
-	if err := v.checkLimits(text); err != nil {
-		return "", false, err
-	}
-	template, err := envsubst.Parse(text)
-	if err != nil {
-		return "", false, fmt.Errorf("a ${...} expression is malformed (%w): write $${...} to keep the text", err)
-	}
-	kept := map[string]bool{} // variables that may be in a source that cannot be read
-	for {
-		last := ""
-		expanded, err = template.Execute(func(name string) (string, bool) {
-			variable, found := v.values[name]
-			last, usedSecret = name, usedSecret || variable.secret
-			if kept[name] {
-				return "${" + name + "}", true
-			}
-			return variable.value, found || !v.strict && len(v.unknown) == 0
-		})
-		switch {
-		case err == nil:
-			return expanded, usedSecret, nil
-		case len(v.unknown) == 0 || kept[last]:
-			return "", usedSecret, missingVariable(last)
-		}
-		kept[last] = true
-	}
-}
-
-var expression = regexp.MustCompile(`\$\{[^{}]*\}`)
-
-// findSecrets takes an object before substitution, and finds what Secrets put into it.
-func (v *variables) findSecrets(content map[string]any) (found build.Sensitive) {
-	found.Fields = secret.Fields(content, func(text string) bool {
-		if !strings.Contains(text, "${") {
-			return false
-		}
-		whole, usedSecret, err := v.expand(text)
-		if !usedSecret {
-			return err != nil // what cannot be evaluated alone may hold anything
-		}
-		before := len(found.Secrets)
-		for _, e := range expression.FindAllString(text, -1) {
-			if value, usedSecret, _ := v.expand(e); usedSecret {
-				found.Secrets = append(found.Secrets, value, strings.Trim(value, `"' `))
-			}
-		}
-		if len(found.Secrets) == before {
-			found.Secrets = append(found.Secrets, whole)
-		}
-		return true
-	})
-	found.Secrets = slices.DeleteFunc(found.Secrets, func(secret string) bool { return secret == "" })
-	return found
-}
-
-// rename substitutes variables in the name of a skipped object, which is all that is kept of it.
-func (v *variables) rename(s manifest.Skipped, inherited []string) manifest.Skipped {
-	name, namespace := s.Object.Name, s.Object.Namespace
-	hidden := secret.Contains(name, inherited) || secret.Contains(namespace, inherited)
-	if v != nil && !hidden && strings.Contains(name+namespace, "$") {
-		expanded, usedSecret, err := v.expand(namespace + "/" + name)
-		namespace, name, _ = strings.Cut(expanded, "/")
-		data, _ := json.Marshal(map[string]any{ // cannot fail for strings
-			"apiVersion": s.Object.APIVersion, "kind": s.Object.Kind, "metadata": map[string]string{"namespace": namespace, "name": name},
-		})
-		if err == nil {
-			s.Object, err = s.Object.WithJSON(data)
-		}
-		hidden = usedSecret || err != nil
-	}
-	if hidden {
-		s.Object, s.Unread = nil, true
-	}
-	return s
 }
 
 // setOn returns the object with m's labels and annotations, which replace any of its own.

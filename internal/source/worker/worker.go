@@ -1,0 +1,149 @@
+// Package worker runs work whose cost the input decides, such as a kustomize
+// build, in child processes of this same program. A child ends itself at a limit
+// on memory or processor time, so bad input costs one job and never the daemon.
+//
+// A child has no environment and no HTTP client, and its standard error is dropped.
+// It serves one job after another, and is stopped once it has been idle for a while.
+package worker
+
+import (
+	"bytes"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"runtime"
+	"time"
+)
+
+// Job is one kind of work. Its package must call Serve from an init function.
+// In and Out travel as gob, so only their exported fields count.
+type Job[In, Out any] struct {
+	// Name is unique among jobs. ps shows a child as "driftd-worker NAME".
+	Name string
+	// CPU limits the processor time of one run, so that a busy machine fails nothing.
+	CPU time.Duration
+	// Do runs in the child. Only the text of its error comes back.
+	Do func(In, Open) (Out, error)
+}
+
+// Open lets a job read from its caller's files.
+type Open func(path string) (File, error)
+
+// File is what a path leads to. It is the zero File if nothing is there.
+type File struct {
+	// Path has no links in it.
+	Path  string
+	IsDir bool
+	Data  []byte
+}
+
+var (
+	// ErrLimit matches the error of a job that passed a limit or crashed. The same input will do so again.
+	ErrLimit = errors.New("a worker was stopped at a limit")
+	// ErrUnavailable matches the error of a job that had no fair run, and may succeed later.
+	ErrUnavailable = errors.New("the worker process failed")
+
+	errMemory = errors.New("more memory is needed")
+)
+
+type limitError string
+
+func (e limitError) Error() string { return string(e) }
+
+func (limitError) Is(target error) bool { return target == ErrLimit }
+
+// Only one job at a time may use fullMemory. Many applications can share one bad
+// input, and together their workers must stay within the pod's limit.
+const (
+	fullMemory   = 512 << 20
+	sharedMemory = 128 << 20
+	maxRunning   = 3
+	// maxResult bounds what a job can make its caller hold.
+	maxResult = 64 << 20
+)
+
+var (
+	running       = make(chan struct{}, min(runtime.GOMAXPROCS(0)+1, maxRunning))
+	hasFullMemory = make(chan struct{}, 1)
+)
+
+// Run does the job in a child, which it kills if ctx ends. open may be nil for a job
+// that reads no files. It is called on this goroutine, and its error ends the job.
+func (j Job[In, Out]) Run(ctx context.Context, in In, open Open) (Out, error) {
+	var out Out
+	input, err := encode(in)
+	if err != nil {
+		return out, err
+	}
+	output, err := schedule(ctx, j.Name, request{Input: input, CPU: j.CPU}, open)
+	if err != nil {
+		return out, err
+	}
+	err = decode(output, &out)
+	return out, err
+}
+
+// schedule runs a request with the full memory if that is free. Otherwise it tries with less, and waits only if it must.
+func schedule(ctx context.Context, name string, r request, open Open) ([]byte, error) {
+	if err := acquire(ctx, running); err != nil {
+		return nil, err
+	}
+	defer func() { <-running }()
+
+	select {
+	case hasFullMemory <- struct{}{}:
+	default:
+		r.Memory = sharedMemory
+		output, err := run(ctx, name, r, open)
+		if !errors.Is(err, errMemory) {
+			return output, err
+		}
+		if err := acquire(ctx, hasFullMemory); err != nil {
+			return nil, err
+		}
+	}
+	defer func() { <-hasFullMemory }()
+	r.Memory = fullMemory
+	output, err := run(ctx, name, r, open)
+	if errors.Is(err, errMemory) {
+		return nil, limitError(fmt.Sprintf("it needs more than %d MiB of memory", fullMemory>>20))
+	}
+	return output, err
+}
+
+func acquire(ctx context.Context, semaphore chan<- struct{}) error {
+	select {
+	case semaphore <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return interrupted(ctx)
+	}
+}
+
+func interrupted(ctx context.Context) error {
+	return fmt.Errorf("it was interrupted: %w", context.Cause(ctx))
+}
+
+// request starts a job in a child.
+type request struct {
+	Input  []byte
+	CPU    time.Duration
+	Memory uint64
+}
+
+// reply is a child's message. Either it asks for the File at Open, or it ends the job.
+type reply struct {
+	Open   string
+	Done   bool
+	Output []byte
+	Err    string
+}
+
+func encode(value any) ([]byte, error) {
+	var buffer bytes.Buffer
+	err := gob.NewEncoder(&buffer).Encode(value)
+	return buffer.Bytes(), err
+}
+
+func decode(data []byte, into any) error { return gob.NewDecoder(bytes.NewReader(data)).Decode(into) }
