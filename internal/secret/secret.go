@@ -1,4 +1,5 @@
-// Package secret finds and hides values that came from Secrets, in objects that are not Secrets.
+// Package secret decides what driftd hides, in every output. That is a Secret's values; text that came from a
+// Secret, or equals a value of one that is Known; and what its name or its form shows to be a credential.
 package secret
 
 import (

@@ -1,0 +1,63 @@
+package secret
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// credentialEndings end the name of a credential, however its words are joined: PGPASSWORD, apiKey, client-secret.
+var credentialEndings = []string{
+	"password", "passwd", "passphrase", "passwordhash", "requirepass", "masterauth",
+	"secret", "token", "credential", "credentials", "authorization",
+	"apikey", "appkey", "accesskey", "accountkey", "authkey", "encryptionkey", "licensekey", "masterkey",
+	"privatekey", "secretkey", "secretkeybase", "sharedkey", "signingkey",
+}
+
+// credentialWords count only as a whole last word, since other words end in them: bypass, compass.
+var credentialWords = []string{"pass", "pwd", "pw"}
+
+// harmlessEndings look like the above, and name a Secret, a server or a setting.
+var harmlessEndings = []string{
+	"existingsecret", "pullsecret", "tlssecret", "certsecret", "certificatesecret", "fromsecret",
+	"proxypass", "fastcgipass", "uwsgipass", "grpcpass",
+}
+
+// isCredentialName reports whether a variable or a key of this name holds a credential.
+func isCredentialName(name string) bool {
+	joined := strings.Map(func(r rune) rune {
+		if !unicode.IsLetter(r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, name)
+	endsIn := func(ending string) bool { return strings.HasSuffix(joined, ending) }
+	switch {
+	case name == "PWD", slices.ContainsFunc(harmlessEndings, endsIn):
+		return false
+	case slices.ContainsFunc(credentialEndings, endsIn):
+		return true
+	}
+	return slices.ContainsFunc(credentialWords, endsIn) &&
+		slices.Contains(credentialWords, strings.ToLower(lastWord.FindString(name)))
+}
+
+var (
+	lastWord = regexp.MustCompile(`([A-Z]+|[A-Z]?[a-z]+)$`)
+	// noCredential matches a switch, and what only says where a credential is: a variable, a template or a mounted file.
+	noCredential = regexp.MustCompile(`^((?i:|true|false|yes|no|on|off|none|null|~)|` +
+		`\$\(\w+\)|\$\{[\w.:]+\}|\$[A-Z_]+|\{\{[^{}]*\}\}|/(etc|var|run|mnt|opt|vault|secrets?)/[\w./-]+)$`)
+	objectName = regexp.MustCompile(`^([-a-z0-9]+/)?[-.a-z0-9]+$`)
+)
+
+// isCredential reports whether a name says that its value is a credential, and the value can be one.
+func isCredential(name, value string) bool {
+	if !isCredentialName(name) || noCredential.MatchString(value) {
+		return false
+	}
+	// An annotation such as nginx.ingress.kubernetes.io/auth-secret names a Secret.
+	namesSecret := strings.Contains(name, "/") && strings.HasSuffix(name, "-secret") &&
+		objectName.MatchString(value) && isWords(value)
+	return !namesSecret
+}
