@@ -1,13 +1,33 @@
 package report
 
-import "slices"
+import (
+	"encoding/json"
+	"slices"
+	"time"
+)
 
 // Baseline says how the accepted drift stands.
 type Baseline struct {
+	// Location is the value of --baseline that names it: a file, or configmap:NAMESPACE/NAME.
+	Location string `json:"location,omitempty"`
 	// Accepted counts the findings that the baseline tolerates.
 	Accepted int `json:"accepted"`
 	// Stale names the entries that match nothing, or have expired.
 	Stale []string `json:"stale,omitempty"`
+}
+
+// Acceptance is what a tolerated difference gains when it is drift that the baseline accepts.
+type Acceptance struct {
+	// AcceptedBy, AcceptedAt and Why are empty if the entry does not say. Until is zero for no limit.
+	AcceptedBy string    `json:"acceptedBy,omitempty"`
+	AcceptedAt time.Time `json:"acceptedAt,omitzero"`
+	Why        string    `json:"why,omitempty"`
+	Until      time.Time `json:"until,omitzero"`
+	// These are the finding's, as in Field. User made the change, and AcceptedBy accepted it.
+	Desired json.RawMessage `json:"desired,omitempty"`
+	Live    json.RawMessage `json:"live,omitempty"`
+	Masked  bool            `json:"masked,omitempty"`
+	User    string          `json:"user,omitempty"`
 }
 
 // Incomplete reports whether anything is unknown or in error, so that the report cannot vouch for the cluster.

@@ -157,6 +157,8 @@ type Tolerated struct {
 	Rule string `json:"rule,omitempty"`
 	// Accepted is set for drift that the baseline accepts. Rule is then its entry.
 	Accepted bool `json:"accepted,omitempty"`
+	// Acceptance is set with Accepted.
+	Acceptance *Acceptance `json:"acceptance,omitempty"`
 	// Unlisted is set for what was tolerated only because its manager is unknown to driftd.
 	Unlisted bool `json:"unlisted,omitempty"`
 }

@@ -7,6 +7,7 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -60,8 +61,8 @@ func isSecretShaped(content map[string]any) bool {
 
 // maskValues keeps those keys of a map that the server would accept in a Secret, and nothing else.
 func maskValues(v any) any {
-	if v == nil {
-		return nil
+	if v != "" && fields.IsZero(v) {
+		return v
 	}
 	values, isMap := v.(map[string]any)
 	if !isMap {

@@ -120,13 +120,10 @@ func (k *Known) find(text string, least reach) []span {
 	if len(k.uses) == 0 {
 		return nil
 	}
-	if spans := k.search(text, least); len(spans) > 0 {
-		return spans
-	}
 	if decoded, err := base64.StdEncoding.DecodeString(text); err == nil && len(k.search(string(decoded), least)) > 0 {
 		return []span{{0, len(text)}}
 	}
-	return nil
+	return k.search(text, least)
 }
 
 func (k *Known) search(text string, least reach) []span {

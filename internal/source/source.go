@@ -88,6 +88,9 @@ type Policy struct {
 	Rules []compare.Rule
 	// Sensitive leads to the values in each object that came from a Secret, as compare.Input.Sensitive does.
 	Sensitive map[*manifest.Object][][]string
+	// Secrets are values, by their names, that went into the objects from a Secret or as credentials.
+	// They are masked wherever they turn up.
+	Secrets map[string]string
 	// Opaque leads to the values in each object that driftd cannot know, as compare.Input.Opaque does.
 	Opaque map[*manifest.Object][][]string
 

@@ -86,13 +86,13 @@ func (d *differ) survives(desired, live any, index int, f *field) bool {
 	d.at.push(step{list: f.node, index: index})
 	defer d.at.pop()
 	parts := d.within(true, func() { d.both(desired, live, f.items) })
-	return len(parts) == 0 || onlyExtends(parts)
+	return allOpaque(parts) || onlyExtends(parts)
 }
 
 // onlyExtends reports whether the differences inside an atomic value leave all that is declared in place.
 func onlyExtends(parts []difference) bool {
 	return len(parts) > 0 && !slices.ContainsFunc(parts, func(part difference) bool {
-		return part.change == Modified || part.change == Removed && !isAllZero(part.desired)
+		return part.change == Modified && !part.opaque || part.change == Removed && !isAllZero(part.desired)
 	})
 }
 

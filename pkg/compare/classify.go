@@ -42,9 +42,9 @@ type classifier struct {
 	elsewhere map[*fieldpath.Set]bool
 }
 
-func (j *classifier) decideAbsence() decision {
+func (cl *classifier) decideAbsence() decision {
 	r := decision{difference: difference{change: Removed}}
-	if path, ok := selfDeleting[j.ID.GroupKind()]; !j.ignore(&r) && ok && dig(j.declared.content, path...) != nil {
+	if path, ok := selfDeleting[cl.ID.GroupKind()]; !cl.ignore(&r) && ok && dig(cl.declared.content, path...) != nil {
 		r.reason = finished
 	}
 	return r
@@ -52,30 +52,38 @@ func (j *classifier) decideAbsence() decision {
 
 // decide appends nothing to decisions for a difference that is not worth a mention, and
 // several decisions for one whose parts fare differently.
-func (j *classifier) decide(decisions []decision, d difference) []decision {
+func (cl *classifier) decide(decisions []decision, d difference) []decision {
 	if len(d.parts) > 0 && !d.atomic {
-		return append(decisions, j.decideParts(d)...)
+		return append(decisions, cl.decideParts(d)...)
 	}
-	owners := j.ownersOf(d)
-	r := decision{difference: d, owner: j.author(d, owners)}
-	if d.maybeDefaulted && !j.setExplicitly(r) || j.isOwnersBookkeeping(r) {
+	owners := cl.ownersOf(d)
+	r := decision{difference: d, owner: cl.author(d, owners)}
+	if d.opaque {
+		editor, edited := cl.editor(d.path)
+		if !edited {
+			r.reason, r.handedOver = notKnown, true
+			return append(decisions, r)
+		}
+		r.owner = editor
+	}
+	if d.maybeDefaulted && !cl.setExplicitly(r) || cl.isOwnersBookkeeping(r) {
 		return decisions
 	}
-	if j.ignore(&r) || j.tolerateExpected(&r, owners) {
+	if cl.ignore(&r) || cl.tolerateExpected(&r, owners) {
 		return append(decisions, r)
 	}
-	if j.createOnly != "" {
-		r.reason, r.handedOver = "the manifest is only for creating the object: "+j.createOnly, true
+	if cl.createOnly != "" {
+		r.reason, r.handedOver = "the manifest is only for creating the object: "+cl.createOnly, true
 		return append(decisions, r)
 	}
-	tolerated := j.toleratedParts(r, owners)
+	tolerated := cl.toleratedParts(r, owners)
 	if decisions = append(decisions, tolerated...); len(tolerated) > 0 && len(tolerated) == len(d.parts) {
 		return decisions
 	}
 	if isReplicaCount(d, owners) {
-		j.decideReplicas(&r, owners)
+		cl.decideReplicas(&r, owners)
 	} else {
-		r.reason = j.toleration(r)
+		r.reason = cl.toleration(r)
 	}
 	r.handedOver = r.reason == unknownHash
 	return append(decisions, r)
@@ -83,11 +91,11 @@ func (j *classifier) decide(decisions []decision, d difference) []decision {
 
 // decideParts handles a struct that only one side has. It is one finding, unless
 // that would sweep in, and a repair then delete, something that is tolerated.
-func (j *classifier) decideParts(d difference) []decision {
+func (cl *classifier) decideParts(d difference) []decision {
 	var decisions []decision
 	var authors owners
 	for _, part := range d.parts {
-		decisions = j.decide(decisions, part)
+		decisions = cl.decide(decisions, part)
 	}
 	for _, r := range decisions {
 		if r.isDrift() {
@@ -112,27 +120,27 @@ func allAlike(decisions []decision) bool {
 	})
 }
 
-func (j *classifier) ownersOf(d difference) owners {
+func (cl *classifier) ownersOf(d difference) owners {
 	if d.change == Removed {
 		return nil
 	}
-	owners := j.owners.of(d.path)
+	owners := cl.owners.of(d.path)
 	if len(owners) > 0 || d.maybeDefaulted {
 		return owners
 	}
 	// Versions of an API may name one field differently. A plain addition is
 	// blamed on such evidence only on a person, for a webhook's has no owner either.
 	replaced := d.change == Modified || d.field.staticDefault != nil || isConvertedField(d.path)
-	return j.owners.where(func(o owner) bool {
-		return (o.class == Person || o.class != Controller && replaced) && j.ownsElsewhere(o)
+	return cl.owners.where(func(o owner) bool {
+		return (o.class == Person || o.class != Controller && replaced) && cl.ownsElsewhere(o)
 	})
 }
 
 // author picks, among a field's owners, the one that decides what it comes to.
-func (j *classifier) author(d difference, owners owners) owner {
+func (cl *classifier) author(d difference, owners owners) owner {
 	if len(owners) > 1 && d.change == Added {
 		// Whoever applies an export comes to co-own what others added.
-		if others := owners.where(func(o owner) bool { return !j.appliedExport(o) }); len(others) > 0 {
+		if others := owners.where(func(o owner) bool { return !cl.appliedExport(o) }); len(others) > 0 {
 			owners = others
 		}
 	}
@@ -147,9 +155,9 @@ func (j *classifier) author(d difference, owners owners) owner {
 
 // appliedExport reports whether an owner applied what `kubectl get` printed: it
 // then owns undeclared fields that only the server sets.
-func (j *classifier) appliedExport(o owner) bool {
+func (cl *classifier) appliedExport(o owner) bool {
 	for _, path := range serverSetFields {
-		if isApply(o.Manager) && o.fields.Has(path) && !j.declared.has(path) {
+		if isApply(o.Manager) && o.fields.Has(path) && !cl.declared.has(path) {
 			return true
 		}
 	}
@@ -159,14 +167,14 @@ func (j *classifier) appliedExport(o owner) bool {
 // setExplicitly reports whether someone wrote a value that the server might have
 // filled in. An Apply owns only what it sent. An Update also owns the defaults of
 // whatever it created, so only a later one, by a person, is sure to be a choice.
-func (j *classifier) setExplicitly(r decision) bool {
+func (cl *classifier) setExplicitly(r decision) bool {
 	o, parent := r.owner, r.path[:len(r.path)-1]
 	if isApply(o.Manager) {
-		return !j.appliedExport(o) && (o.class == Person || o.class == Deployer && !r.mentioned)
+		return !cl.appliedExport(o) && (o.class == Person || o.class == Deployer && !r.mentioned)
 	}
 	if source, ok := defaultedFrom[nameAt(r.path, 0)]; ok && o.Name == "kubectl-replace" {
 		// A replace gets fresh defaults, which outlive the value that they came from.
-		if j.owners.of(withName(parent, source)).latest().Unix > o.Unix {
+		if cl.owners.of(withName(parent, source)).latest().Unix > o.Unix {
 			return false
 		}
 	}
@@ -175,13 +183,13 @@ func (j *classifier) setExplicitly(r decision) bool {
 
 // toleratedParts returns what can pass of all that differs inside an atomic value.
 // It is reported even if the rest cannot, so that a repair leaves it alone.
-func (j *classifier) toleratedParts(whole decision, owners owners) []decision {
+func (cl *classifier) toleratedParts(whole decision, owners owners) []decision {
 	var tolerated, rest []decision
 	for _, part := range whole.parts {
 		r := decision{difference: part, owner: whole.owner}
-		if !j.ignore(&r) && !j.tolerateExpected(&r, owners) && whole.change == Modified {
-			r.reason = j.partToleration(r)
-			r.handedOver = r.reason == unknownHash
+		if !cl.ignore(&r) && !cl.tolerateExpected(&r, owners) && whole.change == Modified {
+			r.reason = cl.partToleration(r)
+			r.handedOver = r.reason == unknownHash || r.reason == notKnown
 		}
 		if r.isDrift() {
 			rest = append(rest, r)
@@ -190,7 +198,7 @@ func (j *classifier) toleratedParts(whole decision, owners owners) []decision {
 		}
 	}
 	// If all that is declared survives, the rest is an addition like any other.
-	if whole.change != Modified || whole.owner.class != Unlisted || j.strict || slices.ContainsFunc(rest, j.isMoreThanExtra) {
+	if whole.change != Modified || whole.owner.class != Unlisted || cl.strict || slices.ContainsFunc(rest, cl.isMoreThanExtra) {
 		return tolerated
 	}
 	for _, r := range rest {
@@ -200,8 +208,8 @@ func (j *classifier) toleratedParts(whole decision, owners owners) []decision {
 	return tolerated
 }
 
-func (j *classifier) isMoreThanExtra(part decision) bool {
-	return part.change != Added || j.changesMeaning(part.difference) || j.widensPrivilege(part.difference)
+func (cl *classifier) isMoreThanExtra(part decision) bool {
+	return part.change != Added || cl.changesMeaning(part.difference) || cl.widensPrivilege(part.difference)
 }
 
 // isReplicaCount also finds a count that a custom kind keeps under another name.
@@ -212,26 +220,26 @@ func isReplicaCount(d difference, owners owners) bool {
 
 // decideReplicas goes by value, for scaling often records no owner. A count that
 // a controller set passes only while an autoscaler targets the object.
-func (j *classifier) decideReplicas(r *decision, owners owners) {
+func (cl *classifier) decideReplicas(r *decision, owners owners) {
 	count, _ := r.live.(int64)
 	byController := owners.include(Controller)
-	for _, a := range j.Autoscalers {
+	for _, a := range cl.Autoscalers {
 		if a.AnyCount || a.Min <= count && count <= a.Max || byController {
 			r.reason = "scaled by " + a.Kind + " " + a.Name
 			return
 		}
 	}
 	switch {
-	case r.change == Added && j.isPatch():
-		r.reason = j.toleration(*r)
+	case r.change == Added && cl.isPatch():
+		r.reason = cl.toleration(*r)
 	case byController:
 	case isKeptCount(*r, count, owners):
 		r.reason = keptByApply
 	case r.change == Modified || len(owners) > 0 || count == 1:
 		// A lone replica with no owner is what a custom kind's webhook defaults to.
-		r.reason = j.toleration(*r)
+		r.reason = cl.toleration(*r)
 	}
-	if r.isDrift() && j.AutoscalersUnreadable && !owners.include(Person) {
+	if r.isDrift() && cl.AutoscalersUnreadable && !owners.include(Person) {
 		r.reason, r.undecided = "the autoscalers cannot be read", true
 	}
 }

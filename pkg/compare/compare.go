@@ -1,11 +1,13 @@
 package compare
 
 import (
+	"maps"
 	"sync"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/driftd/driftd/internal/fields"
+	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -31,6 +33,8 @@ type Input struct {
 	// Sensitive leads to the values in Desired that are masked as a Secret's are.
 	// Each element is a field's steps, as in Problem; an empty one means the whole object.
 	Sensitive [][]string
+	// Secrets are the values of Secrets, which are masked wherever they turn up. It may be nil.
+	Secrets *secret.Known
 	// Opaque leads to the values in Desired that only stand in for the real ones, such as those that
 	// Argo CD masks. Such a value is a finding if a person owns it, and is never written.
 	Opaque [][]string
@@ -61,32 +65,32 @@ func (c *Comparator) Compare(in Input) (Result, error) {
 		return Result{}, err
 	}
 	s := c.current()
-	j := &classifier{Input: in, tools: s.tools, strict: s.Strict, metadata: metadataOf(declared.content)}
-	j.expected = sync.OnceValue(j.expectations)
-	if tool, mark := s.tools.Hook(j.metadata); mark != "" {
+	cl := &classifier{Input: in, tools: s.tools, strict: s.Strict, metadata: metadataOf(declared.content)}
+	cl.expected = sync.OnceValue(cl.expectations)
+	if tool, mark := s.tools.Hook(cl.metadata); mark != "" {
 		return uncomparedResult("left to " + tool + " by " + mark), nil
 	}
-	var annotated []Rule
-	if !declared.encrypted { // its annotations may be ciphertext too
-		if annotated, err = annotatedRules(fields.AsMap(dig(declared.content, "metadata", "annotations")), in.holdsSecrets()); err != nil {
-			return Result{}, err
-		}
+	annotations := maps.Clone(fields.AsMap(dig(declared.content, "metadata", "annotations")))
+	maps.DeleteFunc(annotations, func(_ string, v any) bool { return isStandIn(v) })
+	annotated, err := annotatedRules(annotations, in.holdsSecrets())
+	if err != nil {
+		return Result{}, err
 	}
 
-	j.comparison = &comparison{declared: declared}
-	if in.Live != nil && !declared.encrypted {
-		if j.comparison, err = diff(in, declared, s.tools); err != nil {
+	cl.comparison = &comparison{declared: declared}
+	if in.Live != nil {
+		if cl.comparison, err = diff(in, declared, s.tools); err != nil {
 			return Result{}, err
 		}
 	}
 	for _, rules := range [][]Rule{annotated, s.Rules, in.Rules} {
-		j.bindRules(rules)
+		cl.bindRules(rules)
 	}
-	decisions, err := c.decide(s, j)
+	decisions, err := c.decide(s, cl)
 	if err != nil {
 		return Result{}, err
 	}
-	result := j.result(decisions)
+	result := cl.result(decisions)
 	if in.Live != nil && in.Live.Terminating {
 		path := fieldpath.MakePathOrDie("metadata", "deletionTimestamp")
 		result.Tolerated = append(result.Tolerated, Tolerated{Path: path, Change: Added, Reason: terminating})
@@ -114,30 +118,30 @@ func uncomparedResult(reason string) Result {
 	return Result{NoWrite: reason, Tolerated: []Tolerated{{Change: Modified, Reason: reason}}}
 }
 
-func (c *Comparator) decide(s *settings, j *classifier) ([]decision, error) {
-	if j.Live == nil {
-		return []decision{j.decideAbsence()}, nil
+func (c *Comparator) decide(s *settings, cl *classifier) ([]decision, error) {
+	if cl.Live == nil {
+		return []decision{cl.decideAbsence()}, nil
 	}
-	j.createOnly = s.tools.CreateOnlyMark(j.metadata)
-	j.patchTool, _ = s.tools.PatchMark(j.metadata)
-	if len(j.differences) == 0 {
+	cl.createOnly = s.tools.CreateOnlyMark(cl.metadata)
+	cl.patchTool, _ = s.tools.PatchMark(cl.metadata)
+	if len(cl.differences) == 0 {
 		return nil, nil
 	}
 	var err error
-	if j.owners, err = c.ownersOf(s, j.Live); err != nil {
+	if cl.owners, err = c.ownersOf(s, cl.Live); err != nil {
 		return nil, &Error{Problem{Reason: reasonUnreadable, Message: err.Error()}}
 	}
-	if j.owners.needShares() || j.isPatch() {
-		j.owners.classifyByWork(s.tools, j.comparison)
+	if cl.owners.needShares() || cl.isPatch() {
+		cl.owners.classifyByWork(s.tools, cl.comparison)
 	}
-	decisions := make([]decision, 0, len(j.differences))
-	for _, d := range j.differences {
-		decisions = j.decide(decisions, d)
+	decisions := make([]decision, 0, len(cl.differences))
+	for _, d := range cl.differences {
+		decisions = cl.decide(decisions, d)
 	}
-	if j.DryRun == nil {
+	if cl.DryRun == nil {
 		return decisions, nil
 	}
-	content, err := decode(j.Input, j.DryRun.Body, "answer to a dry run")
+	content, err := decode(cl.Input, cl.DryRun.Body, "answer to a dry run")
 	if err != nil {
 		return nil, err
 	}

@@ -31,6 +31,8 @@ type difference struct {
 	enclosed bool
 	// reordered is set if a keyed list differs in an order that matters.
 	reordered bool
+	// opaque is set if the declared value is not known, so that the live one may well equal it.
+	opaque bool
 	// key is set for a label or an annotation that some tool keeps.
 	key knowntools.Key
 }
@@ -65,6 +67,9 @@ func diff(in Input, declared *declaration, table *knowntools.Table) (*comparison
 	if err != nil {
 		return nil, err
 	}
+	if declared.encrypted {
+		delete(live, "sops") // some operators decrypt in the cluster, and keep it
+	}
 	c := &comparison{declared: declared, live: live, liveFinder: fields.NewFinder(live)}
 	d := differ{comparison: c, kind: declared.root.name, tools: table, at: declared.at[:0]}
 	d.children(declared.content, live, declared.root.node)
@@ -92,10 +97,14 @@ func (d *differ) within(atomic bool, walk func()) []difference {
 }
 
 func (d *differ) same(desired, live any, f *field) bool {
-	if !f.isObject() && f.items == nil {
+	if !f.isObject() && f.items == nil && !isStandIn(desired) {
 		return f.semanticEqual(desired, live)
 	}
-	return len(d.within(true, func() { d.both(desired, live, f) })) == 0
+	return allOpaque(d.within(true, func() { d.both(desired, live, f) }))
+}
+
+func allOpaque(parts []difference) bool {
+	return !slices.ContainsFunc(parts, func(part difference) bool { return !part.opaque })
 }
 
 // whole records all that walk finds in an atomic value as one modification.
@@ -103,7 +112,7 @@ func (d *differ) whole(desired, live any, f *field, walk func()) {
 	if d.atomic {
 		walk()
 	} else if parts := d.within(true, walk); len(parts) > 0 {
-		d.record(difference{change: Modified, desired: desired, live: live, field: f, parts: parts, atomic: true})
+		d.record(difference{change: Modified, desired: desired, live: live, field: f, parts: parts, atomic: true, opaque: allOpaque(parts)})
 	}
 }
 
@@ -160,7 +169,10 @@ func (d *differ) undeclared(desired, live map[string]any, n *node) {
 func (d *differ) both(desired, live any, f *field) {
 	want, have := fields.AsMap(desired), fields.AsMap(live)
 	wantList, haveList := fields.AsList(desired), fields.AsList(live)
+	unknown, isUnknown := desired.(standIn)
 	switch {
+	case isUnknown:
+		d.record(difference{change: Modified, desired: desired, live: live, field: f, opaque: unknown.admits(live)})
 	case want != nil && have != nil && f.mapType == schema.Atomic:
 		d.whole(desired, live, f, func() { d.children(want, have, f.node) })
 	case want != nil && have != nil && f.isObject():
@@ -190,7 +202,10 @@ func (d *differ) byEntry(f *field) bool {
 func (d *differ) removed(desired any, f *field) {
 	found := difference{change: Removed, desired: desired, field: f}
 	content, list := fields.AsMap(desired), fields.AsList(desired)
+	unknown, _ := desired.(standIn)
 	switch {
+	case unknown.mayBeZero && !f.keepsZero:
+		return
 	case content != nil && f.isObject():
 		if d.byEntry(f) {
 			d.children(content, nil, f.node)

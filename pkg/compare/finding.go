@@ -1,5 +1,5 @@
 // Package compare judges a live object against its manifest. It uses no client,
-// clock or I/O, and no Secret value leaves it in a finding or an error.
+// clock or I/O, and no credential leaves it in a finding or an error.
 package compare
 
 import (
@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
+	"github.com/driftd/driftd/internal/secret"
 )
 
 // Change is the way in which a field differs.
@@ -35,9 +37,9 @@ const (
 type Finding struct {
 	Path   fieldpath.Path
 	Change Change
-	// Desired and Live are nil on the side that lacks the field. A Secret's are masked.
+	// Desired and Live are nil on the side that lacks the field. Credentials are masked.
 	Desired, Live json.RawMessage
-	// Masked is set if all or part of either value is hidden, as a credential.
+	// Masked is set if the path or either value is hidden in any part, as a credential.
 	Masked bool
 	// DesiredSum and LiveSum tell whether a value, masked or not, has changed
 	// between two findings. They mean nothing outside this process.
@@ -49,6 +51,19 @@ type Finding struct {
 	Hint    string
 	// Steps leads to the field as it is written, or to its nearest declared parent, as in Problem.
 	Steps []string
+	// Opaque is set if driftd cannot know the declared value, and so cannot write it.
+	Opaque bool
+
+	// hidden has the digests of the two values if they are masked.
+	hidden *[2]secret.Digest
+}
+
+// Digests identify the two values as they really are, masked or not.
+func (f Finding) Digests() (desired, live secret.Digest) {
+	if f.hidden != nil {
+		return f.hidden[0], f.hidden[1]
+	}
+	return secret.DigestOf(f.Desired), secret.DigestOf(f.Live)
 }
 
 // Tolerated is a difference that is not drift. Defaults and bookkeeping are not listed.
@@ -96,6 +111,9 @@ type Result struct {
 	UnusedRules []string
 	// NoWrite, if it is not empty, says why the object must not be created, applied or repaired.
 	NoWrite string
+	// NoApply, if it is not empty, says why the manifest must not be deployed. Unless NoWrite is
+	// set too, its findings may be repaired.
+	NoApply string
 	// Partial is set if the manifest is a patch on an object that something else deploys.
 	Partial bool
 }

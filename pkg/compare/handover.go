@@ -110,15 +110,15 @@ type expectation struct {
 }
 
 // expectations returns the changes that hold for the object's kind and manifest.
-func (j *classifier) expectations() []expectation {
+func (cl *classifier) expectations() []expectation {
 	var all []expectation
-	kind := j.ID.GroupKind().String()
-	for tool := range j.tools.All() {
+	kind := cl.ID.GroupKind().String()
+	for tool := range cl.tools.All() {
 		for _, change := range tool.Changes {
 			if len(change.Kinds) > 0 && !knowntools.MatchAny(change.Kinds, kind) {
 				continue
 			}
-			if e, ok := j.expect(tool, change); ok {
+			if e, ok := cl.expect(tool, change); ok {
 				all = append(all, e)
 			}
 		}
@@ -127,11 +127,11 @@ func (j *classifier) expectations() []expectation {
 }
 
 // expect reports false if the manifests or the live object lack what the change depends on.
-func (j *classifier) expect(tool *knowntools.Tool, change knowntools.Change) (expectation, bool) {
+func (cl *classifier) expect(tool *knowntools.Tool, change knowntools.Change) (expectation, bool) {
 	e := expectation{Change: change, tool: tool, reason: tool.Name + " manages this field"}
 	if key := change.RecordedIn; key != "" {
-		e.record = asString(dig(j.live, "metadata", "annotations", key))
-		if e.record == "" || j.owners.of(fieldpath.MakePathOrDie("metadata", "annotations", key)).include(Person) {
+		e.record = asString(dig(cl.live, "metadata", "annotations", key))
+		if e.record == "" || cl.owners.of(fieldpath.MakePathOrDie("metadata", "annotations", key)).include(Person) {
 			return e, false
 		}
 		e.reason = "changed by " + tool.Name + ", as " + key + " shows"
@@ -139,23 +139,23 @@ func (j *classifier) expect(tool *knowntools.Tool, change knowntools.Change) (ex
 	if !change.IsHandover() {
 		return e, true
 	}
-	for _, claim := range j.Claims {
+	for _, claim := range cl.Claims {
 		if claim.Tool == tool.Name && claim.Item != "" {
 			e.items = append(e.items, claim.Item)
 		}
 	}
-	by := j.handedOverBy(tool, change)
+	by := cl.handedOverBy(tool, change)
 	e.reason = "handed to " + tool.Name + " by " + by
 	return e, by != ""
 }
 
 // handedOverBy names the mark or the object that hands a change's fields over, or returns "".
-func (j *classifier) handedOverBy(tool *knowntools.Tool, change knowntools.Change) string {
-	if mark := knowntools.FindMark(change.When, j.metadata); mark != "" {
+func (cl *classifier) handedOverBy(tool *knowntools.Tool, change knowntools.Change) string {
+	if mark := knowntools.FindMark(change.When, cl.metadata); mark != "" {
 		key, _, _ := strings.Cut(mark, ":")
 		return key
 	}
-	for _, claim := range j.Claims {
+	for _, claim := range cl.Claims {
 		byNamespace := claim.Target.Kind == "" && len(change.When) > 0
 		if claim.Tool == tool.Name && (byNamespace || claim.By.GroupKind().String() == change.TargetedBy.Kind) {
 			return claim.By.Kind + " " + claim.By.Name
@@ -165,7 +165,7 @@ func (j *classifier) handedOverBy(tool *knowntools.Tool, change knowntools.Chang
 }
 
 // tolerateExpected lets a difference pass if one of its owners is known to make it.
-func (j *classifier) tolerateExpected(r *decision, owners owners) bool {
+func (cl *classifier) tolerateExpected(r *decision, owners owners) bool {
 	if r.reordered {
 		return false
 	}
@@ -175,8 +175,8 @@ func (j *classifier) tolerateExpected(r *decision, owners owners) bool {
 			return true
 		}
 	}
-	for _, e := range j.expected() {
-		if writer, ok := j.writer(e, owners); ok && e.covers(r.difference) {
+	for _, e := range cl.expected() {
+		if writer, ok := cl.writer(e, owners); ok && e.covers(r.difference) {
 			r.owner, r.reason, r.handedOver = writer, e.reason, true
 			return true
 		}
@@ -187,7 +187,7 @@ func (j *classifier) tolerateExpected(r *decision, owners owners) bool {
 // writer returns the owner that may make the change. A removal or a scaling to
 // zero has no owner, and is put down to the tool only where a manifest handed the field over
 // or the tool left its record.
-func (j *classifier) writer(e expectation, owners owners) (owner, bool) {
+func (cl *classifier) writer(e expectation, owners owners) (owner, bool) {
 	may := func(o owner) bool {
 		if e.ByWebhook {
 			return o.class != Person
@@ -201,7 +201,7 @@ func (j *classifier) writer(e expectation, owners owners) (owner, bool) {
 		return owners[i], true
 	}
 	hasWritten := func(o owner) bool { return o.Subresource != "status" && may(o) }
-	return owner{}, len(owners) == 0 && (e.IsHandover() || e.record != "") && slices.ContainsFunc(j.owners, hasWritten)
+	return owner{}, len(owners) == 0 && (e.IsHandover() || e.record != "") && slices.ContainsFunc(cl.owners, hasWritten)
 }
 
 // covers also takes an added or removed value that holds nothing but expected fields.

@@ -147,7 +147,7 @@ func TestWhatMustNotBeWritten(t *testing.T) {
 		"create-only, absent":     {configMap + createOnly, "null", []string{"missing"}, false},
 		"create-only, changed":    {configMap + createOnly + "data: {a: x, b: x}", createOnly + "data: {a: z}", nil, true},
 		"encrypted, absent":       {secret + "data: {a: " + cipher + "}\nsops: {mac: x}", "null", []string{"missing"}, true},
-		"encrypted, present":      {secret + "data: {a: " + cipher + "}\nsops: {mac: x}", "data: {b: eA==}", nil, true},
+		"encrypted, present":      {secret + "data: {a: " + cipher + "}\nsops: {mac: x}", "data: {a: eA==}", nil, true},
 		"generated from a cipher": {generated, "data: {a: eA==}", nil, true},
 		"its name, another hash":  {fmt.Sprintf(account, "2222222222"), "spec: {externalName: key-4444444444}", nil, false},
 		"its name, another name":  {fmt.Sprintf(account, "2222222222"), "spec: {externalName: own-4444444444}", []string{"modified .spec.externalName"}, true},
@@ -160,7 +160,7 @@ func TestWhatMustNotBeWritten(t *testing.T) {
 			if result := judge(t, compare.Options{}, in, c.want...); (result.NoWrite != "") != c.noWrite || len(result.Problems) > 0 {
 				t.Errorf("got %+v", result)
 			}
-			if _, err := compare.Declared(in); (err != nil) != compare.IsEncrypted(in.Desired) || (err != nil) != strings.HasPrefix(c.desired, secret) {
+			if _, err := compare.Declared(in); (err != nil) != (compare.IsEncrypted(in.Desired) && in.Live == nil) {
 				t.Errorf("Declared gives %v", err)
 			}
 		})

@@ -80,23 +80,23 @@ func (o owner) ownsInside(path fieldpath.Path) bool { return !fields.Beneath(o.f
 
 // ownsElsewhere reports whether the owner wrote, in another API version, a field
 // that has no place of that name in this one.
-func (j *classifier) ownsElsewhere(o owner) bool {
-	if o.APIVersion == j.APIVersion {
+func (cl *classifier) ownsElsewhere(o owner) bool {
+	if o.APIVersion == cl.APIVersion {
 		return false
 	}
-	found, known := j.elsewhere[o.fields]
+	found, known := cl.elsewhere[o.fields]
 	if known {
 		return found
 	}
 	o.fields.Iterate(func(path fieldpath.Path) {
-		if _, ok := j.liveFinder.Lookup(path); !ok && !under(path, "status") {
+		if _, ok := cl.liveFinder.Lookup(path); !ok && !under(path, "status") {
 			found = true
 		}
 	})
-	if j.elsewhere == nil {
-		j.elsewhere = map[*fieldpath.Set]bool{}
+	if cl.elsewhere == nil {
+		cl.elsewhere = map[*fieldpath.Set]bool{}
 	}
-	j.elsewhere[o.fields] = found
+	cl.elsewhere[o.fields] = found
 	return found
 }
 

@@ -170,7 +170,7 @@ func (all owners) measure(table *knowntools.Table, compared *comparison) (total 
 		declared := compared.declared
 		total, isDeclared = countFields(declared.content, declared.root), declared.has
 		for _, d := range compared.differences {
-			if d.change == Modified {
+			if d.change == Modified && !d.opaque {
 				differing[d.path.String()] = d
 			}
 		}

@@ -2,95 +2,97 @@ package compare
 
 import (
 	"encoding/json"
-	"regexp"
+	"hash/maphash"
 	"slices"
 	"strconv"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/driftd/driftd/internal/fields"
+	"github.com/driftd/driftd/internal/secret"
+	"github.com/driftd/driftd/pkg/object"
 )
 
-const hidden = "(hidden)"
-
-var hiddenJSON = json.RawMessage(strconv.Quote(hidden))
-
-// masker hides a Secret's values, and those that Input.Sensitive names.
+// masker applies package secret's rules, and Input.Sensitive, to one object's paths and values.
 type masker struct {
-	secret    bool
+	id        object.ID
+	known     *secret.Known
 	sensitive *pathTree
 	// declared and live give a list item's index, which stands in for a sensitive key.
-	declared, live *fields.Finder
+	declared *declaration
+	live     *fields.Finder
 }
 
-// secretType is the form of a Secret's type, which the next line of a mis-indented manifest would break.
-var secretType = regexp.MustCompile(`^(Opaque|[a-z0-9-]+(\.[a-z0-9-]+)+/[\w.-]+)$`)
+var seed = maphash.MakeSeed()
 
-// value returns one side of a difference as JSON, or a mask.
-func (m masker) value(d difference, v any, text json.RawMessage) json.RawMessage {
-	if m.sensitive.overlaps(d.path) || m.secret && !isPublicInSecret(d, v) || m.mayBeFormerValue(d) {
-		return hiddenJSON
+// setValues gives a finding the two sides of a difference, as they may be shown.
+func (m masker) setValues(f *Finding, d difference) {
+	var desired, live json.RawMessage
+	if d.change != Added {
+		desired = encode(dropUnset(d.desired, d.field, false))
+		f.DesiredSum = maphash.Bytes(seed, desired)
 	}
-	return text
-}
-
-// mayBeFormerValue reports whether an added list item stands beside one whose key
-// is sensitive, and so may be that item from before the value changed.
-func (m masker) mayBeFormerValue(d difference) bool {
-	_, changed := m.path(d.path)
-	return changed && d.path[len(d.path)-1].FieldName == nil
-}
-
-// isPublicInSecret lists what may be shown of a Secret. Annotations are not: many
-// tools keep a copy of the whole object in one. Nor is a label that only the
-// manifest has, for wrong indentation can turn a key of the data into a label.
-func isPublicInSecret(d difference, v any) bool {
-	text, isText := v.(string)
-	switch {
-	case len(d.path) == 1 && under(d.path, "type"):
-		return secretType.MatchString(text)
-	case len(d.path) == 1 && under(d.path, "immutable"):
-		return v == true || v == false
-	case len(d.path) == 3 && under(d.path, "metadata", "labels"):
-		return isText && d.change != Removed
+	if d.change != Removed {
+		live = encode(d.live)
+		f.LiveSum = maphash.Bytes(seed, live)
 	}
-	return isText && len(d.path) == 3 && under(d.path, "metadata", "finalizers")
+
+	f.Desired, f.Live, f.Masked = m.known.MaskChange(m.id, d.path, desired, live)
+	_, keyIsHidden := m.path(d.path)
+	hidesAll := m.sensitive.overlaps(d.path) || keyIsHidden && d.path[len(d.path)-1].FieldName == nil
+	isOpaque := m.declared.holdsStandIn(d.desired)
+	if desired != nil && hidesAll {
+		f.Desired = secret.HiddenJSON()
+	}
+	if live != nil && (hidesAll || isOpaque) {
+		f.Live = secret.HiddenJSON()
+	}
+	f.Masked = f.Masked || hidesAll || isOpaque || keyIsHidden
+	if f.Masked {
+		f.hidden = &[2]secret.Digest{secret.DigestOf(desired), secret.DigestOf(live)}
+	}
 }
 
-// path hides the sensitive keys in a path, and reports whether it had any. A list
-// item's key becomes its index, and a path into a sensitive map stops at the map.
+// path hides the secret keys in a path, and reports whether it had any. A list
+// item's key becomes its index, and a path into a map with a secret key stops at the map.
 func (m masker) path(path fieldpath.Path) (fieldpath.Path, bool) {
-	if m.sensitive == nil {
-		return path, false
-	}
 	var masked fieldpath.Path
 	for i, element := range path {
-		if i > 0 && element.FieldName != nil && !m.sensitive.ends && m.sensitive.contains(path[:i]) {
+		if i > 0 && element.FieldName != nil && m.isSecretName(path[:i], *element.FieldName) {
 			if masked == nil {
 				masked = path
 			}
 			return masked[:i:i], true
 		}
-		if element.Key == nil && element.Value == nil || !m.hasSensitiveKey(path[:i+1]) {
+		if element.Key == nil && element.Value == nil || !m.hasSensitiveKey(path[:i+1]) && !m.known.InName(element.String()) {
 			continue
 		}
 		if masked == nil {
 			masked = slices.Clone(path)
 		}
-		steps := m.declared.Steps(path[:i+1])
-		if len(steps) <= i {
-			steps = m.live.Steps(path[:i+1])
-		}
-		index := 0
-		if len(steps) > i {
-			index, _ = strconv.Atoi(steps[i])
-		}
-		masked[i] = fieldpath.PathElement{Index: &index}
+		masked[i] = fieldpath.PathElement{Index: new(m.indexOf(path[:i+1]))}
 	}
 	if masked == nil {
 		return path, false
 	}
 	return masked, true
+}
+
+func (m masker) isSecretName(parent fieldpath.Path, name string) bool {
+	return m.sensitive != nil && !m.sensitive.ends && m.sensitive.contains(parent) || m.known.InName(name)
+}
+
+// indexOf returns a list item's place in the manifest, or else in the live object.
+func (m masker) indexOf(item fieldpath.Path) int {
+	steps := m.declared.finder.Steps(item)
+	if len(steps) < len(item) && m.live != nil {
+		steps = m.live.Steps(item)
+	}
+	if len(steps) < len(item) {
+		return 0
+	}
+	index, _ := strconv.Atoi(steps[len(item)-1]) // the step to a list's item is a number
+	return index
 }
 
 // hasSensitiveKey takes the path of a list item. The key of an undeclared item
@@ -111,7 +113,7 @@ func (m masker) hasSensitiveKey(item fieldpath.Path) bool {
 		}
 		return false
 	}
-	if _, declared := m.declared.Lookup(item); declared {
+	if _, declared := m.declared.finder.Lookup(item); declared {
 		return inKey(list.children[element.String()])
 	}
 	for _, sibling := range list.children {

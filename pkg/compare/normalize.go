@@ -4,6 +4,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v4/schema"
 
 	"github.com/driftd/driftd/internal/fields"
+	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -11,18 +12,23 @@ import (
 // stringData is folded into data, list keys have their defaults, and status,
 // unknown fields, overridden list items and values that mean "unset" are gone.
 // The path of every modified or removed field resolves in it with Lookup.
-// Secret values are not masked. An encrypted manifest is an error.
+// Secret values are not masked. A value that driftd cannot know is replaced by
+// the live one, and is an error if there is no live object.
 func Declared(in Input) (map[string]any, error) {
 	d, err := declare(in)
 	if err != nil {
 		return nil, err
 	}
-	if d.encrypted {
-		return nil, &Error{Problem{Reason: reasonUnreadable, Message: encryptedManifest}}
+	if d.opaque && in.Live == nil {
+		return nil, &Error{Problem{Reason: reasonUnreadable, Message: d.opaqueReason()}}
 	}
 	if in.Live != nil {
-		if _, err := diff(in, d, nil); err != nil {
+		compared, err := diff(in, d, nil)
+		if err != nil {
 			return nil, err
+		}
+		if d.opaque {
+			withLiveValues(d.content, compared.live, d.root)
 		}
 	}
 	for _, u := range d.unknownFields() {
@@ -41,8 +47,8 @@ type declaration struct {
 	finder  *fields.Finder
 	// unknown holds the fields that the schema lacks, by their type and name.
 	unknown map[fieldName][]unknownField
-	// encrypted is set if content is ciphertext, which is left as it is.
-	encrypted bool
+	// opaque is set if content has stand-ins, and encrypted if it is from a file that SOPS wrote.
+	opaque, encrypted bool
 	// stringData is a Secret's as it was written, and hasData is set if it had data too.
 	stringData map[string]any
 	hasData    bool
@@ -58,10 +64,8 @@ func declare(in Input) (*declaration, error) {
 		return nil, err
 	}
 	d := &declaration{content: content, root: in.Schema.rootField(), finder: fields.NewFinder(content), at: make(pathStack, 0, usualDepth)}
-	if d.encrypted = isEncrypted(content); d.encrypted {
-		return d, nil
-	}
-	if isSecret(in.ID) {
+	d.placeStandIns(in)
+	if secret.Is(in.ID) {
 		if err := checkSecretKeys(content); err != nil {
 			return nil, err
 		}
@@ -101,6 +105,8 @@ func (d *declaration) object(content map[string]any, n *node) {
 		case f == nil:
 			d.addUnknown(unknownField{fieldName{n, name}, content, d.at.path(), d.at.written()})
 		case f.override == skipped:
+		case d.opaque && f.hasUnknownKey(v):
+			content[name] = unknownValue
 		case f.meansUnset(v):
 			content[name] = nil
 		default:

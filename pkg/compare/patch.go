@@ -22,17 +22,17 @@ func (d *differ) isRequired(f *field) bool {
 }
 
 // isPatch reports whether the manifest declares only part of an object that something else deploys.
-func (j *classifier) isPatch() bool { return len(j.undeclaredRequired) > 0 || j.patchTool != "" }
+func (cl *classifier) isPatch() bool { return len(cl.undeclaredRequired) > 0 || cl.patchTool != "" }
 
 // deploysBase reports whether an owner deploys the object that the manifest patches.
-func (j *classifier) deploysBase(o owner) bool {
+func (cl *classifier) deploysBase(o owner) bool {
 	switch {
 	case o.class == Nobody:
-		return len(j.undeclaredRequired) > 0
+		return len(cl.undeclaredRequired) > 0
 	case o.class == Person && o.Name != "kubectl-create":
 		return false
-	case j.patchTool != "" && o.class == Deployer && (o.tool == nil || o.tool.Name != j.patchTool):
+	case cl.patchTool != "" && o.class == Deployer && (o.tool == nil || o.tool.Name != cl.patchTool):
 		return true
 	}
-	return o.class == Deployer && o.held == 0 && j.patchTool == "" || slices.ContainsFunc(j.undeclaredRequired, o.owns)
+	return o.class == Deployer && o.held == 0 && cl.patchTool == "" || slices.ContainsFunc(cl.undeclaredRequired, o.owns)
 }

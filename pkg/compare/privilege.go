@@ -52,12 +52,12 @@ func isTrue(v any) bool { return v == true }
 func isUnconfined(v any) bool { return dig(v, "type") == "Unconfined" }
 
 // widensPrivilege reports whether an addition gives a pod or an identity more power.
-func (j *classifier) widensPrivilege(d difference) bool {
+func (cl *classifier) widensPrivilege(d difference) bool {
 	if under(d.path, "metadata") || under(d.path, "data") {
 		return false
 	}
 	inPod := d.field.schemaSource == builtin
-	if inPod && j.grantsAccess() {
+	if inPod && cl.grantsAccess() {
 		return true
 	}
 	// A test may need the value's parents, so give it back its place in the object.
@@ -84,16 +84,16 @@ func holdsPrivilege(v any, inPod bool) bool {
 	return slices.ContainsFunc(fields.AsList(v), func(item any) bool { return holdsPrivilege(item, inPod) })
 }
 
-func (j *classifier) grantsAccess() bool {
-	return knowntools.MatchAny(accessKinds, j.ID.GroupKind().String())
+func (cl *classifier) grantsAccess() bool {
+	return knowntools.MatchAny(accessKinds, cl.ID.GroupKind().String())
 }
 
 // changesMeaning reports whether an extra inside an atomic value alters what was
 // declared, instead of standing beside it: another argument, verb or webhook rule.
-func (j *classifier) changesMeaning(extra difference) bool {
+func (cl *classifier) changesMeaning(extra difference) bool {
 	isScalarItem := extra.path[len(extra.path)-1].FieldName == nil && fields.AsMap(extra.live) == nil
-	name, isStrict := strictFields[j.ID.Kind]
-	return isScalarItem || j.grantsAccess() || isStrict && slices.ContainsFunc(extra.path, func(e fieldpath.PathElement) bool {
+	name, isStrict := strictFields[cl.ID.Kind]
+	return isScalarItem || cl.grantsAccess() || isStrict && slices.ContainsFunc(extra.path, func(e fieldpath.PathElement) bool {
 		return e.FieldName != nil && *e.FieldName == name
 	})
 }

@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/driftd/driftd/internal/fields"
+	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -27,11 +28,11 @@ var safePhrases = []string{
 const withheld = "the rest of the message is withheld, as it may quote a secret value"
 
 // Redact makes a message of the server's safe to show. For a Secret, or an object
-// with Sensitive fields, it keeps only a few fixed phrases. Any other text it
-// returns as it is. RedactError can say more.
+// with Sensitive fields, it keeps only a few fixed phrases. Of any other it
+// hides the credentials. RedactError can say more.
 func Redact(text string, in Input) string {
 	if !in.holdsSecrets() {
-		return text
+		return in.Secrets.Text(text)
 	}
 	return summarize(nil, text)
 }
@@ -61,7 +62,7 @@ func RedactError(err error, in Input) string {
 	return summarize(slices.Compact(parts), err.Error())
 }
 
-func (in Input) holdsSecrets() bool { return isSecret(in.ID) || len(in.Sensitive) > 0 }
+func (in Input) holdsSecrets() bool { return secret.Is(in.ID) || len(in.Sensitive) > 0 }
 
 func summarize(parts []string, text string) string {
 	for _, phrase := range safePhrases {
@@ -95,7 +96,7 @@ func knownNames(in Input) func(name string) bool {
 	var walk func(v any, f *field)
 	walk = func(v any, f *field) {
 		for name, child := range fields.AsMap(v) {
-			if cf := f.child(name); cf != nil && (f.fields[name] != nil || child != nil && validSecretKey.MatchString(name)) {
+			if cf := f.child(name); cf != nil && (f.fields[name] != nil || child != nil && secret.IsKey(name)) {
 				add(name)
 				walk(child, cf)
 			}

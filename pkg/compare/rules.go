@@ -73,16 +73,16 @@ func (r boundRule) covers(path fieldpath.Path, manager string) bool {
 }
 
 // bindRules keeps the rules that select the object.
-func (j *classifier) bindRules(rules []Rule) {
+func (cl *classifier) bindRules(rules []Rule) {
 	for _, rule := range rules {
-		if rule.selects(j.ID, j.metadata.Labels) {
-			j.rules.add(boundRule{rule, j.declared.treeOf(rule.Fields, j.live)})
+		if rule.selects(cl.ID, cl.metadata.Labels) {
+			cl.rules.add(boundRule{rule, cl.declared.treeOf(rule.Fields, cl.live)})
 		}
 	}
 }
 
-func (j *classifier) ignore(r *decision) bool {
-	rule := j.rules.first(r.path, r.owner.Name)
+func (cl *classifier) ignore(r *decision) bool {
+	rule := cl.rules.first(r.path, r.owner.Name)
 	if rule != nil {
 		r.reason, r.rule = rule.reason(), rule.Source
 	}

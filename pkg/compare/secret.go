@@ -3,21 +3,23 @@ package compare
 import (
 	"encoding/base64"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/driftd/driftd/internal/fields"
-	"github.com/driftd/driftd/pkg/object"
+	"github.com/driftd/driftd/internal/secret"
 )
 
-func isSecret(id object.ID) bool { return id.Group == "" && id.Kind == "Secret" }
-
 // foldStringData moves a Secret's stringData into its data, as the server does.
-func foldStringData(secret map[string]any) {
-	plain, data := fields.AsMap(secret["stringData"]), fields.AsMap(secret["data"])
+func foldStringData(content map[string]any) {
+	plain, data := fields.AsMap(content["stringData"]), fields.AsMap(content["data"])
+	if isStandIn(content["stringData"]) || isStandIn(content["data"]) || isStandIn(plain[secret.Hidden]) {
+		content["data"] = unknownValue
+		delete(content, "stringData")
+		return
+	}
 	if plain == nil {
 		return
 	}
@@ -25,14 +27,17 @@ func foldStringData(secret map[string]any) {
 		data = map[string]any{}
 	}
 	for key, v := range plain {
-		if v != nil {
+		switch {
+		case isStandIn(v):
+			data[key] = unknownValue
+		case v != nil:
 			data[key] = base64.StdEncoding.EncodeToString([]byte(plainText(v)))
-		} else if data[key] == nil {
+		case data[key] == nil:
 			data[key] = nil // Some clients drop a null, and others store it as "".
 		}
 	}
-	secret["data"] = data
-	delete(secret, "stringData")
+	content["data"] = data
+	delete(content, "stringData")
 }
 
 // sameKeyIn turns the path of a key in data into its path in stringData, or back.
@@ -47,27 +52,24 @@ func plainText(v any) string {
 	return string(encode(v))
 }
 
-// validSecretKey covers what the server accepts as a key of a Secret's data, labels or annotations.
-var validSecretKey = regexp.MustCompile(`^([-.a-z0-9]+/)?[-._a-zA-Z0-9]+$`)
-
 // checkSecretKeys refuses a key that the server would. It does not name the key:
 // a missing space or wrong indentation makes one out of a value.
-func checkSecretKeys(secret map[string]any) error {
+func checkSecretKeys(content map[string]any) error {
 	for _, steps := range [][]string{{"data"}, {"stringData"}, {"metadata", "labels"}, {"metadata", "annotations"}} {
-		for _, key := range slices.Sorted(maps.Keys(fields.AsMap(dig(secret, steps...)))) {
-			if !validSecretKey.MatchString(key) {
+		for _, key := range slices.Sorted(maps.Keys(fields.AsMap(dig(content, steps...)))) {
+			if !secret.IsKey(key) && key != secret.Hidden {
 				message := "a key of " + steps[len(steps)-1] + " is not valid; it is not shown, as it may be part of a value"
 				return &Error{Problem{Reason: reasonUnreadable, Message: message, Steps: append(steps, key)}}
 			}
 		}
 	}
-	return checkSecretMetadata(secret)
+	return checkSecretMetadata(content)
 }
 
 // checkSecretMetadata refuses a field that findings show, if it has run on into the lines below it.
-func checkSecretMetadata(secret map[string]any) error {
+func checkSecretMetadata(content map[string]any) error {
 	for _, name := range []string{"labels", "finalizers", "ownerReferences"} {
-		for _, leaf := range leaves(dig(secret, "metadata", name)) {
+		for _, leaf := range leaves(dig(content, "metadata", name)) {
 			if text, _ := leaf.(string); strings.ContainsAny(text, " \t\n") {
 				message := "a value in " + name + " has a space in it: is the next line indented too far? It is not shown, as it may hold a secret value"
 				return &Error{Problem{Reason: reasonUnreadable, Message: message, Steps: []string{"metadata", name}}}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/knowntools"
+	"github.com/driftd/driftd/internal/secret"
 )
 
 // The reasons for which a difference is tolerated.
@@ -20,43 +21,44 @@ const (
 	byAdmission     = "admission does the same to a dry run of the manifest"
 	byBase          = "the manifest is a patch, and this is part of the object that it patches"
 	unknownHash     = "the hash in this name is that of a file which driftd cannot decrypt"
+	notKnown        = "driftd cannot know the declared value, and no person owns the live one"
 	terminating     = "being deleted, and missing once that is done"
 	finished        = "deleted once finished, by ttlSecondsAfterFinished"
 )
 
 // toleration returns why a difference is not drift, or "".
-func (j *classifier) toleration(r decision) string {
+func (cl *classifier) toleration(r decision) string {
 	switch {
-	case j.isEncryptedSecretHash(r.difference):
+	case cl.isEncryptedSecretHash(r.difference):
 		return unknownHash
 	case r.change == Removed:
-		return j.removalToleration(r.difference)
+		return cl.removalToleration(r.difference)
 	case r.change == Added:
-		return j.additionToleration(r)
-	case r.owner.class == Deployer && j.isStamp(r):
+		return cl.additionToleration(r)
+	case r.owner.class == Deployer && cl.isStamp(r):
 		return stamped
 	case r.owner.class != Person && r.owner.class != Deployer && r.desired == "" && !r.field.keepsZero:
 		// Charts leave "" in fields that are for something else to fill.
-		return j.additionToleration(r)
+		return cl.additionToleration(r)
 	}
 	return ""
 }
 
-func (j *classifier) additionToleration(r decision) string {
+func (cl *classifier) additionToleration(r decision) string {
 	switch class := r.owner.class; {
-	case j.isPatch() && j.deploysBase(r.owner):
+	case cl.isPatch() && cl.deploysBase(r.owner):
 		return byBase
 	case class == Person:
 		return ""
 	case class == Controller && addedByController(r):
 		return byController
-	case class == Controller, class == Unlisted && j.widensPrivilege(r.difference):
+	case class == Controller, class == Unlisted && cl.widensPrivilege(r.difference):
 		return ""
-	case class == Nobody && j.judgedByValue(r.difference):
+	case class == Nobody && cl.judgedByValue(r.difference):
 		return ""
-	case !isApply(r.owner.Manager) && j.mayBeDefault(r.difference):
+	case !isApply(r.owner.Manager) && cl.mayBeDefault(r.difference):
 		return unlistedDefault
-	case class == Deployer || j.strict:
+	case class == Deployer || cl.strict:
 		return ""
 	case class == Unlisted:
 		return byUnlisted
@@ -73,13 +75,13 @@ func addedByController(r decision) bool {
 
 // judgedByValue reports whether an addition is drift although nobody owns it,
 // because the server is known to lose track of such fields.
-func (j *classifier) judgedByValue(d difference) bool {
-	if isSecret(j.ID) && under(d.path, "data") && len(d.path) == 2 {
+func (cl *classifier) judgedByValue(d difference) bool {
+	if secret.Is(cl.ID) && under(d.path, "data") && len(d.path) == 2 {
 		// Whoever applies stringData owns the key there, and nobody here.
-		writer := j.owners.of(sameKeyIn("stringData", d.path)).latest()
+		writer := cl.owners.of(sameKeyIn("stringData", d.path)).latest()
 		return writer.class != Controller && writer.class != Unlisted
 	}
-	if len(j.Live.Managers) == 0 && (under(d.path, "data") || under(d.path, "binaryData") ||
+	if len(cl.Live.Managers) == 0 && (under(d.path, "data") || under(d.path, "binaryData") ||
 		under(d.path, "metadata", "labels") || under(d.path, "metadata", "annotations")) {
 		return true
 	}
@@ -88,7 +90,7 @@ func (j *classifier) judgedByValue(d difference) bool {
 
 // mayBeDefault reports whether an undeclared field could be a default that the
 // tables have no way to know: an aggregated API's, or that of a field which is newer than they are.
-func (j *classifier) mayBeDefault(d difference) bool {
+func (cl *classifier) mayBeDefault(d difference) bool {
 	f := d.field
 	if d.path[len(d.path)-1].FieldName == nil || f.staticDefault != nil || f.computedDefault != nil || f.override != 0 {
 		return false
@@ -97,19 +99,19 @@ func (j *classifier) mayBeDefault(d difference) bool {
 	case opaque:
 		return !f.member
 	case builtin:
-		return f.newer && j.ServerMinor > tableMinor && !f.member && f.items == nil && !f.isMap()
+		return f.newer && cl.ServerMinor > tableMinor && !f.member && f.items == nil && !f.isMap()
 	}
 	return false
 }
 
-func (j *classifier) removalToleration(d difference) string {
-	if _, isNull := j.liveFinder.Lookup(d.path); isNull {
+func (cl *classifier) removalToleration(d difference) string {
+	if _, isNull := cl.liveFinder.Lookup(d.path); isNull {
 		return ""
 	}
-	if slices.ContainsFunc(j.owners, func(o owner) bool { return j.droppedByServer(o, d) }) {
+	if slices.ContainsFunc(cl.owners, func(o owner) bool { return cl.droppedByServer(o, d) }) {
 		return notStored
 	}
-	if d.field.schemaSource == custom && fields.IsZero(d.desired) && slices.ContainsFunc(j.owners, isOperator) {
+	if d.field.schemaSource == custom && fields.IsZero(d.desired) && slices.ContainsFunc(cl.owners, isOperator) {
 		return roundTrip
 	}
 	return ""
@@ -118,7 +120,7 @@ func (j *classifier) removalToleration(d difference) string {
 // droppedByServer reports whether an owner sent a value for the absent field. The
 // server records what was sent before it drops any of it, whereas a field that
 // someone removes leaves every entry.
-func (j *classifier) droppedByServer(o owner, d difference) bool {
+func (cl *classifier) droppedByServer(o owner, d difference) bool {
 	f := d.field
 	switch {
 	case !o.fields.Has(d.path), isApply(o.Manager) && o.class == Person:
@@ -145,19 +147,21 @@ func isOperator(o owner) bool {
 	return o.class == Unlisted || o.class == Controller || o.tool != nil && knowntools.MatchAny(o.tool.Operators, o.Name)
 }
 
-func (j *classifier) isGated(f *field) bool { return j.ServerMinor < f.gatedUntil }
+func (cl *classifier) isGated(f *field) bool { return cl.ServerMinor < f.gatedUntil }
 
 // partToleration returns why a difference inside an atomic value is not drift, or "".
 // Ownership stops at the whole value, so there is little else to go by.
-func (j *classifier) partToleration(r decision) string {
+func (cl *classifier) partToleration(r decision) string {
 	switch {
-	case j.isEncryptedSecretHash(r.difference):
+	case cl.isEncryptedSecretHash(r.difference):
 		return unknownHash
+	case r.opaque && r.owner.reportedClass() != Person:
+		return notKnown
 	case r.owner.class == Person:
 		return ""
-	case r.change == Removed && j.isGated(r.field):
+	case r.change == Removed && cl.isGated(r.field):
 		return gated
-	case r.change == Added && j.mayBeDefault(r.difference):
+	case r.change == Added && cl.mayBeDefault(r.difference):
 		return unlistedDefault
 	case r.field.schemaSource == custom && isOperator(r.owner) && r.change != Modified && !r.field.member &&
 		isAllZero(r.desired) && isAllZero(r.live):

@@ -76,20 +76,20 @@ func (d *differ) isBookkeeping(found *difference) bool {
 }
 
 // isOwnersBookkeeping recognises the bookkeeping that only its owner gives away.
-func (j *classifier) isOwnersBookkeeping(r decision) bool {
+func (cl *classifier) isOwnersBookkeeping(r decision) bool {
 	switch r.key.Role {
 	case knowntools.NoteKey:
 		return r.change == Modified && r.owner.class != Deployer
 	case knowntools.SharedKey:
 		stamps := r.key.Tool.Stamps
-		return r.change == Added && r.owner.class != Person && (len(stamps) == 0 || knowntools.FindMark(stamps, metadataOf(j.live)) != "")
+		return r.change == Added && r.owner.class != Person && (len(stamps) == 0 || knowntools.FindMark(stamps, metadataOf(cl.live)) != "")
 	}
 	return false
 }
 
 // isStamp reports whether a deployer wrote its own tracking value over a declared one.
-func (j *classifier) isStamp(r decision) bool {
+func (cl *classifier) isStamp(r decision) bool {
 	key, ok := metadataKey(r.path)
-	return ok && (r.key.Role == knowntools.TrackingKey || j.tools.IsStamp(key, asString(r.live)) ||
+	return ok && (r.key.Role == knowntools.TrackingKey || cl.tools.IsStamp(key, asString(r.live)) ||
 		r.key.Role == knowntools.SharedKey && r.key.Tool == r.owner.tool)
 }

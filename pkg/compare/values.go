@@ -29,6 +29,9 @@ func identical(a, b any) bool {
 	if text, ok := a.(string); ok {
 		return b == any(text)
 	}
+	if isStandIn(a) {
+		return false
+	}
 	return value.Equals(value.NewValueInterface(a), value.NewValueInterface(b))
 }
 

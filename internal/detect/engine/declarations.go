@@ -183,6 +183,7 @@ func (t *table) record(id object.ID) *record {
 		r = &record{id: id}
 		t.records[id] = r
 		t.unjudged++
+		t.expectSecret(r)
 	}
 	return r
 }

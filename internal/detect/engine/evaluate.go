@@ -11,6 +11,7 @@ import (
 
 	"github.com/driftd/driftd/internal/detect/attribution"
 	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/object"
@@ -30,6 +31,9 @@ type evaluator struct {
 	options     Options
 	autoscalers autoscalers
 	related     *atomic.Pointer[related]
+	secrets     *secret.Known
+	// awaitSecrets, if set, reports whether findings must wait for Secrets that are still to be read.
+	awaitSecrets func(requeue func()) bool
 	// rediscover looks for new kinds, if no watch would tell of them.
 	rediscover  func()
 	dryRunApply func(ctx context.Context, resource informer.Resource, namespace, name string, body []byte) (*object.Live, error)
@@ -193,6 +197,9 @@ func (e *evaluation) compare(ctx context.Context, live *object.Live, step attrib
 	d := e.declaration
 	input, scalingErr := e.input(e.id, d, live)
 	result, err := e.judge(input)
+	if showsValues(result) && !secret.Is(e.id) && e.awaitSecrets != nil && e.awaitSecrets(e.requeue) {
+		return errPostponed
+	}
 	var confirmation *dryRun
 	if err == nil && result.Confirmable && e.options.ConfirmWithDryRun && final {
 		if confirmation = e.dryRunOf(ctx, input); confirmation == nil {
@@ -276,7 +283,7 @@ func (e *evaluator) input(id object.ID, d declaration, live *object.Live) (compa
 		ID: id, APIVersion: d.manifest.APIVersion, Desired: d.manifest.JSON, Live: live,
 		Schema: d.kind.Schema, ServerMinor: d.kind.ServerMinor,
 		Autoscalers: autoscalers, AutoscalersUnreadable: err != nil,
-		Rules: policy.Rules, Sensitive: policy.Sensitive[d.manifest], Opaque: policy.Opaque[d.manifest],
+		Rules: policy.Rules, Sensitive: policy.Sensitive[d.manifest], Opaque: policy.Opaque[d.manifest], Secrets: e.secrets,
 		Claims: related.claimsOn(id), EncryptedSecrets: related.encryptedSecrets,
 	}, err
 }

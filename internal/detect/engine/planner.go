@@ -114,6 +114,7 @@ func (p *planner) plan(ctx context.Context, snapshot *source.Snapshot) {
 	if optionsChanged := p.optionsChanged.Swap(false); p.updateKinds(ctx) || optionsChanged {
 		removed, added = p.desired.candidates(), next.candidates()
 	}
+	p.table.readDeclared(added)
 	if p.related.update(snapshot, removed, added, p.claimsOf) {
 		p.table.markAllDirty()
 	}

@@ -39,6 +39,7 @@ type table struct {
 	unplannedSince time.Duration
 	// unjudged counts the records that have had no verdict yet.
 	unjudged int
+	secrets  secrets
 }
 
 // A whole folder may have to be compared at once, so news gets this many times the grace of a watch.

@@ -48,6 +48,9 @@ func (w *worker) process(ctx context.Context, r *record) {
 		if len(backlog) > 0 {
 			event = &backlog[0]
 		}
+		if event != nil {
+			t.readLive(r.id, event.live)
+		}
 		change, done := e.step(ctx, event)
 		if !done {
 			w.postpone(r, &e, backlog)
@@ -110,6 +113,7 @@ func (w *worker) publish(r *record, e *evaluation, change report.Change, last bo
 		// Only now, so that whoever waits for Ready has heard of every object.
 		t.mu.Lock()
 		t.unjudged--
+		t.settleSecret(r)
 		t.checkReady()
 		t.mu.Unlock()
 	}
@@ -138,6 +142,7 @@ func (w *worker) retire(r *record) {
 	if r.declaration.isZero() { // else it has just come back, and is queued for a first verdict
 		delete(t.records, r.id)
 		t.unjudged--
+		t.settleSecret(r)
 		t.checkReady()
 	}
 	t.queue.Forget(r)

@@ -1,0 +1,96 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/driftd/driftd/internal/secret"
+	"github.com/driftd/driftd/pkg/compare"
+	"github.com/driftd/driftd/pkg/object"
+)
+
+// Secrets returns the values of the Secrets that the engine has read, declared or live, for other parts to mask.
+func (e *Engine) Secrets() *secret.Known { return &e.table.secrets.known }
+
+// secrets keeps findings from showing a Secret's value. All but known is guarded by the table's lock.
+type secrets struct {
+	known secret.Known
+	// unread has the Secrets that driftd started with, until each has had its verdict.
+	unread map[*record]bool
+	// waiting requeues each object whose findings wait for those.
+	waiting []func()
+}
+
+// readDeclared learns the values that new manifests, and their applications, hold.
+func (t *table) readDeclared(added []candidate) {
+	news, read := false, map[*application]bool{}
+	for _, c := range added {
+		a := c.application
+		news = a.policy.Learn(&t.secrets.known, c.manifest) || news
+		if !read[a] {
+			read[a] = true
+			news = a.policy.LearnValues(&t.secrets.known, a.name) || news
+		}
+	}
+	if news {
+		t.maskAgain()
+	}
+}
+
+// readLive learns the values of a live object, if it is a Secret.
+func (t *table) readLive(id object.ID, live *object.Live) {
+	if live != nil && t.secrets.known.Read(id, live.Body) {
+		t.maskAgain()
+	}
+}
+
+// maskAgain has every object that may have findings compared again, now that more values are known.
+func (t *table) maskAgain() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.secrets.unread) > 0 {
+		return // no finding has been let out yet
+	}
+	for _, r := range t.order {
+		if r.queued || r.isOutOfSync() || r.state.last.outcome != nil {
+			t.markDirty(r)
+		}
+	}
+}
+
+// expectSecret notes a new record. It is called with mu held.
+func (t *table) expectSecret(r *record) {
+	if !secret.Is(r.id) || t.meta.complete {
+		return
+	}
+	if t.secrets.unread == nil {
+		t.secrets.unread = map[*record]bool{}
+	}
+	t.secrets.unread[r] = true
+}
+
+// awaitSecrets reports whether findings must wait, as one may hold a live Secret's value. It then calls requeue later.
+func (t *table) awaitSecrets(requeue func()) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.secrets.unread) == 0 {
+		return false
+	}
+	t.secrets.waiting = append(t.secrets.waiting, requeue)
+	return true
+}
+
+// settleSecret notes that a record has had its verdict, or is gone. It is called with mu held.
+func (t *table) settleSecret(r *record) {
+	delete(t.secrets.unread, r)
+	if len(t.secrets.unread) > 0 {
+		return
+	}
+	for _, requeue := range t.secrets.waiting {
+		requeue()
+	}
+	t.secrets.waiting = nil
+}
+
+func showsValues(result compare.Result) bool {
+	return len(result.Findings) > 0 || slices.ContainsFunc(result.Tolerated, func(t compare.Tolerated) bool { return t.Accepted })
+}

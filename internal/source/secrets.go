@@ -1,0 +1,23 @@
+package source
+
+import (
+	"cmp"
+
+	"github.com/driftd/driftd/internal/secret"
+	"github.com/driftd/driftd/pkg/manifest"
+	"github.com/driftd/driftd/pkg/object"
+)
+
+// Learn adds what a manifest holds to known, if it is a Secret's. It reports whether any value is new.
+func (p *Policy) Learn(known *secret.Known, o *manifest.Object) bool {
+	if o.Kind != "Secret" {
+		return false
+	}
+	namespace := cmp.Or(o.Namespace, p.Namespace)
+	return known.Read(object.ID{Group: o.GroupVersionKind().Group, Kind: o.Kind, Namespace: namespace, Name: o.Name}, o.JSON)
+}
+
+// LearnValues adds the Secrets of the named application's policy to known. It reports whether any is new.
+func (p *Policy) LearnValues(known *secret.Known, application string) bool {
+	return known.Add(object.ID{Kind: "Application", Name: application}, p.Secrets)
+}
