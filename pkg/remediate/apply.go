@@ -136,8 +136,7 @@ func (w *Writer) update(ctx context.Context, t Target, findings []compare.Findin
 		return Outcome{}, err
 	}
 	if needsSetLabel(options.Set, m.live) {
-		m.plan.store(memberLabel(), options.Set.ID())
-		m.plan.assign()
+		m.plan.store(assignment{memberLabel(), options.Set.ID()})
 	}
 	if options.DryRun {
 		result, err := m.send(ctx, dry(m.asPatch), m.sameContent)

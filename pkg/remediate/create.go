@@ -38,7 +38,7 @@ func (w *Writer) create(ctx context.Context, t Target, options ApplyOptions) (Ou
 	for _, name := range serverMetadata {
 		delete(metadata, name)
 	}
-	markForHelm(metadata, cmp.Or(releaseOf(t.Former), t.HelmRelease))
+	markForHelm(metadata, releaseOf(t.Former))
 
 	// An applier gets the object back, so that its next release meets no conflict.
 	var applier *object.Manager

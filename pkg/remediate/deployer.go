@@ -3,6 +3,7 @@ package remediate
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
@@ -78,6 +79,9 @@ func (w *Writer) deployer(t Target) (*object.Manager, error) {
 	shares = slices.DeleteFunc(shares, func(s share) bool {
 		return s.Subresource != "" || s.class != compare.Deployer || s.Operation == opApply && 2*s.fields < largest
 	})
+	if len(shares) == 0 && t.Applier != "" {
+		return &object.Manager{Name: t.Applier, Operation: opApply, APIVersion: t.Input.APIVersion, Unix: time.Now().Unix()}, nil
+	}
 	if len(shares) == 0 {
 		return nil, nil
 	}

@@ -27,10 +27,11 @@ type Left struct {
 // what someone added to a CRD's schema, or did to protect the object from deletion.
 func (w *Writer) Withheld(t Target) ([]Left, error) { return w.withheld(t, false) }
 
-// WithheldFromRepair is Withheld for Repair, which nobody supervises. It also
-// leaves any key that a person added to a Secret, anything that would narrow a
-// CRD's schema, any keep mark, and a Flux or Argo CD object that someone has suspended.
-func (w *Writer) WithheldFromRepair(t Target) ([]Left, error) { return w.withheld(t, true) }
+// WithheldFromRepair is [Writer.Withheld] for a repair. It also leaves anything that would
+// narrow a CRD's schema, any keep mark, and an object whose deployer someone has suspended.
+func WithheldFromRepair(comparator *compare.Comparator, t Target) ([]Left, error) {
+	return (&Writer{comparator: comparator}).withheld(t, true)
+}
 
 func (w *Writer) withheld(t Target, repair bool) ([]Left, error) {
 	if t.Input.Live == nil || len(t.Result.Findings) == 0 {
@@ -110,7 +111,8 @@ func (g *guard) partition(findings []compare.Finding) (safe []compare.Finding, l
 			realKeys[parentOf(f.Path).String()] = placeholder
 		}
 		_, capacity := g.restoredCount(f)
-		reasons[i] = cmp.Or(suspension, g.secretLoss(f), placeholder, g.schemaLoss(f), g.keepMarkLoss(f), g.controllersPart(f), capacity)
+		reasons[i] = cmp.Or(suspension, g.secretLoss(f), placeholder, g.schemaLoss(f), g.keepMarkLoss(f), g.controllersPart(f),
+			capacity, g.claimLoss(f))
 	}
 	for i, f := range findings {
 		if reasons[i] == "" && f.Change == compare.Added && len(realKeys) > 0 {

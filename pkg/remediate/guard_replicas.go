@@ -85,6 +85,28 @@ func (g *guard) restoredCount(f compare.Finding) (count *int64, reason string) {
 	return nil, ""
 }
 
+var claimsWhenScaled = fieldpath.MakePathOrDie("spec", "persistentVolumeClaimRetentionPolicy", "whenScaled")
+
+// claimLoss says how undoing someone's scaling of a StatefulSet would have its claims deleted, or returns "".
+func (g *guard) claimLoss(f compare.Finding) string {
+	if !g.is("StatefulSet.apps") || !within(replicasPath, f.Path) || f.Class == compare.Deployer {
+		return ""
+	}
+	live, _ := g.liveAt(claimsWhenScaled)
+	declared, _ := g.declaredAt(claimsWhenScaled)
+	have, _ := countAt(g.live, replicasPath)
+	want, isDeclared := countAt(g.declared, replicasPath)
+	if count, _ := g.restoredCount(f); count != nil {
+		want = *count
+	} else if !isDeclared {
+		want = 1
+	}
+	if want >= have || live != "Delete" && declared != "Delete" {
+		return ""
+	}
+	return fmt.Sprintf("scaling back from %d to %d would delete the other pods' claims, since whenScaled is Delete", have, want)
+}
+
 // initialCount returns the count with which to recreate an autoscaled object that declares none, or 0.
 func (g *guard) initialCount() int64 {
 	previous, isKnown := countAt(g.previous, replicasPath)

@@ -27,8 +27,22 @@ var suspensions = []struct {
 	{"Application.argoproj.io", fieldpath.MakePathOrDie("metadata", "annotations", "argocd.argoproj.io/skip-reconcile"), "true"},
 }
 
-// fluxSkips are the marks for which Flux leaves a live object as it is, whoever set them.
+// controls lists the fields that say how far a deployer keeps to its source. People change them to pause it in part.
+var controls = []struct {
+	kinds string
+	path  fieldpath.Path
+}{
+	{"HelmRelease.helm.toolkit.fluxcd.io", fieldpath.MakePathOrDie("spec", "driftDetection")},
+	{"Kustomization.kustomize.toolkit.fluxcd.io", fieldpath.MakePathOrDie("spec", "ignore")},
+	{"Application.argoproj.io", fieldpath.MakePathOrDie("spec", "ignoreDifferences")},
+	{"ApplicationSet.argoproj.io", fieldpath.MakePathOrDie("spec", "template", "spec", "syncPolicy", "automated")},
+	{"AppProject.argoproj.io", fieldpath.MakePathOrDie("spec", "syncWindows")},
+}
+
+// fluxSkips are the marks for which Flux or Flux Operator leaves a live object as it is, whoever set them.
 var fluxSkips = []knowntools.Mark{
+	{Key: "helm.toolkit.fluxcd.io/driftDetection", Values: []string{"disabled"}, In: knowntools.LabelOrAnnotation, IgnoreCase: true},
+	{Key: "fluxcd.controlplane.io/reconcile", Values: []string{"disabled"}, In: knowntools.LabelOrAnnotation, IgnoreCase: true},
 	{Key: "kustomize.toolkit.fluxcd.io/reconcile", Values: []string{"disabled"}, In: knowntools.LabelOrAnnotation, IgnoreCase: true},
 	{Key: "kustomize.toolkit.fluxcd.io/ssa", Values: []string{"Ignore"}, In: knowntools.LabelOrAnnotation, IgnoreCase: true},
 }
@@ -42,6 +56,14 @@ func (g *guard) suspension() string {
 	live := unstructured.Unstructured{Object: g.live}
 	if mark := knowntools.FindMark(fluxSkips, knowntools.Metadata{Labels: live.GetLabels(), Annotations: live.GetAnnotations()}); mark != "" {
 		return "it is suspended by " + mark + "; resuming it is for whoever did that"
+	}
+	for _, c := range controls {
+		isChanged := func(f compare.Finding) bool {
+			return f.Class != compare.Deployer && (within(f.Path, c.path) || within(c.path, f.Path))
+		}
+		if knowntools.Glob(c.kinds, g.Input.ID.GroupKind().String()) && slices.ContainsFunc(g.Result.Findings, isChanged) {
+			return "it is paused by hand, at " + c.path.String() + "; resuming it is for whoever did that"
+		}
 	}
 	for _, s := range suspensions {
 		if !knowntools.Glob(s.kinds, g.Input.ID.GroupKind().String()) {

@@ -83,6 +83,18 @@ func (all owners) transferFields(manager string, newOwner object.Manager, except
 	return staying, moved
 }
 
+// disown drops the entries of a manager. It reports false if it has none. The server takes a list with no
+// entries for no change, so if no other is left, one stays that owns nothing but a field that no object has.
+func (all owners) disown(entry object.Manager) (owners, bool) {
+	others := slices.DeleteFunc(slices.Clone(all), func(o fields.Entry) bool { return o.Name == entry.Name })
+	changed := len(others) != len(all)
+	if len(others) == 0 {
+		entry.Name = RepairManager
+		others = others.grant(entry, fieldpath.NewSet(fieldpath.MakePathOrDie(fields.RestoringField)))
+	}
+	return others, changed
+}
+
 // patch returns the operation that stores these entries. The server would take
 // a list with none as "no change", so one of them must own something.
 func (all owners) patch() ([]operation, error) {

@@ -18,8 +18,6 @@ import (
 type plan struct {
 	declared, live, goal map[string]any
 	declaredAt           lookup
-	// assignments are the values that assign has yet to put in goal.
-	assignments []assignment
 	// stored and dropped are the paths at which goal departs from live.
 	stored, dropped []fieldpath.Path
 	// tolerated are the paths that differ from the manifest and are not drift.
@@ -36,38 +34,35 @@ func newPlan(g *guard, findings []compare.Finding) (*plan, error) {
 	}
 	owned := g.owners.union(anyone)
 
-	findings = slices.DeleteFunc(slices.Clone(findings), func(f compare.Finding) bool {
-		count, _ := g.restoredCount(f)
-		if count != nil {
-			p.store(f.Path, *count)
-		}
-		return count != nil
-	})
-	for _, f := range findings {
-		if f.Change == compare.Added {
-			p.drop(f.Path)
-		}
-	}
+	var values []assignment
 	var disordered, modified []fieldpath.Path
 	for _, f := range findings {
-		if f.Change == compare.Added {
-			continue
-		}
-		want, ok := p.declaredAt(f.Path)
-		if !ok {
+		count, _ := g.restoredCount(f)
+		want, isDeclared := p.declaredAt(f.Path)
+		_, isKeyed := keyOf(owned, f.Path)
+		switch {
+		case count != nil:
+			values = append(values, assignment{f.Path, *count})
+		case f.Change == compare.Added:
+			p.drop(f.Path)
+		case !isDeclared:
 			return nil, fmt.Errorf("the manifest has no value for %s", f.Path)
-		}
-		if _, keyed := keyOf(owned, f.Path); keyed && f.Change == compare.Modified {
+		case f.Change == compare.Removed:
+			values = append(values, assignment{f.Path, want})
+		case isKeyed:
 			disordered = append(disordered, f.Path)
-			continue
-		}
-		p.store(f.Path, want)
-		if f.Change == compare.Modified {
-			modified = append(modified, f.Path)
+		default:
+			values, modified = append(values, assignment{f.Path, want}), append(modified, f.Path)
 		}
 	}
+	if g.repair && len(findings) > 0 {
+		values = append(values, g.absentTracking()...)
+	}
+	for _, v := range values {
+		p.dropDefaultedArm(v.path)
+	}
 	remove(p.goal, p.dropped...)
-	p.assign()
+	p.store(values...)
 	for _, path := range modified {
 		p.preserveTolerated(path, g.Result.Tolerated)
 	}
@@ -95,21 +90,19 @@ func listAt(content map[string]any, path fieldpath.Path) []any {
 	return list
 }
 
-// store takes effect with the next assign.
-func (p *plan) store(path fieldpath.Path, want any) {
-	for _, path := range p.withAlias(path) {
-		p.assignments = append(p.assignments, assignment{path, runtime.DeepCopyJSONValue(want)})
-		p.stored = append(p.stored, path)
+// store puts values in the goal. One call for many of them takes one pass over the object.
+func (p *plan) store(values ...assignment) {
+	var assignments []assignment
+	for _, v := range values {
+		for _, path := range p.withAlias(v.path) {
+			assignments = append(assignments, assignment{path, runtime.DeepCopyJSONValue(v.value)})
+			p.stored = append(p.stored, path)
+		}
 	}
-	p.dropDefaultedArm(path)
-}
-
-// assign stores the values in the goal, in one pass.
-func (p *plan) assign() {
 	var single []assignment
 	var repeated []fieldpath.Path
 	indexes := map[*any]*fields.Index{}
-	for _, a := range p.assignments {
+	for _, a := range assignments {
 		parent, _ := p.declaredAt(parentOf(a.path))
 		list, _ := parent.([]any)
 		if len(list) > 0 && indexes[&list[0]] == nil {
@@ -121,7 +114,6 @@ func (p *plan) assign() {
 			single = append(single, a)
 		}
 	}
-	p.assignments = nil
 	remove(p.goal, repeated...) // they are about to move, so no item may be placed by them
 	put(p.goal, p.declared, single...)
 	for _, path := range repeated {

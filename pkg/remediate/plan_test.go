@@ -59,10 +59,11 @@ func TestAMissingItemIsNotPlacedByARepeatThatGoes(t *testing.T) {
 	declared := decode(t, "env: [{name: a, value: x}, {name: b}, {name: a}, {name: c}, {name: d}]")
 	p := &plan{declared: declared, declaredAt: fields.NewFinder(declared).Lookup,
 		goal: decode(t, "env: [{name: a}, {name: b}, {name: a}, {name: d}, {name: a}]")}
-	for _, name := range []string{"a", "c"} {
-		p.store(fieldpath.MakePathOrDie("env", fieldpath.KeyByFields("name", name)), map[string]any{"name": name})
+	item := func(name string) assignment {
+		return assignment{fieldpath.MakePathOrDie("env", fieldpath.KeyByFields("name", name)), map[string]any{"name": name}}
 	}
-	if p.assign(); !equivalent(declared, p.goal) {
+	p.store(item("a"), item("c"))
+	if !equivalent(declared, p.goal) {
 		t.Errorf("got %v", p.goal)
 	}
 }

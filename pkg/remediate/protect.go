@@ -13,12 +13,12 @@ import (
 // Protect stores a Protection on the object in place of any other. An empty one
 // removes the entry. The content does not change, and it takes only the right to patch.
 func (w *Writer) Protect(ctx context.Context, t Target, p fields.Protection) error {
-	m, err := w.begin(t, nil, fields.ProtectManager)
+	op, err := w.begin(t, nil, fields.ProtectManager)
 	if err != nil {
 		return err
 	}
 	build := func() (write, error) {
-		all, err := ownersOf(m.live)
+		all, err := ownersOf(op.live)
 		if err != nil {
 			return write{}, err
 		}
@@ -27,10 +27,10 @@ func (w *Writer) Protect(ctx context.Context, t Target, p fields.Protection) err
 			return write{}, &Error{Code: http.StatusUnprocessableEntity, Message: "the object has no other managed fields"}
 		}
 		entry := object.Manager{Name: fields.ProtectManager, Operation: opApply, APIVersion: t.Input.APIVersion, Unix: time.Now().Unix()}
-		return m.asOwners(others.grant(entry, p.Encode()))
+		return op.asOwners(others.grant(entry, p.Encode()))
 	}
 	// A mutating webhook sees this write too, and must not get to start a rollout by it.
-	result, err := m.send(ctx, dry(build), m.sameContent)
+	result, err := op.send(ctx, dry(build), op.sameContent)
 	if err != nil {
 		return err
 	}
@@ -38,8 +38,8 @@ func (w *Writer) Protect(ctx context.Context, t Target, p fields.Protection) err
 	if err != nil {
 		return err
 	}
-	if stored, _ := ownership.Protection(); !stored.Equal(p) || !m.plan.reachedBy(result) {
+	if stored, _ := ownership.Protection(); !stored.Equal(p) || !op.plan.reachedBy(result) {
 		return &Error{Code: http.StatusUnprocessableEntity, Message: "the server would not store the entry as it is, or would change the object"}
 	}
-	return m.store(ctx, build)
+	return op.store(ctx, build)
 }

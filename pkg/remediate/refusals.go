@@ -19,11 +19,17 @@ func (w *Writer) Refusals(ctx context.Context, t Target, groups [][]compare.Find
 
 func (w *Writer) refusals(ctx context.Context, t Target, groups [][]compare.Finding, manager string) ([]error, error) {
 	try := func(findings []compare.Finding) error {
-		m, err := w.begin(t, findings, manager)
+		resizes, findings := splitResizes(t, findings)
+		if len(resizes) > 0 {
+			if _, err := w.tryResize(ctx, t, resizes); err != nil || len(findings) == 0 {
+				return err
+			}
+		}
+		op, err := w.begin(t, findings, manager)
 		if err != nil {
 			return err
 		}
-		return m.dryRunPatch(ctx)
+		return op.dryRunPatch(ctx)
 	}
 	switch err := try(slices.Concat(groups...)); {
 	case err != nil && !refused(err):
@@ -41,7 +47,8 @@ func (w *Writer) refusals(ctx context.Context, t Target, groups [][]compare.Find
 				continue
 			}
 			together := slices.Concat(accepted, group)
-			if refusals[i] = try(together); refusals[i] == nil {
+			refusals[i] = try(together)
+			if refusals[i] == nil {
 				accepted = together
 			} else if !refused(refusals[i]) {
 				return nil, refusals[i]

@@ -25,29 +25,37 @@ const maxConflicts = 10
 // Repair undoes these findings of t.Result and touches nothing else. It changes
 // the object's content once, and leaves the restored fields with the deployer,
 // so that its next release meets no conflict. With no findings, it finishes a
-// repair that was cut short. It leaves what [Writer.WithheldFromRepair] names.
+// repair that was cut short. It leaves what [WithheldFromRepair] names.
 //
 // It makes one attempt. On ErrChanged, judge the object again. If the content
 // was written before an error came, the Outcome says so.
-func (w *Writer) Repair(ctx context.Context, t Target, findings []compare.Finding) (Outcome, error) {
-	m, err := w.begin(t, findings, RepairManager)
+func (w *Writer) Repair(ctx context.Context, t Target, findings []compare.Finding) (outcome Outcome, err error) {
+	resizes, findings := splitResizes(t, findings)
+	if len(resizes) > 0 {
+		t, outcome, err = w.resize(ctx, t, resizes)
+	}
 	if err != nil {
-		return Outcome{}, err
+		return outcome, err
+	}
+	op, err := w.begin(t, findings, RepairManager)
+	if err != nil {
+		return outcome, err
 	}
 	newOwner, err := w.deployer(t)
 	if err != nil {
-		return Outcome{}, err
+		return outcome, err
 	}
-	outcome := Outcome{Left: m.left}
-	if len(m.findings) > 0 {
-		if outcome, err = m.writeContent(ctx); err != nil {
-			return outcome, err
-		}
+	outcome.Left = op.left
+	if len(op.findings) > 0 {
+		outcome, err = op.writeContent(ctx)
+	}
+	if err != nil {
+		return outcome, err
 	}
 	if newOwner == nil {
-		newOwner = &m.entry
+		return outcome, op.disown(ctx)
 	}
-	return outcome, m.transferOwnership(ctx, *newOwner)
+	return outcome, op.transferOwnership(ctx, *newOwner)
 }
 
 // repairOp is one pass over one object.
@@ -87,56 +95,58 @@ func (w *Writer) begin(t Target, findings []compare.Finding, manager string) (*r
 }
 
 // writeContent makes the planned change, by server-side apply where that can make it exactly.
-func (m *repairOp) writeContent(ctx context.Context) (Outcome, error) {
-	original, err := ownersOf(m.live)
+func (op *repairOp) writeContent(ctx context.Context) (Outcome, error) {
+	original, err := ownersOf(op.live)
 	if err != nil {
 		return Outcome{}, err
 	}
 	// An apply may not keep a list's order. On an object with no managed fields,
 	// it would also give every field to "before-first-apply".
-	byApply := !m.plan.reordered && (len(original) > 0 || len(m.findings) == 0)
+	byApply := !op.plan.reordered && (len(original) > 0 || len(op.findings) == 0)
 
 	var claimed bool
 	if byApply {
-		if claimed, err = m.takeOwnership(ctx); err == nil {
-			byApply, err = m.dryRunApply(ctx)
-		}
+		claimed, err = op.takeOwnership(ctx)
 	}
-	if err == nil && !byApply && m.entry.Name == RepairManager {
-		err = m.dryRunPatch(ctx)
+	if err == nil && byApply {
+		byApply, err = op.dryRunApply(ctx)
+	}
+	if err == nil && !byApply && op.entry.Name == RepairManager {
+		err = op.dryRunPatch(ctx)
 	}
 	if err == nil {
-		write := m.asPatch
+		write := op.asPatch
 		if byApply {
-			write = m.asApply
+			write = op.asApply
 		}
-		err = m.store(ctx, write)
+		err = op.store(ctx, write)
 	}
 	if claimed && refused(err) {
 		// The additions stay, so the report should go on naming who made them.
 		// If this fails too, they are still reported, only under our name.
-		_ = m.store(ctx, func() (write, error) { return m.asOwners(original) })
+		_ = op.store(ctx, func() (write, error) { return op.asOwners(original) })
 	}
 	if err != nil {
 		return Outcome{}, err
 	}
-	return m.outcome(m.live)
+	return op.outcome(op.live)
 }
 
 // takeOwnership takes over the fields to drop: an apply deletes only what its manager alone owned.
-func (m *repairOp) takeOwnership(ctx context.Context) (claimed bool, err error) {
-	err = m.store(ctx, func() (write, error) {
-		all, err := ownersOf(m.live)
-		if all, claimed = all.takeOwnership(m.entry, m.plan.dropped); err != nil || !claimed {
+func (op *repairOp) takeOwnership(ctx context.Context) (claimed bool, err error) {
+	err = op.store(ctx, func() (write, error) {
+		all, err := ownersOf(op.live)
+		all, claimed = all.takeOwnership(op.entry, op.plan.dropped)
+		if err != nil || !claimed {
 			return write{}, err
 		}
 		intents := fieldpath.NewSet()
-		for _, f := range m.findings {
-			if f.Change != compare.Added && m.entry.Name == RepairManager {
+		for _, f := range op.findings {
+			if f.Change != compare.Added && op.entry.Name == RepairManager {
 				intents.Insert(fields.Restoring(f.Path))
 			}
 		}
-		return m.asOwners(all.grant(m.entry, intents))
+		return op.asOwners(all.grant(op.entry, intents))
 	})
 	return claimed && err == nil, err
 }
@@ -144,8 +154,8 @@ func (m *repairOp) takeOwnership(ctx context.Context) (claimed bool, err error) 
 // dryRunApply reports whether an apply would reach the goal and change nothing
 // else. Repeated list keys, and owners in another API version, can defeat it.
 // Asking first keeps a repair to one rollout whichever way it is written.
-func (m *repairOp) dryRunApply(ctx context.Context) (bool, error) {
-	result, err := m.send(ctx, dry(m.asApply), m.sameContent)
+func (op *repairOp) dryRunApply(ctx context.Context) (bool, error) {
+	result, err := op.send(ctx, dry(op.asApply), op.sameContent)
 	switch status(err) {
 	case http.StatusBadRequest, http.StatusUnprocessableEntity, http.StatusInternalServerError:
 		return false, nil
@@ -153,19 +163,19 @@ func (m *repairOp) dryRunApply(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	outcome, err := m.outcome(result)
-	return len(outcome.Remaining) == 0 && m.plan.reachedBy(result), err
+	outcome, err := op.outcome(result)
+	return len(outcome.Remaining) == 0 && op.plan.reachedBy(result), err
 }
 
 // dryRunPatch returns an error if the server would refuse the change, or if it
 // would make a difference at a path that was not reported.
-func (m *repairOp) dryRunPatch(ctx context.Context) error {
-	result, err := m.send(ctx, dry(m.asPatch), m.sameContent)
+func (op *repairOp) dryRunPatch(ctx context.Context) error {
+	result, err := op.send(ctx, dry(op.asPatch), op.sameContent)
 	if err != nil {
 		return err
 	}
-	outcome, err := m.outcome(result)
-	reported := pathsOf(m.target.Result.Findings)
+	outcome, err := op.outcome(result)
+	reported := pathsOf(op.target.Result.Findings)
 	for _, f := range outcome.Remaining {
 		if !fields.Overlaps(reported, f.Path) {
 			return &Error{Code: http.StatusUnprocessableEntity, Message: "the server would also change " + f.Path.String()}
@@ -175,58 +185,72 @@ func (m *repairOp) dryRunPatch(ctx context.Context) error {
 }
 
 // transferOwnership moves all that the writing manager owns into the newOwner's entry.
-func (m *repairOp) transferOwnership(ctx context.Context, newOwner object.Manager) error {
-	// The write just made sets controllers going, and nothing here depends on content.
-	sameObject := func(live *object.Live) bool { return live.UID == m.live.UID }
-	live, err := m.send(ctx, func() (write, error) {
-		all, err := ownersOf(m.live)
-		all, moved := all.transferFields(m.entry.Name, newOwner, m.plan.undeclaredCount())
+func (op *repairOp) transferOwnership(ctx context.Context, newOwner object.Manager) error {
+	live, err := op.send(ctx, func() (write, error) {
+		all, err := ownersOf(op.live)
+		all, moved := all.transferFields(op.entry.Name, newOwner, op.plan.undeclaredCount())
 		if err != nil || !moved {
 			return write{}, err
 		}
-		return m.asOwners(all)
-	}, sameObject)
+		return op.asOwners(all)
+	}, op.sameObject)
 	if err != nil {
 		return fmt.Errorf("hand the fields over to %s: %w", newOwner.Name, err)
 	}
 	// The server answers 200 to managed fields that it cannot use, and keeps the old ones.
-	if newOwner.Name != m.entry.Name && slices.ContainsFunc(live.Managers, named(m.entry.Name)) {
+	if newOwner.Name != op.entry.Name && slices.ContainsFunc(live.Managers, named(op.entry.Name)) {
 		return &Error{Code: http.StatusUnprocessableEntity, Message: "the server ignored the handover of fields to " + newOwner.Name}
 	}
-	m.live = live
+	op.live = live
 	return nil
 }
 
-func (m *repairOp) outcome(live *object.Live) (Outcome, error) {
-	result, err := m.target.Judge(live)
-	left := pathsOf(m.target.Result.Findings).Difference(pathsOf(m.findings))
-	remaining := slices.DeleteFunc(slices.Clone(result.Findings), func(f compare.Finding) bool { return left.Has(f.Path) })
-	return Outcome{Live: live, Remaining: remaining, Left: m.left}, err
+// disown leaves all that the writing manager owns with no owner, so that no deployer's next apply can conflict with it.
+func (op *repairOp) disown(ctx context.Context) error {
+	_, err := op.send(ctx, func() (write, error) {
+		all, err := ownersOf(op.live)
+		all, changed := all.disown(op.entry)
+		if err != nil || !changed {
+			return write{}, err
+		}
+		return op.asOwners(all)
+	}, op.sameObject)
+	if err != nil {
+		return fmt.Errorf("give up the restored fields: %w", err)
+	}
+	return nil
 }
 
-func (m *repairOp) asApply() (write, error) {
-	all, err := ownersOf(m.live)
+func (op *repairOp) outcome(live *object.Live) (Outcome, error) {
+	result, err := op.target.Judge(live)
+	left := pathsOf(op.target.Result.Findings).Difference(pathsOf(op.findings))
+	remaining := slices.DeleteFunc(slices.Clone(result.Findings), func(f compare.Finding) bool { return left.Has(f.Path) })
+	return Outcome{Live: live, Remaining: remaining, Left: op.left}, err
+}
+
+func (op *repairOp) asApply() (write, error) {
+	all, err := ownersOf(op.live)
 	if err != nil {
 		return write{}, err
 	}
 	// Only the uid stops an apply from recreating an object that was just deleted.
-	body, err := applyBody(m.target.Input, m.plan.configuration(all, m.entry),
-		map[string]any{"uid": m.live.UID, "resourceVersion": m.live.ResourceVersion})
-	return write{style: types.ApplyPatchType, manager: m.entry.Name, body: body}, err
+	body, err := applyBody(op.target.Input, op.plan.configuration(all, op.entry),
+		map[string]any{"uid": op.live.UID, "resourceVersion": op.live.ResourceVersion})
+	return write{style: types.ApplyPatchType, manager: op.entry.Name, body: body}, err
 }
 
-func (m *repairOp) asPatch() (write, error) {
-	body, err := guarded(m.live, createPatch("", m.plan.live, m.plan.goal))
-	return write{style: types.JSONPatchType, manager: m.entry.Name, body: body}, err
+func (op *repairOp) asPatch() (write, error) {
+	body, err := guarded(op.live, createPatch("", op.plan.live, op.plan.goal))
+	return write{style: types.JSONPatchType, manager: op.entry.Name, body: body}, err
 }
 
-func (m *repairOp) asOwners(all owners) (write, error) {
+func (op *repairOp) asOwners(all owners) (write, error) {
 	operations, err := all.patch()
 	if err != nil {
 		return write{}, err
 	}
-	body, err := guarded(m.live, operations)
-	return write{style: types.JSONPatchType, manager: m.entry.Name, body: body}, err
+	body, err := guarded(op.live, operations)
+	return write{style: types.JSONPatchType, manager: op.entry.Name, body: body}, err
 }
 
 func dry(build func() (write, error)) func() (write, error) {
@@ -256,40 +280,43 @@ func section(content map[string]any, name string) map[string]any {
 	return fields
 }
 
-func (m *repairOp) sameContent(live *object.Live) bool { return live.SameContent(m.live) }
+func (op *repairOp) sameContent(live *object.Live) bool { return live.SameContent(op.live) }
+
+// sameObject is enough for a write of ownership alone, which controllers' reactions to the repair must not hold up.
+func (op *repairOp) sameObject(live *object.Live) bool { return live.UID == op.live.UID }
 
 // store sends a write that is right only while the content is as it was judged.
-func (m *repairOp) store(ctx context.Context, build func() (write, error)) error {
-	live, err := m.send(ctx, build, m.sameContent)
+func (op *repairOp) store(ctx context.Context, build func() (write, error)) error {
+	live, err := op.send(ctx, build, op.sameContent)
 	if err == nil {
-		m.live = live
+		op.live = live
 	}
 	return err
 }
 
-// send builds a write from m.live and sends it, unless it is empty. After a
+// send builds a write from op.live and sends it, unless it is empty. After a
 // conflict it starts again from the current version, if that is acceptable.
-func (m *repairOp) send(ctx context.Context, build func() (write, error), acceptable func(*object.Live) bool) (*object.Live, error) {
+func (op *repairOp) send(ctx context.Context, build func() (write, error), acceptable func(*object.Live) bool) (*object.Live, error) {
 	for range maxConflicts {
 		w, err := build()
 		if err != nil || w.body == nil {
-			return m.live, err
+			return op.live, err
 		}
-		result, err := m.patch(ctx, m.target, w)
+		result, err := op.patch(ctx, op.target, w)
 		if !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
-			return result, explain(err, m.target.Input)
+			return result, explain(err, op.target.Input)
 		}
-		current, getErr := m.get(ctx, m.target)
+		current, getErr := op.get(ctx, op.target)
 		switch {
 		case getErr != nil:
-			return nil, explain(errors.Join(err, getErr), m.target.Input)
+			return nil, explain(errors.Join(err, getErr), op.target.Input)
 		case current == nil || !acceptable(current):
 			return nil, ErrChanged
-		case current.ResourceVersion == m.live.ResourceVersion:
+		case current.ResourceVersion == op.live.ResourceVersion:
 			// The answer was about something else, such as a role that a binding names.
-			return nil, explain(err, m.target.Input)
+			return nil, explain(err, op.target.Input)
 		}
-		m.live = current
+		op.live = current
 	}
 	return nil, ErrChanged
 }

@@ -20,6 +20,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
+	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -51,14 +52,19 @@ type Target struct {
 	// MinReplicas is the minimum of an autoscaler that the manifests declare for
 	// the object, or 0. Live autoscalers are in Input.
 	MinReplicas int64
-	// HelmRelease, if known, is the release whose marks a recreated object gets.
-	HelmRelease types.NamespacedName
+	// Tracking has the labels and annotations by which the deployer knows the object. A repair puts back any that are absent.
+	Tracking knowntools.Metadata
+	// Applier, if known, is the manager that gets the restored fields if the object no longer names its deployer.
+	Applier string
 	// Deployed is set if the manifest is what the deployer says it deployed, so that a ${VARIABLE} in it is meant as it stands.
 	Deployed bool
 	// Overwrite lets the manifest replace or delete a Secret's values, and write a ${VARIABLE}, whatever is live.
 	Overwrite bool
 	// Warn, if set, hears the server's warnings, once for each request that draws them.
 	Warn func(string)
+
+	// subresource is where patches go, if not to the object itself.
+	subresource string
 }
 
 // Outcome is what a write achieved.
@@ -128,6 +134,9 @@ type write struct {
 func (w *Writer) patch(ctx context.Context, t Target, p write) (*object.Live, error) {
 	request := w.request(http.MethodPatch, t).SetHeader("Content-Type", string(p.style)).
 		Param("fieldManager", p.manager).Body(p.body)
+	if t.subresource != "" {
+		request.SubResource(t.subresource)
+	}
 	if p.style == types.ApplyPatchType {
 		request.Param("force", "true")
 	}

@@ -5,7 +5,10 @@ import (
 	"sync"
 	"time"
 
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
 	"github.com/driftd/driftd/internal/fields"
+	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -16,10 +19,8 @@ type Observation struct {
 	Input      compare.Input
 	Result     compare.Result
 	History    *History
-	// Exact is set if the manifest is the deployer's own record of the latest
-	// release, so that no release can be ahead of it.
-	Exact bool
-	Time  time.Time
+	Basis      Basis
+	Time       time.Time
 }
 
 // Edits is what the successive versions of one object show of its findings: which
@@ -29,14 +30,13 @@ type Edits struct {
 	id     object.ID
 	live   *object.Live
 	result compare.Result
+	basis  Basis
 	// edits has one element for each of the result's findings.
 	edits []edit
 	// writes counts the writes that have brought a finding.
 	writes int
 	// releasedAt is when a deployer was last seen to change the object.
 	releasedAt time.Time
-	// releaseAhead is set if the latest release was seen to bring a finding, so the manifests may not have that release yet.
-	releaseAhead bool
 	// stored is the protection that is kept on this version. It is nil if that cannot be read.
 	stored fields.Protection
 	// references has one element for each finding, once referencesIn has been called.
@@ -54,35 +54,37 @@ type edit struct {
 	byPerson bool
 	// protection is sticky: it lasts for as long as the path is drifted, whoever changes it next.
 	protection protection
+	// lostTracking has the deployers' labels and annotations that its write removed.
+	lostTracking knowntools.Metadata
 }
 
 // Next returns the state after one more comparison. It must be given every version that the watch brings.
 func (e *Edits) Next(o Observation) *Edits {
-	next := &Edits{id: o.Input.ID, live: o.Input.Live, result: o.Result}
+	next := &Edits{id: o.Input.ID, live: o.Input.Live, result: o.Result, basis: o.Basis}
 	if next.live == nil {
 		return next
 	}
-	s := newTransition(e, o)
-	next.writes, next.releasedAt = s.before.writes+1, s.releasedAt()
+	t := newTransition(e, o)
+	next.writes, next.releasedAt = t.before.writes+1, t.releasedAt()
 	if len(o.Result.Findings) == 0 && !slices.ContainsFunc(next.live.Managers, isProtectEntry) {
 		next.stored = noProtection
 		return next
 	}
 
-	s.read()
-	next.stored = s.stored
+	t.read()
+	next.stored = t.stored
 	next.edits = make([]edit, len(o.Result.Findings))
-	joined := writeGroups{}
+	writes, joined := t.numberWrites(next.writes), writeGroups{}
 	for i := range next.edits {
-		next.edits[i] = s.carry(i, next.writes, joined)
+		next.edits[i] = t.carry(i, writes[i], joined)
 	}
-	s.joinReplaced(next, joined)
-	s.ofManifest, next.releaseAhead = s.provesManifestReleased(next.edits), s.releaseAhead()
+	t.joinReplaced(next, joined)
 	unseen := map[int]bool{}
-	for i := range next.edits {
+	for i, f := range o.Result.Findings {
 		ed := &next.edits[i]
-		ed.write, ed.protection = joined.find(ed.write), s.protect(i, *ed)
+		ed.write, ed.protection = joined.find(ed.write), t.protect(candidate{f, t.author(i), t.fresh[i], ed.protection})
 		unseen[ed.write] = unseen[ed.write] || ed.unseen
+		next.writes = max(next.writes, writes[i])
 	}
 	for i := range next.edits {
 		next.edits[i].unseen = unseen[next.edits[i].write]
@@ -90,49 +92,80 @@ func (e *Edits) Next(o Observation) *Edits {
 	return next
 }
 
+// ClaimSize is the path of a PersistentVolumeClaim's size, which can be raised and hardly ever lowered.
+var ClaimSize = fieldpath.MakePathOrDie("spec", "resources", "requests", "storage")
+
+// numberWrites returns the write that each finding came in if it is new, counting from first. What came between two
+// versions is one write. What was there at the start is split by its owners, as far as those tell writes apart.
+func (t *transition) numberWrites(first int) []int {
+	standsAlone := func(f compare.Finding) bool { return f.Path.Equals(replicasPath) || f.Path.Equals(ClaimSize) }
+	// A removal has no owner, so it may have come in any person's write.
+	hasRemoval := slices.ContainsFunc(t.Result.Findings, func(f compare.Finding) bool {
+		return f.Class == compare.Nobody && !standsAlone(f)
+	})
+	writes, byOwner := make([]int, len(t.Result.Findings)), map[string]int{"": first}
+	for i, f := range t.Result.Findings {
+		owner := f.Manager
+		if t.before.live != nil || t.author(i) != Unseen || t.isBegun(f) {
+			owner = ""
+		} else if standsAlone(f) {
+			owner = f.Path.String()
+		} else if hasRemoval && f.Class == compare.Person {
+			owner = ""
+		}
+		if _, ok := byOwner[owner]; !ok {
+			byOwner[owner] = first + len(byOwner)
+		}
+		writes[i] = byOwner[owner]
+	}
+	return writes
+}
+
 // carry returns a finding's edit, as far as it follows from the findings before it.
-func (s *transition) carry(i, write int, joined writeGroups) edit {
-	f := s.Result.Findings[i]
-	ed := edit{write: write, unseen: s.author(i) == Unseen && !s.isBegun(f)}
-	ed.byPerson = f.Class == compare.Person && !s.isCreator(f.Manager)
-	for j, old := range s.earlier.overlapping(f.Path) {
-		was := s.before.edits[j]
-		s.continued[j] = true
+func (t *transition) carry(i, write int, joined writeGroups) edit {
+	f := t.Result.Findings[i]
+	ed := edit{write: write, unseen: t.author(i) == Unseen && !t.isBegun(f), lostTracking: t.lostTracking}
+	ed.byPerson = f.Class == compare.Person && !t.isCreator(f.Manager)
+	for j, old := range t.earlier.overlapping(f.Path) {
+		was := t.before.edits[j]
+		t.continued[j] = true
 		if len(old.Path) == len(f.Path) && sameLive(old, f) {
 			was.byPerson = was.byPerson || ed.byPerson
 			return was
 		}
 		joined.join(write, was.write)
 		ed.unseen = ed.unseen || was.unseen
+		ed.lostTracking = merged(ed.lostTracking, was.lostTracking)
 		if was.protection.kind != "" {
-			ed.protection = inherited(was.protection.kind)
-			ed.byPerson = ed.byPerson || s.changed && !s.trace.Deployer
+			ed.protection = protectedBy(was.protection.kind)
+			ed.byPerson = ed.byPerson || t.changed && !t.trace.Deployer
 		}
 	}
-	s.fresh[i] = true
+	t.fresh[i] = true
 	return ed
 }
 
 // joinReplaced handles a write that ended one difference and brought another, as
 // a rename does. Undoing only the new half would leave neither.
-func (s *transition) joinReplaced(next *Edits, joined writeGroups) {
-	if !s.changed || !slices.Contains(s.fresh, true) {
+func (t *transition) joinReplaced(next *Edits, joined writeGroups) {
+	if !t.changed || !slices.Contains(t.fresh, true) {
 		return
 	}
-	replaced := s.replacedTolerated()
-	for j, was := range s.before.edits {
-		if s.continued[j] {
+	replaced := t.replacedTolerated()
+	for j, was := range t.before.edits {
+		if t.continued[j] {
 			continue
 		}
 		joined.join(next.writes, was.write)
 		if was.protection.kind != "" {
-			replaced = protection{was.protection.kind,
-				"its write also replaced " + s.before.result.Findings[j].Path.String() + ", which the manifest would not bring back"}
+			path := t.before.result.Findings[j].Path.String()
+			replaced = protection{was.protection.kind, "its write also replaced " + path + ", which the manifest would not bring back"}
 		}
 	}
 	for i := range next.edits {
-		if ed := &next.edits[i]; s.fresh[i] && ed.protection.kind == "" && replaced.kind != "" {
-			ed.protection, ed.byPerson = replaced, ed.byPerson || !s.trace.Deployer
+		ed := &next.edits[i]
+		if t.fresh[i] && ed.protection.kind == "" && replaced.kind != "" {
+			ed.protection, ed.byPerson = replaced, ed.byPerson || !t.trace.Deployer
 		}
 	}
 }
@@ -148,7 +181,8 @@ func (g writeGroups) find(write int) int {
 }
 
 func (g writeGroups) join(a, b int) {
-	if a, b = g.find(a), g.find(b); a != b {
+	a, b = g.find(a), g.find(b)
+	if a != b {
 		g[b] = a
 	}
 }
@@ -163,7 +197,9 @@ func (e *Edits) ToStore() (p fields.Protection, differs, urgent bool) {
 	for i, ed := range e.edits {
 		kind, path := ed.protection.kind, e.result.Findings[i].Path
 		isStored := e.stored.Reason(path) != ""
-		if kind == "" || !isStored && !ed.byPerson && (ed.unseen || kind != byRelease) {
+		isSeenRelease := !ed.unseen && (kind == byRelease || kind == byRollback)
+		isNeeded := kind != "" && (e.basis != Record || outlastsRecord(kind))
+		if !isNeeded || !isStored && !ed.byPerson && !isSeenRelease {
 			continue
 		}
 		if p == nil {

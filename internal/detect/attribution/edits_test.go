@@ -28,7 +28,8 @@ type player struct {
 	owners         map[string][]string // managers by key
 	times          map[string]int64
 	stored         *fieldpath.Set
-	exact, blind   bool
+	basis          Basis
+	blind          bool
 
 	live    *object.Live
 	history *History
@@ -50,8 +51,10 @@ func play(t *testing.T, name, deployer, story string) *player {
 func (p *player) step(words []string) {
 	p.now = p.now.Add(2 * time.Second)
 	switch words[0] {
-	case "exact":
-		p.exact = true
+	case "record":
+		p.basis = Record
+	case "checkout":
+		p.basis = Checkout
 	case "after":
 		wait, _ := time.ParseDuration(words[1])
 		p.now = p.now.Add(wait - 4*time.Second)
@@ -152,7 +155,7 @@ func (p *player) compare(author Author) {
 		author = AuthorOf(p.comparator.Trace(in, p.live))
 	}
 	p.live, p.history = in.Live, p.history.Next(result, Step{Author: author, Time: p.now})
-	p.edits = p.edits.Next(Observation{Comparator: p.comparator, Input: in, Result: result, History: p.history, Exact: p.exact, Time: p.now})
+	p.edits = p.edits.Next(Observation{Comparator: p.comparator, Input: in, Result: result, History: p.history, Basis: p.basis, Time: p.now})
 }
 
 func keysOf(findings []compare.Finding) string {
@@ -182,38 +185,40 @@ func TestRevertible(t *testing.T) {
 		{flux, "k9s a=2; kustomize-controller a=2 b=1", "", "kustomize-controller"},
 		{flux, "k9s c=1; kustomize-controller a=2", "c", "deployed by"},
 		{helm, "k9s c=1; helm a=2", "", "a release came after this edit"},
-		{helm, "exact; k9s c=1; helm a=2", "c", "deployed by"},
-		{helm, "k9s c=1; manifest a=2; helm a=2", "c", ""},
-		{helm, "k9s c=1; helm a=2; manifest a=2", "c", ""},
-		{helm, "k9s c=1; helm a=2; store; manifest a=2", "c", ""},
-		{helm, "k9s c=1; helm a=2; helm a=1; manifest b=2; helm b=2", "c", ""},
-		{helm, "k9s c=1; manifest a=2; helm a=2 b=2", "", "a release came after this edit"},
-		{helm, "k9s c=1; manifest a=2 b=2; helm a=2", "", "a release came after this edit"},
-		{helm, "k9s c=1; helm a=2 b=2; manifest a=2", "", "a release came after this edit"},
-		{helm, "k9s c=1; k9s b=2; helm b=1", "", "a release came after this edit"},
-		{helm, "k9s c=1; k9s b=2; manifest a=2; helm a=2", "", "did not put the manifest's value back"},
-		{helm, "k9s c=1; k9s b=2; helm a=2; manifest a=2", "", "did not put the manifest's value back"},
-		{"Terraform", "k9s b=2; manifest a=2; Terraform a=2", "b", ""},
+		{helm, "record; k9s c=1; helm a=2", "c", "deployed by"},
+		{helm, "k9s c=1; manifest a=2; helm a=2", "", "a release came after this edit"},
+		{helm, "k9s c=1; helm a=2; store; manifest a=2", "", "a release came after this edit"},
+
+		// An edit in the middle of a release is weighed once the record has that release.
+		{helm, "record; helm a=2; k9s a=3", "", "a release had changed it"},
+		{helm, "record; helm a=2; k9s a=3; manifest a=2", "a", ""},
+		{helm, "record; operator a=2; k9s a=3; manifest a=4", "", "another writer had changed it"},
+		{helm, "record; manifest c=1", "", "the manifest has changed"},
+
+		// A checkout counts only for what was seen live.
+		{flux, "checkout; k9s a=2", "a", ""},
+		{flux, "checkout; stop; manifest a=2; k9s a=3; look", "", "never saw its value live"},
+		{flux, "checkout; stop; k9s a=3; look; record; look", "a", ""},
 
 		// A removal alone.
 		{flux, "k9s b=", "b", ""},
 		{flux, "kustomize-controller b=", "", "came with a release"},
 		{flux, "kustomize-controller a=2; after 300ms; kustomize-controller b=", "", "within a second"},
 		{helm, "helm b=", "", "only removes a field"},
-		{helm, "exact; k9s b=", "b", ""},
+		{helm, "record; k9s b=", "b", ""},
 
 		// What was not seen.
 		{helm, "stop; k9s a=2; look", "a", ""},
 		{helm, "stop; k9s a=2; curl b= c=1; look", "", "may be one change with .data.b"},
 		{helm, "stop; k9s b=; look; k9s a=2", "a", "did not see it arrive"},
-		{helm, "stop; helm a=2; k9s a=3; after 23h; look", "", "in the last day"},
-		{helm, "stop; helm a=2; k9s a=3; after 25h; look", "a", ""},
-		{helm, "after 1s; helm a=2; stop; k9s a=3; look", "", "in the last day"},
+		{helm, "stop; helm a=2; k9s a=3; after 9000h; look", "", "on top of a release by helm"},
+		{helm, "record; stop; k9s a=2 b=; look", "a b", ""},
+		{helm, "record; stop; operator b=2; k9s a=2; look", "a", "written by operator"},
 		{helm, "after 1s; helm a=2 b=2; stop; k9s a=3; look", "", "differs from the manifest"},
 		{helm, "stop; helm a=2 b=2; k9s a=3; after 25h; look", "", "differs from the manifest"},
 		{flux, "stop; k9s c=1; kustomize-controller a=1 b=1; look", "c", ""},
-		{flux, "stop; kustomize-controller c=1; k9s c=2; look", "", "in the last day"},
-		{helm, "exact; stop; helm a=2; k9s a=3; look", "a", ""},
+		{flux, "stop; kustomize-controller c=1; k9s c=2; look", "", "on top of a release"},
+		{helm, "record; stop; helm a=2; k9s a=3; look", "a", ""},
 		{helm, "helm a=2; store; stop; k9s a=3; after 25h; look", "", "a release had changed it"},
 		{helm, "helm a=2; store; helm a=1; k9s a=3", "a", ""},
 		{helm, "helm a=2; helm a=1; gap; k9s a=3; look", "a", ""},
@@ -253,19 +258,79 @@ func TestToStore(t *testing.T) {
 	}
 }
 
-func TestAmongNeighbours(t *testing.T) {
-	for _, c := range []struct{ neighbour, own, undone string }{
-		{"stop; k9s b=; look", "stop; k9s a=2; look", ""},
-		{"stop; k9s b=; look", "k9s a=2", "a"},
-		{"stop; k9s b=2; look", "stop; k9s a=2; look", "a"},
-		{"stop; helm b=2; look", "stop; k9s a=2; look", "a"},
-		{"helm a=2 b=; store; stop; look", "stop; k9s a=2; look", "a"},
+func TestByHand(t *testing.T) {
+	for _, c := range []struct{ story, field, undone, left string }{
+		{story: "k9s a=2 b= c=1", undone: "a b c"},
+		{story: "helm a=2; k9s b=2", undone: "b"},
+		{story: "script a=2", undone: "a"},
+		{story: "manifest a=2; k9s c=2", undone: "c"},
+		{story: "manifest a=2 d=1; k9s c=2", undone: "c"},
+		{story: "manifest a=2; k9s b= c=1", left: "name it with --field"},
+		{story: "manifest a=2; k9s b= c=1", field: "b", undone: "b"},
+		{story: "helm a=2; store; k9s a=3", left: "a release had changed it"},
+		{story: "kubectl-create a=2 b=2"},
+		{story: "record; kubectl-create a=2 b=2", undone: "a b"},
+		{story: "checkout; k9s a=2", left: "never saw its value live"},
 	} {
-		own := play(t, "own", "helm", c.own).edits.Revertible()
-		var n Neighbours
-		n.Add(own, play(t, "neighbour", "helm", c.neighbour).edits.Revertible())
-		if got := keysOf(own.Among(&n).Findings()); got != c.undone {
-			t.Errorf("%q beside %q: undoes %q, want %q", c.own, c.neighbour, got, c.undone)
+		var named func(fieldpath.Path) bool
+		if c.field != "" {
+			named = fieldpath.MakePathOrDie("data", c.field).Equals
+		}
+		s := play(t, "settings", "helm", c.story+"; stop; look").edits.ByHand(named)
+		got, left := keysOf(s.Findings()), s.Left()
+		if got != c.undone || (len(left) == 0) != (c.left == "") || !strings.Contains(fmt.Sprint(left), c.left) {
+			t.Errorf("%s: undoes %q and leaves %v, want %q and %q", c.story, got, left, c.undone, c.left)
+		}
+	}
+}
+
+func TestEverything(t *testing.T) {
+	for story, want := range map[string]string{
+		"manifest a=2 c=1; operator b=2": "a b c",
+		"stop; helm a=2; look":           "a",
+		"helm a=2; k9s b=2":              "b",
+		"helm a=2; store; stop; look":    "",
+		"helm a=2; manifest a=3":         "a",
+	} {
+		if got := keysOf(play(t, "settings", "helm", story).edits.Everything().Findings()); got != want {
+			t.Errorf("%s: writes %q, want %q", story, got, want)
+		}
+	}
+}
+
+func TestLeaveToHealer(t *testing.T) {
+	for story, want := range map[string]string{"k9s a=2 b=": "", "k9s a=2 c=1": "c", "k9s b= c=1": "b c", "k9s b=; k9s c=1": "c"} {
+		s := play(t, "settings", "helm", "record; "+story).edits.Revertible().LeaveToHealer("Argo CD")
+		if got := keysOf(s.Findings()); got != want {
+			t.Errorf("%s: undoes %q, want %q", story, got, want)
+		}
+	}
+}
+
+func TestAmongNeighbours(t *testing.T) {
+	selection := func(id object.ID, path []any, desired, live string) Selection {
+		f := compare.Finding{Path: fieldpath.MakePathOrDie(path...), Change: compare.Modified, Desired: []byte(desired), Live: []byte(live)}
+		return (&Edits{id: id, edits: make([]edit, 1), result: compare.Result{Findings: []compare.Finding{f}}}).Revertible()
+	}
+	pod := selection(object.ID{Kind: "Pod", Namespace: "shop"}, []any{"spec", "serviceAccountName"}, `"old"`, `"new"`)
+	binding := func(namespace string) Selection {
+		subjects := `[{"kind":"ServiceAccount","name":%q,"namespace":"` + namespace + `"}]`
+		return selection(object.ID{Group: "rbac.authorization.k8s.io", Kind: "ClusterRoleBinding"},
+			[]any{"subjects"}, fmt.Sprintf(subjects, "old"), fmt.Sprintf(subjects, "new"))
+	}
+	for name, c := range map[string]struct {
+		missing   []object.ID
+		neighbour Selection
+		undone    int
+	}{
+		"its binding is undone too":    {nil, binding("shop"), 1},
+		"its binding is left":          {nil, binding("shop").LeaveAll("untrusted"), 0},
+		"another namespace's is left":  {nil, binding("other").LeaveAll("untrusted"), 1},
+		"its old account is missing":   {[]object.ID{{Kind: "ServiceAccount", Namespace: "shop", Name: "old"}}, Selection{}, 0},
+		"an unrelated removal is left": {nil, play(t, "neighbour", "helm", "stop; k9s b=; look").edits.Revertible(), 1},
+	} {
+		if got := len(pod.Among(NewNeighbours(c.missing, []Selection{pod, c.neighbour})).Findings()); got != c.undone {
+			t.Errorf("%s: undoes %d findings, want %d", name, got, c.undone)
 		}
 	}
 }
@@ -277,10 +342,10 @@ func TestReferencesOf(t *testing.T) {
 		desired, live string
 		want          []reference
 	}{
-		{"Secret", []any{"data", "pass"}, `"(hidden)"`, "", []reference{{"key", "pass", false}}},
-		{"Service", []any{"spec", "selector"}, `{"app":"web","tier":"front"}`, `{"app":"web"}`, []reference{{"label", "tier=front", true}}},
-		{"Deployment", []any{"spec", "template", "metadata", "labels", "tier"}, `"front"`, "", []reference{{"label", "tier=front", false}}},
-		{"Pod", []any{"spec", "volumes"}, `[{"configMap":{"name":"old"}}]`, "", []reference{{"ConfigMap", "old", true}}},
+		{"Secret", []any{"data", "pass"}, `"(hidden)"`, "", []reference{{"", "key", "pass", false}}},
+		{"Service", []any{"spec", "selector"}, `{"app":"web","tier":"front"}`, `{"app":"web"}`, []reference{{"", "label", "tier=front", true}}},
+		{"Deployment", []any{"spec", "template", "metadata", "labels", "tier"}, `"front"`, "", []reference{{"", "label", "tier=front", false}}},
+		{"Pod", []any{"spec", "volumes"}, `[{"configMap":{"name":"old"}}]`, "", []reference{{"", "ConfigMap", "old", true}}},
 		{"Deployment", []any{"spec", "replicas"}, "1", "2", nil},
 	} {
 		f := compare.Finding{Path: fieldpath.MakePathOrDie(c.path...), Change: compare.Removed, Desired: []byte(c.desired), Live: []byte(c.live)}
@@ -298,9 +363,8 @@ func TestReferencesAreReadOnce(t *testing.T) {
 		e.result.Findings = append(e.result.Findings,
 			compare.Finding{Path: fieldpath.MakePathOrDie("spec", "volumes"), Desired: []byte(`[{"configMap":{"name":"old"}}]`)})
 	}
-	var n Neighbours
-	n.AddMissing(object.ID{Kind: "Secret", Name: "other"}, nil)
-	if got := testing.AllocsPerRun(1, func() { e.Revertible().Among(&n) }); got >= findings {
+	n := NewNeighbours([]object.ID{{Kind: "Secret", Name: "other"}}, nil)
+	if got := testing.AllocsPerRun(1, func() { e.Revertible().Among(n) }); got >= findings {
 		t.Errorf("asking again takes %.0f allocations", got)
 	}
 }

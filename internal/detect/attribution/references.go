@@ -1,10 +1,13 @@
 package attribution
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
+
+	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
@@ -12,7 +15,7 @@ import (
 
 // reference is one end of a link by name between objects: a ConfigMap's key, a pod's label, a port or a whole object.
 type reference struct {
-	kind, name string
+	namespace, kind, name string
 	// uses is set for the end that needs the name, and not for the one that has it.
 	uses bool
 }
@@ -47,7 +50,7 @@ var namingFields = []struct {
 	{".backendRefs.name", reference{kind: "Service", uses: true}},
 }
 
-// referencesIn is referencesOf for a finding by its position. Each repair in the namespace asks again, so the answers are kept.
+// referencesIn is referencesOf for a finding by its position. Each repair asks again, so the answers are kept.
 func (e *Edits) referencesIn(i int) []reference {
 	e.readReferences.Do(func() {
 		for _, f := range e.result.Findings {
@@ -67,14 +70,20 @@ func referencesOf(id object.ID, f compare.Finding) (found []reference) {
 	}
 	if kind := id.GroupKind().String(); kind == "ConfigMap" || kind == "Secret" {
 		if len(fields) == 2 && f.Change != compare.Modified {
-			return []reference{{kind: "key", name: fields[1]}}
+			return []reference{{namespace: id.Namespace, kind: "key", name: fields[1]}}
 		}
 		return nil
 	}
 	side := func(text json.RawMessage) (all []reference) {
+		if id.Group == rbacv1.GroupName && slices.Equal(fields, []string{"subjects"}) {
+			return boundAccounts(id.Namespace, text)
+		}
 		var value any
 		if json.Unmarshal(text, &value) == nil { // one side may be absent
 			walk(fields, value, func(fields []string, leaf string) { all = append(all, referencesAt(fields, leaf)...) })
+		}
+		for i := range all {
+			all[i].namespace = id.Namespace
 		}
 		return all
 	}
@@ -82,6 +91,18 @@ func referencesOf(id object.ID, f compare.Finding) (found []reference) {
 	for _, r := range slices.Concat(desired, live) {
 		if !slices.Contains(desired, r) || !slices.Contains(live, r) {
 			found = append(found, r)
+		}
+	}
+	return found
+}
+
+// boundAccounts returns the ServiceAccounts among a binding's subjects. A pod that runs as one needs that binding.
+func boundAccounts(namespace string, text json.RawMessage) (found []reference) {
+	var subjects []rbacv1.Subject
+	_ = json.Unmarshal(text, &subjects) // one side may be absent
+	for _, s := range subjects {
+		if s.Kind == rbacv1.ServiceAccountKind {
+			found = append(found, reference{namespace: cmp.Or(s.Namespace, namespace), kind: s.Kind, name: s.Name})
 		}
 	}
 	return found
@@ -97,7 +118,7 @@ func referencesAt(fields []string, leaf string) (found []reference) {
 	}
 	for _, field := range namingFields {
 		if strings.HasSuffix(parent+"."+fields[len(fields)-1], field.suffix) {
-			found = append(found, reference{field.kind, leaf, field.uses})
+			found = append(found, reference{kind: field.kind, name: leaf, uses: field.uses})
 		}
 	}
 	return found

@@ -2,10 +2,13 @@ package attribution
 
 import (
 	"bytes"
+	"maps"
 	"reflect"
 	"slices"
+	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
@@ -39,42 +42,46 @@ type transition struct {
 	// fresh says which findings are new or have a new value, and continued which earlier ones live on in any.
 	fresh, continued []bool
 	creator          string
-	// ofManifest is set, once the edits are carried over, if the latest release has just proved to be of this manifest.
-	ofManifest bool
+	lostTracking     knowntools.Metadata
+	// createdAt decodes the object only once, however many findings ask.
+	createdAt func() time.Time
 }
 
 func newTransition(before *Edits, o Observation) *transition {
-	s := &transition{Observation: o, before: before}
+	t := &transition{Observation: o, before: before}
 	if before == nil || before.live == nil || before.live.UID != o.Input.Live.UID {
-		s.before, s.created = &Edits{}, before != nil
+		t.before, t.created = &Edits{}, before != nil
 	} else {
-		s.changed = !before.live.SameContent(o.Input.Live)
+		t.changed = !before.live.SameContent(o.Input.Live)
 	}
-	return s
+	return t
 }
 
 // read does the work that an object in sync is spared.
-func (s *transition) read() {
-	live := s.Input.Live
-	s.classes = s.Comparator.ClassesOf(s.Input)
-	s.deployers = s.findDeployers()
-	s.earlier = newPathIndex(s.before.result.Findings)
-	s.fresh, s.continued = make([]bool, len(s.Result.Findings)), make([]bool, len(s.before.edits))
-	if s.owners, s.unreadable = fields.ParseManaged(live); s.unreadable != nil {
+func (t *transition) read() {
+	live := t.Input.Live
+	t.classes = t.Comparator.ClassesOf(t.Input)
+	t.deployers = t.findDeployers()
+	t.earlier = newPathIndex(t.before.result.Findings)
+	t.fresh, t.continued = make([]bool, len(t.Result.Findings)), make([]bool, len(t.before.edits))
+	t.createdAt = sync.OnceValue(func() time.Time { return live.Metadata().CreationTimestamp.Time })
+	t.owners, t.unreadable = fields.ParseManaged(live)
+	if t.unreadable != nil {
 		return
 	}
-	if stored, readable := s.owners.Protection(); readable {
-		s.stored, s.storedIsNew = stored, s.before.live == nil || !stored.Equal(s.before.stored)
+	if stored, readable := t.owners.Protection(); readable {
+		t.stored, t.storedIsNew = stored, t.before.live == nil || !stored.Equal(t.before.stored)
 	}
-	s.creator = s.findCreator()
-	if !s.changed {
+	t.creator = t.findCreator()
+	if !t.changed {
 		return
 	}
-	s.formerOwners, s.unreadable = fields.ParseManaged(s.before.live)
+	t.formerOwners, t.unreadable = fields.ParseManaged(t.before.live)
 	// The last step of a repair gives the deployer's entry fields, and is no release.
-	if !bytes.Equal(s.before.live.Body, live.Body) || !slices.ContainsFunc(s.before.live.Managers, isRepairEntry) {
-		s.trace = s.Comparator.Trace(s.Input, s.before.live)
+	if !bytes.Equal(t.before.live.Body, live.Body) || !slices.ContainsFunc(t.before.live.Managers, isRepairEntry) {
+		t.trace = t.Comparator.Trace(t.Input, t.before.live)
 	}
+	t.lostTracking = t.findLostTracking()
 }
 
 func isRepairEntry(m object.Manager) bool { return m.Name == knowntools.RepairManager }
@@ -83,36 +90,36 @@ func isApplier(m object.Manager) bool {
 	return m.Operation == string(metav1.ManagedFieldsOperationApply)
 }
 
-func (s *transition) author(i int) Author {
-	if s.History == nil {
+func (t *transition) author(i int) Author {
+	if t.History == nil {
 		return Unseen
 	}
-	return s.History.Entries[i].Author
+	return t.History.Entries[i].Author
 }
 
 // class is that of an entry, but Nobody for those of driftd's daemon.
-func (s *transition) class(m object.Manager) compare.Class {
+func (t *transition) class(m object.Manager) compare.Class {
 	if isRepairEntry(m) || isProtectEntry(m) {
 		return compare.Nobody
 	}
-	return s.classes.Of(m)
+	return t.classes.Of(m)
 }
 
-func (s *transition) findDeployers() []object.Manager {
-	return slices.DeleteFunc(slices.Clone(s.Input.Live.Managers), func(m object.Manager) bool { return s.class(m) != compare.Deployer })
+func (t *transition) findDeployers() []object.Manager {
+	return slices.DeleteFunc(slices.Clone(t.Input.Live.Managers), func(m object.Manager) bool { return t.class(m) != compare.Deployer })
 }
 
 // moved reports whether an entry has gained a field or a newer time.
-func (s *transition) moved(m object.Manager) bool {
-	return s.changed && !slices.ContainsFunc(s.before.live.Managers, func(was object.Manager) bool {
+func (t *transition) moved(m object.Manager) bool {
+	return t.changed && !slices.ContainsFunc(t.before.live.Managers, func(was object.Manager) bool {
 		return was.SameEntry(m) && was.Unix >= m.Unix && len(was.Fields.Value()) >= len(m.Fields.Value())
 	})
 }
 
 // writer names a manager of this class that had a hand in the transition, or returns "".
-func (s *transition) writer(class compare.Class) string {
-	for _, m := range s.Input.Live.Managers {
-		if s.moved(m) && s.class(m) == class {
+func (t *transition) writer(class compare.Class) string {
+	for _, m := range t.Input.Live.Managers {
+		if t.moved(m) && t.class(m) == class {
 			return m.Name
 		}
 	}
@@ -120,40 +127,40 @@ func (s *transition) writer(class compare.Class) string {
 }
 
 // releasedAt returns when an applier last changed the object after creating it, if that was seen or has only just happened.
-func (s *transition) releasedAt() time.Time {
-	for _, m := range s.Input.Live.Managers {
+func (t *transition) releasedAt() time.Time {
+	for _, m := range t.Input.Live.Managers {
 		isOlder := func(was object.Manager) bool { return was.SameEntry(m) && was.Unix < m.Unix }
 		switch {
 		case !isApplier(m) || m.Subresource != "" || isRepairEntry(m) || isProtectEntry(m):
-		case s.changed && slices.ContainsFunc(s.before.live.Managers, isOlder):
-			return s.Time
-		case s.before.live == nil && s.Time.Sub(m.Time()) < timeResolution && m.Time().After(s.Input.Live.Metadata().CreationTimestamp.Time):
+		case t.changed && slices.ContainsFunc(t.before.live.Managers, isOlder):
+			return t.Time
+		case t.before.live == nil && t.Time.Sub(m.Time()) < timeResolution && m.Time().After(t.Input.Live.Metadata().CreationTimestamp.Time):
 			return m.Time()
 		}
 	}
-	return s.before.releasedAt
+	return t.before.releasedAt
 }
 
 // isBegun reports whether a repair that was cut short had set out to undo a finding, and no release has come since.
-func (s *transition) isBegun(f compare.Finding) bool {
-	i := slices.IndexFunc(s.Input.Live.Managers, isRepairEntry)
-	return i >= 0 && s.owners.RepairBegun(f.Path, f.Change == compare.Added) && (f.Change == compare.Added ||
-		!slices.ContainsFunc(s.deployers, func(m object.Manager) bool { return m.Unix > s.Input.Live.Managers[i].Unix }))
+func (t *transition) isBegun(f compare.Finding) bool {
+	i := slices.IndexFunc(t.Input.Live.Managers, isRepairEntry)
+	return i >= 0 && t.owners.RepairBegun(f.Path, f.Change == compare.Added) && (f.Change == compare.Added ||
+		!slices.ContainsFunc(t.deployers, func(m object.Manager) bool { return m.Unix > t.Input.Live.Managers[i].Unix }))
 }
 
 // findCreator names the person's tool that made the object, as from a backup, if
 // it is known by owning most of an object that has no deployer.
-func (s *transition) findCreator() string {
-	if len(s.deployers) > 0 {
+func (t *transition) findCreator() string {
+	if len(t.deployers) > 0 {
 		return ""
 	}
-	declared, err := compare.Declared(s.Input)
+	declared, err := compare.Declared(t.Input)
 	if err != nil {
 		return ""
 	}
 	declaredAt := fields.NewFinder(declared).Lookup
 	total, most, creator := 0, 0, ""
-	for _, entry := range s.owners {
+	for _, entry := range t.owners {
 		m, paths := entry.Manager, entry.Paths
 		owned := 0
 		paths.Iterate(func(path fieldpath.Path) {
@@ -163,7 +170,8 @@ func (s *transition) findCreator() string {
 		})
 		// Whoever makes a top-level map owns the map itself, which an edit inside it does not.
 		madeMap := slices.ContainsFunc([]string{"data", "spec"}, func(name string) bool { return paths.Has(fieldpath.MakePathOrDie(name)) })
-		if total += owned; owned > most && (madeMap || owned > 3) && s.class(m) == compare.Person {
+		total += owned
+		if owned > most && (madeMap || owned > 3) && t.class(m) == compare.Person {
 			most, creator = owned, m.Name
 		}
 	}
@@ -174,40 +182,78 @@ func (s *transition) findCreator() string {
 }
 
 // isCreator reports whether a manager's fields came with the object, and are no edit of it.
-func (s *transition) isCreator(manager string) bool {
+func (t *transition) isCreator(manager string) bool {
 	// A creator that is seen to write again is editing.
-	return manager == "kubectl-create" || manager != "" && manager == s.creator && !s.changed
+	return manager == "kubectl-create" || manager != "" && manager == t.creator && !t.changed
 }
 
 var replicasPath = fieldpath.MakePathOrDie("spec", "replicas")
 
 // replacedTolerated returns a protection if the write changed or removed a value
 // that another writer had put there, and that the manifest lacks.
-func (s *transition) replacedTolerated() protection {
-	if len(s.before.result.Tolerated) == 0 {
+func (t *transition) replacedTolerated() protection {
+	if len(t.before.result.Tolerated) == 0 {
 		return protection{}
 	}
 	still, drifted := fieldpath.NewSet(), fieldpath.NewSet()
-	for _, t := range s.Result.Tolerated {
-		still.Insert(t.Path)
+	for _, d := range t.Result.Tolerated {
+		still.Insert(d.Path)
 	}
-	for _, f := range s.Result.Findings {
+	for _, f := range t.Result.Findings {
 		drifted.Insert(f.Path)
 	}
-	was, _ := object.Decode(s.before.live.Body) // both have been compared
-	is, _ := object.Decode(s.Input.Live.Body)
+	was, _ := object.Decode(t.before.live.Body) // both have been compared
+	is, _ := object.Decode(t.Input.Live.Body)
 	wasAt, isAt := fields.NewFinder(was).Lookup, fields.NewFinder(is).Lookup
-	for _, t := range s.before.result.Tolerated {
-		switch {
-		case t.Change == compare.Removed, t.Accepted, still.Has(t.Path), t.Rule != "" && !drifted.Has(t.Path):
-		case t.Path.Equals(replicasPath): // a repair puts an autoscaler's count back
-		default:
-			old, _ := wasAt(t.Path)
-			if now, _ := isAt(t.Path); !reflect.DeepEqual(old, now) {
-				return protection{byOtherWriter,
-					"its write replaced another writer's value at " + t.Path.String() + ", which the manifest would not bring back"}
-			}
+	for _, d := range t.before.result.Tolerated {
+		isStillTolerated := still.Has(d.Path) || d.Rule != "" && !drifted.Has(d.Path)
+		// A repair puts an autoscaler's count back.
+		if d.Change == compare.Removed || d.Accepted || isStillTolerated || d.Path.Equals(replicasPath) {
+			continue
+		}
+		old, _ := wasAt(d.Path)
+		if now, _ := isAt(d.Path); !reflect.DeepEqual(old, now) {
+			return protection{byOtherWriter,
+				"its write replaced another writer's value at " + d.Path.String() + ", which the manifest would not bring back"}
 		}
 	}
 	return protection{}
+}
+
+// findLostTracking returns the deployers' labels and annotations that the write removed, unless it was a deployer's own.
+func (t *transition) findLostTracking() (lost knowntools.Metadata) {
+	if t.trace.Deployer {
+		return lost
+	}
+	tools := t.Comparator.Tools()
+	lostFrom := func(was, is map[string]string) map[string]string {
+		maps.DeleteFunc(was, func(key, value string) bool {
+			_, isKept := is[key]
+			return isKept || tools.Key(key).Role != knowntools.TrackingKey && !tools.IsStamp(key, value)
+		})
+		return was
+	}
+	was, is := t.before.live.Metadata(), t.Input.Live.Metadata()
+	return knowntools.Metadata{Labels: lostFrom(was.Labels, is.Labels), Annotations: lostFrom(was.Annotations, is.Annotations)}
+}
+
+func (t *transition) hasPersonsTrace() bool {
+	for i, f := range t.Result.Findings {
+		if t.fresh[i] && f.Class == compare.Person {
+			return true
+		}
+	}
+	return t.writer(compare.Person) != ""
+}
+
+// isBeingRemoved reports whether a repair has taken over an added field, which it does just before it removes it.
+func isBeingRemoved(f compare.Finding) bool {
+	return f.Change == compare.Added && f.Manager == knowntools.RepairManager
+}
+
+var lastAppliedPath = fieldpath.MakePathOrDie("metadata", "annotations", corev1.LastAppliedConfigAnnotation)
+
+// keepsLastApplied reports whether each of a manager's releases rewrites the last-applied annotation.
+func keepsLastApplied(owners fields.Managed, m object.Manager) bool {
+	return slices.ContainsFunc(owners.Owners(lastAppliedPath), m.SameEntry)
 }

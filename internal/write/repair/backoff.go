@@ -9,16 +9,16 @@ import (
 )
 
 const (
-	// A field whose repair is undone this many times in a row is in conflict.
-	conflictAfter = 3
-	// A repair that holds this long ends the conflict.
-	conflictResetAfter = 10 * time.Minute
+	// A field whose repair is undone this many times in a row is fought over.
+	fightAfter = 3
+	// A repair that holds this long ends the fight.
+	fightResetAfter = 10 * time.Minute
 
-	firstConflictDelay, longestConflictDelay = 5 * time.Second, time.Hour
-	firstRetry, longestRetry                 = time.Second, 5 * time.Minute
+	firstFightDelay, longestFightDelay = 5 * time.Second, time.Hour
+	firstRetry, longestRetry           = time.Second, 5 * time.Minute
 )
 
-// retryState is how the attempts at the present drift have gone wrong.
+// retryState records the failed attempts to repair the present drift.
 type retryState struct {
 	// terminal holds the fingerprints of the tasks that it is no use trying again,
 	// and suspension why: no_effect or refused.
@@ -39,38 +39,38 @@ func (r *retryState) fail(message string, now time.Time) {
 	*r = retryState{failures: failures, retryAt: now.Add(backoff.Delay(firstRetry, longestRetry, failures)), message: message}
 }
 
-// postpone is for a write that lost a race, or must wait for news. That is no failure, so the first retries are quick.
+// postpone is for a write that lost a race, or must wait for a watch or a deployer. That is no failure, so the first retries are quick.
 func (r *retryState) postpone(message string, now time.Time) {
 	r.failures++
 	r.retryAt, r.message = now.Add(backoff.Delay(firstRetry/10, longestRetry, r.failures)), message
 }
 
-// conflictBackoff counts how often each repair has had to be made again.
-type conflictBackoff struct {
+// fightBackoff counts how often each repair has had to be made again.
+type fightBackoff struct {
 	rounds     map[string]int
 	lastRepair time.Time
 }
 
-func (b *conflictBackoff) repaired(tasks []string, now time.Time) {
+func (f *fightBackoff) repaired(tasks []string, now time.Time) {
 	// A writer that changes a new field each time must not fill the map.
 	const maxFields = 256
-	before := b.rounds
+	before := f.rounds
 	if before == nil || len(before) > maxFields {
-		b.rounds = map[string]int{}
+		f.rounds = map[string]int{}
 	}
 	for _, task := range tasks {
-		b.rounds[task] = before[task] + 1
+		f.rounds[task] = before[task] + 1
 	}
-	b.lastRepair = now
+	f.lastRepair = now
 }
 
 // until returns how often these tasks have been undone, and when they may next be done.
-func (b *conflictBackoff) until(tasks []string) (rounds int, until time.Time) {
+func (f *fightBackoff) until(tasks []string) (rounds int, until time.Time) {
 	for _, task := range tasks {
-		rounds = max(rounds, b.rounds[task])
+		rounds = max(rounds, f.rounds[task])
 	}
-	if rounds < conflictAfter {
+	if rounds < fightAfter {
 		return rounds, time.Time{}
 	}
-	return rounds, b.lastRepair.Add(backoff.Delay(firstConflictDelay, longestConflictDelay, rounds-conflictAfter+1))
+	return rounds, f.lastRepair.Add(backoff.Delay(firstFightDelay, longestFightDelay, rounds-fightAfter+1))
 }

@@ -13,9 +13,11 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/workqueue"
 
 	"github.com/driftd/driftd/internal/cluster/membership"
+	"github.com/driftd/driftd/internal/detect/attribution"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/wake"
 	"github.com/driftd/driftd/pkg/object"
@@ -52,7 +54,7 @@ type Options struct {
 	// Grace is how long a difference must stand before it is repaired.
 	Grace     time.Duration
 	PerMinute int
-	// Limit is how many objects may be overwritten at the start, if they are most of those that exist.
+	// Limit is how many objects may be overwritten from files at the start.
 	Limit  int
 	DryRun bool
 
@@ -73,12 +75,16 @@ type Controller struct {
 
 	// mu guards what follows, and all that it points to. The engine and the pauses
 	// may be asked under it, since they call back with no lock held.
-	mu         sync.Mutex
-	objects    map[object.ID]*objectState
-	namespaces map[string]*namespaceState
+	mu      sync.Mutex
+	objects map[object.ID]*objectState
+	// assessed are the objects that have an assessment.
+	assessed sets.Set[object.ID]
+	// neighbours is nil if it must be worked out again. It held back the last decision on those in waiting.
+	neighbours attribution.Neighbours
+	waiting    sets.Set[object.ID]
 	// minimums holds the minimum of each declared autoscaler, by target and then by autoscaler.
-	minimums        map[object.ID]map[object.ID]int64
-	overwriteCounts overwriteCounts
+	minimums   map[object.ID]map[object.ID]int64
+	overwrites overwriteCount
 	// ready is set once every object has had a verdict. Until then, no decision could weigh the others.
 	ready bool
 	// The write queues are nil unless this replica leads. Storing a protection
@@ -94,7 +100,8 @@ func New(options Options) *Controller {
 		decideQueue:   workqueue.NewTypedDelayingQueue[object.ID](),
 		requeueWanted: wake.NewSignal(),
 		objects:       map[object.ID]*objectState{},
-		namespaces:    map[string]*namespaceState{},
+		assessed:      sets.Set[object.ID]{},
+		waiting:       sets.Set[object.ID]{},
 		minimums:      map[object.ID]map[object.ID]int64{},
 	}
 	options.Engine.Subscribe(c.observe)
@@ -152,9 +159,7 @@ func (c *Controller) setQueues(writes, protections workqueue.TypedDelayingInterf
 func (c *Controller) requeueAll() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, ns := range c.namespaces {
-		ns.summary = nil
-	}
+	c.neighbours = nil
 	for id, o := range c.objects {
 		if _, differs, _ := o.edits.ToStore(); differs || o.assessment != nil {
 			c.decideQueue.Add(id)

@@ -104,8 +104,7 @@ func (w *world) Follow(object.ID)                       {}
 func (w *world) Unfollow(object.ID)                     {}
 func (w *world) Unfinished(remediate.Target) bool       { return false }
 
-func (w *world) List(time.Time) ([]pause.Pause, []error)                       { return nil, nil }
-func (w *world) WithheldFromRepair(remediate.Target) ([]remediate.Left, error) { return nil, nil }
+func (w *world) List(time.Time) ([]pause.Pause, []error) { return nil, nil }
 
 func (w *world) Protect(context.Context, remediate.Target, fields.Protection) error { return nil }
 
@@ -179,12 +178,6 @@ func TestWhenAnEditIsRepaired(t *testing.T) {
 	answer := func(code int) func(*world) {
 		return func(w *world) { w.writeError = &remediate.Error{Code: code, Message: "no"} }
 	}
-	upcoming := func(objects ...*manifest.Object) func(*world) {
-		return func(w *world) { w.policy.Upcoming = &manifest.Snapshot{Objects: objects} }
-	}
-	revision := func(json string) *manifest.Object {
-		return &manifest.Object{APIVersion: "v1", Kind: "ConfigMap", Namespace: "shop", Name: "a", JSON: []byte(json)}
-	}
 	for _, c := range []struct {
 		name           string
 		setup          func(*world)
@@ -203,9 +196,8 @@ func TestWhenAnEditIsRepaired(t *testing.T) {
 		{"never if that cannot be asked", func(w *world) {
 			w.policy.Current = func(context.Context) (bool, error) { return true, errors.New("timeout") }
 		}, "[]", "timeout"},
-		{"never where a newer revision differs", upcoming(revision(`{"data":{"colour":"green"}}`)), "[]", "changes it"},
-		{"never if a newer revision drops the object", upcoming(), "[]", "drops the object"},
-		{"where a newer revision agrees", upcoming(revision(`{"data":{"colour":"blue","size":"large"}}`)), "[10s]", ""},
+		{"never during a release, or after one has failed", func(w *world) { w.policy.Upcoming = &manifest.Snapshot{} }, "[]", "a newer revision"},
+		{"never if its deployer heals it", func(w *world) { w.policy.HealedBy = "Argo CD" }, "[]", "Argo CD puts it back"},
 	} {
 		for _, mode := range []Mode{Edits, All} {
 			t.Run(string(mode)+"/"+c.name, func(t *testing.T) {
@@ -232,9 +224,9 @@ func TestFightBacksOffUpToAnHourAndEndsAfterTenMinutes(t *testing.T) {
 		for range 15 {
 			waits = append(waits, undoAndWait())
 		}
-		w.pass(conflictResetAfter - time.Second)
+		w.pass(fightResetAfter - time.Second)
 		waits = append(waits, undoAndWait())
-		w.pass(conflictResetAfter)
+		w.pass(fightResetAfter)
 		waits = append(waits, undoAndWait())
 		const want = "[0s 0s 0s 5s 10s 20s 40s 1m20s 2m40s 5m20s 10m40s 21m20s 42m40s 1h0m0s 1h0m0s 50m5s 0s]"
 		if got := fmt.Sprint(waits); got != want {
@@ -260,15 +252,14 @@ func TestTooManyAtTheStart(t *testing.T) {
 		drifted, inSync     int
 		afterStart, suspend bool
 	}{
-		{name: "more than the limit, and most", drifted: 4, inSync: 3, suspend: true},
-		{name: "only half", drifted: 4, inSync: 4},
+		{name: "more than the limit", drifted: 4, inSync: 9, suspend: true},
 		{name: "only the limit", drifted: 3},
 		{name: "a later change", drifted: 4, afterStart: true},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			paint := func(w *world, from, to int, colour string) {
 				for i := from; i < to; i++ {
-					w.paint(string(rune('a'+i)), colour, "helm")
+					w.paint(string(rune('a'+i)), colour, map[string]string{"blue": "helm", "red": "k9s"}[colour])
 				}
 			}
 			simulate(t, Options{Mode: All, Grace: time.Second, PerMinute: 120, Limit: 3}, func(w *world) {
@@ -278,7 +269,7 @@ func TestTooManyAtTheStart(t *testing.T) {
 				paint(w, 0, c.drifted, "red")
 				w.pass(time.Hour)
 				if c.suspend {
-					w.expect("[]", "too_many 4 of the 7 objects")
+					w.expect("[]", "too_many 4 objects")
 					paint(w, 0, 1, "blue")
 					c.drifted--
 					w.pass(time.Hour)

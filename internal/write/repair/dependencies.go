@@ -9,6 +9,7 @@ import (
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/write/applyset"
 	"github.com/driftd/driftd/internal/write/pause"
+	"github.com/driftd/driftd/internal/write/rules"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 	"github.com/driftd/driftd/pkg/remediate"
@@ -19,13 +20,11 @@ type Engine interface {
 	Subscribe(func(report.Change))
 	Ready() <-chan struct{}
 	Verdict(object.ID) (engine.Verdict, bool)
-	Compare(engine.Verdict, *object.Live) (compare.Result, error)
-	Comparator() *compare.Comparator
+	rules.Judge
 }
 
 // Writer is what the Controller needs of a [remediate.Writer].
 type Writer interface {
-	WithheldFromRepair(remediate.Target) ([]remediate.Left, error)
 	Unfinished(remediate.Target) bool
 	Refusals(context.Context, remediate.Target, [][]compare.Finding) ([]error, error)
 	Repair(context.Context, remediate.Target, []compare.Finding) (remediate.Outcome, error)

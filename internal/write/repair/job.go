@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/driftd/driftd/internal/detect/attribution"
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
@@ -28,21 +31,25 @@ type job struct {
 	action  action
 	verdict engine.Verdict
 	target  remediate.Target
-	// groups holds the findings again, in groups that can each be undone without the others.
-	findings []compare.Finding
-	groups   [][]compare.Finding
-	// unseen is set if it undoes an edit that driftd did not see arrive.
-	unseen bool
-	// dryRunOnly is set if the server is only to be asked whether it would accept the write.
-	dryRunOnly bool
+	// findings are those that selection undoes. Both are empty unless the action is restore.
+	findings  []compare.Finding
+	selection attribution.Selection
 }
 
 func (j *job) id() object.ID { return j.verdict.Object.ID() }
 
 // sameAs reports whether both jobs make the same write to the same version, its status aside.
 func (j *job) sameAs(other *job) bool {
-	return !j.dryRunOnly && j.verdict.Policy == other.verdict.Policy && j.verdict.Manifest == other.verdict.Manifest &&
+	return j.verdict.Policy == other.verdict.Policy && j.verdict.Manifest == other.verdict.Manifest &&
 		j.target.Input.Live.SameContent(other.target.Input.Live) && slices.Equal(j.fingerprints(), other.fingerprints())
+}
+
+// groups returns the findings in groups that can each be undone without the others.
+func (j *job) groups() [][]compare.Finding {
+	if writes := j.selection.Writes(); writes != nil {
+		return writes
+	}
+	return remediate.Sections(j.findings)
 }
 
 func (j *job) paths() []string {
@@ -125,9 +132,23 @@ func (j *job) conflictingManager() string {
 	return cmp.Or(strings.Join(slices.Compact(names), " and "), "a writer that leaves no record")
 }
 
+// users names the people whose writes the job undoes, as far as they are known.
+func (j *job) users() string {
+	paths, users := sets.New(j.paths()...), sets.New(j.verdict.Object.User)
+	for _, f := range j.verdict.Object.Fields {
+		if paths.Has(f.Path) {
+			users.Insert(f.User)
+		}
+	}
+	return strings.Join(sets.List(users.Delete("")), ", ")
+}
+
 // attributes describes the job for the log. A Secret's values are masked already.
 func (j *job) attributes() []any {
 	attributes := []any{"object", j.id().String(), "source", j.verdict.Object.Source}
+	if users := j.users(); users != "" {
+		attributes = append(attributes, "user", users)
+	}
 	if j.action != restore {
 		return append(attributes, "action", string(j.action))
 	}

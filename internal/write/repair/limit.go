@@ -2,30 +2,28 @@ package repair
 
 import "fmt"
 
-// overwriteCounts counts the objects that have differed since they were first compared. If most have, the manifests may be for another cluster.
-type overwriteCounts struct {
-	existing, toOverwrite int
-	tooMany               bool
+// overwriteCount counts the objects that would be overwritten from files, and have differed since
+// they were first compared. If there are many, the files may be for another cluster.
+type overwriteCount struct {
+	objects int
+	tooMany bool
 }
 
-// count adds an object to the counts, or with -1 takes it out.
-func (c *overwriteCounts) count(o *objectState, sign int) {
-	if o.latest != nil {
-		c.existing += sign
-	}
-	if o.driftedFromStart && o.assessment != nil && o.assessment.overwrites {
-		c.toOverwrite += sign
+// add counts an object in, or with -1 out.
+func (c *overwriteCount) add(o *objectState, sign int) {
+	if a := o.assessment; o.driftedFromStart && a != nil && a.overwrites && !a.verdict.Policy.Deployed {
+		c.objects += sign
 	}
 }
 
 // update sets tooMany, and reports whether that has changed.
-func (c *overwriteCounts) update(limit int) (changed bool) {
+func (c *overwriteCount) update(limit int) (changed bool) {
 	was := c.tooMany
-	c.tooMany = c.toOverwrite > limit && 2*c.toOverwrite > c.existing
+	c.tooMany = c.objects > limit
 	return c.tooMany != was
 }
 
-func (c *overwriteCounts) message() string {
-	return fmt.Sprintf("%d of the %d objects that exist would be overwritten, and have differed from the start; "+
-		"check that these manifests are for this cluster, or allow it with --repair-limit=%[1]d", c.toOverwrite, c.existing)
+func (c *overwriteCount) message() string {
+	return fmt.Sprintf("%d objects would be overwritten, and have differed from the start; "+
+		"check that these manifests are for this cluster, or allow it with --repair-limit=%[1]d", c.objects)
 }

@@ -2,11 +2,11 @@ package repair
 
 import (
 	"slices"
-	"time"
 
 	"github.com/driftd/driftd/internal/detect/attribution"
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/write/rules"
 	"github.com/driftd/driftd/pkg/object"
 	"github.com/driftd/driftd/pkg/remediate"
 )
@@ -28,10 +28,7 @@ func (c *Controller) observe(change report.Change) {
 	case v.Manifest == nil:
 		edits = nil
 	case v.Object.State != report.Unknown && !unchanged:
-		edits = before.Next(attribution.Observation{
-			Comparator: c.Engine.Comparator(), Input: v.Input, Result: v.Result, History: v.History,
-			Exact: v.Policy.Current != nil, Time: time.Now(),
-		})
+		edits = before.Next(rules.Observation(c.Engine, v))
 	}
 
 	c.mu.Lock()
@@ -40,11 +37,11 @@ func (c *Controller) observe(change report.Change) {
 	if unchanged {
 		return
 	}
-	c.overwriteCounts.count(o, -1)
+	c.overwrites.add(o, -1)
 	o.driftedFromStart = v.Object.State != report.InSync && (o.driftedFromStart || before == nil && len(v.Result.Findings) > 0)
 	o.edits = edits
 	o.remember(v)
-	c.overwriteCounts.count(o, 1)
+	c.overwrites.add(o, 1)
 	c.indexAutoscaler(id, o, v)
 	c.reassess(id, o, v)
 }
@@ -54,10 +51,10 @@ func (c *Controller) observe(change report.Change) {
 func (c *Controller) begin(id object.ID, v engine.Verdict) (o *objectState, edits *attribution.Edits, unchanged bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if o = c.objects[id]; o == nil {
+	o = c.objects[id]
+	if o == nil {
 		o = &objectState{}
 		c.objects[id] = o
-		c.namespace(id.Namespace).members.Insert(id)
 		c.Pauses.Follow(id)
 	}
 	return o, o.edits, o.assessment != nil && o.assessment.isOf(v)
@@ -72,7 +69,8 @@ func (o *objectState) remember(v engine.Verdict) {
 	if v.Object.State == report.Unknown {
 		return
 	}
-	if o.latest = live; live == nil {
+	o.latest = live
+	if live == nil {
 		return
 	}
 	if !remediate.CountDrifted(live, v.Result.Findings) {
@@ -94,13 +92,15 @@ func (c *Controller) indexAutoscaler(id object.ID, o *objectState, v engine.Verd
 	target, minimum := remediate.AutoscalerMinimum(id, v.Input.Desired)
 	if old := o.scales; old != nil && (*old != target || c.minimums[target][id] != minimum) {
 		o.scales = nil
-		if delete(c.minimums[*old], id); len(c.minimums[*old]) == 0 {
+		delete(c.minimums[*old], id)
+		if len(c.minimums[*old]) == 0 {
 			delete(c.minimums, *old)
 		}
 		c.reassessTarget(*old)
 	}
 	if o.scales == nil && minimum > 0 {
-		if o.scales = &target; c.minimums[target] == nil {
+		o.scales = &target
+		if c.minimums[target] == nil {
 			c.minimums[target] = map[object.ID]int64{}
 		}
 		c.minimums[target][id] = minimum
@@ -120,17 +120,17 @@ func (c *Controller) reassess(id object.ID, o *objectState, v engine.Verdict) {
 }
 
 func (c *Controller) setAssessment(id object.ID, o *objectState, a *assessment) {
-	ns := c.namespace(id.Namespace)
 	if a != nil || o.assessment != nil {
-		c.invalidate(ns)
+		c.forgetNeighbours()
 	}
-	if ns.assessed.Delete(id); a != nil {
-		ns.assessed.Insert(id)
+	c.assessed.Delete(id)
+	if a != nil {
+		c.assessed.Insert(id)
 	}
-	c.overwriteCounts.count(o, -1)
+	c.overwrites.add(o, -1)
 	o.assessment = a
-	c.overwriteCounts.count(o, 1)
-	if c.overwriteCounts.update(c.Limit) {
+	c.overwrites.add(o, 1)
+	if c.overwrites.update(c.Limit) {
 		c.requeueWanted.Send()
 	}
 }
@@ -144,11 +144,8 @@ func (c *Controller) forget(id object.ID) {
 	}
 	c.Pauses.Unfollow(id)
 	c.indexAutoscaler(id, o, engine.Verdict{})
-	c.overwriteCounts.count(o, -1)
+	c.overwrites.add(o, -1)
 	o.latest, o.driftedFromStart = nil, false
 	c.setAssessment(id, o, nil)
 	delete(c.objects, id)
-	if c.namespaces[id.Namespace].members.Delete(id).Len() == 0 {
-		delete(c.namespaces, id.Namespace)
-	}
 }

@@ -37,7 +37,7 @@ func (c *Controller) decide(id object.ID, now time.Time) *job {
 	r := o.repairState()
 	pause, unread := c.Pauses.Covering(id, now)
 	if r.refresh(v.Input.Desired, v.Result.Findings, pause != nil) {
-		c.invalidate(c.namespace(id.Namespace))
+		c.forgetNeighbours()
 	}
 	j, note := c.plan(o, v, now)
 	switch {
@@ -75,21 +75,17 @@ func (c *Controller) decide(id object.ID, now time.Time) *job {
 		return nil
 	}
 	note.Message = "about to " + j.String()
-	if j.unseen && c.awaitsDryRuns(r, j, now) {
-		note.Message = "will " + j.String() + " once dry runs show that the namespace's other unseen edits can be undone too"
-		return nil
-	}
 	return j
 }
 
-// forgetIfStable drops the repair state of an object that needs nothing, but for a conflict that may go on.
+// forgetIfStable drops the repair state of an object that needs nothing, but for a fight that may go on.
 func (c *Controller) forgetIfStable(id object.ID, o *objectState, now time.Time) {
 	r := o.repair
 	if r == nil || r.writing {
 		return
 	}
-	if left := r.conflict.lastRepair.Add(conflictResetAfter).Sub(now); left > 0 {
-		*r = repairState{desired: r.desired, conflict: r.conflict}
+	if left := r.fight.lastRepair.Add(fightResetAfter).Sub(now); left > 0 {
+		*r = repairState{desired: r.desired, fight: r.fight}
 		c.decideQueue.AddAfter(id, left)
 	} else {
 		o.repair = nil
@@ -98,23 +94,24 @@ func (c *Controller) forgetIfStable(id object.ID, o *objectState, now time.Time)
 
 // plan returns the write that is called for, if any, and what it leaves.
 func (c *Controller) plan(o *objectState, v engine.Verdict, now time.Time) (*job, report.Remediation) {
-	a, r := o.assessment, o.repair
+	a, r := o.assessment, o.repairState()
 	if a.skip != "" {
 		return nil, report.Remediation{Left: []report.Left{{Reason: a.skip}}}
 	}
 	selection := r.withoutRefused(a.selection)
-	if c.Mode == Edits && a.overwrites && !r.paused {
-		ns := c.namespace(v.Input.ID.Namespace)
+	if a.overwrites && !r.paused && selection.HasReferences() {
 		alone := len(selection.Findings())
-		if selection = selection.Among(&c.summarize(ns, now).left); len(selection.Findings()) < alone {
-			ns.waiting.Insert(v.Input.ID)
+		selection = selection.Among(c.leftNeighbours(now))
+		if len(selection.Findings()) < alone {
+			c.waiting.Insert(v.Input.ID)
 		}
 	}
 
 	note := report.Remediation{Left: selection.Left()}
 	j := &job{action: a.otherwise, verdict: v, target: c.target(o, v)}
 	if findings := selection.Findings(); len(findings) > 0 {
-		j.action, j.findings, j.groups, j.unseen = restore, findings, selection.Groups(), selection.HasUnseen()
+		j.action, j.findings, j.selection = restore, findings, selection
+		j.target.Tracking = selection.AddTracking(j.target.Tracking)
 	}
 	if j.action != "" {
 		return j, note
@@ -131,14 +128,14 @@ func (c *Controller) hold(r *repairState, j *job, note *report.Remediation, paus
 	if j.action != transferOwnership { // the deployer may be blocked until that is done
 		graceEnds = graceEnds.Add(c.Grace)
 	}
-	rounds, backoffUntil := r.conflict.until(j.taskKeys())
+	rounds, backoffUntil := r.fight.until(j.taskKeys())
 	switch {
 	case pause != nil:
 		note.Suspended, note.Message, note.Until = paused, pauseMessage(*pause), pause.Until
 	case unread != nil:
 		note.Message = "nothing is repaired until the pauses can be read"
-	case c.overwriteCounts.tooMany:
-		note.Suspended, note.Message = tooMany, c.overwriteCounts.message()
+	case c.overwrites.tooMany:
+		note.Suspended, note.Message = tooMany, c.overwrites.message()
 	case r.retry.isTerminal(j):
 		note.Suspended, note.Message = r.retry.suspension, r.retry.message
 	case now.Before(backoffUntil):
@@ -155,20 +152,4 @@ func (c *Controller) hold(r *repairState, j *job, note *report.Remediation, paus
 		return false
 	}
 	return true
-}
-
-// awaitsDryRuns holds back unseen edits on several objects until the server has agreed to
-// undo them all: they may be one change. It makes the job a dry run if its own is yet to come.
-func (c *Controller) awaitsDryRuns(r *repairState, j *job, now time.Time) bool {
-	id := j.id()
-	ns := c.namespace(id.Namespace)
-	switch summary := c.summarize(ns, now); {
-	case summary.withUnseen < 2 || summary.awaitingDryRun == 0:
-	case !r.dryRunPassed.HasAll(j.fingerprints()...):
-		j.dryRunOnly = true
-	default:
-		ns.waiting.Insert(id)
-		return true
-	}
-	return false
 }

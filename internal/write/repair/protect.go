@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/driftd/driftd/internal/fields"
+	"github.com/driftd/driftd/internal/write/rules"
 	"github.com/driftd/driftd/pkg/object"
 	"github.com/driftd/driftd/pkg/remediate"
 )
@@ -35,11 +36,7 @@ func (c *Controller) dueProtection(id object.ID, now time.Time) *remediate.Targe
 		return nil
 	}
 	v, ok := c.Engine.Verdict(id)
-	if !ok || c.DryRun || !v.Input.Live.SameContent(o.latest) || c.writeRefusal(v) != "" {
-		return nil
-	}
-	// The mode All only clears away what Edits stored. A source that knows each release needs no record of one.
-	if len(wanted) > 0 && (c.Mode != Edits || !urgent && v.Policy.Current != nil) {
+	if !ok || c.DryRun || !v.Input.Live.SameContent(o.latest) || v.Manifest == nil || c.otherSet(v) != "" || rules.ReadOnly(v) != "" {
 		return nil
 	}
 	if o.protection == nil || !o.protection.wanted.Equal(wanted) {

@@ -41,8 +41,8 @@ func (c *Controller) Annotate(r *report.Report) {
 			annotated.Remediation, r.Objects[i] = &note, &annotated
 		}
 	}
-	if c.ready && c.overwriteCounts.tooMany {
-		r.Notes = append(r.Notes, "all repairs are suspended: "+c.overwriteCounts.message())
+	if c.ready && c.overwrites.tooMany {
+		r.Notes = append(r.Notes, "all repairs are suspended: "+c.overwrites.message())
 	}
 	c.mu.Unlock()
 
@@ -96,19 +96,22 @@ func (c *Controller) logSuspensions(logged map[string]bool) map[string]bool {
 	standing := map[string]bool{}
 	for _, p := range pauses {
 		line := c.describe(p)
-		if standing[line] = true; !logged[line] {
+		standing[line] = true
+		if !logged[line] {
 			c.Log.Info(line)
 		}
 	}
 	for _, err := range errs {
-		if standing[err.Error()] = true; !logged[err.Error()] {
+		standing[err.Error()] = true
+		if !logged[err.Error()] {
 			c.Log.Error("repairs are held back: "+err.Error(), "reason", reasonPausesUnreadable)
 		}
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if standing[tooMany] = c.ready && c.overwriteCounts.tooMany; standing[tooMany] && !logged[tooMany] {
-		c.Log.Warn("all repairs are suspended: "+c.overwriteCounts.message(), "reason", tooMany)
+	standing[tooMany] = c.ready && c.overwrites.tooMany
+	if standing[tooMany] && !logged[tooMany] {
+		c.Log.Warn("all repairs are suspended: "+c.overwrites.message(), "reason", tooMany)
 	}
 	return standing
 }

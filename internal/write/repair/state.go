@@ -51,11 +51,9 @@ type repairState struct {
 	announced string
 	// refusals has the server's words for each finding that it will not have undone, by fingerprint.
 	refusals map[string]string
-	// dryRunPassed holds the fingerprints of the findings that a dry run has undone.
-	dryRunPassed sets.Set[string]
 
-	retry    retryState
-	conflict conflictBackoff
+	retry retryState
+	fight fightBackoff
 }
 
 func (o *objectState) repairState() *repairState {
@@ -68,8 +66,9 @@ func (o *objectState) repairState() *repairState {
 // refresh starts afresh after a new manifest or a pause, and forgets the refusals
 // once one of their findings has changed. It reports whether any of that happened.
 func (r *repairState) refresh(desired []byte, findings []compare.Finding, paused bool) (changed bool) {
-	if changed = !bytes.Equal(desired, r.desired) || r.paused && !paused; changed {
-		r.desired, r.retry, r.conflict, r.refusals = desired, retryState{}, conflictBackoff{}, nil
+	changed = !bytes.Equal(desired, r.desired) || r.paused && !paused
+	if changed {
+		r.desired, r.retry, r.fight, r.refusals = desired, retryState{}, fightBackoff{}, nil
 	}
 	if len(r.refusals) > 0 && !sets.New(fingerprints(findings)...).IsSuperset(sets.KeySet(r.refusals)) {
 		r.refusals, changed = nil, true
@@ -82,7 +81,8 @@ func (r *repairState) refresh(desired []byte, findings []compare.Finding, paused
 func (r *repairState) notice(tasks []string, now time.Time) (youngest time.Time) {
 	noticed := map[string]time.Time{}
 	for _, task := range tasks {
-		if noticed[task] = r.noticed[task]; noticed[task].IsZero() {
+		noticed[task] = r.noticed[task]
+		if noticed[task].IsZero() {
 			noticed[task] = now
 		}
 		if noticed[task].After(youngest) {
@@ -90,8 +90,8 @@ func (r *repairState) notice(tasks []string, now time.Time) (youngest time.Time)
 		}
 	}
 	r.noticed = noticed
-	if youngest.Sub(r.conflict.lastRepair) >= conflictResetAfter {
-		r.conflict = conflictBackoff{}
+	if youngest.Sub(r.fight.lastRepair) >= fightResetAfter {
+		r.fight = fightBackoff{}
 	}
 	return youngest
 }

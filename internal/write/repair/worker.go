@@ -1,16 +1,17 @@
 package repair
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/write/applyset"
+	"github.com/driftd/driftd/internal/write/rules"
 	"github.com/driftd/driftd/pkg/object"
 	"github.com/driftd/driftd/pkg/remediate"
 )
@@ -28,19 +29,23 @@ func (c *Controller) reconcile(ctx context.Context, id object.ID) {
 		return
 	}
 	defer c.decideQueue.Add(id)
-	if j.dryRunOnly {
-		c.findRefusals(ctx, j, nil)
-		return
-	}
 	if c.limiter.Wait(ctx) != nil {
 		return
+	}
+	// If the server would refuse to have the other half of a change undone, this half stays too.
+	for _, other := range c.otherHalves(j) {
+		if !c.findRefusals(ctx, other, nil) {
+			c.updateState(id, func(r *repairState) { r.retry.postpone("it may go with "+other.id().String(), time.Now()) })
+			return
+		}
 	}
 	// Read the version first: the checks do not cover a later one.
 	checked := c.jobFor(id)
 	if checked == nil || !c.mayWrite(ctx, checked) {
 		return
 	}
-	if j = c.jobFor(id); j == nil || !j.sameAs(checked) {
+	j = c.jobFor(id)
+	if j == nil || !j.sameAs(checked) {
 		return
 	}
 	c.updateState(id, func(r *repairState) { r.writing = true })
@@ -89,35 +94,24 @@ func (c *Controller) mayWrite(ctx context.Context, j *job) bool {
 }
 
 func (c *Controller) reasonToWait(ctx context.Context, j *job) (string, error) {
-	if j.unseen {
-		if other, found := c.unwatchedNeighbour(j.id().Namespace); found {
-			return fmt.Sprintf("driftd did not see this edit arrive, and cannot yet see %s, which it may have changed too", other), nil
-		}
+	if other, found := c.unwatchedNeighbour(j); found {
+		return fmt.Sprintf("it may go with a change to %s, which driftd has yet to see", other), nil
 	}
-	if pause, err := c.Pauses.FetchCovering(ctx, j.id()); err != nil {
+	pause, err := c.Pauses.FetchCovering(ctx, j.id())
+	if err != nil {
 		return "", err
-	} else if pause != nil {
+	}
+	if pause != nil {
 		return pauseMessage(*pause), nil
 	}
-	if isCurrent := j.verdict.Policy.Current; isCurrent != nil {
-		if current, err := isCurrent(ctx); err != nil {
-			return "", fmt.Errorf("ask whether a newer release has begun: %w", err)
-		} else if !current {
-			return "a newer release has begun", nil
-		}
-	}
-	return "", nil
+	return rules.ReasonToWait(ctx, j.verdict.Policy)
 }
 
 func (c *Controller) write(ctx context.Context, j *job) (remediate.Outcome, error) {
 	if j.action == restore || j.action == transferOwnership {
 		return c.Writer.Repair(ctx, j.target, j.findings)
 	}
-	set := c.membership()
-	if j.target.Former == nil && j.target.HelmRelease.Name == "" && set.Name == "" {
-		j.target.Former = remediate.HelmSibling(c.neighbours(j.id().Namespace))
-	}
-	return applyset.NewWriter(c.Writer, set).Apply(ctx, j.target, remediate.ApplyOptions{LabelOnly: j.action == addToApplySet})
+	return applyset.NewWriter(c.Writer, c.setOf(j.verdict)).Apply(ctx, j.target, remediate.ApplyOptions{LabelOnly: j.action == addToApplySet})
 }
 
 // recordResult records how a write went. It may have both an outcome and, from its last step, an error.
@@ -154,7 +148,7 @@ func (c *Controller) recordWritten(j *job, outcome remediate.Outcome) {
 	c.updateState(j.id(), func(r *repairState) {
 		r.desired, r.noticed = j.target.Input.Desired, nil
 		r.retry = retryState{terminal: remaining.fingerprints(), suspension: noEffect, message: message}
-		r.conflict.repaired(j.taskKeys(), time.Now())
+		r.fight.repaired(j.taskKeys(), time.Now())
 		if live := j.target.Input.Live; live != nil && live.ResourceVersion != outcome.Live.ResourceVersion {
 			r.lastWrittenFromRV = live.ResourceVersion
 		}
@@ -177,26 +171,26 @@ func (c *Controller) recordRetryable(j *job, err error) bool {
 	return true
 }
 
-// findRefusals finds out by dry runs which of a job's groups the server refuses, so
-// that the others can go ahead. Refusal is its answer to the whole job, if that was sent.
-func (c *Controller) findRefusals(ctx context.Context, j *job, refusal error) {
+// findRefusals finds out by dry runs which of a job's groups the server refuses, so that the others can go
+// ahead. Refusal is its answer to the whole job, if that was sent. It reports false if the server gave no answer.
+func (c *Controller) findRefusals(ctx context.Context, j *job, refusal error) bool {
+	groups := j.groups()
 	var refusals []error
-	if refusal == nil || len(j.groups) > 1 {
+	if refusal == nil || len(groups) > 1 {
 		var err error
-		if refusals, err = c.Writer.Refusals(ctx, j.target, j.groups); ctx.Err() != nil || err != nil && c.recordRetryable(j, err) {
-			return
-		} else if refusal == nil {
-			refusal = err
+		refusals, err = c.Writer.Refusals(ctx, j.target, groups)
+		if ctx.Err() != nil || err != nil && c.recordRetryable(j, err) {
+			return false
 		}
+		refusal = cmp.Or(refusal, err)
 	}
-	if !slices.ContainsFunc(refusals, func(err error) bool { return err != nil }) {
-		refusals = slices.Repeat([]error{refusal}, len(j.groups)) // no one group is to blame
+	if errors.Join(refusals...) == nil {
+		refusals = slices.Repeat([]error{refusal}, len(groups)) // no one group is to blame
 	}
 
-	blamed, messages, passed := &job{action: restore, verdict: j.verdict}, map[string]string{}, sets.Set[string]{}
-	for i, group := range j.groups {
+	blamed, messages := &job{action: restore, verdict: j.verdict}, map[string]string{}
+	for i, group := range groups {
 		if refusals[i] == nil {
-			passed.Insert(fingerprints(group)...)
 			continue
 		}
 		blamed.findings, refusal = append(blamed.findings, group...), refusals[i]
@@ -204,16 +198,16 @@ func (c *Controller) findRefusals(ctx context.Context, j *job, refusal error) {
 			messages[fingerprint(f)] = refusal.Error()
 		}
 	}
-	c.updateState(j.id(), func(r *repairState) {
-		for fingerprint, message := range r.refusals {
-			messages[fingerprint] = message
-		}
-		r.refusals, r.dryRunPassed = messages, passed
-		c.invalidate(c.namespace(j.id().Namespace))
-	})
-	if refusal != nil {
-		c.announce(blamed, j.target.Input.Live, refused, refusal.Error())
+	if refusal == nil {
+		return true
 	}
+	c.updateState(j.id(), func(r *repairState) {
+		maps.Copy(messages, r.refusals)
+		r.refusals = messages
+		c.forgetNeighbours()
+	})
+	c.announce(blamed, j.target.Input.Live, refused, refusal.Error())
+	return true
 }
 
 func (c *Controller) announce(j *job, live *object.Live, result, message string) {

@@ -1,0 +1,85 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/write/undo"
+	"github.com/driftd/driftd/pkg/remediate"
+)
+
+type undoFlags struct {
+	onceFlags
+	fields []string
+	dryRun bool
+}
+
+func newUndo(g *options) *cobra.Command {
+	f := &undoFlags{}
+	cmd := &cobra.Command{
+		Use:   "undo [PATH...] KIND/NAME...",
+		Short: "Take back what was done by hand to some objects",
+		Long: `Take back what was done by hand to some objects: changes, additions, removals,
+scalings and deletions. It restores what Helm, Flux or Argo CD says it deployed,
+or else what the manifests at PATH declare. It keeps accepted drift, leaves
+releases alone, and makes no Helm revision.
+
+The exit status is 0 if nothing that was done by hand is left, and 2 if
+something is. The output says why.`,
+		Example: `  driftd undo deploy/web -n shop --dry-run
+  driftd undo deploy/web -n shop --field .spec.replicas
+  driftd undo ./manifests service/web configmap/settings`,
+		Args: g.chooseSources,
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			if g.scope.selection == nil {
+				return fmt.Errorf("name the objects, as in: %s deploy/web", strings.Join(append([]string{cmd.CommandPath()}, paths...), " "))
+			}
+			return f.compare(cmd, g, paths, func(c comparison) error { return f.undo(cmd, g, c) })
+		},
+	}
+	f.register(cmd.Flags())
+	cmd.Flags().StringArrayVar(&f.fields, "field", nil, "undo only this `path` of the report, and what is beneath it; may be repeated")
+	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "say what would be undone; needs no right to write")
+	return cmd
+}
+
+func (f *undoFlags) undo(cmd *cobra.Command, g *options, c comparison) (err error) {
+	if err := f.checkArguments(g, c.report); err != nil {
+		_ = reportErrors(cmd, c.report) // they may be why, and err gives the same status
+		return err
+	}
+	isGlob := func(pattern string) bool { return strings.ContainsAny(pattern, "*?[") }
+	options := undo.Options{Fields: f.fields, ByPattern: len(g.scope.only) == 0 || slices.ContainsFunc(g.scope.only, isGlob)}
+	if !f.dryRun {
+		options.Writer, err = remediate.NewWriter(c.cluster.Config, c.engine.Comparator())
+	}
+	if err != nil {
+		return err
+	}
+	results := undo.Run(cmd.Context(), c.engine, c.report.Objects, options)
+	if err := undo.Write(cmd.OutOrStdout(), results, f.dryRun); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(results, undo.Result.Failed) {
+		_ = reportErrors(cmd, c.report) // the status is the same
+		return exitError{exitTrouble}
+	}
+	return nil
+}
+
+// checkArguments comes before any write, so that a typo undoes nothing.
+func (f *undoFlags) checkArguments(g *options, r *report.Report) error {
+	r.Errors = slices.DeleteFunc(r.Errors, func(e report.Error) bool { return e.Reason == "NothingSelected" })
+	if err := g.scope.selection.Unmatched(); err != nil {
+		return fmt.Errorf("%w; undo needs a release, an application or a PATH that declares the object", err)
+	}
+	if slices.ContainsFunc(r.Errors, func(e report.Error) bool { return e.Reason == "Timeout" }) {
+		return errors.New("nothing was undone")
+	}
+	return errors.Join(undo.CheckFields(f.fields, r.Objects), undo.CheckNames(g.scope.only, r.Objects))
+}

@@ -1,0 +1,299 @@
+package attribution
+
+import (
+	"slices"
+	"time"
+
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
+	"github.com/driftd/driftd/internal/fields"
+	"github.com/driftd/driftd/pkg/compare"
+	"github.com/driftd/driftd/pkg/object"
+)
+
+// Basis says how far a manifest can be taken for what was deployed.
+type Basis int
+
+const (
+	// Files are plain manifests. They stand for what was deployed, unless the object shows otherwise.
+	Files Basis = iota
+	// Checkout is a deployer's source at a revision that it may not have deployed. Only a value that was seen live counts.
+	Checkout
+	// Record is what the deployer says it deployed.
+	Record
+)
+
+// protection is why a finding is not a person's edit of the deployed value. The zero value is none.
+type protection struct{ kind, reason string }
+
+// The kinds of protection. They are stored in clusters.
+const (
+	byRelease      = "release"
+	byLaterRelease = "later-release"
+	byManifest     = "manifest"
+	byOtherWriter  = "other-writer"
+	byRollback     = "rollback"
+	byCreation     = "creation"
+	byDoubt        = "doubt"
+)
+
+var reasonsByKind = map[string]string{
+	byRelease:      "a release had changed it, and the manifest's value would undo that",
+	byLaterRelease: "a release came after this edit and left it in place, so it may be part of that release",
+	byManifest:     "the manifest has changed, and nothing shows that its new value was ever deployed",
+	byOtherWriter:  "another writer had changed it, and the manifest's value would undo that",
+	byRollback:     "`kubectl rollout undo` rolled it back, and the manifest's value would deploy the newer revision again",
+	byCreation:     "it came with the object, which may have been restored from a backup of a later release",
+	byDoubt:        "it may be part of a release, or an edit on top of one",
+}
+
+// protectedBy returns a protection with the usual reason for its kind. A kind from a later driftd counts as doubt.
+func protectedBy(kind string) protection {
+	if reason, ok := reasonsByKind[kind]; ok {
+		return protection{kind, reason}
+	}
+	return protection{kind, reasonsByKind[byDoubt]}
+}
+
+// outlastsRecord reports whether a kind of protection holds even once the deployer has said what it deployed.
+func outlastsRecord(kind string) bool { return kind == byOtherWriter || kind == byRollback }
+
+// candidate is a finding whose repair is being weighed.
+type candidate struct {
+	compare.Finding
+	author Author
+	// fresh is set if the finding is new, or has a new live value.
+	fresh bool
+	// carried is the protection that its path had in the version before.
+	carried protection
+}
+
+// objections are asked in order, and the first that answers protects the finding.
+var objections = []func(*transition, candidate) protection{
+	(*transition).unreadableOwners,
+	(*transition).changedManifest,
+	(*transition).ownedByOthers,
+	(*transition).sharedWithOthers,
+	(*transition).protectedBefore,
+	(*transition).rolledBack,
+	(*transition).cameWithOthersWrite,
+	(*transition).cameWithObject,
+	(*transition).leftByRelease,
+	(*transition).removedWithoutTrace,
+	(*transition).hasNoOwner,
+	(*transition).mayBeOnUnseenRelease,
+}
+
+func (t *transition) protect(c candidate) protection {
+	for _, objection := range objections {
+		if p := objection(t, c); p.kind != "" {
+			return p
+		}
+	}
+	return protection{}
+}
+
+func (t *transition) unreadableOwners(candidate) protection {
+	if t.unreadable != nil {
+		return protection{byDoubt, t.unreadable.Error()}
+	}
+	if t.stored == nil {
+		return protection{byDoubt, "a later version of driftd has marked the object, in a format that this one cannot read"}
+	}
+	return protection{}
+}
+
+// changedManifest lets a person's value go if the new manifest is a record: it was edited during the release.
+func (t *transition) changedManifest(c candidate) protection {
+	if c.author != ByManifest || t.Basis == Record && c.Class == compare.Person {
+		return protection{}
+	}
+	return protectedBy(byManifest)
+}
+
+func (t *transition) ownedByOthers(c candidate) protection {
+	if c.Class == compare.Deployer && !isBeingRemoved(c.Finding) {
+		return protection{byRelease, "it was deployed by " + c.Manager}
+	}
+	if c.Class == compare.Unlisted || c.Class == compare.Controller {
+		return protection{byOtherWriter, "it was written by " + c.Manager + ", which is not listed as a person"}
+	}
+	return protection{}
+}
+
+// sharedWithOthers protects a value that a person owns if a deployer or any other writer has asked for it too.
+func (t *transition) sharedWithOthers(c candidate) protection {
+	var sharers []object.Manager
+	hasParts := false
+	for _, entry := range t.owners {
+		ownsParts, ownsIt := !fields.Beneath(entry.Paths, c.Path).Empty(), entry.Paths.Has(c.Path)
+		hasParts = hasParts || ownsParts
+		class := t.class(entry.Manager)
+		if entry.Name == c.Manager || class == compare.Person || class == compare.Nobody {
+			continue
+		}
+		if c.Change == compare.Added && ownsParts {
+			return t.sharedWith(entry.Manager, "part of it was written by ")
+		}
+		if c.Change != compare.Removed && ownsIt {
+			sharers = append(sharers, entry.Manager)
+		}
+	}
+	// Owning a map or a list does not mean that the manager set the entries that others own.
+	if len(sharers) == 0 || hasParts {
+		return protection{}
+	}
+	return t.sharedWith(sharers[0], "the same value was also written by ")
+}
+
+func (t *transition) sharedWith(m object.Manager, reason string) protection {
+	if t.class(m) == compare.Deployer {
+		return protection{byRelease, reason + m.Name}
+	}
+	return protection{byOtherWriter, reason + m.Name}
+}
+
+// protectedBefore keeps a protection for as long as its path is drifted, whoever changes the value next.
+func (t *transition) protectedBefore(c candidate) protection {
+	holds := func(kind string) bool { return kind != "" && (t.Basis != Record || outlastsRecord(kind)) }
+	// A release that was seen may be ahead of its record, until the record's value for the path changes.
+	isAheadOfRecord := c.carried.kind == byRelease && c.author != ByManifest
+	if holds(c.carried.kind) || isAheadOfRecord {
+		return c.carried
+	}
+	if kind := t.stored.Reason(c.Path); t.storedIsNew && holds(kind) {
+		return protectedBy(kind)
+	}
+	return protection{}
+}
+
+var podTemplate = fieldpath.MakePathOrDie("spec", "template")
+
+// rolledBack knows `kubectl rollout undo` as the one command that updates a pod template under kubectl's bare name.
+func (t *transition) rolledBack(c candidate) protection {
+	isRollback := func(m object.Manager) bool {
+		return m.Name == "kubectl" && !isApplier(m) && m.Subresource == "" && (m.Name == c.Manager || c.fresh && t.moved(m))
+	}
+	inTemplate := len(c.Path) > len(podTemplate) && c.Path[:len(podTemplate)].Equals(podTemplate)
+	if t.Input.ID.Group == "apps" && inTemplate && slices.ContainsFunc(t.Input.Live.Managers, isRollback) {
+		return protectedBy(byRollback)
+	}
+	return protection{}
+}
+
+func (t *transition) cameWithOthersWrite(c candidate) protection {
+	if c.author == ByDeployer && !isBeingRemoved(c.Finding) {
+		return protection{byRelease, "it came with a release"}
+	}
+	if !c.fresh || c.author == Unseen || c.Class != compare.Nobody {
+		return protection{}
+	}
+	if c.author == ByController {
+		return protection{byOtherWriter, "it came with a controller's write"}
+	}
+	if name := t.writer(compare.Unlisted); name != "" {
+		return protection{byOtherWriter, "it came with a write by " + name + ", which is not listed as a person"}
+	}
+	return protection{}
+}
+
+func (t *transition) cameWithObject(c candidate) protection {
+	if t.Basis != Record && c.fresh && (t.created || t.isCreator(c.Manager)) {
+		return protectedBy(byCreation)
+	}
+	return protection{}
+}
+
+// leftByRelease protects an edit that a later release has left in place, and so may have asked for.
+// Had a server-side apply asked for an added field, it would own that field too.
+func (t *transition) leftByRelease(c candidate) protection {
+	if t.Basis == Record || c.fresh || !t.trace.Deployer {
+		return protection{}
+	}
+	isUpdater := func(m object.Manager) bool { return !isApplier(m) }
+	if c.Change == compare.Added && !slices.ContainsFunc(t.deployers, isUpdater) {
+		return protection{}
+	}
+	return protectedBy(byLaterRelease)
+}
+
+// timeResolution is that of managedFields. An applier's second write within it may leave no trace.
+const timeResolution = time.Second
+
+// removedWithoutTrace protects a lone removal if the field's former owner could have made it without leaving a trace.
+func (t *transition) removedWithoutTrace(c candidate) protection {
+	if t.Basis == Record || !c.fresh || c.author == Unseen || c.Change != compare.Removed || t.hasPersonsTrace() {
+		return protection{}
+	}
+	for _, m := range t.formerOwners.Owners(c.Path) {
+		class := t.class(m)
+		if class != compare.Deployer && class != compare.Unlisted || keepsLastApplied(t.formerOwners, m) {
+			continue
+		}
+		if !isApplier(m) {
+			return protection{byDoubt, "a release by " + m.Name + " that only removes a field looks just like this"}
+		}
+		if t.Time.Sub(t.before.releasedAt) < timeResolution {
+			return protection{byDoubt, "it came within a second of a release by " + m.Name + ", whose next would leave no trace"}
+		}
+	}
+	return protection{}
+}
+
+func (t *transition) hasNoOwner(c candidate) protection {
+	if c.author != Unseen || c.Class != compare.Nobody || t.isBegun(c.Finding) {
+		return protection{}
+	}
+	if t.Basis == Record && leavesNoOwner(c.Finding) {
+		return protection{}
+	}
+	return protection{byDoubt, "it has no owner and driftd did not see it arrive, so it may be part of a release"}
+}
+
+// mayBeOnUnseenRelease protects an edit that was there at the start, or came in a gap
+// of the watch, unless something shows that it replaced the manifest's value.
+func (t *transition) mayBeOnUnseenRelease(c candidate) protection {
+	const reason = "driftd did not see it arrive, and it may be on top of a release"
+	if t.Basis == Record || !c.fresh || c.author != Unseen || t.isBegun(c.Finding) {
+		return protection{}
+	}
+	if t.changed && t.trace.Deployer {
+		return protection{byDoubt, reason + " that came in the same gap of the watch"}
+	}
+	if t.changed {
+		return protection{}
+	}
+	if t.Basis == Checkout {
+		return protection{byDoubt, notDeployed}
+	}
+	if name := differingDeployer(t.Result.Findings); name != "" {
+		return protection{byDoubt, reason + ": what " + name + " deployed differs from the manifest"}
+	}
+	for _, m := range t.deployers {
+		// The server stamps a creation after its managed fields.
+		isUpdate := m.Time().After(t.createdAt())
+		// Had a later server-side apply asked for an added field, it would own that field too.
+		isOnlyEdit := isApplier(m) && c.Change == compare.Added && c.Time.Before(m.Time())
+		if isUpdate && !isOnlyEdit {
+			return protection{byDoubt, reason + " by " + m.Name + " that the manifest lacks"}
+		}
+	}
+	return protection{}
+}
+
+const notDeployed = "nothing shows that the checkout is at the revision that was deployed, and driftd never saw its value live"
+
+// differingDeployer names a deployer that has deployed something other than the manifest, or returns "".
+func differingDeployer(findings []compare.Finding) string {
+	for _, f := range findings {
+		if f.Class == compare.Deployer && !isBeingRemoved(f) {
+			return f.Manager
+		}
+	}
+	return ""
+}
+
+// leavesNoOwner reports whether a finding is of a sort for which the server records no writer: a removal or a scaling.
+func leavesNoOwner(f compare.Finding) bool {
+	return f.Change == compare.Removed || f.Path.Equals(replicasPath)
+}

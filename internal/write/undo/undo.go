@@ -1,0 +1,277 @@
+// Package undo takes back what was done by hand to some objects. It decides
+// by the rules of the daemon's repairs, and writes as they do.
+package undo
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
+	"github.com/driftd/driftd/internal/detect/attribution"
+	"github.com/driftd/driftd/internal/detect/engine"
+	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/write/rules"
+	"github.com/driftd/driftd/pkg/compare"
+	"github.com/driftd/driftd/pkg/object"
+	"github.com/driftd/driftd/pkg/remediate"
+)
+
+// Engine is what undo needs of an [engine.Engine].
+type Engine interface {
+	rules.Judge
+	Verdict(object.ID) (engine.Verdict, bool)
+}
+
+// Options says what to undo, and how.
+type Options struct {
+	// Fields, if there are any, are the only paths to undo, with all beneath them. They are written as in the report.
+	Fields []string
+	// ByPattern is set if globs or labels chose the objects. A missing object of
+	// plain files is then not created, since it may never have been deployed.
+	ByPattern bool
+	// Writer is nil for a dry run.
+	Writer *remediate.Writer
+}
+
+// Result is what became of one object, or would in a dry run.
+type Result struct {
+	Object *report.Object
+	// Undone has the fields that were taken back, and Recreated is set if the whole object was.
+	Undone    []report.Field
+	Recreated bool
+	// Left is what was done by hand and stays. NotByHand is whatever else differs.
+	Left, NotByHand []report.Left
+	// Err is from the last step of a write that has otherwise succeeded.
+	Err error
+}
+
+// task is the decision on one object.
+type task struct {
+	Result
+	verdict engine.Verdict
+	target  remediate.Target
+	// selection is nil unless the object has findings.
+	selection *attribution.Selection
+}
+
+// Possible reports whether undo would take anything back in an object. It sends no request.
+func Possible(e Engine, id object.ID) bool {
+	v, ok := e.Verdict(id)
+	if !ok {
+		return false
+	}
+	t := newTask(e, v.Object, Options{})
+	// A claim's size is selected, since only the server can say that it will not shrink.
+	return t.Recreated || slices.ContainsFunc(t.findings(), func(f compare.Finding) bool {
+		return !f.Path.Equals(attribution.ClaimSize)
+	})
+}
+
+// Run undoes what was done by hand to these objects, and returns a Result for each.
+func Run(ctx context.Context, e Engine, objects []*report.Object, options Options) []Result {
+	tasks := make([]*task, len(objects))
+	for i, o := range objects {
+		tasks[i] = newTask(e, o, options)
+		tasks[i].leaveIfHeld(ctx)
+	}
+	// The others may refer to a deleted object, or be in a deleted Namespace.
+	for _, t := range slices.SortedStableFunc(slices.Values(tasks), clusterScopedFirst) {
+		if t.Recreated && options.Writer != nil {
+			t.recreate(ctx, options.Writer)
+		}
+	}
+	for _, t := range tasks {
+		if len(t.findings()) > 0 && options.Writer != nil {
+			t.leaveRefused(ctx, options.Writer)
+		}
+	}
+	if len(options.Fields) == 0 {
+		leaveHalves(tasks)
+	}
+	results := make([]Result, len(tasks))
+	for i, t := range tasks {
+		if len(t.findings()) > 0 && options.Writer != nil {
+			t.repair(ctx, options.Writer)
+		}
+		results[i] = t.result()
+	}
+	return results
+}
+
+func clusterScopedFirst(a, b *task) int { return cmp.Compare(a.Object.Namespace, b.Object.Namespace) }
+
+func newTask(e Engine, o *report.Object, options Options) *task {
+	t := &task{Result: Result{Object: o}}
+	v, ok := e.Verdict(o.ID())
+	switch {
+	case o.State == report.InSync:
+		return t
+	case o.State == report.Unknown:
+		t.Left = []report.Left{{Reason: "it cannot be compared: " + o.Message}}
+		return t
+	case o.State == report.Orphaned:
+		t.NotByHand = []report.Left{{Reason: "it is no longer declared, and undo deletes nothing"}}
+		return t
+	case o.State == report.Undeclared:
+		t.Left = []report.Left{{Reason: "it was made by hand, and undo deletes nothing"}}
+		return t
+	case !ok || v.Manifest == nil:
+		t.Left = []report.Left{{Reason: "no source says what was deployed; name its manifests"}}
+		return t
+	}
+
+	t.verdict, t.target = v, rules.Target(e, v)
+	if v.Result.Missing {
+		t.Recreated = true
+		t.leaveAll(cmp.Or(rules.Refusal(e, v), reasonNotToCreate(v, options)))
+		return t
+	}
+	// A daemon's engine knows more than the one that a pasted command will start.
+	observation := rules.Observation(e, v)
+	observation.History = nil
+	t.selection = new((*attribution.Edits)(nil).Next(observation).ByHand(options.named()))
+	t.leaveAll(rules.Refusal(e, v))
+	t.selection = new(rules.WithoutHarm(e, t.target, *t.selection))
+	return t
+}
+
+func reasonNotToCreate(v engine.Verdict, options Options) string {
+	switch basis := rules.Basis(v); {
+	case len(options.Fields) > 0:
+		return "it is missing, and --field narrows undo to fields"
+	case basis == attribution.Checkout:
+		return "nothing shows that the checkout is at the revision that was deployed"
+	case basis == attribution.Files && options.ByPattern:
+		return "it may never have been deployed; if it was, name it in full"
+	}
+	return ""
+}
+
+// named returns the test of whether Fields names a path, or nil if there are no Fields.
+func (o Options) named() func(fieldpath.Path) bool {
+	if len(o.Fields) == 0 {
+		return nil
+	}
+	return func(path fieldpath.Path) bool {
+		return slices.ContainsFunc(o.Fields, func(field string) bool { return names(field, path.String()) })
+	}
+}
+
+func (t *task) findings() []compare.Finding {
+	if t.selection == nil {
+		return nil
+	}
+	return t.selection.Findings()
+}
+
+// leaveAll gives up on the object, unless the reason is "".
+func (t *task) leaveAll(reason string) {
+	switch {
+	case reason == "":
+		return
+	case t.selection != nil:
+		t.selection = new(t.selection.LeaveAll(reason))
+	case t.Recreated:
+		t.Recreated, t.Left = false, []report.Left{{Reason: reason}}
+	}
+}
+
+func (t *task) leaveIfHeld(ctx context.Context) {
+	if !t.Recreated && len(t.findings()) == 0 {
+		return
+	}
+	reason, err := rules.ReasonToWait(ctx, t.verdict.Policy)
+	if err != nil {
+		reason = err.Error()
+	}
+	t.leaveAll(reason)
+}
+
+// leaveRefused finds by dry runs which writes the server would not let it undo, so that the others can go ahead.
+func (t *task) leaveRefused(ctx context.Context, writer *remediate.Writer) {
+	writes := t.selection.Writes()
+	refusals, err := writer.Refusals(ctx, t.target, writes)
+	if err != nil {
+		t.fail(err)
+		return
+	}
+	reasons := map[string]string{}
+	for i, refusal := range refusals {
+		for _, f := range writes[i] {
+			if refusal != nil {
+				reasons[f.Path.String()] = "the server refused: " + refusal.Error()
+			}
+		}
+	}
+	t.selection = new(t.selection.Leave(func(f compare.Finding) string { return reasons[f.Path.String()] }))
+}
+
+// leaveHalves leaves the edits that go with something that is left in another of the objects.
+func leaveHalves(tasks []*task) {
+	var missing []object.ID
+	var selections []attribution.Selection
+	for _, t := range tasks {
+		if t.selection != nil {
+			selections = append(selections, *t.selection)
+		} else if t.Object.State == report.Missing && !t.Recreated {
+			missing = append(missing, t.Object.ID())
+		}
+	}
+	neighbours := attribution.NewNeighbours(missing, selections)
+	for _, t := range tasks {
+		if t.selection != nil {
+			t.selection = new(t.selection.Among(neighbours))
+		}
+	}
+}
+
+func (t *task) recreate(ctx context.Context, writer *remediate.Writer) {
+	outcome, err := writer.Recreate(ctx, t.target)
+	t.record(outcome, err)
+}
+
+func (t *task) repair(ctx context.Context, writer *remediate.Writer) {
+	// The dry runs, and the writes to other objects, have taken time.
+	t.leaveIfHeld(ctx)
+	if len(t.findings()) == 0 {
+		return
+	}
+	outcome, err := writer.Repair(ctx, t.target, t.findings())
+	t.record(outcome, err)
+}
+
+func (t *task) record(outcome remediate.Outcome, err error) {
+	if outcome.Live == nil {
+		t.fail(err)
+		return
+	}
+	t.Err = err
+	for _, f := range outcome.Remaining {
+		const reason = "the server accepted the write and stored something else; a mutating webhook may be rewriting it"
+		t.Left = append(t.Left, report.Left{Path: f.Path.String(), Reason: reason})
+	}
+}
+
+func (t *task) fail(err error) {
+	if errors.Is(err, remediate.ErrChanged) {
+		t.leaveAll("someone has just changed the object; run undo again")
+	} else if err != nil {
+		t.leaveAll(err.Error())
+	}
+}
+
+func (t *task) result() Result {
+	if t.selection == nil {
+		return t.Result
+	}
+	t.Left, t.NotByHand = append(t.Left, t.selection.Left()...), t.selection.NotByHand()
+	stays := map[string]bool{}
+	for _, left := range slices.Concat(t.Left, t.NotByHand) {
+		stays[left.Path] = true
+	}
+	t.Undone = slices.DeleteFunc(slices.Clone(t.verdict.Object.Fields), func(f report.Field) bool { return stays[f.Path] })
+	return t.Result
+}
