@@ -30,7 +30,7 @@ func (g *options) chooseSources(cmd *cobra.Command, args []string) error {
 	if cmd.Flags().Changed("set") {
 		return fmt.Errorf("--set needs the manifests of the set, as in: %s ./manifests --set shop", cmd.CommandPath())
 	}
-	f.helm.releases = []string{bare}
+	f.helm.releases, f.gitOps.enabled = []string{bare}, true
 	if cmd.Flag("scan") != nil {
 		g.scan.namespaces = []string{bare}
 	}

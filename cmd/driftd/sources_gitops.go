@@ -8,23 +8,28 @@ import (
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/source/files"
 	"github.com/driftd/driftd/internal/source/gitops"
+	"github.com/driftd/driftd/internal/source/gitops/storage"
 )
 
 // gitOpsFlags say whether to follow Flux and Argo CD, and in which checkouts.
 type gitOpsFlags struct {
 	enabled bool
 	repos   []string
+	storage string
 }
 
 func (f *gitOpsFlags) register(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.enabled, "gitops", false, "follow the Flux Kustomizations and Argo CD Applications that the manifests declare, or with no PATH those in the cluster")
 	flags.StringArrayVar(&f.repos, "repo", nil, "with --gitops, a checkout of another repository, as `URL=DIR` or URL#REVISION=DIR; may be repeated")
+	flags.StringVar(&f.storage, "flux-storage", "", "with --gitops and no PATH, fetch Flux's artifacts from this `URL`, and not from their Service")
 }
 
 func (f *gitOpsFlags) validate(paths []string) error {
 	switch {
 	case !f.enabled && len(f.repos) > 0:
 		return errors.New("--repo needs --gitops")
+	case f.storage != "" && (!f.enabled || len(paths) > 0):
+		return errors.New("--flux-storage needs --gitops, and no PATH")
 	case len(f.repos) > 0 && len(paths) == 0:
 		return errors.New("--repo needs the path of the manifests to start from, as in: clusters/production --gitops")
 	}
@@ -33,9 +38,17 @@ func (f *gitOpsFlags) validate(paths []string) error {
 
 func (g *options) newGitOpsSource(manifests files.Options, c *cluster, how reading) (source.Source, error) {
 	f := &g.sources.gitOps
+	var artifacts *storage.Fetcher
+	if len(manifests.Paths) == 0 && c.Client != nil {
+		var err error
+		artifacts, err = storage.NewFetcher(c.Config, f.storage)
+		if err != nil {
+			return nil, err
+		}
+	}
 	return gitops.New(gitops.Options{
 		Paths: manifests.Paths, Repos: f.repos, Overlay: manifests.Overlay,
-		Client: c.Client, Scope: g.sources.scope, Namespace: c.Namespace,
+		Client: c.Client, Scope: g.sources.scope, Namespace: c.Namespace, Artifacts: artifacts,
 		Once: !how.watchFiles, Log: g.log,
 	})
 }

@@ -102,6 +102,8 @@ type Policy struct {
 	OtherRevision bool
 	// Inventory, if not nil, has the objects that the deployer says it deployed. A cluster-scoped one has no namespace.
 	Inventory sets.Set[object.ID]
+	// InventoryTime, if known, is when the deployer last finished a release. Inventory has all that it had deployed by then.
+	InventoryTime time.Time
 	// Upcoming, if set, has the objects of the newer revisions that are being deployed or
 	// have failed, oldest first. A value from any of them is no edit.
 	Upcoming *manifest.Snapshot

@@ -1,12 +1,9 @@
 package daemonclient
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"net"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -15,10 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/portforward"
-	"k8s.io/client-go/transport/spdy"
-	"k8s.io/streaming/pkg/httpstream"
 
+	"github.com/driftd/driftd/internal/cluster/portforward"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/write/pause"
 )
@@ -76,13 +71,7 @@ func choose(pods []corev1.Pod, namespace string) (*corev1.Pod, error) {
 	case len(pods) == 0:
 		return nil, fmt.Errorf("no running pod is labelled %s: give the status page's URL", pause.Label)
 	}
-	return &pods[max(0, slices.IndexFunc(pods, isReady))], nil
-}
-
-func isReady(pod corev1.Pod) bool {
-	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-	})
+	return &pods[max(0, slices.IndexFunc(pods, portforward.IsReady))], nil
 }
 
 // statusPort reads --status-listen from the pod's arguments.
@@ -110,39 +99,11 @@ func fetchForwarded(ctx context.Context, config *rest.Config, client rest.Interf
 	if err != nil {
 		return nil, err
 	}
-	// As in kubectl: WebSockets, which more proxies pass on, and SPDY for a server without them.
-	target := client.Post().Resource("pods").Namespace(pod.Namespace).Name(pod.Name).SubResource("portforward").URL()
-	transport, upgrader, err := spdy.RoundTripperFor(config)
-	if err != nil {
-		return nil, err
-	}
-	tunnel, err := portforward.NewSPDYOverWebsocketDialerForStreaming(target, config)
-	if err != nil {
-		return nil, err
-	}
-	direct := spdy.NewDialerForStreaming(upgrader, &http.Client{Transport: transport}, http.MethodPost, target)
-	dialer := portforward.NewFallbackDialerForStreaming(tunnel, direct, func(err error) bool {
-		return httpstream.IsUpgradeFailure(err) || httpstream.IsHTTPSProxyError(err)
-	})
-
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	ready, ended := make(chan struct{}), make(chan error, 1)
-	forwarder, err := portforward.NewOnAddressesForStreamingWithContext(ctx, dialer, []string{"127.0.0.1"}, []string{":" + port}, ready, io.Discard, io.Discard)
+	address, err := portforward.Open(ctx, config, client, pod, port)
 	if err != nil {
 		return nil, err
 	}
-	go func() { ended <- forwarder.ForwardPorts() }()
-	select {
-	case <-ready:
-	case err := <-ended:
-		return nil, fmt.Errorf("forward the port %s: %w", port, cmp.Or(err, ctx.Err()))
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
-	ports, err := forwarder.GetPorts()
-	if err != nil {
-		return nil, err
-	}
-	return Fetch(ctx, fmt.Sprint("127.0.0.1:", ports[0].Local))
+	return Fetch(ctx, address)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -41,8 +42,9 @@ type cluster struct {
 // watchKey is a kind, and a name if the watch is of the objects with that name alone.
 // The name informer.AllNamespaces stands for a watch of the whole cluster.
 type watchKey struct {
-	kind schema.GroupKind
-	name string
+	kind     schema.GroupKind
+	name     string
+	metadata bool
 }
 
 type watch struct {
@@ -60,14 +62,34 @@ func newCluster(ctx context.Context, client *informer.Client) *cluster {
 
 func (c *cluster) Host() string { return c.client.Host() }
 
+func dataResource(id object.ID) informer.Resource {
+	resource := corev1.SchemeGroupVersion.WithResource(strings.ToLower(id.Kind) + "s")
+	return informer.Resource{GroupVersionResource: resource, Kind: id.Kind, Namespaced: true}
+}
+
+func (c *cluster) ChangedAt(ctx context.Context, id object.ID) (changed time.Time, _ error) {
+	options := informer.Options{FieldSelector: "metadata.name=" + id.Name, MetadataOnly: true}
+	w := c.watch(watchKey{kind: id.GroupKind(), name: id.Name, metadata: true}, dataResource(id), options, id.Namespace)
+	live, err := await(ctx, c, func() (*object.Live, error) { return w.Get(id.Namespace, id.Name) })
+	if live == nil {
+		return changed, err
+	}
+	for _, m := range live.Managers {
+		if m.Time().After(changed) {
+			changed = m.Time()
+		}
+	}
+	return changed, nil
+}
+
 func (c *cluster) Data(ctx context.Context, id object.ID) (map[string]string, error) {
-	resource := informer.Resource{GroupVersionResource: corev1.SchemeGroupVersion.WithResource("configmaps"), Kind: id.Kind, Namespaced: true}
 	typed := &informer.Typed{Example: &corev1.ConfigMap{}}
 	if id.Kind == "Secret" {
-		resource.Resource, typed.Example = "secrets", &corev1.Secret{}
+		typed.Example = &corev1.Secret{}
 	}
 	// With this selector, access to the one name is enough.
-	w := c.watch(watchKey{id.GroupKind(), id.Name}, resource, informer.Options{FieldSelector: "metadata.name=" + id.Name, Typed: typed}, id.Namespace)
+	options := informer.Options{FieldSelector: "metadata.name=" + id.Name, Typed: typed}
+	w := c.watch(watchKey{kind: id.GroupKind(), name: id.Name}, dataResource(id), options, id.Namespace)
 	listers, err := await(ctx, c, func() (informer.Listers, error) { return w.Listers(id.Namespace) })
 	if err != nil {
 		return nil, err
@@ -175,7 +197,8 @@ func (c *cluster) watchKind(kind schema.GroupKind, namespaces ...string) (*watch
 	case err != nil:
 		return nil, err
 	case namespaces[0] == informer.AllNamespaces: // an identity that is refused goes on with less
-		return c.watch(watchKey{kind, informer.AllNamespaces}, resource, informer.Options{Optional: true}, namespaces...), nil
+		key := watchKey{kind: kind, name: informer.AllNamespaces}
+		return c.watch(key, resource, informer.Options{Optional: true}, namespaces...), nil
 	}
 	return c.watch(watchKey{kind: kind}, resource, informer.Options{}, namespaces...), nil
 }

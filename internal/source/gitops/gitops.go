@@ -20,6 +20,7 @@ import (
 	"github.com/driftd/driftd/internal/source/files"
 	"github.com/driftd/driftd/internal/source/gitops/build"
 	"github.com/driftd/driftd/internal/source/gitops/repository"
+	"github.com/driftd/driftd/internal/source/gitops/storage"
 	"github.com/driftd/driftd/internal/wake"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/object"
@@ -35,8 +36,9 @@ type Options struct {
 	Once bool
 	// Namespace is listed in place of the whole cluster, by an identity that may not list that.
 	Namespace string
-	// Scope applies if there are no Paths.
-	Scope source.Scope
+	// Scope and Artifacts are for when there are no Paths.
+	Scope     source.Scope
+	Artifacts *storage.Fetcher
 	// SkipArgoCD leaves Argo CD's Applications to another source.
 	SkipArgoCD bool
 	// Overlay has content to read in place of files, as [files.Options.Overlay] does.
@@ -92,6 +94,10 @@ func (s *Source) Run(ctx context.Context, publish func(*source.Snapshot)) {
 	if s.options.Client != nil {
 		u.cluster = cluster
 	}
+	if u.fromCluster() {
+		u.artifacts = storage.NewStore(ctx, s.options.Artifacts, s.options.Once, cluster.changed.Send)
+		defer u.artifacts.Close()
+	}
 	watch := &fileWatch{changed: make(chan []*files.Inputs)}
 	defer watch.close()
 
@@ -106,15 +112,22 @@ func (s *Source) Run(ctx context.Context, publish func(*source.Snapshot)) {
 			return
 		}
 		cluster.dropUnused()
-		if last == nil || !sameSnapshot(snapshot, last) {
+		if u.artifacts != nil {
+			u.artifacts.Sweep()
+		}
+		switch {
+		case snapshot.Pending: // only the application that declares another can tell what to hide in it
+		case last == nil || !sameSnapshot(snapshot, last):
 			publisher.Publish(snapshot)
-		} else {
+			last = snapshot
+		default:
 			publisher.Idle()
 		}
-		if last, changed = snapshot, nil; s.options.Once {
+		if s.options.Once && last != nil {
 			return
 		}
 
+		changed = nil
 		watch.watch(ctx, u.inputs())
 		select {
 		case <-ctx.Done():

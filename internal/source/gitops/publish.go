@@ -30,49 +30,16 @@ type manifestsOrigin struct {
 	excused         bool
 }
 
-// standing is how a build stands to what was deployed.
-type standing struct {
-	revision string
-	// deployed and other become Policy.Deployed and Policy.OtherRevision.
-	deployed, other bool
-	// difference says how the two differ, if other is set.
-	difference string
-}
-
-func (u *updater) standingOf(n *node, env *build.Environment) standing {
-	a := u.applications[n.ID]
-	status := a.observed.status
-	var commits []string
-	for _, folder := range a.folders() {
-		commits = append(commits, env.Repositories.Commit(folder.Dir))
-	}
-	var s standing
-	if len(commits) > 0 {
-		s.revision = commits[0]
-	}
-	switch match := status.Match(commits); {
-	case match == build.MatchOther:
-		s.other, s.difference = true, fmt.Sprintf("the checkout is at %.7s, but %.7s was deployed", s.revision, status.Commits[0])
-	case status.Unapplied:
-		s.other, s.difference = true, "its latest settings have not been deployed"
-	case a.observed.live == nil && n.parent != nil && u.standingOf(n.parent, env).other:
-		s.other, s.difference = true, "it is not in the revision that was deployed"
-	case match == build.MatchSame:
-		s.deployed = len(a.result.Manifests.Errors) == 0
-	}
-	return s
-}
-
 // publish returns an application for a snapshot. Each part that has not changed keeps its pointer.
 func (u *updater) publish(n *node, env *build.Environment) *source.Application {
 	a, standing := u.applications[n.ID], u.standingOf(n, env)
 	r, old := a.result, a.published
-	next := publication{from: manifestsOrigin{built: r.Manifests, revision: standing.revision, excused: standing.other}}
-	if old.Application != nil && len(r.Manifests.Errors) > 0 {
-		next.from.revision = old.from.revision // the objects in force are of the last good commit
-	}
-	if standing.other {
+	next := publication{from: manifestsOrigin{built: r.Manifests, revision: standing.revision, excused: standing.excused}}
+	if standing.excused {
 		r = r.Excused(standing.difference)
+	}
+	if u.options.Scope.Implied {
+		r = r.WithinRights()
 	}
 	manifests := *r.Manifests
 	manifests.Revision = next.from.revision
@@ -106,13 +73,12 @@ func (u *updater) policyOf(n *node, standing standing) *source.Policy {
 	status := a.observed.status
 	policy := &source.Policy{
 		Namespace: a.result.Namespace, Rank: source.RankBuild, Rules: a.result.Rules,
-		Deployed: standing.deployed, OtherRevision: standing.other, Inventory: status.Inventory, HealedBy: status.HealedBy,
+		Deployed: standing.deployed, OtherRevision: standing.difference != "", HealedBy: status.HealedBy,
+		Inventory: status.Inventory, InventoryTime: status.Time,
 	}
 	if u.cluster != nil {
-		policy.ReadOnly = cmp.Or(absenceOf(n.ID, a.observed.live, a.observed.unreadable), status.ReadOnly, standing.difference)
-		if policy.ReadOnly == "" && len(a.result.Manifests.Errors) > 0 {
-			policy.ReadOnly = fmt.Sprintf("the %s cannot be built, so its objects may be out of date", n.ID)
-		}
+		absence := absenceOf(n.ID, a.observed.live, a.observed.unreadable)
+		policy.ReadOnly = cmp.Or(absence, status.ReadOnly, standing.difference, a.outdated())
 	}
 	for _, d := range a.objects {
 		if len(d.Fields) > 0 {
@@ -123,6 +89,17 @@ func (u *updater) policyOf(n *node, standing standing) *source.Policy {
 		}
 	}
 	return policy
+}
+
+// outdated says why the objects are those of an earlier build, or returns "".
+func (a *application) outdated() string {
+	switch {
+	case a.pending:
+		return "its artifact is being fetched"
+	case len(a.result.Manifests.Errors) > 0:
+		return "its latest build failed, so its objects may be out of date"
+	}
+	return ""
 }
 
 // samePolicy leaves out Current, which is set if Deployed is.

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/source/gitops/build"
@@ -13,6 +15,10 @@ import (
 	"github.com/driftd/driftd/internal/source/helm/fluxrelease"
 	"github.com/driftd/driftd/pkg/object"
 )
+
+// errNotInstalled is for a live HelmRelease that names a release in another namespace, and has not installed it.
+// Any tenant can make one, and must not thereby set the terms on which another's release is judged.
+var errNotInstalled = errors.New("it has installed nothing")
 
 // release is what is kept of a HelmRelease from one update to the next.
 type release struct {
@@ -36,6 +42,9 @@ func (u *updater) follow(ctx context.Context, env *build.Environment, r *release
 	r.parse(d, live)
 	if r.err != nil {
 		return source.HelmRelease{}, r.err
+	}
+	if u.fromCluster() && r.terms.Namespace != d.ID.Namespace && !fluxrelease.HasInstalled(live) {
+		return source.HelmRelease{}, errNotInstalled
 	}
 	if err := r.readSecrets(ctx, env, d); err != nil {
 		return source.HelmRelease{}, err
@@ -94,6 +103,8 @@ func (u *updater) addReleases(ctx context.Context, env *build.Environment, t *tr
 		switch terms, err := u.follow(ctx, env, releases[d.ID], d); {
 		case err == nil:
 			s.HelmReleases = append(s.HelmReleases, terms)
+		case u.options.Scope.Implied && apierrors.IsForbidden(err): // the release is found by its record, if that may be read
+		case errors.Is(err, errNotInstalled):
 		case !errors.Is(err, fluxrelease.ErrOtherCluster):
 			addUnfollowed(s, d, err)
 		case !u.fromCluster():

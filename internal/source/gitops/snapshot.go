@@ -21,6 +21,10 @@ import (
 func (u *updater) snapshot(ctx context.Context, env *build.Environment, t *tree) *source.Snapshot {
 	s, elsewhere := &source.Snapshot{}, 0
 	for _, n := range t.nodes {
+		if a := u.applications[n.ID]; a.pending && a.published.Application == nil {
+			s.Pending = s.Pending || !u.started
+			continue
+		}
 		published := u.publish(n, env)
 		switch status := u.applications[n.ID].observed.status; {
 		case u.fromCluster() && status.Elsewhere:
@@ -41,6 +45,7 @@ func (u *updater) snapshot(ctx context.Context, env *build.Environment, t *tree)
 	for _, d := range t.unique(flux.ResourceSet) {
 		addUnfollowed(s, d, build.Uncoveredf("a ResourceSet, whose templates driftd does not render"))
 	}
+	u.started = !s.Pending
 	slices.SortFunc(s.Applications, func(a, b *source.Application) int { return cmp.Compare(a.Name, b.Name) })
 	return s
 }
@@ -101,6 +106,6 @@ func sameSnapshot(a, b *source.Snapshot) bool {
 		// One that only says why something is not followed is made anew by each update.
 		return a == b || len(a.Manifests.Objects) == 0 && reflect.DeepEqual(a, b)
 	}
-	return a.Pending == b.Pending && slices.Equal(a.Notes, b.Notes) && fmt.Sprint(a.Errors) == fmt.Sprint(b.Errors) &&
+	return slices.Equal(a.Notes, b.Notes) && fmt.Sprint(a.Errors) == fmt.Sprint(b.Errors) &&
 		reflect.DeepEqual(a.HelmReleases, b.HelmReleases) && slices.EqualFunc(a.Applications, b.Applications, sameApplication)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/driftd/driftd/internal/source/gitops/build"
 	"github.com/driftd/driftd/internal/source/gitops/flux"
 	"github.com/driftd/driftd/internal/source/gitops/repository"
+	"github.com/driftd/driftd/internal/source/gitops/storage"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -29,7 +30,7 @@ type controller struct {
 }
 
 var controllers = map[schema.GroupKind]controller{
-	flux.Kustomization: {build: flux.Build, buildLive: flux.Build, observe: flux.Observe, reads: flux.Sources},
+	flux.Kustomization: {build: flux.Build, buildLive: flux.BuildApplied, observe: flux.Observe, reads: flux.Sources},
 	argocd.Application: {build: argocd.Build, buildLive: argocd.NeedsServer, observe: argocd.Observe},
 }
 
@@ -37,11 +38,14 @@ var controllers = map[schema.GroupKind]controller{
 type updater struct {
 	options      Options
 	repositories *repository.Config
-	cluster      *cluster // nil if there is none
+	cluster      *cluster       // nil if there is none
+	artifacts    *storage.Store // nil if there are paths
 	applications map[object.ID]*application
 	// made has the Applications of each ApplicationSet, as they were last listed.
 	made     map[object.ID][]*build.Declared
 	releases map[object.ID]*release
+	// started is set once an update has had every application's input.
+	started bool
 	// listings has the live applications and HelmReleases, if there are no paths.
 	listings map[schema.GroupKind]listing
 }
@@ -55,6 +59,8 @@ type application struct {
 	// result has the last good objects if the build failed, and objects are the same ones as declarations.
 	result  *build.Result
 	objects []*build.Declared
+	// pending is set while the result is an earlier one, since the build waits for its artifact.
+	pending bool
 
 	// An update may build an application again, after what declares it. Only its last build is published, and only that is kept as good.
 	good      *build.Result
@@ -79,7 +85,7 @@ func (u *updater) update(ctx context.Context, upstream *source.Snapshot, changed
 			roots, landmarks = append(roots, d), append(landmarks, flux.Landmarks(d)...)
 		}
 	}
-	env := &build.Environment{Repositories: u.repositories.Read(landmarks), Overlay: u.options.Overlay}
+	env := &build.Environment{Repositories: u.repositories.Read(landmarks), Overlay: u.options.Overlay, Artifacts: u.artifacts}
 	if u.cluster != nil {
 		env.Cluster = u.cluster
 	}
@@ -156,7 +162,11 @@ func (a *application) redact(message string) string {
 func (a *application) build(ctx context.Context, env *build.Environment, builder build.Builder) {
 	d := a.observed.settings
 	result, record := build.Run(ctx, env, d, builder)
-	a.declared, a.record, a.result, a.objects = d, record, result.After(a.good), nil
+	a.declared, a.record, a.pending = d, record, result.Pending
+	if a.pending {
+		return
+	}
+	a.result, a.objects = result.After(a.good), nil
 	for _, o := range a.result.Manifests.Objects {
 		a.objects = append(a.objects, &build.Declared{Object: o, ID: build.IDOf(o, a.result.Namespace), Sensitive: a.result.Sensitive[build.IDOf(o, "")]})
 	}

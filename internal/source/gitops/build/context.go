@@ -7,12 +7,14 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/internal/source/files"
 	"github.com/driftd/driftd/internal/source/gitops/repository"
+	"github.com/driftd/driftd/internal/source/gitops/storage"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -21,6 +23,8 @@ import (
 type Cluster interface {
 	// Data returns the data of a ConfigMap or Secret, or nil if there is no such object.
 	Data(ctx context.Context, id object.ID) (map[string]string, error)
+	// ChangedAt returns when a ConfigMap or Secret was last written, or the zero time.
+	ChangedAt(ctx context.Context, id object.ID) (time.Time, error)
 	// Get returns nil if there is no such object or kind.
 	Get(ctx context.Context, id object.ID) (*object.Live, error)
 	Capabilities(ctx context.Context) (Capabilities, error)
@@ -42,6 +46,8 @@ type Environment struct {
 	// Cluster is nil if there is none.
 	Cluster Cluster
 	Overlay map[string][]byte
+	// Artifacts is nil if the applications are built from checkouts.
+	Artifacts *storage.Store
 	// Status has that of each application.
 	Status map[object.ID]*Status
 }
@@ -180,6 +186,17 @@ func (c *Context) Data(ctx context.Context, id object.ID) (map[string]string, er
 	return record(ctx, c, func(ctx context.Context, env *Environment) (map[string]string, error) {
 		return env.Cluster.Data(ctx, id)
 	}, func(a, b map[string]string) bool { return (a == nil) == (b == nil) && maps.Equal(a, b) })
+}
+
+// ChangedAt returns when a live ConfigMap or Secret was last written, or the zero time if that is not known.
+func (c *Context) ChangedAt(ctx context.Context, id object.ID) time.Time {
+	if !c.HasCluster() {
+		return time.Time{}
+	}
+	changed, _ := record(ctx, c, func(ctx context.Context, env *Environment) (time.Time, error) {
+		return env.Cluster.ChangedAt(ctx, id)
+	}, time.Time.Equal) // Data reports the error
+	return changed
 }
 
 // Live returns a live object as JSON, or nil. Only a change to its spec puts the build out of date.

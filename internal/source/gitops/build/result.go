@@ -7,9 +7,11 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/pkg/compare"
+	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -24,7 +26,14 @@ type Result struct {
 	Sensitive map[object.ID]Sensitive
 	// Uncovered has a reason for each part that could not be followed.
 	Uncovered []*Uncovered
+	// VariablesChanged is when the live objects that it takes variables from were last written.
+	VariablesChanged time.Time
+	// Pending is set if there is no result yet.
+	Pending bool
 }
+
+// ErrPending fails a build whose input is on its way. The build is repeated when that has come.
+var ErrPending = errors.New("its input has not come yet")
 
 // Uncovered is the error for what driftd does not follow, though nothing is wrong with it.
 type Uncovered struct {
@@ -67,7 +76,9 @@ func (r *Result) Add(s *manifest.Snapshot) {
 
 // Fail records an error, or an Uncovered. An error with no source of its own gets that of d.
 func (r *Result) Fail(d *Declared, err error) {
-	if uncovered, ok := errors.AsType[*Uncovered](err); ok {
+	if errors.Is(err, ErrPending) {
+		r.Pending = true
+	} else if uncovered, ok := errors.AsType[*Uncovered](err); ok {
 		r.uncover(uncovered)
 	} else if located, ok := errors.AsType[*manifest.Error](err); ok {
 		r.Manifests.Errors = append(r.Manifests.Errors, located)
@@ -166,11 +177,20 @@ func (r *Result) redact(secrets []string) {
 // Excused returns the result of a build of something other than what was deployed. A fault
 // in its files says nothing of the cluster, so it is no error, and leaves the application uncovered.
 func (r *Result) Excused(difference string) *Result {
+	return r.uncoverErrors(difference+": ", isInFiles)
+}
+
+// WithinRights returns the result of a build that no flag asked for. What the identity may not read is then no error.
+func (r *Result) WithinRights() *Result {
+	return r.uncoverErrors("", func(err *manifest.Error) bool { return err.Reason == informer.ReasonForbidden })
+}
+
+func (r *Result) uncoverErrors(prefix string, matches func(*manifest.Error) bool) *Result {
 	next, manifests := *r, *r.Manifests
 	next.Manifests, next.Uncovered, manifests.Errors = &manifests, slices.Clone(r.Uncovered), nil
 	for _, err := range r.Manifests.Errors {
-		if isInFiles(err) {
-			next.uncover(&Uncovered{Reason: fmt.Sprintf("%s: %v", difference, err)})
+		if matches(err) {
+			next.uncover(&Uncovered{Reason: prefix + err.Error()})
 		} else {
 			manifests.Errors = append(manifests.Errors, err)
 		}

@@ -3,6 +3,7 @@ package build
 import (
 	"context"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -13,6 +14,10 @@ import (
 type Status struct {
 	// Revision is the one that was deployed, in the deployer's own words. It is empty if none was.
 	Revision string
+	// Attempted is the revision that Flux last tried.
+	Attempted string
+	// Time, if known, is when the deployer last finished deploying.
+	Time time.Time
 	// Commits are the git commits that were deployed, one for each source that has one.
 	Commits []string
 	// Unapplied is set if the object's settings are newer than what was deployed.

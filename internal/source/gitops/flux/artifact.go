@@ -4,271 +4,63 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"path"
-	"regexp"
-	"slices"
-	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-	"helm.sh/helm/v4/pkg/chart/v2/loader"
-	"sigs.k8s.io/yaml"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/driftd/driftd/internal/globlimit"
 	"github.com/driftd/driftd/internal/source/files"
 	"github.com/driftd/driftd/internal/source/gitops/build"
-	"github.com/driftd/driftd/pkg/manifest"
-	"github.com/driftd/driftd/pkg/object"
+	"github.com/driftd/driftd/internal/source/gitops/storage"
+	"github.com/driftd/driftd/pkg/informer"
 )
 
-const externalArtifact = "ExternalArtifact"
+// The values of [manifest.Error.Reason] for an artifact.
+const (
+	reasonUnavailable = "ArtifactUnavailable"
+	reasonRefused     = "ArtifactInvalid"
+)
 
-// generator is an ArtifactGenerator.
-type generator struct {
-	Spec struct {
-		Sources []struct {
-			reference
-			Alias string `json:"alias"`
-		} `json:"sources"`
-		PathPattern string `json:"pathPattern"`
-		Artifacts   []struct {
-			Name string          `json:"name"`
-			Copy []copyOperation `json:"copy"`
-		} `json:"artifacts"`
-	} `json:"spec"`
+// BuildApplied is the build.Builder for a live Kustomization of which there is
+// no checkout. It builds the artifact of the revision that Flux applied.
+func BuildApplied(ctx context.Context, c *build.Context, d *build.Declared) *build.Result {
+	b := &builder{Context: c, declared: d, result: build.NewResult(d.ID.Namespace), applied: true}
+	b.result.Fail(d, b.build(ctx))
+	return b.result
 }
 
-type copyOperation struct {
-	From     string   `json:"from"`
-	To       string   `json:"to"`
-	Exclude  []string `json:"exclude"`
-	Strategy string   `json:"strategy"`
-}
-
-// generate returns the files of an ExternalArtifact, as source-watcher would gather them.
-func (b *builder) generate(ctx context.Context, id object.ID, depth int) (*artifact, error) {
-	for _, d := range b.Select(ctx, ArtifactGenerator, func(other object.ID) bool { return other.Namespace == id.Namespace }) {
-		var g generator
-		if err := d.Decode(&g); err != nil {
-			return nil, err
-		}
-		open := func(alias string) (*artifact, error) {
-			for _, source := range g.Spec.Sources {
-				if source.Alias == alias {
-					return b.open(ctx, source.reference, id.Namespace, depth+1)
-				}
-			}
-			return nil, fmt.Errorf("the %s has no source with the alias %q", d.ID, alias)
-		}
-		operations, err := g.operations(id.Name, open)
-		if err != nil {
-			return nil, err
-		}
-		if operations == nil {
-			continue
-		}
-		inputs := tree{}
-		for _, op := range operations {
-			alias, pattern := splitAlias(op.From)
-			from, err := open(alias)
-			if err == nil {
-				err = inputs.copy(from, pattern, op)
-			}
-			if err != nil {
-				return nil, fmt.Errorf("the %s cannot copy %s: %w", d.ID, op.From, err)
-			}
-		}
-		return inputs.artifact(), nil
+// openApplied returns the files that Flux applied. Source-controller has already left out what the source ignores.
+func (b *builder) openApplied(ctx context.Context) (*artifact, error) {
+	source := b.spec.SourceRef.id(b.declared.ID.Namespace)
+	revision := b.Revision(ctx)
+	archive, err := b.Archive(ctx, source)
+	if revision == "" {
+		return nil, build.Uncoveredf("Flux has not applied it yet")
 	}
-	return nil, build.Uncoveredf("no declared ArtifactGenerator makes its source, the %s", id)
-}
-
-var capture = regexp.MustCompile(`\{[^{}/]+\}`)
-
-// operations returns the copies that make the artifact of that name, or nil if g makes no such artifact.
-func (g *generator) operations(name string, open func(alias string) (*artifact, error)) ([]copyOperation, error) {
-	matches := [][]string{nil} // for each folder that pathPattern finds, its placeholders and their values in turn
-	if g.Spec.PathPattern != "" {
-		alias, pattern := splitAlias(g.Spec.PathPattern)
-		inputs, err := open(alias)
-		if err != nil {
-			return nil, err
-		}
-		if matches, err = findCaptures(inputs, path.Clean(pattern)); err != nil {
-			return nil, err
-		}
-	}
-	for _, pairs := range matches {
-		fill := strings.NewReplacer(pairs...).Replace
-		for _, a := range g.Spec.Artifacts {
-			if strings.ToLower(fill(a.Name)) != name {
-				continue
-			}
-			operations := append([]copyOperation{}, a.Copy...)
-			for i, op := range operations {
-				operations[i].From, operations[i].To = fill(op.From), fill(op.To)
-			}
-			return operations, nil
-		}
-	}
-	return nil, nil
-}
-
-func findCaptures(inputs *artifact, pattern string) (matches [][]string, _ error) {
-	literals := capture.Split(pattern, -1)
-	for i, literal := range literals {
-		literals[i] = strings.ReplaceAll(regexp.QuoteMeta(literal), `\*`, `[^/]*`)
-	}
-	expression, err := regexp.Compile("^" + strings.Join(literals, "([^/]+)") + "$")
 	if err != nil {
-		return nil, fmt.Errorf("pathPattern: %w", err)
+		return nil, b.explainArtifact(revision, err)
 	}
-	dirs, err := fs.Glob(build.FS{Inputs: inputs.Inputs}, capture.ReplaceAllString(pattern, "*"))
-	for _, dir := range dirs {
-		if values := expression.FindStringSubmatch(dir); values != nil && !build.IsFile(inputs.Inputs, dir) {
-			var pairs []string
-			for i, placeholder := range capture.FindAllString(pattern, -1) {
-				pairs = append(pairs, placeholder, values[i+1])
-			}
-			matches = append(matches, pairs)
-		}
+	dir, err := archive.Unpack()
+	if err != nil {
+		return nil, b.explainArtifact(revision, fmt.Errorf("%w: %w", storage.ErrInvalid, err))
 	}
-	return matches, err
+	return &artifact{Inputs: files.NewInputs(dir, path.Clean)}, nil
 }
 
-// splitAlias splits "@alias/path".
-func splitAlias(text string) (alias, path string) {
-	alias, path, _ = strings.Cut(strings.TrimPrefix(text, "@"), "/")
-	return alias, path
-}
-
-const globCharacters = "*?[]{"
-
-// literalPrefix returns the folders of a pattern that come before its first wildcard.
-func literalPrefix(pattern string) string {
-	if i := strings.IndexAny(pattern, globCharacters); i >= 0 {
-		pattern, _ = path.Split(pattern[:i])
-	}
-	return path.Clean(pattern)
-}
-
-// tree is an artifact in the making: the real file behind each of its paths.
-type tree map[string]files.File
-
-func (t tree) artifact() *artifact { return &artifact{Inputs: files.NewView(t)} }
-
-// copy follows cp: "dir" arrives as a folder of that name, "dir/**" as its contents, and any other glob with its whole path.
-func (t tree) copy(from *artifact, pattern string, op copyOperation) error {
-	to, ok := strings.CutPrefix(op.To, "@artifact/")
+func (b *builder) explainArtifact(revision string, err error) error {
+	source := b.spec.SourceRef.id(b.declared.ID.Namespace)
+	err = fmt.Errorf("the artifact of the %s at %s: %w", source, revision, err)
+	reason := reasonUnavailable
 	switch {
-	case !ok:
-		return errors.New("the destination must start with @artifact/")
-	case op.Strategy == "Extract":
-		return build.Uncoveredf("its ArtifactGenerator extracts an archive")
+	case errors.Is(err, storage.ErrPending):
+		return build.ErrPending
+	case errors.Is(err, storage.ErrGone):
+		return &build.Uncovered{Reason: err.Error()}
+	case errors.Is(err, storage.ErrNoService):
+		return &build.Uncovered{Reason: err.Error(), Flag: "--flux-storage"}
+	case errors.Is(err, storage.ErrInvalid):
+		reason = reasonRefused
+	case apierrors.IsForbidden(err):
+		reason = informer.ReasonForbidden
 	}
-	for _, exclude := range op.Exclude {
-		if err := globlimit.Check(exclude); err != nil {
-			return err
-		}
-	}
-	base := literalPrefix(pattern)
-	if _, err := from.Stat(base); err != nil {
-		return err
-	}
-	if !strings.ContainsAny(pattern, globCharacters) {
-		if strings.HasSuffix(op.To, "/") || !build.IsFile(from.Inputs, base) || t.hasDir(to) {
-			to = path.Join(to, path.Base(base))
-		}
-		return t.copyPath(from, base, to, base, op)
-	}
-	matches, err := fs.Glob(build.FS{Inputs: from.Inputs}, pattern)
-	if err == nil && len(matches) == 0 {
-		err = errors.New("no file matches")
-	}
-	for _, match := range matches {
-		name := match
-		if dir, contents := strings.CutSuffix(pattern, "/**"); contents {
-			name = strings.TrimPrefix(match, dir+"/")
-		}
-		if err == nil && path.Base(match) != ".git" {
-			err = t.copyPath(from, match, path.Join(to, name), base, op)
-		}
-	}
-	return err
-}
-
-func (t tree) hasDir(dir string) bool {
-	for file := range t {
-		if strings.HasPrefix(file, path.Clean(dir)+"/") {
-			return true
-		}
-	}
-	return false
-}
-
-// copyPath copies a file or a folder. The patterns of op.Exclude may be relative to base.
-func (t tree) copyPath(from *artifact, file, to, base string, op copyOperation) error {
-	excluded := func(file string) bool {
-		return slices.ContainsFunc(op.Exclude, func(pattern string) bool {
-			return slices.ContainsFunc([]string{file, strings.TrimPrefix(file, base+"/"), path.Base(file)}, func(name string) bool {
-				matches, _ := doublestar.Match(pattern, name)
-				return matches
-			})
-		})
-	}
-	if excluded(file) {
-		return nil
-	}
-	if !build.IsFile(from.Inputs, file) {
-		return t.copyDir(from, file, to, excluded)
-	}
-	omitted, err := from.omits(file)
-	if omitted || err != nil {
-		return err
-	}
-	next := files.File{In: from.Inputs, Path: file}
-	if old, exists := t[path.Clean(to)]; exists && op.Strategy == "Merge" {
-		next.Data, err = mergeValues(old, next)
-	}
-	t[path.Clean(to)] = next
-	return err
-}
-
-func (t tree) copyDir(from *artifact, dir, to string, excluded func(string) bool) error {
-	return build.Walk(from.Inputs, dir, func(file string, entry fs.DirEntry) error {
-		if excluded != nil && excluded(file) {
-			return fs.SkipDir
-		}
-		if entry.IsDir() {
-			return nil
-		}
-		has, err := from.has(file, entry)
-		if has {
-			t[path.Join(to, strings.TrimPrefix(file, dir+"/"))] = files.File{In: from.Inputs, Path: file}
-		}
-		return err
-	})
-}
-
-// mergeValues merges YAML files as Helm merges values files.
-func mergeValues(inputs ...files.File) ([]byte, error) {
-	merged := map[string]any{}
-	for _, f := range inputs {
-		data, err := f.Data, error(nil)
-		if data == nil {
-			data, err = f.In.ReadFile(f.Path)
-		}
-		if err == nil {
-			err = manifest.CheckLimits(f.Path, data)
-		}
-		if err != nil {
-			return nil, err
-		}
-		var values map[string]any
-		if yaml.Unmarshal(data, &values) != nil {
-			return nil, fmt.Errorf("%s cannot be merged: it is not a YAML map", f.Path)
-		}
-		merged = loader.MergeMaps(merged, values)
-	}
-	return yaml.Marshal(merged)
+	return b.declared.Errorf(reason, []string{"spec", "sourceRef"}, "%w", err)
 }

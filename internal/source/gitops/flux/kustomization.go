@@ -88,6 +88,8 @@ type builder struct {
 	declared *build.Declared
 	spec     spec
 	result   *build.Result
+	// applied is set if it is built from the artifact that Flux applied, and not from a checkout.
+	applied bool
 }
 
 // Build is the build.Builder for a Kustomization.
@@ -105,21 +107,12 @@ func (b *builder) build(ctx context.Context) error {
 	if b.spec = k.Spec; b.spec.KubeConfig != nil {
 		return build.Uncoveredf("another cluster: it has a kubeConfig")
 	}
-	files, err := b.open(ctx, b.spec.SourceRef, b.declared.ID.Namespace, 0)
-	if err != nil {
+	from, dir, openErr := b.openPath(ctx)
+	variables, err := b.variables(ctx) // read in any case, to hide them in Flux's own messages
+	if err := cmp.Or(openErr, err); err != nil {
 		return err
 	}
-	dir, err := build.FindDir(files.Inputs, b.spec.Path)
-	if kind := b.spec.SourceRef.Kind; err != nil && (kind == "OCIRepository" || kind == "Bucket") {
-		return fmt.Errorf("%w (if the %s is made from a subfolder, name that with --repo)", err, kind)
-	} else if err != nil {
-		return err
-	}
-	variables, err := b.variables(ctx)
-	if err != nil {
-		return err
-	}
-	if err := b.kustomize(ctx, files, dir); err != nil {
+	if err := b.kustomize(ctx, from, dir); err != nil {
 		return err
 	}
 	b.postBuild(ctx, variables)
@@ -127,6 +120,23 @@ func (b *builder) build(ctx context.Context) error {
 	b.uncoverHooks()
 	b.ignoreDisabled()
 	return b.addIgnoreRules()
+}
+
+// openPath returns the files of the Kustomization's source, and its folder among them.
+func (b *builder) openPath(ctx context.Context) (from *artifact, dir string, err error) {
+	if b.applied {
+		from, err = b.openApplied(ctx)
+	} else {
+		from, err = b.open(ctx, b.spec.SourceRef, b.declared.ID.Namespace, 0)
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	dir, err = build.FindDir(from.Inputs, b.spec.Path)
+	if kind := b.spec.SourceRef.Kind; err != nil && !b.applied && (kind == "OCIRepository" || kind == "Bucket") {
+		err = fmt.Errorf("%w (if the %s is made from a subfolder, name that with --repo)", err, kind)
+	}
+	return from, dir, err
 }
 
 // inheritedSecrets returns the values from Secrets that another Kustomization

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/driftd/driftd/internal/source/gitops/build"
 	"github.com/driftd/driftd/internal/source/gitops/flux/state"
+	"github.com/driftd/driftd/internal/source/gitops/storage"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -21,7 +23,8 @@ type status struct {
 	LastAttemptedRevision     string `json:"lastAttemptedRevision"`
 	// History has the latest reconciliation first.
 	History []struct {
-		Outcome  string `json:"lastReconciledStatus"`
+		Outcome  string    `json:"lastReconciledStatus"`
+		Time     time.Time `json:"lastReconciled"`
 		Metadata struct {
 			Revision string `json:"revision"`
 		} `json:"metadata"`
@@ -50,7 +53,8 @@ func statusOf(id object.ID, live, source *object.Live) build.Status {
 	_ = build.Decode(live.Status, &own) // a Kustomization that is new has none
 	now := state.Of(live)
 	s := build.Status{
-		Revision: own.applied(now), Inventory: own.inventory(), Elsewhere: k.Spec.KubeConfig != nil,
+		Revision: own.applied(now), Attempted: own.LastAttemptedRevision, Time: own.appliedAt(),
+		Inventory: own.inventory(), Elsewhere: k.Spec.KubeConfig != nil,
 		Unapplied: unapplied(now), ReadOnly: now.Hold(id),
 	}
 	if commit := own.commitOf(s.Revision, k.Spec.SourceRef.Kind); commit != "" {
@@ -58,7 +62,7 @@ func statusOf(id object.ID, live, source *object.Live) build.Status {
 	}
 	newest := cmp.Or(own.LastAttemptedRevision, s.Revision)
 	if source != nil {
-		newest = cmp.Or(artifactOf(source).Revision, newest)
+		newest = cmp.Or(storage.ArtifactOf(source).Revision, newest)
 		s.ReadOnly = cmp.Or(s.ReadOnly, state.Of(source).Stale(k.Spec.SourceRef.id(id.Namespace)))
 	}
 	s.Deploying = now.Working() && (newest != s.Revision || s.Unapplied)
@@ -68,6 +72,8 @@ func statusOf(id object.ID, live, source *object.Live) build.Status {
 	}
 	return s
 }
+
+const succeeded = "ReconciliationSucceeded"
 
 // wasApplied reports whether Flux had applied every object by the time that a reconciliation failed for this reason.
 func wasApplied(reason string) bool {
@@ -91,11 +97,21 @@ func (s *status) applied(now state.State) string {
 		if wasApplied(past.Outcome) {
 			return past.Metadata.Revision
 		}
-		if past.Outcome == "ReconciliationSucceeded" {
+		if past.Outcome == succeeded {
 			break
 		}
 	}
 	return s.LastAppliedRevision
+}
+
+// appliedAt returns when Flux last applied every object, or the zero time if it keeps no history.
+func (s *status) appliedAt() time.Time {
+	for _, past := range s.History {
+		if past.Outcome == succeeded || wasApplied(past.Outcome) {
+			return past.Time
+		}
+	}
+	return time.Time{}
 }
 
 // unapplied reports whether the spec has changed since Flux last applied it.
@@ -161,17 +177,4 @@ func (s *status) inventory() sets.Set[object.ID] {
 		}
 	}
 	return ids
-}
-
-// storedArtifact is a source's status.artifact.
-type storedArtifact struct {
-	Revision string `json:"revision"`
-}
-
-func artifactOf(source *object.Live) storedArtifact {
-	var status struct {
-		Artifact storedArtifact `json:"artifact"`
-	}
-	_ = build.Decode(source.Status, &status) // a source that is new has none
-	return status.Artifact
 }

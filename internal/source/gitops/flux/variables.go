@@ -60,6 +60,9 @@ func (b *builder) variables(ctx context.Context) (*variables, error) {
 		if err != nil {
 			return nil, d.Errorf(informer.Reason(err), steps, "%s: read the variables in %s: %w", d.ID, id, err)
 		}
+		if changed := b.ChangedAt(ctx, id); changed.After(b.result.VariablesChanged) {
+			b.result.VariablesChanged = changed
+		}
 		declared := b.Declared(ctx, id)
 		if !b.HasCluster() {
 			if data = declaredData(declared); data == nil {
@@ -88,7 +91,7 @@ func (b *builder) variables(ctx context.Context) (*variables, error) {
 	if len(v.values) == 0 && p.Strategy != "Always" && len(v.unknown) == 0 {
 		return nil, nil
 	}
-	v.strict = b.strictSubstitution(ctx)
+	v.strict = !b.applied && b.strictSubstitution(ctx) // Flux has let pass whatever it applied
 	return v, nil
 }
 

@@ -65,6 +65,14 @@ func ParseLive(live *object.Live) (source.HelmRelease, error) {
 	return release, err
 }
 
+// HasInstalled reports whether Flux has made a release for a live HelmRelease, which may be nil.
+func HasInstalled(live *object.Live) bool {
+	var status struct {
+		History []struct{} `json:"history"`
+	}
+	return live != nil && json.Unmarshal(live.Status, &status) == nil && len(status.History) > 0
+}
+
 // behind says why the release does not have the HelmRelease's latest chart and values, or returns "".
 func behind(now state.State) string {
 	switch released := now.Condition("Released"); {

@@ -1,0 +1,69 @@
+package gitops
+
+import (
+	"fmt"
+
+	"github.com/driftd/driftd/internal/source/gitops/build"
+)
+
+// standing is how an application's objects stand to what was deployed.
+type standing struct {
+	// revision is what the objects were built from.
+	revision string
+	// deployed is set if they are known to be what was deployed. Difference says why they are known not to be.
+	deployed   bool
+	difference string
+	// excused is set if the latest build was of something else than was deployed, so that its faults are no errors.
+	excused bool
+}
+
+func (u *updater) standingOf(n *node, env *build.Environment) standing {
+	a := u.applications[n.ID]
+	status := a.observed.status
+	revision, match := a.builtFrom(env)
+	s := standing{revision: revision, excused: true}
+	switch {
+	case match == build.MatchOther:
+		s.difference = fmt.Sprintf("the checkout is at %.7s, but %.7s was deployed", revision, status.Commits[0])
+	case status.Unapplied:
+		s.difference = "its latest settings have not been deployed"
+	case !status.Time.IsZero() && a.result.VariablesChanged.After(status.Time):
+		s.difference = "its variables have changed since it was deployed"
+	case a.observed.live == nil && n.parent != nil && u.standingOf(n.parent, env).excused:
+		s.difference = "it is not in the revision that was deployed"
+	default:
+		s.excused = false
+	}
+
+	if !a.pending && len(a.result.Manifests.Errors) == 0 {
+		s.deployed = match == build.MatchSame && !s.excused
+	} else if a.published.Application != nil { // the objects in force are those of the last good build
+		s.revision = a.published.from.revision
+		if s.difference == "" && match == build.MatchSame && s.revision != revision {
+			s.difference = fmt.Sprintf("%s was deployed, and has not been built", revision)
+		}
+	}
+	return s
+}
+
+// builtFrom returns the revision that the latest build read, and whether that is the one that was deployed.
+func (a *application) builtFrom(env *build.Environment) (string, build.Match) {
+	status := a.observed.status
+	if env.Artifacts != nil {
+		switch {
+		case len(a.result.Uncovered) > 0 && len(a.objects) == 0:
+			return "", build.MatchUnknown
+		case len(status.Commits) > 0:
+			return status.Commits[0], build.MatchSame
+		}
+		return status.Revision, build.MatchSame
+	}
+	var commits []string
+	for _, folder := range a.folders() {
+		commits = append(commits, env.Repositories.Commit(folder.Dir))
+	}
+	if len(commits) == 0 {
+		return "", build.MatchUnknown
+	}
+	return commits[0], status.Match(commits)
+}

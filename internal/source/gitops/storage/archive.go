@@ -1,0 +1,109 @@
+package storage
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+)
+
+const (
+	tempPrefix = "driftd-artifact-"
+	// linger is how long a folder outlasts its last build. After a commit, a source's Kustomizations are applied one by one.
+	linger = 30 * time.Second
+	// abandonedAfter is how long a folder goes unused before it is taken for that of a process that was killed.
+	abandonedAfter = 10 * time.Minute
+)
+
+// Archive is an artifact whose digest has been checked. It is safe for concurrent use.
+type Archive struct {
+	packed *os.File
+	size   int64
+	// idle is called once the folder has not been asked for in a while.
+	idle func()
+
+	mu     sync.Mutex
+	dir    string
+	usedAt time.Time
+	timer  *time.Timer
+	// invalid is why it can never be unpacked.
+	invalid error
+}
+
+// newArchive returns an empty one. Its file has no name, so nobody else can open it, and it goes with the process.
+func newArchive() (*Archive, error) {
+	packed, err := os.CreateTemp("", tempPrefix)
+	if err != nil {
+		return nil, err
+	}
+	_ = os.Remove(packed.Name()) // Windows refuses while it is open, and close tries again
+	return &Archive{packed: packed}, nil
+}
+
+// Unpack returns a folder with the artifact's files, which lasts at least until the Store's next Sweep.
+func (a *Archive) Unpack() (string, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.dir == "" {
+		if err := a.unpack(); err != nil {
+			return "", err
+		}
+		a.timer = time.AfterFunc(linger, a.idle)
+	}
+	a.usedAt = time.Now()
+	a.timer.Reset(linger)
+	return a.dir, os.Chtimes(a.dir, a.usedAt, a.usedAt)
+}
+
+func (a *Archive) unpack() error {
+	if a.invalid != nil {
+		return a.invalid
+	}
+	dir, err := os.MkdirTemp("", tempPrefix)
+	if err != nil {
+		return err
+	}
+	if err := untar(io.NewSectionReader(a.packed, 0, a.size), dir, defaultLimits); err != nil {
+		_ = os.RemoveAll(dir) // what stays is abandoned
+		a.invalid = err
+		return err
+	}
+	a.dir = dir
+	return nil
+}
+
+// removeIdleFolder and close do nothing for a nil Archive.
+func (a *Archive) removeIdleFolder() {
+	if a != nil && time.Since(a.usedAt) >= linger {
+		a.removeFolder()
+	}
+}
+
+func (a *Archive) close() {
+	if a != nil {
+		a.removeFolder()
+		_ = a.packed.Close()
+		_ = os.Remove(a.packed.Name())
+	}
+}
+
+func (a *Archive) removeFolder() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.dir != "" {
+		a.timer.Stop()
+		_ = os.RemoveAll(a.dir) // what stays is abandoned
+		a.dir = ""
+	}
+}
+
+// removeAbandoned deletes the folders that killed processes left. Those of other users are refused.
+func removeAbandoned() {
+	dirs, _ := filepath.Glob(filepath.Join(os.TempDir(), tempPrefix+"*"))
+	for _, dir := range dirs {
+		if info, err := os.Lstat(dir); err == nil && time.Since(info.ModTime()) > abandonedAfter {
+			_ = os.RemoveAll(dir)
+		}
+	}
+}

@@ -1,0 +1,74 @@
+package source
+
+import (
+	"slices"
+	"time"
+
+	"github.com/driftd/driftd/pkg/object"
+)
+
+// Flux labels each object that it applies with its Kustomization.
+const (
+	fluxManager        = "kustomize-controller"
+	fluxNameLabel      = "kustomize.toolkit.fluxcd.io/name"
+	fluxNamespaceLabel = "kustomize.toolkit.fluxcd.io/namespace"
+)
+
+// Mark is a deployer's sign, on a live object, of the application that it deployed the object for.
+type Mark struct {
+	// Application is empty if the object bears no mark.
+	Application string
+	// Applied is when the deployer last changed the object.
+	Applied time.Time
+}
+
+// MarkOf needs only an object's metadata. A label alone is no mark, since controllers copy labels to what they make.
+func MarkOf(live *object.Live) Mark {
+	i := slices.IndexFunc(live.Managers, func(m object.Manager) bool { return m.Name == fluxManager && m.Operation == "Apply" })
+	if i < 0 {
+		return Mark{}
+	}
+	labels := live.Metadata().Labels
+	if labels[fluxNameLabel] == "" {
+		return Mark{}
+	}
+	return Mark{Application: "flux:" + labels[fluxNamespaceLabel] + "/" + labels[fluxNameLabel], Applied: live.Managers[i].Time()}
+}
+
+// Owners tells which application an object belongs to, though no manifest declares it.
+type Owners struct {
+	applications map[string]*Application
+	listed       map[object.ID]string
+}
+
+// NewOwners indexes the inventories of a snapshot.
+func NewOwners(s *Snapshot) *Owners {
+	o := &Owners{applications: map[string]*Application{}, listed: map[object.ID]string{}}
+	for _, a := range s.Applications {
+		o.applications[a.Name] = a
+		for id := range a.Policy.Inventory {
+			o.listed[id] = a.Name
+		}
+	}
+	return o
+}
+
+// Of returns the application of an undeclared object, or "". The object is
+// orphaned if it bears that application's mark, and the application no longer has it.
+func (o *Owners) Of(id object.ID, mark Mark) (application string, orphaned bool) {
+	if name, listed := o.listed[id]; listed {
+		return name, false
+	}
+	a := o.applications[mark.Application]
+	switch {
+	case a == nil || mark.Application == "":
+		return "", false
+	case a.Policy.Inventory == nil:
+		return a.Name, a.Uncovered == "" && len(a.Manifests.Errors) == 0 && a.Behind == "" && !a.Policy.OtherRevision
+	case a.Policy.InventoryTime.IsZero():
+		return a.Name, a.Behind == ""
+	}
+	// A release creates its objects before it lists them. Times are in whole seconds, so a tie needs a deployer at rest.
+	tie := mark.Applied.Equal(a.Policy.InventoryTime) && a.Policy.ReadOnly == ""
+	return a.Name, mark.Applied.Before(a.Policy.InventoryTime) || tie
+}
