@@ -15,9 +15,12 @@ type cluster = kubeconfig.Cluster
 
 // clusterFlags say which cluster to ask, and as whom.
 type clusterFlags struct {
-	kubeconfig kubeconfig.Options
-	contexts   []string
-	name       string
+	kubeconfig  kubeconfig.Options
+	contexts    []string
+	name        string
+	allContexts bool
+	// oneOfSeveral is set in the options for one cluster of several.
+	oneOfSeveral bool
 }
 
 func (f *clusterFlags) register(flags *pflag.FlagSet) {

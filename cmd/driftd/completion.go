@@ -12,7 +12,7 @@ func completeFlags(root *cobra.Command, g *options) {
 		return cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)
 	}
 	completions := map[string]cobra.CompletionFunc{
-		"output":     oneOf(outputs()...),
+		"output":     oneOf(format.Names()...),
 		"fail-on":    oneOf(format.FailOnWords()...),
 		"only":       cobra.NoFileCompletions,
 		"selector":   cobra.NoFileCompletions,

@@ -11,14 +11,11 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/driftd/driftd/internal/output/format"
 	"github.com/driftd/driftd/internal/output/text"
 )
 
-const (
-	exitDrift = 1
-	// exitTrouble is for anything unknown, and for any error.
-	exitTrouble = 2
-)
+const exitTrouble = int(format.Trouble)
 
 // exitError ends the program with a status, after a command has said all there is to say.
 type exitError struct{ code int }

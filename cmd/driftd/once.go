@@ -1,17 +1,16 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"io"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"golang.org/x/term"
 
+	"github.com/driftd/driftd/internal/command/check"
 	"github.com/driftd/driftd/internal/detect/engine"
+	"github.com/driftd/driftd/internal/output/text"
 	"github.com/driftd/driftd/internal/report"
 )
 
@@ -46,59 +45,29 @@ func (f *onceFlags) compare(cmd *cobra.Command, g *options, paths []string, use 
 	if err != nil {
 		return err
 	}
-	scanning, err := g.scanOptions(paths)
+	scanning, err := g.scanOptions(c, paths)
 	if err != nil {
 		return err
 	}
-	e := engine.New(judging)
-	ctx, cancel := context.WithCancel(cmd.Context())
-	defer cancel()
-	// The report is taken before the engine stops, as stopping makes errors of its own.
-	partial := make(chan *report.Report, 1)
-	stopTimer := func() bool { return true }
-	if f.timeout > 0 {
-		stopTimer = time.AfterFunc(f.timeout, func() { partial <- e.Report(); cancel() }).Stop
+	running := check.New(check.Options{
+		Source: desired, Engine: judging, Scan: scanning, Timeout: f.timeout,
+		Probe: len(g.paths(paths)) == 0 || g.cluster.oneOfSeveral,
+	})
+	progress := cmd.ErrOrStderr()
+	if g.cluster.oneOfSeveral {
+		progress = io.Discard
 	}
-	endProgress := showProgress(cmd.ErrOrStderr(), func() int { return len(e.Report().Objects) })
-	stop, err := judgeOnce(ctx, e, desired)
-	defer stop()
-	var r *report.Report
-	if err == nil {
-		r, err = scanOnce(ctx, e, judging, scanning)
-	}
+	endProgress := text.Progress(progress, func() int { return len(running.Engine.Report().Objects) })
+	r, complete, err := running.Run(cmd.Context())
+	defer running.Stop()
 	endProgress()
-
-	if !stopTimer() {
-		r := <-partial
-		r.Errors = append(r.Errors, report.Error{Reason: "Timeout",
-			Message: fmt.Sprintf("--timeout %s passed before every object was judged; those without a verdict are left out", f.timeout)})
-		return use(comparison{c, e, r})
-	}
 	if err != nil {
 		return err
 	}
-	g.annotate(r, c, f.engine)
-	return use(comparison{c, e, r})
-}
-
-// showProgress keeps one line on a terminal up to date, from the first second on. Calling end erases it.
-func showProgress(w io.Writer, judged func() int) (end func()) {
-	if file, ok := w.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) || os.Getenv("TERM") == "dumb" {
-		return func() {}
+	if complete {
+		g.annotate(r, c, f.engine)
+	} else {
+		r.Stamp(c.Name)
 	}
-	const eraseLine = "\r\x1b[K"
-	start, done, ended := time.Now(), make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(ended)
-		for erase := ""; ; erase = eraseLine {
-			select {
-			case <-done:
-				fmt.Fprint(w, erase)
-				return
-			case <-time.After(time.Second):
-				fmt.Fprintf(w, "%scomparing: %d objects judged, %s", erase, judged(), time.Since(start).Round(time.Second))
-			}
-		}
-	}()
-	return func() { close(done); <-ended }
+	return use(comparison{c, running.Engine, r})
 }

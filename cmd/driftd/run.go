@@ -85,14 +85,14 @@ func (f *runFlags) run(cmd *cobra.Command, g *options, paths []string) error {
 		return err
 	}
 	scan := &daemon.Scan{Admission: &f.admission.Admission}
-	if scan.Options, err = g.scanOptions(paths); err != nil {
+	if scan.Options, err = g.scanOptions(c, paths); err != nil {
 		return err
 	}
 	f.admission.Deployers, f.admission.Metrics, f.state.Scan = g.settings.Users.Deployers, f.serve.Metrics, scan
-	f.serve.Commands = answerCommands(cmd, g.paths(paths))
 	options := daemon.Options{
 		Config: c.Config, Client: c.Client, Namespace: c.Namespace, OwnNamespace: f.ownNamespace, Source: desired, Log: g.log,
-		Parts: []daemon.Part{f.repair.Remediation, &f.admission.Admission, scan, &f.state.State, f.serve.Serving, f.leader.LeaderElection},
+		Commands: g.answerCommands(cmd, paths, c),
+		Parts:    []daemon.Part{f.repair.Remediation, &f.admission.Admission, scan, &f.state.State, f.serve.Serving, f.leader.LeaderElection},
 	}
 	if options.Engine, err = g.engineOptions(c, f.engine); err != nil {
 		return err

@@ -1,16 +1,14 @@
 package main
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/detect/scan"
-	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/pkg/informer"
 )
 
 type scanFlags struct {
@@ -26,7 +24,7 @@ func (f *scanFlags) register(flags *pflag.FlagSet) {
 func (f *scanFlags) enabled() bool { return len(f.namespaces) > 0 }
 
 // scanOptions returns what the flags and --config say of the scan, or nil if it is off.
-func (g *options) scanOptions(args []string) (*scan.Options, error) {
+func (g *options) scanOptions(c *cluster, args []string) (*scan.Options, error) {
 	if !g.scan.enabled() {
 		return nil, nil
 	}
@@ -39,7 +37,10 @@ func (g *options) scanOptions(args []string) (*scan.Options, error) {
 		return nil, err
 	}
 	options := &scan.Options{HasSources: g.hasSources(args), Exclude: g.settings.Scan.Exclude}
-	options.Namespaces = g.scannedNamespaces()
+	options.Namespaces, options.Implied, options.Fallback = g.scannedNamespaces(), g.sources.scope.Implied, c.Namespace
+	if chosen := g.scope.selection; chosen != nil {
+		options.Wants = func(served *informer.Discovery, kind schema.GroupKind) bool { return chosen.MayMatch(served, kind) }
+	}
 	return options, nil
 }
 
@@ -55,19 +56,4 @@ func (g *options) scannedNamespaces() []string {
 		return nil
 	}
 	return slices.Compact(slices.Sorted(slices.Values(namespaces)))
-}
-
-// scanOnce returns the report of an engine that is ready, and was made with the judging options. Unless options is nil, the scan is in it.
-func scanOnce(ctx context.Context, e *engine.Engine, judging engine.Options, options *scan.Options) (*report.Report, error) {
-	if options == nil {
-		return e.Report(), nil
-	}
-	options.Engine, options.Judging = e, judging
-	scanner := scan.New(*options)
-	if scanner.Run(ctx); ctx.Err() != nil {
-		return nil, errors.New("interrupted before the scan was complete")
-	}
-	r := e.Report()
-	scanner.Annotate(r)
-	return r, nil
 }

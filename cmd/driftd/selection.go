@@ -2,10 +2,11 @@ package main
 
 import (
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
+	"github.com/driftd/driftd/internal/command/check"
 	"github.com/driftd/driftd/internal/detect/baseline"
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/detect/selection"
@@ -35,17 +36,11 @@ func (g *options) scoped(cmd *cobra.Command) *cobra.Command {
 // The command fails if they match nothing: a typo must not pass for success.
 func (g *options) selective(cmd *cobra.Command) *cobra.Command {
 	f, run := &g.scope, cmd.RunE
-	cmd.Flags().StringArrayVar(&f.only, "only", nil, "only the objects that match this `[namespace/]kind/name`, with globs; may be repeated")
+	f.registerOnly(cmd.Flags())
 	cmd.Flags().StringVarP(&f.selector, "selector", "l", "", "only the objects whose declared `labels` match, as in kubectl")
-	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		paths := withoutObjects(cmd, args)
-		for _, arg := range args {
-			if !slices.Contains(paths, arg) {
-				f.only = append(f.only, arg)
-			}
-		}
-		f.selection, err = selection.Parse(f.only, f.selector)
-		if err != nil {
+		if err := f.parse(args, paths); err != nil {
 			return err
 		}
 		if err := run(cmd, paths); err != nil || f.selection == nil || cmd.Context().Err() != nil {
@@ -54,6 +49,17 @@ func (g *options) selective(cmd *cobra.Command) *cobra.Command {
 		return f.selection.Unmatched()
 	}
 	return cmd
+}
+
+func (f *scopeFlags) registerOnly(flags *pflag.FlagSet) {
+	flags.StringArrayVar(&f.only, "only", nil, "only the objects that match this `[namespace/]kind/name`, with globs; may be repeated")
+}
+
+// parse makes the selection of the flags, and of the arguments that are not among the others.
+func (f *scopeFlags) parse(args, others []string) (err error) {
+	named := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return slices.Contains(others, arg) })
+	f.selection, err = selection.Parse(slices.Concat(f.only, named), f.selector)
+	return err
 }
 
 // selects is engine.Options.Select.
@@ -89,23 +95,17 @@ func (f *scopeFlags) view(options engine.Options) baseline.View {
 
 // annotate completes a report: it names the cluster, and says how the report stands to what was asked for.
 func (g *options) annotate(r *report.Report, c *cluster, options engine.Options) {
-	r.Cluster, r.GeneratedAt = c.Name, time.Now().UTC().Truncate(time.Second)
+	r.Stamp(c.Name)
+	releases, _ := g.sources.helm.patterns() // newSource has returned the error
+	check.Request{
+		Implied: g.sources.scope.Implied, GitOps: g.sources.gitOps.enabled, Releases: releases, Selection: g.scope.selection,
+	}.Annotate(r)
 	g.scope.annotate(r, options)
 }
 
-// annotate adds to a complete report how the baseline stands, and an error if the selection matches nothing.
+// annotate adds to a complete report how the baseline stands.
 func (f *scopeFlags) annotate(r *report.Report, options engine.Options) {
 	if f.baseline != nil {
 		r.Baseline = f.baseline.Load().Summarize(r, f.view(options))
-	}
-	if f.selection == nil {
-		return
-	}
-	if err := f.selection.Unmatched(); err != nil {
-		message := err.Error()
-		if r.Coverage == nil {
-			message += "; --scan finds objects that nothing declares"
-		}
-		r.Errors = append(r.Errors, report.Error{Reason: "NothingSelected", Message: message})
 	}
 }

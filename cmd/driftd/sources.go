@@ -1,17 +1,20 @@
 package main
 
 import (
-	"context"
+	"bytes"
 	"errors"
-	"sync"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/source/files"
 	"github.com/driftd/driftd/pkg/informer"
+	"github.com/driftd/driftd/pkg/manifest"
 )
 
 // sourceFlags say where the desired objects come from, beside the paths.
@@ -20,6 +23,8 @@ type sourceFlags struct {
 	exclude []string
 	gitOps  gitOpsFlags
 	helm    helmFlags
+	// stdin is set by shareInput.
+	stdin []byte
 	// scope is set by chooseSources. It is zero if there is a PATH.
 	scope source.Scope
 }
@@ -59,7 +64,11 @@ func (g *options) open(cmd *cobra.Command, args []string, how reading) (source.S
 }
 
 func (g *options) manifestOptions(cmd *cobra.Command, args []string) files.Options {
-	return files.Options{Paths: g.paths(args), Exclude: g.sources.exclude, Stdin: cmd.InOrStdin()}
+	stdin := cmd.InOrStdin()
+	if g.sources.stdin != nil {
+		stdin = bytes.NewReader(g.sources.stdin)
+	}
+	return files.Options{Paths: g.paths(args), Exclude: g.sources.exclude, Stdin: stdin}
 }
 
 // newSource joins all the sources that the flags name. Each follows those before it.
@@ -102,19 +111,18 @@ func (g *options) newSource(manifests files.Options, c *cluster, how reading) (s
 	return all, nil
 }
 
-// judgeOnce runs the engine until every object has a verdict. Whatever the error, call stop when done with the engine.
-func judgeOnce(ctx context.Context, e *engine.Engine, desired source.Source) (stop func(), err error) {
-	ctx, cancel := context.WithCancel(ctx)
-	var running sync.WaitGroup
-	running.Go(func() { e.Run(ctx) })
-	stop = func() { cancel(); running.Wait() }
-	if snapshot, err := source.Load(ctx, desired); err == nil {
-		e.Declare(snapshot)
+// shareInput lets several clusters be compared with manifests that can be read only once.
+func (g *options) shareInput(cmd *cobra.Command, args []string) (err error) {
+	if !g.cluster.several() {
+		return nil
 	}
-	select {
-	case <-e.Ready():
-		return stop, nil
-	case <-ctx.Done():
-		return stop, errors.New("interrupted before every object was judged")
+	for _, path := range g.paths(args) {
+		if info, err := os.Stat(path); err == nil && info.Mode()&fs.ModeNamedPipe != 0 {
+			return fmt.Errorf("%s can be read only once: for several clusters, pipe the manifests into -", path)
+		}
 	}
+	if slices.Contains(g.paths(args), "-") {
+		g.sources.stdin, err = manifest.ReadAll("stdin", cmd.InOrStdin())
+	}
+	return err
 }

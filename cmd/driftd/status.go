@@ -1,63 +1,112 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/driftd/driftd/internal/command/check"
 	"github.com/driftd/driftd/internal/command/daemonclient"
-	"github.com/driftd/driftd/internal/output/text"
+	"github.com/driftd/driftd/internal/output/format"
 	"github.com/driftd/driftd/internal/report"
 )
 
+type statusFlags struct {
+	output       outputFlags
+	timeout      time.Duration
+	ownNamespace string
+}
+
 func newStatus(g *options) *cobra.Command {
-	var output outputFlags
-	var timeout time.Duration
+	f := &statusFlags{}
 	cmd := &cobra.Command{
-		Use:   "status [URL]",
+		Use:   "status [URL] [KIND/NAME...]",
 		Short: "Print a running daemon's report, as check would",
 		Long: `Print a running daemon's report, as check would, and with check's exit status.
+--namespace and KIND/NAME narrow it.
 
-Without a URL, it finds driftd's pod in the cluster, or in --namespace, and
-forwards the port itself. That needs list on pods, and create on pods/portforward.`,
+Without a URL, it finds driftd's pod in the cluster and forwards the port itself.
+That needs list on pods, and create on pods/portforward. A --namespace that is
+the pod's own only helps to find it.`,
 		Example: `  driftd status
+  driftd status -n shop deploy/web
+  driftd status --all-contexts
   driftd status http://localhost:8081 --output json`,
-		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := output.validate(); err != nil {
-				return err
-			}
-			ctx, cancel := cmd.Context(), func() {}
-			if timeout != 0 {
-				ctx, cancel = context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no report within --timeout %s", timeout))
-			}
-			defer cancel()
-			r, err := g.fetchReport(ctx, cmd, args)
-			if err != nil {
-				return err
-			}
-			// The daemon's paths mean nothing here, so no file is located and no answer is spelled.
-			return output.finish(cmd, r, nil, text.Commands{})
-		},
+		RunE: func(cmd *cobra.Command, args []string) error { return f.status(cmd, g, args) },
 	}
-	output.register(cmd.Flags())
-	cmd.Flags().DurationVar(&timeout, "timeout", time.Minute, "give up after this long; 0 for never")
+	flags := cmd.Flags()
+	f.output.register(flags)
+	g.cluster.registerSeveral(flags)
+	g.scope.registerOnly(flags)
+	flags.DurationVar(&f.timeout, "timeout", time.Minute, "give up after this long; 0 for never")
+	flags.StringVar(&f.ownNamespace, ownNamespaceFlag, "", "`namespace` that driftd runs in (default: found by its pod)")
 	return cmd
 }
 
-func (g *options) fetchReport(ctx context.Context, cmd *cobra.Command, args []string) (*report.Report, error) {
-	if len(args) == 1 {
-		return daemonclient.Fetch(ctx, args[0])
+func (f *statusFlags) status(cmd *cobra.Command, g *options, args []string) error {
+	urls := withoutObjects(cmd, args)
+	switch {
+	case len(urls) > 1:
+		return fmt.Errorf("%s: want one URL, and objects as KIND/NAME", strings.Join(urls, " "))
+	case len(urls) == 1 && g.cluster.several():
+		return errors.New("give a URL or several contexts, not both")
+	}
+	if err := errors.Join(f.output.validate(), validateOwnNamespace(f.ownNamespace), g.scope.parse(args, urls)); err != nil {
+		return err
+	}
+	results, err := g.eachCluster(cmd, func(g *options) (format.Result, error) {
+		r, err := f.fetch(cmd, g, urls)
+		return format.Result{Report: r}, err
+	})
+	if err != nil {
+		return err
+	}
+	// The daemon's paths mean nothing here, so no file is located.
+	return f.output.finish(cmd, results, nil, g.cluster.several())
+}
+
+// fetch returns one daemon's report, narrowed.
+func (f *statusFlags) fetch(cmd *cobra.Command, g *options, urls []string) (*report.Report, error) {
+	ctx, cancel := cmd.Context(), func() {}
+	if f.timeout != 0 {
+		ctx, cancel = context.WithTimeoutCause(ctx, f.timeout, fmt.Errorf("no report within --timeout %s", f.timeout))
+	}
+	defer cancel()
+	narrowing := check.Narrowing{Namespace: g.narrowedTo(), Selection: g.scope.selection}
+	if len(urls) == 1 {
+		r, err := daemonclient.Fetch(ctx, urls[0])
+		if err == nil {
+			narrowing.Apply(r)
+		}
+		return r, err
 	}
 	c, err := g.connect()
 	if err != nil {
 		return nil, err
 	}
-	r, pod, err := daemonclient.FetchFromPod(ctx, c.Config, daemonclient.Search{Namespace: g.namespace, Fallback: c.Namespace})
-	if err == nil {
+	search := daemonclient.Search{Namespace: f.ownNamespace, Preferred: g.namespace, Fallback: c.Namespace}
+	r, pod, err := daemonclient.FetchFromPod(ctx, c.Config, search)
+	if err != nil {
+		return nil, err
+	}
+	if !g.cluster.oneOfSeveral {
 		cmd.PrintErrln("from the pod", pod)
 	}
-	return r, err
+	if f.ownNamespace == "" && strings.HasPrefix(pod, narrowing.Namespace+"/") {
+		narrowing.Namespace = ""
+	}
+	if narrowing.Selection != nil {
+		narrowing.Kinds, err = c.Client.Discover(ctx)
+		if err != nil {
+			return nil, err
+		}
+	}
+	narrowing.Apply(r)
+	r.Cluster = cmp.Or(g.cluster.name, r.Cluster, c.Name)
+	return r, nil
 }

@@ -10,10 +10,13 @@ import (
 
 	"github.com/driftd/driftd/internal/config"
 	"github.com/driftd/driftd/internal/detect/engine"
+	"github.com/driftd/driftd/internal/output/hint"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/write/pause"
+	"github.com/driftd/driftd/internal/write/undo"
 	"github.com/driftd/driftd/pkg/informer"
+	"github.com/driftd/driftd/pkg/object"
 )
 
 // Options says what to run.
@@ -26,6 +29,8 @@ type Options struct {
 	OwnNamespace string
 	Source       source.Source
 	Engine       engine.Options
+	// Commands answer a finding, on the page and in notifications. Run fills in CanUndo.
+	Commands hint.Commands
 	// Parts are wired in order, which is also the order in which they annotate the report.
 	Parts []Part
 	Log   *slog.Logger
@@ -78,6 +83,7 @@ func Run(ctx context.Context, options Options) error {
 		}
 	}
 	d := &daemon{Options: options, engine: engine.New(options.Engine), ready: make(chan struct{})}
+	d.Commands.CanUndo = func(id object.ID) bool { return undo.Possible(d.engine, id) }
 	for _, part := range options.Parts {
 		if err := part.wire(d); err != nil {
 			return err

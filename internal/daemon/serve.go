@@ -8,7 +8,6 @@ import (
 	"github.com/driftd/driftd/internal/output/history"
 	"github.com/driftd/driftd/internal/output/metrics"
 	"github.com/driftd/driftd/internal/output/statuspage"
-	"github.com/driftd/driftd/internal/output/text"
 	"github.com/driftd/driftd/internal/version"
 )
 
@@ -18,8 +17,6 @@ type Serving struct {
 	Listen, StatusListen string
 	Pprof                bool
 	Metrics              *metrics.Metrics
-	// Commands are those that the status page offers for a finding.
-	Commands text.Commands
 }
 
 func (s Serving) wire(d *daemon) error {
@@ -48,7 +45,7 @@ func (s Serving) wire(d *daemon) error {
 			d.Log.Warn("the status page shows field values to anyone who can reach it", "address", listener.Addr().String())
 		}
 		d.serve("the status page", listener, statuspage.Handler(statuspage.Options{
-			Report: d.report, Ready: d.ready, History: past, Answers: s.Commands.Answers, Log: d.Log,
+			Report: d.report, Ready: d.ready, History: past, Answers: d.Commands.For, Log: d.Log,
 			Server: d.Client.Host(), Version: version.Get().Version, Loopback: loopback, Pprof: s.Pprof,
 		}))
 	}

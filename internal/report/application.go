@@ -27,4 +27,6 @@ type Application struct {
 	Reason string `json:"reason,omitempty"`
 	// Flag is the one that would cover an uncovered application, if any would.
 	Flag string `json:"flag,omitempty"`
+	// Optional is set for an uncovered application that no flag asked for. By default it then fails no check.
+	Optional bool `json:"optional,omitempty"`
 }

@@ -10,9 +10,22 @@ import (
 )
 
 // WriteJSON writes the document as encoding/json would, but as a stream: a large one is never in memory whole.
-func (r *Report) WriteJSON(w io.Writer) error {
+func (r *Report) WriteJSON(w io.Writer) error { return writeJSON(w, r) }
+
+// Clusters is the document for several clusters.
+type Clusters struct {
+	Version  int       `json:"version"`
+	Clusters []*Report `json:"clusters"`
+}
+
+// WriteClusters writes reports as one Clusters document.
+func WriteClusters(w io.Writer, reports []*Report) error {
+	return writeJSON(w, &Clusters{Version, reports})
+}
+
+func writeJSON[Document Report | Clusters](w io.Writer, document *Document) error {
 	raw := jsonv2.MarshalToFunc(func(e *jsontext.Encoder, value json.RawMessage) error { return e.WriteValue(jsontext.Value(value)) })
-	if err := jsonv2.MarshalWrite(EscapeJSON(w), r, jsonv1.DefaultOptionsV1(), jsonv2.WithMarshalers(raw),
+	if err := jsonv2.MarshalWrite(EscapeJSON(w), document, jsonv1.DefaultOptionsV1(), jsonv2.WithMarshalers(raw),
 		jsontext.EscapeForHTML(false), jsontext.WithIndent("  ")); err != nil {
 		return err
 	}

@@ -44,6 +44,11 @@ type Report struct {
 	Baseline *Baseline `json:"baseline,omitempty"`
 }
 
+// Stamp names the report's cluster, and dates it.
+func (r *Report) Stamp(cluster string) {
+	r.Cluster, r.GeneratedAt = cluster, time.Now().UTC().Truncate(time.Second)
+}
+
 // State is the verdict on an object.
 type State string
 
@@ -178,6 +183,9 @@ type Left struct {
 	Path   string `json:"path,omitempty"`
 	Reason string `json:"reason"`
 }
+
+// ReasonNothingSelected is the reason of the error for a pattern, a namespace or a selection that matches nothing.
+const ReasonNothingSelected = "NothingSelected"
 
 // Error is a problem that is open now.
 type Error struct {

@@ -40,6 +40,9 @@ func (p *Parser) object(c cursor, list *Object) {
 	}
 	p.checkSecretIdentity(o, top, c.Line)
 	reason := p.skipReason(o, top)
+	if p.Sent && o.Name != "" {
+		reason = ""
+	}
 	encrypted := p.fields(p.field(top, "sops")).has("mac")
 	switch {
 	case p.err != nil:

@@ -28,6 +28,8 @@ func empty(name, reason string) content {
 type Parser struct {
 	// Tools says which objects are hooks, and which documents never reach a cluster. Nil is the built-in table.
 	Tools *knowntools.Table
+	// Sent is set for text that a deployer sent to a cluster as it is. No mark then leaves an object out.
+	Sent bool
 
 	encoder
 	json  jsonReader

@@ -12,10 +12,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/driftd/driftd/internal/output/hint"
 	"github.com/driftd/driftd/internal/output/history"
 	statuspage "github.com/driftd/driftd/internal/output/statuspage"
-	"github.com/driftd/driftd/internal/output/text"
 	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/pkg/object"
 	"github.com/driftd/driftd/test/harness"
 )
 
@@ -31,11 +32,12 @@ func startSite(t *testing.T, delay time.Duration, r *report.Report) *site {
 	close(ready)
 	s := &site{history: history.New(log)}
 	s.report.Store(r)
-	commands := text.Commands{
-		Apply: []string{"driftd", "apply", "manifests"}, Adopt: []string{"driftd", "adopt", "manifests"}, Accept: []string{"driftd", "accept", "manifests"},
+	commands := hint.Commands{
+		UndoLine: []string{"driftd", "undo", "manifests"}, AdoptLine: []string{"driftd", "adopt", "manifests"},
+		AcceptLine: []string{"driftd", "accept", "manifests"}, CanUndo: func(object.ID) bool { return true },
 	}
 	origin := httptest.NewServer(statuspage.Handler(statuspage.Options{
-		Report: s.report.Load, Ready: ready, History: s.history, Answers: commands.Answers, Log: log,
+		Report: s.report.Load, Ready: ready, History: s.history, Answers: commands.For, Log: log,
 	}))
 	t.Cleanup(origin.Close)
 	target, err := url.Parse(origin.URL)

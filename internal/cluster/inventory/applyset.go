@@ -19,6 +19,9 @@ import (
 
 var configMaps = informer.Resource{GroupVersionResource: corev1.SchemeGroupVersion.WithResource("configmaps"), Kind: "ConfigMap", Namespaced: true}
 
+// ErrNoSet is the error of a single look at a set that was never applied.
+var ErrNoSet = errors.New("there is no such set")
+
 // Discovery is what an ApplySet needs to know of the server's kinds.
 type Discovery interface {
 	Served() (*informer.Discovery, error)
@@ -132,6 +135,8 @@ func (a *ApplySet) readParent(ctx context.Context) error {
 	var record membership.Record
 	if parent, err := listers.ConfigMaps().ConfigMaps(set.Namespace).Get(set.ParentName()); err == nil {
 		record = membership.Parse(parent.Annotations)
+	} else if a.options.Client.Timing().Once { // whoever watches may be about to see the first apply
+		return fmt.Errorf("%w in the namespace %s: driftd apply --set makes it", ErrNoSet, set.Namespace)
 	}
 	if !slices.Equal(record.Kinds, a.record.Kinds) && !a.options.Client.Timing().Once {
 		a.options.Discovery.RefreshSoon()

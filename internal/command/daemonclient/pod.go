@@ -24,6 +24,8 @@ const defaultStatusListen = "127.0.0.1:8081"
 type Search struct {
 	// Namespace is the only one searched. If it is empty all are, or Fallback for a user who may not.
 	Namespace, Fallback string
+	// Preferred decides between several installs.
+	Preferred string
 }
 
 // FetchFromPod finds a running daemon, and reads its report through a port forward. It also returns the pod's NAMESPACE/NAME.
@@ -41,7 +43,7 @@ func FetchFromPod(ctx context.Context, config *rest.Config, search Search) (*rep
 	if err != nil {
 		return nil, "", fmt.Errorf("look for driftd's pod: %w", err)
 	}
-	pod, err := choose(pods.Items, search.Namespace)
+	pod, err := choose(pods.Items, search)
 	if err != nil {
 		return nil, "", err
 	}
@@ -54,20 +56,26 @@ func FetchFromPod(ctx context.Context, config *rest.Config, search Search) (*rep
 }
 
 // choose prefers a pod that is ready. Every replica has the whole report.
-func choose(pods []corev1.Pod, namespace string) (*corev1.Pod, error) {
+func choose(pods []corev1.Pod, search Search) (*corev1.Pod, error) {
 	pods = slices.DeleteFunc(pods, func(pod corev1.Pod) bool {
 		return pod.Status.Phase != corev1.PodRunning || pod.DeletionTimestamp != nil
 	})
+	isElsewhere := func(pod corev1.Pod) bool { return pod.Namespace != search.Preferred }
+	if preferred := slices.DeleteFunc(slices.Clone(pods), isElsewhere); len(preferred) > 0 {
+		pods = preferred
+	}
 	var namespaces []string
 	for _, pod := range pods {
 		namespaces = append(namespaces, pod.Namespace)
 	}
 	slices.Sort(namespaces)
-	switch namespaces = slices.Compact(namespaces); {
+	namespaces = slices.Compact(namespaces)
+	switch {
 	case len(namespaces) > 1:
-		return nil, fmt.Errorf("driftd runs in the namespaces %s: choose one with --namespace", strings.Join(namespaces, ", "))
-	case len(pods) == 0 && namespace != "":
-		return nil, fmt.Errorf("no running pod in the namespace %s is labelled %s: give --namespace, or the status page's URL", namespace, pause.Label)
+		return nil, fmt.Errorf("driftd runs in the namespaces %s: choose one with --driftd-namespace", strings.Join(namespaces, ", "))
+	case len(pods) == 0 && search.Namespace != "":
+		return nil, fmt.Errorf("no running pod in the namespace %s is labelled %s: give --driftd-namespace, or the status page's URL",
+			search.Namespace, pause.Label)
 	case len(pods) == 0:
 		return nil, fmt.Errorf("no running pod is labelled %s: give the status page's URL", pause.Label)
 	}

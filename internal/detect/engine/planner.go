@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"sync/atomic"
@@ -250,7 +251,11 @@ func (p *planner) updateOrphans(ctx context.Context, meta *reportMeta) {
 
 	meta.complete = meta.complete && !found.Pending
 	for _, err := range found.Errors {
-		if e := (report.Error{Reason: informer.Reason(err), Message: err.Error()}); !slices.Contains(meta.errors, e) {
+		e := report.Error{Reason: informer.Reason(err), Message: err.Error()}
+		if errors.Is(err, inventory.ErrNoSet) {
+			e.Reason = report.ReasonNothingSelected
+		}
+		if !slices.Contains(meta.errors, e) {
 			meta.errors = append(meta.errors, e)
 		}
 	}

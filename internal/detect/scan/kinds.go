@@ -39,10 +39,15 @@ func isExcluded(kind, group string, patterns []string) bool {
 
 // covers reports whether a namespace is scanned. The empty one holds the cluster-scoped objects.
 func (s *Scanner) covers(namespace string) bool {
-	return len(s.options.Namespaces) == 0 || slices.ContainsFunc(s.options.Namespaces, func(pattern string) bool {
+	return len(s.options.Namespaces) == 0 || slices.ContainsFunc(s.options.Namespaces, selecting(namespace))
+}
+
+// selecting returns a test of whether a name or a glob selects the namespace.
+func selecting(namespace string) func(pattern string) bool {
+	return func(pattern string) bool {
 		matches, _ := path.Match(pattern, namespace) // CheckNamespace has passed it
 		return matches
-	})
+	}
 }
 
 func isGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?[") }
@@ -71,9 +76,13 @@ func (s *Scanner) targets(served *informer.Discovery) map[target]bool {
 	for _, r := range served.Watchable() {
 		switch {
 		case isExcluded(r.Kind, r.Group, exclude):
+		case s.options.Wants != nil && !s.options.Wants(served, schema.GroupKind{Group: r.Group, Kind: r.Kind}):
 		case r.Namespaced:
 			for _, namespace := range namespaces {
 				targets[target{r, namespace}] = true
+			}
+			if s.needsFallback(r) {
+				targets[target{r, s.options.Fallback}] = true
 			}
 		case wholeCluster:
 			targets[target{r, ""}] = true
@@ -127,7 +136,7 @@ func (s *Scanner) arrange(ctx context.Context, served *informer.Discovery) (answ
 func (s *Scanner) start(ctx context.Context, t target) {
 	w := newWatch(s, t)
 	w.informer = s.options.Judging.Client.Start(ctx, t.resource, informer.Options{
-		MetadataOnly: true, Filter: w, Handler: w.observeHealth, OnKindChange: s.discovery.RefreshSoon,
+		MetadataOnly: true, Optional: s.options.Implied, Filter: w, Handler: w.observeHealth, OnKindChange: s.discovery.RefreshSoon,
 	})
 	s.mu.Lock()
 	s.watches[t] = w

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/object"
@@ -49,7 +51,7 @@ func (w *watch) withdraw(id object.ID) {
 func (s *Scanner) Annotate(r *report.Report) {
 	s.noteSources(r)
 	s.mu.Lock()
-	coverage := &report.Coverage{}
+	coverage := &report.Coverage{Namespaces: sets.List(s.namespaces)}
 	var found []*report.Object
 	for _, w := range s.watches {
 		coverage.Declared += w.counts[declared]
@@ -62,6 +64,7 @@ func (s *Scanner) Annotate(r *report.Report) {
 	}
 	var problems []report.Error
 	coverage.Unlisted, problems = s.problems()
+	s.annotateGaps(r, len(problems) == 0)
 	s.mu.Unlock()
 
 	r.Coverage, r.Errors, r.Objects = coverage, append(r.Errors, problems...), merge(r.Objects, found)
@@ -69,9 +72,6 @@ func (s *Scanner) Annotate(r *report.Report) {
 		for _, t := range o.Tolerated {
 			r.UnusedRules = slices.DeleteFunc(r.UnusedRules, func(rule string) bool { return rule == t.Rule })
 		}
-	}
-	if seen := coverage.Declared + coverage.Deployed + coverage.ByHand + coverage.Other; seen == 0 && problems == nil && s.options.Namespaces != nil && isClosed(s.ready) {
-		r.Notes = append(r.Notes, "The scan found no object in "+strings.Join(s.options.Namespaces, " or ")+". Is there such a namespace?")
 	}
 	if s.options.HasSources && !s.sourcesLoaded.Load() && isClosed(s.ready) {
 		r.Notes = append(r.Notes, "Until all the manifests have loaded, the scan takes what `kubectl apply` made as deployed.")
@@ -106,6 +106,10 @@ func (s *Scanner) problems() (unlisted []string, problems []report.Error) {
 		for id, err := range w.unreadable {
 			problems = append(problems, report.Error{Reason: reasonUnreadable, Message: err.Error(), Object: id.String()})
 		}
+		if w.isOffLimits() {
+			unlisted = append(unlisted, kindName(w.resource))
+			continue
+		}
 		if w.err == nil || s.unavailable[anyKindOf(w.resource.Group)] {
 			continue
 		}
@@ -133,12 +137,17 @@ func (s *Scanner) problems() (unlisted []string, problems []report.Error) {
 	return slices.Compact(unlisted), problems
 }
 
-func failureMessage(kinds []string, first error) string {
+// abridge names the first few kinds, and counts the others.
+func abridge(kinds []string) string {
 	named := strings.Join(kinds[:min(len(kinds), maxNamed)], ", ")
 	if more := len(kinds) - maxNamed; more > 0 {
 		named += fmt.Sprintf(" and %d more", more)
 	}
-	message := fmt.Sprintf("the scan cannot see %s: %v", named, first)
+	return named
+}
+
+func failureMessage(kinds []string, first error) string {
+	message := fmt.Sprintf("the scan cannot see %s: %v", abridge(kinds), first)
 	if informer.Reason(first) == informer.ReasonForbidden {
 		message += ". Grant list and watch, or leave them out with scan.exclude in --config"
 	}

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/driftd/driftd/internal/cluster/discovery"
 	"github.com/driftd/driftd/internal/detect/engine"
@@ -31,6 +32,12 @@ type Options struct {
 	Namespaces []string
 	// Exclude holds more kinds not to watch: KIND or KIND.GROUP, with * for any text.
 	Exclude []string
+	// Wants, if set, leaves out the kinds of which Judging.Select could choose no object.
+	Wants func(*informer.Discovery, schema.GroupKind) bool
+	// Implied is set if no flag asked for the scan. A kind that the identity may not list
+	// is then a note and no error, and is looked for in the namespace Fallback instead.
+	Implied  bool
+	Fallback string
 	// HasSources is set if anything could declare an object.
 	HasSources bool
 	Writer     WriterFunc
@@ -55,6 +62,8 @@ type Scanner struct {
 	byKind       map[schema.GroupKind][]*watch
 	unavailable  map[string]bool
 	discoveryErr error
+	// namespaces has those in which any object has been seen.
+	namespaces sets.Set[string]
 }
 
 // New returns a Scanner that does nothing until Run.
@@ -66,6 +75,7 @@ func New(options Options) *Scanner {
 	s := &Scanner{
 		options: options, wake: wake.NewSignal(), ready: make(chan struct{}),
 		watches: map[target]*watch{}, byKind: map[schema.GroupKind][]*watch{},
+		namespaces: sets.New[string](),
 	}
 	s.exclude.Store(&options.Exclude)
 	s.discovery = discovery.New(options.Judging.Client, s.wake.Send)

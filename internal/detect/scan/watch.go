@@ -75,6 +75,9 @@ func (w *watch) Keep(live *object.Live, how informer.Arrival) *object.Live {
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if id.Namespace != "" {
+		s.namespaces.Insert(id.Namespace)
+	}
 	key := keyOf(id)
 	before := w.objects[key]
 	w.forget(key)

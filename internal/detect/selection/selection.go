@@ -4,6 +4,7 @@ package selection
 import (
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -11,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -62,6 +64,18 @@ func Parse(only []string, selector string) (*Selection, error) {
 	return s, nil
 }
 
+// Clone returns the same selection as it was parsed, for another cluster. That of nil is nil.
+func (s *Selection) Clone() *Selection {
+	if s == nil {
+		return nil
+	}
+	clone := &Selection{labels: s.labels}
+	for _, p := range s.patterns {
+		clone.patterns = append(clone.patterns, pattern{text: p.text, namespace: p.namespace, kind: p.kind, name: p.name})
+	}
+	return clone
+}
+
 // Kinds knows the server's names for its kinds. *informer.Discovery is one.
 type Kinds interface {
 	Find(name string) (informer.Resource, error)
@@ -76,30 +90,58 @@ func (s *Selection) Matches(kinds Kinds, id object.ID, set map[string]string) bo
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	matched := len(s.patterns) == 0
+	s.resolve(kinds)
 	for i := range s.patterns {
-		p := &s.patterns[i]
-		if kinds != nil && kinds != s.kinds {
-			resource, _ := kinds.Find(p.kind) // a glob, or a kind that is not served, is matched by name
-			p.resolved = schema.GroupKind{Group: resource.Group, Kind: resource.Kind}
-		}
-		if p.matches(id, kinds == nil) {
+		if p := &s.patterns[i]; p.matches(id, kinds == nil) {
 			matched, p.used = true, true
 		}
 	}
-	s.kinds, s.used = kinds, s.used || matched
+	s.used = s.used || matched
 	return matched
 }
 
+// MayMatch reports whether any object of a kind could be selected.
+func (s *Selection) MayMatch(kinds Kinds, kind schema.GroupKind) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.resolve(kinds)
+	return len(s.patterns) == 0 || slices.ContainsFunc(s.patterns, func(p pattern) bool { return p.matchesKind(kind) })
+}
+
+// resolve looks up each pattern's kind. It is called with mu held.
+func (s *Selection) resolve(kinds Kinds) {
+	if kinds == nil || kinds == s.kinds {
+		return
+	}
+	s.kinds = kinds
+	for i := range s.patterns {
+		resource, _ := kinds.Find(s.patterns[i].kind) // a glob, or a kind that is not served, is matched by name
+		s.patterns[i].resolved = schema.GroupKind{Group: resource.Group, Kind: resource.Kind}
+	}
+}
+
 func (p pattern) matches(id object.ID, anyKind bool) bool {
-	glob := func(pattern, text string) bool {
-		matched, _ := path.Match(pattern, text) // Parse has checked the pattern
-		return matched
+	return glob(p.namespace, id.Namespace) && glob(p.name, id.Name) && (anyKind || p.matchesKind(id.GroupKind()))
+}
+
+func (p pattern) matchesKind(kind schema.GroupKind) bool {
+	if p.resolved == kind {
+		return true
 	}
-	kind := strings.ToLower(id.Kind)
+	// As in kubectl, service/web is no Knative Service. Only a built-in group has no dot.
+	if !p.resolved.Empty() && !strings.Contains(p.resolved.Group, ".") && strings.Contains(kind.Group, ".") {
+		return false
+	}
+	name := strings.ToLower(kind.Kind)
 	if strings.Contains(p.kind, ".") {
-		kind += "." + id.Group
+		name += "." + kind.Group
 	}
-	return glob(p.namespace, id.Namespace) && glob(p.name, id.Name) && (anyKind || p.resolved == id.GroupKind() || glob(p.kind, kind))
+	return glob(p.kind, name)
+}
+
+func glob(pattern, text string) bool {
+	matched, _ := path.Match(pattern, text) // Parse has checked the pattern
+	return matched
 }
 
 // Unmatched returns an error that names each part of the selection that has matched no object, such as a misspelled name.
@@ -120,3 +162,32 @@ func (s *Selection) Unmatched() error {
 	}
 	return fmt.Errorf("no object matches %s", strings.Join(unused, " "))
 }
+
+// NamesOnly reports whether the selection is a list of names, with no glob, and each is among these objects.
+func (s *Selection) NamesOnly(objects []*report.Object) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, p := range s.patterns {
+		isNamed := func(o *report.Object) bool { return p.matches(o.ID(), false) }
+		if isGlob(p.text) || !slices.ContainsFunc(objects, isNamed) {
+			return false
+		}
+	}
+	return len(s.patterns) > 0
+}
+
+// UnknownKind returns a pattern that has matched nothing and names no kind that is served, or "".
+func (s *Selection) UnknownKind() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, p := range s.patterns {
+		if s.kinds != nil && !p.used && p.resolved.Empty() && !isGlob(p.kind) {
+			return p.text
+		}
+	}
+	return ""
+}
+
+var escaped = regexp.MustCompile(`\\.`)
+
+func isGlob(text string) bool { return strings.ContainsAny(escaped.ReplaceAllString(text, ""), "*?[") }

@@ -1,4 +1,4 @@
-// Package format writes a report for a pipeline, as Markdown, JUnit or SARIF, and decides which findings fail it.
+// Package format writes the reports of check and status in each --output, and decides their exit status.
 package format
 
 import (
@@ -18,6 +18,10 @@ type Options struct {
 	Locate func(file string) string
 	// Version is driftd's own.
 	Version string
+	// Several is set if a list of clusters was asked for, however short it is.
+	Several bool
+	// Colour and Verbose are for text.
+	Colour, Verbose bool
 }
 
 // place is a line of a file on disk. The zero value is nowhere.

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"encoding/xml"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -40,7 +39,7 @@ func sample() *report.Report {
 	}
 }
 
-func written(t *testing.T, write func(io.Writer, *report.Report, Options) error, r *report.Report) []byte {
+func written(t *testing.T, format string, r *report.Report) []byte {
 	t.Helper()
 	locate := func(file string) string {
 		if strings.HasSuffix(file, ".yaml") {
@@ -49,7 +48,7 @@ func written(t *testing.T, write func(io.Writer, *report.Report, Options) error,
 		return ""
 	}
 	var out bytes.Buffer
-	if err := write(&out, r, Options{FailOn: FailOn{"edit"}, Locate: locate}); err != nil {
+	if err := Write(&out, format, []Result{{Report: r}}, Options{FailOn: FailOn{"edit"}, Locate: locate}); err != nil {
 		t.Fatal(err)
 	}
 	if bytes.ContainsAny(out.Bytes(), "\x1b\x00") {
@@ -60,12 +59,9 @@ func written(t *testing.T, write func(io.Writer, *report.Report, Options) error,
 
 func TestFailOn(t *testing.T) {
 	for words, want := range map[string]bool{"edit": true, "unclear": true, "release": true, "missing": true, "uncovered": true, "orphaned edited undeclared": false} {
-		if got := FailOn(strings.Fields(words)).Report(sample()); got != want {
+		if got := FailOn(strings.Fields(words)).fails(sample()); got != want {
 			t.Errorf("--fail-on %s: got %t", words, got)
 		}
-	}
-	if uncovered := (&report.Report{Applications: sample().Applications}); FailOn(nil).Report(uncovered) || !FailOn(nil).Report(sample()) {
-		t.Error("the default is all but uncovered")
 	}
 	if (FailOn{"drifted"}).Validate() == nil || (FailOn{}).Validate() == nil || FailOn(FailOnWords()).Validate() != nil {
 		t.Error("want only the listed words")
@@ -103,7 +99,7 @@ func outsideCode(markdown string) string {
 }
 
 func TestMarkdownKeepsTextAsText(t *testing.T) {
-	page := string(written(t, Markdown, sample()))
+	page := string(written(t, "markdown", sample()))
 	if markup := outsideCode(page); strings.Contains(markup, "PAYLOAD") || strings.Contains(markup, "@all") || !strings.Contains(markup, "drifted (edit)") {
 		t.Errorf("outside code:\n%s\nin:\n%s", markup, page)
 	}
@@ -120,17 +116,17 @@ func TestMarkdownFitsAComment(t *testing.T) {
 		r.Errors, r.Notes = append(r.Errors, report.Error{Message: long}), append(r.Notes, long)
 	}
 	r.Objects = append(r.Objects, &report.Object{Kind: "K", Name: "tampered", State: report.Missing, Cause: report.Edit})
-	if page := string(written(t, Markdown, r)); len(page) > 65_536 || !strings.Contains(page, "K tampered") || !strings.Contains(page, "more objects do not fit") {
+	if page := string(written(t, "markdown", r)); len(page) > 65_536 || !strings.Contains(page, "K tampered") || !strings.Contains(page, "more objects do not fit") {
 		t.Errorf("%d bytes, ending in %s", len(page), page[len(page)-200:])
 	}
 }
 
 func TestJUnit(t *testing.T) {
 	var suites junitSuites
-	if err := xml.Unmarshal(written(t, JUnit, sample()), &suites); err != nil {
+	if err := xml.Unmarshal(written(t, "junit", sample()), &suites); err != nil {
 		t.Fatal(err)
 	}
-	s := suites.Suite
+	s := suites.Suites[0]
 	if d := cmp.Diff([]int{6, 6, 1, 2, 2}, []int{len(s.Cases), s.Tests, s.Failures, s.Errors, s.Skipped}); d != "" {
 		t.Fatalf("cases, tests, failures, errors and skipped (-want +got):\n%s", d)
 	}
@@ -141,7 +137,7 @@ func TestJUnit(t *testing.T) {
 
 func TestSARIF(t *testing.T) {
 	var log sarifLog
-	if err := json.Unmarshal(written(t, SARIF, sample()), &log); err != nil {
+	if err := json.Unmarshal(written(t, "sarif", sample()), &log); err != nil {
 		t.Fatal(err)
 	}
 	var got []string
@@ -167,7 +163,7 @@ func TestSARIF(t *testing.T) {
 func TestMarkdownTitleAgreesWithTheGate(t *testing.T) {
 	var page strings.Builder
 	r := &report.Report{Applications: sample().Applications}
-	if err := Markdown(&page, r, Options{FailOn: FailOn{"uncovered"}}); err != nil || strings.Contains(page.String(), "no drift") {
+	if err := Write(&page, "markdown", []Result{{Report: r}}, Options{FailOn: FailOn{"uncovered"}}); err != nil || strings.Contains(page.String(), "no drift") {
 		t.Errorf("got %s, %v", &page, err)
 	}
 }
@@ -177,7 +173,7 @@ func TestSARIFFitsAnUpload(t *testing.T) {
 	r.Objects = slices.Repeat([]*report.Object{{Kind: "K", Name: "a", State: report.Missing}}, resultLimit+6)
 	r.Objects = append(r.Objects, &report.Object{Kind: "K", Name: "tampered", State: report.Missing, Cause: report.Edit})
 	var log sarifLog
-	if err := json.Unmarshal(written(t, SARIF, r), &log); err != nil {
+	if err := json.Unmarshal(written(t, "sarif", r), &log); err != nil {
 		t.Fatal(err)
 	}
 	results, notes := log.Runs[0].Results, log.Runs[0].Invocations[0].Notifications

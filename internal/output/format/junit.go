@@ -15,11 +15,11 @@ import (
 const junitLimit = 20_000_000
 
 type junitSuites struct {
-	XMLName  xml.Name   `xml:"testsuites"`
-	Tests    int        `xml:"tests,attr"`
-	Failures int        `xml:"failures,attr"`
-	Errors   int        `xml:"errors,attr"`
-	Suite    junitSuite `xml:"testsuite"`
+	XMLName  xml.Name     `xml:"testsuites"`
+	Tests    int          `xml:"tests,attr"`
+	Failures int          `xml:"failures,attr"`
+	Errors   int          `xml:"errors,attr"`
+	Suites   []junitSuite `xml:"testsuite"`
 }
 
 type junitSuite struct {
@@ -46,11 +46,30 @@ type junitOutcome struct {
 	Detail  string `xml:",chardata"`
 }
 
-// JUnit writes one test case for each object. One with findings is a failure, or is skipped if
+// writeJUnit writes a suite for each cluster.
+func writeJUnit(w io.Writer, reports []*report.Report, options Options) error {
+	var all junitSuites
+	for _, r := range reports {
+		suite := newJUnitSuite(r, options)
+		suite.fit(junitLimit / len(reports))
+		all.Suites = append(all.Suites, suite)
+		all.Tests, all.Failures, all.Errors = all.Tests+suite.Tests, all.Failures+suite.Failures, all.Errors+suite.Errors
+	}
+	document, err := xml.MarshalIndent(all, "", "  ")
+	if err == nil {
+		_, err = io.WriteString(w, xml.Header+string(document)+"\n")
+	}
+	return err
+}
+
+// newJUnitSuite has one test case for each object. One with findings is a failure, or is skipped if
 // FailOn does not list them. An unknown object is an error, and so is each error of the report.
-func JUnit(w io.Writer, r *report.Report, options Options) error {
+func newJUnitSuite(r *report.Report, options Options) junitSuite {
 	r = options.relocated(r)
-	suite := junitSuite{Name: "driftd", Output: strings.TrimSpace(shortened(text.Remarks(r), blockLimit) + "\n" + text.Summary(r))}
+	suite := junitSuite{
+		Name:   text.Safe(options.prefix(r, "/")) + "driftd",
+		Output: strings.TrimSpace(shortened(text.Remarks(r), blockLimit) + "\n" + text.Summary(r)),
+	}
 	explained := map[[2]string]bool{}
 	for _, o := range r.Objects {
 		c := junitCase{Class: text.Safe(o.ID().GroupKind().String()), Name: text.Safe(o.ID().String())}
@@ -65,7 +84,12 @@ func JUnit(w io.Writer, r *report.Report, options Options) error {
 	for _, a := range r.Applications {
 		if a.State == report.Uncovered {
 			c := junitCase{Class: "application", Name: text.Safe(a.Name)}
-			c.judge(options.FailOn.application(a), &junitOutcome{Type: string(a.State), Message: text.Safe(a.Reason)})
+			c.judge(options.FailOn.uncovered(a), &junitOutcome{Type: string(a.State), Message: text.Safe(a.Reason)})
+			suite.add(c)
+		}
+		if a.Behind != "" {
+			c := junitCase{Class: "application", Name: text.Safe(a.Name) + " is up to date"}
+			c.judge(options.FailOn.behind(a), &junitOutcome{Type: behindRule, Message: text.Safe(a.Behind)})
 			suite.add(c)
 		}
 	}
@@ -74,12 +98,11 @@ func JUnit(w io.Writer, r *report.Report, options Options) error {
 			suite.add(junitCase{Class: "error", Name: text.Safe(cmp.Or(e.Source, e.Object, e.Reason)), Error: junitError(e.Reason, e.Message, e.Source)})
 		}
 	}
-	suite.fit(junitLimit)
-	document, err := xml.MarshalIndent(junitSuites{Tests: suite.Tests, Failures: suite.Failures, Errors: suite.Errors, Suite: suite}, "", "  ")
-	if err == nil {
-		_, err = io.WriteString(w, xml.Header+string(document)+"\n")
+	// A test report tells cases apart by class and name alone.
+	for i := range suite.Cases {
+		suite.Cases[i].Class = text.Safe(options.prefix(r, "/")) + suite.Cases[i].Class
 	}
-	return err
+	return suite
 }
 
 func junitError(reason, message, source string) *junitOutcome {

@@ -19,10 +19,50 @@ const (
 	cellLimit     = 300
 )
 
-// Markdown writes a summary, a table of the objects with findings, and their details as far as they fit.
+// writeMarkdown writes a heading, a row for each of several clusters, and the reports as far as they fit.
 // All text from a cluster or a file stands in code spans or code blocks, where it cannot be markup or a mention.
-func Markdown(w io.Writer, r *report.Report, options Options) error {
-	r = options.relocated(r)
+func writeMarkdown(w io.Writer, results []Result, options Options) error {
+	var page strings.Builder
+	fmt.Fprintf(&page, "### driftd: %s\n\n", options.FailOn.heading(Reports(results)...))
+	if options.Several {
+		writeClusters(&page, results, options)
+	} else {
+		writeReport(&page, results[0], options, markdownLimit)
+	}
+	_, err := io.WriteString(w, page.String())
+	return err
+}
+
+// writeClusters puts the worst first, so that they are the last to be left out.
+func writeClusters(page *strings.Builder, results []Result, options Options) {
+	results = slices.SortedStableFunc(slices.Values(results), func(a, b Result) int {
+		return cmp.Compare(options.FailOn.Status(b.Report), options.FailOn.Status(a.Report))
+	})
+	page.WriteString("| Cluster | Status | Summary |\n|---|---|---|\n")
+	for i, result := range results {
+		if page.Len() > tableLimit {
+			fmt.Fprintf(page, "| and %d more clusters | | |\n", len(results)-i)
+			break
+		}
+		r := result.Report
+		fmt.Fprintf(page, "| %s | %s | %s |\n", cell(r.Cluster), options.FailOn.heading(r), cell(text.Row(r)))
+	}
+	results = slices.DeleteFunc(results, func(result Result) bool { return text.FitsRow(result.Report) })
+	for i, result := range results {
+		var section strings.Builder
+		fmt.Fprintf(&section, "\n#### %s\n\n", cell(result.Report.Cluster))
+		writeReport(&section, result, options, (markdownLimit-page.Len())/(len(results)-i))
+		if page.Len()+section.Len() > markdownLimit {
+			page.WriteString("\n" + leftOut(len(results)-i, "clusters' details") + "\n")
+			return
+		}
+		page.WriteString(section.String())
+	}
+}
+
+// writeReport writes a summary, a table of the objects with findings, and their details as far as they fit.
+func writeReport(page *strings.Builder, result Result, options Options, limit int) {
+	r := options.relocated(result.Report)
 	// What fails the pipeline comes first, so that it is the last to be left out.
 	var objects, others []*report.Object
 	for _, o := range r.Objects {
@@ -34,43 +74,35 @@ func Markdown(w io.Writer, r *report.Report, options Options) error {
 	}
 	objects = append(objects, others...)
 
-	var page strings.Builder
-	title := "no drift"
-	if r.Incomplete() {
-		title = "the check is incomplete"
-	} else if len(objects) > 0 {
-		title = "the cluster has drifted"
-	} else if options.FailOn.Report(r) {
-		title = "an application is not compared"
-	}
-	fmt.Fprintf(&page, "### driftd: %s\n\n%s", title, codeBlock(text.Summary(r)))
+	page.WriteString(codeBlock(text.Summary(r)))
 	if problems := text.Errors(r); problems != "" {
 		page.WriteString("\n" + codeBlock(problems))
 	}
-	writeTable(&page, objects)
+	writeTable(page, objects, limit/3)
+	if answers := text.Answers(result.Example); answers != "" && len(answers) <= blockLimit { // half a command is none
+		page.WriteString("\n" + codeBlock(answers))
+	}
 	if remarks := text.Remarks(r); remarks != "" {
 		page.WriteString(details("Remarks", remarks))
 	}
 	for i, o := range objects {
 		block := "\n" + codeBlock(text.Object(o))
-		if page.Len()+len(block) > markdownLimit {
-			fmt.Fprintf(&page, "\nThe details of %d more objects do not fit here. `driftd check` prints them all.\n", len(objects)-i)
+		if page.Len()+len(block) > limit {
+			fmt.Fprintf(page, "\nThe details of %d more objects do not fit here. The text output has them all.\n", len(objects)-i)
 			break
 		}
 		page.WriteString(block)
 	}
-	_, err := io.WriteString(w, page.String())
-	return err
 }
 
-func writeTable(page *strings.Builder, objects []*report.Object) {
+func writeTable(page *strings.Builder, objects []*report.Object, limit int) {
 	if len(objects) == 0 {
 		return
 	}
 	page.WriteString("\n| Object | State | Changed by | Source |\n|---|---|---|---|\n")
 	start := page.Len()
 	for i, o := range objects {
-		if page.Len()-start > tableLimit {
+		if page.Len()-start > limit {
 			fmt.Fprintf(page, "| and %d more objects | | | |\n", len(objects)-i)
 			return
 		}

@@ -30,62 +30,83 @@ var sarifRules = []sarifRule{
 	{string(report.Edited), sarifMessage{"A person edited an object that no source declares"}},
 	{string(report.Undeclared), sarifMessage{"A person made an object that no source declares"}},
 	{string(report.Uncovered), sarifMessage{"An application is not compared"}},
+	{behindRule, sarifMessage{"An application's newer revision is waiting, was refused or was rolled back"}},
 }
 
-// SARIF writes version 2.1.0, with one result for each finding. One that FailOn lists is an error,
-// and any other a warning. The report's own errors are notifications of a failed invocation.
-func SARIF(w io.Writer, r *report.Report, options Options) error {
+const behindRule = "behind"
+
+// writeSARIF writes version 2.1.0, with one result for each finding. One that FailOn lists is an error, and any
+// other a warning. Errors are notifications of a failed invocation. All clusters share a run, as GitHub takes only 20.
+func writeSARIF(w io.Writer, reports []*report.Report, options Options) error {
 	run := sarifRun{Results: []sarifResult{}}
 	run.Tool.Driver = sarifDriver{Name: "driftd", Version: options.Version, Rules: sarifRules}
-	add := func(rule string, fails bool, message, identity string, at sarifLocation) {
-		result := sarifResult{Rule: rule, Level: "warning", Message: plainMessage(message), Locations: []sarifLocation{at}}
-		if fails {
-			result.Level = "error"
-		}
-		result.Fingerprints = map[string]string{"driftdFinding/v1": fmt.Sprintf("%x", sha256.Sum256([]byte(identity)))}
-		run.Results = append(run.Results, result)
-	}
-	for _, o := range r.Objects {
-		id := o.ID()
-		name := path.Join(id.Namespace, id.GroupKind().String(), id.Name)
-		for _, f := range o.Fields {
-			rule := report.Drifted
-			if o.State == report.Edited {
-				rule = o.State
+	var failures []sarifNotification
+	for _, r := range reports {
+		run.Results = append(run.Results, sarifResults(r, options)...)
+		for _, e := range r.Errors {
+			n := sarifNotification{Level: "error", Message: plainMessage(options.prefix(r, ": ") + e.Message + " [" + e.Reason + "]")}
+			if options.place(e.Source).file != "" {
+				n.Locations = []sarifLocation{options.location(e.Source, "")}
 			}
-			add(string(rule), options.FailOn.field(o, f), describeField(o, f), name+" "+f.Path, options.location(cmp.Or(f.Source, o.Source), name))
-		}
-		if len(o.Fields) == 0 && hasFindings(o) {
-			add(string(o.State), options.FailOn.object(o), id.String()+" is "+verdict(o)+by(o.User, o.Manager), name, options.location(o.Source, name))
+			failures = append(failures, n)
 		}
 	}
-	for _, a := range r.Applications {
-		if a.State == report.Uncovered {
-			add(string(a.State), options.FailOn.application(a), a.Name+" is not compared: "+a.Reason, a.Name, options.location("", a.Name))
-		}
-	}
-	invocation := sarifInvocation{Successful: !r.Incomplete()}
+	invocation := sarifInvocation{Successful: options.FailOn.Status(reports...) != Trouble}
 	if left := len(run.Results) - resultLimit; left > 0 {
 		slices.SortStableFunc(run.Results, func(a, b sarifResult) int { return strings.Compare(a.Level, b.Level) }) // errors first
 		run.Results = run.Results[:resultLimit]
-		invocation.Notifications = append(invocation.Notifications, sarifNotification{Level: "warning", Message: plainMessage(leftOut(left, "findings"))})
+		invocation.Notifications = []sarifNotification{{Level: "warning", Message: plainMessage(leftOut(left, "findings"))}}
 	}
-	for i, e := range r.Errors {
-		if i == notificationLimit {
-			invocation.Notifications = append(invocation.Notifications, sarifNotification{Level: "error", Message: plainMessage(leftOut(len(r.Errors)-i, "errors"))})
-			break
-		}
-		n := sarifNotification{Level: "error", Message: plainMessage(e.Message + " [" + e.Reason + "]")}
-		if options.place(e.Source).file != "" {
-			n.Locations = []sarifLocation{options.location(e.Source, "")}
-		}
-		invocation.Notifications = append(invocation.Notifications, n)
+	if left := len(failures) - notificationLimit; left > 0 {
+		failures = append(failures[:notificationLimit], sarifNotification{Level: "error", Message: plainMessage(leftOut(left, "errors"))})
 	}
+	invocation.Notifications = append(invocation.Notifications, failures...)
 	run.Invocations = []sarifInvocation{invocation}
 
 	encoder := json.NewEncoder(report.EscapeJSON(w))
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(sarifLog{Schema: "https://json.schemastore.org/sarif-2.1.0.json", Version: "2.1.0", Runs: []sarifRun{run}})
+}
+
+func sarifResults(r *report.Report, options Options) (results []sarifResult) {
+	failOn, cluster := options.FailOn, options.prefix(r, "/")
+	add := func(rule string, fails bool, message, identity string, at sarifLocation) {
+		result := sarifResult{
+			Rule: rule, Level: "warning", Message: plainMessage(options.prefix(r, ": ") + message), Locations: []sarifLocation{at},
+			Fingerprints: map[string]string{"driftdFinding/v1": fmt.Sprintf("%x", sha256.Sum256([]byte(identity)))},
+		}
+		if fails {
+			result.Level = "error"
+		}
+		results = append(results, result)
+	}
+	for _, o := range r.Objects {
+		id := o.ID()
+		name := cluster + path.Join(id.Namespace, id.GroupKind().String(), id.Name)
+		rule := report.Drifted
+		if o.State == report.Edited {
+			rule = o.State
+		}
+		// An object can fail by its own cause, and then one of its results must be an error.
+		failsWhole := failOn.object(o) && !slices.ContainsFunc(o.Fields, func(f report.Field) bool { return failOn.field(o, f) })
+		for _, f := range o.Fields {
+			at := options.location(cmp.Or(f.Source, o.Source), name)
+			add(string(rule), failsWhole || failOn.field(o, f), describeField(o, f), name+" "+f.Path, at)
+		}
+		if len(o.Fields) == 0 && hasFindings(o) {
+			add(string(o.State), failsWhole, id.String()+" is "+verdict(o)+by(o.User, o.Manager), name, options.location(o.Source, name))
+		}
+	}
+	for _, a := range r.Applications {
+		name := cluster + a.Name
+		if a.State == report.Uncovered {
+			add(string(a.State), failOn.uncovered(a), a.Name+" is not compared: "+a.Reason, name, options.location("", name))
+		}
+		if a.Behind != "" {
+			add(behindRule, failOn.behind(a), a.Name+" is behind: "+a.Behind, name+" "+behindRule, options.location("", name))
+		}
+	}
+	return results
 }
 
 func describeField(o *report.Object, f report.Field) string {

@@ -6,8 +6,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/driftd/driftd/internal/output/hint"
 	"github.com/driftd/driftd/internal/output/history"
-	"github.com/driftd/driftd/internal/output/text"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -25,10 +25,8 @@ type detail struct {
 
 	Fields    listing[report.Field]
 	Tolerated listing[report.Tolerated]
-	Answers   []text.Answer
-	// Rollback is the command that undoes drift in a Helm release, where one can.
-	Rollback string
-	Events   []*history.Event
+	Answers   []hint.Hint
+	Events    []*history.Event
 	// EventDropped is set if the query names an event that History no longer holds.
 	EventDropped bool
 }
@@ -70,9 +68,8 @@ func (s *server) newDetail(q query, id object.ID, r *report.Report, events []*hi
 		d.Fields, d.Tolerated = listing[report.Field]{Items: o.Fields}, listing[report.Tolerated]{Items: o.Tolerated}
 	}
 	if s.Answers != nil {
-		d.Answers = s.Answers(o)
+		d.Answers = s.Answers(r, o)
 	}
-	d.Rollback = rollback(o, r.Applications)
 	d.findLoadError(r)
 	return d
 }

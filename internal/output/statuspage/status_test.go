@@ -16,8 +16,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/driftd/driftd/internal/output/hint"
 	"github.com/driftd/driftd/internal/output/history"
-	"github.com/driftd/driftd/internal/output/text"
 	"github.com/driftd/driftd/internal/report"
 )
 
@@ -189,7 +189,7 @@ func TestClusterTextStaysText(t *testing.T) {
 		Coverage:     &report.Coverage{Unlisted: []string{raw}}, Baseline: &report.Baseline{Stale: []string{raw}},
 		Errors: []report.Error{{Reason: raw, Message: raw, Source: raw, Object: raw}}, Skipped: []report.Skipped{{Source: raw, Object: raw, Reason: raw}},
 	})
-	o.Answers = func(*report.Object) []text.Answer { return []text.Answer{{Verb: "undo it", Command: raw}} }
+	o.Answers = func(*report.Report, *report.Object) []hint.Hint { return []hint.Hint{{Verb: "undo it", Command: raw}} }
 	o.History.Observe(report.Change{After: object, New: fields})
 	o.History.ObserveRepair(report.Repair{Object: object, Message: raw, Paths: []string{raw}})
 	for _, target := range []string{"/", "/?view=history", "/?view=applications", `/?q="><script>&object=<script>/a/b&state="><script>`} {

@@ -15,9 +15,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/driftd/driftd/internal/output/hint"
 	"github.com/driftd/driftd/internal/output/history"
 	"github.com/driftd/driftd/internal/output/responses"
-	"github.com/driftd/driftd/internal/output/text"
 	"github.com/driftd/driftd/internal/report"
 )
 
@@ -37,7 +37,7 @@ type Options struct {
 	Ready   <-chan struct{}
 	History *history.History
 	// Answers gives the commands that answer an object's findings. It may be nil.
-	Answers func(*report.Object) []text.Answer
+	Answers func(*report.Report, *report.Object) []hint.Hint
 	// Server is the API server's URL, and Version the build.
 	Server, Version string
 	// Loopback says that the listener is on loopback, where only a local Host is served.

@@ -4,16 +4,12 @@ import (
 	"bufio"
 	"strings"
 
+	"github.com/driftd/driftd/internal/output/hint"
 	"github.com/driftd/driftd/internal/report"
 )
 
 // Object returns what Write prints for one object, for another format to quote.
-func Object(o *report.Object) string {
-	if o.State.FromScan() {
-		return part(func(p *printer) { p.scanned(o) })
-	}
-	return part(func(p *printer) { p.object(o) })
-}
+func Object(o *report.Object) string { return part(func(p *printer) { p.object(o) }) }
 
 // Remarks returns what Write prints between the objects and the errors.
 func Remarks(r *report.Report) string { return part(func(p *printer) { p.remarks(r) }) }
@@ -23,13 +19,18 @@ func Errors(r *report.Report) string { return part(func(p *printer) { p.problems
 
 // Summary returns Write's summary line, and the scan's if there is one.
 func Summary(r *report.Report) string {
-	return part(func(p *printer) { p.summary(r, len(problemsOf(r))); p.coverage(r.Coverage) })
+	return part(func(p *printer) { p.summary(r, len(problemsOf(r))); p.coverage(r) })
+}
+
+// Answers returns the commands with which Write ends.
+func Answers(example hint.Example) string {
+	return part(func(p *printer) { p.Example = example; p.answers() })
 }
 
 // part has no colour and no final newline. Now is left zero, so it gives no ages, which would go stale in a stored file.
 func part(write func(*printer)) string {
 	var text strings.Builder
-	p := &printer{out: bufio.NewWriter(&text)}
+	p := &printer{out: bufio.NewWriter(&text), hinted: map[string]bool{}}
 	write(p)
 	_ = p.out.Flush() // a strings.Builder cannot fail
 	return strings.TrimSuffix(text.String(), "\n")

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/driftd/driftd/internal/report"
@@ -51,9 +52,28 @@ func problemsOf(r *report.Report) []*problem {
 	return problems
 }
 
+// cause is equal for the errors of applications that fail in the same way, and is unique for any other.
+func (e *problem) cause() report.Error {
+	if e.Application == "" || len(e.unknown) > 0 {
+		return e.Error
+	}
+	return report.Error{Reason: e.Reason, Message: e.Message, Object: e.Object}
+}
+
 func (p *printer) problems(problems []*problem) {
 	p.paragraph()
+	alike := map[report.Error][]string{}
 	for _, e := range problems {
+		if cause := e.cause(); !slices.Contains(alike[cause], e.Application) {
+			alike[cause] = append(alike[cause], e.Application)
+		}
+	}
+	for _, e := range problems {
+		applications := alike[e.cause()]
+		folded := !p.Verbose && e.Application != "" && len(e.unknown) == 0 && len(applications) >= foldedFrom
+		if folded && e.Application != applications[0] {
+			continue
+		}
 		// With several objects behind it, the error is about none of them in particular.
 		listed := len(e.unknown) > 1 || len(e.unknown) == 1 && e.unknown[0].ID().String() != e.Object
 		place := suffix(e.Source, ": ") + suffix(e.Object, ": ")
@@ -69,6 +89,8 @@ func (p *printer) problems(problems []*problem) {
 			p.line(5, span{dim, "| "}, span{plain, line}) // marked, so that no text in a message can pass for a line of ours
 		}
 		switch {
+		case folded:
+			p.line(2, span{dim, "the same for " + plural(len(applications)-1, "more application") + ": " + p.names(applications[1:])})
 		case listed:
 			p.unknown(e.unknown)
 		case e.Affected > 1:

@@ -1,7 +1,6 @@
 package text
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -32,22 +31,6 @@ func weight(o *report.Object) int {
 	return len(weightyKinds)
 }
 
-// scannedObjects prints the scan's findings: the weightiest kinds first, and of each the newest.
-func (p *printer) scannedObjects(r *report.Report) {
-	shown := slices.DeleteFunc(slices.Clone(r.Objects), func(o *report.Object) bool { return !o.State.FromScan() })
-	slices.SortStableFunc(shown, func(a, b *report.Object) int {
-		return cmp.Or(cmp.Compare(weight(a), weight(b)), b.Since.Compare(a.Since))
-	})
-	for i, o := range shown {
-		p.paragraph()
-		if i == 0 && len(r.Applications) > 0 {
-			p.line(0, span{bold, "== in no manifest"})
-			p.paragraph()
-		}
-		p.scanned(o)
-	}
-}
-
 func (p *printer) scanned(o *report.Object) {
 	p.line(0, span{bold, o.ID().String()}, span{plain, "  "}, span{yellow, string(o.State) + prefix(" (", suffix(string(o.Cause), ")"))})
 	if o.State == report.Undeclared {
@@ -60,6 +43,9 @@ func (p *printer) scanned(o *report.Object) {
 			break
 		}
 		p.line(2, span{cyan, f.Path}, span{plain, "  " + f.Change + By(f.User, f.Manager)}, span{dim, p.when(f.Time)})
+		if f.Desired != nil || f.Live != nil { // a daemon has the values of an edit that it saw arrive
+			p.values(f)
+		}
 	}
 	if p.Verbose {
 		for _, t := range o.Tolerated {
@@ -68,17 +54,18 @@ func (p *printer) scanned(o *report.Object) {
 	}
 }
 
-// coverage prints one line on all that the scan saw, and on what it could not.
-func (p *printer) coverage(c *report.Coverage) {
+// coverage prints one line on all that the scan saw, on what it could not, and on what would cover more.
+func (p *printer) coverage(r *report.Report) {
+	c := r.Coverage
 	if c == nil {
 		return
 	}
-	unlisted := ""
-	if len(c.Unlisted) > 0 {
-		unlisted = "could not list " + strings.Join(c.Unlisted, ", ")
+	line := fmt.Sprintf(": %d compared field by field, %d by ownership alone (%d deployed by a tool, %d made by hand, %d other)",
+		c.Declared, c.Objects()-c.Declared, c.Deployed, c.ByHand, c.Other)
+	next := ""
+	if c.Deployed > 0 {
+		next = "; to compare more, give " + strings.Join(append(coveringFlags(r), "their manifests as a PATH"), " or ")
 	}
-	p.paragraph()
-	p.line(0, span{bold, "scanned " + plural(c.Declared+c.Deployed+c.ByHand+c.Other, "object")},
-		span{plain, fmt.Sprintf(": %d declared, %d deployed by a tool, %d made by hand, %d other", c.Declared, c.Deployed, c.ByHand, c.Other)},
-		span{yellow, prefix("; ", unlisted)})
+	p.line(0, span{bold, "scanned " + plural(c.Objects(), "object")}, span{plain, line},
+		span{yellow, prefix("; could not list ", p.names(c.Unlisted))}, span{dim, next})
 }

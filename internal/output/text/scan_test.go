@@ -30,7 +30,8 @@ func TestTheScanLeadsWithWhatMatters(t *testing.T) {
 	}
 	if !slices.Equal(names, []string{"oldest", "hook", "newer", "older", "newest"}) ||
 		!strings.Contains(got, "made by ada with kubectl-create; last written 2026-01-05 11:59:00 UTC (60s ago)") ||
-		!strings.HasSuffix(got, "scanned 7 objects: 0 declared, 0 deployed by a tool, 5 made by hand, 2 other; could not list Secret\n") {
+		!strings.HasSuffix(got, "scanned 7 objects: 0 compared field by field, 7 by ownership alone "+
+			"(0 deployed by a tool, 5 made by hand, 2 other); could not list Secret\n") {
 		t.Errorf("got\n%s", got)
 	}
 }

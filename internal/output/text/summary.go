@@ -18,7 +18,7 @@ func (p *printer) summary(r *report.Report, errors int) {
 			separator = ", "
 		}
 	}
-	for _, remark := range []string{accepted(r), unlistedAdditions(r), notCovered(r)} {
+	for _, remark := range []string{accepted(r), unlistedAdditions(r), behind(r), notCovered(r)} {
 		if remark != "" {
 			spans = append(spans, span{plain, "; "}, span{yellow, remark})
 		}
@@ -26,13 +26,12 @@ func (p *printer) summary(r *report.Report, errors int) {
 	if errors > 0 {
 		spans = append(spans, span{plain, "; "}, span{red, plural(errors, "error")})
 	}
-	p.paragraph()
 	p.line(0, spans...)
 }
 
 // subject reads "412 objects in 31 applications".
 func subject(r *report.Report) string {
-	if r.Coverage != nil && len(r.Objects) == 0 {
+	if r.Coverage != nil && len(r.Objects) == 0 && len(r.Applications) == 0 && !r.Incomplete() {
 		return "no findings"
 	}
 	applications := 0
@@ -69,19 +68,37 @@ func unlistedAdditions(r *report.Report) string {
 	return plural(n, "addition") + " by unlisted managers tolerated (see --verbose)"
 }
 
+func behind(r *report.Report) string {
+	return countApplications(r, " behind", func(a report.Application) bool { return a.Behind != "" })
+}
+
 func notCovered(r *report.Report) string {
+	remark := " not covered" + prefix(" (see ", suffix(strings.Join(coveringFlags(r), ", "), ")"))
+	return countApplications(r, remark, func(a report.Application) bool { return a.State == report.Uncovered })
+}
+
+// countApplications reads "2 applications" and then the remark, or is empty if none counts.
+func countApplications(r *report.Report, remark string, counts func(report.Application) bool) string {
 	n := 0
-	var flags []string
 	for _, a := range r.Applications {
-		if a.State == report.Uncovered {
-			if n++; a.Flag != "" && !slices.Contains(flags, a.Flag) {
-				flags = append(flags, a.Flag)
-			}
+		if counts(a) {
+			n++
 		}
 	}
 	if n == 0 {
 		return ""
 	}
+	return plural(n, "application") + remark
+}
+
+// coveringFlags returns the flags that would cover more applications, sorted.
+func coveringFlags(r *report.Report) []string {
+	var flags []string
+	for _, a := range r.Applications {
+		if a.State == report.Uncovered && a.Flag != "" {
+			flags = append(flags, a.Flag)
+		}
+	}
 	slices.Sort(flags)
-	return plural(n, "application") + " not covered" + prefix(" (see ", suffix(strings.Join(flags, ", "), ")"))
+	return slices.Compact(flags)
 }

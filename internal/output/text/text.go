@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/duration"
 
+	"github.com/driftd/driftd/internal/output/hint"
 	"github.com/driftd/driftd/internal/report"
 )
 
@@ -21,40 +22,55 @@ type Options struct {
 	Verbose bool
 	// Now is the moment from which ages count. It defaults to the present.
 	Now time.Time
-	// Commands, if it has any, are named after the summary as the answers to the findings.
-	Commands Commands
+	// Example, if it has any commands, ends the report.
+	Example hint.Example
 }
 
 type printer struct {
 	Options
 	out          *bufio.Writer
 	gap, started bool
+	// hinted has the hints that the report has given, as each is given once.
+	hinted map[string]bool
 }
 
-// Write prints the objects that are out of sync, remarks, errors, and a one-line
-// summary. Errors come last so that they are still on the screen at the end.
-func Write(w io.Writer, r *report.Report, options Options) error {
+func newPrinter(w io.Writer, options Options) *printer {
 	if options.Now.IsZero() {
 		options.Now = time.Now()
 	}
-	p := &printer{Options: options, out: bufio.NewWriter(w)}
-	p.declaredObjects(r)
-	p.scannedObjects(r)
-	p.remarks(r)
-	problems := problemsOf(r)
-	p.problems(problems)
-	p.summary(r, len(problems))
-	p.answers(r)
-	p.coverage(r.Coverage)
+	return &printer{Options: options, out: bufio.NewWriter(w)}
+}
+
+// Write prints the objects that are out of sync, remarks, errors, a summary and what to do next.
+// Errors come late so that they are still on the screen at the end.
+func Write(w io.Writer, r *report.Report, options Options) error {
+	p := newPrinter(w, options)
+	p.report(r)
 	return p.out.Flush()
 }
 
+func (p *printer) report(r *report.Report) {
+	p.hinted = map[string]bool{}
+	p.findings(r)
+	p.remarks(r)
+	problems := problemsOf(r)
+	p.problems(problems)
+	p.paragraph()
+	p.summary(r, len(problems))
+	p.coverage(r)
+	p.answers()
+}
+
 func (p *printer) object(o *report.Object) {
+	p.paragraph()
+	if o.State.FromScan() {
+		p.scanned(o)
+		return
+	}
 	state := stateName(o.State)
 	if o.Cause != "" && o.Cause != report.Unclear {
 		state += " (" + string(o.Cause) + ")"
 	}
-	p.paragraph()
 	p.line(0, span{bold, o.ID().String()}, span{plain, "  "}, span{stateStyle(o.State), state}, span{plain, "  "}, span{dim, o.Source})
 	switch o.State {
 	case report.Missing:
@@ -65,7 +81,8 @@ func (p *printer) object(o *report.Object) {
 	for _, f := range o.Fields {
 		p.line(2, span{cyan, f.Path}, span{plain, "  " + f.Change}, span{plain, By(f.User, f.Manager)}, span{dim, p.when(f.Time)}, span{dim, prefix("  ", ownSource(f, o))})
 		p.values(f)
-		if f.Hint != "" {
+		if f.Hint != "" && (p.Verbose || !p.hinted[f.Hint]) {
+			p.hinted[f.Hint] = true
 			p.line(4, span{dim, "hint: " + f.Hint})
 		}
 	}
@@ -128,7 +145,7 @@ func (p *printer) remarks(r *report.Report) {
 		}
 	}
 	p.staleEntries(r.Baseline)
-	p.uncovered(r.Applications)
+	p.applications(r.Applications)
 	for _, note := range r.Notes {
 		p.line(0, span{yellow, "note: "}, span{plain, note})
 	}

@@ -43,7 +43,8 @@ func (f *follower) newApplication(id releaseID, in applicationInput) *source.App
 	a.Behind = in.terms.Behind
 	if r := in.release; r != nil {
 		a.Manifests, a.Uncovered = without(r.manifests, in.outranked), r.uncovered
-		policy.Namespace, policy.Upcoming, policy.Deployed = r.namespace, r.upcoming, true
+		policy.Namespace, policy.Upcoming, policy.Deployed = r.namespace, r.upcoming, !r.attempted
+		a.Behind = r.behind
 		policy.Current = isCurrent(f.metadata, r.storage, id, r.versions)
 		policy.ReadOnly, policy.HealedBy = cmp.Or(in.terms.ReadOnly, r.readOnly), in.terms.HealedBy
 	}

@@ -28,15 +28,14 @@ func (v view) declares(id releaseID) bool {
 
 func (v view) wants(id releaseID) bool { return v.declares(id) || anyMatches(v.options.Patterns, id) }
 
-// named returns the releases that are asked for by name.
-func (v view) named() sets.Set[releaseID] {
-	ids := sets.KeySet(v.declared)
-	for _, p := range v.options.Patterns {
-		if id, ok := p.exact(); ok {
-			ids.Insert(id)
-		}
+// inScope reports whether a release may deploy to the namespace that is asked for. r is nil if it has no record.
+func (v view) inScope(id releaseID, r *release) bool {
+	namespace := v.options.Scope.Namespace
+	if namespace == "" || id.namespace == namespace || Names(v.options.Patterns, id.application()) {
+		return true
 	}
-	return ids
+	isThere := func(o *manifest.Object) bool { return o.Namespace == namespace }
+	return r != nil && (r.namespace == namespace || slices.ContainsFunc(r.manifests.Objects, isThere))
 }
 
 // errorFor says why a known release's records cannot be seen, or returns nil.
@@ -47,12 +46,12 @@ func (v view) errorFor(r *release) error {
 	return v.configMaps.errorIn(r.id.namespace)
 }
 
-// absent explains a release that is asked for by name, and has no record.
+// absent explains a release that is declared, and has no record.
 func (v view) absent(id releaseID) applicationInput {
 	switch err := v.secrets.errorIn(id.namespace); {
 	case err == nil:
 		return applicationInput{absent: "the namespace " + id.namespace + " has no record of it: it is not installed"}
-	case apierrors.IsForbidden(err) && !anyMatches(v.options.Patterns, id):
+	case apierrors.IsForbidden(err) && !Names(v.options.Patterns, id.application()):
 		// Many who follow a GitOps repository are not let read Secrets.
 		return applicationInput{absent: "this identity may not list the Secrets in " + id.namespace + ", where Helm records it"}
 	default:
@@ -75,7 +74,8 @@ func (v view) errors() []*manifest.Error {
 	for id := range v.configMaps.records {
 		inConfigMaps.Insert(id.namespace, informer.AllNamespaces)
 	}
-	if l := v.secrets; l.refusal != nil && len(l.readable) == 0 && !inConfigMaps.Has(informer.AllNamespaces) {
+	if l := v.secrets; l.refusal != nil && len(l.readable) == 0 && !inConfigMaps.Has(informer.AllNamespaces) &&
+		!v.options.Scope.Implied {
 		add(informer.AllNamespaces, l.refusal)
 	}
 	for _, l := range []*listing{v.secrets, v.configMaps} {
@@ -95,7 +95,7 @@ func (v view) errors() []*manifest.Error {
 // notes returns the remarks on coverage.
 func (v view) notes(releases []*release, live map[releaseID]source.HelmRelease) []string {
 	var notes []string
-	if l := v.secrets; l.refusal != nil && len(l.readable) > 0 {
+	if l := v.secrets; l.refusal != nil && len(l.readable) > 0 && v.options.Scope.Namespace == "" {
 		notes = append(notes, "Helm releases were looked for only in "+abridge(l.readable)+
 			": this identity may not list Secrets everywhere. Name any other namespace with --helm-releases=NAMESPACE/*")
 	}
@@ -104,15 +104,12 @@ func (v view) notes(releases []*release, live map[releaseID]source.HelmRelease) 
 	} else if v.configMaps.refusal != nil && v.secrets.refusal == nil {
 		notes = append(notes, "Helm releases that are stored in ConfigMaps were not looked for everywhere: this identity may not list those")
 	}
-	for _, p := range v.options.Patterns {
-		matches := func(r *release) bool { return !r.uninstalled && p.matches(r.id) }
-		if _, exact := p.exact(); !exact && v.secrets.canRead(p.Namespace()) && !slices.ContainsFunc(releases, matches) {
-			note := "found no Helm release"
-			if !p.unwritten {
-				note += " that matches " + p.String()
-			}
-			notes = append(notes, note)
-		}
+	switch installed := slices.ContainsFunc(releases, func(r *release) bool { return !r.uninstalled }); {
+	case installed || !slices.Contains(v.options.Patterns, Any()):
+	case v.options.Scope.Implied && v.secrets.refusal != nil && len(v.secrets.readable) == 0:
+		notes = append(notes, "Helm releases were not looked for: this identity may not list the Secrets that record them")
+	case !v.options.Scope.Implied && v.secrets.canRead(""):
+		notes = append(notes, "found no Helm release")
 	}
 
 	var misnamed, shadowed, withoutTerms, marked []string
@@ -122,10 +119,6 @@ func (v view) notes(releases []*release, live map[releaseID]source.HelmRelease) 
 		}
 	}
 	for _, r := range releases {
-		if r.unfinished != "" {
-			notes = append(notes, r.id.application()+": "+r.unfinished)
-		}
-		// Helm keeps its hooks out of the manifest, so it has deployed whatever was skipped.
 		for _, s := range r.manifests.Skipped {
 			if s.Object != nil {
 				marked = append(marked, s.Object.Kind+" "+s.Object.Name+" of "+r.id.String())

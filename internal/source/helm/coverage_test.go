@@ -14,11 +14,10 @@ func TestNotesSayWhatIsLeftOut(t *testing.T) {
 		secrets listing
 		want    string
 	}{
-		"all is judged":       {records: records("1:failed 2:deployed")},
-		"a failed upgrade":    {records: records("1:deployed 2:failed"), want: "helm:apps/shop: revision 2 has the status failed, so the cluster is compared with revision 1"},
-		"another tool's hook": {records: marked, want: "not judged (--verbose says why): Job migrate of apps/shop"},
-		"no release":          {want: "found no Helm release"},
-		"no right to look":    {secrets: listing{refusal: errors.New("forbidden")}},
+		"all is judged":                 {records: records("1:failed 2:deployed")},
+		"another tool's hook is judged": {records: marked},
+		"no release":                    {want: "found no Helm release"},
+		"no right to look":              {secrets: listing{refusal: errors.New("forbidden")}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var releases []*release

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -32,6 +33,8 @@ type follower struct {
 
 	releases     map[releaseID]*release
 	applications map[releaseID]*application
+	// refused has the namespaces whose Secrets may not be listed. "" is the whole cluster.
+	refused []string
 }
 
 func startFollower(ctx context.Context, s *Source) *follower {
@@ -59,6 +62,25 @@ func (f *follower) stop() {
 	f.owners.stop()
 }
 
+// gainedRights reports whether records that were refused may now be listed.
+func (f *follower) gainedRights(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, f.options.Client.Timing().Grace)
+	defer cancel()
+	records := f.metadata.Resource(secrets.served().GroupVersionResource)
+	return slices.ContainsFunc(f.refused, func(namespace string) bool {
+		_, err := records.Namespace(namespace).List(ctx, metav1.ListOptions{LabelSelector: recordSelector, Limit: 1})
+		return err == nil
+	})
+}
+
+// restart returns a follower with new watches, which keeps the releases that this one has read.
+func (f *follower) restart(ctx context.Context, s *Source) *follower {
+	f.stop()
+	next := startFollower(ctx, s)
+	next.releases, next.applications = f.releases, f.applications
+	return next
+}
+
 // snapshot returns what the watches now hold, or nil while a first list is awaited.
 func (f *follower) snapshot(ctx context.Context, declarations []source.HelmRelease) *source.Snapshot {
 	declared := map[releaseID]source.HelmRelease{}
@@ -70,9 +92,11 @@ func (f *follower) snapshot(ctx context.Context, declarations []source.HelmRelea
 	if v.secrets.pending || v.configMaps.pending {
 		return nil
 	}
+	f.refused = v.secrets.refused()
 	f.updateReleases(v)
 
 	releases := slices.SortedFunc(maps.Values(f.releases), func(a, b *release) int { return a.id.compare(b.id) })
+	releases = slices.DeleteFunc(releases, func(r *release) bool { return !v.inScope(r.id, r) })
 	undeclared := slices.DeleteFunc(slices.Clone(releases), func(r *release) bool { return v.declares(r.id) || r.uncovered != "" })
 	terms, termsPending := f.flux.read(ctx, undeclared)
 	candidates := sharedNames(releases)
@@ -112,6 +136,9 @@ func (f *follower) scope(declared map[releaseID]source.HelmRelease) scope {
 
 // candidateNamespaces returns those that the patterns may select, for an identity that cannot list records everywhere.
 func (f *follower) candidateNamespaces() (names []string, pending bool) {
+	if only := f.options.Scope.Namespace; only != "" && len(f.options.Patterns) == 1 && f.options.Patterns[0] == Any() {
+		return []string{only}, false
+	}
 	f.namespaces.Want(informer.Selection{"": nil})
 	all, err := f.namespaces.List("")
 	names = []string{f.options.Namespace}
@@ -163,14 +190,16 @@ func (f *follower) updateReleases(v view) {
 	f.releases = next
 }
 
-// updateApplications returns an application for each release, and for each that is asked for by name and is not there.
+// updateApplications returns an application for each release, and for each that is declared and is not there.
 func (f *follower) updateApplications(v view, releases []*release, terms map[releaseID]source.HelmRelease, lost map[releaseID][]outranked) []*source.Application {
 	wanted := map[releaseID]applicationInput{}
-	for id := range v.named() {
-		wanted[id] = v.absent(id)
+	for id := range v.declared {
+		if v.inScope(id, nil) {
+			wanted[id] = v.absent(id)
+		}
 	}
 	for _, r := range releases {
-		if _, named := wanted[r.id]; named || !r.uninstalled {
+		if v.declares(r.id) || !r.uninstalled {
 			wanted[r.id] = applicationInput{release: r, terms: terms[r.id], outranked: lost[r.id], err: v.errorFor(r)}
 		}
 	}

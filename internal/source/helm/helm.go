@@ -11,6 +11,7 @@ import (
 	"reflect"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
@@ -19,6 +20,9 @@ import (
 	"github.com/driftd/driftd/internal/wake"
 	"github.com/driftd/driftd/pkg/informer"
 )
+
+// rightsPeriod is how often a namespace that refused is asked again. No watch tells of a new right.
+const rightsPeriod = 5 * time.Minute
 
 // Options says which releases to follow.
 type Options struct {
@@ -71,7 +75,9 @@ func (s *Source) Follow(upstream *source.Snapshot) {
 // Run implements source.Source.
 func (s *Source) Run(ctx context.Context, publish func(*source.Snapshot)) {
 	f := startFollower(ctx, s)
-	defer f.stop()
+	defer func() { f.stop() }()
+	rights := time.NewTicker(rightsPeriod)
+	defer rights.Stop()
 	publisher := source.NewPublisher(publish)
 	defer publisher.Idle()
 	var last *source.Snapshot
@@ -92,6 +98,10 @@ func (s *Source) Run(ctx context.Context, publish func(*source.Snapshot)) {
 		}
 		select {
 		case <-s.changed:
+		case <-rights.C:
+			if f.gainedRights(ctx) {
+				f = f.restart(ctx, s)
+			}
 		case <-ctx.Done():
 			return
 		}

@@ -21,7 +21,8 @@ const (
 
 // parseManifest returns a revision's objects as Helm sends them. Their lines are those of `helm get manifest`.
 func parseManifest(id releaseID, text []byte, namespace string) *manifest.Snapshot {
-	parsed := manifest.Parse(id.application(), text)
+	parser := manifest.Parser{Sent: true} // Helm keeps its own hooks out of the manifest, and knows no other tool's
+	parsed := parser.Parse(id.application(), text)
 	// Helm sends the documents in order, so of an object that is there twice the last counts.
 	last := make(map[objectKey]*manifest.Object, len(parsed.Objects))
 	for _, o := range parsed.Objects {

@@ -78,9 +78,11 @@ func (p Pattern) NamespaceWithin(scope source.Scope) string {
 	return p.Namespace()
 }
 
-// exact returns the release that a pattern without wildcards names.
-func (p Pattern) exact() (releaseID, bool) {
-	return releaseID{p.namespace, p.name}, !isGlob(p.namespace) && !isGlob(p.name)
+// Unmatched returns the patterns, other than Any, that select none of the applications with these names.
+func Unmatched(patterns []Pattern, applications []string) []Pattern {
+	return slices.DeleteFunc(slices.Clone(patterns), func(p Pattern) bool {
+		return p.unwritten || slices.ContainsFunc(applications, func(name string) bool { return Names([]Pattern{p}, name) })
+	})
 }
 
 func (p Pattern) matches(id releaseID) bool {

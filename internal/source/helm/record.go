@@ -18,6 +18,7 @@ type status string
 
 const (
 	deployed     status = "deployed"
+	failed       status = "failed"
 	uninstalling status = "uninstalling"
 	uninstalled  status = "uninstalled"
 )
@@ -41,6 +42,8 @@ type record struct {
 	// err says why there is no manifest.
 	err error
 }
+
+func (r record) hasFailed() bool { return r.status == failed }
 
 // identify reads a record's labels. It reports false unless the object has the
 // name that Helm would give it, which allows one record for each revision.

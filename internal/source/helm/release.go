@@ -29,8 +29,10 @@ type release struct {
 	manifests, upcoming *manifest.Snapshot
 	// uncovered says why no revision counts.
 	uncovered string
-	// unfinished says that a revision after the deployed one is pending or has failed.
-	unfinished string
+	// behind says that a revision after the deployed one is pending or has failed.
+	behind string
+	// attempted is set if manifests is a failed revision's, for want of a deployed one.
+	attempted bool
 	// readOnly says why the records allow no repair.
 	readOnly    string
 	uninstalled bool
@@ -60,10 +62,13 @@ func newRelease(records []record, previous *release) *release {
 		return r
 	case current != nil:
 		r.deploy(*current, previous)
-	case newest.status.isPending() && previous.deployed.revision > 0 && previous.deployed.revision < newest.revision:
+	case newest.status.isPending() && previous.deployed.status == deployed && previous.deployed.revision < newest.revision:
 		// An upgrade or a rollback supersedes the old record just before it marks the new one deployed.
 		r.deploy(previous.deployed, previous)
 		r.readOnly = fmt.Sprintf("Helm is replacing revision %d", previous.deployed.revision)
+	case slices.ContainsFunc(newer, record.hasFailed):
+		r.attempt(newer, previous)
+		return r
 	default:
 		r.uncovered = fmt.Sprintf("no revision is deployed, and revision %d has the status %s", newest.revision, newest.status)
 		r.upcoming = &manifest.Snapshot{Revision: strconv.Itoa(newest.revision)}
@@ -84,6 +89,23 @@ func split(records []record) (current *record, newer []record) {
 		}
 	}
 	return nil, records
+}
+
+// attempt is for a release with no deployed revision, as after a failed install or rollback. Its
+// objects may well be live, so the newest revision that failed stands in, and nothing is written.
+func (r *release) attempt(records []record, previous *release) {
+	last := len(records) - 1
+	for !records[last].hasFailed() {
+		last--
+	}
+	r.deploy(records[last], previous)
+	r.addUpcoming(records[last+1:])
+	if r.upcoming == nil {
+		r.upcoming = &manifest.Snapshot{Revision: r.manifests.Revision} // so an object that Helm never made is no edit
+	}
+	r.attempted = true
+	r.readOnly = fmt.Sprintf("revision %d has failed, and none is deployed", r.deployed.revision)
+	r.behind = r.readOnly
 }
 
 func (r *release) deploy(current record, previous *release) {
@@ -114,8 +136,7 @@ func (r *release) addUpcoming(newer []record) {
 	}
 	newest := newer[len(newer)-1]
 	r.upcoming = &manifest.Snapshot{Revision: strconv.Itoa(newest.revision)}
-	r.unfinished = fmt.Sprintf("revision %d has the status %s, so the cluster is compared with revision %d, and objects that are new since are not judged",
-		newest.revision, newest.status, r.deployed.revision)
+	r.behind = fmt.Sprintf("revision %d has the status %s", newest.revision, newest.status)
 	var failures []*manifest.Error
 	for _, next := range newer {
 		err := next.err

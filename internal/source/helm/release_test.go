@@ -78,10 +78,11 @@ func TestReleaseStories(t *testing.T) {
 		"a failed rollback leaves nothing deployed": {
 			{"2:deployed 3:pending-rollback", "v2 +v3"},
 			{"3:pending-rollback", "v2 +v3 read-only"},
-			{"3:failed", "uncovered"},
-			{"3:failed 4:pending-upgrade", "uncovered"},
+			{"3:failed", "v3 read-only"},
+			{"3:failed 4:pending-upgrade", "v3 +v4 read-only"},
+			{"3:failed 4:failed", "v4 read-only"},
 		},
-		"a failed install": {{"1:failed", "uncovered"}, {"1:failed 2:deployed", "v2"}},
+		"a failed install": {{"1:failed", "v1 read-only"}, {"1:failed 2:deployed", "v2"}},
 		"uninstall after a failure": {
 			{"1:deployed 2:failed", "v1 +v2"},
 			{"1:deployed 2:uninstalling", "uncovered"},

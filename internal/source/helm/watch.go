@@ -50,9 +50,21 @@ func (l *listing) canRead(namespace string) bool {
 	return l.errorIn(namespace) == nil && (l.refusal == nil || len(l.readable) > 0)
 }
 
-// recordWatch follows the records in one storage. A 403 for what was never
-// readable is not retried unless retryForbidden is called, so an identity with
-// narrow rights stays silent at rest.
+// refused returns the namespaces that the identity may not read, with "" for the whole cluster.
+func (l *listing) refused() (namespaces []string) {
+	if l.refusal != nil {
+		namespaces = append(namespaces, metav1.NamespaceAll)
+	}
+	for namespace, err := range l.failed {
+		if apierrors.IsForbidden(err) {
+			namespaces = append(namespaces, namespace)
+		}
+	}
+	return namespaces
+}
+
+// recordWatch follows the records in one storage. Its informers do not retry a 403 for what was never
+// readable unless retryForbidden is called, so an identity with narrow rights sends next to nothing at rest.
 type recordWatch struct {
 	storage               *storage
 	cluster, perNamespace *informer.Informer

@@ -1,0 +1,114 @@
+// Package check compares a cluster with its sources once, or several clusters side by side,
+// and holds the outcome against what was asked for.
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/driftd/driftd/internal/detect/engine"
+	"github.com/driftd/driftd/internal/detect/scan"
+	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/source"
+)
+
+const reasonTimeout = "Timeout"
+
+// Options says what to compare.
+type Options struct {
+	Source source.Source
+	Engine engine.Options
+	// Scan is nil for no scan.
+	Scan *scan.Options
+	// Timeout is zero for none.
+	Timeout time.Duration
+	// Probe asks the server first, so that one which is down gives one error, and soon, and not one for each source.
+	Probe bool
+}
+
+// Comparison judges every object once.
+type Comparison struct {
+	// Engine answers for each verdict, from Run until Stop.
+	Engine *engine.Engine
+
+	options Options
+	cancel  context.CancelFunc
+	running sync.WaitGroup
+}
+
+// New returns a Comparison that does nothing until Run.
+func New(options Options) *Comparison {
+	return &Comparison{Engine: engine.New(options.Engine), options: options}
+}
+
+// Run returns the report. One that is not complete has the verdicts so far, and an error that says why.
+// Whatever it returns, call Stop.
+func (c *Comparison) Run(ctx context.Context) (r *report.Report, complete bool, err error) {
+	ctx, c.cancel = context.WithCancel(ctx)
+	// The report is taken before the engine stops, as stopping makes errors of its own.
+	partial := make(chan *report.Report, 1)
+	stopTimer := func() bool { return true }
+	if c.options.Timeout > 0 {
+		stopTimer = time.AfterFunc(c.options.Timeout, func() {
+			partial <- c.Engine.Report()
+			c.cancel()
+		}).Stop
+	}
+	r = c.probe(ctx)
+	if r == nil {
+		r, err = c.judge(ctx)
+		complete = err == nil
+	}
+	if stopTimer() {
+		return r, complete, err
+	}
+	r = <-partial
+	r.Errors = append(r.Errors, report.Error{Reason: reasonTimeout, Message: fmt.Sprintf(
+		"--timeout %s passed before every object was judged; those without a verdict are left out", c.options.Timeout)})
+	return r, false, nil
+}
+
+// Stop ends the engine.
+func (c *Comparison) Stop() {
+	c.cancel()
+	c.running.Wait()
+}
+
+// probe returns a report only if the server does not answer.
+func (c *Comparison) probe(ctx context.Context) *report.Report {
+	if !c.options.Probe {
+		return nil
+	}
+	if _, err := c.options.Engine.Client.Discover(ctx); err != nil && ctx.Err() == nil {
+		return failure(err)
+	}
+	return nil
+}
+
+func (c *Comparison) judge(ctx context.Context) (*report.Report, error) {
+	c.running.Go(func() { c.Engine.Run(ctx) })
+	if snapshot, err := source.Load(ctx, c.options.Source); err == nil {
+		c.Engine.Declare(snapshot)
+	}
+	select {
+	case <-c.Engine.Ready():
+	case <-ctx.Done():
+		return nil, errors.New("interrupted before every object was judged")
+	}
+	if c.options.Scan == nil {
+		return c.Engine.Report(), nil
+	}
+	options := *c.options.Scan
+	options.Engine, options.Judging = c.Engine, c.options.Engine
+	scanner := scan.New(options)
+	scanner.Run(ctx)
+	if ctx.Err() != nil {
+		return nil, errors.New("interrupted before the scan was complete")
+	}
+	r := c.Engine.Report()
+	scanner.Annotate(r)
+	return r, nil
+}

@@ -1,0 +1,97 @@
+package format
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/driftd/driftd/internal/output/hint"
+	"github.com/driftd/driftd/internal/output/text"
+	"github.com/driftd/driftd/internal/report"
+)
+
+// Result is one cluster's report, with the commands that answer it.
+type Result struct {
+	Report  *report.Report
+	Example hint.Example
+}
+
+// Names returns the names of the formats.
+func Names() []string { return []string{"text", "json", "markdown", "junit", "sarif"} }
+
+// Write writes the results in the format with that name. Unless options.Several is set, there is one.
+func Write(w io.Writer, name string, results []Result, options Options) error {
+	switch reports := Reports(results); {
+	case name == "json" && options.Several:
+		return report.WriteClusters(w, reports)
+	case name == "json":
+		return reports[0].WriteJSON(w)
+	case name == "markdown":
+		return writeMarkdown(w, results, options)
+	case name == "junit":
+		return writeJUnit(w, reports, options)
+	case name == "sarif":
+		return writeSARIF(w, reports, options)
+	default:
+		return writeText(w, results, options)
+	}
+}
+
+// Reports returns the report of each result.
+func Reports(results []Result) []*report.Report {
+	reports := make([]*report.Report, len(results))
+	for i, result := range results {
+		reports[i] = result.Report
+	}
+	return reports
+}
+
+func writeText(w io.Writer, results []Result, options Options) error {
+	style := text.Options{Colour: options.Colour, Verbose: options.Verbose}
+	if !options.Several {
+		style.Example = results[0].Example
+		return text.Write(w, results[0].Report, style)
+	}
+	clusters := make([]text.Cluster, len(results))
+	for i, result := range results {
+		clusters[i] = text.Cluster{Report: result.Report, Heading: options.FailOn.heading(result.Report), Example: result.Example}
+	}
+	return text.WriteClusters(w, clusters, style)
+}
+
+// heading says in a few words how reports stand. It agrees with their exit status.
+func (f FailOn) heading(reports ...*report.Report) string {
+	var objects []*report.Object
+	var applications []report.Application
+	for _, r := range reports {
+		objects, applications = append(objects, r.Objects...), append(applications, r.Applications...)
+	}
+	isBehind := func(a report.Application) bool { return a.Behind != "" }
+	isUncovered := func(a report.Application) bool { return a.State == report.Uncovered }
+	switch {
+	case f.Status(reports...) == Trouble:
+		return "the check is incomplete"
+	case slices.ContainsFunc(objects, f.object) && len(reports) > 1:
+		return "a cluster has drifted"
+	case slices.ContainsFunc(objects, f.object):
+		return "the cluster has drifted"
+	case slices.ContainsFunc(applications, f.behind):
+		return "an application is behind"
+	case slices.ContainsFunc(applications, f.uncovered):
+		return "an application is not compared"
+	case slices.ContainsFunc(objects, hasFindings), slices.ContainsFunc(applications, isBehind):
+		return "passed, with differences that are allowed"
+	case slices.ContainsFunc(applications, isUncovered):
+		return "passed, with applications that are not compared"
+	default:
+		return "no drift"
+	}
+}
+
+// prefix is what sets one cluster's entries apart from the others'.
+func (o Options) prefix(r *report.Report, separator string) string {
+	if !o.Several {
+		return ""
+	}
+	return fmt.Sprint(r.Cluster, separator)
+}
