@@ -95,7 +95,6 @@ func (f *rbacFlags) print(cmd *cobra.Command, g *options, paths []string) error 
 	}
 	f.needs.Namespace, f.needs.OwnNamespace = c.Namespace, account.Namespace
 	f.needs.Repair, f.needs.Create = f.remediate != "off" || f.needs.Prune, f.remediate == "all" || f.needs.Prune
-	f.needs.GitOps = g.sources.gitOps.enabled
 	patterns, err := g.sources.helm.patterns()
 	if err != nil {
 		return err
@@ -129,7 +128,7 @@ func (f *rbacFlags) print(cmd *cobra.Command, g *options, paths []string) error 
 	if len(snapshot.Objects) == 0 && len(errs) == 0 && len(f.needs.ScanNamespaces)+len(f.needs.HelmNamespaces) == 0 {
 		return errors.New("the manifests declare no objects")
 	}
-	if f.needs.GitOps || len(patterns) > 0 {
+	if g.sources.gitOps.enabled || len(patterns) > 0 {
 		fmt.Fprintln(cmd.ErrOrStderr(), "note: this covers the kinds and namespaces that the applications have now; print it again when they gain one")
 	}
 	for _, warning := range policy.Warnings() {

@@ -8,7 +8,6 @@ import (
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/source/files"
 	"github.com/driftd/driftd/internal/source/gitops"
-	"github.com/driftd/driftd/internal/source/gitops/storage"
 )
 
 // gitOpsFlags say whether to follow Flux and Argo CD, and in which checkouts.
@@ -38,17 +37,9 @@ func (f *gitOpsFlags) validate(paths []string) error {
 
 func (g *options) newGitOpsSource(manifests files.Options, c *cluster, how reading) (source.Source, error) {
 	f := &g.sources.gitOps
-	var artifacts *storage.Fetcher
-	if len(manifests.Paths) == 0 && c.Client != nil {
-		var err error
-		artifacts, err = storage.NewFetcher(c.Config, f.storage)
-		if err != nil {
-			return nil, err
-		}
-	}
 	return gitops.New(gitops.Options{
 		Paths: manifests.Paths, Repos: f.repos, Overlay: manifests.Overlay,
-		Client: c.Client, Scope: g.sources.scope, Namespace: c.Namespace, Artifacts: artifacts,
+		Client: c.Client, Config: c.Config, Scope: g.sources.scope, Namespace: c.Namespace, FluxStorage: f.storage,
 		Once: !how.watchFiles, Log: g.log,
 	})
 }

@@ -31,9 +31,13 @@ git:
     requests: {cpu: 10m, memory: 32Mi}
     limits: {memory: 256Mi}
 
-# Follow the Flux Kustomizations and Argo CD Applications that git declares.
+# Follow Flux and Argo CD: the applications that git's paths declare, or with no path those in the cluster.
 gitops:
   enabled: false
+  flux:
+    namespace: flux-system
+    # Admit driftd to Flux's artifacts. auto does if Helm finds Flux's own policies; with `helm template`, say true.
+    networkPolicy: auto
 
 # Report what people made or edited, where no source declares it.
 scan:

@@ -51,6 +51,7 @@ func join(snapshots []*Snapshot) *Snapshot {
 		all.Applications = append(all.Applications, s.Applications...)
 		all.Pending = all.Pending || s.Pending
 		all.Errors = append(all.Errors, s.Errors...)
+		all.Reads = append(all.Reads, s.Reads...)
 		all.Notes = append(all.Notes, s.Notes...)
 		all.HelmReleases = append(all.HelmReleases, s.HelmReleases...)
 	}

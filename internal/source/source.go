@@ -44,6 +44,8 @@ type Snapshot struct {
 	Notes []string
 	// HelmReleases are the releases that these applications have a controller install.
 	HelmReleases []HelmRelease
+	// Reads has what else the source must be let read. An ID with no name or no namespace stands for all.
+	Reads []object.ID
 }
 
 // Application is a group of objects that are deployed together.

@@ -66,7 +66,7 @@ func TestChartLints(t *testing.T) {
 		"git.repositories[0].ref=main": "url",
 		"statusPage.url=example.com":   "statusPage/url",
 		"helmReleases.enabled=false":   "nothing to watch",
-		"gitops.enabled=true":          "needs git.repositories",
+		"gitops.flux.networkPolicy=no": "networkPolicy",
 
 		"webhook.enabled=true,webhook.port=8081": "webhook.port is in use",
 		`podLabels.app\.kubernetes\.io/name=x`:   "podLabels",

@@ -120,8 +120,8 @@ func TestEveryComponentInAnotherNamespace(t *testing.T) {
 	must(t, err)
 	var all []string
 	for _, entry := range entries {
-		// configmap takes away the sidecar that git-ssh patches. TestInCluster runs it.
-		if entry.Name() != "configmap" {
+		// These two take away the sidecar that git-ssh patches, and have tests of their own.
+		if entry.Name() != "configmap" && entry.Name() != "flux" {
 			all = append(all, entry.Name())
 		}
 	}

@@ -4,11 +4,8 @@
 {{- $name := include "driftd.name" . -}}
 {{- $paths := list -}}
 {{- range $v.git.repositories }}{{ $paths = concat $paths (dig "paths" (list ".") .) }}{{ end }}
-{{- if not (or $v.helmReleases.enabled $paths $v.scan.enabled $v.extraArgs) }}
-  {{- fail "nothing to watch: set helmReleases.enabled, scan.enabled, or git.repositories with a path" }}
-{{- end }}
-{{- if and $v.gitops.enabled (not (or $paths $v.extraArgs)) }}
-  {{- fail "gitops.enabled needs git.repositories with a path" }}
+{{- if not (or $v.helmReleases.enabled $paths $v.gitops.enabled $v.scan.enabled $v.extraArgs) }}
+  {{- fail "nothing to watch: set helmReleases.enabled, gitops.enabled, scan.enabled, or git.repositories with a path" }}
 {{- end }}
 {{- if and $v.webhook.enabled (has (int $v.webhook.port) (untilStep 8080 (int (include "driftd.gitPort" (len $v.git.repositories))) 1)) }}
   {{- fail "webhook.port is in use: the pod has metrics on 8080, the status page on 8081, and git-sync from 8082" }}
@@ -19,7 +16,7 @@ run
   {{- range dig "paths" (list ".") $repo }}
 {{ $checkout }}/{{ . }}
   {{- end }}
-  {{- if and $v.gitops.enabled $i }}
+  {{- if and $v.gitops.enabled $paths (not (dig "paths" (list ".") $repo)) }}
 --repo={{ $repo.url }}={{ $checkout }}
   {{- end }}
 {{- end }}

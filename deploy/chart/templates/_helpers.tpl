@@ -83,3 +83,10 @@ subjects:
 {{- define "driftd.certificateSecret" -}}
 {{ include "driftd.name" . }}-webhook-{{ ternary "cert" "tls" .Values.webhook.certManager.enabled }}
 {{- end }}
+
+{{/* driftd.fetchesArtifacts is not empty if Flux is followed from the cluster, as it is when git supplies no path. */}}
+{{- define "driftd.fetchesArtifacts" -}}
+{{- $paths := list -}}
+{{- range .Values.git.repositories }}{{ $paths = concat $paths (dig "paths" (list ".") .) }}{{ end -}}
+{{ if and .Values.gitops.enabled (not $paths) }}true{{ end }}
+{{- end }}

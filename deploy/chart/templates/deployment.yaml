@@ -78,6 +78,9 @@ spec:
             {{- $nth := include "driftd.nth" $i }}
             - {name: manifests{{ $nth }}, mountPath: /manifests{{ $nth }}, readOnly: true}
             {{- end }}
+            {{- if include "driftd.fetchesArtifacts" . }}
+            - {name: artifacts, mountPath: /tmp}
+            {{- end }}
             - {name: config, mountPath: /etc/driftd, readOnly: true}
             - {name: token, mountPath: /var/run/secrets/kubernetes.io/serviceaccount, readOnly: true}
             {{- if .Values.webhook.enabled }}
@@ -104,6 +107,10 @@ spec:
         - name: git-secret{{ $nth }}
           secret: {secretName: {{ quote .name }}, optional: {{ .optional | default false }}}
         {{- end }}
+        {{- end }}
+        {{- if include "driftd.fetchesArtifacts" . }}
+        - name: artifacts
+          emptyDir: {}
         {{- end }}
         - name: config
           configMap:

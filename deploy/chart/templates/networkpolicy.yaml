@@ -36,6 +36,15 @@ spec:
         {{- if .Values.git.repositories }}
         - {protocol: TCP, port: 22}
         {{- end }}
+    {{- if .Values.gitops.enabled }}
+    # Flux's artifacts.
+    - to:
+        - namespaceSelector:
+            matchLabels:
+              kubernetes.io/metadata.name: {{ quote .Values.gitops.flux.namespace }}
+      ports:
+        - {protocol: TCP, port: 9090}
+    {{- end }}
     {{- if .Values.webhook.enabled }}
     - to:
         - podSelector:

@@ -33,6 +33,13 @@ spec:
         - {protocol: TCP, port: 443}
         - {protocol: TCP, port: 6443}
         - {protocol: TCP, port: 22}
+    # Flux's artifacts.
+    - to:
+        - namespaceSelector:
+            matchLabels:
+              kubernetes.io/metadata.name: "flux-system"
+      ports:
+        - {protocol: TCP, port: 9090}
     - to:
         - podSelector:
             matchLabels:

@@ -17,7 +17,6 @@ import (
 	"github.com/driftd/driftd/internal/write/pause"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/manifest"
-	"github.com/driftd/driftd/pkg/object"
 )
 
 var (
@@ -37,7 +36,7 @@ type Options struct {
 	// OwnNamespace is where driftd runs.
 	OwnNamespace string
 
-	Repair, Create, Prune, ConfirmWithDryRun, Events, GitOps bool
+	Repair, Create, Prune, ConfirmWithDryRun, Events bool
 	// Lease, Set and StateConfigMap are names, or empty.
 	Lease, Set, StateConfigMap string
 	// Recorded is where the set's parent says that members may be, if it could be read.
@@ -63,6 +62,7 @@ func Plan(served Discovery, desired *source.Snapshot, options Options) (*Policy,
 			}
 		}
 	}
+	p.grantReads(desired.Reads)
 	p.readHelmRecords(desired.HelmReleases)
 	p.scan()
 	p.keepState()
@@ -91,9 +91,6 @@ func (p *planner) declare(app *source.Application, o *manifest.Object, resource 
 		p.namespaces = appendNew(p.namespaces, cmp.Or(namespace, p.options.Namespace))
 	}
 	p.allow(namespace, resource.GroupResource(), "get", "list", "watch")
-	if p.options.GitOps {
-		p.follow(o, namespace)
-	}
 
 	if resource.Scalable && resource.Namespaced {
 		for _, kind := range autoscalers {
@@ -103,11 +100,9 @@ func (p *planner) declare(app *source.Application, o *manifest.Object, resource 
 		}
 	}
 	// Whoever can write a Secret can forge a Helm record, and must not thereby be granted what the daemon would refuse.
-	id := object.ID{Group: resource.Group, Kind: resource.Kind, Namespace: namespace, Name: o.Name}
-	writable := app.Policy.WriteRefusal(id) == ""
 	confined := app.Policy.ConfinedTo != "" && namespace != app.Policy.ConfinedTo
-	if p.options.Repair && writable || p.options.ConfirmWithDryRun && !confined {
-		p.write(o, namespace, resource.GroupResource(), p.options.Create && writable)
+	if (p.options.Repair || p.options.ConfirmWithDryRun) && !confined {
+		p.write(o, namespace, resource.GroupResource(), p.options.Create)
 	}
 	if p.options.Repair && resource.Namespaced {
 		p.readByName(namespace, pause.ConfigMap)

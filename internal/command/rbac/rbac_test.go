@@ -12,6 +12,7 @@ import (
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/source/files"
 	"github.com/driftd/driftd/pkg/informer"
+	"github.com/driftd/driftd/pkg/object"
 )
 
 // everyKind serves each kind under its lower-case plural, but none of example.com.
@@ -80,14 +81,15 @@ func TestPlan(t *testing.T) {
 		{"a Helm record's own namespace", application(t, "helm:a/r", source.Policy{Namespace: "a", ConfinedTo: "a"}, service, binding),
 			Options{Repair: true, ConfirmWithDryRun: true},
 			[]string{"a patch services/web", "* list clusterrolebindings"}, []string{"* patch clusterrolebindings/b", "* bind clusterroles/admin"}},
-		{"an application that heals itself", application(t, "flux:a/k", source.Policy{ReadOnly: "Flux heals it"}, service), all,
-			[]string{"shop list services"}, []string{"shop patch services/web"}},
+		{"an application that is held just now", application(t, "flux:a/k", source.Policy{ReadOnly: "it is suspended"}, service), all,
+			[]string{"shop list services", "shop patch services/web"}, nil},
 		{"Helm in named namespaces", paths(), Options{HelmNamespaces: []string{"a", "b"}}, []string{"a list secrets", "b list configmaps"}, []string{"* list secrets"}},
 		{"Helm by a glob", paths(), Options{HelmNamespaces: []string{"a", "team-*"}}, []string{"* list secrets", "* watch helmreleases"}, []string{"a list secrets"}},
 		{"the releases that Flux installs", &source.Snapshot{HelmReleases: []source.HelmRelease{{Namespace: "a"}}}, Options{}, []string{"a watch secrets"}, nil},
-		{"what a Flux Kustomization reads", paths(`{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: k},
-  spec: {sourceRef: {kind: Bucket, namespace: a, name: b}, postBuild: {substituteFrom: [{kind: Secret, name: vars}]}}}`), Options{GitOps: true},
-			[]string{"shop watch secrets/vars", "a list buckets"}, []string{"shop list secrets"}},
+		{"what a source reads", &source.Snapshot{Reads: []object.ID{
+			{Kind: "Secret", Namespace: "shop", Name: "vars"}, {Kind: "Bucket", Namespace: "a"}, {Kind: "Kustomization"},
+		}}, Options{},
+			[]string{"shop watch secrets/vars", "a list buckets", "* watch kustomizations"}, []string{"shop list secrets"}},
 		{"a scan of one namespace", paths(), Options{ScanNamespaces: []string{"a"}}, []string{"a list *"}, []string{"* list *", "a get *"}},
 		{"state", paths(), Options{StateConfigMap: "s"}, []string{"own update configmaps/s", "own create configmaps"}, []string{"own update configmaps"}},
 	} {

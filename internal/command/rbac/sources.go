@@ -1,8 +1,6 @@
 package rbac
 
 import (
-	"cmp"
-	"encoding/json"
 	"slices"
 	"strings"
 
@@ -10,13 +8,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/driftd/driftd/internal/source"
-	"github.com/driftd/driftd/pkg/manifest"
+	"github.com/driftd/driftd/pkg/object"
 )
 
-var (
-	everything       = schema.GroupResource{Group: rbacv1.APIGroupAll, Resource: rbacv1.ResourceAll}
-	argoApplications = schema.GroupResource{Group: "argoproj.io", Resource: "applications"}
-)
+var everything = schema.GroupResource{Group: rbacv1.APIGroupAll, Resource: rbacv1.ResourceAll}
 
 // scopes returns the namespaces that globs name, or clusterWide unless each names exactly one.
 func scopes(globs []string) []string {
@@ -41,38 +36,15 @@ func (p *planner) readHelmRecords(installed []source.HelmRelease) {
 	}
 }
 
-// follow grants what --gitops reads from the cluster on account of one declared object.
-func (p *planner) follow(o *manifest.Object, namespace string) {
-	switch o.GroupVersionKind().GroupKind().String() {
-	case "ApplicationSet.argoproj.io":
-		p.allow(namespace, argoApplications, "get", "list", "watch")
-	case "HelmRelease.helm.toolkit.fluxcd.io":
-		var release struct {
-			Spec struct{ ValuesFrom []struct{ Kind, Name string } }
-		}
-		_ = json.Unmarshal(o.JSON, &release) // the source reports a malformed one
-		for _, from := range release.Spec.ValuesFrom {
-			if from.Kind == "Secret" && from.Name != "" { // its values are read so as to be hidden
-				p.allowNamed(namespace, secrets, from.Name, "get", "list", "watch")
-			}
-		}
-	case "Kustomization.kustomize.toolkit.fluxcd.io":
-		var kustomization struct {
-			Spec struct {
-				SourceRef struct{ Kind, Namespace, Name string }
-				PostBuild struct{ SubstituteFrom []struct{ Kind, Name string } }
-			}
-		}
-		_ = json.Unmarshal(o.JSON, &kustomization) // the source reports a malformed one
-		// The checkout stands for flux-system, but any other source has its URL in the cluster.
-		ref := kustomization.Spec.SourceRef
-		if resource, err := p.kinds.find(schema.GroupKind{Group: "source.toolkit.fluxcd.io", Kind: ref.Kind}); err == nil && ref.Name != "flux-system" {
-			p.allow(cmp.Or(ref.Namespace, namespace), resource.GroupResource(), "get", "list", "watch")
-		}
-		for _, from := range kustomization.Spec.PostBuild.SubstituteFrom {
-			if resource, err := p.kinds.find(schema.GroupKind{Kind: from.Kind}); err == nil && from.Name != "" {
-				p.allowNamed(namespace, resource.GroupResource(), from.Name, "get", "list", "watch")
-			}
+// grantReads grants what the sources read, beside the objects that they declare.
+func (p *planner) grantReads(reads []object.ID) {
+	for _, id := range reads {
+		switch resource, err := p.kinds.find(id.GroupKind()); {
+		case err != nil: // it has gone since it was read
+		case id.Name == "":
+			p.allow(id.Namespace, resource.GroupResource(), "get", "list", "watch")
+		default:
+			p.allowNamed(id.Namespace, resource.GroupResource(), id.Name, "get", "list", "watch")
 		}
 	}
 }

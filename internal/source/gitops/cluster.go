@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/metadata"
 
 	"github.com/driftd/driftd/internal/cluster/discovery"
 	"github.com/driftd/driftd/internal/source/gitops/build"
@@ -24,8 +25,9 @@ import (
 // cluster implements build.Cluster. It starts a watch for whatever it is asked
 // for, and ends those that were not asked for between two calls of dropUnused.
 type cluster struct {
-	ctx    context.Context // parent of the watches
-	client *informer.Client
+	ctx      context.Context // parent of the watches
+	client   *informer.Client
+	metadata metadata.Interface
 	// changed is sent when an answer may be different.
 	changed wake.Signal
 
@@ -53,9 +55,9 @@ type watch struct {
 	namespaces map[string]bool
 }
 
-func newCluster(ctx context.Context, client *informer.Client) *cluster {
+func newCluster(ctx context.Context, client *informer.Client, metadata metadata.Interface) *cluster {
 	return &cluster{
-		ctx: ctx, client: client,
+		ctx: ctx, client: client, metadata: metadata,
 		changed: wake.NewSignal(), watches: map[watchKey]*watch{}, event: make(chan struct{}),
 	}
 }
@@ -255,6 +257,22 @@ func await[T any](ctx context.Context, c *cluster, read func() (T, error)) (T, e
 			return value, ctx.Err()
 		}
 	}
+}
+
+// reads returns what is being watched, in the form of source.Snapshot.Reads.
+func (c *cluster) reads() (reads []object.ID) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for key, w := range c.watches {
+		for namespace := range w.namespaces {
+			if namespace == informer.AllNamespaces {
+				reads = append(reads, build.NewID(key.kind, "", ""))
+			} else {
+				reads = append(reads, build.NewID(key.kind, namespace, key.name))
+			}
+		}
+	}
+	return reads
 }
 
 // dropUnused ends the watches that nothing has read since the last call.

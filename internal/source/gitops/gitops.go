@@ -15,6 +15,8 @@ import (
 	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
 
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/source/files"
@@ -30,15 +32,16 @@ import (
 type Options struct {
 	// Paths are those on the command line, and Repos are the --repo flags.
 	Paths, Repos []string
-	// Client is nil if there is no cluster. Variables then come from the ConfigMaps and Secrets that are declared.
+	// Client and Config are nil if there is no cluster. Variables then come from the ConfigMaps and Secrets that are declared.
 	Client *informer.Client
+	Config *rest.Config
 	// Once builds everything once, and watches no files.
 	Once bool
 	// Namespace is listed in place of the whole cluster, by an identity that may not list that.
 	Namespace string
-	// Scope and Artifacts are for when there are no Paths.
-	Scope     source.Scope
-	Artifacts *storage.Fetcher
+	// Scope and FluxStorage, the value of --flux-storage, are for when there are no Paths.
+	Scope       source.Scope
+	FluxStorage string
 	// SkipArgoCD leaves Argo CD's Applications to another source.
 	SkipArgoCD bool
 	// Overlay has content to read in place of files, as [files.Options.Overlay] does.
@@ -51,6 +54,9 @@ type Options struct {
 type Source struct {
 	options      Options
 	repositories *repository.Config
+	// metadata and fetcher are nil if there is no cluster.
+	metadata metadata.Interface
+	fetcher  *storage.Fetcher
 
 	upstream atomic.Pointer[source.Snapshot]
 	followed wake.Signal
@@ -68,7 +74,16 @@ func New(o Options) (*Source, error) {
 	if o.Log == nil {
 		o.Log = slog.New(slog.DiscardHandler)
 	}
-	return &Source{options: o, repositories: repositories, followed: wake.NewSignal()}, nil
+	s := &Source{options: o, repositories: repositories, followed: wake.NewSignal()}
+	if o.Client == nil {
+		return s, nil
+	}
+	s.metadata, err = metadata.NewForConfig(o.Config)
+	if err != nil {
+		return nil, err
+	}
+	s.fetcher, err = storage.NewFetcher(o.Config, o.FluxStorage)
+	return s, err
 }
 
 // Follow implements source.Follower.
@@ -84,7 +99,7 @@ func (s *Source) Run(ctx context.Context, publish func(*source.Snapshot)) {
 	case <-ctx.Done():
 		return
 	}
-	cluster := newCluster(ctx, s.options.Client)
+	cluster := newCluster(ctx, s.options.Client, s.metadata)
 	defer cluster.stop()
 	u := &updater{
 		options: s.options, repositories: s.repositories,
@@ -95,7 +110,7 @@ func (s *Source) Run(ctx context.Context, publish func(*source.Snapshot)) {
 		u.cluster = cluster
 	}
 	if u.fromCluster() {
-		u.artifacts = storage.NewStore(ctx, s.options.Artifacts, s.options.Once, cluster.changed.Send)
+		u.artifacts = storage.NewStore(ctx, s.fetcher, s.options.Once, cluster.changed.Send)
 		defer u.artifacts.Close()
 	}
 	watch := &fileWatch{changed: make(chan []*files.Inputs)}

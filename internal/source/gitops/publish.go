@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync/atomic"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/source/gitops/build"
 	"github.com/driftd/driftd/pkg/manifest"
@@ -80,6 +82,7 @@ func (u *updater) policyOf(n *node, standing standing) *source.Policy {
 		absence := absenceOf(n.ID, a.observed.live, a.observed.unreadable)
 		policy.ReadOnly = cmp.Or(absence, status.ReadOnly, standing.difference, a.outdated())
 	}
+	policy.Secrets = a.result.Secrets
 	for _, d := range a.objects {
 		if len(d.Fields) > 0 {
 			if policy.Sensitive == nil {
@@ -123,8 +126,10 @@ func (c *cluster) isStillAt(id object.ID, version *atomic.Value) func(context.Co
 		if err != nil {
 			return false, err
 		}
-		live, err := c.client.Get(ctx, resource, id.Namespace, id.Name)
-		return live != nil && live.ResourceVersion == version.Load(), err
+		// A list, since driftd is installed with no right to get.
+		byName := metav1.SingleObject(metav1.ObjectMeta{Name: id.Name})
+		list, err := c.metadata.Resource(resource.GroupVersionResource).Namespace(id.Namespace).List(ctx, byName)
+		return err == nil && len(list.Items) == 1 && list.Items[0].ResourceVersion == version.Load(), err
 	}
 }
 

@@ -45,9 +45,20 @@ func (u *updater) snapshot(ctx context.Context, env *build.Environment, t *tree)
 	for _, d := range t.unique(flux.ResourceSet) {
 		addUnfollowed(s, d, build.Uncoveredf("a ResourceSet, whose templates driftd does not render"))
 	}
-	u.started = !s.Pending
+	u.started, s.Reads = !s.Pending, u.reads()
 	slices.SortFunc(s.Applications, func(a, b *source.Application) int { return cmp.Compare(a.Name, b.Name) })
 	return s
+}
+
+// reads returns what the applications were read with. Only a single reading tells, since a daemon has no use for it.
+func (u *updater) reads() []object.ID {
+	switch {
+	case u.cluster == nil || !u.options.Once:
+		return nil
+	case u.artifacts == nil:
+		return u.cluster.reads()
+	}
+	return append(u.cluster.reads(), u.artifacts.Services()...)
 }
 
 // reportApplicationSets adds each set of which no Application can be followed.

@@ -24,6 +24,8 @@ type Result struct {
 	Rules     []compare.Rule
 	// Sensitive is keyed by each object's ID as it is written.
 	Sensitive map[object.ID]Sensitive
+	// Secrets are the variables that came from Secrets, by name.
+	Secrets map[string]string
 	// Uncovered has a reason for each part that could not be followed.
 	Uncovered []*Uncovered
 	// VariablesChanged is when the live objects that it takes variables from were last written.
@@ -51,7 +53,7 @@ func Uncoveredf(format string, args ...any) error {
 
 // NewResult returns a Result with no objects.
 func NewResult(namespace string) *Result {
-	return &Result{Manifests: &manifest.Snapshot{}, Namespace: namespace, Sensitive: map[object.ID]Sensitive{}}
+	return &Result{Manifests: &manifest.Snapshot{}, Namespace: namespace, Sensitive: map[object.ID]Sensitive{}, Secrets: map[string]string{}}
 }
 
 // Add takes in objects, with their errors. What kustomize was not allowed to build counts as uncovered.
@@ -214,7 +216,7 @@ func (r *Result) After(previous *Result) *Result {
 	next.Manifests, next.Sensitive = r.Manifests.After(previous.Manifests), maps.Clone(r.Sensitive)
 	failed := len(r.Manifests.Errors) > 0
 	if failed && len(previous.Manifests.Objects) > 0 {
-		next.Namespace, next.Rules = previous.Namespace, previous.Rules
+		next.Namespace, next.Rules, next.Secrets = previous.Namespace, previous.Rules, previous.Secrets
 	}
 	// A live object keeps a Secret's old value until it is deployed again, so a field stays masked.
 	for _, o := range next.Manifests.Objects {

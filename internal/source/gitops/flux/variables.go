@@ -83,8 +83,9 @@ func (b *builder) variables(ctx context.Context) (*variables, error) {
 			return nil, d.Errorf(build.ReasonVariable, []string{"spec", "postBuild"}, "%s: %q is not a valid name for a variable", d.ID, name)
 		}
 	}
-	for _, variable := range v.values {
+	for name, variable := range v.values {
 		if variable.secret {
+			b.result.Secrets[name] = variable.value
 			b.Hide(variable.value) // Flux's own messages may quote it
 		}
 	}

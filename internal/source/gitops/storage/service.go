@@ -45,8 +45,8 @@ func newServices(config *rest.Config) (*services, error) {
 	return &services{config: config, client: client, inside: config.Host == own}, err
 }
 
-// ServiceOf returns the Service that a URL such as http://NAME.NAMESPACE.svc.cluster.local./PATH names.
-func ServiceOf(address string) (types.NamespacedName, bool) {
+// serviceOf returns the Service that a URL such as http://NAME.NAMESPACE.svc.cluster.local./PATH names.
+func serviceOf(address string) (types.NamespacedName, bool) {
 	parsed, err := url.Parse(address)
 	if err != nil || parsed.Scheme != "http" {
 		return types.NamespacedName{}, false
@@ -62,15 +62,20 @@ func ServiceOf(address string) (types.NamespacedName, bool) {
 // The URL's own host is never looked up, since any domain may follow its ".svc".
 func (s *services) locate(ctx context.Context, address string) (*url.URL, error) {
 	refused := fmt.Errorf("%w: %s", ErrNoService, secret.URL(address))
-	name, ok := ServiceOf(address)
+	name, ok := serviceOf(address)
 	if !ok {
 		return nil, refused
 	}
-	parsed, _ := url.Parse(address) // ServiceOf has parsed it
-	service, err := s.client.Services(name.Namespace).Get(ctx, name.Name, metav1.GetOptions{})
+	parsed, _ := url.Parse(address) // serviceOf has parsed it
+	// A list, since driftd is installed with no right to get.
+	list, err := s.client.Services(name.Namespace).List(ctx, metav1.SingleObject(metav1.ObjectMeta{Name: name.Name}))
 	if err != nil {
 		return nil, fmt.Errorf("read the Service %s: %w", name, err)
 	}
+	if len(list.Items) == 0 {
+		return nil, refused
+	}
+	service := &list.Items[0]
 	port := cmp.Or(parsed.Port(), "80")
 	i := slices.IndexFunc(service.Spec.Ports, func(p corev1.ServicePort) bool { return strconv.Itoa(int(p.Port)) == port })
 	// An external name, or endpoints that were written by hand, may lead anywhere.

@@ -157,6 +157,18 @@ func (s *Store) settle(ctx context.Context, e *entry, archive *Archive, err erro
 	return true
 }
 
+// Services returns the Service that each artifact is served by.
+func (s *Store) Services() (services []object.ID) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, e := range s.entries {
+		if name, ok := serviceOf(e.artifact.URL); ok {
+			services = append(services, object.ID{Kind: "Service", Namespace: name.Namespace, Name: name.Name})
+		}
+	}
+	return services
+}
+
 // Sweep deletes the artifacts that were not asked for since the last Sweep, and the folders that builds have done with.
 func (s *Store) Sweep() {
 	s.mu.Lock()
