@@ -24,7 +24,9 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-go@v6
         with:
-          go-version-file: go.mod
+          # go.mod names the oldest Go that can build driftd. A release needs the latest security fixes.
+          go-version: 1.26.x
+          check-latest: true
           # A release must not take build output from another run.
           cache: false
       - uses: docker/setup-buildx-action@v3
@@ -51,7 +53,7 @@ jobs:
       # The Dockerfile cross-compiles, so this needs no emulator.
       - name: Build and push the image
         run: |
-          docker buildx build --push --platform linux/amd64,linux/arm64 --tag "$REPOSITORY:$VERSION" \
+          docker buildx build --pull --push --platform linux/amd64,linux/arm64 --tag "$REPOSITORY:$VERSION" \
             --build-arg VERSION="$VERSION" --build-arg COMMIT="$GITHUB_SHA" \
             --label org.opencontainers.image.source="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" \
             --metadata-file "$RUNNER_TEMP/image.json" .
