@@ -18,8 +18,9 @@ import (
 
 func TestMain(m *testing.M) { os.Exit(harness.Main(m, controlplane.Options{})) }
 
-// store creates an object with the very managedFields that its document has.
-func store(t *testing.T, e *harness.Env, document string) {
+// store creates an object with the very managedFields that its document has. It gets a
+// new uid, so store returns the recorded one and the new one, if the document has any.
+func store(t *testing.T, e *harness.Env, document string) (uids []string) {
 	t.Helper()
 	var sample metav1.PartialObjectMetadata
 	if err := yaml.Unmarshal([]byte(document), &sample); err != nil {
@@ -29,6 +30,10 @@ func store(t *testing.T, e *harness.Env, document string) {
 	if entries, _ := json.Marshal(sample.ManagedFields); sample.ManagedFields != nil {
 		e.Patch(sample.Kind+"/"+sample.Name, "driftd", `[{"op": "add", "path": "/metadata/managedFields", "value": `+string(entries)+`}]`)
 	}
+	if sample.UID == "" {
+		return nil
+	}
+	return []string{string(sample.UID), e.Kubectl("get", sample.Kind+"/"+sample.Name, "--output=jsonpath={.metadata.uid}")}
 }
 
 // TestWhatAReleaseStoredStillWorks puts a release's objects in a cluster, and runs its commands.txt.
@@ -43,8 +48,9 @@ func TestWhatAReleaseStoredStillWorks(t *testing.T) {
 			e.Namespace = "compat-" + filepath.Base(release)
 			e.Admin.Namespace = e.Namespace
 			e.Kubectl("create", "namespace", e.Namespace)
+			var uids []string
 			for document := range strings.SplitSeq(read(t, filepath.Join(release, "cluster.yaml")), "\n---\n") {
-				store(t, e, document)
+				uids = append(uids, store(t, e, strings.NewReplacer(uids...).Replace(document))...)
 			}
 
 			var daemon *harness.Daemon

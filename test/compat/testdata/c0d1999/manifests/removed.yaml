@@ -1,0 +1,4 @@
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: removed}
+data: {colour: blue, shape: round}
