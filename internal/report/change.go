@@ -11,7 +11,7 @@ type Change struct {
 	// Before is nil for a first verdict, and After for an object that is no
 	// longer declared. They are the same pointer if the verdict still stands.
 	Before, After *Object
-	// Live is the version that After is about, or nil. For an orphan or the scan's finding it has only metadata.
+	// Live is the version that After is about, or nil. For an orphan or the scan's finding it may have only metadata.
 	Live *object.Live
 	// New holds the fields of After that are fresh drift: at a path that had no
 	// finding, or with another live value. A spell of Unknown does not renew them.

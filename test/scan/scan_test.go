@@ -2,6 +2,8 @@
 package scan
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -209,4 +211,33 @@ func TestTheBaselineAndConfigurationAreReloaded(t *testing.T) {
 	harness.EventuallyEqual(t, "an Event for the new edit", true, func() bool {
 		return strings.Contains(e.Kubectl("describe", "configmap/deployed"), "changed by hand: .data.size edited by kubectl-patch")
 	})
+}
+
+func TestTheDaemonHasBothValuesOfAnEdit(t *testing.T) {
+	t.Parallel()
+	e := harness.New(t)
+	e.Apply("Terraform", strings.Replace(web, `image: "web:1"`, `image: "web:1", env: [{name: MODE, value: live}]`, 1))
+	d := e.Daemon(e.Reader, "--scan="+e.Namespace)
+	e.Kubectl("set", "image", "deploy/web", "web=web:2")
+	e.Kubectl("set", "env", "deploy/web", "MODE-")
+	e.Kubectl("scale", "deploy/web", "--replicas=0")
+	harness.EventuallyEqual(t, "edits", []string{
+		".spec.replicas: 2 to 0",
+		container + `.env[name="MODE"]: {"name":"MODE","value":"live"} to `,
+		container + `.image: "web:1" to "web:2"`,
+	}, func() (edits []string) {
+		for _, o := range d.Report().Objects {
+			for _, f := range o.Fields {
+				var before bytes.Buffer
+				_ = json.Compact(&before, f.Desired)
+				edits = append(edits, fmt.Sprintf("%s: %s to %s", f.Path, &before, f.Live))
+			}
+		}
+		return edits
+	})
+
+	e.Kubectl("set", "image", "deploy/web", "web=web:1")
+	e.Kubectl("set", "env", "deploy/web", "MODE=live")
+	e.Kubectl("scale", "deploy/web", "--replicas=2")
+	waitFlagged(t, d, states{})
 }

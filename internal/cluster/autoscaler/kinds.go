@@ -3,6 +3,7 @@ package autoscaler
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -63,6 +64,16 @@ func readScaledObject(event informer.Event) (autoscalingv2.CrossVersionObjectRef
 	ref := scaled.Spec.ScaleTargetRef
 	ref.APIVersion, ref.Kind = cmp.Or(ref.APIVersion, "apps/v1"), cmp.Or(ref.Kind, "Deployment")
 	return ref, compare.Autoscaler{Min: scaled.Spec.MinReplicaCount, AnyCount: true}, ok
+}
+
+// ScalesToZero returns the target of an object, if it is an autoscaler that may leave that with no replicas.
+func ScalesToZero(groupKind schema.GroupKind, live *object.Live) (object.ID, bool) {
+	i := slices.IndexFunc(kinds, func(k kind) bool { return k.GroupKind == groupKind && k.typed == nil })
+	if i < 0 {
+		return object.ID{}, false
+	}
+	target, autoscaler, ok := kinds[i].parse(informer.Event{Namespace: live.Namespace, Name: live.Name, Live: live})
+	return target, ok && (autoscaler.AnyCount || autoscaler.Min == 0)
 }
 
 // parse returns the autoscaler that an event is about, and its target.

@@ -11,6 +11,9 @@ import (
 // Secrets returns the values of the Secrets that the engine has read, declared or live, for other parts to mask.
 func (e *Engine) Secrets() *secret.Known { return &e.table.secrets.known }
 
+// MaskAgain has the findings described afresh, for when another part has added to Secrets.
+func (e *Engine) MaskAgain() { e.table.maskAgain() }
+
 // secrets keeps findings from showing a Secret's value. All but known is guarded by the table's lock.
 type secrets struct {
 	known secret.Known

@@ -22,6 +22,8 @@ type edit struct {
 	time, seen time.Time
 	// latest is set if no manager has written since, status aside.
 	latest bool
+	// change is set if the scan saw the edit arrive, and so has its values.
+	change *change
 }
 
 func (c classifier) editsOf(id object.ID, entries []*entry, maker *entry) (edits []edit) {

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"time"
@@ -16,9 +17,8 @@ const changeEdited = "edited"
 
 // finding is an object that a person made or edited, and that no source declares. Scanner.mu guards it.
 type finding struct {
-	id         object.ID
-	apiVersion string
-	// live has only metadata.
+	id object.ID
+	// live has no Secret's value, and may have only metadata.
 	live   *object.Live
 	labels map[string]string
 	verdict
@@ -29,9 +29,16 @@ type finding struct {
 	published *report.Object
 }
 
+// identify returns an entry for an object, with nothing wrong.
+func (w *watch) identify(id object.ID) *report.Object {
+	return &report.Object{
+		APIVersion: w.resource.GroupVersion().String(), Kind: id.Kind, Namespace: id.Namespace, Name: id.Name, State: report.InSync,
+	}
+}
+
 // describe returns the report's entry, with the ignore rules and the baseline applied.
-func (s *Scanner) describe(f *finding) *report.Object {
-	o := &report.Object{APIVersion: f.apiVersion, Kind: f.id.Kind, Namespace: f.id.Namespace, Name: f.id.Name, State: report.InSync}
+func (w *watch) describe(f *finding) *report.Object {
+	s, o := w.scanner, w.identify(f.id)
 	for _, key := range s.options.Judging.Labels {
 		if value, ok := f.labels[key]; ok {
 			if o.Labels == nil {
@@ -49,26 +56,39 @@ func (s *Scanner) describe(f *finding) *report.Object {
 		return ok
 	}
 	if f.origin == byHand && !ignored(nil, report.Tolerated{Manager: f.maker}) {
-		o.State, o.Since, o.Manager, o.User, o.Cause = report.Undeclared, f.written, f.maker, f.creator.Name, causeOf(f.creator)
+		o.State, o.Since, o.Manager = report.Undeclared, f.written, f.maker
+		o.User, o.Impersonator, o.Cause = f.creator.Name, f.creator.Impersonator, causeOf(f.creator)
 	}
 	for i, e := range f.edits {
 		if ignored(e.path, report.Tolerated{Path: e.text, Change: changeEdited, Manager: e.manager}) {
 			continue
 		}
-		user := f.authors[i].user
-		o.Fields = append(o.Fields, report.Field{
-			Path: e.text, Change: changeEdited, Manager: e.manager, Time: e.time, FirstSeen: e.seen, User: user.Name, Cause: causeOf(user),
-		})
+		o.Fields = append(o.Fields, s.describeEdit(f.id, e, f.authors[i].user))
 		o.State, o.Since = report.Edited, slices.MaxFunc([]time.Time{o.Since, e.time, e.seen}, time.Time.Compare)
 	}
 	if o.State == report.Edited && !slices.ContainsFunc(o.Fields, func(f report.Field) bool { return f.Cause == "" }) {
 		o.Cause = report.Release
+		if slices.ContainsFunc(o.Fields, func(f report.Field) bool { return f.Cause == report.Unclear }) {
+			o.Cause = report.Unclear
+		}
 	}
 	if baseline := s.options.Judging.Baseline; baseline != nil && o.State != report.InSync {
 		o.Generation = f.live.Generation
 		return baseline.TolerateObject(o)
 	}
 	return o
+}
+
+func (s *Scanner) describeEdit(id object.ID, e edit, user attribution.User) report.Field {
+	field := report.Field{Path: e.text, Change: changeEdited, Manager: e.manager, Time: e.time, FirstSeen: e.seen}
+	if e.change != nil {
+		field = s.fieldOf(id, e.change)
+	}
+	field.User, field.Impersonator, field.Cause = user.Name, user.Impersonator, causeOf(user)
+	if e.change != nil && e.change.agent == byPersonOrDeployer && user.Name == "" && field.Cause == "" {
+		field.Cause, field.Hint = report.Unclear, "nothing records who removed this, and its deployer removes fields in the same way"
+	}
+	return field
 }
 
 // causeOf is release for a deployer's user, and otherwise empty. Were it edit, the
@@ -92,7 +112,10 @@ func freshFields(before, after *report.Object) []report.Field {
 		added[f.Manager] = added[f.Manager] || old[f.Path].Manager != f.Manager
 	}
 	return slices.DeleteFunc(slices.Clone(after.Fields), func(f report.Field) bool {
-		was := old[f.Path]
+		was, stood := old[f.Path]
+		if f.Desired != nil || f.Live != nil { // the scan saw the value change
+			return stood && bytes.Equal(was.Live, f.Live) && was.FirstSeen.Equal(f.FirstSeen)
+		}
 		return was.Manager == f.Manager && (added[f.Manager] || was.Time.Equal(f.Time) && was.FirstSeen.Equal(f.FirstSeen))
 	})
 }

@@ -19,7 +19,7 @@ func (w *watch) isOffLimits() bool {
 func (s *Scanner) needsFallback(r informer.Resource) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	everywhere := s.watches[target{r, informer.AllNamespaces}]
+	everywhere := s.watches[s.targetsIn(r, informer.AllNamespaces)[0]]
 	return s.options.Fallback != "" && everywhere != nil && everywhere.isOffLimits()
 }
 

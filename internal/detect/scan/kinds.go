@@ -9,9 +9,12 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/pkg/informer"
+	"github.com/driftd/driftd/pkg/object"
 )
 
 // concurrentLists bounds the first lists in flight, as a cluster may have hundreds of kinds.
@@ -22,6 +25,26 @@ type target struct {
 	resource informer.Resource
 	// namespace is a key of an informer.Selection.
 	namespace string
+	// whole is set if more than the metadata is read. fieldSelector may be empty.
+	whole         bool
+	fieldSelector string
+}
+
+// helmRecords selects the Secrets in which Helm keeps its releases. They are large and many, and hold nothing to edit.
+const helmRecords = "type=helm.sh/release.v1"
+
+// targetsIn returns the watches for one kind in one namespace.
+func (s *Scanner) targetsIn(r informer.Resource, namespace string) []target {
+	switch {
+	case s.options.Judging.Client.Timing().Once, slices.Contains(derivedKinds, r.Kind+"."+r.Group):
+		return []target{{resource: r, namespace: namespace}}
+	case secret.Is(object.ID{Group: r.Group, Kind: r.Kind}):
+		return []target{
+			{resource: r, namespace: namespace, fieldSelector: helmRecords},
+			{resource: r, namespace: namespace, whole: true, fieldSelector: strings.Replace(helmRecords, "=", "!=", 1)},
+		}
+	}
+	return []target{{resource: r, namespace: namespace, whole: true}}
 }
 
 func (t target) kind() schema.GroupKind {
@@ -66,26 +89,26 @@ func CheckNamespace(pattern string) error {
 
 // targets returns the watches that the scan needs. Namespaces that are named in
 // full are watched one by one, for which a Role in each is enough.
-func (s *Scanner) targets(served *informer.Discovery) map[target]bool {
+func (s *Scanner) targets(served *informer.Discovery) sets.Set[target] {
 	namespaces, exclude := s.options.Namespaces, *s.exclude.Load()
 	wholeCluster := len(namespaces) == 0
 	if wholeCluster || slices.ContainsFunc(namespaces, isGlob) {
 		namespaces = []string{informer.AllNamespaces}
 	}
-	targets := map[target]bool{}
+	targets := sets.New[target]()
 	for _, r := range served.Watchable() {
 		switch {
 		case isExcluded(r.Kind, r.Group, exclude):
 		case s.options.Wants != nil && !s.options.Wants(served, schema.GroupKind{Group: r.Group, Kind: r.Kind}):
 		case r.Namespaced:
 			for _, namespace := range namespaces {
-				targets[target{r, namespace}] = true
+				targets.Insert(s.targetsIn(r, namespace)...)
 			}
 			if s.needsFallback(r) {
-				targets[target{r, s.options.Fallback}] = true
+				targets.Insert(s.targetsIn(r, s.options.Fallback)...)
 			}
 		case wholeCluster:
-			targets[target{r, ""}] = true
+			targets.Insert(s.targetsIn(r, "")...)
 		}
 	}
 	return targets
@@ -108,7 +131,7 @@ func (s *Scanner) arrange(ctx context.Context, served *informer.Discovery) (answ
 	waiting := 0
 	for t, w := range current {
 		// The findings of an API that is down stand until it is back.
-		if !wanted[t] && !slices.Contains(down, t.resource.GroupVersion()) {
+		if !wanted.Has(t) && !slices.Contains(down, t.resource.GroupVersion()) {
 			s.stop(t, w)
 			continue
 		}
@@ -136,7 +159,8 @@ func (s *Scanner) arrange(ctx context.Context, served *informer.Discovery) (answ
 func (s *Scanner) start(ctx context.Context, t target) {
 	w := newWatch(s, t)
 	w.informer = s.options.Judging.Client.Start(ctx, t.resource, informer.Options{
-		MetadataOnly: true, Optional: s.options.Implied, Filter: w, Handler: w.observeHealth, OnKindChange: s.discovery.RefreshSoon,
+		MetadataOnly: !t.whole, FieldSelector: t.fieldSelector, Optional: s.options.Implied,
+		Filter: w, Handler: w.observeHealth, OnKindChange: s.discovery.RefreshSoon,
 	})
 	s.mu.Lock()
 	s.watches[t] = w

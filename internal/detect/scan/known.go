@@ -15,6 +15,9 @@ var unwatchedKinds = []string{
 	"*.authorization.openshift.io", "Project.project.openshift.io", "*.oauth.openshift.io",
 }
 
+// derivedKinds are made by controllers, in great numbers, so only their metadata is read. Each is KIND.GROUP.
+var derivedKinds = []string{"Pod.", "ReplicaSet.apps", "Job.batch", "Endpoints.", "EndpointSlice.discovery.k8s.io"}
+
 // platformKeys are labels and annotations, with * for any text, of objects that
 // a managed cluster or an operator installs with kubectl, or under a console's name.
 var platformKeys = []string{

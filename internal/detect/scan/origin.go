@@ -96,26 +96,40 @@ func (c classifier) classify(id object.ID, live *object.Live) (verdict, error) {
 		return quick, nil
 	}
 
+	examined, err := c.examine(id, live)
+	return examined.verdict, err
+}
+
+// examination is a verdict with the entries that it rests on.
+type examination struct {
+	verdict
+	entries []*entry
+	// creation is the entry of the write that made the object, if that is known.
+	creation *entry
+}
+
+func (c classifier) examine(id object.ID, live *object.Live) (examination, error) {
 	meta, err := metadataOf(live)
 	if err != nil {
-		return verdict{}, fmt.Errorf("read the metadata of %s: %w", id, err)
+		return examination{}, fmt.Errorf("read the metadata of %s: %w", id, err)
 	}
 	entries, err := c.entriesOf(id, live)
 	if err != nil {
-		return verdict{}, err
+		return examination{}, err
 	}
 	v, maker := c.originOf(id, meta, entries)
 	if v.origin != byHand {
 		v.edits = c.editsOf(id, entries, maker)
-		return v, nil
+		return examination{v, entries, maker}, nil
 	}
+	countApplyAsEdit(entries)
 	v.maker, v.written = maker.Name, meta.Created.UTC()
 	for _, e := range entries {
 		if (e == maker || e.class == compare.Person) && e.Time().After(v.written) {
 			v.written = e.Time()
 		}
 	}
-	return v, nil
+	return examination{v, entries, maker}, nil
 }
 
 // entriesOf classes managers by name alone. With no manifest, an unknown manager

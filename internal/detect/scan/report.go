@@ -23,14 +23,14 @@ func (w *watch) publish(f *finding) {
 	if s.options.Judging.Previous != nil {
 		f.restore(s.options.Judging.Previous(f.id, f.live))
 	}
-	change := report.Change{Before: f.published, After: s.describe(f), Live: f.live}
+	change := report.Change{Before: f.published, After: w.describe(f), Live: f.live}
 	if reflect.DeepEqual(change.Before, change.After) {
 		return
 	}
 	f.published = change.After
 	before := change.Before
 	if before == nil {
-		before = &report.Object{APIVersion: f.apiVersion, Kind: f.id.Kind, Namespace: f.id.Namespace, Name: f.id.Name, State: report.InSync}
+		before = w.identify(f.id)
 		if w.listed {
 			change.Before = before // only what the first list brings was found so
 		}
@@ -39,11 +39,12 @@ func (w *watch) publish(f *finding) {
 	s.options.Notify(change)
 }
 
-// withdraw removes an object's finding, if it has one.
-func (w *watch) withdraw(id object.ID) {
+// withdraw removes an object's finding, if it has one. The change says how it ended.
+func (w *watch) withdraw(id object.ID, change report.Change) {
 	if f := w.findings[id]; f != nil {
 		delete(w.findings, id)
-		w.scanner.options.Notify(report.Change{Before: f.published})
+		change.Before = f.published
+		w.scanner.options.Notify(change)
 	}
 }
 

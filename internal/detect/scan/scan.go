@@ -1,5 +1,6 @@
 // Package scan finds what people made or edited among the objects that no source
-// declares. It reads only metadata, and of that it keeps only what it reports. It never writes.
+// declares. One run reads only metadata. A scan that watches also keeps the last version of what a
+// deployer or a person made, and so has both values of an edit. It never writes.
 package scan
 
 import (
@@ -56,6 +57,8 @@ type Scanner struct {
 	// object from `kubectl apply` may be declared in one that has not.
 	sourcesLoaded atomic.Bool
 	exclude       atomic.Pointer[[]string]
+	// newSecrets is set when the scan has read a Secret's value that a finding may show.
+	newSecrets atomic.Bool
 
 	mu           sync.Mutex
 	watches      map[target]*watch
@@ -97,6 +100,10 @@ func (s *Scanner) Run(ctx context.Context) {
 	markReady := sync.OnceFunc(func() { close(s.ready) })
 	var logged []report.Error
 	for ctx.Err() == nil {
+		if s.newSecrets.Swap(false) {
+			s.options.Engine.MaskAgain()
+			s.Reevaluate()
+		}
 		s.discovery.Update(ctx, discovery.Interest{AllGroups: true})
 		served, err := s.discovery.Served()
 		s.served.Store(served)

@@ -33,12 +33,14 @@ type author struct {
 	gained, rewrote bool
 	// distinct is set if no other edit of the manager's differs from this one only in the items of lists.
 	distinct bool
+	// certain is set if the scan saw the value change in that write, so that none of the above is needed.
+	certain bool
 }
 
 // after returns the field's user, given who made the write.
 func (a *author) after(w Writer, path fieldpath.Path) attribution.User {
-	if w.Name == "" {
-		return attribution.User{}
+	if w.Name == "" || a.certain {
+		return w.User
 	}
 	switch changed, known := w.Changed(path); {
 	case known && !changed:
@@ -68,6 +70,13 @@ func (f *finding) follow(previous *finding, w Writer, created bool, now time.Tim
 	f.authors = make([]author, len(f.edits))
 	for i := range f.edits {
 		e := &f.edits[i]
+		if e.change != nil {
+			f.authors[i] = author{user: w.User, write: e.change.resourceVersion, certain: true}
+			if place, ok := places[e.text]; ok && previous.authors[place].write == e.change.resourceVersion {
+				f.authors[i] = previous.authors[place]
+			}
+			continue
+		}
 		if e.time.IsZero() {
 			e.seen = now
 		}
@@ -132,7 +141,7 @@ func (f *finding) restore(previous *report.Object) {
 		return
 	}
 	if f.creator.Name == "" && previous.State == report.Undeclared {
-		f.creator = attribution.User{Name: previous.User, Cause: previous.Cause}
+		f.creator = attribution.User{Name: previous.User, Impersonator: previous.Impersonator, Cause: previous.Cause}
 	}
 	fields := map[string]report.Field{}
 	for _, field := range previous.Fields {
@@ -144,7 +153,7 @@ func (f *finding) restore(previous *report.Object) {
 			continue
 		}
 		if f.authors[i].user.Name == "" {
-			f.authors[i].user = attribution.User{Name: was.User, Cause: was.Cause}
+			f.authors[i].user = attribution.User{Name: was.User, Impersonator: was.Impersonator, Cause: was.Cause}
 		}
 		if e.seen.IsZero() {
 			f.edits[i].seen = was.FirstSeen

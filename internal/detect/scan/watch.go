@@ -2,8 +2,6 @@ package scan
 
 import (
 	"hash/maphash"
-	"strconv"
-	"time"
 
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/pkg/informer"
@@ -22,6 +20,10 @@ type watch struct {
 	objects  map[uint64]summary
 	counts   [origins]int
 	findings map[object.ID]*finding
+	// versions has the objects that are worth keeping, if the watch reads them whole.
+	versions map[uint64]*version
+	// scaledToZero has the target of each of the objects that is such an autoscaler.
+	scaledToZero map[uint64]object.ID
 	// unreadable has the objects whose metadata made no sense.
 	unreadable map[object.ID]error
 
@@ -35,7 +37,10 @@ type watch struct {
 }
 
 func newWatch(s *Scanner, t target) *watch {
-	return &watch{target: t, scanner: s, objects: map[uint64]summary{}, findings: map[object.ID]*finding{}, unreadable: map[object.ID]error{}}
+	return &watch{
+		target: t, scanner: s, objects: map[uint64]summary{}, findings: map[object.ID]*finding{},
+		versions: map[uint64]*version{}, scaledToZero: map[uint64]object.ID{}, unreadable: map[object.ID]error{},
+	}
 }
 
 // summary is all that is kept of an object that is no finding.
@@ -59,49 +64,6 @@ func (w *watch) Listing(string) {
 	w.listing = true
 }
 
-// Keep implements informer.Filter.
-func (w *watch) Keep(live *object.Live, how informer.Arrival) *object.Live {
-	s := w.scanner
-	id := object.ID{Group: w.resource.Group, Kind: w.resource.Kind, Namespace: live.Namespace, Name: live.Name}
-	if !s.covers(id.Namespace) {
-		return nil
-	}
-	var v verdict
-	var err error
-	present := how != informer.Deleted && s.selects(id, live)
-	if present {
-		v, err = s.classifier().classify(id, live)
-	}
-
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if id.Namespace != "" {
-		s.namespaces.Insert(id.Namespace)
-	}
-	key := keyOf(id)
-	before := w.objects[key]
-	w.forget(key)
-	if delete(w.unreadable, id); err != nil {
-		w.unreadable[id] = err
-	}
-	if !present {
-		w.withdraw(id)
-		return nil
-	}
-	now := summary{list: w.latestList, origin: v.origin, suspect: v.isFinding()}
-	now.resourceVersion, _ = strconv.ParseUint(live.ResourceVersion, 10, 64) // if it is no number, no review will fit
-	if s.options.Engine.Declares(id) {
-		now.origin = declared
-	}
-	w.remember(key, now)
-	if now.suspect && now.origin != declared && !s.isOrphan(id) {
-		w.update(id, live, v, how, before.resourceVersion)
-	} else {
-		w.withdraw(id)
-	}
-	return nil
-}
-
 func (w *watch) remember(key uint64, s summary) {
 	w.objects[key] = s
 	w.counts[s.origin]++
@@ -111,45 +73,8 @@ func (w *watch) forget(key uint64) {
 	if s, ok := w.objects[key]; ok {
 		w.counts[s.origin]--
 		delete(w.objects, key)
-	}
-}
-
-// update replaces an object's finding. The version before this one had the resourceVersion from.
-func (w *watch) update(id object.ID, live *object.Live, v verdict, how informer.Arrival, from uint64) {
-	s, previous := w.scanner, w.findings[id]
-	meta, _ := metadataOf(live) // classify has read it
-	f := &finding{id: id, apiVersion: w.resource.GroupVersion().String(), live: live, labels: meta.Labels, verdict: v}
-
-	var writer Writer
-	created := how == informer.Created
-	if s.options.Writer != nil && how != informer.Listed {
-		version := &object.Live{UID: live.UID, ResourceVersion: live.ResourceVersion}
-		before := &object.Live{UID: live.UID, ResourceVersion: strconv.FormatUint(from, 10), Terminating: live.Terminating}
-		if created {
-			before = nil
-		}
-		writer = s.options.Writer(before, live, func(late Writer) {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			if f := w.findings[id]; f != nil {
-				f.revise(version, late, created)
-				w.publish(f)
-			}
-		})
-	}
-	var now time.Time // what the first list brings may be of any age
-	if w.listed {
-		now = time.Now().UTC().Truncate(time.Second)
-	}
-	f.follow(previous, writer, created, now)
-	if previous != nil {
-		f.published = previous.published
-	}
-	w.findings[id] = f
-	w.publish(f)
-	// Saved history is checked against the generation, so it must follow writes that leave the finding as it is.
-	if previous != nil && f.published == previous.published && live.Generation != previous.live.Generation {
-		s.options.Notify(report.Change{Before: f.published, After: f.published, Live: live})
+		delete(w.versions, key)
+		delete(w.scaledToZero, key)
 	}
 }
 
@@ -175,7 +100,7 @@ func (w *watch) sweep(gone func(summary) bool) {
 	}
 	for id := range w.findings {
 		if _, stays := w.objects[keyOf(id)]; !stays {
-			w.withdraw(id)
+			w.withdraw(id, report.Change{Gone: true})
 		}
 	}
 	for id := range w.unreadable {
@@ -192,10 +117,12 @@ func (w *watch) redeclare(id object.ID, reported bool) {
 	if !ok {
 		return
 	}
-	w.forget(key)
+	w.counts[s.origin]--
 	switch {
 	case reported:
-		if w.withdraw(id); w.scanner.options.Engine.Declares(id) {
+		w.withdraw(id, report.Change{Redeclared: true})
+		delete(w.versions, key)
+		if w.scanner.options.Engine.Declares(id) {
 			s.origin = declared
 		}
 	case s.suspect:

@@ -1,0 +1,156 @@
+package scan
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/driftd/driftd/internal/cluster/autoscaler"
+	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/secret"
+	"github.com/driftd/driftd/pkg/informer"
+	"github.com/driftd/driftd/pkg/object"
+)
+
+// arrival is one version of an object as the informer delivers it, with all that was read from it.
+type arrival struct {
+	id  object.ID
+	how informer.Arrival
+	// live has no Secret's value.
+	live    *object.Live
+	verdict verdict
+	// kept is nil for an object that is not worth keeping, and write if the version before it is not known.
+	kept  *version
+	write *write
+	// from is the resourceVersion of the version before.
+	from uint64
+}
+
+// Keep implements informer.Filter.
+func (w *watch) Keep(live *object.Live, how informer.Arrival) *object.Live {
+	s := w.scanner
+	id := object.ID{Group: w.resource.Group, Kind: w.resource.Kind, Namespace: live.Namespace, Name: live.Name}
+	if !s.covers(id.Namespace) {
+		return nil
+	}
+	a := &arrival{id: id, how: how, live: live}
+	present := how != informer.Deleted && s.selects(id, live)
+	var err error
+	if present {
+		err = w.read(a)
+	}
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if id.Namespace != "" {
+		s.namespaces.Insert(id.Namespace)
+	}
+	key := keyOf(id)
+	a.from = w.objects[key].resourceVersion
+	w.forget(key)
+	delete(w.unreadable, id)
+	if err != nil {
+		w.unreadable[id] = err
+	}
+	if present {
+		w.store(a)
+	} else {
+		w.withdraw(id, report.Change{Gone: how == informer.Deleted})
+	}
+	return nil
+}
+
+// read fills in the rest of an arrival. It is called without the lock, as it does most of the scan's work.
+func (w *watch) read(a *arrival) (err error) {
+	s := w.scanner
+	whole := a.live
+	if a.live, err = withoutSecretValues(a.id, whole); err != nil {
+		a.live = &object.Live{UID: whole.UID, ResourceVersion: whole.ResourceVersion}
+		return err
+	}
+	if a.verdict, err = s.classifier().classify(a.id, whole); err != nil {
+		return err
+	}
+	if !w.whole || s.options.Engine.Declares(a.id) || !s.classifier().isWorthKeeping(a.verdict, whole) {
+		return nil
+	}
+	if secret.Is(a.id) && s.options.Engine.Secrets().Read(a.id, whole.Body) {
+		s.newSecrets.Store(true)
+		s.wake.Send()
+	}
+	if a.kept, a.write, err = w.advance(a.id, a.live, a.verdict.origin); err != nil {
+		return err
+	}
+	a.verdict.edits = withChanges(a.verdict.edits, a.kept.changes)
+	return nil
+}
+
+// store takes in an object that is present. It is called with the lock held.
+func (w *watch) store(a *arrival) {
+	s, key := w.scanner, keyOf(a.id)
+	now := summary{list: w.latestList, origin: a.verdict.origin, suspect: a.verdict.isFinding()}
+	now.resourceVersion, _ = strconv.ParseUint(a.live.ResourceVersion, 10, 64) // if it is no number, no review will fit
+	if s.options.Engine.Declares(a.id) {
+		now.origin = declared
+	}
+	w.remember(key, now)
+	if target, ok := autoscaler.ScalesToZero(a.id.GroupKind(), a.live); ok {
+		w.scaledToZero[key] = target
+	}
+	if now.origin == declared || now.suspect && s.isOrphan(a.id) {
+		w.withdraw(a.id, report.Change{Redeclared: true})
+		return
+	}
+	if now.suspect {
+		w.update(a)
+	} else {
+		w.withdraw(a.id, report.Change{})
+	}
+	if a.kept != nil {
+		w.versions[key] = a.kept
+		w.announce(a)
+	}
+}
+
+// update replaces an object's finding.
+func (w *watch) update(a *arrival) {
+	id, live, previous := a.id, a.live, w.findings[a.id]
+	f := &finding{id: id, live: live, labels: live.Metadata().Labels, verdict: a.verdict}
+	version, created := &object.Live{UID: live.UID, ResourceVersion: live.ResourceVersion}, a.how == informer.Created
+	writer := w.writerOf(a, func(late Writer) {
+		if f := w.findings[id]; f != nil {
+			f.revise(version, late, created)
+			w.publish(f)
+		}
+	})
+	var now time.Time // what the first list brings may be of any age
+	if w.listed {
+		now = time.Now().UTC().Truncate(time.Second)
+	}
+	f.follow(previous, writer, created, now)
+	if previous != nil {
+		f.published = previous.published
+	}
+	w.findings[id] = f
+	w.publish(f)
+	// Saved history is checked against the generation, so it must follow writes that leave the finding as it is.
+	if previous != nil && f.published == previous.published && live.Generation != previous.live.Generation {
+		w.scanner.options.Notify(report.Change{Before: f.published, After: f.published, Live: live})
+	}
+}
+
+// writerOf returns who made the write that brought a version. Revise takes a later answer, with the lock held.
+func (w *watch) writerOf(a *arrival, revise func(Writer)) Writer {
+	s := w.scanner
+	if s.options.Writer == nil || a.how == informer.Listed {
+		return Writer{}
+	}
+	var before *object.Live
+	if a.how != informer.Created {
+		before = &object.Live{UID: a.live.UID, ResourceVersion: strconv.FormatUint(a.from, 10), Terminating: a.live.Terminating}
+	}
+	return s.options.Writer(before, a.live, func(late Writer) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		revise(late)
+	})
+}
