@@ -25,7 +25,7 @@ func (f Folder) Run(ctx context.Context, publish func(*Snapshot)) {
 		publisher.Publish(&Snapshot{Applications: []*Application{{Manifests: manifests, Policy: policy}}})
 	}
 	if !f.Once {
-		f.Loader.WatchReads(ctx, supply, func(reading bool) {
+		f.Loader.Watch(ctx, supply, func(reading bool) {
 			if reading {
 				publisher.Reading()
 			} else {

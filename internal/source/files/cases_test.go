@@ -58,8 +58,8 @@ func TestCases(t *testing.T) {
 			if d := cmp.Diff(string(want.Data), got); d != "" {
 				t.Errorf("snapshot (-want +got):\n%s", d)
 			}
-			// A watch settles only once two scans agree.
-			if l.scan(t.Context(), nil) || !l.Load().Equal(snapshot) {
+			// A watch publishes only a scan that the files still agree with.
+			if compare(l.inputs(published)).kind != unchanged || !l.Load().Equal(snapshot) {
 				t.Error("a second scan of the same files found a change")
 			}
 		})
@@ -161,6 +161,5 @@ func loadText(t testing.TB, text string) *manifest.Snapshot {
 }
 
 func resolved(path string) string {
-	path, _ = realPath(path)
-	return path
+	return targetOf(path).resolved
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/driftd/driftd/internal/globlimit"
 	"github.com/driftd/driftd/pkg/manifest"
 )
 
@@ -23,9 +22,6 @@ func parseExclusions(globs []string) (exclusions, error) {
 		pattern := strings.TrimSuffix(filepath.ToSlash(glob), "/")
 		if pattern == "" || !doublestar.ValidatePattern(pattern) {
 			return nil, fmt.Errorf("exclude %q: not a valid glob", glob)
-		}
-		if err := globlimit.Check(pattern); err != nil {
-			return nil, fmt.Errorf("exclude %q: %w", glob, err)
 		}
 		if !strings.Contains(pattern, "/") {
 			pattern = "**/" + pattern

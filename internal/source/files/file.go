@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/driftd/driftd/pkg/manifest"
@@ -16,20 +15,20 @@ type stamp struct {
 	inode                   uint64
 }
 
-// version identifies the content that a file had when it was read.
+// version identifies the content that a file had when it was read. It is zero for a file that could not be read.
 type version struct {
 	stamp stamp
 	sum   [sha256.Size]byte
-	// recent is set if the file was so new that another write could leave the same stamp.
-	recent bool
+	// settled is set if the file was old enough that any later write must change the stamp.
+	settled bool
 }
 
 // timestampGrain is the coarsest clock that a file system is likely to have.
 const timestampGrain = 2 * time.Second
 
-// unchanged reports whether the file is sure to be unchanged, without reading it.
-func (v version) unchanged(path string) bool {
-	if v.recent {
+// isCurrent reports whether the file is sure to be unchanged, without reading it.
+func (v version) isCurrent(path string) bool {
+	if !v.settled {
 		return false
 	}
 	info, err := os.Stat(path)
@@ -38,33 +37,17 @@ func (v version) unchanged(path string) bool {
 
 var errIrregular = errors.New("not a regular file")
 
-// readFile reads a regular file, and never blocks on anything else.
-func readFile(path string) ([]byte, version, *manifest.Error) {
+// readVersion reads a regular file, and never blocks on anything else.
+func readVersion(path string) ([]byte, version, error) {
 	info, err := os.Stat(path) // before the read, so that a write during it shows as a change
 	if err != nil {
-		return nil, version{}, manifest.Unreadable(err)
+		return nil, version{}, err
 	}
+	stamp := stampOf(info)
+	settled := time.Since(time.Unix(0, stamp.changed)) >= timestampGrain
 	data, err := manifest.ReadRegularFile(path)
 	if err != nil {
-		return nil, version{}, manifest.Unreadable(err)
+		return nil, version{}, err
 	}
-	v := version{stamp: stampOf(info), sum: sha256.Sum256(data)}
-	v.recent = time.Since(time.Unix(0, v.stamp.changed)).Abs() < timestampGrain
-	return data, v, nil
-}
-
-func relativeTo(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(dir, path)
-}
-
-func skip(name, reason string) *manifest.Snapshot {
-	return &manifest.Snapshot{Skipped: []manifest.Skipped{{Source: manifest.Source{File: name}, Reason: reason}}}
-}
-
-func checkLimits(text string) *manifest.Error {
-	failed, _ := errors.AsType[*manifest.Error](manifest.CheckLimits("", []byte(text)))
-	return failed
+	return data, version{stamp, sha256.Sum256(data), settled}, nil
 }

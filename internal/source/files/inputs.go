@@ -1,8 +1,8 @@
 package files
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"io/fs"
 	"maps"
@@ -10,135 +10,114 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
-	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/driftd/driftd/internal/source/git"
+	"github.com/driftd/driftd/internal/source/kustomize"
+	"github.com/driftd/driftd/internal/source/worker"
 	"github.com/driftd/driftd/pkg/manifest"
 )
 
 // Inputs reads the files of one build from a repository, and records what it
 // read so that it can tell when the build is out of date. Its paths are from
 // the repository's root, with forward slashes, and none may lead out of it.
-// Its errors are of type *Error. It is safe for concurrent use.
+// Its errors are of type *manifest.Error. It is safe for concurrent use.
 type Inputs struct {
-	root   string // with no links in it; "" if the repository is missing
-	source func(rel string) string
+	root    string // with no links in it; "" if the repository is missing
+	source  func(rel string) string
+	view    *view   // if set, it is read in place of the disk
+	anchor  *anchor // set for a path that a Loader was given
+	overlay map[string][]byte
 
-	mu    sync.Mutex
-	reads reads
+	mu sync.Mutex
+	record
 }
 
 // NewInputs starts a record of reads in the repository at dir. source turns a
-// path in it into a [Source.File], and must be safe for concurrent use.
+// path in it into a [manifest.Source.File], and must be safe for concurrent use.
 func NewInputs(dir string, source func(rel string) string) *Inputs {
-	in := &Inputs{source: func(rel string) string { return source(path.Clean(rel)) }, reads: newReads(substitutes{})}
+	in := &Inputs{source: func(rel string) string { return source(path.Clean(rel)) }, record: newRecord()}
 	if abs, err := filepath.Abs(dir); err == nil {
-		in.root, _ = in.reads.lookUp(abs)
+		in.root = in.lookUp(abs).resolved
 	}
 	return in
 }
 
-// SetOverlay has later reads use an overlay, as [Options.Overlay] does.
-func (in *Inputs) SetOverlay(overlay map[string][]byte) {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	in.reads.overlay = overlay
-}
+// SetOverlay has later reads use an overlay, as [Options.Overlay] does. Call it before in is shared.
+func (in *Inputs) SetOverlay(overlay map[string][]byte) { in.overlay = overlay }
 
-// onDisk returns the real file at rel, or "".
-func (in *Inputs) onDisk(rel string) string {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	resolved, _ := in.resolve(rel)
-	return in.reads.onDisk(resolved)
-}
-
-func (in *Inputs) resolve(rel string) (string, *manifest.Error) {
+// resolve returns the path of rel with no links in it.
+func (in *Inputs) resolve(rel string) (string, error) {
 	if in.root == "" {
-		return "", manifest.Unreadable(fs.ErrNotExist).In(in.source("."))
+		return "", in.unreadable(".", fs.ErrNotExist)
 	}
 	if !filepath.IsLocal(filepath.FromSlash(path.Clean(rel))) {
 		return "", manifest.Unreadable(manifest.ErrOutside).In(rel)
 	}
 	file := filepath.Join(in.root, filepath.FromSlash(rel))
-	switch resolved, _ := in.reads.lookUp(file); {
-	case resolved == "":
-		_, err := in.reads.stat(file)
-		if err == nil {
-			err = fs.ErrNotExist // it has only just come
-		}
-		return "", manifest.Unreadable(err).In(in.source(rel))
-	case !isWithin(resolved, in.root):
-		return "", manifest.Unreadable(manifest.ErrOutside).In(in.source(rel))
-	default:
-		return resolved, nil
+	resolved, _, err := inputsFS{in}.LookUp(file)
+	if err == nil && resolved == "" {
+		_, err = in.stat(file)
+		err = cmp.Or(err, fs.ErrNotExist) // it may have only just come
 	}
+	return resolved, in.unreadable(rel, err)
+}
+
+// unreadable names rel in an error of the file system, which may be nil.
+func (in *Inputs) unreadable(rel string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return manifest.Unreadable(err).In(in.source(rel))
 }
 
 // Stat describes what is at rel, after links.
 func (in *Inputs) Stat(rel string) (fs.FileInfo, error) {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	resolved, failed := in.resolve(rel)
-	if failed != nil {
-		return nil, failed
-	}
-	info, err := in.reads.stat(resolved)
-	if err != nil {
-		return nil, manifest.Unreadable(err).In(in.source(rel))
-	}
-	return info, nil
-}
-
-// ReadDir lists a folder, sorted by name.
-func (in *Inputs) ReadDir(rel string) ([]fs.DirEntry, error) {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	resolved, failed := in.resolve(rel)
-	if failed != nil {
-		return nil, failed
-	}
-	entries, err := in.reads.readDir(resolved)
-	if err != nil {
-		return nil, manifest.Unreadable(err).In(in.source(rel))
-	}
-	return entries, nil
-}
-
-// ReadFile reads a regular file, up to the size limit of a manifest.
-func (in *Inputs) ReadFile(rel string) ([]byte, error) {
-	data, err := in.read(rel)
-	if err != nil {
-		return nil, err
-	}
-	return data, nil
-}
-
-func (in *Inputs) read(rel string) ([]byte, *manifest.Error) {
-	in.mu.Lock()
-	defer in.mu.Unlock()
 	resolved, err := in.resolve(rel)
 	if err != nil {
 		return nil, err
 	}
-	data, err := in.reads.readFile(resolved)
+	info, err := in.stat(resolved)
+	return info, in.unreadable(rel, err)
+}
+
+// ReadDir lists a folder, sorted by name.
+func (in *Inputs) ReadDir(rel string) ([]fs.DirEntry, error) {
+	resolved, err := in.resolve(rel)
 	if err != nil {
-		return nil, err.In(in.source(rel))
+		return nil, err
 	}
-	return data, nil
+	entries, err := in.readDir(resolved)
+	return entries, in.unreadable(rel, err)
+}
+
+// ReadFile reads a regular file, up to the size limit of a manifest.
+func (in *Inputs) ReadFile(rel string) ([]byte, error) {
+	resolved, err := in.resolve(rel)
+	if err != nil {
+		return nil, err
+	}
+	data, err := in.readFile(resolved)
+	return data, in.unreadable(rel, err)
 }
 
 // Parse reads one file of manifests.
 func (in *Inputs) Parse(rel string) *manifest.Snapshot {
-	data, err := in.read(rel)
-	if err != nil {
-		return manifest.Failure(err)
+	data, err := in.ReadFile(rel)
+	if failed, ok := errors.AsType[*manifest.Error](err); ok {
+		return manifest.Failure(failed)
 	}
-	c := new(manifest.Parser).Parse(in.source(rel), data)
-	c.SetOrigin(&manifest.Origin{File: in.onDisk(rel)})
-	return c
+	parsed := manifest.Parse(in.source(rel), data)
+	parsed.SetOrigin(&manifest.Origin{File: in.onDisk(rel)})
+	return parsed
+}
+
+// onDisk returns the real file at rel, or "".
+func (in *Inputs) onDisk(rel string) string {
+	resolved, _ := in.resolve(rel)
+	return inputsFS{in}.OnDisk(resolved)
 }
 
 // Kustomization says what [Inputs.Kustomize] is to build.
@@ -152,80 +131,61 @@ type Kustomization struct {
 
 // Kustomize builds a kustomization. Builds may run in parallel. When ctx ends it returns at once, with an error.
 func (in *Inputs) Kustomize(ctx context.Context, k Kustomization) *manifest.Snapshot {
-	in.mu.Lock()
 	dir, err := in.resolve(k.Dir)
-	substitutes := in.reads.substitutes
-	in.mu.Unlock()
-	if err != nil {
-		return manifest.Failure(err)
+	if failed, ok := errors.AsType[*manifest.Error](err); ok {
+		return manifest.Failure(failed)
 	}
-	job := kustomizeJob{
-		dir: dir, rel: relativeSlash(in.root, dir), command: in.source(k.Dir),
-		source: in.source, excludes: func(string) bool { return false },
-		within: in.root, anyFile: k.AnyFile, parallel: true, substitutes: substitutes,
-	}
-	if k.Edit != nil {
-		if job.edited, err = in.editKustomization(job, k.Edit); err != nil {
-			return manifest.Failure(err)
-		}
-	}
-	b, c := kustomize(ctx, job)
+	return in.build(ctx, kustomize.Load(kustomize.Options{
+		FS: inputsFS{in}, Dir: dir, Command: in.source(k.Dir), Edit: k.Edit, AnyFile: k.AnyFile,
+		Name: func(file string) string { return in.source(relativeSlash(in.root, file)) },
+	}))
+}
+
+// retryAfter is how long a build stays failed if its worker could not run.
+const retryAfter = 30 * time.Second
+
+// build builds what was loaded through in. A failure that the files did not cause makes the inputs expire.
+func (in *Inputs) build(ctx context.Context, k *kustomize.Kustomization) *manifest.Snapshot {
+	built := k.Build(ctx)
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.reads.add(&b.reads)
-	return c
+	switch {
+	case ctx.Err() != nil:
+		in.expires = time.Now()
+	case len(built.Errors) > 0 && errors.Is(built.Errors[0], worker.ErrUnavailable):
+		in.expires = time.Now().Add(retryAfter)
+	}
+	return built
 }
 
-// editedKustomization stands in for a kustomization file, which need not exist.
-type editedKustomization struct {
-	path     string
-	original string // the file's text, for line numbers
-	spec     []byte
+// inputsFS is Inputs by absolute paths. It implements kustomize.FS.
+type inputsFS struct{ in *Inputs }
+
+func (f inputsFS) LookUp(path string) (resolved string, isDir bool, err error) {
+	if !isWithin(path, f.in.root) {
+		return "", false, manifest.ErrOutside
+	}
+	target := f.in.lookUp(path)
+	if target.resolved != "" && !isWithin(target.resolved, f.in.root) {
+		return "", false, manifest.ErrOutside
+	}
+	return target.resolved, target.isDir, nil
 }
 
-func (in *Inputs) editKustomization(job kustomizeJob, edit func(*types.Kustomization) error) (*editedKustomization, *manifest.Error) {
-	name := konfig.DefaultKustomizationFileName()
-	var edited editedKustomization
-	var spec types.Kustomization
-	for _, candidate := range konfig.RecognizedKustomizationFileNames() {
-		rel := path.Join(job.rel, candidate)
-		data, err := in.read(rel)
-		if err != nil && errors.Is(err, fs.ErrNotExist) {
-			continue
-		}
-		if err == nil {
-			edited.original, _, err = parseForKustomize(new(manifest.Parser), in.source(rel), data)
-		}
-		if err == nil {
-			err = unmarshalKustomization([]byte(edited.original), &spec)
-		}
-		if err != nil {
-			return nil, err.In(in.source(rel))
-		}
-		name = candidate
-		break
+func (f inputsFS) ReadFile(resolved string) ([]byte, error) { return f.in.readFile(resolved) }
+
+func (f inputsFS) OnDisk(resolved string) string {
+	if f.in.view != nil {
+		return f.in.view.onDisk(resolved)
 	}
-	source := in.source(path.Join(job.rel, name))
-	err := edit(&spec)
-	if err == nil {
-		edited.spec, err = json.Marshal(spec)
-	}
-	if err != nil {
-		return nil, manifest.Errorf(0, manifest.ReasonKustomize, "%w", err).In(source)
-	}
-	if err := checkLimits(string(edited.spec)); err != nil {
-		err.Source.Line = 0
-		return nil, err.In(source)
-	}
-	edited.path = filepath.Join(job.dir, name)
-	return &edited, nil
+	return resolved
 }
 
 // Files returns the files that were read, sorted.
 func (in *Inputs) Files() []string {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	files := slices.Sorted(maps.Keys(in.reads.files))
+	files := slices.Sorted(maps.Keys(in.files))
 	for i, file := range files {
 		files[i] = relativeSlash(in.root, file)
 	}
@@ -233,20 +193,30 @@ func (in *Inputs) Files() []string {
 }
 
 // Changed reports whether any read would now give another answer.
-func (in *Inputs) Changed() bool { return in.change() != noChange }
-
-func (in *Inputs) change() change {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	return in.reads.change()
-}
+func (in *Inputs) Changed() bool { return compare([]*Inputs{in}).kind != unchanged }
 
 // Revision returns the commit that is checked out now, or "". A new commit alone does not make the inputs Changed.
 func (in *Inputs) Revision() string { return in.checkout().Revision }
 
 func (in *Inputs) checkout() git.Checkout {
-	if in.root == "" || in.reads.view != nil {
+	switch {
+	case in.anchor != nil:
+		return in.anchor.checkout
+	case in.root == "" || in.view != nil:
 		return git.Checkout{}
 	}
 	return git.FindCheckout(in.root)
+}
+
+func isWithin(path, dir string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
+}
+
+// relativeSlash returns the path of file from dir, with forward slashes.
+func relativeSlash(dir, file string) string {
+	if rel, err := filepath.Rel(dir, file); err == nil {
+		file = rel
+	}
+	return filepath.ToSlash(file)
 }

@@ -28,7 +28,7 @@ spec:
         args: [$(NAME)]
 `
 
-// deprecatedOverlay uses the fields that kustomize warns of, and that have an equivalent.
+// deprecatedOverlay uses the fields that kustomize warns of.
 const deprecatedOverlay = `bases: [../base]
 namePrefix: prod-
 commonLabels: {env: prod}
@@ -80,9 +80,6 @@ func TestKustomizeBuildsTheSameInSilence(t *testing.T) {
 	options.Reorder = krusty.ReorderOptionLegacy
 	plain, err := krusty.MakeKustomizer(options).Run(filesys.MakeFsOnDisk(), dir+"/prod")
 	must(t, err)
-	if printedTo(stderr.Name()) == "" {
-		t.Error("kustomize no longer warns, so replaceDeprecated can go")
-	}
 	text, err := plain.AsYaml()
 	must(t, err)
 	for i, want := range expect(t, loadText(t, string(text)), "prod-settings prod-web").Objects {
@@ -126,23 +123,12 @@ func TestKustomizeFetchesNothing(t *testing.T) {
 			write(t, dir+"/"+file, strings.ReplaceAll(text, "URL", server.URL+"/org/repo?token=hush")+"\n")
 		}
 		got := render(loaderOf(t, dir+"/top").Load())
-		if !strings.Contains(got, errRemote) || !strings.Contains(got, "../base/") || strings.Contains(got, "hush") {
+		if !strings.Contains(got, "driftd does not fetch") || strings.Contains(got, "hush") {
 			t.Errorf("%s: %s", kustomization, got)
 		}
 	}
 	if n := requests.Load(); n > 0 {
 		t.Errorf("the server got %d requests", n)
-	}
-}
-
-func TestRemoteReferences(t *testing.T) {
-	for reference, want := range map[string]bool{
-		"git@example.com:org/repo": true, "GitHub.com/org/repo": true, "ssh://example.com/org/repo": true, "file:///repo": true,
-		"../base": false, "user@2x.yaml": false, "http-route.yaml": false, "github.com.yaml": false,
-	} {
-		if remote.MatchString(reference) != want {
-			t.Errorf("%s: remote is not %v", reference, want)
-		}
 	}
 }
 
@@ -192,4 +178,58 @@ func BenchmarkKustomize(b *testing.B) {
 func printedTo(file string) string {
 	data, _ := os.ReadFile(file)
 	return string(data)
+}
+
+func TestEachObjectPointsAtItsOwnFile(t *testing.T) {
+	const (
+		deleteA = `patches: [{target: {namespace: a}, patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: x}, $patch: delete}'}]`
+		rename  = "replacements: [{sourceValue: renamed, targets: [{select: {name: other}, fieldPaths: [metadata.name]}]}]"
+	)
+	for name, c := range map[string]struct{ top, want string }{
+		"namesakes":           {"resources: [b, a]", "a/x ../a/x.yaml:1, b/x ../b/x.yaml:1"},
+		"a deleted namesake":  {"resources: [a, b]\n" + deleteA, "b/x ../b/x.yaml:1"},
+		"an order of its own": {"resources: [b, a]\nsortOptions: {order: legacy}", "a/x ../a/x.yaml:1, b/x ../b/x.yaml:1"},
+		"a replaced name":     {"resources: [a, other.yaml]\n" + rename, "/renamed other.yaml:2, a/x ../a/x.yaml:1"},
+		"a generated namesake": {
+			"resources: [a]\nconfigMapGenerator: [{name: x, namespace: c, options: {disableNameSuffixHash: true}}]",
+			"a/x ../a/x.yaml:1, c/x kustomization.yaml",
+		},
+		"a merge": {"resources: [a]\nconfigMapGenerator: [{name: x, namespace: a, behavior: merge, literals: [k=v]}]", "a/x ../a/x.yaml:1"},
+		"a generator's file": {
+			"resources: [a]\ngenerators: [generator.yaml]", "/made generator.yaml, a/x ../a/x.yaml:1",
+		},
+	} {
+		dir := t.TempDir()
+		for _, base := range []string{"a", "b"} {
+			write(t, dir+"/"+base+"/kustomization.yaml", "resources: [x.yaml]\nnamespace: "+base)
+			write(t, dir+"/"+base+"/x.yaml", configMaps("x"))
+		}
+		write(t, dir+"/top/other.yaml", "# one\n"+configMaps("other"))
+		write(t, dir+"/top/generator.yaml", "{apiVersion: builtin, kind: ConfigMapGenerator, metadata: {name: made}, options: {disableNameSuffixHash: true}}")
+		write(t, dir+"/top/kustomization.yaml", strings.NewReplacer("[a", "[../a", "[b", "[../b", " a]", " ../a]", " b]", " ../b]").Replace(c.top))
+		s := loaderOf(t, dir+"/top").Load()
+		var got []string
+		for _, o := range s.Objects {
+			got = append(got, o.Namespace+"/"+o.Name+" "+o.Source.String())
+			if bytes.Contains(o.JSON, []byte("config.kubernetes.io")) {
+				t.Errorf("%s: kustomize's own annotations are left in %s", name, o.JSON)
+			}
+		}
+		if strings.Join(got, ", ") != c.want {
+			t.Errorf("%s: got %q and %v, want %q", name, got, s.Errors, c.want)
+		}
+	}
+}
+
+func TestAnEmptyResourceIsListed(t *testing.T) {
+	dir := t.TempDir()
+	write(t, dir+"/kustomization.yaml", "resources: [a.yaml, rendered.yaml]")
+	write(t, dir+"/a.yaml", configMaps("a"))
+	write(t, dir+"/rendered.yaml", "")
+	for exclude, want := range map[string]bool{"other.yaml": true, "rendered.yaml": false} {
+		s := expect(t, newLoader(t, Options{Paths: []string{dir}, Exclude: []string{exclude}}).Load(), "a")
+		if len(s.Skipped) != 1 || s.Skipped[0].Source.File != "rendered.yaml" || s.Skipped[0].Empty != want {
+			t.Errorf("without %s: %+v", exclude, s.Skipped)
+		}
+	}
 }

@@ -8,7 +8,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/manifest"
@@ -29,13 +28,8 @@ type Options struct {
 	Tools *knowntools.Table
 }
 
-// Loader reads manifests and remembers them. It is safe for concurrent use.
-type Loader struct {
-	timing timing
-
-	mu    sync.Mutex
-	roots []*root
-}
+// Loader reads manifests and remembers them. It is for one goroutine at a time.
+type Loader struct{ roots []*root }
 
 // NewLoader reads nothing yet. It fails only for a bad option.
 func NewLoader(o Options) (*Loader, error) {
@@ -49,7 +43,7 @@ func NewLoader(o Options) (*Loader, error) {
 	if o.Stdin == nil {
 		o.Stdin = os.Stdin
 	}
-	l := &Loader{timing: defaultTiming()}
+	l := new(Loader)
 	for _, given := range o.Paths {
 		r, err := newRoot(given, o, exclude)
 		if err != nil {
@@ -65,31 +59,22 @@ func NewLoader(o Options) (*Loader, error) {
 // Load returns the manifests as they are now. A later call parses only the
 // files that have changed, and keeps the last good objects of any that fails.
 func (l *Loader) Load() *manifest.Snapshot {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.scan(context.Background(), nil)
+	l.scan(context.Background())
 	return l.publish()
 }
 
-func (l *Loader) scan(ctx context.Context, edited map[string]bool) (changed bool) {
+func (l *Loader) scan(ctx context.Context) {
 	for _, r := range l.roots {
-		changed = r.scan(ctx, edited) || changed
+		r.scan(ctx)
 	}
-	return changed
 }
 
 func (l *Loader) publish() *manifest.Snapshot {
-	count := 0
-	for _, r := range l.roots {
-		r.publish()
-		for _, u := range r.current.units {
-			count += len(u.Objects)
-		}
-	}
-	s := &manifest.Snapshot{Objects: make([]*manifest.Object, 0, count)}
+	s := new(manifest.Snapshot)
 	var revisions []string
 	for _, r := range l.roots {
-		for _, u := range r.current.units {
+		r.publish()
+		for _, u := range r.trees[published].units {
 			s.Objects = append(s.Objects, u.Objects...)
 			s.Errors = append(s.Errors, u.Errors...)
 			s.Skipped = append(s.Skipped, u.Skipped...)
@@ -103,4 +88,25 @@ func (l *Loader) publish() *manifest.Snapshot {
 	}
 	s.Revision = strings.Join(revisions, ",")
 	return s
+}
+
+// inputs returns all that was read for one stage.
+func (l *Loader) inputs(at stage) []*Inputs {
+	var inputs []*Inputs
+	for _, r := range l.roots {
+		inputs = append(inputs, r.trees[at].inputs)
+		for _, k := range r.trees[at].kustomizations {
+			inputs = append(inputs, k.inputs)
+		}
+	}
+	return inputs
+}
+
+func (l *Loader) countErrors(at stage) (count int) {
+	for _, r := range l.roots {
+		for _, u := range r.trees[at].units {
+			count += len(u.Errors)
+		}
+	}
+	return count
 }

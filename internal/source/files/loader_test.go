@@ -45,10 +45,10 @@ func TestOnlyChangedFilesAreParsed(t *testing.T) {
 	link(t, "one", dir+"/current")
 	l := loaderOf(t, dir+"/current")
 	l.Load()
-	parsed := l.roots[0].current.units[0]
+	parsed := l.roots[0].trees[published].units[0]
 	link(t, "two", dir+"/current")
 	expect(t, l.Load(), "a two")
-	if l.roots[0].current.units[0] != parsed {
+	if l.roots[0].trees[published].units[0] != parsed {
 		t.Error("a copy of a known file was parsed")
 	}
 }
@@ -208,13 +208,12 @@ func BenchmarkReload(b *testing.B) {
 		file := dir + "/0/0.yaml"
 		for i := 0; b.Loop(); i++ {
 			write(b, file, fmt.Sprintf(deployment, -i))
-			l.scan(b.Context(), map[string]bool{file: true})
-			l.publish()
+			l.Load()
 		}
 	})
 	b.Run("rescan", func(b *testing.B) {
 		for b.Loop() {
-			l.scan(b.Context(), nil)
+			compare(l.inputs(published))
 		}
 	})
 }

@@ -2,29 +2,30 @@ package files
 
 import (
 	"context"
+	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
+
+	"github.com/driftd/driftd/internal/source/kustomize"
 )
 
 // notifier gathers the file system's notifications. It may miss any of them:
 // the inotify limits can run out, and NFS has none. Rescans make up for that.
 type notifier struct {
-	watcher    *fsnotify.Watcher // nil if there is none to be had
-	trees      []*tree
-	watched    map[string]bool
-	nextRescan time.Time
-	onRead     func(reading bool) // may be nil
+	watcher  *fsnotify.Watcher // nil if there is none to be had
+	events   <-chan fsnotify.Event
+	failures <-chan error
 
-	// These describe the change in progress.
-	edited       map[string]bool // the paths that events named; nil if anything may have changed
-	missedEvents bool            // a rescan found it, so no event will show when it is over
-	last         time.Time       // of the last event
+	// An event matters if it is in one of folders, or to one of paths.
+	folders, paths map[string]bool
+	watched        map[string]bool
+	lastEvent      time.Time
 }
 
 func newNotifier() *notifier {
@@ -32,7 +33,7 @@ func newNotifier() *notifier {
 	if err != nil {
 		return new(notifier)
 	}
-	return &notifier{watcher: watcher}
+	return &notifier{watcher: watcher, events: watcher.Events, failures: watcher.Errors}
 }
 
 func (n *notifier) close() {
@@ -41,41 +42,25 @@ func (n *notifier) close() {
 	}
 }
 
-func (n *notifier) reading(now bool) {
-	if n.onRead != nil {
-		n.onRead(now)
+// follow watches the folders that decide what the inputs read, and no others.
+func (n *notifier) follow(inputs []*Inputs) {
+	n.folders, n.paths = map[string]bool{}, map[string]bool{}
+	for _, in := range inputs {
+		in.mu.Lock()
+		for path := range in.lookups {
+			n.trace(path)
+		}
+		for dir := range in.listings {
+			n.folders[dir] = true
+		}
+		in.mu.Unlock()
 	}
-}
-
-func (n *notifier) reset() { n.edited, n.missedEvents = map[string]bool{}, false }
-
-func (n *notifier) lost() { n.edited, n.missedEvents = nil, true }
-
-// follow watches what the drafts were read from. It reports whether that takes
-// in a new folder, where something may have happened before the watch began.
-func (n *notifier) follow(roots []*root) (widened bool) {
-	n.trees = n.trees[:0]
-	listed := false
-	for _, r := range roots {
-		n.trees = append(n.trees, r.draft)
-		listed, r.listed = listed || r.listed, false
-	}
-	return (listed || n.watched == nil) && n.updateWatches()
-}
-
-// updateWatches watches the folders that the trees depend on, and no others. It reports whether any is new.
-func (n *notifier) updateWatches() (widened bool) {
 	if n.watcher == nil {
-		return false
+		return
 	}
-	wanted := map[string]bool{}
-	for _, t := range n.trees {
-		for folder := range t.folders {
-			wanted[folder] = true
-		}
-		for path := range t.paths {
-			wanted[filepath.Dir(path)] = true
-		}
+	wanted := maps.Clone(n.folders)
+	for path := range n.paths {
+		wanted[filepath.Dir(path)] = true
 	}
 	for folder := range n.watched {
 		if !wanted[folder] {
@@ -83,22 +68,13 @@ func (n *notifier) updateWatches() (widened bool) {
 		}
 	}
 	for folder := range wanted {
-		// Adding it again moves the watch, if another folder has taken the name.
-		if n.watcher.Add(folder) == nil && !n.watched[folder] {
-			widened = true
-		}
+		_ = n.watcher.Add(folder) // adding it again moves the watch, if another folder has taken the name
 	}
 	n.watched = wanted
-	return widened
 }
 
 // wait reports whether an event that matters comes within the timeout.
 func (n *notifier) wait(ctx context.Context, timeout time.Duration) bool {
-	var events <-chan fsnotify.Event
-	var failures <-chan error
-	if n.watcher != nil {
-		events, failures = n.watcher.Events, n.watcher.Errors
-	}
 	timer := time.NewTimer(timeout)
 	defer timer.Stop()
 	for {
@@ -107,34 +83,57 @@ func (n *notifier) wait(ctx context.Context, timeout time.Duration) bool {
 			return false
 		case <-timer.C:
 			return false
-		case <-failures: // the kernel's queue overflowed
-			n.edited = nil
-		case event := <-events:
-			path := filepath.Clean(event.Name)
-			if !slices.ContainsFunc(n.trees, func(t *tree) bool { return t.concerns(path) }) {
+		case <-n.failures: // the kernel's queue overflowed
+		case event := <-n.events:
+			if !n.matters(filepath.Clean(event.Name)) {
 				continue
 			}
-			if n.edited != nil {
-				n.edited[path] = true
-			}
 		}
-		n.last = time.Now()
+		n.lastEvent = time.Now()
 		return true
 	}
 }
 
-// concerns tells a change that may alter t from an editor's swap file or a log.
-func (t *tree) concerns(path string) bool {
-	if t.paths[path] || t.folders[path] {
+// matters tells a change that may alter the inputs from an editor's swap file or a log.
+func (n *notifier) matters(path string) bool {
+	if n.paths[path] || n.folders[path] {
 		return true
 	}
 	name := filepath.Base(path)
-	if !t.folders[filepath.Dir(path)] || strings.HasPrefix(name, ".") {
+	if !n.folders[filepath.Dir(path)] || strings.HasPrefix(name, ".") {
 		return false
 	}
-	if isManifestName(name) || isKustomizationName(name) {
+	if isManifestName(name) || kustomize.IsFileName(name) {
 		return true
 	}
 	info, err := os.Lstat(path)
 	return err == nil && info.Mode()&(fs.ModeDir|fs.ModeSymlink) != 0
+}
+
+// trace notes every place that decides what path leads to: each link on the
+// way, and the last name or the first that is missing.
+func (n *notifier) trace(path string) {
+	const maxLinks = 40
+	separator := string(filepath.Separator)
+	at, rest := "", path
+	for links := 0; rest != "" && links < maxLinks; {
+		if filepath.IsAbs(rest) {
+			at = filepath.VolumeName(rest) + separator
+			rest = rest[len(at):]
+		}
+		var name string
+		name, rest, _ = strings.Cut(rest, separator)
+		rest = strings.TrimLeft(rest, separator)
+		next := filepath.Join(at, name)
+		if target, err := os.Readlink(next); err == nil {
+			n.paths[next] = true
+			rest = target + separator + rest
+			links++
+			continue
+		} else if rest == "" || errors.Is(err, fs.ErrNotExist) {
+			n.paths[next] = true
+			return
+		}
+		at = next
+	}
 }

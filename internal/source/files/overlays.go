@@ -1,108 +1,137 @@
 package files
 
 import (
+	"context"
+	"maps"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/driftd/driftd/internal/source/kustomize"
 	"github.com/driftd/driftd/pkg/manifest"
 )
 
 // kustomization is one that a walk has found.
 type kustomization struct {
-	index int // among the tree's units
-	rel   string
-	*unit
+	*kustomize.Kustomization
+	rel, dir string // dir has no links in it
+	index    int    // among the tree's units
+	inputs   *Inputs
+	// built is nil unless it is built: one that another includes is not.
+	built *unit
 }
 
-// kustomization adds the folder dir, and builds it if any of its inputs has changed.
+// kustomization adds the folder dir, and loads it again if any of its inputs has changed.
 func (w *walker) kustomization(rel, dir string) {
-	key := w.root.key(kustomizationUnit, rel)
-	u := w.root.draft.builds[key]
-	if u == nil || u.build.dir != dir || u.build.change() != noChange {
-		b, c := kustomize(w.ctx, w.root.kustomizeJob(rel, dir))
-		if u != nil && len(c.Errors) > 0 {
-			// A base is still a base while its overlay is broken.
-			b.addBases(u.build)
-		}
-		u = w.root.newUnit(kustomizationUnit, rel, c)
-		u.build = b
+	var k kustomization
+	if i := slices.IndexFunc(w.old.kustomizations, func(old *kustomization) bool { return old.rel == rel }); i >= 0 {
+		k = *w.old.kustomizations[i]
 	}
-	for path := range u.build.lookups {
-		w.trace(path)
-	}
-	w.builds[key] = u
-	w.found = append(w.found, kustomization{len(w.units), rel, u})
-	w.units = append(w.units, u)
-}
-
-func (r *root) kustomizeJob(rel, dir string) kustomizeJob {
-	naming := &root{given: r.given, several: r.several, single: r.single, exclude: r.exclude} // the build may outlast this scan
-	return kustomizeJob{
-		dir: dir, rel: rel, command: path.Join(r.base(), rel), source: naming.name, excludes: naming.excludes,
-		substitutes: substitutes{overlay: r.overlay}, tools: r.tools,
-	}
-}
-
-// chooseOverlays leaves only the kustomizations that no other one includes.
-// Overlays of one base are taken for alternatives, of which the user must pick one.
-func (w *walker) chooseOverlays() {
-	var tops []kustomization
-	for _, k := range w.found {
-		user := slices.IndexFunc(w.found, func(other kustomization) bool {
-			return other.build.includesBuild(k.build) && !k.build.includesBuild(other.build)
+	if k.dir != dir || k.inputs.Changed() {
+		old := k.Kustomization
+		k = kustomization{rel: rel, dir: dir, inputs: w.root.newInputs()}
+		k.Kustomization = kustomize.Load(kustomize.Options{
+			FS: inputsFS{k.inputs}, Dir: dir, Command: path.Join(w.root.base(), rel), Tools: w.root.tools,
+			Name: w.root.namer(rel, dir),
 		})
+		if old != nil && k.Failed() { // a base is still a base while its overlay is broken
+			maps.Copy(k.Bases, old.Bases)
+		}
+	}
+	k.index = len(w.units)
+	w.units, w.kustomizations = append(w.units, nil), append(w.kustomizations, &k)
+}
+
+// namer returns the source of each file that the kustomization at rel reads.
+func (r *root) namer(rel, dir string) func(file string) string {
+	return func(file string) string { return r.name(path.Join(rel, relativeSlash(dir, file))) }
+}
+
+// chooseOverlays builds only the kustomizations that no other one includes.
+// Overlays of one base are taken for alternatives, of which the user must pick one.
+func (w *walker) chooseOverlays(ctx context.Context) {
+	var tops []*kustomization
+	for _, k := range w.kustomizations {
+		user := slices.IndexFunc(w.kustomizations, func(other *kustomization) bool { return other.includes(k) && !k.includes(other) })
 		switch {
 		case user >= 0:
-			w.replace(k, skip(k.name, "part of the kustomization "+w.found[user].name))
-		case k.build.component && k.rel != ".":
-			w.replace(k, skip(k.name, "a kustomize component that nothing here uses"))
-		case !k.excluded:
+			w.leaveOut(k, "part of the kustomization "+w.root.name(w.kustomizations[user].rel))
+		case k.IsComponent() && k.rel != ".":
+			w.leaveOut(k, "a kustomize component that nothing here uses")
+		case w.root.excludes(k.rel):
+			w.build(ctx, k) // for the names that a prune must spare
+		default:
 			tops = append(tops, k)
 		}
 	}
-	siblingOverlays := slices.DeleteFunc(slices.Clone(tops), func(k kustomization) bool {
-		return !slices.ContainsFunc(tops, func(other kustomization) bool {
-			return other.unit != k.unit && !k.build.cyclic && !other.build.cyclic && other.build.sharesBase(k.build)
-		})
-	})
-	if len(siblingOverlays) == 0 {
-		return
-	}
 	var choices []string
-	for _, k := range siblingOverlays {
-		choices = append(choices, path.Join(w.root.given, k.rel))
-		w.replace(k, skip(k.name, "one of several overlays"))
+	for _, k := range tops {
+		if slices.ContainsFunc(tops, k.sharesBase) {
+			choices = append(choices, path.Join(w.root.given, k.rel))
+			w.leaveOut(k, "one of several overlays")
+		} else {
+			w.build(ctx, k)
+		}
 	}
-	w.addSkipped(".", manifest.Failure(manifest.Errorf(0, manifest.ReasonKustomize,
-		"several overlays share a base: pick the one for this cluster and give it as the path (%s)", strings.Join(choices, ", "),
-	).In(w.root.given)))
-}
-
-func (w *walker) replace(k kustomization, c *manifest.Snapshot) {
-	w.units[k.index] = w.newSkippedUnit(k.rel, c)
-	// Publishing has mixed earlier objects into it, so it cannot be used again.
-	if k.published && len(k.Errors) > 0 {
-		delete(w.builds, k.unitKey)
+	if len(choices) > 0 {
+		w.fail(".", manifest.Errorf(0, manifest.ReasonKustomize,
+			"several overlays share a base: pick the one for this cluster and give it as the path (%s)", strings.Join(choices, ", ")))
 	}
 }
 
-func (b *build) includesBuild(other *build) bool {
-	_, ok := b.bases[other.dir]
+func (w *walker) leaveOut(k *kustomization, reason string) {
+	k.built, w.units[k.index] = nil, w.root.newUnit(k.rel, skipped(w.root.name(k.rel), reason))
+}
+
+func (w *walker) build(ctx context.Context, k *kustomization) {
+	w.loads = append(w.loads, func(*manifest.Parser) {
+		if k.built == nil {
+			built := k.inputs.build(ctx, k.Kustomization)
+			for _, o := range built.Objects {
+				o.Unit = w.root.name(k.rel)
+			}
+			k.built = w.root.newUnit(k.rel, w.root.withoutExcludedFiles(built))
+		}
+		w.units[k.index] = k.built
+	})
+}
+
+// withoutExcludedFiles skips the objects of a build that are declared in an excluded file.
+func (r *root) withoutExcludedFiles(built *manifest.Snapshot) *manifest.Snapshot {
+	isExcluded := func(source manifest.Source) bool {
+		if r.several {
+			return r.excludes(relativeSlash(r.base(), source.File))
+		}
+		return r.excludes(source.File)
+	}
+	out := &manifest.Snapshot{Errors: built.Errors}
+	for _, o := range built.Objects {
+		if isExcluded(o.Source) {
+			out.Skipped = append(out.Skipped, o.Skip(skipExcluded))
+		} else {
+			out.Objects = append(out.Objects, o)
+		}
+	}
+	for _, s := range built.Skipped {
+		s.Empty = s.Empty && !isExcluded(s.Source)
+		out.Skipped = append(out.Skipped, s)
+	}
+	return out
+}
+
+func (k *kustomization) includes(other *kustomization) bool {
+	_, ok := k.Bases[other.dir]
 	return ok
 }
 
-func (b *build) sharesBase(other *build) bool {
-	for dir, resources := range b.bases {
-		if resources && other.bases[dir] {
+func (k *kustomization) sharesBase(other *kustomization) bool {
+	if other == k || k.Cyclic || other.Cyclic {
+		return false
+	}
+	for dir, resources := range k.Bases {
+		if resources && other.Bases[dir] {
 			return true
 		}
 	}
 	return false
-}
-
-func (b *build) addBases(from *build) {
-	for dir, resources := range from.bases {
-		b.bases[dir] = b.bases[dir] || resources
-	}
 }

@@ -2,6 +2,7 @@ package files
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"io/fs"
@@ -10,9 +11,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/driftd/driftd/internal/knowntools"
-	"github.com/driftd/driftd/internal/source/git"
 	"github.com/driftd/driftd/pkg/manifest"
 )
 
@@ -28,10 +29,39 @@ type root struct {
 	stream func() (io.ReadCloser, error)
 	single bool // the path is a file
 
-	// A scan makes a draft, and publish makes that the current tree. Neither is nil.
-	draft, current *tree
-	revision       string // of the current tree; it is kept if the path vanishes
-	listed         bool   // the folders have been listed since the watches were last set
+	trees    [2]*tree // by stage; neither is nil
+	revision string   // of the published tree; it is kept if the path vanishes
+}
+
+// stage says which of a root's trees is meant. A scan is published only if the files stayed at rest during it.
+type stage int
+
+const (
+	scanned stage = iota
+	published
+)
+
+// tree is one path as a scan found it.
+type tree struct {
+	units []*unit
+	// inputs has read the folders and the plain files. Each kustomization has its own.
+	inputs         *Inputs
+	kustomizations []*kustomization
+}
+
+// unit is what loads or fails as one: a file, a kustomization, or something that is not read.
+// A scan keeps the unit of a file or a kustomization that has not changed.
+type unit struct {
+	*manifest.Snapshot
+	name string // as in Source.File
+	// whole is set if the unit stands for the path that was given.
+	whole bool
+	// merged is set once the unit has taken over the objects of those that it replaced.
+	merged bool
+
+	// isFile is set for a plain file, and sum is then that of its content.
+	isFile bool
+	sum    [sha256.Size]byte
 }
 
 func newRoot(given string, o Options, exclude exclusions) (*root, error) {
@@ -41,9 +71,10 @@ func newRoot(given string, o Options, exclude exclusions) (*root, error) {
 		exclude: exclude,
 		overlay: o.Overlay,
 		tools:   o.Tools,
-		draft:   new(tree),
-		current: new(tree),
 	}
+	unread := &tree{inputs: r.newInputs()}
+	unread.inputs.expires = time.Now()
+	r.trees = [2]*tree{unread, unread}
 	if given == "-" {
 		r.given = "stdin"
 		r.stream = func() (io.ReadCloser, error) { return io.NopCloser(o.Stdin), nil }
@@ -88,101 +119,49 @@ func (r *root) name(rel string) string {
 
 func (r *root) excludes(rel string) bool { return r.exclude.match(r.base(), rel) }
 
-func (r *root) key(kind unitKind, rel string) unitKey {
-	return unitKey{kind: kind, name: r.name(rel), root: rel == "."}
+// newInputs returns Inputs that may read anywhere, by absolute paths.
+func (r *root) newInputs() *Inputs {
+	return &Inputs{root: string(filepath.Separator), overlay: r.overlay, record: newRecord()}
 }
 
 // newUnit returns a unit that stands for rel and everything under it.
-func (r *root) newUnit(kind unitKind, rel string, c *manifest.Snapshot) *unit {
-	u := &unit{unitKey: r.key(kind, rel), Snapshot: c, excluded: r.excludes(rel)}
-	if u.excluded {
-		u.Snapshot = excluded(c, u.name)
+func (r *root) newUnit(rel string, s *manifest.Snapshot) *unit {
+	if r.excludes(rel) {
+		s = excluded(s, r.name(rel))
 	}
-	return u
+	return &unit{Snapshot: s, name: r.name(rel), whole: rel == "."}
 }
 
-// scan brings the draft up to date, and reports whether it changed. If edited
-// is not nil, it has the path of everything that may have changed.
-func (r *root) scan(ctx context.Context, edited map[string]bool) bool {
-	old := r.draft
+func (r *root) scan(ctx context.Context) {
 	switch {
-	case r.stream != nil:
-		if len(old.units) == 0 {
-			r.draft = r.readStream()
-		}
-	case edited == nil || !r.refresh(edited):
-		r.draft, r.listed = r.list(ctx), true
+	case r.stream == nil:
+		r.trees[scanned] = walk(ctx, r)
+	case len(r.trees[scanned].units) == 0:
+		r.trees[scanned] = &tree{units: []*unit{{Snapshot: r.readStream(), name: r.given}}, inputs: r.newInputs()}
 	}
-	return !slices.Equal(old.units, r.draft.units) || old.checkout != r.draft.checkout
 }
 
-func (r *root) list(ctx context.Context) *tree {
-	w := walker{
-		tree: &tree{folders: map[string]bool{}, paths: map[string]bool{}, builds: map[unitKey]*unit{}},
-		root: r,
-		ctx:  ctx,
-		old:  make(map[unitKey]*unit, len(r.draft.units)),
+func (r *root) readStream() *manifest.Snapshot {
+	var data []byte
+	stream, err := r.stream()
+	if err == nil {
+		data, err = manifest.ReadAll(r.given, stream)
+		_ = stream.Close()
 	}
-	for _, u := range r.draft.units {
-		w.old[u.unitKey] = u
+	if err != nil {
+		return manifest.Failure(manifest.Unreadable(err).In(r.given))
 	}
-	w.walk()
-	r.loadFiles(w.units, w.jobs)
-	w.chooseOverlays()
-	if isEmpty(w.units) {
-		w.addSkipped(".", r.noObjects())
+	parser := manifest.Parser{Tools: r.tools}
+	if parsed := parser.Parse(r.given, data); hasContent(parsed) {
+		return parsed
 	}
-	return w.tree
+	return r.noObjects()
 }
 
-// refresh reads the edited files alone. It reports false if more may have
-// changed than the content of files that it knows.
-func (r *root) refresh(edited map[string]bool) bool {
-	if r.draft.moved(r.abs) {
-		return false
-	}
-	var jobs []fileJob
-	known := map[string]bool{}
-	for i, u := range r.draft.units {
-		if edited[u.path] {
-			known[u.path] = true
-			jobs = append(jobs, fileJob{index: i, name: u.name, path: u.path, excluded: u.excluded, old: u})
-		}
-	}
-	for file := range edited {
-		if !known[file] {
-			if r.draft.paths[file] || r.draft.folders[file] || r.draft.folders[filepath.Dir(file)] {
-				return false
-			}
-		} else if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() || len(r.draft.builds) > 0 && r.draft.paths[file] {
-			return false
-		}
-	}
-	next := *r.draft
-	next.units, next.checkout = slices.Clone(next.units), git.FindCheckout(next.resolved)
-	r.loadFiles(next.units, jobs)
-	if last := next.units[len(next.units)-1]; isEmpty(next.units) || last.unitKey == r.key(skippedUnit, ".") {
-		return false // "no objects" comes or goes
-	}
-	r.draft = &next
-	return true
-}
-
-// moved reports whether path now leads somewhere else.
-func (t *tree) moved(path string) bool {
-	resolved, info, err := resolve(path)
-	if err != nil || t.info == nil {
-		return (err == nil) != (t.info != nil)
-	}
-	return resolved != t.resolved || info.IsDir() && !os.SameFile(info, t.info)
-}
-
-// isEmpty reports whether units have no object, and no error to explain that.
-func isEmpty(units []*unit) bool {
-	return !slices.ContainsFunc(units, func(u *unit) bool {
-		return len(u.Objects) > 0 || len(u.Errors) > 0 ||
-			slices.ContainsFunc(u.Skipped, func(s manifest.Skipped) bool { return s.Object != nil && s.Reason != skipExcluded })
-	})
+// hasContent reports whether s has an object, or an error to explain why not.
+func hasContent(s *manifest.Snapshot) bool {
+	return len(s.Objects) > 0 || len(s.Errors) > 0 ||
+		slices.ContainsFunc(s.Skipped, func(s manifest.Skipped) bool { return s.Object != nil && s.Reason != skipExcluded })
 }
 
 func (r *root) noObjects() *manifest.Snapshot {
@@ -196,21 +175,42 @@ func (r *root) noObjects() *manifest.Snapshot {
 	return manifest.Failure(manifest.Errorf(0, manifest.ReasonNoObjects, "%s", message).In(r.given))
 }
 
-func (r *root) readStream() *tree {
-	var data []byte
-	stream, err := r.stream()
-	if err == nil {
-		data, err = manifest.ReadAll(r.given, stream)
-		_ = stream.Close()
+// publish accepts the last scan. A new unit reuses the unchanged objects
+// of those that it replaces, and keeps them all if it has errors.
+func (r *root) publish() {
+	next := r.trees[scanned]
+	kept := make(map[*unit]bool, len(next.units))
+	for _, u := range next.units {
+		kept[u] = true
 	}
-	u := &unit{unitKey: unitKey{name: r.given}}
-	if err != nil {
-		u.Snapshot = manifest.Failure(manifest.Unreadable(err).In(u.name))
-		return &tree{units: []*unit{u}}
+	var replaced []*manifest.Object
+	byUnit := map[string][]*manifest.Object{}
+	for _, u := range r.trees[published].units {
+		if kept[u] {
+			continue
+		}
+		replaced = append(replaced, u.Objects...)
+		for _, o := range u.Objects {
+			byUnit[o.Unit] = append(byUnit[o.Unit], o)
+		}
 	}
-	u.Snapshot = (&manifest.Parser{Tools: r.tools}).Parse(u.name, data)
-	if isEmpty([]*unit{u}) {
-		u.Snapshot = r.noObjects()
+	for _, u := range next.units {
+		previous := byUnit[u.name]
+		if len(u.Errors) > 0 && !u.isFile {
+			previous = slices.DeleteFunc(slices.Clone(replaced), func(o *manifest.Object) bool { return !u.covers(o.Unit) })
+		}
+		if !u.merged && len(previous) > 0 {
+			u.Snapshot = u.After(&manifest.Snapshot{Objects: previous})
+		}
+		u.merged = true
 	}
-	return &tree{units: []*unit{u}}
+	if a := next.inputs.anchor; a != nil && a.err == nil {
+		r.revision = a.checkout.Revision
+	}
+	r.trees[published] = next
+}
+
+// covers reports whether the unit of that name is at or under u.
+func (u *unit) covers(name string) bool {
+	return u.whole || name == u.name || strings.HasPrefix(name, u.name+"/")
 }

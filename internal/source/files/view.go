@@ -10,8 +10,6 @@ import (
 	"time"
 
 	"sigs.k8s.io/kustomize/api/konfig"
-
-	"github.com/driftd/driftd/pkg/manifest"
 )
 
 // File is a file of a view.
@@ -44,7 +42,7 @@ func NewView(files map[string]File) *Inputs {
 		}
 		return path.Clean(rel)
 	}
-	return &Inputs{root: root, source: source, reads: newReads(substitutes{view: v})}
+	return &Inputs{root: root, source: source, view: v, record: newRecord()}
 }
 
 // view is a tree of files under a made-up root. It is never modified once built.
@@ -63,25 +61,30 @@ func (v *view) list(path string, isDir bool) {
 	}
 }
 
-func (v *view) lookUp(path string) (resolved string, isDir bool) {
+func (v *view) lookUp(path string) target {
 	path = filepath.Clean(path)
-	if _, ok := v.folders[path]; ok {
-		return path, true
+	_, isDir := v.folders[path]
+	if _, isFile := v.files[path]; isFile || isDir {
+		return target{path, isDir}
 	}
-	if _, ok := v.files[path]; ok {
-		return path, false
-	}
-	return "", false
+	return target{}
 }
 
-func (v *view) readFile(path string) ([]byte, *manifest.Error) {
+func (v *view) stat(path string) (fs.FileInfo, error) {
+	if found := v.lookUp(path); found.resolved != "" {
+		return viewInfo{filepath.Base(path), found.isDir}, nil
+	}
+	return nil, fs.ErrNotExist
+}
+
+func (v *view) readFile(path string) ([]byte, error) {
 	switch f, ok := v.files[path]; {
 	case !ok:
-		return nil, manifest.Unreadable(errIrregular)
+		return nil, errIrregular
 	case f.Data != nil:
 		return f.Data, nil
 	default:
-		return f.In.read(f.Path)
+		return f.In.ReadFile(f.Path)
 	}
 }
 

@@ -4,99 +4,90 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
-	"github.com/driftd/driftd/internal/source/git"
+	"sigs.k8s.io/kustomize/api/konfig"
+
+	"github.com/driftd/driftd/internal/source/kustomize"
 	"github.com/driftd/driftd/pkg/manifest"
 )
-
-// tree is one path as a scan found it.
-type tree struct {
-	units []*unit
-	// resolved is the path with no links in it, and info what is there. Both are zero if nothing is.
-	resolved string
-	info     fs.FileInfo
-	checkout git.Checkout
-
-	// builds has every kustomization, also those that units has a skipped unit in place of.
-	builds map[unitKey]*unit
-
-	// A change matters if it is in one of folders or to one of paths.
-	folders, paths map[string]bool
-}
 
 // walker lists one path.
 type walker struct {
 	*tree
-	root  *root
-	ctx   context.Context   //nolint:containedctx // A walker lasts for one call.
-	old   map[unitKey]*unit // the last scan's units
-	jobs  []fileJob
-	found []kustomization
+	root *root
+	old  *tree // the last scan
+	// entered has the folders listed so far, with no links in them.
+	entered map[string]bool
+	// loads fill in the units of files and kustomizations, once all are listed.
+	loads []func(*manifest.Parser)
+	known map[string]*unit // the plain files of the last scan, by name
 }
 
-func isManifestName(name string) bool {
-	ext := filepath.Ext(name)
-	return strings.EqualFold(ext, ".yaml") || strings.EqualFold(ext, ".yml") || strings.EqualFold(ext, ".json")
+// walk reads what has changed at r since its last scan.
+func walk(ctx context.Context, r *root) *tree {
+	w := walker{
+		tree: &tree{inputs: r.newInputs()}, root: r, old: r.trees[scanned],
+		entered: map[string]bool{}, known: map[string]*unit{},
+	}
+	for _, u := range w.old.units {
+		if u.isFile {
+			w.known[u.name] = u
+		}
+	}
+	w.start()
+	w.chooseOverlays(ctx)
+	w.load()
+	if !slices.ContainsFunc(w.units, func(u *unit) bool { return hasContent(u.Snapshot) }) {
+		w.add(".", r.noObjects())
+	}
+	return w.tree
 }
 
-func isKustomizationName(name string) bool {
-	return name == "kustomization.yaml" || name == "kustomization.yml" || name == "Kustomization"
-}
-
-func (w *walker) walk() {
-	w.trace(w.root.abs)
-	resolved, info, err := resolve(w.root.abs)
-	if err != nil {
-		w.addSkipped(".", manifest.Failure(manifest.Unreadable(err).In(w.root.name("."))))
+func (w *walker) start() {
+	w.inputs.lookUp(w.root.abs)
+	at := anchorAt(w.root.abs)
+	w.inputs.anchor = at
+	if at.err != nil {
+		w.fail(".", manifest.Unreadable(at.err))
 		return
 	}
-	w.resolved, w.info, w.checkout = resolved, info, git.FindCheckout(resolved)
 	name := filepath.Base(w.root.abs)
-	w.root.single = !info.IsDir()
+	w.root.single = !at.info.IsDir()
 	switch {
-	case info.IsDir():
-		w.folder(".", resolved)
-	case isKustomizationName(name):
-		w.kustomization(".", filepath.Dir(resolved))
+	case at.info.IsDir():
+		w.folder(".", at.resolved)
+	case kustomize.IsFileName(name):
+		w.kustomization(".", filepath.Dir(at.resolved))
 	default:
-		w.file(name, resolved)
+		w.file(name, at.resolved)
 	}
-}
-
-func resolve(path string) (string, fs.FileInfo, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return "", nil, err
-	}
-	resolved, err := filepath.EvalSymlinks(path)
-	return resolved, info, err
 }
 
 // folder lists the folder at resolved, which is rel from the root.
 func (w *walker) folder(rel, resolved string) {
-	if w.folders[resolved] {
-		w.addSkipped(rel, skip(w.root.name(rel), "a link leads to this folder twice"))
+	if w.entered[resolved] {
+		w.skip(rel, "a link leads to this folder twice")
 		return
 	}
-	w.folders[resolved] = true
-	entries, err := os.ReadDir(resolved)
-	if err != nil {
-		w.addSkipped(rel, manifest.Failure(manifest.Unreadable(err).In(w.root.name(rel))))
-		return
-	}
+	w.entered[resolved] = true
+	entries, err := w.inputs.readDir(resolved)
 	has := func(names ...string) bool {
 		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return slices.Contains(names, e.Name()) })
 	}
 	switch {
-	case slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return isKustomizationName(e.Name()) }):
+	case err != nil:
+		w.fail(rel, manifest.Unreadable(err))
+	case has(konfig.RecognizedKustomizationFileNames()...):
 		w.kustomization(rel, resolved)
 	case has("Chart.yaml") && has("templates", "charts"):
-		w.addSkipped(rel, manifest.Failure(manifest.Errorf(0, manifest.ReasonUnrenderedChart,
+		w.add(rel, manifest.Failure(manifest.Errorf(0, manifest.ReasonUnrenderedChart,
 			"a Helm chart must be rendered first: helm template RELEASE %s | driftd check -", path.Join(w.root.given, rel),
 		).In(w.root.name(path.Join(rel, "Chart.yaml")))))
 	default:
@@ -111,20 +102,20 @@ func (w *walker) entry(rel, resolved string, entry fs.DirEntry) {
 	if strings.HasPrefix(name, ".") {
 		// Names with two dots are the workings of a mounted ConfigMap.
 		if name != ".git" && !strings.HasPrefix(name, "..") && (mode.IsDir() || mode.IsRegular() && isManifestName(name)) {
-			w.addSkipped(rel, skip(w.root.name(rel), "hidden"))
+			w.skip(rel, "hidden")
 		}
 		return
 	}
 	if mode&fs.ModeSymlink != 0 {
-		w.trace(resolved)
+		w.inputs.lookUp(resolved)
 		target, info, err := resolve(resolved)
 		if err != nil {
 			w.brokenLink(rel, err)
 			return
 		}
 		resolved, mode = target, info.Mode()
-		if mode.IsDir() && isWithin(w.resolved, resolved) {
-			w.addSkipped(rel, skip(w.root.name(rel), "a link back to a folder above it"))
+		if mode.IsDir() && isWithin(w.inputs.anchor.resolved, resolved) {
+			w.skip(rel, "a link back to a folder above it")
 			return
 		}
 	}
@@ -133,74 +124,89 @@ func (w *walker) entry(rel, resolved string, entry fs.DirEntry) {
 		w.folder(rel, resolved)
 	case !isManifestName(name):
 	case !mode.IsRegular():
-		w.addSkipped(rel, skip(w.root.name(rel), errIrregular.Error()))
+		w.skip(rel, errIrregular.Error())
 	case name == "Chart.yaml":
-		w.addSkipped(rel, skip(w.root.name(rel), "not a manifest: it describes a Helm chart"))
+		w.skip(rel, "not a manifest: it describes a Helm chart")
 	default:
 		w.file(rel, resolved)
 	}
 }
 
-func isWithin(path, dir string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
+func isManifestName(name string) bool {
+	ext := filepath.Ext(name)
+	return strings.EqualFold(ext, ".yaml") || strings.EqualFold(ext, ".yml") || strings.EqualFold(ext, ".json")
 }
 
 // brokenLink is an error if the link is named like a manifest, or once led to some.
 func (w *walker) brokenLink(rel string, err error) {
-	name := w.root.name(rel)
-	if isManifestName(rel) || slices.ContainsFunc(w.root.current.units, func(u *unit) bool {
-		return len(u.Objects) > 0 && (u.name == name || strings.HasPrefix(u.name, name+"/"))
-	}) {
-		w.addSkipped(rel, manifest.Failure(manifest.Errorf(0, manifest.ReasonUnreadable, "a broken link: %w", errors.Unwrap(manifest.Unreadable(err).Err)).In(name)))
+	link := unit{name: w.root.name(rel)}
+	ledToObjects := slices.ContainsFunc(w.root.trees[published].units, func(u *unit) bool {
+		return len(u.Objects) > 0 && link.covers(u.name)
+	})
+	if !isManifestName(rel) && !ledToObjects {
+		w.skip(rel, "a broken link")
 		return
 	}
-	w.addSkipped(rel, skip(name, "a broken link"))
+	w.fail(rel, manifest.Errorf(0, manifest.ReasonUnreadable, "a broken link: %w", errors.Unwrap(manifest.Unreadable(err).Err)))
 }
 
 func (w *walker) file(rel, resolved string) {
-	name := w.root.name(rel)
-	w.jobs = append(w.jobs, fileJob{index: len(w.units), name: name, path: resolved, excluded: w.root.excludes(rel), old: w.old[unitKey{name: name}]})
+	index := len(w.units)
 	w.units = append(w.units, nil)
+	w.loads = append(w.loads, func(parser *manifest.Parser) { w.units[index] = w.loadFile(parser, rel, resolved) })
 }
 
-// addSkipped adds a unit for something that is not read.
-func (w *walker) addSkipped(rel string, c *manifest.Snapshot) {
-	w.units = append(w.units, w.newSkippedUnit(rel, c))
-}
-
-func (w *walker) newSkippedUnit(rel string, c *manifest.Snapshot) *unit {
-	u := w.root.newUnit(skippedUnit, rel, c)
-	if old := w.old[u.unitKey]; old != nil && old.sameErrorsAndSkips(u) {
+// loadFile parses a file, unless the last scan found the same content under its name.
+func (w *walker) loadFile(parser *manifest.Parser, rel, resolved string) *unit {
+	name := w.root.name(rel)
+	old := w.known[name]
+	if v := w.old.inputs.versionOf(resolved); old != nil && old.sum == v.sum && v.isCurrent(resolved) {
+		w.inputs.addFile(resolved, v)
 		return old
 	}
+	data, err := w.inputs.readFile(resolved)
+	sum := w.inputs.versionOf(resolved).sum
+	var parsed *manifest.Snapshot
+	switch {
+	case err != nil:
+		parsed = manifest.Failure(manifest.Unreadable(err).In(name))
+	case old != nil && old.sum == sum:
+		return old
+	default:
+		parsed = parser.Parse(name, data)
+		parsed.SetOrigin(&manifest.Origin{File: resolved})
+	}
+	u := w.root.newUnit(rel, parsed)
+	u.isFile, u.sum = true, sum
 	return u
 }
 
-// trace notes every place that decides what path leads to: each link on the
-// way, and the last name or the first that is missing.
-func (t *tree) trace(path string) {
-	const maxLinks = 40
-	separator := string(filepath.Separator)
-	at, rest := "", path
-	for links := 0; rest != "" && links < maxLinks; {
-		if filepath.IsAbs(rest) {
-			at = filepath.VolumeName(rest) + separator
-			rest = rest[len(at):]
-		}
-		var name string
-		name, rest, _ = strings.Cut(rest, separator)
-		rest = strings.TrimLeft(rest, separator)
-		next := filepath.Join(at, name)
-		if target, err := os.Readlink(next); err == nil {
-			t.paths[next] = true
-			rest = target + separator + rest
-			links++
-			continue
-		} else if rest == "" || errors.Is(err, fs.ErrNotExist) {
-			t.paths[next] = true
-			return
-		}
-		at = next
+// load runs the loads on every core.
+func (w *walker) load() {
+	var next atomic.Int64
+	var loaders sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(w.loads)) {
+		loaders.Go(func() {
+			parser := manifest.Parser{Tools: w.root.tools}
+			for i := next.Add(1) - 1; i < int64(len(w.loads)); i = next.Add(1) - 1 {
+				w.loads[i](&parser)
+			}
+		})
 	}
+	loaders.Wait()
+}
+
+// add adds a unit for something that is not read.
+func (w *walker) add(rel string, s *manifest.Snapshot) {
+	w.units = append(w.units, w.root.newUnit(rel, s))
+}
+
+func (w *walker) fail(rel string, err *manifest.Error) {
+	w.add(rel, manifest.Failure(err.In(w.root.name(rel))))
+}
+
+func (w *walker) skip(rel, reason string) { w.add(rel, skipped(w.root.name(rel), reason)) }
+
+func skipped(name, reason string) *manifest.Snapshot {
+	return &manifest.Snapshot{Skipped: []manifest.Skipped{{Source: manifest.Source{File: name}, Reason: reason}}}
 }

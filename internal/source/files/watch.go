@@ -5,17 +5,16 @@ import (
 	"slices"
 	"time"
 
-	"github.com/driftd/driftd/internal/source/git"
 	"github.com/driftd/driftd/pkg/manifest"
 )
 
 // timing is how long a watch waits for things.
 type timing struct {
 	quiet     time.Duration // without an event, for a burst to be over
-	suspect   time.Duration // before accepting that a file shrank, broke or went
+	suspect   time.Duration // before accepting that a file shrank, broke or went, or a change that no event told of
 	emptied   time.Duration // before accepting that a file is empty, as while `helm template > file` runs
 	limit     time.Duration // for files that never come to rest
-	probe     time.Duration // between looks at where each path leads, and at its revision
+	probe     time.Duration // between looks at where a path leads, and at its revision
 	rescan    time.Duration // at least, between looks at every file
 	maxRescan time.Duration
 }
@@ -32,156 +31,149 @@ func defaultTiming() timing {
 	}
 }
 
-// rescanAfter spaces the rescans of a large tree so that they take 0.2% of the time.
-func (t timing) rescanAfter(cost time.Duration) time.Duration {
-	return max(t.rescan, min(500*cost, t.maxRescan))
-}
-
-// Watch publishes the first load, and then each change once the files have
-// come to rest, until ctx ends. It calls publish from its own goroutine.
-func (l *Loader) Watch(ctx context.Context, publish func(*manifest.Snapshot)) {
-	l.WatchReads(ctx, publish, nil)
-}
-
-// WatchReads is Watch, and also tells when it starts to read files, and when such a
-// read has ended with nothing to publish for now. During a read it sees no change.
-func (l *Loader) WatchReads(ctx context.Context, publish func(*manifest.Snapshot), reading func(bool)) {
-	n := newNotifier()
-	n.onRead = reading
-	defer n.close()
-	l.watch(ctx, n, publish)
-}
-
-func (l *Loader) watch(ctx context.Context, n *notifier, publish func(*manifest.Snapshot)) {
-	n.nextRescan = time.Now().Add(l.timing.rescan)
-	var last *manifest.Snapshot
-	for {
-		s := l.debounce(ctx, n)
-		if s == nil {
-			return
-		}
-		if last == nil || !s.Equal(last) {
-			publish(s)
-		}
-		last = s
-		n.reading(false)
-		l.awaitChange(ctx, n)
-	}
-}
-
-// awaitChange returns once something may have changed, or ctx has ended.
-func (l *Loader) awaitChange(ctx context.Context, n *notifier) {
-	n.reset()
-	for !n.wait(ctx, l.timing.probe) && ctx.Err() == nil {
-		n.reading(true)
-		if l.poll(ctx, n) {
-			n.lost()
-			return
-		}
-		n.reading(false)
-	}
-}
-
-// poll looks for the changes that no notification tells of.
-func (l *Loader) poll(ctx context.Context, n *notifier) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if start := time.Now(); start.After(n.nextRescan) {
-		changed := l.scan(ctx, nil)
-		n.nextRescan = start.Add(l.timing.rescanAfter(time.Since(start)))
-		if changed {
-			n.nextRescan = start.Add(l.timing.rescan) // parsing is no measure of a rescan
-		}
-		n.follow(l.roots)
-		return changed
-	}
-	return slices.ContainsFunc(l.roots, func(r *root) bool {
-		t := r.draft
-		return r.stream == nil && (t.moved(r.abs) || t.info != nil && git.FindCheckout(t.resolved) != t.checkout)
-	})
-}
-
-// debounce scans until two scans agree and nothing has changed for debounceDelay.
-// It publishes the result, or returns nil if ctx ends first.
-func (l *Loader) debounce(ctx context.Context, n *notifier) *manifest.Snapshot {
-	deadline := time.Now().Add(l.timing.limit)
-	var since time.Time // when the draft last changed
-	for {
-		for time.Now().Before(deadline) && n.wait(ctx, l.timing.quiet-time.Since(n.last)) {
-			continue
-		}
-		if ctx.Err() != nil {
-			return nil
-		}
-
-		n.reading(true)
-		l.mu.Lock()
-		changed := l.scan(ctx, n.edited) || since.IsZero()
-		if ctx.Err() != nil { // a build may have been interrupted
-			l.mu.Unlock()
-			return nil
-		}
-		widened := n.follow(l.roots)
-		if changed || slices.ContainsFunc(l.roots, func(r *root) bool { return r.draft.checkout.Busy() }) {
-			changed, since = true, time.Now()
-		}
-		delay := l.debounceDelay(n)
-		remaining := delay - time.Since(since)
-		if !changed && !widened && remaining <= 0 || time.Since(deadline) > delay {
-			defer l.mu.Unlock()
-			return l.publish()
-		}
-		l.mu.Unlock()
-		if remaining > l.timing.suspect {
-			n.reading(false) // that wait is on purpose
-		}
-
-		// However short, the wait takes in the events from during the scan.
-		n.wait(ctx, max(remaining, l.timing.quiet/4))
-	}
-}
-
-// debounceDelay is how long the files must stay unchanged. It is longer when they hold
+// restAfter is how long the files must stay as they are. It is longer when they hold
 // less than before, since that is how a half-finished write or checkout looks.
-func (l *Loader) debounceDelay(n *notifier) time.Duration {
-	var delay time.Duration
-	for _, r := range l.roots {
-		replaced := r.replaced()
-		if len(replaced) == 0 {
+func (t timing) restAfter(kind changeKind, notified bool) time.Duration {
+	switch {
+	case kind == emptied:
+		return t.emptied
+	case kind == shrunk || !notified:
+		return t.suspect
+	}
+	return t.quiet
+}
+
+// Watcher waits for changes to the files that Inputs have read. It is for one goroutine.
+type Watcher struct {
+	timing   timing
+	notifier *notifier
+	// reading is told when the watcher starts and stops looking at files. Meanwhile it sees no change.
+	reading func(bool)
+}
+
+// NewWatcher returns a Watcher, which the caller must close.
+func NewWatcher() *Watcher {
+	return &Watcher{timing: defaultTiming(), notifier: newNotifier(), reading: func(bool) {}}
+}
+
+// Close releases the file system's watches.
+func (w *Watcher) Close() { w.notifier.close() }
+
+// Wait returns the inputs that have changed, once there are some and the files
+// have come to rest. It returns nil when ctx ends.
+func (w *Watcher) Wait(ctx context.Context, inputs []*Inputs) []*Inputs {
+	c, _ := w.settle(ctx, inputs, time.Time{})
+	return c.inputs
+}
+
+// settle is Wait. It takes and returns the time at which the change began, or zero for a change that is yet to come.
+func (w *Watcher) settle(ctx context.Context, inputs []*Inputs, began time.Time) (change, time.Time) {
+	w.notifier.follow(inputs)
+	var last change
+	var lastLook, since time.Time // since is when the files last changed
+	for ctx.Err() == nil {
+		now := time.Now()
+		w.reading(true)
+		c := compare(inputs)
+		w.reading(false)
+		if c.kind == unchanged {
+			w.awaitHint(ctx, inputs, time.Since(now))
+			last, lastLook, began = c, now, time.Time{}
 			continue
 		}
-		if n.missedEvents {
-			delay = max(delay, l.timing.suspect)
+		if began.IsZero() {
+			began = now
 		}
-		fresh := map[unitKey]*unit{}
-		for _, u := range r.draft.units {
-			if !u.published {
-				fresh[u.unitKey] = u
-			}
+		// The last event tells when a change was made, unless it was made later, with no event.
+		event := w.notifier.lastEvent
+		if isBusy(inputs, c.inputs) || c.sum != last.sum && (lastLook.IsZero() || event.Before(lastLook)) {
+			since = now
+		} else if event.After(since) {
+			since = event
 		}
-		for _, old := range replaced {
-			switch u := fresh[old.unitKey]; {
-			case len(old.Objects) == 0:
-			case u != nil && u.emptiedSince(old):
-				delay = max(delay, l.timing.emptied)
-			case u == nil || len(u.Errors) > 0 || len(u.Objects) < len(old.Objects) || u.size() < old.size():
-				delay = max(delay, l.timing.suspect)
-			}
+		rest := w.timing.restAfter(c.kind, began.Sub(event) < w.timing.suspect)
+		if now.Sub(since) >= rest || now.Sub(began) >= w.timing.limit+rest {
+			return c, began
 		}
+		last, lastLook = c, now
+		w.awaitQuiet(ctx, max(w.timing.limit-now.Sub(began), w.timing.quiet))
 	}
-	return delay
+	return change{}, began
 }
 
-func (u *unit) size() int64 {
-	if u.build != nil {
-		return u.build.size()
+// awaitHint returns once the inputs may have changed, or a rescan is due. cost is the time that the last one took.
+func (w *Watcher) awaitHint(ctx context.Context, inputs []*Inputs, cost time.Duration) {
+	// The rescans of a large tree are spaced so that they take 0.2% of the time.
+	due := time.Now().Add(max(w.timing.rescan, min(500*cost, w.timing.maxRescan)))
+	for ctx.Err() == nil && time.Now().Before(due) {
+		if w.notifier.wait(ctx, min(w.timing.probe, time.Until(due))) {
+			return
+		}
+		w.reading(true)
+		moved := slices.ContainsFunc(inputs, func(in *Inputs) bool {
+			_, moved := in.anchor.moved()
+			return moved
+		})
+		w.reading(false)
+		if moved {
+			return
+		}
 	}
-	return u.version.stamp.size
 }
 
-func (u *unit) emptiedSince(old *unit) bool {
-	if u.build != nil && old.build != nil {
-		return u.build.emptiedSince(&old.build.reads)
+// awaitQuiet returns once events have stopped, or have gone on for the limit.
+func (w *Watcher) awaitQuiet(ctx context.Context, limit time.Duration) {
+	start := time.Now()
+	for time.Since(start) < limit && w.notifier.wait(ctx, w.timing.quiet) {
+		continue
 	}
-	return u.kind == fileUnit && u.size() == 0 && len(u.Errors) == 0
+}
+
+// isBusy reports whether git is changing the checkout of any changed inputs, or of any path that a Loader was given.
+func isBusy(all, changed []*Inputs) bool {
+	return slices.ContainsFunc(changed, func(in *Inputs) bool { return in.checkout().Busy() }) ||
+		slices.ContainsFunc(all, func(in *Inputs) bool { return in.anchor != nil && in.checkout().Busy() })
+}
+
+// Watch publishes the first load, and then each change once the files have come to rest, until ctx ends.
+// It calls reading when it starts to read files, and when it has stopped. Meanwhile it sees no change.
+func (l *Loader) Watch(ctx context.Context, publish func(*manifest.Snapshot), reading func(bool)) {
+	w := NewWatcher()
+	defer w.Close()
+	w.reading = reading
+	l.watch(ctx, w, publish)
+}
+
+func (l *Loader) watch(ctx context.Context, w *Watcher, publish func(*manifest.Snapshot)) {
+	var last *manifest.Snapshot
+	var seen change
+	for began := time.Now(); ctx.Err() == nil; {
+		w.reading(true)
+		l.scan(ctx)
+		accepted := time.Since(began) > w.timing.limit || l.scanIsWhole(ctx, w, seen)
+		if ctx.Err() != nil { // a build may have been interrupted
+			return
+		}
+		if accepted {
+			if s := l.publish(); last == nil || !s.Equal(last) {
+				last = s
+				publish(s)
+			}
+			began = time.Time{}
+		}
+		w.reading(false)
+		seen, began = w.settle(ctx, l.inputs(published), began)
+	}
+}
+
+// scanIsWhole reports whether the files stayed as they were seen before the last scan, during it and for a moment after.
+func (l *Loader) scanIsWhole(ctx context.Context, w *Watcher, seen change) bool {
+	moment := w.timing.quiet / 4
+	if seen.kind == modified && l.countErrors(scanned) > l.countErrors(published) {
+		moment = w.timing.suspect // a file that has grown and broken may be half written
+	}
+	inputs := l.inputs(scanned)
+	w.notifier.follow(inputs)
+	return !w.notifier.wait(ctx, moment) && compare(inputs).kind == unchanged && !isBusy(inputs, nil) &&
+		(seen.kind == unchanged || compare(l.inputs(published)).sum == seen.sum)
 }

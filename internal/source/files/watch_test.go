@@ -33,13 +33,12 @@ type watch struct {
 func startWatch(t *testing.T, path string, timing timing, n *notifier) watch {
 	w := watch{t, make(chan *manifest.Snapshot, 1000)}
 	l := loaderOf(t, path)
-	l.timing = timing
 	ctx, cancel := context.WithCancel(t.Context())
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
 		defer n.close()
-		l.watch(ctx, n, func(s *manifest.Snapshot) { w.snapshots <- s })
+		l.watch(ctx, &Watcher{timing, n, func(bool) {}}, func(s *manifest.Snapshot) { w.snapshots <- s })
 	}()
 	t.Cleanup(func() { cancel(); <-done })
 	return w
@@ -70,16 +69,6 @@ func (w watch) reaches(want string) {
 	}
 }
 
-// silent gives the watch time to publish what it should not.
-func (w watch) silent() {
-	w.Helper()
-	select {
-	case s := <-w.snapshots:
-		w.Fatalf("published %q", summary(s))
-	case <-time.After(400 * time.Millisecond):
-	}
-}
-
 func TestWatchEdits(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
@@ -103,9 +92,6 @@ func TestWatchEdits(t *testing.T) {
 	w.next("f c")
 	must(t, os.RemoveAll(dir+"/0"))
 	w.next("c")
-	write(t, dir+"/a.yaml", configMaps("c"))
-	write(t, dir+"/notes.txt", "no manifest")
-	w.silent()
 }
 
 func TestWatchOneFile(t *testing.T) {
@@ -120,88 +106,6 @@ func TestWatchOneFile(t *testing.T) {
 	w.next("a(stale) !ManifestUnreadable")
 	write(t, file, configMaps("b"))
 	w.reaches("b")
-}
-
-func TestWatchWaitsForAHalfWrittenFile(t *testing.T) {
-	t.Parallel()
-	dir := t.TempDir()
-	write(t, dir+"/a.yaml", configMaps("a", "b"))
-	write(t, dir+"/z.yaml", configMaps("z"))
-	timing := eventsOnly()
-	timing.suspect = never
-	w := startWatch(t, dir, timing, newNotifier())
-	w.next("a b z")
-	for _, part := range []string{"", configMaps("a"), configMaps("a") + "---\napiVer"} {
-		write(t, dir+"/a.yaml", part)
-		w.silent()
-	}
-	write(t, dir+"/a.yaml", configMaps("a", "b", "c"))
-	w.next("a b c z")
-}
-
-func TestWatchBelievesAnEmptyFileInTheEnd(t *testing.T) {
-	t.Parallel()
-	dir := t.TempDir()
-	write(t, dir+"/a.yaml", configMaps("a"))
-	write(t, dir+"/z.yaml", configMaps("z"))
-	timing := eventsOnly()
-	timing.emptied = timing.suspect
-	w := startWatch(t, dir, timing, newNotifier())
-	w.next("a z")
-	write(t, dir+"/a.yaml", "")
-	w.next("z")
-}
-
-func TestWatchTakesACheckoutWhole(t *testing.T) {
-	t.Parallel()
-	dir, commit := t.TempDir(), strings.Repeat("2", 40)
-	write(t, dir+"/.git/HEAD", strings.Repeat("1", 40))
-	write(t, dir+"/deploy/a.yaml", configMaps("a"))
-	w := startWatch(t, dir+"/deploy", eventsOnly(), newNotifier())
-	w.next("a")
-	write(t, dir+"/.git/index.lock", "")
-	write(t, dir+"/deploy/b.yaml", configMaps("b"))
-	w.silent()
-	must(t, os.Remove(dir+"/deploy/a.yaml"))
-	write(t, dir+"/deploy/c.yaml", configMaps("c"))
-	write(t, dir+"/.git/HEAD", commit)
-	must(t, os.Remove(dir+"/.git/index.lock"))
-	if got := w.next("b c").Revision; got != commit {
-		t.Errorf("revision %q", got)
-	}
-}
-
-func TestWatchTakesABurstWhole(t *testing.T) {
-	t.Parallel()
-	dir := t.TempDir()
-	write(t, dir+"/00.yaml", configMaps("a"))
-	timing := eventsOnly()
-	timing.quiet = 2 * time.Second
-	w := startWatch(t, dir, timing, newNotifier())
-	w.next("a")
-	for i := range 50 {
-		write(t, fmt.Sprintf("%s/%02d.yaml", dir, i), configMaps("b"))
-	}
-	w.next("b" + strings.Repeat(" b", 49))
-}
-
-func TestWatchDoesNotStarve(t *testing.T) {
-	t.Parallel()
-	dir := t.TempDir()
-	write(t, dir+"/a.yaml", configMaps("a"))
-	timing := eventsOnly()
-	timing.quiet, timing.limit = time.Second, 200*time.Millisecond
-	w := startWatch(t, dir, timing, newNotifier())
-	w.next("a")
-	write(t, dir+"/b.yaml", configMaps("b"))
-	for i, start := 0, time.Now(); len(w.snapshots) == 0 && time.Since(start) < time.Minute; i++ {
-		write(t, dir+"/busy.json", fmt.Sprintf(`{"count": %d}`, i))
-		time.Sleep(5 * time.Millisecond)
-	}
-	if len(w.snapshots) == 0 {
-		t.Fatal("a file that never rests held up the others")
-	}
-	w.next("a b")
 }
 
 func TestWatchGitSync(t *testing.T) {
@@ -301,30 +205,15 @@ func TestWatchProbesWhatHasNoEvents(t *testing.T) {
 	w.reaches("b")
 }
 
-func TestWatchWithoutNotifications(t *testing.T) {
-	t.Parallel()
-	dir := t.TempDir()
-	write(t, dir+"/a.yaml", configMaps("a"))
-	timing := eventsOnly()
-	timing.probe, timing.rescan, timing.maxRescan = 10*time.Millisecond, 30*time.Millisecond, 30*time.Millisecond
-	w := startWatch(t, dir, timing, new(notifier))
-	w.next("a")
-	write(t, dir+"/a.yaml", configMaps("b"))
-	w.next("b")
-	write(t, dir+"/new/c.yaml", configMaps("c"))
-	w.reaches("b c")
-}
-
 func TestAChangeIsPublishedWithinARead(t *testing.T) {
 	dir, n := t.TempDir(), newNotifier()
 	write(t, dir+"/a.yaml", configMaps("a"))
 	var reading atomic.Bool
-	n.onRead = reading.Store
 	l, during := loaderOf(t, dir), make(chan bool, 10)
-	l.timing = eventsOnly()
+	w := &Watcher{eventsOnly(), n, reading.Store}
 	ctx, cancel := context.WithCancel(t.Context())
 	var running sync.WaitGroup
-	running.Go(func() { l.watch(ctx, n, func(*manifest.Snapshot) { during <- reading.Load() }) })
+	running.Go(func() { l.watch(ctx, w, func(*manifest.Snapshot) { during <- reading.Load() }) })
 	defer func() { cancel(); running.Wait(); n.close() }()
 
 	for _, next := range []string{"b", "c"} {

@@ -1,12 +1,33 @@
-package files
+package kustomize
 
 import (
 	"errors"
 	"regexp"
 	"strings"
 
+	"github.com/driftd/driftd/internal/source/worker"
 	"github.com/driftd/driftd/pkg/manifest"
 )
+
+const (
+	messageRemote = "a remote base or file, which driftd does not fetch: copy it into the repository (kustomize localize), " +
+		"or pipe kubectl kustomize to driftd check -"
+	messageHelm = "the kustomization has helmCharts, which driftd does not render: " +
+		"kubectl kustomize --enable-helm DIR | driftd check -"
+	messagePlugin = "driftd runs neither kustomize plugins nor Helm: build it yourself, and pipe that to driftd check -"
+)
+
+func failed(line int, format string, args ...any) *manifest.Error {
+	return manifest.Errorf(line, manifest.ReasonKustomize, format, args...)
+}
+
+// locate returns an error of reading or parsing as one of the file of that name.
+func locate(err error, name string) *manifest.Error {
+	if located, ok := errors.AsType[*manifest.Error](err); ok {
+		return located.In(name)
+	}
+	return manifest.Unreadable(err).In(name)
+}
 
 type notBuiltError string
 
@@ -15,7 +36,19 @@ func (e notBuiltError) Error() string { return string(e) }
 func (notBuiltError) Is(target error) bool { return errors.Is(manifest.ErrNotBuilt, target) }
 
 func notBuilt(line int, message string) *manifest.Error {
-	return manifest.Errorf(line, manifest.ReasonKustomize, "%w", notBuiltError(message))
+	return failed(line, "%w", notBuiltError(message))
+}
+
+// unsupported returns the message for a build that failed because a worker fetches and runs nothing, or "".
+// Kustomize flattens its errors into text.
+func unsupported(err error) string {
+	switch text := err.Error(); {
+	case strings.Contains(text, worker.ErrOffline.Error()), strings.Contains(text, "no 'git' program on path"):
+		return messageRemote
+	case strings.Contains(text, "external plugins disabled"), strings.Contains(text, "must specify --enable-helm"):
+		return messagePlugin
+	}
+	return ""
 }
 
 // resourceID matches kustomize's Kind.version.group/name.namespace.
@@ -59,12 +92,9 @@ var safePhrases = regexp.MustCompile(strings.Join([]string{
 	`MalformedYAMLError|yaml: line \d+`,
 }, "|"))
 
-// explainKustomize keeps what is safe of an error. Kustomize's messages quote
+// explain keeps what is safe of an error. Kustomize's messages quote
 // literals, patches and whole objects, and any of those may be a Secret's.
-func explainKustomize(err error) string {
-	if errors.Is(err, errKustomizePanic) {
-		return err.Error()
-	}
+func explain(err error) string {
 	// The outer errors say what it was doing; the last says what went wrong.
 	phrases := safePhrases.FindAllString(err.Error(), -1)
 	if len(phrases) == 0 {

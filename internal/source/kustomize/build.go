@@ -1,0 +1,180 @@
+package kustomize
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/driftd/driftd/internal/source/worker"
+	"github.com/driftd/driftd/pkg/manifest"
+)
+
+// builder has what one build needs and its result does not.
+type builder struct {
+	*Kustomization
+	parser manifest.Parser
+	// texts has the kustomizations and the resource files as the worker is to see them, and parsed the
+	// content of the resource files. Any other file stays as it is, byte for byte. The keys have no links.
+	texts  map[string]string
+	parsed map[string]*manifest.Snapshot
+}
+
+// Build returns the objects that the kustomization yields, or an error. It returns at once when ctx ends.
+func (k *Kustomization) Build(ctx context.Context) *manifest.Snapshot {
+	if k.err != nil {
+		return manifest.Failure(k.err)
+	}
+	b := builder{k, manifest.Parser{Tools: k.options.Tools}, map[string]string{}, map[string]*manifest.Snapshot{}}
+	if err := b.readResources(); err != nil {
+		return manifest.Failure(err)
+	}
+	built, err := b.run(ctx, k.top.spec)
+	if err != nil {
+		return manifest.Failure(err)
+	}
+	declarations, err := b.trace(ctx, built)
+	if err != nil {
+		return manifest.Failure(err)
+	}
+	return b.collect(built, declarations)
+}
+
+// readResources parses each file that is listed as a resource, for its lines and for a syntax error that has one.
+func (b *builder) readResources() *manifest.Error {
+	for _, dir := range slices.Sorted(maps.Keys(b.folders)) {
+		f := b.folders[dir]
+		b.texts[f.resolved] = f.text
+		for _, entry := range f.spec.Resources {
+			resolved, isDir, _ := b.options.FS.LookUp(join(f.dir, entry)) // Load has reported any error
+			if isDir || b.parsed[resolved] != nil {
+				continue
+			}
+			name := b.options.Name(f.listedPath(entry))
+			text, err := b.readText(resolved)
+			if err != nil {
+				return locate(err, name)
+			}
+			parsed := b.parser.Parse(name, []byte(text))
+			for _, err := range parsed.Errors {
+				if err.Reason == manifest.ReasonSyntax || err.Reason == manifest.ReasonLimit {
+					return err
+				}
+			}
+			b.texts[resolved], b.parsed[resolved] = text, parsed
+		}
+	}
+	return nil
+}
+
+// run has a worker build the folder, with spec as its kustomization.
+func (b *builder) run(ctx context.Context, spec types.Kustomization) ([]builtObject, *manifest.Error) {
+	r := request{Dir: b.options.Dir, AnyFile: b.options.AnyFile}
+	for _, f := range b.folders {
+		r.OwnSchema = r.OwnSchema || len(f.spec.OpenAPI) > 0
+	}
+	// This is the order that the worker has anyway, but kustomize refuses a kustomization that sets nothing.
+	spec.SortOptions = cmp.Or(spec.SortOptions, &types.SortOptions{Order: types.FIFOSortOrder})
+	top := worker.File{Path: filepath.Join(b.top.dir, filepath.Base(b.top.listed))}
+	top.Data, _ = json.Marshal(spec) // it holds only strings, numbers and booleans
+
+	built, err := job.Run(ctx, r, func(path string) (worker.File, error) {
+		if path == top.Path {
+			return top, nil
+		}
+		return b.open(path)
+	})
+	name := b.options.Name(b.top.listed)
+	if located, ok := errors.AsType[*manifest.Error](err); ok {
+		return nil, located
+	}
+	switch {
+	case errors.Is(err, worker.ErrLimit):
+		return nil, manifest.Errorf(0, manifest.ReasonLimit, "kustomize was stopped: %w", err).In(name)
+	case err != nil:
+		return nil, failed(0, "kustomize: %w", err).In(name)
+	case built.NotBuilt:
+		return nil, notBuilt(0, built.Problem).In(name)
+	case built.Problem != "":
+		return nil, failed(0, "kustomize: %s; for more, run kubectl kustomize %s", built.Problem, b.options.Command).In(name)
+	}
+	return built.Objects, nil
+}
+
+// open serves one of the worker's reads.
+func (b *builder) open(path string) (worker.File, error) {
+	resolved, isDir, err := b.options.FS.LookUp(path)
+	if err != nil {
+		return worker.File{}, failed(0, "%w", err).In(b.options.Name(path))
+	}
+	file := worker.File{Path: resolved, IsDir: isDir}
+	if resolved == "" || isDir {
+		return file, nil
+	}
+	if text, ok := b.texts[resolved]; ok {
+		file.Data = []byte(text)
+		return file, nil
+	}
+	file.Data, err = b.options.FS.ReadFile(resolved)
+	if err != nil {
+		return worker.File{}, locate(err, b.options.Name(path))
+	}
+	return file, nil
+}
+
+// collect turns kustomize's output into objects that point at their declarations.
+func (b *builder) collect(built []builtObject, declarations []declaration) *manifest.Snapshot {
+	out := new(manifest.Snapshot)
+	dir := b.options.FS.OnDisk(b.options.Dir)
+	for _, i := range b.order(built) {
+		d := declarations[i]
+		parsed := b.parser.ParseBuilt(b.options.Name(d.File), built[i].JSON, d.object)
+		parsed.SetOrigin(&manifest.Origin{File: b.options.FS.OnDisk(d.resolved), Kustomization: dir})
+		for _, o := range parsed.Objects {
+			if skipped, encrypted := o.SkipEncrypted(); encrypted {
+				out.Skipped = append(out.Skipped, skipped)
+			} else {
+				out.Objects = append(out.Objects, o)
+			}
+		}
+		out.Errors = append(out.Errors, parsed.Errors...)
+		out.Skipped = append(out.Skipped, parsed.Skipped...)
+	}
+	// Kustomize drops these without a word.
+	for _, file := range slices.Sorted(maps.Keys(b.parsed)) {
+		for _, s := range b.parsed[file].Skipped {
+			if s.IsLocalConfig() || s.Empty {
+				out.Skipped = append(out.Skipped, s)
+			}
+		}
+	}
+	return out
+}
+
+// order returns the indexes of built as kubectl would print them: by kind, namespace and
+// name, unless the kustomization has an order of its own. Kustomize's sort takes quadratic time.
+func (b *builder) order(built []builtObject) []int {
+	indexes := make([]int, len(built))
+	for i := range indexes {
+		indexes[i] = i
+	}
+	if b.top.spec.SortOptions != nil {
+		return indexes
+	}
+	slices.SortStableFunc(indexes, func(i, j int) int {
+		switch x, y := built[i].ID, built[j].ID; {
+		case x.Gvk.Equals(y.Gvk):
+			return cmp.Or(cmp.Compare(x.Namespace, y.Namespace), cmp.Compare(x.Name, y.Name))
+		case x.IsLessThan(y.Gvk):
+			return -1
+		default:
+			return 1
+		}
+	})
+	return indexes
+}
