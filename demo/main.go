@@ -57,9 +57,9 @@ Your turn. The cluster stays up until you press Ctrl-C.
 In another terminal:
 
   export KUBECONFIG=%[4]s PATH=%[5]s:$PATH
-  kubectl scale deployment web --replicas=5
-  %[6]s check %[3]s --helm-releases
-  %[6]s apply %[3]s
+  kubectl set env deploy/cache DEBUG=on
+  %[6]s check
+  %[6]s undo deploy/cache
 `, s.status.Address(), s.metrics.Address(), s.manifests(), s.kubeconfig("admin"), filepath.Dir(s.cluster.Binaries.Kubectl), s.driftd)
 	select {
 	case <-ctx.Done():

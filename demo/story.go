@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -90,7 +91,32 @@ func play(ctx context.Context, s *stage) error {
 	if err := installWebhook(ctx, s); err != nil {
 		return err
 	}
-	return playEdits(ctx, s, laterEdits())
+	if err := playEdits(ctx, s, laterEdits()); err != nil {
+		return err
+	}
+	return playCommands(ctx, s)
+}
+
+// playCommands shows what needs no daemon, and takes two of the edits back.
+func playCommands(ctx context.Context, s *stage) error {
+	for _, step := range []struct {
+		story, user string
+		args        []string
+		status      int
+	}{
+		{"With no daemon and no files, one command shows what people did to the cluster.", "reader", []string{"check"}, 1},
+		{"Take back the edit to the release. Helm gets no new revision.", "admin", []string{"undo", "deploy/cache"}, 0},
+		{"And the forgotten variable, by the files.", "admin", []string{"undo", "shop", "deploy/web"}, 0},
+	} {
+		announce(ctx, step.story, append([]string{"driftd"}, step.args...)...)
+		cmd := s.command(ctx, step.user, s.driftd, step.args...)
+		output, err := cmd.CombinedOutput()
+		if cmd.ProcessState.ExitCode() != step.status {
+			return errors.Join(fmt.Errorf("driftd %s: want exit status %d:\n%s", step.args[0], step.status, output), err)
+		}
+		printIndented(string(output))
+	}
+	return nil
 }
 
 func playEdits(ctx context.Context, s *stage, edits []edit) error {
@@ -179,6 +205,10 @@ func show(r *report.Report, summary bool) error {
 	if !summary {
 		lines = lines[:len(lines)-1]
 	}
-	fmt.Printf("\n    %s\n", strings.TrimSpace(strings.Join(lines, "\n    ")))
+	printIndented(strings.Join(lines, "\n"))
 	return nil
+}
+
+func printIndented(text string) {
+	fmt.Printf("\n    %s\n", strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n    "))
 }

@@ -4,10 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/driftd/driftd/internal/detect/scan"
 	"github.com/driftd/driftd/internal/detect/selection"
 	"github.com/driftd/driftd/internal/source"
 )
@@ -67,23 +68,34 @@ func withoutObjects(cmd *cobra.Command, args []string) []string {
 
 // checkPaths gives the right form for a word that is no path, and was meant as something else.
 func (g *options) checkPaths(cmd *cobra.Command, paths []string) error {
-	for _, path := range paths {
-		isNamespace := validation.IsDNS1123Label(path) == nil
-		var advice string
-		switch {
-		case !selection.IsNoPath(path):
-		case isNamespace && slices.Contains(g.scan.namespaces, bare):
-			advice = fmt.Sprintf("to scan a namespace, write --scan=%s", path)
-		case isNamespace && slices.Contains(g.sources.helm.releases, bare):
-			advice = fmt.Sprintf("write --helm-releases='%s/*' for a namespace, or --helm-releases='*/%[1]s' for a release", path)
-		case selection.NamesObjects(path) && slices.Contains(g.sources.helm.releases, bare):
-			advice = fmt.Sprintf("to select Helm releases, write --helm-releases=%s", path)
-		case selection.NamesObjects(path) && cmd.Flag("only") == nil:
-			advice = fmt.Sprintf("%s takes no KIND/NAME", cmd.CommandPath())
+	for i, path := range paths {
+		if !selection.IsNoPath(path) || path == "-" {
+			continue
 		}
-		if advice != "" {
+		if advice := g.adviseOn(cmd, path, paths[i+1:]); advice != "" {
 			return fmt.Errorf("%s is no file or folder; %s", path, advice)
 		}
 	}
 	return nil
+}
+
+func (g *options) adviseOn(cmd *cobra.Command, word string, following []string) string {
+	isNamespace, takesObjects := scan.CheckNamespace(word) == nil && !strings.ContainsAny(word, "./"), cmd.Flag("only") != nil
+	bareHelm := slices.Contains(g.sources.helm.releases, bare)
+	switch {
+	case word == "true" || word == "false":
+		return "write a flag's value after an =, as in --strict=" + word
+	case isNamespace && slices.Contains(g.scan.namespaces, bare):
+		return "to scan a namespace, write --scan=" + word
+	case isNamespace && bareHelm:
+		return fmt.Sprintf("write --helm-releases='%s/*' for a namespace, or --helm-releases='*/%[1]s' for a release", word)
+	case selection.NamesObjects(word) && bareHelm:
+		return "to select Helm releases, write --helm-releases=" + word
+	case selection.NamesObjects(word) && !takesObjects:
+		return cmd.CommandPath() + " takes no KIND/NAME"
+	case isNamespace && takesObjects && len(following) > 0 && selection.IsNoPath(following[0]) && selection.NamesObjects(word+"/"+following[0]):
+		return "to name an object, write " + word + "/" + following[0]
+	default:
+		return ""
+	}
 }

@@ -1,32 +1,53 @@
 package main
 
 import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
 	"github.com/spf13/cobra"
 
+	"github.com/driftd/driftd/internal/command/complete"
 	"github.com/driftd/driftd/internal/output/format"
 )
 
-// completeFlags teaches the shell the values of flags. It never asks the cluster.
+// completionTimeout is how long a key press may wait for the cluster.
+const completionTimeout = 3 * time.Second
+
+// completeFlags teaches the shell the values of flags, and the objects that an argument may name.
 func completeFlags(root *cobra.Command, g *options) {
 	oneOf := func(values ...string) cobra.CompletionFunc {
 		return cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)
 	}
+	namespaces := g.fromCluster(complete.Namespaces)
 	completions := map[string]cobra.CompletionFunc{
-		"output":     oneOf(format.Names()...),
-		"fail-on":    oneOf(format.FailOnWords()...),
-		"only":       cobra.NoFileCompletions,
-		"selector":   cobra.NoFileCompletions,
-		"log-format": oneOf("text", "json"),
-		"log-level":  oneOf("debug", "info", "warn", "error"),
-		"remediate":  oneOf("off", "edits", "all"),
-		"namespace":  cobra.NoFileCompletions,
-		"context":    g.completeContext,
+		"output":         oneOf(format.Names()...),
+		"fail-on":        oneOf(format.FailOnWords()...),
+		"selector":       cobra.NoFileCompletions,
+		"log-format":     oneOf("text", "json"),
+		"log-level":      oneOf("debug", "info", "warn", "error"),
+		"remediate":      oneOf("off", "edits", "all"),
+		"context":        g.completeContext,
+		"namespace":      namespaces,
+		"scan":           namespaces,
+		"helm-trust":     namespaces,
+		ownNamespaceFlag: namespaces,
+		"helm-releases":  g.fromCluster(complete.Releases),
+		"only":           g.completeObject,
 	}
 	for _, cmd := range append([]*cobra.Command{root}, root.Commands()...) {
-		for name, complete := range completions {
-			if cmd.LocalFlags().Lookup(name) != nil {
-				cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, complete))
+		for name, completion := range completions {
+			_, hasOwn := cmd.GetFlagCompletionFunc(name)
+			if cmd.LocalFlags().Lookup(name) != nil && !hasOwn {
+				cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, completion))
 			}
+		}
+		if cmd.LocalFlags().Lookup("only") != nil {
+			cmd.ValidArgsFunction = g.completeArgument
 		}
 	}
 }
@@ -37,4 +58,40 @@ func (g *options) completeContext(*cobra.Command, []string, string) ([]cobra.Com
 		return nil, cobra.ShellCompDirectiveError
 	}
 	return contexts, cobra.ShellCompDirectiveNoFileComp
+}
+
+// fromCluster completes with those of the cluster's words that begin with what is typed.
+func (g *options) fromCluster(words func(context.Context, complete.Cluster) []string) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		// Of several contexts the first will do. Cobra parses the flags twice here, so even one is there twice.
+		g.cluster.contexts = g.cluster.contexts[:min(1, len(g.cluster.contexts))]
+		c, err := g.connect()
+		if err != nil {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
+		defer cancel()
+		all := words(ctx, complete.Cluster{Cluster: c, Within: g.narrowedTo()})
+		return slices.DeleteFunc(all, func(word string) bool { return !strings.HasPrefix(word, typed) }), cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+func (g *options) completeObject(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	objects := func(ctx context.Context, c complete.Cluster) []string { return complete.Objects(ctx, c, typed) }
+	words, directive := g.fromCluster(objects)(cmd, args, typed)
+	if !strings.Contains(typed, "/") {
+		directive |= cobra.ShellCompDirectiveNoSpace
+	}
+	return words, directive
+}
+
+// completeArgument leaves to the shell whatever could be a path, and otherwise offers KIND/NAME.
+func (g *options) completeArgument(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	folder, start := filepath.Split(typed)
+	entries, _ := os.ReadDir(cmp.Or(folder, ".")) // a folder that is not there has none
+	isFile := slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return strings.HasPrefix(entry.Name(), start) })
+	if isFile || strings.IndexAny(typed, "./~") == 0 {
+		return nil, cobra.ShellCompDirectiveDefault
+	}
+	return g.completeObject(cmd, args, typed)
 }

@@ -44,7 +44,7 @@ func nameAsPlugin(root *cobra.Command, executable string) {
 	name := "kubectl " + strings.NewReplacer("-", " ", "_", "-").Replace(plugin)
 	root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: name}
 	invocation := regexp.MustCompile(`(?m)(^ *|[|&] )driftd `)
-	for _, cmd := range root.Commands() {
+	for _, cmd := range append([]*cobra.Command{root}, root.Commands()...) {
 		cmd.Example = invocation.ReplaceAllString(cmd.Example, "${1}"+name+" ")
 	}
 }

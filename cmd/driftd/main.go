@@ -53,7 +53,7 @@ func execute() int {
 	case errors.As(err, &exit):
 		return exit.code
 	}
-	for line := range strings.Lines(err.Error()) {
+	for line := range strings.Lines(explainUnknownCommand(root, os.Args[1:], err).Error()) {
 		fmt.Fprintln(os.Stderr, "driftd:", text.Safe(strings.TrimSuffix(line, "\n")))
 	}
 	return exitTrouble

@@ -3,8 +3,6 @@ package main
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"io"
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -39,7 +37,7 @@ Exit status: 0, or 2 if anything could not be read or built.`,
 			if err := render.Write(cmd.OutOrStdout(), snapshot); err != nil {
 				return err
 			}
-			return reportGaps(cmd.ErrOrStderr(), snapshot)
+			return reportGaps(cmd, snapshot)
 		},
 	}
 	cmd.Flags().BoolVar(&offline, "offline", false, "ask no cluster, even if one is configured")
@@ -64,32 +62,18 @@ func (g *options) loadForRender(cmd *cobra.Command, args []string, offline bool)
 	return source.Load(cmd.Context(), desired)
 }
 
-// reportGaps prints what the output lacks, and returns the errors among that.
-func reportGaps(w io.Writer, s *source.Snapshot) error {
-	for _, note := range s.Notes {
-		fmt.Fprintln(w, "note:", text.Safe(note))
-	}
-	var errs []error
-	for _, err := range s.Errors {
-		errs = append(errs, err)
-	}
-	for _, a := range s.Applications {
-		if a.Uncovered != "" {
-			hint := ""
-			if a.Flag != "" {
-				hint = " (see " + a.Flag + ")"
-			}
-			fmt.Fprintln(w, text.Safe(fmt.Sprintf("not covered: %s: %s%s", a.Name, a.Uncovered, hint)))
-		}
-		for _, err := range a.Manifests.Errors {
-			if a.Name == "" || a.Name == err.Source.File {
-				errs = append(errs, err)
-			} else {
-				errs = append(errs, fmt.Errorf("%s: %w", a.Name, err))
-			}
+// reportGaps prints what the output lacks, and then a count as check does.
+func reportGaps(cmd *cobra.Command, s *source.Snapshot) error {
+	r := render.Summary(s)
+	for _, part := range []string{text.Remarks(r), text.Errors(r), text.Summary(r)} {
+		if part != "" {
+			cmd.PrintErrln(part)
 		}
 	}
-	return joinLines(errs)
+	if r.Incomplete() {
+		return exitError{exitTrouble}
+	}
+	return nil
 }
 
 // joinLines gives each error one line, even if it quotes a name that has a line break.

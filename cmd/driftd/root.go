@@ -16,9 +16,13 @@ func newRoot() *cobra.Command {
 		Short: "Tell when a Kubernetes cluster stops matching its manifests",
 		Long: `driftd compares a cluster with its manifests, and says which object and which
 field differ, and who changed them. It needs only get, list and watch.`,
-		Version:       version.Get().Version,
-		SilenceUsage:  true,
-		SilenceErrors: true,
+		Example: `  driftd check
+  driftd check -n shop deploy/web
+  driftd undo -n shop deploy/web`,
+		Version:                    version.Get().Version,
+		SilenceUsage:               true,
+		SilenceErrors:              true,
+		SuggestionsMinimumDistance: 2,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
 			return g.startLogging(cmd.ErrOrStderr())
 		},

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/rest"
 
+	"github.com/driftd/driftd/internal/cluster/webhooks"
 	"github.com/driftd/driftd/internal/config"
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/output/hint"
@@ -83,6 +84,7 @@ func Run(ctx context.Context, options Options) error {
 		}
 	}
 	d := &daemon{Options: options, engine: engine.New(options.Engine), ready: make(chan struct{})}
+	d.annotators = append(d.annotators, webhooks.Annotator(ctx, options.Client))
 	d.Commands.CanUndo = func(id object.ID) bool { return undo.Possible(d.engine, id) }
 	for _, part := range options.Parts {
 		if err := part.wire(d); err != nil {

@@ -147,13 +147,13 @@ func (cl *classifier) hint(r decision) string {
 	case r.owner.class == Unlisted && r.change == Added && cl.widensPrivilege(r.difference):
 		return "this widens privilege, so it is drift although the manager is unlisted"
 	case byDeployer && r.confirmable() && cl.DryRun == nil:
-		return "an undeployed change or a mutating webhook; --confirm-with-dry-run tells which"
+		return hintReleaseOrWebhook
 	case byDeployer && r.confirmable():
 		return "an undeployed change: a dry run of the manifest gives another value"
 	case byDeployer && !isApply(r.owner.Manager) && r.field.staticDefault != nil:
-		return "left over from another release, or a default that a mutating webhook changes"
+		return hintDefaultOrWebhook
 	case byDeployer:
-		return "left over from an earlier release, or part of one that these manifests lack"
+		return hintOtherRelease
 	}
 	return ""
 }

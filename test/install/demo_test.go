@@ -47,6 +47,8 @@ func TestDemo(t *testing.T) {
 		"Deployment shop/cache of helm:shop/cache is in sync",
 		"modified by on-call@example.com with kubectl-set",
 		"RoleBinding shop/shortcut  undeclared",
+		"compared field by field",
+		"$ driftd undo shop deploy/web",
 		`driftd_field_drift{application="",change="modified",group="",kind="Service",manager="rancher"`,
 	} {
 		if !strings.Contains(output, want) {

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/driftd/driftd/internal/cluster/webhooks"
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/detect/scan"
 	"github.com/driftd/driftd/internal/report"
@@ -61,6 +62,9 @@ func (c *Comparison) Run(ctx context.Context) (r *report.Report, complete bool, 
 	if r == nil {
 		r, err = c.judge(ctx)
 		complete = err == nil
+	}
+	if complete {
+		webhooks.Annotator(ctx, c.options.Engine.Client)(r)
 	}
 	if stopTimer() {
 		return r, complete, err

@@ -30,7 +30,7 @@ func Answers(example hint.Example) string {
 // part has no colour and no final newline. Now is left zero, so it gives no ages, which would go stale in a stored file.
 func part(write func(*printer)) string {
 	var text strings.Builder
-	p := &printer{out: bufio.NewWriter(&text), hinted: map[string]bool{}}
+	p := &printer{out: bufio.NewWriter(&text)}
 	write(p)
 	_ = p.out.Flush() // a strings.Builder cannot fail
 	return strings.TrimSuffix(text.String(), "\n")

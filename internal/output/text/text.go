@@ -30,8 +30,8 @@ type printer struct {
 	Options
 	out          *bufio.Writer
 	gap, started bool
-	// hinted has the hints that the report has given, as each is given once.
-	hinted map[string]bool
+	// hints counts the fields of the report that have each hint. One that has been given has 0.
+	hints map[string]int
 }
 
 func newPrinter(w io.Writer, options Options) *printer {
@@ -50,7 +50,7 @@ func Write(w io.Writer, r *report.Report, options Options) error {
 }
 
 func (p *printer) report(r *report.Report) {
-	p.hinted = map[string]bool{}
+	p.hints = countHints(r.Objects)
 	p.findings(r)
 	p.remarks(r)
 	problems := problemsOf(r)
@@ -81,15 +81,35 @@ func (p *printer) object(o *report.Object) {
 	for _, f := range o.Fields {
 		p.line(2, span{cyan, f.Path}, span{plain, "  " + f.Change}, span{plain, By(f.User, f.Manager)}, span{dim, p.when(f.Time)}, span{dim, prefix("  ", ownSource(f, o))})
 		p.values(f)
-		if f.Hint != "" && (p.Verbose || !p.hinted[f.Hint]) {
-			p.hinted[f.Hint] = true
-			p.line(4, span{dim, "hint: " + f.Hint})
-		}
+		p.hint(f.Hint)
 	}
 	if p.Verbose {
 		for _, t := range o.Tolerated {
 			p.tolerated(t)
 		}
+	}
+}
+
+func countHints(objects []*report.Object) map[string]int {
+	counts := map[string]int{}
+	for _, o := range objects {
+		for _, f := range o.Fields {
+			counts[f.Hint]++
+		}
+	}
+	return counts
+}
+
+// hint gives a report's hint once, with a count, unless verbose.
+func (p *printer) hint(hint string) {
+	count, counted := p.hints[hint]
+	switch {
+	case hint == "":
+	case p.Verbose || !counted || count == 1:
+		p.line(4, span{dim, "hint: " + hint})
+	case count > 1:
+		p.line(4, span{dim, "hint, also for " + plural(count-1, "more field") + ": " + hint})
+		p.hints[hint] = 0
 	}
 }
 

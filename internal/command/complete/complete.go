@@ -1,0 +1,89 @@
+// Package complete asks a cluster for the words that a shell may complete. Each list is sorted.
+// What cannot be read is left out, as a shell has no place for an error.
+package complete
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/metadata"
+
+	"github.com/driftd/driftd/internal/cluster/kubeconfig"
+)
+
+// maxListed is more than anybody picks from.
+const maxListed = 500
+
+// Cluster says where to look.
+type Cluster struct {
+	*kubeconfig.Cluster
+	// Within is the only namespace to look in. It is empty for all.
+	Within string
+}
+
+// Namespaces returns their names.
+func Namespaces(ctx context.Context, c Cluster) []string {
+	return c.list(ctx, corev1.SchemeGroupVersion.WithResource("namespaces"), "", "", (*metav1.ObjectMeta).GetName)
+}
+
+// Releases returns the NAMESPACE/NAME of each Helm release.
+func Releases(ctx context.Context, c Cluster) []string {
+	name := func(record *metav1.ObjectMeta) string { return record.Namespace + "/" + record.Labels["name"] }
+	return c.list(ctx, corev1.SchemeGroupVersion.WithResource("secrets"), c.Within, "owner=helm,status!=superseded", name)
+}
+
+// Objects completes KIND/NAME. Until the slash is typed it returns each "KIND/", and then that kind's objects.
+func Objects(ctx context.Context, c Cluster, typed string) (words []string) {
+	served, err := c.Client.Discover(ctx)
+	if err != nil {
+		return nil
+	}
+	kind, _, hasKind := strings.Cut(typed, "/")
+	if !hasKind {
+		for _, r := range served.Watchable() {
+			name := strings.ToLower(r.Kind)
+			if first, _ := served.Find(name); first.Group != r.Group { // each kind is found by its own name
+				name += "." + r.Group
+			}
+			words = append(words, name+"/")
+		}
+		return sorted(words)
+	}
+	resource, err := served.Find(kind)
+	if err != nil {
+		return nil
+	}
+	if !resource.Namespaced {
+		c.Within = ""
+	}
+	return c.list(ctx, resource.GroupVersionResource, c.Within, "", func(o *metav1.ObjectMeta) string { return kind + "/" + o.Name })
+}
+
+func (c Cluster) list(ctx context.Context, resource schema.GroupVersionResource, namespace, selector string,
+	word func(*metav1.ObjectMeta) string,
+) (words []string) {
+	client, err := metadata.NewForConfig(c.Config)
+	if err != nil {
+		return nil
+	}
+	list, err := client.Resource(resource).Namespace(namespace).List(ctx, metav1.ListOptions{LabelSelector: selector, Limit: maxListed})
+	if err != nil {
+		return nil
+	}
+	for i := range list.Items {
+		words = append(words, word(&list.Items[i].ObjectMeta))
+	}
+	// Some kinds' names may hold anything, and a shell reads a line break or a tab as the end of a word.
+	return sorted(slices.DeleteFunc(words, func(word string) bool { return strings.ContainsFunc(word, isUnsafe) }))
+}
+
+func isUnsafe(r rune) bool { return r <= ' ' || r > '~' }
+
+func sorted(words []string) []string {
+	slices.Sort(words)
+	return slices.Compact(words)
+}
