@@ -127,6 +127,8 @@ type Kustomization struct {
 	Edit func(*types.Kustomization) error
 	// AnyFile lets a kustomization list files outside its own folder, though not outside the repository.
 	AnyFile bool
+	// Lenient drops the unknown keys of the kustomization of Dir, as Flux does.
+	Lenient bool
 }
 
 // Kustomize builds a kustomization. Builds may run in parallel. When ctx ends it returns at once, with an error.
@@ -136,7 +138,7 @@ func (in *Inputs) Kustomize(ctx context.Context, k Kustomization) *manifest.Snap
 		return manifest.Failure(failed)
 	}
 	return in.build(ctx, kustomize.Load(kustomize.Options{
-		FS: inputsFS{in}, Dir: dir, Command: in.source(k.Dir), Edit: k.Edit, AnyFile: k.AnyFile,
+		FS: inputsFS{in}, Dir: dir, Command: in.source(k.Dir), Edit: k.Edit, AnyFile: k.AnyFile, Lenient: k.Lenient,
 		Name: func(file string) string { return in.source(relativeSlash(in.root, file)) },
 	}))
 }

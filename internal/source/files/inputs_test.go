@@ -148,3 +148,11 @@ func TestOverlayAndWithJSON(t *testing.T) {
 		t.Errorf("%s has its image at %s", renamed.Name, at)
 	}
 }
+
+func TestLenientDropsUnknownKeys(t *testing.T) {
+	dir := t.TempDir()
+	write(t, dir+"/a.yaml", configMaps("a"))
+	write(t, dir+"/kustomization.yaml", "resources: [a.yaml]\nprune: true\n")
+	expect(t, inputsOf(dir).Kustomize(t.Context(), Kustomization{Dir: "."}), "!"+manifest.ReasonKustomize)
+	expect(t, inputsOf(dir).Kustomize(t.Context(), Kustomization{Dir: ".", Lenient: true}), "a")
+}

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -231,5 +232,22 @@ func TestFileSize(t *testing.T) {
 func TestAnEmptyPipeIsAnError(t *testing.T) {
 	if got := render(loadText(t, "")); !strings.Contains(got, "did the command before the pipe fail?") {
 		t.Error(got)
+	}
+}
+
+func TestAnyFileStaysInTheCheckout(t *testing.T) {
+	dir := t.TempDir()
+	write(t, dir+"/outside.yaml", configMaps("outside"))
+	write(t, dir+"/repo/a.yaml", configMaps("a"))
+	write(t, dir+"/repo/prod/kustomization.yaml", "resources: [../a.yaml]")
+	load := func() *manifest.Snapshot {
+		return newLoader(t, Options{Paths: []string{dir + "/repo/prod"}, AnyFile: true}).Load()
+	}
+	expect(t, load(), "!"+manifest.ReasonKustomize)
+	write(t, dir+"/repo/.git/HEAD", strings.Repeat("1", 40))
+	expect(t, load(), "a")
+	write(t, dir+"/repo/prod/kustomization.yaml", "resources: [../../outside.yaml]")
+	if s := load(); len(s.Errors) != 1 || !errors.Is(s.Errors[0], manifest.ErrOutside) {
+		t.Error(render(s))
 	}
 }

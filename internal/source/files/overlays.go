@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftd/driftd/internal/source/git"
 	"github.com/driftd/driftd/internal/source/kustomize"
 	"github.com/driftd/driftd/pkg/manifest"
 )
@@ -30,10 +31,7 @@ func (w *walker) kustomization(rel, dir string) {
 	if k.dir != dir || k.inputs.Changed() {
 		old := k.Kustomization
 		k = kustomization{rel: rel, dir: dir, inputs: w.root.newInputs()}
-		k.Kustomization = kustomize.Load(kustomize.Options{
-			FS: inputsFS{k.inputs}, Dir: dir, Command: path.Join(w.root.base(), rel), Tools: w.root.tools,
-			Name: w.root.namer(rel, dir),
-		})
+		k.Kustomization = w.root.loadKustomization(k.inputs, rel, dir)
 		if old != nil && k.Failed() { // a base is still a base while its overlay is broken
 			maps.Copy(k.Bases, old.Bases)
 		}
@@ -42,9 +40,17 @@ func (w *walker) kustomization(rel, dir string) {
 	w.units, w.kustomizations = append(w.units, nil), append(w.kustomizations, &k)
 }
 
-// namer returns the source of each file that the kustomization at rel reads.
-func (r *root) namer(rel, dir string) func(file string) string {
-	return func(file string) string { return r.name(path.Join(rel, relativeSlash(dir, file))) }
+func (r *root) loadKustomization(in *Inputs, rel, dir string) *kustomize.Kustomization {
+	options := kustomize.Options{
+		FS: inputsFS{in}, Dir: dir, Command: path.Join(r.base(), rel), Tools: r.tools,
+		Name: func(file string) string { return r.name(path.Join(rel, relativeSlash(dir, file))) },
+	}
+	if r.anyFile {
+		if checkout, _ := git.FindRepository(dir); checkout != "" {
+			in.root, options.AnyFile = checkout, true
+		}
+	}
+	return kustomize.Load(options)
 }
 
 // chooseOverlays builds only the kustomizations that no other one includes.

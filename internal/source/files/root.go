@@ -25,6 +25,7 @@ type root struct {
 	exclude exclusions
 	overlay map[string][]byte
 	tools   *knowntools.Table
+	anyFile bool
 	// stream opens standard input or a pipe, which can be read only once. It is nil for any other path.
 	stream func() (io.ReadCloser, error)
 	single bool // the path is a file
@@ -71,6 +72,7 @@ func newRoot(given string, o Options, exclude exclusions) (*root, error) {
 		exclude: exclude,
 		overlay: o.Overlay,
 		tools:   o.Tools,
+		anyFile: o.AnyFile,
 	}
 	unread := &tree{inputs: r.newInputs()}
 	unread.inputs.expires = time.Now()

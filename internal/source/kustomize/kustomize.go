@@ -11,6 +11,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/yaml"
 
 	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/manifest"
@@ -40,6 +41,8 @@ type Options struct {
 	Edit func(*types.Kustomization) error
 	// AnyFile lets a kustomization list files outside its own folder.
 	AnyFile bool
+	// Lenient drops the unknown keys of the kustomization of Dir, as Flux does.
+	Lenient bool
 }
 
 // Kustomization is a folder's kustomization, with all those that it includes.
@@ -144,7 +147,12 @@ func (k *Kustomization) parse(f *folder) *manifest.Error {
 		return locate(err, "")
 	}
 	f.text = text
-	if err := f.spec.Unmarshal([]byte(text)); err != nil {
+	if k.options.Lenient && f.dir == k.options.Dir {
+		err = yaml.Unmarshal([]byte(text), &f.spec)
+	} else {
+		err = f.spec.Unmarshal([]byte(text))
+	}
+	if err != nil {
 		return failed(0, "%s", explain(err))
 	}
 	f.spec.FixKustomization()

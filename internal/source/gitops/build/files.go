@@ -1,24 +1,24 @@
 package build
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+	"sigs.k8s.io/kustomize/api/konfig"
+
 	"github.com/driftd/driftd/internal/source/files"
+	"github.com/driftd/driftd/internal/source/glob"
 	"github.com/driftd/driftd/pkg/manifest"
 )
 
-// KustomizationNames returns the names that a kustomization file may have.
-func KustomizationNames() []string {
-	return []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
-}
-
 // FindKustomization returns the path of a folder's kustomization file, or "".
 func FindKustomization(in *files.Inputs, dir string) string {
-	for _, name := range KustomizationNames() {
+	for _, name := range konfig.RecognizedKustomizationFileNames() {
 		if file := path.Join(dir, name); IsFile(in, file) {
 			return file
 		}
@@ -70,6 +70,25 @@ func Walk(in *files.Inputs, dir string, visit func(file string, entry fs.DirEntr
 		}
 	}
 	return nil
+}
+
+// Glob returns the files that match a glob, in which ** stands for any depth.
+func Glob(ctx context.Context, in *files.Inputs, pattern string) ([]string, error) {
+	dir, _ := doublestar.SplitPattern(pattern)
+	var names []string
+	err := Walk(in, dir, func(file string, entry fs.DirEntry) error {
+		switch {
+		case !entry.IsDir():
+			names = append(names, file)
+		case !strings.Contains(pattern, "**") && strings.Count(file, "/") >= strings.Count(pattern, "/"):
+			return fs.SkipDir
+		}
+		return nil
+	})
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	return glob.Filter(ctx, glob.Files, pattern, names)
 }
 
 // FS lets the libraries that match globs list a repository. It opens no file.
