@@ -11,17 +11,21 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftd/driftd/internal/detect/engine"
+	"github.com/driftd/driftd/internal/detect/selection"
 	"github.com/driftd/driftd/internal/write/apply"
 	"github.com/driftd/driftd/pkg/remediate"
 )
 
 var errPruneWithoutSet = errors.New("--prune needs --set: only a set's members are ever deleted")
 
-// deployFlags is the flags of apply and of wait.
-type deployFlags struct{ apply.Options }
+// applyFlags is the flags of apply and of wait.
+type applyFlags struct {
+	apply.Options
+	overwrite []string
+}
 
 func newApply(g *options) *cobra.Command {
-	f := &deployFlags{}
+	f := &applyFlags{}
 	cmd := &cobra.Command{
 		Use:   "apply PATH...",
 		Short: "Make the cluster match the manifests, once",
@@ -37,6 +41,11 @@ and 2 if not.`,
 			if err := f.validatePrune(cmd); err != nil {
 				return err
 			}
+			var err error
+			f.Overwrite, err = selection.Parse(f.overwrite, "")
+			if err != nil {
+				return errors.New("--overwrite: want KIND/NAME or NAMESPACE/KIND/NAME, such as secret/db")
+			}
 			return f.run(cmd, g, paths, apply.Apply)
 		},
 	}
@@ -49,21 +58,24 @@ and 2 if not.`,
 	flags.IntVar(&f.PruneLimit, "prune-limit", 20, "prune nothing if more than this many objects would go")
 	flags.StringArrayVar(&f.PruneAlso, "prune-also", nil, "let this Namespace, CustomResourceDefinition or volume be pruned, as `[NAMESPACE/]KIND/NAME`; may be repeated")
 	flags.BoolVar(&f.PruneAll, "prune-all", false, "prune even if the manifests use none of the namespaces of the set's members")
+	flags.BoolVar(&f.PruneUnlisted, "prune-unlisted", false, "prune even if some kinds cannot be listed to look for dependents")
+	flags.StringArrayVar(&f.overwrite, "overwrite", nil,
+		"write this object's Secret values and ${VARIABLES} as declared, whatever is live, as `[NAMESPACE/]KIND/NAME`; may be repeated")
 	return cmd
 }
 
-func (f *deployFlags) register(cmd *cobra.Command) {
+func (f *applyFlags) register(cmd *cobra.Command) {
 	cmd.Flags().DurationVar(&f.Timeout, "timeout", 10*time.Minute, "give up after this long; 0 for never")
 	cmd.Flags().BoolVar(&f.ConfirmWithDryRun, "confirm-with-dry-run", false,
 		"accept a mutating webhook's rewrite of a declared value, as told by a dry-run apply; needs patch")
 }
 
-func (f *deployFlags) validatePrune(cmd *cobra.Command) error {
+func (f *applyFlags) validatePrune(cmd *cobra.Command) error {
 	switch {
 	case f.Prune && f.Set.Name == "":
 		return errPruneWithoutSet
-	case !f.Prune && (cmd.Flags().Changed("prune-limit") || len(f.PruneAlso) > 0 || f.PruneAll):
-		return errors.New("--prune-limit, --prune-also and --prune-all need --prune")
+	case !f.Prune && (cmd.Flags().Changed("prune-limit") || len(f.PruneAlso) > 0 || f.PruneAll || f.PruneUnlisted):
+		return errors.New("--prune-limit, --prune-also, --prune-all and --prune-unlisted need --prune")
 	case f.PruneLimit < 0:
 		return fmt.Errorf("--prune-limit %d: want 0 or more", f.PruneLimit)
 	}
@@ -75,7 +87,7 @@ func (f *deployFlags) validatePrune(cmd *cobra.Command) error {
 	return nil
 }
 
-func (f *deployFlags) run(cmd *cobra.Command, g *options, paths []string, command func(context.Context, apply.Options) error) error {
+func (f *applyFlags) run(cmd *cobra.Command, g *options, paths []string, command func(context.Context, apply.Options) error) error {
 	if f.Timeout < 0 {
 		return fmt.Errorf("--timeout %s: want 0s or more", f.Timeout)
 	}
@@ -91,6 +103,7 @@ func (f *deployFlags) run(cmd *cobra.Command, g *options, paths []string, comman
 		return err
 	}
 	f.Source, f.Set.Namespace, f.Narrowed = desired, c.Namespace, g.scope.selection != nil
+	f.Client, f.Config = c.Client, c.Config
 	f.Results, f.Progress = cmd.OutOrStdout(), cmd.ErrOrStderr()
 	if err = command(cmd.Context(), f.Options); errors.Is(err, apply.ErrIncomplete) {
 		return exitError{exitTrouble}

@@ -51,6 +51,7 @@ the sources read, such as Helm's records, and the parent of a --set.`,
 	flags.BoolVar(&f.needs.ConfirmWithDryRun, "confirm-with-dry-run", false, "add patch, which a dry run needs as a write does")
 	flags.StringVar(&f.needs.Set, "set", "", "add finding the orphans of the set with this `name`")
 	flags.BoolVar(&f.needs.Prune, "prune", false, "add all that apply --set --prune needs")
+	flags.BoolVar(&f.needs.PruneUnlisted, "prune-unlisted", false, "leave out listing every kind, which apply --prune-unlisted does without")
 	g.scan.register(flags)
 	flags.Lookup("scan").Usage = "add reading every kind, in the namespaces that match this `glob` or else in the whole cluster; may be repeated"
 	flags.StringVar(&f.needs.StateConfigMap, "state-configmap", "", "add keeping state in the ConfigMap with this `name`")

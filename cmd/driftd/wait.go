@@ -7,7 +7,7 @@ import (
 )
 
 func newWait(g *options) *cobra.Command {
-	f := &deployFlags{}
+	f := &applyFlags{}
 	cmd := &cobra.Command{
 		Use:   "wait [PATH...] [KIND/NAME...]",
 		Short: "Wait until the cluster matches the manifests and has rolled them out",

@@ -25,6 +25,8 @@ type ApplyOptions struct {
 	LabelOnly bool
 	// Restore is set when a deletion is undone. An object whose manifest has a placeholder is then not created.
 	Restore bool
+	// Sibling, if set, is of the Helm release that deployed a missing object, which gets its marks and its deployer.
+	Sibling *object.Live
 }
 
 // Settled reports whether Apply has nothing to write. The target may have findings that Apply would leave.

@@ -38,7 +38,8 @@ func (w *Writer) create(ctx context.Context, t Target, options ApplyOptions) (Ou
 	for _, name := range serverMetadata {
 		delete(metadata, name)
 	}
-	markForHelm(metadata, releaseOf(t.Former))
+	t.Former = cmp.Or(t.Former, options.Sibling)
+	markForHelm(metadata, HelmReleaseOf(t.Former))
 
 	// An applier gets the object back, so that its next release meets no conflict.
 	var applier *object.Manager

@@ -11,24 +11,8 @@ const (
 	helmNamespace = "meta.helm.sh/release-namespace"
 )
 
-// HelmSibling returns a stand-in for the Former of a missing object that was never seen.
-// Given the other declared objects of its namespace, that is one of them if they
-// all come from one Helm release, and otherwise nil.
-func HelmSibling(neighbours []*object.Live) *object.Live {
-	if len(neighbours) == 0 {
-		return nil
-	}
-	first := releaseOf(neighbours[0])
-	for _, live := range neighbours {
-		if first.Name == "" || releaseOf(live) != first {
-			return nil
-		}
-	}
-	return neighbours[0]
-}
-
-// releaseOf returns an object's Helm release, which has no name if there is none.
-func releaseOf(live *object.Live) types.NamespacedName {
+// HelmReleaseOf returns an object's Helm release, which has no name if there is none.
+func HelmReleaseOf(live *object.Live) types.NamespacedName {
 	annotations := live.Metadata().Annotations
 	return types.NamespacedName{Name: annotations[helmRelease], Namespace: annotations[helmNamespace]}
 }

@@ -159,8 +159,7 @@ func TestApplyAccountsForAllWhenTheTokenExpiresHalfway(t *testing.T) {
 
 func TestApplySurvivesLostResponsesAndWatches(t *testing.T) {
 	e := parallel(t)
-	e.Declare("app.yaml", configMap("settings"), deployment("web:1"))
-	e.Declare("old.yaml", service)
+	e.Declare("app.yaml", configMap("settings"), deployment("web:1"), service)
 	p, via := through(t, e)
 	for _, says := range []string{"3 created", "1 updated, 1 pruned"} {
 		var dropped sync.Map
@@ -174,7 +173,6 @@ func TestApplySurvivesLostResponsesAndWatches(t *testing.T) {
 		apply(e, append(via, "--set", "shop", "--prune")...).Exits(0).Says(says)
 		clean(e, "--set", "shop")
 		e.Declare("app.yaml", configMap("settings"), deployment("web:2"))
-		e.Declare("old.yaml", "")
 	}
 }
 

@@ -45,7 +45,14 @@ func TestPruneRefusesAnotherEnvironmentsManifests(t *testing.T) {
 		prune(e).Exits(2).Says("nothing was applied", "--prune-all")
 	}
 	// Nor may an apply that does not prune clear the way.
-	apply(e, "--set", "shop").Exits(0).Says("warning: these manifests use none")
+	apply(e, "--set", "shop").Exits(2).Says("nothing was applied: these manifests use none")
+	exist(t, e, false, staging+"/ConfigMap/settings")
+
+	// A set that was given both environments keeps them apart by a mark.
+	e.Declare("old.yaml", configMapIn(production, "settings"))
+	apply(e, "--set", "shop").Exits(0)
+	e.Undeclare("old.yaml")
+	e.Patch(parent, "driftd-lock", `metadata: {annotations: {driftd.io/mixed-environments: "1"}}`)
 	prune(e).Exits(2).Says("members in " + production + " from another apply")
 	exist(t, e, true, production+"/ConfigMap/settings")
 
@@ -112,7 +119,8 @@ func TestPruneKeepsWhatOldPodsStillUse(t *testing.T) {
 	e.Grant(id, e.Namespace, harness.Read("autoscaling", "horizontalpodautoscalers"), rbacv1.PolicyRule{
 		APIGroups: []string{"", "apps"}, Resources: []string{"configmaps", "deployments"}, Verbs: []string{"get", "list", "watch", "create", "patch", "delete"},
 	})
-	e.Driftd(id, "apply", "manifests", "--set=shop", "--prune").Exits(0).Says("may be used by old pods", "cannot be listed")
+	e.Driftd(id, "apply", "manifests", "--set=shop", "--prune").Exits(2).Says("nothing was pruned", "--prune-unlisted")
+	e.Driftd(id, "apply", "manifests", "--set=shop", "--prune", "--prune-unlisted").Exits(0).Says("may be used by old pods", "cannot be listed")
 
 	e.Declare("app.yaml", configMap("other"))
 	prune(e).Exits(0).Says("3 pruned", "with Pod")
@@ -160,7 +168,7 @@ func TestASelectionLetsNoOtherEnvironmentIn(t *testing.T) {
 			e.Declare("app.yaml", configMap("settings"))
 			prune(e).Exits(0)
 			e.Declare("app.yaml", configMapIn(e.NewNamespace(), "flags"))
-			apply(e, append(flags, "--set=shop")...).Exits(0).Says("another environment")
+			apply(e, append(flags, "--set=shop")...).Exits(2).Says("another environment")
 			prune(e).Exits(2).Says("--prune-all")
 			undeleted(t, e, "ConfigMap/settings")
 		})
@@ -181,13 +189,27 @@ func TestABaselineLetsNoOtherEnvironmentIn(t *testing.T) {
 func TestPruneKeepsWhatMovedToAnotherDeployer(t *testing.T) {
 	e := parallel(t)
 	e.Apply("helm", configMap("adopted"))
-	e.Declare("app.yaml", configMap("settings"), configMap("adopted"), configMap("moved"), configMap("hotfixed"))
+	e.Declare("app.yaml", configMap("settings"), configMap("adopted"), configMap("moved"), configMap("by-kubectl"))
 	prune(e).Exits(0)
 	applied := e.Get("ConfigMap/moved").GetManagedFields()[0].Time
 	harness.EventuallyEqual(t, "a later second has begun", true, func() bool { return time.Now().Unix() > applied.Unix() })
 	e.Apply("kustomize-controller", configMap("moved, labels: {kustomize.toolkit.fluxcd.io/name: apps}"))
-	e.Apply("kubectl", configMapWith("hotfixed", "colour: red"))
+	e.Apply("kubectl", configMapWith("by-kubectl", "colour: red"))
 	e.Declare("app.yaml", configMap("settings"))
-	prune(e).Exits(0).Says("kustomize-controller has deployed it", "2 pruned")
-	undeleted(t, e, "ConfigMap/moved")
+	prune(e).Exits(0).Says("kustomize-controller has deployed it", "kubectl has deployed it", "1 pruned")
+	undeleted(t, e, "ConfigMap/moved", "ConfigMap/by-kubectl")
+}
+
+func TestPruneStopsForAFileThatAFailedRenderLeft(t *testing.T) {
+	e := parallel(t)
+	e.Declare("app.yaml", configMap("settings"))
+	e.Declare("rendered.yaml", configMap("rendered"))
+	prune(e).Exits(0)
+	for _, content := range []string{"", "404: Not Found"} {
+		e.Declare("rendered.yaml", content)
+		prune(e).Exits(2).Says("rendered.yaml", "nothing was pruned")
+		undeleted(t, e, "ConfigMap/rendered")
+	}
+	prune(e, "--exclude=rendered.yaml").Exits(0).Says("1 pruned")
+	prune(e).Exits(0) // with nothing to delete, the file is harmless
 }

@@ -141,8 +141,10 @@ func TestWaitOnCustomResources(t *testing.T) {
 	declare("teeth: 13")
 	run := e.Start(e.Admin, "apply", "manifests", "--wait")
 	run.Says("/tied: its controller has not yet seen generation 2")
+	run.Says("/untied: its status is from before this change")
 	ready("tied", "observedGeneration: 2")
-	run.Exits(0).Says("untied: it has no observedGeneration, so its status cannot be tied to this change")
+	ready("untied", "message: has 13 teeth")
+	run.Exits(0)
 }
 
 func TestWaitSeesARemovalByADeployerOfAnyName(t *testing.T) {
@@ -161,4 +163,55 @@ func TestWaitDoesNotAwaitWhatApplyLeaves(t *testing.T) {
 	e.Patch("Secret/db", "kubectl-edit", "stringData: {password: hunter2}")
 	apply(e).Exits(0).Says("left .data.password")
 	e.Driftd(e.Reader, "wait", "manifests", "--timeout=1m").Exits(0).Says(".data.password, which was not awaited")
+}
+
+func TestAJobThatIsCleanedUpBesideASlowerObjectHasSucceeded(t *testing.T) {
+	e := parallel(t)
+	e.Declare("app.yaml", job("migrate", "ttlSecondsAfterFinished: 0"), statefulSet("db:1"))
+	run := e.Start(e.Admin, "apply", "manifests", "--wait").Says("Job not started")
+	const complete = `{type: Complete, status: "True", lastTransitionTime: "2026-01-05T09:31:00Z"}`
+	conditions := `{type: SuccessCriteriaMet, status: "True"}, ` + complete
+	if v, err := e.Client.Discovery().ServerVersion(); err == nil && v.Minor == "30" {
+		conditions = complete
+	}
+	e.Patch("Job/migrate", "kube-controller-manager", `status: {succeeded: 1, startTime: "2026-01-05T09:30:00Z",
+  completionTime: "2026-01-05T09:31:00Z", conditions: [`+conditions+`]}`, "status")
+	harness.EventuallyEqual(t, "the Job exists", false, func() bool { return e.Exists("Job/migrate") })
+	roll(e, 2)
+	run.Exits(0).Says("2 of 2 objects rolled out")
+}
+
+func TestWaitLearnsFromEventsHowAnAbsentJobEnded(t *testing.T) {
+	e := parallel(t)
+	e.Declare("app.yaml", job("migrate", "ttlSecondsAfterFinished: 0"))
+	ends := func(uid, reason, clock string) {
+		e.Apply("job-controller", fmt.Sprintf(`{apiVersion: v1, kind: Event, metadata: {name: %[1]s}, reason: %s,
+  lastTimestamp: "2026-01-05T%s:00Z", involvedObject: {kind: Job, name: migrate, uid: %[1]s, namespace: %[4]s}}`,
+			uid, reason, clock, e.Namespace))
+	}
+	run := e.Start(e.Admin, "wait", "manifests").Says("no Event says that it has run")
+	ends("first", "Completed", "09:30")
+	run.Exits(0).Says("it completed at")
+	ends("second", "BackoffLimitExceeded", "09:40")
+	e.Driftd(e.Admin, "wait", "manifests").Exits(2).Says("the Job failed")
+}
+
+func TestWaitNamesThePodThatCannotRun(t *testing.T) {
+	e := parallel(t)
+	e.Declare("app.yaml", statefulSet("db:typo"))
+	apply(e).Exits(0)
+	roll(e, 1)
+	harness.EventuallyEqual(t, "pods can be made", true, func() bool { return e.Exists("ServiceAccount/default") })
+	e.Apply("kubelet", "{apiVersion: v1, kind: Pod, metadata: {name: db-1, labels: {app: db}}, spec: {containers: [{name: db, image: db}]}}")
+	reports := func(state string) {
+		e.Patch("Pod/db-1", "kubelet", `status: {containerStatuses: [{name: db, image: db, imageID: "", ready: false, restartCount: 0, `+
+			state+"}]}", "status")
+	}
+	reports("state: {waiting: {reason: ImagePullBackOff, message: Back-off pulling db:typo}}")
+	run := e.Start(e.Admin, "wait", "manifests")
+	run.Says("the pod db-1 cannot run its container db: ImagePullBackOff: Back-off pulling db:typo")
+	reports("state: {waiting: {reason: CrashLoopBackOff}}, lastState: {terminated: {exitCode: 137, reason: OOMKilled}}")
+	run.Says("CrashLoopBackOff, after exit status 137 (OOMKilled)")
+	roll(e, 2)
+	run.Exits(0)
 }

@@ -36,7 +36,7 @@ type Options struct {
 	// OwnNamespace is where driftd runs.
 	OwnNamespace string
 
-	Repair, Create, Prune, ConfirmWithDryRun, Events bool
+	Repair, Create, Prune, PruneUnlisted, ConfirmWithDryRun, Events bool
 	// Lease, Set and StateConfigMap are names, or empty.
 	Lease, Set, StateConfigMap string
 	// Recorded is where the set's parent says that members may be, if it could be read.
@@ -165,6 +165,9 @@ func (p *planner) manageSet() {
 		p.allowNamed(p.options.Namespace, configMaps, parent, "create", "patch")
 	}
 	p.addRecorded()
+	if p.options.Prune && !p.options.PruneUnlisted {
+		p.listDependents()
+	}
 	verbs := []string{"list", "watch"}
 	if p.options.Prune {
 		verbs = append(verbs, "get", "delete")
@@ -183,6 +186,21 @@ func (p *planner) manageSet() {
 			}
 		}
 	}
+}
+
+// listDependents lets a prune look for dependents, which may be of any kind. A cluster-scoped member's may be anywhere.
+func (p *planner) listDependents() {
+	searched := appendNew(p.namespaces, p.options.Namespace)
+	if slices.ContainsFunc(p.resources, func(r informer.Resource) bool { return !r.Namespaced }) {
+		searched = []string{clusterWide}
+	}
+	for _, namespace := range searched {
+		p.allow(namespace, everything, "list")
+	}
+	if slices.ContainsFunc(p.resources, func(r informer.Resource) bool { return r.Kind == "PersistentVolumeClaim" }) {
+		p.allow(clusterWide, schema.GroupResource{Resource: "persistentvolumes"}, "list")
+	}
+	p.warn("a prune lists every kind, Secrets included, to find what depends on a member; --prune-unlisted does without that")
 }
 
 // addRecorded covers the kinds that the manifests have dropped, whose members are yet to be pruned.

@@ -9,6 +9,7 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
+	"github.com/driftd/driftd/internal/references"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -25,29 +26,11 @@ func (r reference) counterpart() reference {
 	return r
 }
 
-// namingFields lists the fields whose value is such a name, by the end of their path without list items.
-var namingFields = []struct {
-	suffix string
-	reference
-}{
-	{"KeyRef.key", reference{kind: "key", uses: true}},
-	{".items.key", reference{kind: "key", uses: true}},
-	{".volumeMounts.subPath", reference{kind: "key", uses: true}},
-	{".targetPort", reference{kind: "port", uses: true}},
-	{".ports.containerPort", reference{kind: "port"}},
-	{".containers.ports.name", reference{kind: "port"}},
-	{".configMap.name", reference{kind: "ConfigMap", uses: true}},
-	{".configMapRef.name", reference{kind: "ConfigMap", uses: true}},
-	{".configMapKeyRef.name", reference{kind: "ConfigMap", uses: true}},
-	{".secretName", reference{kind: "Secret", uses: true}},
-	{".secret.name", reference{kind: "Secret", uses: true}},
-	{".secretRef.name", reference{kind: "Secret", uses: true}},
-	{".secretKeyRef.name", reference{kind: "Secret", uses: true}},
-	{".imagePullSecrets.name", reference{kind: "Secret", uses: true}},
-	{".claimName", reference{kind: "PersistentVolumeClaim", uses: true}},
-	{".serviceAccountName", reference{kind: "ServiceAccount", uses: true}},
-	{".service.name", reference{kind: "Service", uses: true}},
-	{".backendRefs.name", reference{kind: "Service", uses: true}},
+// portFields lists the fields whose value names a port, by the end of their path without list items.
+var portFields = map[string]reference{
+	".targetPort":            {kind: "port", uses: true},
+	".ports.containerPort":   {kind: "port"},
+	".containers.ports.name": {kind: "port"},
 }
 
 // referencesIn is referencesOf for a finding by its position. Each repair asks again, so the answers are kept.
@@ -70,7 +53,7 @@ func referencesOf(id object.ID, f compare.Finding) (found []reference) {
 	}
 	if kind := id.GroupKind().String(); kind == "ConfigMap" || kind == "Secret" {
 		if len(fields) == 2 && f.Change != compare.Modified {
-			return []reference{{namespace: id.Namespace, kind: "key", name: fields[1]}}
+			return []reference{{namespace: id.Namespace, kind: references.Key, name: fields[1]}}
 		}
 		return nil
 	}
@@ -80,7 +63,9 @@ func referencesOf(id object.ID, f compare.Finding) (found []reference) {
 		}
 		var value any
 		if json.Unmarshal(text, &value) == nil { // one side may be absent
-			walk(fields, value, func(fields []string, leaf string) { all = append(all, referencesAt(fields, leaf)...) })
+			references.Walk(fields, value, func(fields []string, leaf any) {
+				all = append(all, referencesAt(fields, fmt.Sprint(leaf))...)
+			})
 		}
 		for i := range all {
 			all[i].namespace = id.Namespace
@@ -116,26 +101,13 @@ func referencesAt(fields []string, leaf string) (found []reference) {
 	case parent == ".spec.selector" || strings.HasSuffix(parent, ".matchLabels"):
 		return []reference{{kind: "label", name: label, uses: true}}
 	}
-	for _, field := range namingFields {
-		if strings.HasSuffix(parent+"."+fields[len(fields)-1], field.suffix) {
-			found = append(found, reference{kind: field.kind, name: leaf, uses: field.uses})
+	if kind := references.Kind(fields); kind != "" {
+		return []reference{{kind: kind, name: leaf, uses: true}}
+	}
+	for suffix, port := range portFields {
+		if strings.HasSuffix(parent+"."+fields[len(fields)-1], suffix) {
+			found = append(found, reference{kind: port.kind, name: leaf, uses: port.uses})
 		}
 	}
 	return found
-}
-
-// walk visits each scalar in a value, with the field names that lead to it.
-func walk(fields []string, value any, visit func(fields []string, leaf string)) {
-	switch value := value.(type) {
-	case map[string]any:
-		for name, child := range value {
-			walk(append(slices.Clip(fields), name), child, visit)
-		}
-	case []any:
-		for _, item := range value {
-			walk(fields, item, visit)
-		}
-	default:
-		visit(fields, fmt.Sprint(value))
-	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/write/applyset"
+	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
 	"github.com/driftd/driftd/pkg/remediate"
@@ -42,6 +43,10 @@ type applier struct {
 	stale bool
 	// minReplicas has the minimum of each declared autoscaler, by its target.
 	minReplicas map[object.ID]int64
+	overwritten map[*manifest.Object]bool
+	helmMembers map[object.ID]*object.Live
+	pauses      pauses
+	discovery   *informer.Discovery
 
 	started  time.Time
 	tally    map[string]int
@@ -55,17 +60,18 @@ type applier struct {
 	dryRunCreated map[string]bool
 }
 
-func newApplier(s *command) *applier {
+func newApplier(c *command) *applier {
 	return &applier{
-		command: s, set: applyset.NewWriter(s.Writer, s.Set), started: time.Now(), tally: map[string]int{}, outcomes: map[*manifest.Object]string{},
-		created: map[*manifest.Object]string{}, changedCRDs: map[schema.GroupKind]bool{}, dryRunCreated: map[string]bool{},
+		command: c, set: applyset.NewWriter(c.Writer, c.Set), started: time.Now(), tally: map[string]int{}, outcomes: map[*manifest.Object]string{},
+		overwritten: map[*manifest.Object]bool{},
+		created:     map[*manifest.Object]string{}, changedCRDs: map[schema.GroupKind]bool{}, dryRunCreated: map[string]bool{},
 	}
 }
 
 func (a *applier) apply(ctx context.Context) {
 	objects := a.refuseApplications()
 	a.minReplicas = a.declaredMinimums(objects)
-	if !a.beginPrune(ctx) {
+	if !a.findOverwritten(ctx, objects) || !a.checkSelection(ctx, objects) || !a.beginPrune(ctx) {
 		return
 	}
 	if tasks, ok := a.allSettled(objects); ok && (a.pruner == nil || !a.pruner.MayDelete()) {
@@ -74,26 +80,27 @@ func (a *applier) apply(ctx context.Context) {
 	}
 	objects = slices.DeleteFunc(objects, func(m *manifest.Object) bool {
 		entry, _ := a.verdicts.get(m)
-		t := a.newTask(entry.known, nil)
+		t := a.newTask(entry.known)
 		if unknown(entry.known) || a.DryRun || !a.set.MustPrecedeParent(t.target) {
 			return false
 		}
 		if a.canApply(entry.known) {
+			t.refusal = a.pauseRefusal(ctx, t)
 			a.write(ctx, t)
 			a.recordResults([]*task{t})
 		}
 		return true
 	})
-	if !a.lock(ctx) || a.stale && !a.beginPrune(ctx) || !a.noteEnvironment(ctx) {
+	if !a.lock(ctx) || a.stale && !a.beginPrune(ctx) || !a.checkEnvironment(ctx) {
 		return
 	}
-	former := a.formerByNamespace()
+	a.helmMembers = a.findHelmMembers(ctx, objects)
 	for _, wave := range waves(objects) {
 		a.waitForKinds(ctx, wave)
 		var tasks []*task
 		for _, m := range wave {
 			if entry, _ := a.verdicts.get(m); a.canApply(entry.known) {
-				tasks = append(tasks, a.newTask(entry.known, former))
+				tasks = append(tasks, a.newTask(entry.known))
 			}
 		}
 		if !a.writeWave(ctx, tasks) {
@@ -137,7 +144,7 @@ func identify(o *manifest.Object, namespace string) object.ID {
 func (a *applier) allSettled(objects []*manifest.Object) (tasks []*task, ok bool) {
 	for _, m := range objects {
 		entry, _ := a.verdicts.get(m)
-		t := a.newTask(entry.known, nil)
+		t := a.newTask(entry.known)
 		if unknown(entry.known) || len(t.target.Result.Problems) > 0 || t.plannedOutcome(a.set) != unchanged && t.plannedOutcome(a.set) != skipped {
 			return nil, false
 		}
@@ -151,6 +158,9 @@ func (a *applier) writeWave(ctx context.Context, tasks []*task) bool {
 	var members []object.ID
 	for _, t := range tasks {
 		members = append(members, t.target.Input.ID)
+		if outcome := t.plannedOutcome(a.set); outcome == created || outcome == updated {
+			t.refusal = a.pauseRefusal(ctx, t)
+		}
 	}
 	if !a.DryRun && len(members) > 0 && a.Set.Name != "" {
 		if err := a.do(ctx, func() error { return a.set.Record(ctx, members...) }); err != nil {
@@ -191,17 +201,10 @@ func (a *applier) canApply(v engine.Verdict) bool {
 	return false
 }
 
-// formerByNamespace returns, for each namespace, a live object whose deployer a missing one there is taken to have had.
-func (a *applier) formerByNamespace() map[string]*object.Live {
-	neighbours, former := map[string][]*object.Live{}, map[string]*object.Live{}
-	for _, m := range a.snapshot.Objects {
-		if entry, _ := a.verdicts.get(m); entry.known.Input.Live != nil && a.Set.Name == "" {
-			live := entry.known.Input.Live
-			neighbours[live.Namespace] = append(neighbours[live.Namespace], live)
-		}
+// served asks which kinds the server has, once.
+func (a *applier) served(ctx context.Context) (_ *informer.Discovery, err error) {
+	if a.discovery == nil {
+		a.discovery, err = a.Client.Discover(ctx)
 	}
-	for namespace, objects := range neighbours {
-		former[namespace] = remediate.HelmSibling(objects)
-	}
-	return former
+	return a.discovery, err
 }

@@ -12,9 +12,14 @@ import (
 	"sync"
 	"time"
 
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+
 	"github.com/driftd/driftd/internal/cluster/membership"
 	"github.com/driftd/driftd/internal/detect/engine"
+	"github.com/driftd/driftd/internal/detect/selection"
 	"github.com/driftd/driftd/internal/source"
+	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/remediate"
 )
@@ -26,6 +31,9 @@ var ErrIncomplete = errors.New("not everything was done")
 type Options struct {
 	// Engine must not be running. It is run, and stopped again.
 	Engine *engine.Engine
+	// Client and Config reach the cluster that the engine reads.
+	Client *informer.Client
+	Config *rest.Config
 	// Source is read once.
 	Source source.Source
 	// Results gets what was done. Progress gets what is under way and, at the end, what failed.
@@ -43,15 +51,18 @@ type Options struct {
 	ConfirmWithDryRun bool
 	// Narrowed is set if the engine judges only a selection of the objects.
 	Narrowed bool
-	// Prune deletes what is no longer declared. The other three are as in applyset.PruneOptions.
-	Prune, PruneAll bool
-	PruneLimit      int
-	PruneAlso       []string
+	// Overwrite, if set, chooses the objects to write as [remediate.Target.Overwrite] says.
+	Overwrite *selection.Selection
+	// Prune deletes what is no longer declared. The others are as in applyset.PruneOptions.
+	Prune, PruneAll, PruneUnlisted bool
+	PruneLimit                     int
+	PruneAlso                      []string
 }
 
 // command is one run of apply or wait.
 type command struct {
 	Options
+	core     corev1client.CoreV1Interface
 	verdicts *verdictCache
 	out      *output
 	desired  *source.Snapshot
@@ -74,92 +85,96 @@ type failure struct {
 
 // Apply makes the cluster match the manifests.
 func Apply(ctx context.Context, options Options) error {
-	return run(ctx, options, func(ctx context.Context, s *command) {
-		a := newApplier(s)
-		if !s.load(ctx, false) || !a.observeSet(ctx) || !s.judge(ctx) {
+	return run(ctx, options, func(ctx context.Context, c *command) {
+		a := newApplier(c)
+		if !c.load(ctx, false) || !a.observeSet(ctx) || !c.judge(ctx) {
 			return
 		}
 		defer a.unlock(ctx)
 		a.apply(ctx)
-		if s.Wait && !s.DryRun && s.proceed("waiting") {
-			s.wait(ctx, a.created)
+		if c.Wait && !c.DryRun && c.proceed("waiting") {
+			c.wait(ctx, a.created)
 		}
 		// Last, since the pods of the old version may need what is pruned.
-		if s.Prune && s.proceed("pruning") {
+		if c.Prune && c.proceed("pruning") {
 			a.prune(ctx)
 		}
-		s.out.result(a.summary())
+		c.out.result(a.summary())
 	})
 }
 
 // Wait returns once the cluster matches the manifests and has rolled them out. It only reads.
 func Wait(ctx context.Context, options Options) error {
-	return run(ctx, options, func(ctx context.Context, s *command) {
-		if s.load(ctx, true) && s.judge(ctx) {
-			s.wait(ctx, nil)
+	return run(ctx, options, func(ctx context.Context, c *command) {
+		if c.load(ctx, true) && c.judge(ctx) {
+			c.wait(ctx, nil)
 		}
 	})
 }
 
 func run(parent context.Context, options Options, work func(context.Context, *command)) error {
-	s := &command{Options: options, left: map[*manifest.Object][]leftField{},
+	core, err := corev1client.NewForConfig(options.Config)
+	if err != nil {
+		return err
+	}
+	c := &command{Options: options, core: core, left: map[*manifest.Object][]leftField{},
 		verdicts: newVerdictCache(options.Engine), out: newOutput(options.Results, options.Progress)}
 	// The engine outlives the timeout, so that no object's last verdict is merely that the engine stopped.
 	engineCtx, stop := context.WithCancel(context.WithoutCancel(parent))
 	var running sync.WaitGroup
-	running.Go(func() { s.Engine.Run(engineCtx) })
+	running.Go(func() { c.Engine.Run(engineCtx) })
 	defer running.Wait()
 	defer stop()
 
 	ctx := parent
-	if s.Timeout > 0 {
+	if c.Timeout > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(parent, s.Timeout, fmt.Errorf("timed out after %s", s.Timeout))
+		ctx, cancel = context.WithTimeoutCause(parent, c.Timeout, fmt.Errorf("timed out after %s", c.Timeout))
 		defer cancel()
 	}
-	work(ctx, s)
-	return s.finish()
+	work(ctx, c)
+	return c.finish()
 }
 
-func (s *command) fail(f failure) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.failures = append(s.failures, f)
+func (c *command) fail(f failure) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.failures = append(c.failures, f)
 }
 
 // failObject blames the field of a manifest that steps leads to, or else the whole object.
-func (s *command) failObject(v engine.Verdict, steps []string, message string) {
+func (c *command) failObject(v engine.Verdict, steps []string, message string) {
 	f := failure{subject: v.Object.ID().String(), message: message}
 	if v.Manifest != nil {
 		f.source = v.Manifest.Locate(steps)
 	}
-	s.fail(f)
+	c.fail(f)
 }
 
 // proceed reports whether all has gone well so far, and otherwise says what is left undone.
-func (s *command) proceed(next string) bool {
-	if len(s.failures) > 0 {
-		s.out.note("not " + next + ", because of the errors below")
+func (c *command) proceed(next string) bool {
+	if len(c.failures) > 0 {
+		c.out.note("not " + next + ", because of the errors below")
 	}
-	return len(s.failures) == 0
+	return len(c.failures) == 0
 }
 
-func (s *command) finish() error {
-	s.out.status("")
-	if len(s.failures) == 0 {
-		return s.out.err
+func (c *command) finish() error {
+	c.out.status("")
+	if len(c.failures) == 0 {
+		return c.out.err
 	}
-	slices.SortStableFunc(s.failures, func(a, b failure) int {
+	slices.SortStableFunc(c.failures, func(a, b failure) int {
 		return cmp.Or(cmp.Compare(a.source.File, b.source.File), cmp.Compare(a.source.Line, b.source.Line), cmp.Compare(a.subject, b.subject))
 	})
-	for _, f := range s.failures {
+	for _, f := range c.failures {
 		line := "error: "
 		for _, part := range []string{f.source.String(), f.subject} {
 			if part != "" {
 				line += part + ": "
 			}
 		}
-		s.out.note(line + f.message)
+		c.out.note(line + f.message)
 	}
 	return ErrIncomplete
 }

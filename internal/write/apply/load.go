@@ -13,39 +13,39 @@ import (
 
 // load reads the sources, and reports whether they declare anything. With
 // afterReleases it first waits for the releases that are in progress to end.
-func (s *command) load(ctx context.Context, afterReleases bool) bool {
-	from := &releaseGate{Source: s.Source, out: s.out, open: !afterReleases}
+func (c *command) load(ctx context.Context, afterReleases bool) bool {
+	from := &releaseGate{Source: c.Source, out: c.out, open: !afterReleases}
 	desired, err := source.Load(ctx, from)
 	if name := from.waitingFor.Load(); err != nil && name != nil {
-		s.fail(failure{subject: *name, message: fmt.Sprintf("%v: %s", err, releaseInProgress)})
+		c.fail(failure{subject: *name, message: fmt.Sprintf("%v: %s", err, releaseInProgress)})
 		return false
 	} else if err != nil {
-		s.fail(failure{message: fmt.Sprintf("%v while reading the manifests", err)})
+		c.fail(failure{message: fmt.Sprintf("%v while reading the manifests", err)})
 		return false
 	}
-	s.desired, s.snapshot = desired, desired.Manifests()
-	for _, err := range s.snapshot.Errors {
-		s.fail(failure{source: err.Source, message: err.Err.Error()})
+	c.desired, c.snapshot = desired, desired.Manifests()
+	for _, err := range c.snapshot.Errors {
+		c.fail(failure{source: err.Source, message: err.Err.Error()})
 	}
-	if len(s.snapshot.Objects) == 0 && len(s.snapshot.Errors) == 0 {
-		s.fail(failure{message: "the manifests declare no object"})
+	if len(c.snapshot.Objects) == 0 && len(c.snapshot.Errors) == 0 {
+		c.fail(failure{message: "the manifests declare no object"})
 	}
-	s.mentionSkipped()
+	c.mentionSkipped()
 	if afterReleases {
-		s.mentionUncovered()
+		c.mentionUncovered()
 	}
-	return len(s.snapshot.Objects) > 0
+	return len(c.snapshot.Objects) > 0
 }
 
 // judge reports whether every object has got a verdict.
-func (s *command) judge(ctx context.Context) bool {
-	s.Engine.Declare(s.desired)
-	s.out.status("reading the cluster")
+func (c *command) judge(ctx context.Context) bool {
+	c.Engine.Declare(c.desired)
+	c.out.status("reading the cluster")
 	select {
-	case <-s.Engine.Ready():
+	case <-c.Engine.Ready():
 		return true
 	case <-ctx.Done():
-		s.fail(failure{message: fmt.Sprintf("%v while reading the cluster", context.Cause(ctx))})
+		c.fail(failure{message: fmt.Sprintf("%v while reading the cluster", context.Cause(ctx))})
 		return false
 	}
 }
@@ -76,21 +76,21 @@ func (g *releaseGate) Run(ctx context.Context, publish func(*source.Snapshot)) {
 	})
 }
 
-func (s *command) mentionSkipped() {
+func (c *command) mentionSkipped() {
 	var lines []string
-	for _, each := range s.snapshot.Skipped {
+	for _, each := range c.snapshot.Skipped {
 		if each.Object != nil {
 			lines = append(lines, fmt.Sprintf("%s: %s: %s", each.Source, describe(each.Object), each.Reason))
 		}
 	}
-	s.mention("skipped", lines)
+	c.mention("skipped", lines)
 }
 
 func describe(o *manifest.Object) string { return strings.TrimSpace(o.Kind + " " + o.Name) }
 
-func (s *command) mentionUncovered() {
+func (c *command) mentionUncovered() {
 	var lines []string
-	for _, a := range s.desired.Applications {
+	for _, a := range c.desired.Applications {
 		switch {
 		case a.Uncovered != "" && a.Flag != "" && !strings.Contains(a.Uncovered, a.Flag):
 			lines = append(lines, fmt.Sprintf("%s: %s (see %s)", a.Name, a.Uncovered, a.Flag))
@@ -98,15 +98,15 @@ func (s *command) mentionUncovered() {
 			lines = append(lines, a.Name+": "+a.Uncovered)
 		}
 	}
-	s.mention("not covered", lines)
+	c.mention("not covered", lines)
 }
 
-func (s *command) mention(heading string, lines []string) {
+func (c *command) mention(heading string, lines []string) {
 	const shown = 10
 	for _, line := range lines[:min(len(lines), shown)] {
-		s.out.note(heading + ": " + line)
+		c.out.note(heading + ": " + line)
 	}
 	if len(lines) > shown {
-		s.out.note(fmt.Sprintf("%s: %d more, which `driftd check --verbose` lists", heading, len(lines)-shown))
+		c.out.note(fmt.Sprintf("%s: %d more, which `driftd check --verbose` lists", heading, len(lines)-shown))
 	}
 }

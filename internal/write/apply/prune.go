@@ -27,7 +27,8 @@ func (a *applier) beginPrune(ctx context.Context) bool {
 
 func (a *applier) pruneOptions() applyset.PruneOptions {
 	options := applyset.PruneOptions{
-		Also: a.PruneAlso, All: a.PruneAll, Limit: a.PruneLimit, DryRun: a.DryRun, Accepted: a.acceptedOrphans(),
+		Also: a.PruneAlso, All: a.PruneAll, Unlisted: a.PruneUnlisted, Limit: a.PruneLimit, DryRun: a.DryRun,
+		Accepted: a.acceptedOrphans(), Discover: a.Client.Discover,
 		Tools: a.Engine.Comparator().Tools(), Retry: a.do, Warn: func(warning string) { a.out.note("warning: " + warning) },
 	}
 	options.Declared, options.Skipped = a.mentioned()
@@ -40,34 +41,21 @@ func (a *applier) pruneOptions() applyset.PruneOptions {
 	return options
 }
 
-// noteEnvironment keeps a later prune from deleting one environment because this apply adds another to its set.
-func (a *applier) noteEnvironment(ctx context.Context) bool {
-	if a.Set.Name == "" || a.DryRun || a.PruneAll && !a.Narrowed {
+// checkEnvironment reports whether the manifests may join the set, which another environment's may not.
+func (a *applier) checkEnvironment(ctx context.Context) bool {
+	switch {
+	case a.Set.Name == "" || a.PruneAll && !a.Narrowed:
 		return true
+	case a.pruner != nil:
+		return a.precondition(a.pruner.CheckEnvironment())
+	case !a.Narrowed:
+		return a.precondition(a.set.CheckEnvironment(a.judgedMembers()))
 	}
-	note := func() (bool, error) {
-		members, declared := a.judgedMembers()
-		return a.set.NoteEnvironment(ctx, members, declared)
-	}
-	pruner := a.pruner
-	if pruner == nil && a.Narrowed { // the engine knows only the selected members
-		options := a.pruneOptions()
-		options.All = true
-		var err error
-		if pruner, err = a.set.BeginPrune(ctx, options); !a.precondition(err) {
-			return false
-		}
-	}
-	if pruner != nil {
-		note = func() (bool, error) { return pruner.NoteEnvironment(ctx) }
-	}
-	return a.precondition(a.do(ctx, func() error {
-		mixed, err := note()
-		if mixed && err == nil {
-			a.out.note("warning: these manifests use none of the namespaces of the set's members. If they are for another environment, give it a set of its own")
-		}
-		return err
-	}))
+	// The engine knows only the selected members.
+	options := a.pruneOptions()
+	options.All = true
+	pruner, err := a.set.BeginPrune(ctx, options)
+	return a.precondition(err) && a.precondition(pruner.CheckEnvironment())
 }
 
 // judgedMembers returns the set's members and the declared objects, as far as the engine knows them.
@@ -120,6 +108,9 @@ func (a *applier) prune(ctx context.Context) {
 	for _, each := range a.snapshot.Skipped {
 		if each.Unread {
 			a.fail(failure{source: each.Source, message: "nothing was pruned: this may declare members of the set, and cannot be read (" + each.Reason + ")"})
+		} else if each.Empty && a.pruner.MayDelete() {
+			a.fail(failure{source: each.Source, message: "nothing was pruned: this file declares nothing, as after a failed render; " +
+				"if that is meant, delete it or leave it out with --exclude"})
 		}
 	}
 	if len(a.failures) > 0 {
@@ -200,7 +191,7 @@ func (a *applier) applyReplicas(ctx context.Context, scaled []*manifest.Object) 
 	var tasks []*task
 	for _, m := range scaled {
 		if entry, _ := a.verdicts.get(m); len(entry.known.Result.Findings) > 0 {
-			tasks = append(tasks, a.newTask(entry.known, nil))
+			tasks = append(tasks, a.newTask(entry.known))
 			a.tally[a.outcomes[m]]-- // it is counted again below
 		}
 	}

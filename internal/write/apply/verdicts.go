@@ -1,8 +1,10 @@
 package apply
 
 import (
+	"bytes"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/report"
@@ -30,6 +32,9 @@ type verdictEntry struct {
 	known engine.Verdict
 	// lastSeen outlasts the object's deletion.
 	lastSeen *object.Live
+	// generationSeen is when the present generation was first seen, and statusChanged is set if its status has changed since.
+	generationSeen time.Time
+	statusChanged  bool
 }
 
 func newVerdictCache(e *engine.Engine) *verdictCache {
@@ -54,8 +59,13 @@ func (c *verdictCache) set(v engine.Verdict) {
 	if !unknown(v) || entry.known.Object == nil || unknown(entry.known) || v.Result.Undecided {
 		entry.known = v
 	}
-	if v.Input.Live != nil {
-		entry.lastSeen = v.Input.Live
+	if live, last := v.Input.Live, entry.lastSeen; live != nil {
+		if last == nil || last.Generation != live.Generation {
+			entry.generationSeen, entry.statusChanged = time.Now(), false
+		} else if !bytes.Equal(last.Status, live.Status) {
+			entry.statusChanged = true
+		}
+		entry.lastSeen = live
 	}
 	c.entries[v.Manifest], c.dirty[v.Manifest] = entry, true
 }

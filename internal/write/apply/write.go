@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -23,18 +24,17 @@ type task struct {
 	target  remediate.Target
 	// inSet is set if the object is to be a member of a set.
 	inSet bool
+	// refusal, if set, says why it must not be written now.
+	refusal string
 	// outcome is empty after a failure.
 	outcome, remark, uid string
 	warnings             []string
 	left                 []leftField
 }
 
-func (a *applier) newTask(v engine.Verdict, former map[string]*object.Live) *task {
+func (a *applier) newTask(v engine.Verdict) *task {
 	t := &task{verdict: v, inSet: a.Set.Name != "", target: remediate.Target{Resource: v.Resource.GroupVersionResource, Input: v.Input, Result: v.Result}}
-	if v.Input.Live == nil {
-		t.target.Former = former[v.Input.ID.Namespace]
-	}
-	t.target.MinReplicas = a.minReplicas[v.Input.ID]
+	t.target.MinReplicas, t.target.Overwrite = a.minReplicas[v.Input.ID], a.overwritten[v.Manifest]
 	t.target.Judge = func(live *object.Live) (compare.Result, error) { return a.Engine.Compare(v, live) }
 	t.target.Warn = func(warning string) {
 		if !slices.Contains(t.warnings, warning) {
@@ -67,7 +67,7 @@ func (t *task) skipReason() string {
 	if t.target.Input.Live == nil && accepted {
 		return "the baseline accepts that it is missing"
 	}
-	return t.target.Result.NoWrite
+	return cmp.Or(t.target.Result.NoWrite, t.target.Result.NoApply)
 }
 
 func (a *applier) write(ctx context.Context, t *task) {
@@ -84,6 +84,13 @@ func (a *applier) write(ctx context.Context, t *task) {
 		t.left = append(t.left, leftField{l.Path.String(), l.Reason})
 	}
 	switch {
+	case t.refusal != "":
+		a.failWrite(t, errors.New(t.refusal))
+		return
+	case t.outcome != skipped && hasUnfilledRelease(t.target, withheld):
+		a.failWrite(t, fmt.Errorf("it was not written: %s; fill it in, or add --overwrite %s/%s if it is meant as it stands",
+			remediate.ReasonVariable, t.target.Input.ID.Kind, t.target.Input.ID.Name))
+		return
 	case t.outcome == skipped && t.target.Result.Missing:
 		a.failWrite(t, errors.New("it is missing, and was not created: "+t.skipReason()))
 		return
@@ -98,11 +105,12 @@ func (a *applier) write(ctx context.Context, t *task) {
 	var outcome remediate.Outcome
 	err := a.retry(ctx, func(again bool) (err error) {
 		if again { // the write may have been made, and only its answer lost
-			if target, err = a.refresh(ctx, target); err != nil || target.Result.NoWrite != "" {
+			target, err = a.refresh(ctx, target)
+			if err != nil || target.Result.NoWrite != "" {
 				return err
 			}
 		}
-		outcome, err = a.set.Apply(ctx, target, remediate.ApplyOptions{DryRun: a.DryRun})
+		outcome, err = a.set.Apply(ctx, target, remediate.ApplyOptions{DryRun: a.DryRun, Sibling: a.helmMembers[target.Input.ID]})
 		if a.DryRun && err != nil && a.needsDryRunCreated(t.verdict.Manifest, err) {
 			t.remark, err = " (not checked: what it needs comes first)", nil
 		}
@@ -116,6 +124,16 @@ func (a *applier) write(ctx context.Context, t *task) {
 	case outcome.Live != nil:
 		t.uid = outcome.Live.UID
 	}
+}
+
+// hasUnfilledRelease reports whether a variable keeps a deployer's value from being replaced. To write the
+// rest of the object would deploy half a release, or a template that the pipeline has not filled in.
+func hasUnfilledRelease(target remediate.Target, withheld []remediate.Left) bool {
+	return slices.ContainsFunc(withheld, func(l remediate.Left) bool {
+		return l.Reason == remediate.ReasonVariable && slices.ContainsFunc(target.Result.Findings, func(f compare.Finding) bool {
+			return f.Class == compare.Deployer && f.Path.Equals(l.Path)
+		})
+	})
 }
 
 func (a *applier) refresh(ctx context.Context, target remediate.Target) (remediate.Target, error) {

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/driftd/driftd/internal/knowntools"
+	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -29,15 +30,19 @@ type PruneOptions struct {
 	Also []string
 	// All allows a prune by manifests that use none of the members' namespaces.
 	All bool
+	// Unlisted allows a prune although some kinds cannot be listed, and so may hold dependents that are not seen.
+	Unlisted bool
 	// Limit is the most objects that may go, those in cascades included.
 	Limit  int
 	DryRun bool
 	// Tools knows the deployers, and their marks against pruning.
 	Tools *knowntools.Table
 
+	// Discover asks which kinds the server has.
+	Discover func(context.Context) (*informer.Discovery, error)
 	// Retry, if set, makes each request, and may repeat it.
 	Retry func(context.Context, func() error) error
-	// Warn, if set, hears of what could not be checked.
+	// Warn, if set, hears of the kinds that Unlisted lets pass.
 	Warn func(string)
 }
 
@@ -199,7 +204,7 @@ func (p *Pruner) narrow(ctx context.Context) error {
 			return err
 		}
 		if p.mixed && p.options.All && len(namespacesOf(members).Difference(namespacesOf(p.scoped(p.options.Declared)))) == 0 {
-			if err := w.markMixed(ctx, nil); err != nil {
+			if err := w.clearMixed(ctx); err != nil {
 				return err
 			}
 		}

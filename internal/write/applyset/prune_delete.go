@@ -31,7 +31,7 @@ func keepMark(known *knowntools.Table, meta metav1.ObjectMeta) string {
 }
 
 // successor returns the manager of a deployer that has written the object since driftd last did, or "".
-// A team that moves an object to Helm or Flux drops its manifest too, and does not mean to delete it.
+// A team that moves an object to Helm, Flux or kubectl drops its manifest too, and does not mean to delete it.
 func successor(known *knowntools.Table, live *object.Live) string {
 	var last int64
 	for _, m := range live.Managers {
@@ -41,7 +41,7 @@ func successor(known *knowntools.Table, live *object.Live) string {
 	}
 	for _, m := range live.Managers {
 		writer := known.Manager(m.Name, m.Operation == string(metav1.ManagedFieldsOperationApply))
-		if m.Unix > last && m.Subresource == "" && m.Name != remediate.RepairManager && writer.Class == knowntools.Deployer && (writer.Tool == nil || !writer.Tool.Manual) {
+		if m.Unix > last && m.Subresource == "" && m.Name != remediate.RepairManager && writer.Class == knowntools.Deployer {
 			return m.Name
 		}
 	}

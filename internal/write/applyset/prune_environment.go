@@ -13,34 +13,29 @@ import (
 	"github.com/driftd/driftd/pkg/remediate"
 )
 
-// mixedAnnotation is on the parent of a set that was given manifests for none of its members'
-// namespaces, without a prune. Both environments are members then, and only this tells them apart
-// from one. Its value is the version of this format.
-const (
-	mixedAnnotation = "driftd.io/mixed-environments"
-	mixedVersion    = "1"
-)
+// mixedAnnotation is on the parent of a set that holds two environments, which driftd once allowed.
+// Only it tells them apart from one environment, so it stays until the other has been pruned.
+const mixedAnnotation = "driftd.io/mixed-environments"
 
-const environmentAdvice = "If they are for another environment, give each its own --set or --namespace; to delete the old members, add --prune-all"
+const environmentAdvice = "If they are for another environment, give each its own --set or --namespace; " +
+	"to delete the old members, use --prune --prune-all"
 
-// NoteEnvironment is for an apply that does not prune. Call it before the first write, with the
-// set's present members. If the declared objects look like another environment's, it reports
-// that, and marks the set so that no later prune takes either environment for the other's orphans.
-func (w *Writer) NoteEnvironment(ctx context.Context, members, declared []object.ID) (mixed bool, err error) {
+// CheckEnvironment refuses manifests that look like another environment's than the set's members.
+// Once both were members, a prune would take each for the other's orphans.
+func (w *Writer) CheckEnvironment(members, declared []object.ID) error {
 	if len(members) == 0 || !isOtherEnvironment(members, declared) {
-		return false, nil
+		return nil
 	}
-	return true, w.markMixed(ctx, new(mixedVersion))
+	return fmt.Errorf("these manifests use none of the namespaces of the members of the set %s. %s", w.set.Name, environmentAdvice)
 }
 
-// NoteEnvironment is [Writer.NoteEnvironment] for the members that BeginPrune found.
-func (p *Pruner) NoteEnvironment(ctx context.Context) (mixed bool, err error) {
-	return p.set.NoteEnvironment(ctx, idsOf(p.members), p.graph.inManifests())
+// CheckEnvironment is [Writer.CheckEnvironment] for the members that BeginPrune found.
+func (p *Pruner) CheckEnvironment() error {
+	return p.set.CheckEnvironment(idsOf(p.members), p.graph.inManifests())
 }
 
-// markMixed removes the mark if value is nil.
-func (w *Writer) markMixed(ctx context.Context, value *string) error {
-	patch := map[string]any{"metadata": map[string]any{"annotations": map[string]*string{mixedAnnotation: value}}}
+func (w *Writer) clearMixed(ctx context.Context) error {
+	patch := map[string]any{"metadata": map[string]any{"annotations": map[string]any{mixedAnnotation: nil}}}
 	return remediate.Explain(w.parent().patch(ctx, types.MergePatchType, lockManager, patch))
 }
 

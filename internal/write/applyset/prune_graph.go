@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/driftd/driftd/internal/cluster/membership"
+	"github.com/driftd/driftd/internal/references"
 	"github.com/driftd/driftd/internal/write/rollout"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -82,8 +83,7 @@ func (n *node) readContent(live *object.Live) {
 			n.owners, n.ephemeral = append(n.owners, claim), true
 		}
 	case consumers[kind](content):
-		n.uses = slices.Concat(references(n.id.Namespace, "spec", content["spec"]),
-			references(n.id.Namespace, "imagePullSecrets", content["imagePullSecrets"]))
+		n.uses = slices.DeleteFunc(references.In(n.id.Namespace, content), func(id object.ID) bool { return deletionPhase(id) != 1 })
 		if n.id.Group == "apps" && !n.controlled {
 			progress := rollout.Of(n.resource.GroupVersion().WithKind(n.id.Kind), live)
 			n.mayHaveOldPods = progress != rollout.Progress{Stage: rollout.Done}

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
@@ -136,28 +135,6 @@ func TestAnotherEnvironmentIsRefused(t *testing.T) {
 		if err := g.checkEnvironment(members, false); (err != nil) != c.refused {
 			t.Errorf("%s: got %v", c.name, err)
 		}
-	}
-}
-
-func TestEveryWayInWhichAPodNamesAnObject(t *testing.T) {
-	spec, err := object.Decode(encode(t, `{serviceAccountName: account, imagePullSecrets: [{name: pull}],
-  initContainers: [{name: c, envFrom: [{configMapRef: {name: from}}, {secretRef: {name: from}}],
-    env: [{name: A, valueFrom: {configMapKeyRef: {name: key}}}, {name: B, valueFrom: {secretKeyRef: {name: key}}}]}],
-  volumes: [{name: v, configMap: {name: volume}}, {secret: {secretName: volume}}, {persistentVolumeClaim: {claimName: data}},
-    {csi: {nodePublishSecretRef: {name: csi}}}, {projected: {sources: [{configMap: {name: projected}}, {secret: {name: projected}}]}}]}`))
-	if err != nil {
-		t.Fatal(err)
-	}
-	got, want := map[string]bool{}, map[string]bool{}
-	for _, id := range references("", "spec", spec) {
-		got[qualifiedName(id)] = true
-	}
-	for name := range strings.FieldsSeq(`ServiceAccount/account PersistentVolumeClaim/data ConfigMap/from ConfigMap/key ConfigMap/volume
-		ConfigMap/projected Secret/pull Secret/from Secret/key Secret/volume Secret/csi Secret/projected`) {
-		want[name] = true
-	}
-	if d := cmp.Diff(want, got); d != "" {
-		t.Errorf("references (-want +got):\n%s", d)
 	}
 }
 

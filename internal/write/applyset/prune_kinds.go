@@ -102,31 +102,3 @@ func fieldAt[T any](content map[string]any, path string) T {
 }
 
 func always(map[string]any) bool { return true }
-
-// referenceFields has the kind that a field names, by the field's own name or with its parent's.
-var referenceFields = map[string]string{
-	"configMap.name": "ConfigMap", "configMapRef.name": "ConfigMap", "configMapKeyRef.name": "ConfigMap",
-	"secret.name": "Secret", "secretRef.name": "Secret", "secretKeyRef.name": "Secret", "secretName": "Secret",
-	"nodePublishSecretRef.name": "Secret", "imagePullSecrets.name": "Secret",
-	"serviceAccountName": "ServiceAccount", "persistentVolumeClaim.claimName": claimKind,
-}
-
-// references returns the objects that a value names, at any depth. Field is the value's own name.
-func references(namespace, field string, value any) (ids []object.ID) {
-	switch value := value.(type) {
-	case []any:
-		for _, item := range value {
-			ids = append(ids, references(namespace, field, item)...)
-		}
-	case map[string]any:
-		for key, child := range value {
-			name, isText := child.(string)
-			if !isText {
-				ids = append(ids, references(namespace, key, child)...)
-			} else if kind := referenceFields[field+"."+key] + referenceFields[key]; kind != "" {
-				ids = append(ids, object.ID{Kind: kind, Namespace: namespace, Name: name})
-			}
-		}
-	}
-	return ids
-}

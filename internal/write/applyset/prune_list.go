@@ -14,9 +14,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/client-go/discovery"
 
 	"github.com/driftd/driftd/internal/cluster/membership"
+	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/object"
 	"github.com/driftd/driftd/pkg/remediate"
 )
@@ -26,7 +26,7 @@ const (
 	metadataOnly = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json"
 )
 
-// servedKind is a kind whose objects can be listed and deleted.
+// servedKind is a kind that the garbage collector can follow.
 type servedKind struct {
 	schema.GroupKind
 	resource   schema.GroupVersionResource
@@ -41,33 +41,27 @@ type servedKinds struct {
 }
 
 func (p *Pruner) discover(ctx context.Context) error {
-	var lists []*metav1.APIResourceList
-	served := &servedKinds{byKind: map[schema.GroupKind]servedKind{}}
+	var answer *informer.Discovery
 	err := p.options.Retry(ctx, func() (err error) {
-		served.down = sets.New[string]()
-		lists, err = discovery.NewDiscoveryClient(p.set.objects.Client()).ServerPreferredResourcesWithContext(ctx)
-		if partial, ok := errors.AsType[*discovery.ErrGroupDiscoveryFailed](err); ok {
-			for version := range partial.Groups {
-				served.down.Insert(version.Group)
-			}
-			return nil
+		answer, err = p.options.Discover(ctx)
+		if err != nil {
+			return &remediate.Error{Message: err.Error()} // which may be retried
 		}
-		return remediate.Explain(err)
+		return nil
 	})
 	if err != nil {
 		return fmt.Errorf("ask which kinds are served: %w", err)
 	}
-	for _, list := range lists {
-		version, err := schema.ParseGroupVersion(list.GroupVersion)
-		if err != nil {
-			return err
+	served := &servedKinds{byKind: map[schema.GroupKind]servedKind{}, down: sets.New[string]()}
+	for _, version := range answer.Unavailable() {
+		// The metrics APIs are often down, and store no objects.
+		if !strings.HasSuffix(version.Group, "metrics.k8s.io") {
+			served.down.Insert(version.Group)
 		}
-		for _, r := range list.APIResources {
-			if sets.New(r.Verbs...).HasAll("list", "delete") {
-				kind := servedKind{version.WithKind(r.Kind).GroupKind(), version.WithResource(r.Name), r.Namespaced}
-				served.all, served.byKind[kind.GroupKind] = append(served.all, kind), kind
-			}
-		}
+	}
+	for _, r := range answer.Watchable() {
+		kind := servedKind{schema.GroupKind{Group: r.Group, Kind: r.Kind}, r.GroupVersionResource, r.Namespaced}
+		served.all, served.byKind[kind.GroupKind] = append(served.all, kind), kind
 	}
 	slices.SortFunc(served.all, func(a, b servedKind) int { return strings.Compare(a.String(), b.String()) })
 	p.served = served

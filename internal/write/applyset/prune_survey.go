@@ -103,8 +103,12 @@ func (p *Pruner) absorb(listings []*listing, namespaces sets.Set[string]) error 
 			}
 		}
 	}
-	if unlisted.Len() > 0 {
-		p.options.Warn("dependents and users of what is pruned were not looked for among " + abbreviate(sets.List(unlisted)) + ", which cannot be listed")
+	switch kinds := abbreviate(sets.List(unlisted)); {
+	case unlisted.Len() > 0 && !p.options.Unlisted:
+		return fmt.Errorf("%s cannot be listed, and may depend on what would be deleted; "+
+			"grant what `driftd rbac --prune` prints, or add --prune-unlisted", kinds)
+	case unlisted.Len() > 0:
+		p.options.Warn("dependents and users of what is pruned were not looked for among " + kinds + ", which cannot be listed")
 	}
 	return nil
 }

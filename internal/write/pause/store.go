@@ -97,21 +97,7 @@ func (s *Store) edit(ctx context.Context, namespace string, change func(data map
 // Covering asks the server for the longest pause that covers an object, and
 // returns nil if there is none. OwnNamespace is driftd's.
 func (s *Store) Covering(ctx context.Context, id object.ID, ownNamespace string) (*Pause, error) {
-	fetched := map[string]pausesByKey{}
-	return covering(id, ownNamespace, time.Now(), func(namespace string) (pausesByKey, error) {
-		if known, asked := fetched[namespace]; asked {
-			return known, nil
-		}
-		fetched[namespace] = nil
-		stored, err := s.client.ConfigMaps(namespace).Get(ctx, ConfigMap, metav1.GetOptions{})
-		if apierrors.IsNotFound(err) {
-			return nil, nil
-		} else if err != nil {
-			return nil, unreadable(namespace, err)
-		}
-		fetched[namespace] = parseAll(namespace, stored.Data)
-		return fetched[namespace], nil
-	})
+	return s.NewReader().Covering(ctx, id, ownNamespace)
 }
 
 func unreadable(namespace string, err error) error {

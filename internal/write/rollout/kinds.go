@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/driftd/driftd/pkg/object"
@@ -140,12 +141,15 @@ func (v version) replicationController(Progress) Progress {
 	return v.awaitPods(v.replicas(), "replicas", "availableReplicas")
 }
 
-func (v version) job(p Progress) Progress {
+func (v version) job(Progress) Progress {
 	if failure, failed := v.find("Failed", "True"); failed {
 		return Progress{Stage: Failed, Message: "the Job failed: " + cmp.Or(failure.Message, failure.Reason, v.kstatusMessage)}
 	}
 	if _, complete := v.find("Complete", "True"); complete {
-		return p
+		return Progress{Stage: Done}
+	}
+	if v.live.Terminating {
+		return Progress{Message: "being deleted"}
 	}
 	if fieldAt[bool](v.content, "spec.suspend") {
 		return Progress{Stage: Done, Message: "it is suspended, and has not run"}
@@ -159,6 +163,10 @@ func (v version) pod(p Progress) Progress {
 		return Progress{Stage: Failed, Message: "the Pod failed"}
 	case "Pending":
 		p.Stage = Pending // kstatus gives up on an unschedulable pod sooner than a cluster can add a node
+	}
+	var status corev1.PodStatus
+	if p.Stage != Done && json.Unmarshal(v.live.Status, &status) == nil && podTrouble(status) != "" {
+		p.Message = "it " + podTrouble(status)
 	}
 	return p
 }

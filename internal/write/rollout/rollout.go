@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -35,6 +36,9 @@ type Progress struct {
 	// Silent is set for a custom resource that has no status, and so counts as
 	// done. Its controller, if it has one, may be about to write one.
 	Silent bool
+	// Stale is set for a custom resource whose good status may be from before the change. Its
+	// controller may be about to replace it, or may have found nothing to correct.
+	Stale bool
 	// Tentative is set for a failure that the controller may be about to withdraw. Believe it if it lasts a few seconds.
 	Tentative bool
 }
@@ -42,7 +46,8 @@ type Progress struct {
 // Of reads an object's status, and trusts it only once it describes the
 // object's present generation. Ask only about a version that matches its manifest.
 func Of(kind schema.GroupVersionKind, live *object.Live) Progress {
-	if live.Terminating {
+	// A Job's result stands while it is cleaned up.
+	if live.Terminating && kind.GroupKind().String() != "Job.batch" {
 		return Progress{Message: "being deleted"}
 	}
 	var s status
@@ -62,14 +67,33 @@ func Of(kind schema.GroupVersionKind, live *object.Live) Progress {
 	case len(live.Status) <= len("{}"):
 		progress.Silent = true
 		progress.Message = "it has no status and no observedGeneration, so its rollout cannot be tied to this change"
+	case live.Generation <= 1 || statusFollowsSpec(live):
 	case progress.Stage == Done:
-		progress.Message = "it has no observedGeneration, so its status cannot be tied to this change"
+		progress.Stale = true
+		progress.Message = "it has no observedGeneration, and its controller has left its status as it was before this change"
 	default:
 		// A failure may be the very one that this change fixes.
 		progress.Stage = Pending
 		progress.Message += " (it has no observedGeneration, so this status cannot be tied to this change)"
 	}
 	return progress
+}
+
+// statusFollowsSpec reports whether the status was written in a later second than the spec.
+func statusFollowsSpec(live *object.Live) bool {
+	return lastWrite(live, "status").After(SpecChanged(live))
+}
+
+// SpecChanged returns when a writer of the spec last changed the object.
+func SpecChanged(live *object.Live) time.Time { return lastWrite(live, "spec") }
+
+func lastWrite(live *object.Live, field string) (last time.Time) {
+	for _, m := range live.Managers {
+		if strings.Contains(m.Fields.Value(), `"f:`+field+`":`) && m.Time().After(last) {
+			last = m.Time()
+		}
+	}
+	return last
 }
 
 // observes reports whether a kind's controller is sure to write observedGeneration.

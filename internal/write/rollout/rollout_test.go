@@ -49,6 +49,7 @@ func TestRollout(t *testing.T) {
 		{"an Ingress with no address", "Ingress.v1.networking.k8s.io", "", "", Done, "no address"},
 		{"an unschedulable Pod", "Pod.v1.", "", `phase: Pending, conditions: [{type: PodScheduled, status: "False", reason: Unschedulable}]`, Pending, "scheduled"},
 		{"a running Job", job, "", `active: 1, startTime: "2026-01-05T09:30:00Z"`, Pending, "in progress"},
+		{"an unpullable Pod", "Pod.v1.", "", "phase: Pending, containerStatuses: [{name: c, state: {waiting: {reason: ErrImagePull}}}]", Pending, "container c: ErrImagePull"},
 		{"a suspended Job", job, "suspend: true", "", Done, "suspended"},
 		{"a failed Pod", "Pod.v1.", "", "phase: Failed", Failed, "failed"},
 		{"a kind that never has a status", "NetworkPolicy.v1.networking.k8s.io", "", "", Done, ""},
@@ -56,7 +57,7 @@ func TestRollout(t *testing.T) {
 		{"a stale Ready beside a fresh status", widget, "", `observedGeneration: 2, conditions: [{type: Ready, status: "True", observedGeneration: 1}]`, Pending, "generation 2"},
 		{"a stale minor condition", widget, "", `conditions: [{type: Ready, status: "True", observedGeneration: 2}, {type: Issuing, status: "False", observedGeneration: 1}]`, Done, ""},
 		{"not programmed", "Gateway.v1.gateway.networking.k8s.io", "", `conditions: [{type: Programmed, status: "False", observedGeneration: 2, message: no address}]`, Pending, "no address"},
-		{"untied and ready", widget, "", `conditions: [{type: Ready, status: "True"}]`, Done, "cannot be tied"},
+		{"untied and ready", widget, "", `conditions: [{type: Ready, status: "True"}]`, Done, "as it was before this change"},
 		{"untied and stalled", widget, "", `conditions: [{type: Stalled, status: "True"}]`, Pending, "cannot be tied"},
 		{"no status", widget, "", "", Done, "no status"},
 	} {
@@ -81,4 +82,17 @@ func encode(t *testing.T, document string) []byte {
 		t.Fatal(err)
 	}
 	return data
+}
+
+func TestAJobsResultStandsWhileItIsDeleted(t *testing.T) {
+	for condition, want := range map[string]Stage{"Complete": Done, "Failed": Failed, "Suspended": Pending} {
+		live, err := object.ParseLive(encode(t, `{metadata: {name: x, deletionTimestamp: "2026-01-05T09:30:00Z"},
+  status: {conditions: [{type: `+condition+`, status: "True"}]}}`))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := Of(schema.GroupVersionKind{Group: "batch", Version: "v1", Kind: "Job"}, live); got.Stage != want {
+			t.Errorf("%s: got %+v", condition, got)
+		}
+	}
 }
