@@ -152,7 +152,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, reason: too_many}
             exp_annotations:
-              summary: driftd repairs nothing, because it would overwrite most of what it watches
+              summary: driftd repairs nothing, because it would overwrite too many objects
               description: It may have the wrong folder, branch or cluster. If not, raise --repair-limit.
               runbook_url: https://github.com/driftd/driftd/blob/main/docs/alerts.md#driftdrepairlimitreached
 

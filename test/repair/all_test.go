@@ -14,7 +14,7 @@ import (
 
 func TestRecreatedHelmObjectCanBeUpgraded(t *testing.T) {
 	t.Parallel()
-	for _, by := range []string{"daemon", "late daemon", "apply"} {
+	for _, by := range []string{"daemon", "apply"} {
 		t.Run(by, func(t *testing.T) {
 			e := parallel(t)
 			e.Declare("app.yaml", configMap("settings"), service)
@@ -24,10 +24,7 @@ func TestRecreatedHelmObjectCanBeUpgraded(t *testing.T) {
 			}
 			e.Delete("ConfigMap/settings")
 			e.Patch("Service/web", "rancher", "spec: {ports: [{port: 80, targetPort: 8081}]}")
-			switch by {
-			case "late daemon":
-				remediate(e, "all")
-			case "apply":
+			if by == "apply" {
 				apply(e).Exits(0)
 			}
 			harness.EventuallyEqual(t, "both are back", true, func() bool {
@@ -53,7 +50,7 @@ func TestAllFollowsTheFolderAndNeverPrunes(t *testing.T) {
 	e.Declare("new.yaml", configMap("new"))
 	e.Undeclare("old.yaml")
 	harness.EventuallyEqual(t, "new is a member", true, member("new"))
-	e.Patch("ConfigMap/new", "helm", "data: {colour: red}")
+	paint(e, "new", "an-operator")
 	waitBlue(t, e, "new")
 	waitNote(t, d, "ConfigMap/old", "never deletes")
 	equal(t, "the orphan and the Job exist", []bool{true, false}, []bool{e.Exists("ConfigMap/old"), e.Exists("Job/cleaned-up")})

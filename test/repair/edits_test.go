@@ -45,7 +45,7 @@ func TestRepairLosesNothingAndTheNextReleaseShips(t *testing.T) {
 			}
 			d.Says("targetPort: 8081 -> 8080", "undoes=rancher")
 			for _, entry := range e.Get("Deployment/web").GetManagedFields() {
-				if entry.Manager == "driftd-repair" && (name != "create" || entry.Operation != "Apply") {
+				if entry.Manager == "driftd-repair" {
 					t.Errorf("the repair has left an entry: %v", entry)
 				}
 			}

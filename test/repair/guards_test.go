@@ -120,7 +120,7 @@ func TestWrongManifestsSuspendRepairs(t *testing.T) {
 	p, via := through(t, e)
 	d := remediate(e, "all", append(via, "--repair-limit=3")...)
 	d.WaitMetric(4, "driftd_remediation_suspended", "reason=too_many")
-	d.Says("4 of the 4 objects", "--repair-limit=4").Stop()
+	d.Says("4 objects", "--repair-limit=4").Stop()
 	equal(t, "writes", 0, len(writes(p)))
 	remediate(e, "all", "--repair-limit=4").WaitMetric(4, "driftd_objects", "state=in_sync")
 }

@@ -18,23 +18,18 @@ func patch(resources ...string) rbacv1.PolicyRule {
 	return rbacv1.PolicyRule{APIGroups: []string{""}, Resources: resources, Verbs: []string{"patch"}}
 }
 
-func TestPauseOutlivesUndoReplaceAndRestart(t *testing.T) {
+func TestPauseOutlivesReplaceAndRestart(t *testing.T) {
 	e := parallel(t)
-	for i, version := range []string{"web:0", "web:1"} {
-		e.Deploy("app.yaml", deployment(version))
-		harness.EventuallyEqual(t, "the revision", fmt.Sprint(i+1), func() string {
-			return e.Get("Deployment/web").GetAnnotations()["deployment.kubernetes.io/revision"]
-		})
-	}
+	e.Deploy("app.yaml", deployment("web:1"))
 	d := remediate(e, "all")
 	e.Driftd(e.Admin, "pause", "deploy/web", "--for", "2h", "--reason", "rolling back").Exits(0).Says("Deployment", "paused until")
-	e.Kubectl("rollout", "undo", "deployment/web")
+	e.Kubectl("set", "image", "deployment/web", "web=web:0")
 	d.WaitState("Deployment/web", report.Drifted)
 	until := waitNote(t, d, "Deployment/web", "paused", "rolling back").Until
 	if left := time.Until(until); left < time.Hour || left > 2*time.Hour+time.Minute {
 		t.Errorf("the pause ends in %s", left)
 	}
-	equal[any](t, "the image after the undo", "web:0", image(e))
+	equal[any](t, "the image after the edit", "web:0", image(e))
 
 	e.Kubectl("replace", "--filename", e.Write("hotfix.yaml", deployment("web:hotfix")))
 	d.Stop()

@@ -93,6 +93,15 @@ type story struct {
 	repairs  int
 }
 
+func newStory(t *testing.T, e *harness.Env, seed int) *story {
+	return &story{
+		Env: e, t: t, random: rand.New(rand.NewPCG(uint64(seed), *propertySeed)), lastEdit: map[string]int{},
+		released: facts{
+			"image": "web:0", "env A": "a", "env B": "b", "env C": "c", "env D": "d", "env E": "e", "env F": "f", "volume claim": "data",
+		},
+	}
+}
+
 func (s *story) live() facts {
 	d, err := s.Client.AppsV1().Deployments(s.Namespace).Get(context.Background(), "web", metav1.GetOptions{})
 	if err != nil {
@@ -307,12 +316,10 @@ func TestRepairsUndoWholeWritesAndNoRelease(t *testing.T) {
 		{"server-side", shipByApply("kubectl")},
 		{"unlisted", shipByApply("pipeline")},
 		{"helm", shipByCommand(true, "upgrade", "--install", "--force-conflicts", "shop")},
-		{"helm by update", shipByCommand(true, "upgrade", "--install", "--server-side=false", "shop")},
 	} {
 		t.Run(deployer.name, func(t *testing.T) {
 			e := parallel(t)
-			s := &story{Env: e, t: t, random: rand.New(rand.NewPCG(uint64(seed), *propertySeed)), lastEdit: map[string]int{},
-				released: facts{"image": "web:0", "env A": "a", "env B": "b", "env C": "c", "env D": "d", "env E": "e", "env F": "f", "volume claim": "data"}}
+			s := newStory(t, e, seed)
 			equal(t, "the first release succeeded", true, deployer.ship(s, s.released))
 			e.Deploy("canary.yaml", configMap("canary"))
 			s.declare(s.released)

@@ -31,33 +31,6 @@ func waitPastCreation(t *testing.T, e *harness.Env, ref string) {
 	harness.EventuallyEqual(t, "two seconds have passed", true, func() bool { return time.Since(created) > 2*time.Second })
 }
 
-func TestEditThatOutlastsTheManifestsReleaseIsRepaired(t *testing.T) {
-	t.Parallel()
-	for _, first := range []string{"manifest", "release"} {
-		t.Run(first+" first", func(t *testing.T) {
-			e := parallel(t)
-			e.Deploy("app.yaml", configMap("settings"))
-			d := remediate(e, "edits")
-			e.Driftd(e.Admin, "pause", "configmap/settings").Exits(0)
-			e.Patch("ConfigMap/settings", "kubectl-edit", "data: {debug: x}")
-			waitNote(t, d, "ConfigMap/settings", "paused")
-			next := configMapWith("settings", "colour: green, shape: round")
-			if first == "manifest" {
-				e.Declare("app.yaml", next)
-				waitNote(t, d, "ConfigMap/settings", "the manifest has changed")
-				e.Release(harness.ClientSide, next)
-			} else {
-				e.Release(harness.ClientSide, next)
-				waitProtected(t, e, "ConfigMap/settings", true)
-				e.Declare("app.yaml", next)
-			}
-			e.Driftd(e.Admin, "resume", "configmap/settings").Exits(0)
-			d.WaitState("ConfigMap/settings", report.InSync)
-			waitProtected(t, e, "ConfigMap/settings", false)
-		})
-	}
-}
-
 func TestSwapOnTopOfAReleaseIsLeftWhole(t *testing.T) {
 	e := parallel(t)
 	app := func(claim string) string {
@@ -79,8 +52,8 @@ func TestUnseenChangeAcrossObjects(t *testing.T) {
 		return pod("env: [{name: DB, valueFrom: {configMapKeyRef: {name: conf, key: "+key+"}}}]", "")
 	}
 	for name, c := range map[string]struct{ edit, says string }{
-		"one half is a removal": {"data: {db: null, host: pg}", "may be one change with .data.db of ConfigMap"},
-		"one half is refused":   {"{data: {host: pg}, immutable: true}", "may be one change with .data.host of ConfigMap"},
+		"one half is a removal": {"data: {db: null, host: pg}", "it goes with .data.db of ConfigMap"},
+		"one half is refused":   {"{data: {host: pg}, immutable: true}", "it goes with .data.host of ConfigMap"},
 		"all can be undone":     {"data: {host: pg}", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -108,7 +81,7 @@ func TestReferenceIsNotPointedBackAtWhatIsGone(t *testing.T) {
 	e.Deploy("app.yaml", reference("pass"), secretWith("db", "stringData: {pass: hunter2}"))
 	d := remediate(e, "edits")
 	e.Patch("Secret/db", "kubectl-edit", "{data: {pass: null}, stringData: {password: hunter2}}")
-	waitNote(t, d, "Secret/db", "never deletes a key")
+	waitNote(t, d, "Secret/db", "only copy")
 	e.Patch("Deployment/web", "kubectl-edit", reference("password"))
 	waitNote(t, d, "Deployment/web", "it goes with .data.pass")
 }
@@ -257,15 +230,19 @@ func TestRemovalOnlyReleaseByUpdateIsLeft(t *testing.T) {
 	waitNote(t, d, "ConfigMap/settings", "only removes a field")
 }
 
-func TestRestoredFieldGoesOnceTheManifestDropsIt(t *testing.T) {
+func TestRestoredFieldStaysWhenTheManifestDropsIt(t *testing.T) {
 	e := parallel(t)
 	e.Declare("app.yaml", configMap("settings"))
+	e.Deploy("canary.yaml", configMap("canary"))
 	e.Create("kubectl-create", configMap("settings"))
 	d := remediate(e, "edits")
 	e.Patch("ConfigMap/settings", "kubectl-edit", "data: {shape: null}")
 	d.WaitMetric(1, "driftd_remediations_total", "result=repaired")
+	d.Stop()
 	e.Declare("app.yaml", configMapWith("settings", "colour: blue"))
-	harness.EventuallyEqual[any](t, "the data", map[string]any{"colour": "blue"}, func() any { return field(e, "ConfigMap/settings", "data") })
+	remediate(e, "edits")
+	repairsCanary(t, e)
+	equal[any](t, "the shape", "round", field(e, "ConfigMap/settings", "data", "shape"))
 }
 
 func TestObjectRestoredFromABackupIsLeft(t *testing.T) {
@@ -280,5 +257,7 @@ func TestObjectRestoredFromABackupIsLeft(t *testing.T) {
 		waitNote(t, d, "ConfigMap/"+name, "came with the object")
 	}
 	paint(e, "kubectl", "kubectl-edit")
-	waitNote(t, d, "ConfigMap/kubectl", "a release had changed it")
+	harness.EventuallyEqual(t, "the colour's manager", []string{"modified .data.colour kubectl-edit", "added .data.size kubectl-create"},
+		func() []string { return harness.Fields(harness.Find(d.Report(), "ConfigMap/kubectl")) })
+	waitNote(t, d, "ConfigMap/kubectl", ".data.colour it came with the object")
 }

@@ -204,7 +204,7 @@ spec:
           labels:
             severity: warning
           annotations:
-            summary: driftd repairs nothing, because it would overwrite most of what it watches
+            summary: driftd repairs nothing, because it would overwrite too many objects
             description: It may have the wrong folder, branch or cluster. If not, raise --repair-limit.
             runbook_url: https://github.com/driftd/driftd/blob/main/docs/alerts.md#driftdrepairlimitreached
 

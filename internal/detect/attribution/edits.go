@@ -197,9 +197,9 @@ func (e *Edits) ToStore() (p fields.Protection, differs, urgent bool) {
 	for i, ed := range e.edits {
 		kind, path := ed.protection.kind, e.result.Findings[i].Path
 		isStored := e.stored.Reason(path) != ""
-		isSeenRelease := !ed.unseen && (kind == byRelease || kind == byRollback)
-		isNeeded := kind != "" && (e.basis != Record || outlastsRecord(kind))
-		if !isNeeded || !isStored && !ed.byPerson && !isSeenRelease {
+		wasSeen := !ed.unseen && (kind == byRelease || kind == byRollback || kind == byManifest && e.basis == Record)
+		isNeeded := kind != "" && (e.basis != Record || outlastsRecord(kind, e.result.Findings[i]))
+		if !isNeeded || !isStored && !ed.byPerson && !wasSeen {
 			continue
 		}
 		if p == nil {

@@ -194,6 +194,7 @@ func TestRevertible(t *testing.T) {
 		{helm, "record; helm a=2; k9s a=3; manifest a=2", "a", ""},
 		{helm, "record; operator a=2; k9s a=3; manifest a=4", "", "another writer had changed it"},
 		{helm, "record; manifest c=1", "", "the manifest has changed"},
+		{helm, "record; manifest c=1; store; stop; look", "", "the manifest has changed"},
 
 		// A checkout counts only for what was seen live.
 		{flux, "checkout; k9s a=2", "a", ""},

@@ -55,8 +55,11 @@ func protectedBy(kind string) protection {
 	return protection{kind, reasonsByKind[byDoubt]}
 }
 
-// outlastsRecord reports whether a kind of protection holds even once the deployer has said what it deployed.
-func outlastsRecord(kind string) bool { return kind == byOtherWriter || kind == byRollback }
+// outlastsRecord reports whether a finding's protection holds even once the deployer has said what it deployed.
+// A field that a record gained and the object never had was not deployed, whatever the record says.
+func outlastsRecord(kind string, f compare.Finding) bool {
+	return kind == byOtherWriter || kind == byRollback || kind == byManifest && f.Class == compare.Nobody
+}
 
 // candidate is a finding whose repair is being weighed.
 type candidate struct {
@@ -155,7 +158,7 @@ func (t *transition) sharedWith(m object.Manager, reason string) protection {
 
 // protectedBefore keeps a protection for as long as its path is drifted, whoever changes the value next.
 func (t *transition) protectedBefore(c candidate) protection {
-	holds := func(kind string) bool { return kind != "" && (t.Basis != Record || outlastsRecord(kind)) }
+	holds := func(kind string) bool { return kind != "" && (t.Basis != Record || outlastsRecord(kind, c.Finding)) }
 	// A release that was seen may be ahead of its record, until the record's value for the path changes.
 	isAheadOfRecord := c.carried.kind == byRelease && c.author != ByManifest
 	if holds(c.carried.kind) || isAheadOfRecord {

@@ -1,0 +1,121 @@
+package repair_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/test/harness"
+)
+
+func undo(e *harness.Env, args ...string) *harness.Process {
+	return e.Driftd(e.Admin, append([]string{"undo"}, args...)...)
+}
+
+func TestUndoUnderEverySource(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"files", "helm", "helm by update", "flux", "argocd"} {
+		t.Run(name, func(t *testing.T) {
+			e := parallel(t)
+			source := []string{"manifests"}
+			release := func(documents ...string) {
+				e.Declare("app.yaml", documents...)
+				e.Release(harness.ServerSide, documents...)
+			}
+			if tool, ok := map[string]gitOpsTool{"flux": flux, "argocd": argoCD}[name]; ok {
+				tool.install(t, e)
+				source, release = append(source, "--gitops"), func(documents ...string) { tool.release(e, documents...) }
+			} else if name != "files" {
+				source, release = []string{helmSource(e)}, func(documents ...string) { helmRelease(e, name == "helm", documents...) }
+			}
+			release(deployment("web:1"), service, configMap("settings"), configMap("other"))
+			shape := func() []any { return []any{field(e, "Deployment/web", "spec"), field(e, "Service/web", "spec")} }
+			original := shape()
+
+			e.Patch("Deployment/web", "kubectl-edit", tampering)
+			e.Kubectl("scale", "deployment/web", "--replicas=0")
+			e.Patch("Service/web", "kubectl-edit", "[{op: replace, path: /spec/ports/0/port, value: 81}]")
+			e.Delete("ConfigMap/settings")
+			paint(e, "other", "kubectl-edit")
+			args := slices.Concat(source, []string{"deploy/web", "svc/web", "cm/settings"})
+
+			p, via := through(t, e)
+			undo(e, slices.Concat(args, via, []string{"--dry-run"})...).Exits(0).Says(`"web:hotfix" -> "web:1"`, "would be created")
+			equal(t, "the writes of a dry run", 0, len(writes(p)))
+			undo(e, args...).Exits(0)
+			equal(t, "the objects", original, shape())
+			equal(t, "the colours", []any{"blue", "red"}, []any{colour(e, "settings"), colour(e, "other")})
+
+			next := strings.Replace(deployment("web:2"), "replicas: 2", "replicas: 3", 1)
+			release(next, strings.Replace(service, "8080", "9090", 1), configMapWith("settings", "colour: green"))
+			equal(t, "the next release", []any{"web:2", "green"}, []any{image(e), colour(e, "settings")})
+		})
+	}
+}
+
+func TestUndoDeploysNothing(t *testing.T) {
+	e := parallel(t)
+	e.Deploy("app.yaml", deployment("web:1"))
+	e.Kubectl("set", "env", "deployment/web", "DEBUG=on")
+	e.Declare("app.yaml", deployment("web:2")+"            - {name: NEW, value: undeployed}\n", configMap("new"))
+	undo(e, "manifests", "deploy/web").Exits(0).Says("DEBUG", "kept")
+	variables := e.Kubectl("get", "deploy/web", "--output", "jsonpath={..env[*].name}")
+	equal(t, "the container", []any{"web:1", "MODE LEVEL"}, []any{image(e), variables})
+	undo(e, "manifests", "--only", "cm/*").Exits(2).Says("may never have been deployed")
+	equal(t, "the new object exists", false, e.Exists("ConfigMap/new"))
+}
+
+func TestUndoWritesNothingFromACheckoutThatIsAhead(t *testing.T) {
+	e := parallel(t)
+	flux.install(t, e)
+	flux.release(e, configMap("settings"))
+	commit(e, configMapWith("settings", "colour: green"), configMap("new"))
+	paint(e, "settings", "kubectl-edit")
+	undo(e, "manifests", "--gitops", "cm/settings", "cm/new").Exits(2).Says("not undone")
+	isRed(t, e, "settings")
+	equal(t, "the new object exists", false, e.Exists("ConfigMap/new"))
+}
+
+func TestUndoIsNarrowedAndSaysWhatItLeaves(t *testing.T) {
+	e := parallel(t)
+	e.Deploy("app.yaml", configMapWith("settings", "colour: blue, shape: round, size: small"), secretWith("db", "stringData: {user: shop}"))
+	paint(e, "settings", "kubectl-edit")
+	e.Driftd(e.Admin, "accept", "manifests", "--baseline", "accepted.yaml").Exits(0)
+	e.Patch("ConfigMap/settings", "kubectl-edit", "data: {shape: square, size: large}")
+	e.Patch("Secret/db", "kubectl-edit", "stringData: {password: hunter2}")
+	data := func() any { return field(e, "ConfigMap/settings", "data") }
+
+	undo(e, "manifests").Exits(2).Says("name the objects")
+	undo(e, "manifests", "cm/settings", "cm/typo").Exits(2).Says("cm/typo")
+	undo(e, "manifests", "cm/settings", "--field", ".data.shap").Exits(2).Says(".data.shape")
+	undo(e, "manifests", "cm/settings", "--field", "data.shape").Exits(0)
+	equal[any](t, "the data", map[string]any{"colour": "red", "shape": "round", "size": "large"}, data())
+
+	output := undo(e, "manifests", "cm/settings", "secret/db", "--baseline", "accepted.yaml").Exits(2).Says("only copy").Output()
+	equal[any](t, "the data", map[string]any{"colour": "red", "shape": "round", "size": "small"}, data())
+	equal[any](t, "the added key", "aHVudGVyMg==", field(e, "Secret/db", "data", "password"))
+	equal(t, "the output shows it", false, strings.Contains(output, "hunter2") || strings.Contains(output, "aHVudGVyMg"))
+}
+
+func TestUndoResizesAPodWithTheRightsThatRBACPrints(t *testing.T) {
+	e := parallel(t)
+	pod := func(cpu string) string {
+		return `{apiVersion: v1, kind: Pod, metadata: {name: web}, spec: {containers: [{name: web, image: "web:1", resources: {requests: {cpu: ` + cpu + `}}}]}}`
+	}
+	identity := e.ServiceAccount(e.Namespace, "undo")
+	harness.EventuallyEqual(t, "the default account exists", true, func() bool { return e.Exists("ServiceAccount/default") })
+	e.Declare("app.yaml", pod("100m"), configMap("settings"))
+	e.Release(harness.ServerSide, pod("100m"), configMap("settings"))
+	e.Patch("Pod/web", "kubectl-edit", "spec: {containers: [{name: web, resources: {requests: {cpu: 200m}}}]}", "resize")
+	e.Kubectl("set", "image", "pod/web", "web=web:hotfix")
+	e.Delete("ConfigMap/settings")
+
+	rights := e.Driftd(e.Admin, "rbac", "manifests", "--undo", "--service-account", e.Namespace+"/undo").Exits(0).Stdout()
+	e.Kubectl("apply", "--filename", e.Write("rights.yaml", rights))
+	harness.EventuallyEqual(t, "undo's status", 0, func() int {
+		return e.Driftd(identity, "undo", "manifests", "pod/web", "cm/settings", "--namespace", e.Namespace).Wait()
+	})
+	equal(t, "objects in sync", 2, e.Check().Counts()[report.InSync])
+	equal(t, "driftd-repair still owns fields", false, slices.Contains(managers(e, "Pod/web"), "driftd-repair"))
+}
