@@ -53,8 +53,7 @@ func (f *undoFlags) undo(cmd *cobra.Command, g *options, c comparison) (err erro
 		_ = reportErrors(cmd, c.report) // they may be why, and err gives the same status
 		return err
 	}
-	isGlob := func(pattern string) bool { return strings.ContainsAny(pattern, "*?[") }
-	options := undo.Options{Fields: f.fields, ByPattern: len(g.scope.only) == 0 || slices.ContainsFunc(g.scope.only, isGlob)}
+	options := undo.Options{Fields: f.fields, ByPattern: !g.scope.selection.NamesOnly(c.report.Objects)}
 	if !f.dryRun {
 		options.Writer, err = remediate.NewWriter(c.cluster.Config, c.engine.Comparator())
 	}
@@ -69,6 +68,9 @@ func (f *undoFlags) undo(cmd *cobra.Command, g *options, c comparison) (err erro
 		_ = reportErrors(cmd, c.report) // the status is the same
 		return exitError{exitTrouble}
 	}
+	if options.ByPattern {
+		return reportErrors(cmd, c.report) // what could not be read may have matched too
+	}
 	return nil
 }
 
@@ -81,5 +83,5 @@ func (f *undoFlags) checkArguments(g *options, r *report.Report) error {
 	if slices.ContainsFunc(r.Errors, func(e report.Error) bool { return e.Reason == "Timeout" }) {
 		return errors.New("nothing was undone")
 	}
-	return errors.Join(undo.CheckFields(f.fields, r.Objects), undo.CheckNames(g.scope.only, r.Objects))
+	return errors.Join(undo.CheckFields(f.fields, r.Objects), g.scope.selection.Ambiguous(r.Objects))
 }

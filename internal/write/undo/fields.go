@@ -29,24 +29,6 @@ func CheckFields(fields []string, objects []*report.Object) error {
 	return nil
 }
 
-// CheckNames returns an error if a KIND/NAME with no namespace and no glob matches objects in several namespaces.
-func CheckNames(patterns []string, objects []*report.Object) error {
-	first := map[[2]string]*report.Object{}
-	for _, o := range objects {
-		isBare := func(pattern string) bool {
-			_, name, _ := strings.Cut(pattern, "/")
-			return name == o.Name
-		}
-		key := [2]string{o.Kind, o.Name}
-		if other := first[key]; other != nil && other.Namespace != o.Namespace && slices.ContainsFunc(patterns, isBare) {
-			return fmt.Errorf("there is a %s %s in the namespaces %s and %s: name one, as in %[3]s/%[1]s/%[2]s",
-				o.Kind, o.Name, other.Namespace, o.Namespace)
-		}
-		first[key] = o
-	}
-	return nil
-}
-
 // names reports whether a value of --field is a path of the report, or one above it. It may lack the first dot and the quotes.
 func names(field, path string) bool {
 	unquoted := func(text string) string { return strings.ReplaceAll(strings.TrimPrefix(text, "."), `"`, "") }
