@@ -31,8 +31,8 @@ func FindCheckout(path string) Checkout {
 			}
 		}
 		gitDir := gitDirOf(dir)
-		if head := readTrimmed(filepath.Join(gitDir, "HEAD")); head != "" {
-			return Checkout{dir: dir, gitDir: gitDir, Revision: resolveRef(gitDir, head)}
+		if readTrimmed(filepath.Join(gitDir, "HEAD")) != "" {
+			return Checkout{dir: dir, gitDir: gitDir, Revision: newRefs(gitDir).resolve("HEAD")}
 		}
 		if dir == filepath.Dir(dir) {
 			return Checkout{}
@@ -68,33 +68,6 @@ func gitDirOf(dir string) string {
 // commonDir returns the git folder that all worktrees of a repository share.
 func commonDir(gitDir string) string {
 	return relativeTo(gitDir, readTrimmed(filepath.Join(gitDir, "commondir")))
-}
-
-func resolveRef(gitDir, value string) string {
-	common := commonDir(gitDir)
-	const maxIndirections = 5
-	for range maxIndirections {
-		ref, symbolic := strings.CutPrefix(value, "ref: ")
-		if !symbolic {
-			break
-		}
-		if value = readTrimmed(filepath.Join(common, ref)); value == "" {
-			value = packedRef(common, ref)
-		}
-	}
-	if !commitHash.MatchString(value) {
-		return ""
-	}
-	return value
-}
-
-func packedRef(gitDir, ref string) string {
-	for line := range strings.Lines(readTrimmed(filepath.Join(gitDir, "packed-refs"))) {
-		if hash, name, _ := strings.Cut(strings.TrimSpace(line), " "); name == ref {
-			return strings.Clone(hash)
-		}
-	}
-	return ""
 }
 
 // Busy reports whether git is changing the working tree. An old lock was left by a crash.

@@ -15,8 +15,11 @@ import (
 	"github.com/driftd/driftd/internal/source/gitops/build"
 	"github.com/driftd/driftd/internal/source/gitops/flux"
 	"github.com/driftd/driftd/pkg/informer"
+	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
 )
+
+const reasonUnusedRepo = "RepositoryUnused"
 
 func (u *updater) snapshot(ctx context.Context, env *build.Environment, t *tree) *source.Snapshot {
 	s, elsewhere := &source.Snapshot{}, 0
@@ -41,6 +44,7 @@ func (u *updater) snapshot(ctx context.Context, env *build.Environment, t *tree)
 		u.reportListings(s)
 	} else {
 		u.reportApplicationSets(t, s)
+		u.reportUnusedRepos(env, s)
 	}
 	for _, d := range t.unique(flux.ResourceSet) {
 		addUnfollowed(s, d, build.Uncoveredf("a ResourceSet, whose templates driftd does not render"))
@@ -48,6 +52,20 @@ func (u *updater) snapshot(ctx context.Context, env *build.Environment, t *tree)
 	u.started, s.Reads = !s.Pending, u.reads()
 	slices.SortFunc(s.Applications, func(a, b *source.Application) int { return cmp.Compare(a.Name, b.Name) })
 	return s
+}
+
+// reportUnusedRepos adds an error for each --repo that no application asks for, which is most likely misspelt.
+func (u *updater) reportUnusedRepos(env *build.Environment, s *source.Snapshot) {
+	for _, a := range u.applications {
+		if len(a.result.Manifests.Errors) > 0 {
+			return // it may declare the one that would ask
+		}
+	}
+	for _, flag := range env.Repositories.Unused() {
+		s.Errors = append(s.Errors, &manifest.Error{
+			Source: manifest.Source{File: "--repo"}, Reason: reasonUnusedRepo, Err: fmt.Errorf("no application deploys from %s", flag),
+		})
+	}
 }
 
 // reads returns what the applications were read with. Only a single reading tells, since a daemon has no use for it.

@@ -2,6 +2,7 @@ package gitops
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/driftd/driftd/internal/source/gitops/build"
 )
@@ -31,12 +32,14 @@ func (u *updater) standingOf(n *node, env *build.Environment) standing {
 		s.difference = "its variables have changed since it was deployed"
 	case a.observed.live == nil && n.parent != nil && u.standingOf(n.parent, env).excused:
 		s.difference = "it is not in the revision that was deployed"
+	case match == build.MatchSame && a.isModified(env, revision):
+		s.difference, s.excused = "the checkout has changes that are not committed", false
 	default:
 		s.excused = false
 	}
 
 	if !a.pending && len(a.result.Manifests.Errors) == 0 {
-		s.deployed = match == build.MatchSame && !s.excused
+		s.deployed = match == build.MatchSame && s.difference == ""
 	} else if a.published.Application != nil { // the objects in force are those of the last good build
 		s.revision = a.published.from.revision
 		if s.difference == "" && match == build.MatchSame && s.revision != revision {
@@ -44,6 +47,22 @@ func (u *updater) standingOf(n *node, env *build.Environment) standing {
 		}
 	}
 	return s
+}
+
+// modification is whether the files of one build differ from one commit.
+type modification struct {
+	build    *build.Context
+	commit   string
+	modified bool
+}
+
+// isModified reports whether the latest build read a file that is not as it was committed.
+func (a *application) isModified(env *build.Environment, commit string) bool {
+	if a.checked.build != a.record || a.checked.commit != commit {
+		modified := slices.ContainsFunc(a.folders(), func(f *build.Folder) bool { return env.Repositories.Git(f.Dir).Modified(f.Files()) })
+		a.checked = modification{a.record, commit, modified}
+	}
+	return a.checked.modified
 }
 
 // builtFrom returns the revision that the latest build read, and whether that is the one that was deployed.
@@ -60,7 +79,7 @@ func (a *application) builtFrom(env *build.Environment) (string, build.Match) {
 	}
 	var commits []string
 	for _, folder := range a.folders() {
-		commits = append(commits, env.Repositories.Commit(folder.Dir))
+		commits = append(commits, env.Repositories.Git(folder.Dir).Commit)
 	}
 	if len(commits) == 0 {
 		return "", build.MatchUnknown

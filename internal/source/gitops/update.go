@@ -61,6 +61,7 @@ type application struct {
 	objects []*build.Declared
 	// pending is set while the result is an earlier one, since the build waits for its artifact.
 	pending bool
+	checked modification
 
 	// An update may build an application again, after what declares it. Only its last build is published, and only that is kept as good.
 	good      *build.Result

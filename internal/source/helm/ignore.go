@@ -4,15 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	"sigs.k8s.io/kustomize/api/types"
-	"sigs.k8s.io/kustomize/kyaml/resid"
-
-	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/source"
+	"github.com/driftd/driftd/internal/source/gitops/flux/target"
 	"github.com/driftd/driftd/internal/source/helm/fluxrelease"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/manifest"
@@ -29,12 +23,12 @@ func ignoreRules(terms source.HelmRelease, objects []*manifest.Object, namespace
 	var failures []error
 	for i, ignore := range terms.Ignore {
 		where := fmt.Sprintf("%s: driftDetection.ignore[%d]", terms.Origin, i)
-		entry, err := newIgnoreEntry(ignore, where)
+		rule, err := target.Compile(ignore.Paths, ignore.Target)
 		if err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", where, err))
 			continue
 		}
-		entries = append(entries, entry)
+		entries = append(entries, ignoreEntry{rule, where})
 	}
 
 	// A rule names a namespace only if it must, since a chart may give one to a kind that has none.
@@ -56,8 +50,8 @@ func ignoreRules(terms source.HelmRelease, objects []*manifest.Object, namespace
 			continue
 		}
 		for _, entry := range entries {
-			if entry.selects(o, key.namespace, meta) {
-				rule.Source, rule.Fields = entry.source, entry.fields
+			if entry.Selects(o, key.namespace, meta) {
+				rule.Source, rule.Fields = entry.source, entry.Fields
 				rules = append(rules, rule)
 			}
 		}
@@ -67,43 +61,6 @@ func ignoreRules(terms source.HelmRelease, objects []*manifest.Object, namespace
 
 // ignoreEntry is an entry of driftDetection.ignore, ready to match objects.
 type ignoreEntry struct {
-	source              string
-	names               *types.SelectorRegex
-	labels, annotations labels.Selector
-	fields              [][]string // nil for the whole object
-}
-
-func newIgnoreEntry(ignore source.HelmIgnore, where string) (e ignoreEntry, err error) {
-	e.source = where
-	target := cmp.Or(ignore.Target, &types.Selector{})
-	if e.names, err = types.NewSelectorRegex(target); err != nil {
-		return e, err
-	}
-	if e.labels, err = labels.Parse(target.LabelSelector); err != nil {
-		return e, err
-	}
-	if e.annotations, err = labels.Parse(target.AnnotationSelector); err != nil {
-		return e, err
-	}
-	if len(ignore.Paths) == 0 {
-		return e, errors.New("it has no paths")
-	}
-	if slices.Contains(ignore.Paths, "") {
-		return e, nil
-	}
-	for _, pointer := range ignore.Paths {
-		steps, err := fields.ParsePointer(pointer)
-		if err != nil {
-			return e, err
-		}
-		e.fields = append(e.fields, steps)
-	}
-	return e, nil
-}
-
-func (e ignoreEntry) selects(o *manifest.Object, namespace string, meta metav1.ObjectMeta) bool {
-	gvk := o.GroupVersionKind()
-	return e.names.MatchGvk(resid.Gvk{Group: gvk.Group, Version: gvk.Version, Kind: gvk.Kind}) &&
-		e.names.MatchName(o.Name) && e.names.MatchNamespace(namespace) &&
-		e.labels.Matches(labels.Set(meta.Labels)) && e.annotations.Matches(labels.Set(meta.Annotations))
+	*target.Rule
+	source string
 }

@@ -121,6 +121,8 @@ func (c *Context) Checkout(ctx context.Context, url, revision string) (*Folder, 
 	switch shown := c.ShowURL(url); {
 	case errors.Is(err, repository.ErrOtherRevision):
 		return nil, &Uncovered{Reason: fmt.Sprintf("another revision: the checkout of %s is not at %s", shown, revision), Flag: "--repo"}
+	case errors.Is(err, repository.ErrNoRoot):
+		return nil, &Uncovered{Reason: err.Error() + ": name it with --repo " + repository.FluxSystem + "=DIR", Flag: "--repo"}
 	case err != nil:
 		return nil, &Uncovered{Reason: "another repository: " + shown, Flag: "--repo"}
 	}
@@ -230,7 +232,7 @@ func (c *Context) Capabilities(ctx context.Context) (Capabilities, error) {
 // Commit returns the commit that a folder has checked out, or "". Asking makes each new commit a reason to build again.
 func (c *Context) Commit(ctx context.Context, f *Folder) string {
 	commit, _ := record(ctx, c, func(_ context.Context, env *Environment) (string, error) {
-		return env.Repositories.Commit(f.Dir), nil
+		return env.Repositories.Git(f.Dir).Commit, nil
 	}, func(a, b string) bool { return a == b })
 	return commit
 }

@@ -53,10 +53,8 @@ func (b *builder) generate(ctx context.Context, id object.ID, depth int) (*artif
 			return nil, err
 		}
 		open := func(alias string) (*artifact, error) {
-			for _, source := range g.Spec.Sources {
-				if source.Alias == alias {
-					return b.open(ctx, source.reference, id.Namespace, depth+1)
-				}
+			if source, ok := g.source(alias); ok {
+				return b.open(ctx, source, id.Namespace, depth+1)
 			}
 			return nil, fmt.Errorf("the %s has no source with the alias %q", d.ID, alias)
 		}
@@ -81,6 +79,15 @@ func (b *builder) generate(ctx context.Context, id object.ID, depth int) (*artif
 		return inputs.artifact(), nil
 	}
 	return nil, build.Uncoveredf("no declared ArtifactGenerator makes its source, the %s", id)
+}
+
+func (g *generator) source(alias string) (reference, bool) {
+	for _, source := range g.Spec.Sources {
+		if source.Alias == alias {
+			return source.reference, true
+		}
+	}
+	return reference{}, false
 }
 
 var capture = regexp.MustCompile(`\{[^{}/]+\}`)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/internal/source/gitops/build"
+	"github.com/driftd/driftd/internal/source/gitops/repository"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -169,12 +170,12 @@ func DependsOn(d *build.Declared) (ids []object.ID) {
 	return ids
 }
 
-// Landmarks returns the paths that a Kustomization or an ArtifactGenerator expects at the root of its repository.
+// Landmarks returns the paths that a Kustomization or an ArtifactGenerator expects in Flux's own source.
 func Landmarks(d *build.Declared) (paths []string) {
 	switch d.ID.GroupKind() {
 	case Kustomization:
 		var k kustomization
-		if d.Decode(&k) == nil && k.Spec.SourceRef.Kind != externalArtifact {
+		if d.Decode(&k) == nil && k.Spec.SourceRef.Kind != externalArtifact && k.Spec.SourceRef.Name == repository.FluxSystem {
 			paths = append(paths, path.Clean(strings.TrimLeft(k.Spec.Path, "/")))
 		}
 	case ArtifactGenerator:
@@ -182,8 +183,10 @@ func Landmarks(d *build.Declared) (paths []string) {
 		_ = d.Decode(&g) // the builds that use it report the error
 		for _, artifact := range g.Spec.Artifacts {
 			for _, c := range artifact.Copy {
-				_, pattern := splitAlias(c.From)
-				paths = append(paths, literalPrefix(pattern))
+				alias, pattern := splitAlias(c.From)
+				if source, _ := g.source(alias); source.Name == repository.FluxSystem {
+					paths = append(paths, literalPrefix(pattern))
+				}
 			}
 		}
 	}

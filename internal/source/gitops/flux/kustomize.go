@@ -39,7 +39,7 @@ func (b *builder) kustomize(ctx context.Context, from *artifact, dir string) (er
 			k.BuildMetadata = []string{types.OriginAnnotations}
 		}
 		k.Components = append(k.Components, components...)
-		b.spec.applyTo(k)
+		b.spec.applyTo(k, func() bool { return b.runningController(ctx).mergesImages() })
 		return nil
 	}})
 	if generated && len(built.Errors) == 1 && built.Errors[0].Reason == manifest.ReasonKustomize && built.Errors[0].Source.Line == 0 &&
@@ -95,7 +95,7 @@ func listResources(from *artifact, dir string) (resources []string, _ error) {
 }
 
 //nolint:staticcheck // Flux's v1beta2 still has the deprecated kinds of patch.
-func (s *spec) applyTo(k *types.Kustomization) {
+func (s *spec) applyTo(k *types.Kustomization, mergesImages func() bool) {
 	k.Namespace = cmp.Or(s.TargetNamespace, k.Namespace)
 	k.NamePrefix = cmp.Or(s.NamePrefix, k.NamePrefix)
 	k.NameSuffix = cmp.Or(s.NameSuffix, k.NameSuffix)
@@ -112,6 +112,10 @@ func (s *spec) applyTo(k *types.Kustomization) {
 		i := slices.IndexFunc(k.Images, func(other types.Image) bool { return other.Name == image.Name })
 		if i < 0 {
 			k.Images = append(k.Images, image)
+			continue
+		}
+		if !mergesImages() {
+			k.Images[i] = image
 			continue
 		}
 		k.Images[i].NewName = cmp.Or(image.NewName, k.Images[i].NewName)

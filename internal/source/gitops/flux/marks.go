@@ -5,6 +5,7 @@ import (
 
 	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/internal/source/gitops/build"
+	"github.com/driftd/driftd/pkg/object"
 )
 
 var reconcileDisabled = []knowntools.Mark{{
@@ -14,7 +15,7 @@ var reconcileDisabled = []knowntools.Mark{{
 // ignoreDisabled lets pass the objects that Flux neither creates nor updates.
 func (b *builder) ignoreDisabled() {
 	for _, o := range b.result.Manifests.Objects {
-		m := metadataOf(o)
+		m := object.DecodeMetadata(o.JSON)
 		if mark := knowntools.FindMark(reconcileDisabled, knowntools.Metadata{Labels: m.Labels, Annotations: m.Annotations}); mark != "" {
 			b.result.Ignore(o, [][]string{{}}, "Flux does not apply it: "+mark, o.Source.String())
 		}

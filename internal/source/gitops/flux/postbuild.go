@@ -110,16 +110,8 @@ func (e expansion) rename(s manifest.Skipped, inherited []string) manifest.Skipp
 }
 
 func substitutionDisabled(o *manifest.Object) bool {
-	m := metadataOf(o)
+	m := object.DecodeMetadata(o.JSON)
 	return m.Labels[substituteKey] == "disabled" || m.Annotations[substituteKey] == "disabled"
-}
-
-func metadataOf(o *manifest.Object) metadata {
-	var content struct {
-		Metadata metadata `json:"metadata"`
-	}
-	_ = build.Decode(o.JSON, &content) // a value that is not a string spoils only itself
-	return content.Metadata
 }
 
 // setOn returns the object with m's labels and annotations, which replace any of its own.

@@ -7,10 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"strings"
-
-	"github.com/fluxcd/pkg/sourceignore"
-	"github.com/fluxcd/pkg/sourceignore/gitignore"
 
 	"github.com/driftd/driftd/internal/source/files"
 	"github.com/driftd/driftd/internal/source/gitops/build"
@@ -36,8 +32,9 @@ type sourceSpec struct {
 		Tag    string `json:"tag"`
 		Branch string `json:"branch"`
 	} `json:"ref"`
-	Ignore  string `json:"ignore"`
-	Include []struct {
+	Ignore         string   `json:"ignore"`
+	SparseCheckout []string `json:"sparseCheckout"`
+	Include        []struct {
 		Repository reference `json:"repository"`
 		FromPath   string    `json:"fromPath"`
 		ToPath     string    `json:"toPath"`
@@ -47,10 +44,8 @@ type sourceSpec struct {
 // artifact is the files of a source.
 type artifact struct {
 	*files.Inputs
-	// ignore is the source's spec.ignore.
-	ignore []gitignore.Pattern
-	// patterns has, by folder, what the .sourceignore files there and above say. It is nil if nothing is ignored.
-	patterns map[string][]gitignore.Pattern
+	// filter is nil if all the files count.
+	*filter
 }
 
 // open returns the files of the source that an object in namespace refers to.
@@ -87,25 +82,36 @@ func (b *builder) open(ctx context.Context, ref reference, namespace string, dep
 	if err != nil {
 		return nil, err
 	}
-	files := &artifact{
-		Inputs:   folder.Inputs,
-		ignore:   sourceignore.ReadPatterns(strings.NewReader(s.Ignore), nil),
-		patterns: map[string][]gitignore.Pattern{},
-	}
+	own := &artifact{Inputs: folder.Inputs, filter: newFilter(folder.Inputs, s)}
 	if len(s.Include) == 0 {
-		return files, nil
+		return own, nil
 	}
-	all := tree{}
-	if err := all.copyDir(files, ".", ".", nil); err != nil {
-		return nil, err
-	}
+	included := tree{}
 	for _, include := range s.Include {
 		other, err := b.open(ctx, reference{Kind: ref.Kind, Name: include.Repository.Name}, id.Namespace, depth+1)
 		if err != nil {
 			return nil, err
 		}
-		if err := all.copyDir(other, path.Clean(include.FromPath), cmp.Or(include.ToPath, include.Repository.Name), nil); err != nil {
+		if err := included.copyDir(other, path.Clean(include.FromPath), cmp.Or(include.ToPath, include.Repository.Name), nil); err != nil {
 			return nil, err
+		}
+	}
+	return own.with(included)
+}
+
+// with returns the artifact with the files that its source includes, less those that it ignores.
+func (a *artifact) with(included tree) (*artifact, error) {
+	all := tree{}
+	if err := all.copyDir(a, ".", ".", nil); err != nil {
+		return nil, err
+	}
+	for name, file := range included {
+		ignored, err := a.ignores(name)
+		if err != nil {
+			return nil, err
+		}
+		if !ignored {
+			all[name] = file
 		}
 	}
 	return all.artifact(), nil
@@ -131,37 +137,6 @@ func (b *builder) find(ctx context.Context, id object.ID, into any) (bool, error
 
 func (b *builder) unreadableSource(id object.ID, err error) error {
 	return b.declared.Errorf(informer.Reason(err), []string{"spec", "sourceRef"}, "%s: read its source, the %s: %w", b.declared.ID, id, err)
-}
-
-// omits reports whether source-controller would leave a file out of the artifact.
-func (a *artifact) omits(file string) (bool, error) {
-	if a.patterns == nil {
-		return false, nil
-	}
-	patterns, err := a.patternsIn(path.Dir(file))
-	patterns = append(patterns[:len(patterns):len(patterns)], a.ignore...)
-	return gitignore.NewMatcher(patterns).Match(strings.Split(file, "/"), false), err
-}
-
-func (a *artifact) patternsIn(dir string) (patterns []gitignore.Pattern, err error) {
-	if known, ok := a.patterns[dir]; ok {
-		return known, nil
-	}
-	var domain []string
-	if dir == "." {
-		patterns = append(sourceignore.VCSPatterns(nil), sourceignore.DefaultPatterns(nil)...)
-	} else {
-		domain = strings.Split(dir, "/")
-		if patterns, err = a.patternsIn(path.Dir(dir)); err != nil {
-			return nil, err
-		}
-	}
-	data, err := a.ReadFile(path.Join(dir, sourceignore.IgnoreFile))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	a.patterns[dir] = append(patterns[:len(patterns):len(patterns)], sourceignore.ReadPatterns(strings.NewReader(string(data)), domain)...)
-	return a.patterns[dir], nil
 }
 
 // has reports whether an entry that is not a folder is in the artifact. No link

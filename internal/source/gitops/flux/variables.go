@@ -8,9 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/version"
-
 	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/internal/source/gitops/build"
 	"github.com/driftd/driftd/pkg/compare"
@@ -92,7 +89,7 @@ func (b *builder) variables(ctx context.Context) (*variables, error) {
 	if len(v.values) == 0 && p.Strategy != "Always" && len(v.unknown) == 0 {
 		return nil, nil
 	}
-	v.strict = !b.applied && b.strictSubstitution(ctx) // Flux has let pass whatever it applied
+	v.strict = !b.applied && b.declaredController(ctx).isStrict() // Flux has let pass whatever it applied
 	return v, nil
 }
 
@@ -126,25 +123,3 @@ func declaredData(d *build.Declared) map[string]string {
 	}
 	return data
 }
-
-var strictGate = regexp.MustCompile(`StrictPostBuildSubstitutions=(true|false)`)
-
-// strictSubstitution reports whether kustomize-controller refuses a missing
-// variable. It does from v1.9 on, and is taken to unless its declared Deployment shows otherwise.
-func (b *builder) strictSubstitution(ctx context.Context) bool {
-	controllers := b.Select(ctx, schema.GroupKind{Group: "apps", Kind: "Deployment"}, func(id object.ID) bool { return id.Name == "kustomize-controller" })
-	if len(controllers) == 0 {
-		return true
-	}
-	text := controllers[len(controllers)-1].JSON
-	if gates := strictGate.FindAllSubmatch(text, -1); gates != nil {
-		return string(gates[len(gates)-1][1]) == "true"
-	}
-	if tag := controllerTag.FindSubmatch(text); tag != nil {
-		v, err := version.ParseGeneric(string(tag[1]))
-		return err != nil || v.AtLeast(version.MajorMinor(1, 9))
-	}
-	return true
-}
-
-var controllerTag = regexp.MustCompile(`"image":"[^"]*kustomize-controller:(v[\d.]+)`)

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/internal/source/git"
@@ -21,20 +22,27 @@ const FluxSystem = "flux-system"
 var (
 	ErrOtherRepository = errors.New("another repository")
 	ErrOtherRevision   = errors.New("another revision")
+	ErrNoRoot          = errors.New("the path is in no git checkout, so the root of its repository is not known")
 )
 
-// Config says where the checkouts are.
+// Config says where the checkouts are. It is for one goroutine.
 type Config struct {
 	paths []string
 	given []mapping
+	// fetched has, by git folder, what the last fetch that has ended was for.
+	fetched map[string]string
 }
 
 // mapping is one --repo flag.
-type mapping struct{ url, revision, dir string }
+type mapping struct {
+	// flag is the part before the folder, fit for a message.
+	flag               string
+	url, revision, dir string
+}
 
 // NewConfig takes the paths on the command line, and the --repo flags: URL=DIR or URL#REVISION=DIR.
 func NewConfig(paths, repos []string) (*Config, error) {
-	c := &Config{paths: paths}
+	c := &Config{paths: paths, fetched: map[string]string{}}
 	for _, flag := range repos {
 		at := strings.LastIndex(flag, "=") // a semver range may have one too
 		source, dir := flag[:max(at, 0)], flag[at+1:]
@@ -49,7 +57,7 @@ func NewConfig(paths, repos []string) (*Config, error) {
 		if err != nil {
 			return nil, fmt.Errorf("--repo %s: %w", secret.URL(source), err)
 		}
-		c.given = append(c.given, mapping{normalizeURL(url), revision, abs})
+		c.given = append(c.given, mapping{secret.URL(source), normalizeURL(url), revision, abs})
 	}
 	return c, nil
 }
@@ -62,111 +70,113 @@ type Set struct {
 }
 
 type checkout struct {
-	dir  string
+	// mapping has only dir if no flag names it. Its revision, if set, is the only one that the checkout stands for.
+	mapping
 	urls []string
-	// revision is the only one that it stands for, if --repo names one.
-	revision string
-	git      *gitState
+	git  *git.Repository
+	// fetched is the branch or tag that was last fetched, if there was just one.
+	fetched string
+	// asked is set once a source has named its repository.
+	asked atomic.Bool
 }
 
-// Read looks at the checkouts as they are now. If the first path is in none,
-// its repository is the nearest folder above it that has the most of the landmarks.
+// Read looks at the checkouts as they are now. If the first path is in none, its
+// root is the one folder above it that has all the paths that Flux's own source must have.
 func (c *Config) Read(landmarks []string) *Set {
 	s := &Set{}
 	for _, m := range c.given {
-		s.checkouts = append(s.checkouts, &checkout{dir: m.dir, urls: []string{m.url}, revision: m.revision, git: readGit(m.dir)})
+		given := c.open(m)
+		given.urls = []string{m.url}
+		s.checkouts = append(s.checkouts, given)
 	}
 	for i, path := range c.paths {
 		given := folderOf(path)
-		folder, dir := locate(given)
-		if dir == "" {
-			dir = guessRoot(folder, landmarks)
-		}
-		found := &checkout{dir: dir, git: readGit(dir)}
-		found.urls = found.git.remotes()
+		folder, root := locate(given)
 		if i == 0 {
-			found.urls, s.base = append(found.urls, FluxSystem), folder
+			s.base = folder
 			if len(c.paths) > 1 {
 				s.prefix = given
 			}
+			if root == "" {
+				root = onlyRoot(folder, landmarks)
+			}
+		}
+		if root == "" {
+			continue
+		}
+		found := c.open(mapping{dir: root})
+		for _, remote := range found.git.Remotes() {
+			found.urls = append(found.urls, normalizeURL(remote.URL))
+		}
+		if i == 0 {
+			found.urls = append(found.urls, FluxSystem)
 		}
 		s.checkouts = append(s.checkouts, found)
 	}
 	return s
 }
 
-func folderOf(path string) string {
-	if info, err := os.Stat(path); path == "-" || err == nil && !info.IsDir() {
-		return filepath.Dir(path)
+func (c *Config) open(m mapping) *checkout {
+	repository := git.Open(m.dir)
+	if name, known := repository.Fetched(); known {
+		c.fetched[repository.Dir()] = name
 	}
-	return filepath.Clean(path)
-}
-
-// locate returns a folder as an absolute path, and the root of its checkout or
-// "". It keeps links where it can, so that builds notice when git-sync moves one.
-func locate(given string) (folder, root string) {
-	folder, _ = filepath.Abs(given)
-	resolved, err := filepath.EvalSymlinks(folder)
-	if err != nil {
-		resolved = folder
-	}
-	if root, _ = git.FindRepository(resolved); root == "" {
-		return folder, ""
-	}
-	if up, err := filepath.Rel(resolved, root); err == nil {
-		if target, _ := filepath.EvalSymlinks(filepath.Join(folder, up)); target == root {
-			return folder, filepath.Join(folder, up)
-		}
-	}
-	return resolved, root
-}
-
-func guessRoot(folder string, landmarks []string) string {
-	const maxLevels = 6
-	best, most := folder, 0
-	for dir, level := folder, 0; dir != filepath.Dir(dir) && level < maxLevels; dir, level = filepath.Dir(dir), level+1 {
-		count := 0
-		for _, landmark := range landmarks {
-			if _, err := os.Stat(filepath.Join(dir, landmark)); err == nil && filepath.IsLocal(landmark) {
-				count++
-			}
-		}
-		if count > most {
-			best, most = dir, count
-		}
-	}
-	return best
+	return &checkout{mapping: m, git: repository, fetched: c.fetched[repository.Dir()]}
 }
 
 // Find returns the folder that stands for a URL at a revision: a branch, a tag, a commit, or "" for any.
 // A checkout that is at one of the deployed commits stands for it, whatever its branch.
-func (s *Set) Find(url, revision string, deployed []string) (dir string, err error) {
-	url, err = normalizeURL(url), ErrOtherRepository
+func (s *Set) Find(url, revision string, deployed []string) (dir string, _ error) {
+	url = normalizeURL(url)
+	var pinned, others []*checkout
 	for _, c := range s.checkouts {
-		if c.revision != "" && c.revision == revision && slices.Contains(c.urls, url) {
+		switch {
+		case !slices.Contains(c.urls, url):
+		case c.revision == "":
+			c.asked.Store(true)
+			others = append(others, c)
+		default:
+			pinned = append(pinned, c)
+		}
+	}
+	for _, c := range pinned {
+		if c.revision == revision {
+			c.asked.Store(true)
 			return c.dir, nil
 		}
 	}
-	for _, c := range s.checkouts {
-		if !slices.Contains(c.urls, url) {
-			continue
-		}
-		if c.revision == "" && (c.git.isAt(revision) || slices.Contains(deployed, c.git.commit)) {
+	for _, c := range others {
+		if slices.Contains(deployed, c.git.Commit) || c.mayBeAt(revision) {
 			return c.dir, nil
 		}
-		err = ErrOtherRevision
 	}
-	return "", err
+	switch {
+	case len(pinned)+len(others) > 0:
+		return "", ErrOtherRevision
+	case url == FluxSystem:
+		return "", ErrNoRoot
+	}
+	return "", ErrOtherRepository
 }
 
-// Commit returns the commit that a folder from Find has checked out, or "".
-func (s *Set) Commit(dir string) string {
+// Unused returns each --repo flag that Find has had no use for.
+func (s *Set) Unused() (flags []string) {
 	for _, c := range s.checkouts {
-		if c.dir == dir && c.git != nil {
-			return c.git.commit
+		if c.flag != "" && !c.asked.Load() {
+			flags = append(flags, c.flag)
 		}
 	}
-	return ""
+	return flags
+}
+
+// Git returns the repository of a folder from Find.
+func (s *Set) Git(dir string) *git.Repository {
+	for _, c := range s.checkouts {
+		if c.dir == dir {
+			return c.git
+		}
+	}
+	return git.Open(dir) // it has ceased to be one
 }
 
 // SourceNames returns a function that names the files of a checkout as the

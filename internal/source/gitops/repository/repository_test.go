@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -47,7 +48,6 @@ func TestFind(t *testing.T) {
 		".git/refs/tags/v3":             tag,
 		".git/objects/cc/" + tag[2:]:    tagObject.String(),
 		".git/packed-refs":              old + " refs/tags/v1\n" + tag + " refs/tags/v2\n^" + head,
-		".git/FETCH_HEAD":               head + "\t\tbranch 'synced' of git.example:Team/fleet",
 		"clusters/prod/a.yaml":          "",
 	})
 	other, pinned := t.TempDir(), t.TempDir()
@@ -63,7 +63,6 @@ func TestFind(t *testing.T) {
 		{"https://me:token@git.example/team/fleet", "refs/heads/work", dir, nil},
 		{FluxSystem, "", dir, nil},
 		{url, "prod", dir, nil},
-		{url, "synced", dir, nil},
 		{url, "v2", dir, nil},
 		{url, "v3", dir, nil},
 		{url, head[:8], dir, nil},
@@ -85,11 +84,56 @@ func TestFind(t *testing.T) {
 	}
 }
 
-func TestWithoutGitTheRootIsWhereThePathsExist(t *testing.T) {
+// git-sync keeps no references, and empties FETCH_HEAD at the start of each fetch.
+func TestACheckoutOfGitSync(t *testing.T) {
+	const url = "https://git.example/fleet"
+	head := strings.Repeat("a", 40)
+	dir := writeFiles(t, map[string]string{".git/HEAD": head, ".git/config": "[remote \"origin\"]\nurl = " + url})
+	config, err := NewConfig([]string{dir}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, step := range []struct{ fetchHead, want string }{
+		{head + "\t\t" + url, "main staging"},
+		{head + "\t\tbranch 'staging' of " + url, "staging"},
+		{"", "staging"},
+		{strings.Repeat("b", 40) + "\t\ttag 'v1.0' of " + url, "v1.0"},
+	} {
+		if err := os.WriteFile(filepath.Join(dir, ".git", "FETCH_HEAD"), []byte(step.fetchHead), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		s := config.Read(nil)
+		got := slices.DeleteFunc([]string{"main", "staging", "v1.0"}, func(revision string) bool {
+			_, err := s.Find(url, revision, nil)
+			return err != nil
+		})
+		if strings.Join(got, " ") != step.want {
+			t.Errorf("after %q it stands for %v, want %s", step.fetchHead, got, step.want)
+		}
+		if _, err := s.Find(url, "other", []string{head}); err != nil {
+			t.Errorf("at the deployed commit: %v", err)
+		}
+	}
+}
+
+func TestWithoutGitTheRootIsTheOnlyFolderWithEveryPath(t *testing.T) {
 	dir := writeFiles(t, map[string]string{"apps/a.yaml": "", "infra/a.yaml": "", "clusters/prod/apps/a.yaml": ""})
-	s := read(t, []string{filepath.Join(dir, "clusters/prod")}, nil, "apps", "infra", "../..", "etc")
-	if got, err := s.Find(FluxSystem, "", nil); got != dir {
-		t.Errorf("got %q, %v; want %q", got, err, dir)
+	for landmarks, want := range map[string]string{"apps infra": dir, "apps": "", "apps absent": ""} {
+		got, err := read(t, []string{filepath.Join(dir, "clusters/prod")}, nil, strings.Fields(landmarks)...).Find(FluxSystem, "", nil)
+		if got != want || errors.Is(err, ErrNoRoot) != (want == "") {
+			t.Errorf("%s: got %q, %v; want %q", landmarks, got, err, want)
+		}
+	}
+}
+
+func TestUnused(t *testing.T) {
+	dir := t.TempDir()
+	s := read(t, nil, []string{"git.example/a=" + dir, "git.example/a#v1=" + dir, "git.example/b=" + dir})
+	if _, err := s.Find("https://git.example/a.git", "main", nil); err != nil {
+		t.Fatal(err)
+	}
+	if got := strings.Join(s.Unused(), " "); got != "git.example/a#v1 git.example/b" {
+		t.Errorf("got %q", got)
 	}
 }
 
