@@ -79,6 +79,7 @@ func (g *options) newSource(manifests files.Options, c *cluster, how reading) (s
 		return nil, err
 	}
 	manifests.Tools = g.comparator.Tools()
+	manifests.AnyFile = f.gitOps.enabled // as both controllers allow
 
 	var sources []source.Source
 	if len(manifests.Paths) > 0 {

@@ -68,6 +68,7 @@ type daemon struct {
 
 	// annotators add to each report, which is theirs to modify.
 	annotators []func(*report.Report)
+	onSnapshot []func(*source.Snapshot)
 	onChange   []func(report.Change)
 	onRepair   []func(report.Repair)
 	onLeader   []func(leading bool)
@@ -127,6 +128,9 @@ func (d *daemon) judge(ctx context.Context) error {
 }
 
 func (d *daemon) declare(snapshot *source.Snapshot) {
+	for _, tell := range d.onSnapshot {
+		tell(snapshot)
+	}
 	d.engine.Declare(snapshot)
 	if snapshot.Pending || snapshot.Reading() {
 		return

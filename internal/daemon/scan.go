@@ -29,6 +29,7 @@ func (s *Scan) wire(d *daemon) error {
 	// The scanner hears first, so that a finding is withdrawn before listeners hear of the verdict that replaces it.
 	d.engine.Subscribe(s.scanner.Observe)
 	d.tasks = append(d.tasks, untilStopped(s.scanner.Run))
+	d.onSnapshot = append(d.onSnapshot, s.scanner.Declare)
 	d.readiness = append(d.readiness, s.scanner.Ready())
 	d.annotators = append(d.annotators, s.scanner.Annotate)
 	d.onReload = append(d.onReload, func(before, after config.Config) {

@@ -94,7 +94,8 @@ func (c *Comparison) probe(ctx context.Context) *report.Report {
 
 func (c *Comparison) judge(ctx context.Context) (*report.Report, error) {
 	c.running.Go(func() { c.Engine.Run(ctx) })
-	if snapshot, err := source.Load(ctx, c.options.Source); err == nil {
+	snapshot, err := source.Load(ctx, c.options.Source)
+	if err == nil {
 		c.Engine.Declare(snapshot)
 	}
 	select {
@@ -108,6 +109,7 @@ func (c *Comparison) judge(ctx context.Context) (*report.Report, error) {
 	options := *c.options.Scan
 	options.Engine, options.Judging = c.Engine, c.options.Engine
 	scanner := scan.New(options)
+	scanner.Declare(snapshot)
 	scanner.Run(ctx)
 	if ctx.Err() != nil {
 		return nil, errors.New("interrupted before the scan was complete")

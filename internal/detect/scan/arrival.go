@@ -7,6 +7,7 @@ import (
 	"github.com/driftd/driftd/internal/cluster/autoscaler"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/secret"
+	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -18,6 +19,7 @@ type arrival struct {
 	// live has no Secret's value.
 	live    *object.Live
 	verdict verdict
+	mark    source.Mark
 	// kept is nil for an object that is not worth keeping, and write if the version before it is not known.
 	kept  *version
 	write *write
@@ -63,6 +65,7 @@ func (w *watch) Keep(live *object.Live, how informer.Arrival) *object.Live {
 func (w *watch) read(a *arrival) (err error) {
 	s := w.scanner
 	whole := a.live
+	a.mark = source.MarkOf(whole)
 	if a.live, err = withoutSecretValues(a.id, whole); err != nil {
 		a.live = &object.Live{UID: whole.UID, ResourceVersion: whole.ResourceVersion}
 		return err
@@ -87,7 +90,7 @@ func (w *watch) read(a *arrival) (err error) {
 // store takes in an object that is present. It is called with the lock held.
 func (w *watch) store(a *arrival) {
 	s, key := w.scanner, keyOf(a.id)
-	now := summary{list: w.latestList, origin: a.verdict.origin, suspect: a.verdict.isFinding()}
+	now := summary{list: w.latestList, origin: a.verdict.origin, suspect: a.verdict.isFinding() || a.mark.Application != ""}
 	now.resourceVersion, _ = strconv.ParseUint(a.live.ResourceVersion, 10, 64) // if it is no number, no review will fit
 	if s.options.Engine.Declares(a.id) {
 		now.origin = declared
@@ -100,7 +103,10 @@ func (w *watch) store(a *arrival) {
 		w.withdraw(a.id, report.Change{Redeclared: true})
 		return
 	}
-	if now.suspect {
+	if a.mark.Application != "" {
+		w.marked[key] = markedObject{a.id, a.mark}
+	}
+	if a.verdict.isFinding() || w.membershipOf(a.id).orphaned {
 		w.update(a)
 	} else {
 		w.withdraw(a.id, report.Change{})
@@ -114,7 +120,7 @@ func (w *watch) store(a *arrival) {
 // update replaces an object's finding.
 func (w *watch) update(a *arrival) {
 	id, live, previous := a.id, a.live, w.findings[a.id]
-	f := &finding{id: id, live: live, labels: live.Metadata().Labels, verdict: a.verdict}
+	f := &finding{id: id, live: live, labels: live.Metadata().Labels, verdict: a.verdict, membership: w.membershipOf(id)}
 	version, created := &object.Live{UID: live.UID, ResourceVersion: live.ResourceVersion}, a.how == informer.Created
 	writer := w.writerOf(a, func(late Writer) {
 		if f := w.findings[id]; f != nil {

@@ -22,6 +22,7 @@ type finding struct {
 	live   *object.Live
 	labels map[string]string
 	verdict
+	membership
 	// creator made an undeclared object. authors has an element for each edit.
 	creator attribution.User
 	authors []author
@@ -39,6 +40,7 @@ func (w *watch) identify(id object.ID) *report.Object {
 // describe returns the report's entry, with the ignore rules and the baseline applied.
 func (w *watch) describe(f *finding) *report.Object {
 	s, o := w.scanner, w.identify(f.id)
+	o.Application = f.application
 	for _, key := range s.options.Judging.Labels {
 		if value, ok := f.labels[key]; ok {
 			if o.Labels == nil {
@@ -71,6 +73,9 @@ func (w *watch) describe(f *finding) *report.Object {
 		if slices.ContainsFunc(o.Fields, func(f report.Field) bool { return f.Cause == report.Unclear }) {
 			o.Cause = report.Unclear
 		}
+	}
+	if f.orphaned && !ignored(nil, report.Tolerated{}) {
+		o.State, o.Cause, o.Fields, o.Since = report.Orphaned, report.Release, nil, w.marked[keyOf(f.id)].mark.Applied
 	}
 	if baseline := s.options.Judging.Baseline; baseline != nil && o.State != report.InSync {
 		o.Generation = f.live.Generation

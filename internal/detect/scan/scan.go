@@ -17,6 +17,7 @@ import (
 	"github.com/driftd/driftd/internal/cluster/discovery"
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/wake"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/object"
@@ -61,6 +62,7 @@ type Scanner struct {
 	newSecrets atomic.Bool
 
 	mu           sync.Mutex
+	owners       *source.Owners
 	watches      map[target]*watch
 	byKind       map[schema.GroupKind][]*watch
 	unavailable  map[string]bool
@@ -80,6 +82,7 @@ func New(options Options) *Scanner {
 		watches: map[target]*watch{}, byKind: map[schema.GroupKind][]*watch{},
 		namespaces: sets.New[string](),
 	}
+	s.owners = source.NewOwners(&source.Snapshot{})
 	s.exclude.Store(&options.Exclude)
 	s.discovery = discovery.New(options.Judging.Client, s.wake.Send)
 	return s

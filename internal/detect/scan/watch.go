@@ -24,6 +24,8 @@ type watch struct {
 	versions map[uint64]*version
 	// scaledToZero has the target of each of the objects that is such an autoscaler.
 	scaledToZero map[uint64]object.ID
+	// marked has the undeclared objects that bear a deployer's mark, and so may come to be orphaned.
+	marked map[uint64]markedObject
 	// unreadable has the objects whose metadata made no sense.
 	unreadable map[object.ID]error
 
@@ -40,6 +42,7 @@ func newWatch(s *Scanner, t target) *watch {
 	return &watch{
 		target: t, scanner: s, objects: map[uint64]summary{}, findings: map[object.ID]*finding{},
 		versions: map[uint64]*version{}, scaledToZero: map[uint64]object.ID{}, unreadable: map[object.ID]error{},
+		marked: map[uint64]markedObject{},
 	}
 }
 
@@ -48,7 +51,7 @@ type summary struct {
 	resourceVersion uint64
 	list            uint32
 	origin          origin
-	// suspect is set if the object is a finding, or would be if no source declared it.
+	// suspect is set if the object is a finding, or might be if no source declared it.
 	suspect bool
 }
 
@@ -75,6 +78,7 @@ func (w *watch) forget(key uint64) {
 		delete(w.objects, key)
 		delete(w.versions, key)
 		delete(w.scaledToZero, key)
+		delete(w.marked, key)
 	}
 }
 
@@ -122,6 +126,7 @@ func (w *watch) redeclare(id object.ID, reported bool) {
 	case reported:
 		w.withdraw(id, report.Change{Redeclared: true})
 		delete(w.versions, key)
+		delete(w.marked, key)
 		if w.scanner.options.Engine.Declares(id) {
 			s.origin = declared
 		}

@@ -76,7 +76,7 @@ func (p *printer) object(o *report.Object) {
 	case report.Missing:
 		p.line(2, span{plain, "declared, but not in the cluster" + prefix("; deleted by ", o.User)})
 	case report.Orphaned:
-		p.line(2, span{plain, "in the cluster and in the set, but no longer declared"})
+		p.line(2, span{plain, "still in the cluster, but no longer declared"})
 	}
 	for _, f := range o.Fields {
 		p.line(2, span{cyan, f.Path}, span{plain, "  " + f.Change}, span{plain, By(f.User, f.Manager)}, span{dim, p.when(f.Time)}, span{dim, prefix("  ", ownSource(f, o))})

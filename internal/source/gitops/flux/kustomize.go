@@ -29,7 +29,7 @@ func (b *builder) kustomize(ctx context.Context, from *artifact, dir string) (er
 		_, err := from.Stat(path.Join(dir, component))
 		return b.spec.IgnoreMissingComponents && errors.Is(err, fs.ErrNotExist)
 	})
-	built := from.Kustomize(ctx, files.Kustomization{Dir: dir, AnyFile: true, Edit: func(k *types.Kustomization) error {
+	built := from.Kustomize(ctx, files.Kustomization{Dir: dir, AnyFile: true, Lenient: true, Edit: func(k *types.Kustomization) error {
 		// Kustomize refuses an empty kustomization. These are the settings with which Flux avoids one.
 		switch k.Resources = append(k.Resources, resources...); {
 		case len(k.Resources) > 0:

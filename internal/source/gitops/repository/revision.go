@@ -9,7 +9,7 @@ import (
 var (
 	commitPrefix = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
 	// versionName is a release's tag, or a range of them.
-	versionName = regexp.MustCompile(`^v?\d+\.|[*<>=~^]`)
+	versionName = regexp.MustCompile(`^v\d|^\d+\.|[*<>=~^]`)
 )
 
 // mayBeAt reports whether the checkout may stand for a revision: it does unless git says that it is at another.
@@ -17,7 +17,7 @@ var (
 func (c *checkout) mayBeAt(revision string) bool {
 	name := strings.TrimPrefix(strings.TrimPrefix(revision, "refs/heads/"), "refs/tags/")
 	g := c.git
-	if name == "" || name == "HEAD" || name == g.Branch || g.Dir() == "" || g.Commit == "" {
+	if name == "" || name == "HEAD" || name == g.Branch || g.Dir() == "" {
 		return true
 	}
 	if commits := g.Resolve(name); len(commits) > 0 {
@@ -26,7 +26,7 @@ func (c *checkout) mayBeAt(revision string) bool {
 	switch {
 	case commitPrefix.MatchString(name):
 		return strings.HasPrefix(g.Commit, name)
-	case g.Branch != "":
+	case g.Branch != "" && g.Commit != "":
 		return false
 	case c.fetched != "":
 		return c.fetched == name
