@@ -4,53 +4,70 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/output/text"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/source/git"
 	"github.com/driftd/driftd/internal/write/adopt"
 	"github.com/driftd/driftd/pkg/compare"
-	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/manifest"
 )
 
 type adoptFlags struct {
 	onceFlags
 	dryRun bool
+	causes []string
+	chart  chartFlags
 }
 
 func newAdopt(g *options) *cobra.Command {
 	f := &adoptFlags{}
 	cmd := &cobra.Command{
-		Use:   "adopt PATH...",
-		Short: "Keep the present drift: write the live values into the manifests",
-		Long: `Write the live values into the manifests. Every other byte of a file stays, and
+		Use:   "adopt [PATH...] [KIND/NAME...]",
+		Short: "Keep people's edits: write the live values into the manifests",
+		Long: `Write people's edits into the manifests. Every other byte of a file stays, and
 under an overlay the change goes into the overlay. With --scan, an object that
-nothing declares becomes a new file. The cluster is only read.
+nothing declares becomes a new file. For a Helm release it names the value to
+change, and with --chart and --values it changes it. The cluster is only read.
 
-The exit status is 0 if everything was adopted, and 2 if not.`,
-		Example: `  driftd adopt ./manifests --only deploy/web
-  driftd adopt ./overlays/prod --dry-run > hotfix.patch`,
-		Args: g.needSources,
+The exit status is 0 if every edit was adopted, and 2 if not.`,
+		Example: `  driftd adopt ./manifests deploy/web
+  driftd adopt ./overlays/prod --dry-run > hotfix.patch
+  driftd adopt --helm-releases=shop/web --chart ./chart --values prod.yaml`,
+		Args: g.chooseSources,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if paths := g.paths(args); len(paths) == 0 || slices.Contains(paths, "-") {
-				return errors.New("adopt writes to files: name a file or a folder")
+			if err := f.validate(g.paths(args)); err != nil {
+				return err
 			}
 			return f.compare(cmd, g, args, func(c comparison) error { return f.adopt(cmd, g, args, c) })
 		},
 	}
-	f.register(cmd.Flags())
-	g.scan.register(cmd.Flags())
-	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "print a patch for git apply, and change nothing")
+	flags := cmd.Flags()
+	f.register(flags)
+	f.chart.register(flags)
+	g.scan.register(flags)
+	flags.BoolVar(&f.dryRun, "dry-run", false, "print a patch for git apply, and change nothing")
+	flags.StringSliceVar(&f.causes, "cause", []string{string(report.Edit)}, "adopt the differences with these `causes`: edit, unclear, release")
 	return cmd
+}
+
+func (f *adoptFlags) validate(paths []string) error {
+	if slices.Contains(paths, "-") {
+		return errors.New("adopt writes to files: name a file or a folder")
+	}
+	for _, cause := range f.causes {
+		if !slices.Contains([]report.Cause{report.Edit, report.Unclear, report.Release}, report.Cause(cause)) {
+			return fmt.Errorf("--cause %q: want edit, unclear or release", cause)
+		}
+	}
+	return f.chart.read()
 }
 
 // notAdoptable says why an object in each of these states is left.
@@ -61,7 +78,15 @@ var notAdoptable = map[report.State]error{
 }
 
 func (f *adoptFlags) adopt(cmd *cobra.Command, g *options, args []string, c comparison) error {
-	options := adopt.Options{Comparator: c.engine.Comparator(), Folders: realFolders(g.paths(args))}
+	if err := f.chart.checkRelease(c.report); err != nil {
+		return err
+	}
+	options := adopt.Options{
+		Comparator: c.engine.Comparator(), Secrets: c.engine.Secrets(), Paths: g.paths(args), ChartOf: f.chart.finder(c.cluster),
+	}
+	for _, cause := range f.causes {
+		options.Causes = append(options.Causes, report.Cause(cause))
+	}
 	options.Load = func(ctx context.Context, overlay map[string][]byte) (*source.Snapshot, error) {
 		files := g.manifestOptions(cmd, args)
 		files.Overlay = overlay
@@ -72,14 +97,17 @@ func (f *adoptFlags) adopt(cmd *cobra.Command, g *options, args []string, c comp
 		return source.Load(ctx, desired)
 	}
 	var outcomes []adopt.Outcome
-	reader := liveReader{client: c.cluster.Client}
+	reader := adopt.LiveReader{Client: c.cluster.Client}
 	for _, o := range c.report.Objects {
 		refusal := notAdoptable[o.State]
 		if v, _ := c.engine.Verdict(o.ID()); o.State == report.Drifted {
-			options.Drifted = append(options.Drifted, adopt.Drifted{Application: o.Application, Manifest: v.Manifest, Input: v.Input, Findings: v.Result.Findings})
+			options.Drifted = append(options.Drifted, driftedOf(v))
+		} else if len(options.Paths) == 0 && (o.State == report.Undeclared || o.State == report.Edited) {
+			refusal = errors.New("no file declares it: name a folder of manifests")
 		} else if o.State == report.Undeclared {
 			var in compare.Input
-			if in, refusal = reader.read(cmd.Context(), o); refusal == nil {
+			in, refusal = reader.Read(cmd.Context(), o)
+			if refusal == nil {
 				options.Undeclared = append(options.Undeclared, in)
 			}
 		}
@@ -101,7 +129,7 @@ func (f *adoptFlags) adopt(cmd *cobra.Command, g *options, args []string, c comp
 		return err
 	}
 	for _, path := range withheld {
-		cmd.PrintErrln(text.Safe("not in the patch  " + fromWorkingFolder(path) + ": its changed lines hold a Secret's value; adopt it without --dry-run"))
+		cmd.PrintErrln(text.Safe("not in the patch  " + fromWorkingFolder(path) + ": a credential is beside its changed lines; adopt it without --dry-run"))
 	}
 	if len(options.Undeclared) > 0 { // an empty folder is a fine place to start
 		c.report.Errors = slices.DeleteFunc(c.report.Errors, func(e report.Error) bool { return e.Reason == manifest.ReasonNoObjects })
@@ -111,6 +139,14 @@ func (f *adoptFlags) adopt(cmd *cobra.Command, g *options, args []string, c comp
 		return err
 	}
 	return exitError{exitTrouble}
+}
+
+func driftedOf(v engine.Verdict) adopt.Drifted {
+	d := adopt.Drifted{Application: v.Object.Application, Manifest: v.Manifest, Input: v.Input, Findings: v.Result.Findings}
+	for _, entry := range v.History.Entries {
+		d.Causes = append(d.Causes, entry.Cause)
+	}
+	return d
 }
 
 // print returns the number of refusals. In a dry run, standard output holds the patch alone.
@@ -123,6 +159,8 @@ func (f *adoptFlags) print(cmd *cobra.Command, outcomes []adopt.Outcome) (refuse
 	for _, o := range outcomes {
 		switch {
 		case o.Refusal != nil:
+		case o.Values != "":
+			fmt.Fprintln(out, text.Safe(fmt.Sprintf("%s  %s  in %s, as %s", verb, subject(o), fromWorkingFolder(o.File), o.Values)))
 		case o.File == "":
 			fmt.Fprintln(out, text.Safe(fmt.Sprintf("%s  %s  by another object's edit", verb, subject(o))))
 		default:
@@ -130,7 +168,9 @@ func (f *adoptFlags) print(cmd *cobra.Command, outcomes []adopt.Outcome) (refuse
 		}
 	}
 	for _, o := range outcomes {
-		if o.Refusal != nil {
+		if errors.Is(o.Refusal, adopt.ErrRelease) {
+			cmd.PrintErrln(text.Safe(fmt.Sprintf("left  %s: %v", subject(o), o.Refusal)))
+		} else if o.Refusal != nil {
 			refused++
 			cmd.PrintErrln(text.Safe(fmt.Sprintf("not adopted  %s: %v", subject(o), o.Refusal)))
 		}
@@ -139,52 +179,6 @@ func (f *adoptFlags) print(cmd *cobra.Command, outcomes []adopt.Outcome) (refuse
 		fmt.Fprintln(out, "nothing to adopt")
 	}
 	return refused
-}
-
-// liveReader reads whole objects, of which the scan has seen only the metadata.
-type liveReader struct {
-	client  *informer.Client
-	served  *informer.Discovery
-	schemas *informer.Schemas
-	kinds   map[schema.GroupVersionKind]bool
-}
-
-func (r *liveReader) read(ctx context.Context, o *report.Object) (in compare.Input, err error) {
-	if r.served == nil {
-		if r.served, err = r.client.Discover(ctx); err != nil {
-			return in, err
-		}
-		r.schemas, r.kinds = r.client.NewSchemas(), map[schema.GroupVersionKind]bool{}
-	}
-	kind := schema.FromAPIVersionAndKind(o.APIVersion, o.Kind)
-	resource, err := r.served.Resolve(kind)
-	if err != nil {
-		return in, err
-	}
-	if r.kinds[kind] = true; r.schemas.Get(kind) == nil {
-		if err := r.schemas.Load(ctx, slices.Collect(maps.Keys(r.kinds)))[kind]; err != nil && !errors.Is(err, informer.ErrNoSchema) {
-			return in, err
-		}
-	}
-	in = compare.Input{ID: o.ID(), APIVersion: o.APIVersion, Schema: r.schemas.Get(kind), ServerMinor: r.served.Minor}
-	if in.Live, err = r.client.Get(ctx, resource, o.Namespace, o.Name); err == nil && in.Live == nil {
-		err = errors.New("it has been deleted")
-	}
-	return in, err
-}
-
-// realFolders returns the paths that are folders, absolute and with no links in them.
-func realFolders(paths []string) (folders []string) {
-	for _, path := range paths {
-		absolute, err := filepath.Abs(path)
-		if err == nil {
-			absolute, err = filepath.EvalSymlinks(absolute)
-		}
-		if err == nil && isFolder(absolute) {
-			folders = append(folders, absolute)
-		}
-	}
-	return folders
 }
 
 // patchPath names a file as git does: from the top of its checkout, or else from the working folder.

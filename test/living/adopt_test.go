@@ -68,7 +68,7 @@ func TestAdoptWritesInTheOverlay(t *testing.T) {
 		"a new patch": {
 			files: map[string]string{"kustomization.yaml": ""},
 			edits: []string{"scale deployment/web --replicas=6", "set env deployment/web MODE-"},
-			want: map[string]string{"kustomization.yaml": "patches:\n- target:\n    kind: Deployment\n    name: web\n  patch: |\n" + indent(header+
+			want: map[string]string{"kustomization.yaml": "patches:\n- patch: |\n" + indent(header+
 				"spec:\n  replicas: 6\n  template:\n    spec:\n      containers:\n      - name: web\n        env:\n        - name: MODE\n          $patch: delete\n")},
 		},
 		"its own entries": {
@@ -117,7 +117,7 @@ func TestAdoptWritesInTheOverlay(t *testing.T) {
 				e.Kubectl("patch", made, `--patch={"data":{"a":"c"}}`)
 				e.Driftd(e.Reader, "adopt", "-k", "prod").Exits(2).Says(c.refusal)
 			} else {
-				e.Driftd(e.Reader, "adopt", "-k", "prod").Exits(0)
+				e.Driftd(e.Reader, "adopt", "-k", "prod", "--cause=edit,unclear").Exits(0)
 				e.Driftd(e.Reader, "check", "prod").Exits(0)
 			}
 			expect(t, "the base", web, read(t, e, "base/web.yaml"))

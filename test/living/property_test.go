@@ -149,7 +149,7 @@ func TestAdoptRandomEdits(t *testing.T) {
 	}
 
 	expect(t, "drifted objects", len(samples), e.Check().Counts()[report.Drifted])
-	driftd(e, "adopt").Exits(0)
+	driftd(e, "adopt", "--cause=edit,unclear").Exits(0)
 	driftd(e, "check", "--strict").Exits(0)
 	for _, s := range samples {
 		got := read(t, e, s.file)

@@ -8,10 +8,13 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/write/atomicfile"
 	"github.com/driftd/driftd/pkg/compare"
@@ -27,8 +30,14 @@ type Options struct {
 	Drifted    []Drifted
 	// Undeclared objects become new files. Of each, only ID, APIVersion, Live, Schema and ServerMinor are read.
 	Undeclared []compare.Input
-	// Folders are those among the paths given, absolute and with no links. New files go in or under them.
-	Folders []string
+	// Paths are those on the command line. No file changes that lies outside them, or that something else deploys too.
+	Paths []string
+	// Causes are those of the findings to adopt.
+	Causes []report.Cause
+	// Secrets knows the credentials that no file may gain, and no patch may show.
+	Secrets *secret.Known
+	// ChartOf returns how the Helm release of an application is rendered.
+	ChartOf func(ctx context.Context, application string) (*Chart, error)
 }
 
 // Drifted is a declared object with findings.
@@ -37,6 +46,11 @@ type Drifted struct {
 	Manifest    *manifest.Object
 	Input       compare.Input
 	Findings    []compare.Finding
+	// Causes has the cause of each finding.
+	Causes []report.Cause
+
+	// chosen are the findings to adopt. The others must stay as they are.
+	chosen []compare.Finding
 }
 
 // Outcome says what became of one finding, or of a whole object if Path is empty.
@@ -46,6 +60,8 @@ type Outcome struct {
 	// File is the one that takes it. Refusal says why none does.
 	File    string
 	Refusal error
+	// Values names the values of a chart that take it.
+	Values string
 }
 
 // Plan is the edits that adopt would make.
@@ -53,7 +69,8 @@ type Plan struct {
 	// Outcomes is sorted by object and path.
 	Outcomes []Outcome
 
-	options Options
+	options  Options
+	boundary *boundary
 	// disk has the files as they were read, edited has the checked edits, and created adds the new files to those.
 	disk, edited, created files
 	declared              *declarations
@@ -64,9 +81,8 @@ type Plan struct {
 // The reasons to refuse that need no look at a file.
 var (
 	errSecret    = errors.New("a Secret's values are never written to a file")
-	errSensitive = errors.New("its value comes from a Secret")
 	errChart     = errors.New("it is a chart's output: change the chart's values")
-	errNoFile    = errors.New("it was not read from a file")
+	errNoFile    = errors.New("it was not read from a file: name the folder that declares it")
 	errEncrypted = errors.New("its file is encrypted")
 	errTwice     = errors.New("it is declared in more than one place")
 )
@@ -78,17 +94,34 @@ func NewPlan(ctx context.Context, options Options) (*Plan, error) {
 		return p, nil
 	}
 	var err error
-	if p.declared, err = p.load(ctx, nil); err != nil {
+	p.boundary, err = newBoundary(options.Paths)
+	if err != nil {
 		return nil, err
 	}
+	p.declared = &declarations{}
+	if len(options.Paths) > 0 {
+		p.declared, err = p.load(ctx, nil)
+	}
+	if err != nil {
+		return nil, err
+	}
+	p.boundary.built = p.declared.builtFolders()
 	var tasks []*task
+	releases := map[string][]*task{}
 	for _, d := range options.Drifted {
-		if t := p.newTask(&d); t != nil {
+		if t := p.newTask(&d); t != nil && d.isRelease() {
+			releases[d.Application] = append(releases[d.Application], t)
+		} else if t != nil {
 			tasks = append(tasks, t)
 		}
 	}
 	if err := p.work(ctx, tasks); err != nil {
 		return nil, err
+	}
+	for _, application := range slices.Sorted(maps.Keys(releases)) {
+		if err := p.adoptRelease(ctx, application, releases[application]); err != nil {
+			return nil, fmt.Errorf("%s: %w", application, err)
+		}
 	}
 	p.created = maps.Clone(p.edited)
 	for _, in := range options.Undeclared {
@@ -109,36 +142,35 @@ func (p *Plan) newTask(d *Drifted) *task {
 	t := &task{Drifted: d, key: identify(d.Application, d.Manifest)}
 	var refusal error
 	switch origin := d.Manifest.Origin(); {
-	case isSecret(d.Input.ID):
+	case secret.Is(d.Input.ID):
 		refusal = errSecret
-	case origin.File == "" && d.Application != "":
+	case d.isRelease():
+	case origin.File == "" && d.Application != "" && len(p.options.Paths) > 0:
 		refusal = errChart
-	case origin.File == "":
+	case origin.File == "" || len(p.options.Paths) == 0:
 		refusal = errNoFile
 	case compare.IsEncrypted(d.Manifest.JSON):
 		refusal = errEncrypted
 	case p.declared.repeated(t.key, d.Input.ID):
 		refusal = errTwice
 	}
+	if refusal != nil && !slices.ContainsFunc(d.Causes, func(c report.Cause) bool { return c != report.Release }) &&
+		!slices.Contains(p.options.Causes, report.Release) {
+		refusal = ErrRelease
+	}
 	if refusal != nil {
 		p.Outcomes = append(p.Outcomes, Outcome{ID: d.Input.ID, Refusal: refusal})
 		return nil
 	}
-	p.drifted[t.key] = d
-	for _, f := range d.Findings {
-		if strings.Contains(f.Path.String()+string(f.Desired)+string(f.Live), "(hidden)") {
-			p.Outcomes = append(p.Outcomes, Outcome{ID: d.Input.ID, Path: f.Path.String(), Refusal: errSensitive})
-		} else {
-			t.findings = append(t.findings, f)
-		}
-	}
-	if len(t.findings) == 0 {
+	d.chosen = p.choose(d)
+	if len(d.chosen) == 0 {
 		return nil
 	}
+	p.drifted[t.key], t.findings = d, d.chosen
 	return t
 }
 
-func isSecret(id object.ID) bool { return id.Group == "" && id.Kind == "Secret" }
+func (d *Drifted) isRelease() bool { return strings.HasPrefix(d.Application, "helm:") }
 
 // Write replaces the files: all of them, or none. New files can be loaded only once they exist,
 // so they are checked last. If that fails they are removed again, and their Outcomes say why.
@@ -150,7 +182,8 @@ func (p *Plan) Write(ctx context.Context) error {
 	maps.Copy(before, p.edited)
 	refusal := p.replace(before, p.created)
 	if refusal == nil {
-		if refusal = p.checkCreated(context.WithoutCancel(ctx)); refusal != nil {
+		refusal = p.checkCreated(context.WithoutCancel(ctx))
+		if refusal != nil {
 			if err := p.replace(p.created, before.only(p.created)); err != nil {
 				return errors.Join(refusal, err)
 			}

@@ -99,7 +99,7 @@ func TestFindRoute(t *testing.T) {
 		"prod/app/b.yaml":  "true [/prod/app /prod]",
 		"prod/base/c.yaml": "false [/prod]",
 	} {
-		r := findRoute(newWorkspace(files{}, files{}), filepath.Join(top, "prod"), filepath.Join(top, file), nil)
+		r := findRoute((&Plan{disk: files{}}).newWorkspace(files{}), filepath.Join(top, "prod"), filepath.Join(top, file), nil)
 		if got := strings.NewReplacer(top, "", "/kustomization.yaml", "").Replace(fmt.Sprint(r.owned, r.overlays)); got != want {
 			t.Errorf("%s: got %s, want %s", file, got, want)
 		}
@@ -114,15 +114,16 @@ func TestPatchShowsNoSecret(t *testing.T) {
 	p := &Plan{disk: files{}, created: files{"new": []byte("a: 1")}}
 	for name, text := range map[string]string{
 		"apart":    secret + "\n---\n" + settings + "\n---\n" + secret,
+		"variable": "a: %s\nenv: [{name: DB_PASSWORD, value: hunter2}]\n",
 		"one-line": secret + settings, "literal": "{a: %s, secretGenerator: [{literals: [password=word]}]}",
 	} {
 		p.disk[name], p.created[name] = fmt.Appendf(nil, text, "blue"), fmt.Appendf(nil, text, "red")
 	}
 	var patch bytes.Buffer
 	withheld, err := p.WritePatch(&patch, filepath.Base)
-	want := "diff --git a/apart b/apart\n--- a/apart\n+++ b/apart\n@@ -3,2 +3,2 @@\n" + fmt.Sprintf("-"+settings+"\n+"+settings+"\n ---\n", "blue", "red") +
-		"diff --git a/new b/new\nnew file mode 100644\n--- /dev/null\n+++ b/new\n@@ -0,0 +1,1 @@\n+a: 1\n\\ No newline at end of file\n"
-	if d := cmp.Diff(want, patch.String()); d != "" || err != nil || fmt.Sprint(withheld) != "[literal one-line]" {
+	want := "diff --git a/apart b/apart\n--- a/apart\n+++ b/apart\n@@ -2,3 +2,3 @@\n" + fmt.Sprintf(" ---\n-"+settings+"\n+"+settings+"\n ---\n", "blue", "red") +
+		"diff --git a/new b/new\nnew file mode 100644\n--- /dev/null\n+++ b/new\n@@ -0,0 +1 @@\n+a: 1\n\\ No newline at end of file\n"
+	if d := cmp.Diff(want, patch.String()); d != "" || err != nil || fmt.Sprint(withheld) != "[literal one-line variable]" {
 		t.Errorf("withheld %q, error %v, patch (-want +got):\n%s", withheld, err, d)
 	}
 }
@@ -148,7 +149,7 @@ func TestAnEscapedSecretIsStillFound(t *testing.T) {
 		`{"kind":"List","items":[{"kind":"Secret","data":{"password":"aHVu\/GVy"}}]}`,
 		`{secretGenerator: [{literals: ['password=hunter''s']}]}`,
 	} {
-		if !showsSecret("+"+line, []byte(line)) || showsSecret("+replicas: 3", []byte(line)) {
+		if !showsCredential(nil, "+"+line, []byte(line)) || showsCredential(nil, "+replicas: 3", []byte(line)) {
 			t.Errorf("wrong about %s", line)
 		}
 	}

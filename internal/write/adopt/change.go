@@ -35,27 +35,34 @@ func (p *Plan) newChange(t *task) (*change, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Only a map or a list can hold a default, so the other findings leave nothing to simplify.
-	liveAt := fields.NewFinder(live).Lookup
-	plain := slices.DeleteFunc(slices.Clone(t.findings), func(f compare.Finding) bool {
-		v, _ := liveAt(f.Path)
-		return fields.AsMap(v) != nil || asList(v) != nil
-	})
-	least, wanted := withLive(declared, live, differencesOf(plain)...), withLive(declared, live, differencesOf(t.findings)...)
 	own := p.declared.objects[t.key]
 	return &change{
-		manifest: own.Object, findings: t.findings, isBuilt: t.Application != "", declared: declared, wanted: simplest(in, fields.AsMap(least), fields.AsMap(wanted)),
+		manifest: own.Object, findings: t.findings, isBuilt: t.Application != "", declared: declared,
+		wanted: wantedOf(in, declared, live, t.findings),
 		hasNamesake: slices.ContainsFunc(p.declared.namesakes[anyNamespace(in.ID)], func(other declaration) bool {
 			return other.policy == own.policy && other.Namespace != own.Namespace
 		}),
 	}, nil
 }
 
+// wantedOf returns a manifest with the live value at each of these findings, less what the server filled in.
+func wantedOf(in compare.Input, declared, live map[string]any, findings []compare.Finding) map[string]any {
+	// Only a map or a list can hold a default, so the other findings leave nothing to simplify.
+	liveAt := fields.NewFinder(live).Lookup
+	plain := slices.DeleteFunc(slices.Clone(findings), func(f compare.Finding) bool {
+		v, _ := liveAt(f.Path)
+		return fields.AsMap(v) != nil || fields.AsList(v) != nil
+	})
+	least, wanted := withLive(declared, live, differencesOf(plain)...), withLive(declared, live, differencesOf(findings)...)
+	return simplest(in, fields.AsMap(least), fields.AsMap(wanted))
+}
+
 // with returns a copy of content with a key set, or without it if value is nil.
 func with(content map[string]any, key string, value any) map[string]any {
 	changed := map[string]any{}
 	maps.Copy(changed, content)
-	if changed[key] = value; value == nil {
+	changed[key] = value
+	if value == nil {
 		delete(changed, key)
 	}
 	return changed
@@ -63,11 +70,6 @@ func with(content map[string]any, key string, value any) map[string]any {
 
 func withItem(list []any, i int, item any) []any {
 	return slices.Concat(list[:i], []any{item}, list[i+1:])
-}
-
-func asList(v any) []any {
-	list, _ := v.([]any)
-	return list
 }
 
 func asText(v any) string {

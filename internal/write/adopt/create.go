@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"k8s.io/apimachinery/pkg/runtime"
 	"maps"
 	"os"
 	"path/filepath"
@@ -12,7 +13,10 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/driftd/driftd/internal/fields"
+	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/internal/write/yamledit"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
@@ -20,12 +24,16 @@ import (
 
 // create adds a new file for an undeclared object to p.created, and lists it in its folder's kustomization, if there is one.
 func (p *Plan) create(in compare.Input) (path string, err error) {
-	if isSecret(in.ID) {
+	if secret.Is(in.ID) {
 		return "", errSecret
 	}
 	content, err := cleanManifest(in)
 	if err != nil {
 		return "", err
+	}
+	gvk := schema.FromAPIVersionAndKind(in.APIVersion, in.ID.Kind)
+	if _, masked := p.options.Secrets.MaskObject(gvk, runtime.DeepCopyJSON(content)); masked {
+		return "", errHidden
 	}
 	text, err := yamledit.Marshal(content)
 	if err != nil {
@@ -36,12 +44,19 @@ func (p *Plan) create(in compare.Input) (path string, err error) {
 		return "", errors.New("a new file needs a folder among the paths")
 	}
 	path = p.freePath(dir, in.ID)
+	if err := p.boundary.check(path); err != nil {
+		return "", err
+	}
 	if kustomization := kustomizationIn(dir); kustomization != "" {
-		w := newWorkspace(p.disk, p.created)
+		w := p.newWorkspace(p.created)
 		if err := addResource(w, kustomization, filepath.Base(path), in.ID); err != nil {
 			return "", err
 		}
-		p.created = w.result()
+		created, err := w.result()
+		if err != nil {
+			return "", err
+		}
+		p.created = created
 	}
 	p.created[path], p.fresh = text, append(p.fresh, in)
 	return path, nil
@@ -68,7 +83,8 @@ func cleanManifest(in compare.Input) (map[string]any, error) {
 
 // folderFor returns the folder that declares the most objects in the same namespace, or else the first that was given.
 func (p *Plan) folderFor(id object.ID) string {
-	if len(p.options.Folders) == 0 {
+	folders := p.boundary.folders()
+	if len(folders) == 0 {
 		return ""
 	}
 	counts := map[string]int{}
@@ -77,12 +93,12 @@ func (p *Plan) folderFor(id object.ID) string {
 		if dir == "" {
 			dir = filepath.Dir(d.Origin().File)
 		}
-		isRead := key.application != "" || slices.ContainsFunc(p.options.Folders, func(folder string) bool { return isInside(folder, dir) })
+		isRead := key.application != "" || slices.ContainsFunc(folders, func(folder string) bool { return isInside(folder, dir) })
 		if isRead && (d.Namespace == id.Namespace || d.Namespace == "" && d.policy.Namespace == id.Namespace) {
 			counts[dir]++
 		}
 	}
-	best := p.options.Folders[0]
+	best := folders[0]
 	for _, dir := range slices.Sorted(maps.Keys(counts)) {
 		if counts[dir] > counts[best] {
 			best = dir
@@ -123,7 +139,7 @@ func addResource(w *workspace, kustomization, file string, id object.ID) error {
 	if namespace := asText(content["namespace"]); namespace != "" && id.Namespace != "" && namespace != id.Namespace {
 		return fmt.Errorf("the kustomization would move it to the namespace %s", namespace)
 	}
-	_, err = d.set(with(content, "resources", append(slices.Clip(asList(content["resources"])), file)))
+	_, err = d.set(with(content, "resources", append(slices.Clip(fields.AsList(content["resources"])), file)))
 	return err
 }
 

@@ -5,99 +5,52 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/driftd/driftd/internal/fields"
-	"github.com/driftd/driftd/internal/output/diff"
-	"github.com/driftd/driftd/internal/write/yamledit"
+	"github.com/aymanbagabas/go-udiff"
 )
 
-const contextLines = 3
-
-// mentionsSecret matches the text of a file that may hold a Secret's values.
-var mentionsSecret = regexp.MustCompile(`kind["']?\s*:\s*["']?Secret|secretGenerator`)
-
 // WritePatch prints the plan for `git apply`, with each file under the path that name gives it.
-// It returns the files that it left out, because their changed lines hold a Secret's value.
+// It returns the files that it left out, because a credential is in or beside their changed lines.
 func (p *Plan) WritePatch(w io.Writer, name func(path string) string) (withheld []string, err error) {
 	for _, path := range slices.Sorted(maps.Keys(p.created)) {
 		old, content := p.disk[path], p.created[path]
 		if bytes.Equal(old, content) {
 			continue
 		}
-		lines := diff.Lines(slices.Collect(strings.Lines(string(old))), slices.Collect(strings.Lines(string(content))))
-		body := hunks(lines, contextLines, contextLines)
-		if mentionsSecret.MatchString(narrow(string(old))) {
-			body = hunks(lines, 0, 1) // the least that git takes
-			if showsSecret(narrow(body), old) {
-				withheld = append(withheld, path)
-				continue
-			}
-		}
-		a, b := quotePath("a/"+name(path)), quotePath("b/"+name(path))
-		header := "diff --git " + a + " " + b + "\n"
+		from, to := quotePath("a/"+name(path)), quotePath("b/"+name(path))
+		header := "diff --git " + from + " " + to + "\n"
 		if old == nil {
-			header, a = header+"new file mode 100644\n", "/dev/null"
+			header, from = header+"new file mode 100644\n", "/dev/null"
 		}
-		if _, err := fmt.Fprintf(w, "%s--- %s\n+++ %s\n%s", header, a, b, body); err != nil {
+		hunks, err := p.safeDiff(from, to, old, content)
+		if err != nil {
+			return withheld, err
+		}
+		if hunks == "" {
+			withheld = append(withheld, path)
+		} else if _, err := io.WriteString(w, header+hunks); err != nil {
 			return withheld, err
 		}
 	}
 	return withheld, nil
 }
 
-// narrow makes the ASCII in UTF-16 and UTF-32 searchable.
-func narrow(text string) string { return strings.ReplaceAll(text, "\x00", "") }
-
-// showsSecret reports whether a patch has one of the Secret values in a file.
-func showsSecret(patch string, file []byte) bool {
-	f, err := yamledit.Open(file)
-	return err != nil || slices.ContainsFunc(f.Documents, func(d *yamledit.Document) bool { return showsSecretIn(patch, d.Value()) })
-}
-
-// showsSecretIn looks for Secrets at any depth, for a secretGenerator's literals, and for inline patches of a Secret.
-func showsSecretIn(patch string, v any) bool {
-	shows := func(text string) bool { return text != "" && strings.Contains(patch, strings.TrimSpace(text)) }
-	showsLiteral := func(literal string) bool {
-		key, value, _ := strings.Cut(literal, "=")
-		return shows(key+"=") && strings.Contains(patch, plainPart(value))
-	}
-	content := fields.AsMap(v)
-	if content["kind"] == "Secret" {
-		for _, field := range []string{"data", "stringData"} {
-			for key, value := range fields.AsMap(content[field]) {
-				if shows(key) && strings.Contains(patch, plainPart(fmt.Sprint(value))) {
-					return true
-				}
-			}
+// safeDiff returns a unified diff with as much context as shows no credential, or "". Git needs at least one line.
+func (p *Plan) safeDiff(from, to string, old, content []byte) (string, error) {
+	edits := udiff.Lines(string(old), string(content))
+	for context := udiff.DefaultContextLines; context > 0; context-- {
+		text, err := udiff.ToUnified(from, to, string(old), edits, context)
+		if err != nil {
+			return "", fmt.Errorf("make the patch for %s: %w", to, err)
+		}
+		if _, hunks, _ := strings.Cut(text, "\n@@"); !showsCredential(p.options.Secrets, hunks, old) {
+			return text, nil
 		}
 	}
-	for _, generator := range asList(content["secretGenerator"]) {
-		if slices.ContainsFunc(asList(fields.AsMap(generator)["literals"]), func(literal any) bool { return showsLiteral(asText(literal)) }) {
-			return true
-		}
-	}
-	// Of an inline patch, only the last line can be beside an edit.
-	if inline := strings.TrimSpace(asText(content["patch"])); fields.AsMap(content["target"])["kind"] == "Secret" || mentionsSecret.MatchString(inline) {
-		return shows(inline[strings.LastIndexByte(inline, '\n')+1:])
-	}
-	return slices.ContainsFunc(slices.AppendSeq(slices.Clone(asList(v)), maps.Values(content)), func(child any) bool { return showsSecretIn(patch, child) })
-}
-
-var plainRun = regexp.MustCompile(`[A-Za-z0-9]+`)
-
-// plainPart returns the longest part of a value's first line that no quoting spells differently.
-func plainPart(value string) (longest string) {
-	first, _, _ := strings.Cut(strings.TrimSpace(value), "\n")
-	for _, run := range plainRun.FindAllString(first, -1) {
-		if len(run) > len(longest) {
-			longest = run
-		}
-	}
-	return longest
+	return "", nil
 }
 
 func quotePath(path string) string {
@@ -114,41 +67,3 @@ func quotePath(path string) string {
 	}
 	return quoted + `"`
 }
-
-// hunks spells a diff of lines that have their line ends, with so many lines of context before and after each change.
-func hunks(lines []diff.Line, before, after int) string {
-	shown := make([]bool, len(lines))
-	for i, line := range lines {
-		for j := max(i-before, 0); line.Op != diff.Same && j < min(i+after+1, len(lines)); j++ {
-			shown[j] = true
-		}
-	}
-	var out strings.Builder
-	for i, oldLine, newLine := 0, 0, 0; i < len(lines); {
-		if !shown[i] {
-			i, oldLine, newLine = i+1, oldLine+1, newLine+1
-			continue
-		}
-		var body strings.Builder
-		oldStart, newStart := oldLine, newLine
-		for ; i < len(lines) && shown[i]; i++ {
-			sign := " "
-			switch lines[i].Op {
-			case diff.Declared:
-				sign, oldLine = "-", oldLine+1
-			case diff.Live:
-				sign, newLine = "+", newLine+1
-			default:
-				oldLine, newLine = oldLine+1, newLine+1
-			}
-			if body.WriteString(sign + lines[i].Text); !strings.HasSuffix(lines[i].Text, "\n") {
-				body.WriteString("\n\\ No newline at end of file\n")
-			}
-		}
-		fmt.Fprintf(&out, "@@ -%s +%s @@\n%s", span(oldStart, oldLine), span(newStart, newLine), body.String())
-	}
-	return out.String()
-}
-
-// span spells a range of lines. An empty one is named after the line before it.
-func span(start, end int) string { return fmt.Sprintf("%d,%d", min(start+1, end), end-start) }

@@ -30,8 +30,8 @@ func (o overlay) inGenerator(w *workspace) (string, error) {
 		return "", err
 	}
 	ops := yamledit.Diff(fields.AsMap(o.declared["data"]), fields.AsMap(o.wanted["data"]))
-	generators := asList(d.Value()["configMapGenerator"])
-	i := slices.IndexFunc(generators, func(g any) bool { return slices.Contains(o.names(w), asText(fields.AsMap(g)["name"])) })
+	generators := fields.AsList(d.Value()["configMapGenerator"])
+	i := slices.IndexFunc(generators, func(g any) bool { return slices.Contains(o.names, asText(fields.AsMap(g)["name"])) })
 	if o.manifest.Kind != "ConfigMap" || len(o.findings) != 1 || len(ops) != 1 || i < 0 {
 		return "", errUnfit
 	}
@@ -40,12 +40,12 @@ func (o overlay) inGenerator(w *workspace) (string, error) {
 	set := func(field string, list []any) (string, error) {
 		return d.set(with(d.Value(), "configMapGenerator", withItem(generators, i, with(generator, field, list))))
 	}
-	literals := asList(generator["literals"])
+	literals := fields.AsList(generator["literals"])
 	if op.Kind == yamledit.Add {
 		return set("literals", append(slices.Clip(literals), key+"="+value))
 	}
 	for _, field := range []string{"literals", "files"} {
-		entries := asList(generator[field])
+		entries := fields.AsList(generator[field])
 		for j, entry := range entries {
 			name, source, named := strings.Cut(asText(entry), "=")
 			if !named {
@@ -78,6 +78,5 @@ func (o overlay) inSourceFile(w *workspace, name, declared, wanted string) (stri
 	case string(content) != declared: // the build changes it, which only substitution does
 		return "", errVariable
 	}
-	w.replaced[file] = append([]byte{}, wanted...)
-	return file, nil
+	return w.replace(file, append([]byte{}, wanted...))
 }

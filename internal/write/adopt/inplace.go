@@ -9,8 +9,6 @@ import (
 	"github.com/driftd/driftd/internal/write/yamledit"
 )
 
-var errVariable = errors.New("its value comes from a variable")
-
 // written is an object as its file has it.
 type written struct {
 	content map[string]any
@@ -25,9 +23,9 @@ func (c *change) findWritten(w *workspace) (best written, err error) {
 	bestScore := -1
 	var visit func(o written)
 	visit = func(o written) {
-		for i, item := range asList(o.content["items"]) {
+		for i, item := range fields.AsList(o.content["items"]) {
 			visit(written{fields.AsMap(item), func(content map[string]any) (string, error) {
-				return o.set(with(o.content, "items", withItem(asList(o.content["items"]), i, content)))
+				return o.set(with(o.content, "items", withItem(fields.AsList(o.content["items"]), i, content)))
 			}})
 		}
 		// The items of a typed list need no kind. A build may have changed the namespace, and added to the name.
@@ -78,8 +76,8 @@ func carry(declared, wanted, text any) (any, error) {
 		return nil, errVariable
 	case fields.AsMap(declared) != nil && fields.AsMap(wanted) != nil && (fields.AsMap(text) != nil || text == nil):
 		return carryKeys(fields.AsMap(declared), fields.AsMap(wanted), fields.AsMap(text))
-	case asList(declared) != nil && asList(wanted) != nil && asList(text) != nil:
-		return carryItems(asList(declared), asList(wanted), asList(text))
+	case fields.AsList(declared) != nil && fields.AsList(wanted) != nil && fields.AsList(text) != nil:
+		return carryItems(fields.AsList(declared), fields.AsList(wanted), fields.AsList(text))
 	}
 	return nil, errUnfit
 }
@@ -93,7 +91,8 @@ func carryKeys(declared, wanted, text map[string]any) (any, error) {
 			continue
 		}
 		var err error
-		if result[key], err = carry(declared[key], v, text[key]); err != nil && !errors.Is(failure, errVariable) {
+		result[key], err = carry(declared[key], v, text[key])
+		if err != nil && !errors.Is(failure, errVariable) {
 			failure = err
 		}
 	}

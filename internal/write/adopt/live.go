@@ -52,12 +52,13 @@ func withLive(declared, live any, all ...difference) any {
 	case whole != "" || all[0].path[0].Index != nil:
 		return live
 	case all[0].path[0].FieldName == nil:
-		return withLiveItems(asList(declared), asList(live), all)
+		return withLiveItems(fields.AsList(declared), fields.AsList(live), all)
 	}
 	content := map[string]any{}
 	maps.Copy(content, fields.AsMap(declared))
 	set := func(key string, v any) {
-		if content[key] = v; v == nil {
+		content[key] = v
+		if v == nil {
 			delete(content, key)
 		}
 	}
@@ -181,3 +182,17 @@ func lastItem(list []any, index *fields.Index, step fieldpath.PathElement) any {
 	}
 	return nil
 }
+
+// valueAt returns the value at a path in a manifest, whose list items may leave parts of their keys to the defaults.
+func valueAt(content any, path fieldpath.Path) any {
+	for _, step := range path {
+		if list := fields.AsList(content); step.FieldName == nil {
+			content = lastItem(list, fields.NewIndex(list), step)
+		} else {
+			content = fields.AsMap(content)[*step.FieldName]
+		}
+	}
+	return content
+}
+
+func parentOf(path fieldpath.Path) fieldpath.Path { return path[:len(path)-1] }

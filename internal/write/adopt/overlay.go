@@ -13,38 +13,34 @@ import (
 type overlay struct {
 	*change
 	path string
+	// written is the object in its own file, or nil.
+	written map[string]any
+	// names is what the object may be called when this overlay's patches run: its built
+	// name less this overlay's prefix and suffix, and its name in its file.
+	names []string
+}
+
+func (c *change) newOverlay(w *workspace, path string) overlay {
+	o := overlay{change: c, path: path, names: []string{c.manifest.Name}}
+	if d, err := w.kustomization(path); err == nil {
+		name := strings.TrimPrefix(c.manifest.Name, asText(d.Value()["namePrefix"]))
+		o.names[0] = strings.TrimSuffix(name, asText(d.Value()["nameSuffix"]))
+	}
+	if written, _ := c.findWritten(w); written.content != nil {
+		o.written, o.names = written.content, slices.Compact(append(o.names, nameOf(written.content)))
+	}
+	return o
 }
 
 // methods starts with the entries that the overlay already has, some of which kustomize applies after any patch.
 func (o overlay) methods() []method {
-	methods := []method{o.inEntry, o.inOwnPatch, o.inGenerator}
-	for _, write := range []func(*workspace, string) (string, error){o.inNewMergePatch, o.inNewJSONPatch} {
-		for i := range targetNames {
-			methods = append(methods, func(w *workspace) (string, error) {
-				if names := o.names(w); i < len(names) {
-					return write(w, names[i])
-				}
-				return "", errUnfit
-			})
+	methods := []method{o.inEntry, o.inOwnPatch, o.inGenerator, o.inNewPatch}
+	for _, write := range []func(*workspace, string) (string, error){o.inNewTargetedPatch, o.inNewJSONPatch} {
+		for _, name := range o.names {
+			methods = append(methods, func(w *workspace) (string, error) { return write(w, name) })
 		}
 	}
 	return methods
-}
-
-// targetNames is the most names that names returns.
-const targetNames = 2
-
-// names returns what the object may be called when this overlay's patches run: its built name less
-// this overlay's prefix and suffix, and its name in its file.
-func (o overlay) names(w *workspace) []string {
-	name := o.manifest.Name
-	if d, err := w.kustomization(o.path); err == nil {
-		name = strings.TrimSuffix(strings.TrimPrefix(name, asText(d.Value()["namePrefix"])), asText(d.Value()["nameSuffix"]))
-	}
-	if written, _ := o.findWritten(w); written.content != nil {
-		return slices.Compact([]string{name, nameOf(written.content)})
-	}
-	return []string{name}
 }
 
 // ownFile returns the path, with no links in it, of a file that the overlay names, if that is in the overlay's folder.
@@ -70,13 +66,13 @@ func (o overlay) inEntry(w *workspace) (string, error) {
 	} else if !strings.HasSuffix(path.String(), ".image") {
 		return "", errUnfit
 	}
-	entries := asList(d.Value()[key])
+	entries := fields.AsList(d.Value()[key])
 	for i, item := range slices.Backward(entries) {
 		entry := fields.AsMap(item)
 		if key == "images" {
 			declared, _ := fields.Lookup(o.declared, path)
 			entry = withImage(entry, parseImage(asText(declared)), parseImage(asText(ops[0].Value)))
-		} else if slices.Contains(append(o.names(w), o.manifest.Name), asText(entry["name"])) {
+		} else if slices.Contains(append([]string{o.manifest.Name}, o.names...), asText(entry["name"])) {
 			entry = with(entry, "count", ops[0].Value)
 		}
 		if yamledit.Equal(entry, item) {
@@ -110,7 +106,8 @@ func withImage(entry map[string]any, declared, wanted image) map[string]any {
 	}
 	if wanted.tag != declared.tag || wanted.digest != declared.digest {
 		for key, value := range map[string]string{"newTag": wanted.tag, "digest": wanted.digest} {
-			if entry = with(entry, key, value); value == "" {
+			entry = with(entry, key, value)
+			if value == "" {
 				delete(entry, key)
 			}
 		}
@@ -124,5 +121,5 @@ func holdsVariable(v any) bool {
 			return true
 		}
 	}
-	return strings.Contains(asText(v), "${") || slices.ContainsFunc(asList(v), holdsVariable)
+	return strings.Contains(asText(v), "${") || slices.ContainsFunc(fields.AsList(v), holdsVariable)
 }

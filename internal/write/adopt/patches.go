@@ -22,12 +22,13 @@ func (o overlay) inOwnPatch(w *workspace) (string, error) {
 		return "", err
 	}
 	for _, key := range []string{"patches", "patchesStrategicMerge"} {
-		entries := asList(d.Value()[key])
+		entries := fields.AsList(d.Value()[key])
 		for i, entry := range slices.Backward(entries) {
 			target := fields.AsMap(fields.AsMap(entry)["target"])
 			file, err := o.inPatchFile(w, asText(entry)+asText(fields.AsMap(entry)["path"]), target)
 			if inline := asText(fields.AsMap(entry)["patch"]); inline != "" {
-				if inline, err = o.inPatchText(w, inline, target); err == nil {
+				inline, err = o.inPatchText(w, inline, target)
+				if err == nil {
 					return d.set(with(d.Value(), key, withItem(entries, i, with(fields.AsMap(entry), "patch", inline))))
 				}
 			}
@@ -40,6 +41,9 @@ func (o overlay) inOwnPatch(w *workspace) (string, error) {
 }
 
 func (o overlay) inPatchFile(w *workspace, name string, target map[string]any) (string, error) {
+	if name == "" {
+		return "", errUnfit
+	}
 	path, ok := o.ownFile(name)
 	if !ok {
 		return "", errUnfit
@@ -49,7 +53,7 @@ func (o overlay) inPatchFile(w *workspace, name string, target map[string]any) (
 		return "", err
 	}
 	for _, d := range slices.Backward(documents) {
-		if o.isPatched(w, d.Value(), target) {
+		if o.isPatched(d.Value(), target) {
 			patch, err := o.extended(d.Value())
 			if err != nil {
 				return "", err
@@ -61,12 +65,15 @@ func (o overlay) inPatchFile(w *workspace, name string, target map[string]any) (
 }
 
 func (o overlay) inPatchText(w *workspace, text string, target map[string]any) (string, error) {
+	if !slices.ContainsFunc(w.inlinePatch(text), func(patch map[string]any) bool { return o.isPatched(patch, target) }) {
+		return "", errUnfit
+	}
 	f, err := yamledit.Open([]byte(text))
 	if err != nil {
 		return "", errUnfit
 	}
 	for _, d := range slices.Backward(f.Documents) {
-		if o.isPatched(w, d.Value(), target) {
+		if o.isPatched(d.Value(), target) {
 			patch, err := o.extended(d.Value())
 			if err == nil {
 				err = d.Rewrite(patch)
@@ -95,12 +102,12 @@ func changedByTrimming(text string) bool {
 }
 
 // isPatched reports whether a patch is for this object by name. One for many objects is no place for one's change.
-func (o overlay) isPatched(w *workspace, patch, target map[string]any) bool {
+func (o overlay) isPatched(patch, target map[string]any) bool {
 	kind, name, namespace := patch["kind"], nameOf(patch), fields.AsMap(patch["metadata"])["namespace"]
 	if target != nil {
 		kind, name, namespace = target["kind"], strings.ReplaceAll(asText(target["name"]), `\`, ""), target["namespace"]
 	}
-	return patch != nil && kind == o.manifest.Kind && slices.Contains(o.names(w), name) && (!o.hasNamesake || namespace == o.manifest.Namespace)
+	return patch != nil && kind == o.manifest.Kind && slices.Contains(o.names, name) && (!o.hasNamesake || namespace == o.manifest.Namespace)
 }
 
 // extended returns a strategic merge patch that also makes this change.
@@ -115,14 +122,15 @@ func withPatched(patch, declared, wanted any, all []difference) (any, error) {
 		return patchedValue(patch, declared, wanted)
 	}
 	if all[0].path[0].Key != nil {
-		return withPatchedItems(asList(patch), asList(declared), asList(wanted), all)
+		return withPatchedItems(fields.AsList(patch), fields.AsList(declared), fields.AsList(wanted), all)
 	}
 	content := map[string]any{}
 	maps.Copy(content, fields.AsMap(patch))
 	for _, g := range groupByStep(all) {
 		name := *g.Step.FieldName
 		var err error
-		if content[name], err = withPatched(content[name], fields.AsMap(declared)[name], fields.AsMap(wanted)[name], g.Rest); err != nil { // null deletes
+		content[name], err = withPatched(content[name], fields.AsMap(declared)[name], fields.AsMap(wanted)[name], g.Rest) // null deletes
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -153,7 +161,8 @@ func withPatchedItems(patch, declared, wanted []any, all []difference) (any, err
 		case compare.Added:
 			list[i] = now
 		default:
-			if list[i], err = withPatched(list[i], was, now, g.Rest); err != nil {
+			list[i], err = withPatched(list[i], was, now, g.Rest)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -176,12 +185,35 @@ func patchedValue(patch, declared, wanted any) (any, error) {
 	return content, nil
 }
 
-func (o overlay) inNewMergePatch(w *workspace, name string) (string, error) {
+// inNewPatch adds a patch that names the object as its own file does. It has no
+// target, for which kustomize would check every object against every other.
+func (o overlay) inNewPatch(w *workspace) (string, error) {
+	if o.written == nil || o.hasNamesake {
+		return "", errUnfit
+	}
+	metadata := with(map[string]any{"name": nameOf(o.written)}, "namespace", fields.AsMap(o.written["metadata"])["namespace"])
+	patch, err := o.extended(map[string]any{"apiVersion": o.manifest.APIVersion, "kind": o.manifest.Kind, "metadata": metadata})
+	if err != nil {
+		return "", err
+	}
+	return o.addPatch(w, nil, patch)
+}
+
+// target selects the object by one of its names.
+func (o overlay) target(name string) map[string]any {
+	target := map[string]any{"kind": o.manifest.Kind, "name": regexp.QuoteMeta(name)}
+	if o.hasNamesake {
+		target["namespace"] = o.manifest.Namespace
+	}
+	return target
+}
+
+func (o overlay) inNewTargetedPatch(w *workspace, name string) (string, error) {
 	patch, err := o.extended(map[string]any{"apiVersion": o.manifest.APIVersion, "kind": o.manifest.Kind, "metadata": map[string]any{"name": name}})
 	if err != nil {
 		return "", err
 	}
-	return o.addPatch(w, name, patch)
+	return o.addPatch(w, o.target(name), patch)
 }
 
 // inNewJSONPatch is for what kustomize cannot merge, such as a list in a custom resource.
@@ -190,10 +222,10 @@ func (o overlay) inNewJSONPatch(w *workspace, name string) (string, error) {
 	for _, op := range yamledit.Diff(o.declared, o.wanted) {
 		patch = append(patch, with(map[string]any{"op": string(op.Kind), "path": fields.Pointer(op.Path...)}, "value", op.Value))
 	}
-	return o.addPatch(w, name, patch)
+	return o.addPatch(w, o.target(name), patch)
 }
 
-func (o overlay) addPatch(w *workspace, name string, patch any) (string, error) {
+func (o overlay) addPatch(w *workspace, target map[string]any, patch any) (string, error) {
 	d, err := w.kustomization(o.path)
 	if err != nil {
 		return "", err
@@ -202,10 +234,9 @@ func (o overlay) addPatch(w *workspace, name string, patch any) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	target := map[string]any{"kind": o.manifest.Kind, "name": regexp.QuoteMeta(name)}
-	if o.hasNamesake {
-		target["namespace"] = o.manifest.Namespace
+	entry := map[string]any{"patch": inlinePatch(string(text))}
+	if target != nil {
+		entry["target"] = target
 	}
-	entry := map[string]any{"target": target, "patch": inlinePatch(string(text))}
-	return d.set(with(d.Value(), "patches", append(slices.Clip(asList(d.Value()["patches"])), entry)))
+	return d.set(with(d.Value(), "patches", append(slices.Clip(fields.AsList(d.Value()["patches"])), entry)))
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/konfig"
+
+	"github.com/driftd/driftd/internal/fields"
 )
 
 var errBase = errors.New("its file is in a base, and no overlay for it is on disk")
@@ -38,7 +40,7 @@ func (c *change) methods(w *workspace) ([]method, error) {
 		}
 	}
 	for _, path := range r.overlays {
-		methods = append(methods, overlay{c, path}.methods()...)
+		methods = append(methods, c.newOverlay(w, path).methods()...)
 	}
 	return methods, nil
 }
@@ -59,7 +61,7 @@ func findRoute(w *workspace, dir, file string, visiting []string) (r route) {
 	}
 	own := kustomizationIn(dir)
 	r.includes = own == file // it is generated here
-	for _, reference := range references(w, dir, own) {
+	for _, reference := range included(w, dir, own) {
 		path, err := filepath.EvalSymlinks(filepath.Join(dir, reference))
 		if err != nil {
 			continue
@@ -79,8 +81,8 @@ func findRoute(w *workspace, dir, file string, visiting []string) (r route) {
 	return r
 }
 
-// references returns what a folder's kustomization includes. Flux takes all of a folder that has none.
-func references(w *workspace, dir, kustomization string) (names []string) {
+// included returns what a folder's kustomization includes. Flux takes all of a folder that has none.
+func included(w *workspace, dir, kustomization string) (names []string) {
 	if kustomization == "" {
 		entries, _ := os.ReadDir(dir) // what cannot be listed was not built
 		for _, entry := range entries {
@@ -89,7 +91,7 @@ func references(w *workspace, dir, kustomization string) (names []string) {
 			}
 		}
 	} else if d, err := w.kustomization(kustomization); err == nil {
-		for _, name := range slices.Concat(asList(d.Value()["resources"]), asList(d.Value()["bases"]), asList(d.Value()["components"])) {
+		for _, name := range slices.Concat(fields.AsList(d.Value()["resources"]), fields.AsList(d.Value()["bases"]), fields.AsList(d.Value()["components"])) {
 			names = append(names, asText(name))
 		}
 	}

@@ -89,14 +89,14 @@ func (s *simplifier) simplify(old, wanted any, holds func(any) bool) any {
 	if !ok {
 		return wanted
 	}
-	for _, pair := range slices.Backward(yamledit.Align(asList(old), list)) {
-		if s.trials <= 0 || pair.To < 0 || pair.From >= 0 && yamledit.Equal(asList(old)[pair.From], list[pair.To]) {
+	for _, pair := range slices.Backward(yamledit.Align(fields.AsList(old), list)) {
+		if s.trials <= 0 || pair.To < 0 || pair.From >= 0 && yamledit.Equal(fields.AsList(old)[pair.From], list[pair.To]) {
 			continue
 		}
 		var before any
 		reverted := slices.Concat(list[:pair.To], list[pair.To+1:])
 		if pair.From >= 0 {
-			before = asList(old)[pair.From]
+			before = fields.AsList(old)[pair.From]
 			reverted = withItem(list, pair.To, before)
 		}
 		if len(reverted) > 0 && holds(reverted) {

@@ -2,8 +2,11 @@ package adopt
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"path/filepath"
 	"slices"
 
 	"github.com/driftd/driftd/internal/fields"
@@ -131,7 +134,8 @@ func (d *declarations) newError(next *declarations) error {
 	}
 	for _, err := range next.errors {
 		key := [2]string{err.Source.File, err.Reason}
-		if known[key]--; known[key] < 0 {
+		known[key]--
+		if known[key] < 0 {
 			return fmt.Errorf("the manifests would no longer load: %w", err)
 		}
 	}
@@ -148,10 +152,25 @@ func (p *Plan) improves(key identity, next *declarations) bool {
 	newInput, _ := next.input(key, drifted)
 	before, errBefore := p.options.Comparator.Compare(oldInput)
 	after, errAfter := p.options.Comparator.Compare(newInput)
-	if errBefore != nil || errAfter != nil || len(after.Problems) > len(before.Problems) {
-		return false
+	return errBefore == nil && errAfter == nil && drifted.improves(before, after)
+}
+
+// improves reports whether the later of two comparisons has no new difference, and still has those that are not to be adopted.
+func (d *Drifted) improves(before, after compare.Result) bool {
+	known, chosen, remaining := indexResult(before), pathsOf(d.chosen), pathsOf(after.Findings)
+	isLost := func(f compare.Finding) bool { return !chosen.Has(f.Path) && !remaining.Has(f.Path) }
+	isNewExcuse := func(t compare.Tolerated) bool { return !known.tolerates(t) && !fields.Covers(chosen, t.Path) }
+	return len(after.Problems) <= len(before.Problems) && !slices.ContainsFunc(after.Findings, known.lacks) &&
+		!slices.ContainsFunc(before.Findings, isLost) && !slices.ContainsFunc(after.Tolerated, isNewExcuse)
+}
+
+// builtFolders returns the folders from which applications take their objects.
+func (d *declarations) builtFolders() []string {
+	folders := map[string]bool{}
+	for key, each := range d.objects {
+		if key.application != "" {
+			folders[cmp.Or(each.Origin().Kustomization, filepath.Dir(each.Origin().File))] = true
+		}
 	}
-	known, own := indexResult(before), pathsOf(drifted.Findings)
-	return !slices.ContainsFunc(after.Findings, known.lacks) &&
-		!slices.ContainsFunc(after.Tolerated, func(t compare.Tolerated) bool { return !known.tolerates(t) && !fields.Covers(own, t.Path) })
+	return slices.Sorted(maps.Keys(folders))
 }

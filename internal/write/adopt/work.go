@@ -52,7 +52,7 @@ func (p *Plan) work(ctx context.Context, queue []*task) error {
 
 // attempt makes each task's next edit, and keeps them if all are right. It returns the tasks that remain.
 func (p *Plan) attempt(ctx context.Context, tasks []*task) (again []*task, err error) {
-	w := newWorkspace(p.disk, p.edited)
+	w := p.newWorkspace(p.edited)
 	var edited []*task
 	for _, t := range tasks {
 		if p.declared.resolves(p, t) { // as when one entry of `images` serves two objects
@@ -66,13 +66,15 @@ func (p *Plan) attempt(ctx context.Context, tasks []*task) (again []*task, err e
 	if len(edited) == 0 {
 		return again, nil
 	}
-	result := w.result()
-	next, err := p.load(ctx, result)
-	if err != nil {
-		return nil, err
+	result, harm := w.result()
+	var next *declarations
+	if harm == nil {
+		next, err = p.load(ctx, result)
+		if err != nil {
+			return nil, err
+		}
+		harm = p.harm(next)
 	}
-
-	harm := p.harm(next)
 	if harm != nil && len(edited) > 1 {
 		// Halving finds the task that is to blame.
 		for half := range slices.Chunk(edited, (len(edited)+1)/2) {
@@ -114,7 +116,10 @@ func (p *Plan) edit(w *workspace, t *task) error {
 		methods = methods[:min(1, len(methods))] // if that fails, the task is halved until each finding has its own best place
 	}
 	for ; t.tried < len(methods); t.tried++ {
-		if t.file, err = methods[t.tried](w); !errors.Is(err, errUnfit) {
+		t.file, err = methods[t.tried](w)
+		if errors.Is(err, errNotOwn) {
+			t.failure = cmp.Or(t.failure, err)
+		} else if !errors.Is(err, errUnfit) {
 			return err
 		}
 	}

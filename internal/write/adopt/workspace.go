@@ -1,6 +1,7 @@
 package adopt
 
 import (
+	"encoding/json"
 	"errors"
 	"maps"
 
@@ -28,10 +29,18 @@ type workspace struct {
 	changed    map[string]bool
 	// replaced has the new content of files that are not YAML.
 	replaced files
+	// pending has the new value of each kustomization, whose text is rewritten once for all objects.
+	pending map[string]map[string]any
+	// patches has the documents of each inline patch, by its text.
+	patches  map[string][]map[string]any
+	boundary *boundary
 }
 
-func newWorkspace(disk, base files) *workspace {
-	return &workspace{disk: disk, base: base, open: map[string]*yamledit.File{}, changed: map[string]bool{}, replaced: files{}}
+func (p *Plan) newWorkspace(base files) *workspace {
+	return &workspace{
+		disk: p.disk, base: base, boundary: p.boundary, open: map[string]*yamledit.File{}, changed: map[string]bool{},
+		replaced: files{}, pending: map[string]map[string]any{}, patches: map[string][]map[string]any{},
+	}
 }
 
 // read returns a file as the base has it.
@@ -66,8 +75,17 @@ func (w *workspace) file(path string) (*yamledit.File, error) {
 // document is a YAML document in a workspace.
 type document struct {
 	*yamledit.Document
-	workspace *workspace
-	path      string
+	workspace       *workspace
+	path            string
+	isKustomization bool
+}
+
+// Value returns the document's content with the edits so far, which must not be modified.
+func (d document) Value() map[string]any {
+	if value := d.workspace.pending[d.path]; value != nil {
+		return value
+	}
+	return d.Document.Value()
 }
 
 // documents returns a file's documents that hold a line, or all of them if line is 0.
@@ -79,7 +97,7 @@ func (w *workspace) documents(path string, line int) ([]document, error) {
 	var found []document
 	for _, d := range f.Documents {
 		if (line == 0 || d.FirstLine <= line && line <= d.LastLine) && d.Value() != nil {
-			found = append(found, document{d, w, path})
+			found = append(found, document{Document: d, workspace: w, path: path})
 		}
 	}
 	return found, nil
@@ -94,24 +112,72 @@ func (w *workspace) kustomization(path string) (document, error) {
 	if err != nil {
 		return document{}, err
 	}
+	found[0].isKustomization = true
 	return found[0], nil
 }
 
 // set gives the document a new value, and returns its file's path.
 func (d document) set(value map[string]any) (string, error) {
-	if err := d.Rewrite(value); err != nil {
+	if err := d.workspace.boundary.check(d.path); err != nil {
 		return "", err
 	}
+	if d.isKustomization {
+		d.workspace.pending[d.path] = value
+		return d.path, nil
+	}
+	return d.path, d.rewrite(value)
+}
+
+func (d document) rewrite(value map[string]any) error {
+	before, _ := json.Marshal(d.Document.Value()) // both were decoded from JSON
+	after, _ := json.Marshal(value)
+	if losesVariable(string(before), string(after)) {
+		return errVariable
+	}
+	if err := d.Rewrite(value); err != nil {
+		return err
+	}
 	d.workspace.changed[d.path] = true
-	return d.path, nil
+	return nil
+}
+
+// replace gives a file that is not YAML a new content.
+func (w *workspace) replace(path string, content []byte) (string, error) {
+	if err := w.boundary.check(path); err != nil {
+		return "", err
+	}
+	w.replaced[path] = content
+	return path, nil
 }
 
 // result returns the base with this workspace's edits.
-func (w *workspace) result() files {
+func (w *workspace) result() (files, error) {
+	for path, value := range w.pending {
+		d, err := w.kustomization(path)
+		if err == nil {
+			err = d.rewrite(value)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
 	result := maps.Clone(w.base)
 	maps.Copy(result, w.replaced)
 	for path := range w.changed {
 		result[path] = w.open[path].Bytes()
 	}
-	return result
+	return result, nil
+}
+
+// inlinePatch returns the documents of a patch's text.
+func (w *workspace) inlinePatch(text string) []map[string]any {
+	if _, read := w.patches[text]; !read {
+		w.patches[text] = nil
+		if f, err := yamledit.Open([]byte(text)); err == nil {
+			for _, d := range f.Documents {
+				w.patches[text] = append(w.patches[text], d.Value())
+			}
+		}
+	}
+	return w.patches[text]
 }

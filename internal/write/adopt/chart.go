@@ -1,0 +1,251 @@
+package adopt
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/driftd/driftd/internal/fields"
+	"github.com/driftd/driftd/internal/source/gitops/chart"
+	"github.com/driftd/driftd/internal/write/yamledit"
+	"github.com/driftd/driftd/pkg/compare"
+	"github.com/driftd/driftd/pkg/manifest"
+	"github.com/driftd/driftd/pkg/object"
+)
+
+// maxRenders bounds the guesses that are tried for one finding.
+const maxRenders = 12
+
+var (
+	errNoValue     = errors.New("it is a chart's output, and no value was found that sets it")
+	errNotRendered = errors.New("the chart and these values do not give what was deployed there: " +
+		"they have changed since, or the release has other values too")
+)
+
+// release adopts the findings of one Helm release. It guesses which value sets a field, and keeps
+// a guess only if the chart then renders the live value there, and all else as before.
+type release struct {
+	plan  *Plan
+	chart *Chart
+	// drifted is by the ID of an object's manifest, as rendered is.
+	drifted map[object.ID]*Drifted
+	// rendered is the output of the chart with the edits so far. It is nil if the chart cannot be rendered.
+	rendered map[object.ID]map[string]any
+}
+
+func (p *Plan) adoptRelease(ctx context.Context, application string, tasks []*task) error {
+	c, err := p.options.ChartOf(ctx, application)
+	if err != nil {
+		return err
+	}
+	r := &release{plan: p, chart: c, drifted: map[object.ID]*Drifted{}}
+	for _, t := range tasks {
+		r.drifted[t.key.ID] = t.Drifted
+	}
+	original := c.edited().YAML
+	r.rendered, err = render(ctx, c.Request)
+	if err != nil && (c.File != "" || ctx.Err() != nil) {
+		return fmt.Errorf("render the chart: %w", err)
+	}
+	for _, t := range tasks {
+		for _, f := range t.findings {
+			outcome := Outcome{ID: t.Input.ID, Path: f.Path.String()}
+			outcome.Values, outcome.Refusal = r.adopt(ctx, t, f)
+			if outcome.Refusal == nil && c.File == "" {
+				outcome.Refusal = advice(outcome.Values)
+			} else if outcome.Refusal == nil {
+				outcome.File = c.File
+			}
+			p.Outcomes = append(p.Outcomes, outcome)
+		}
+	}
+	if c.File != "" && !bytes.Equal(original, c.edited().YAML) {
+		p.disk[c.File], p.edited[c.File] = original, c.edited().YAML
+	}
+	return context.Cause(ctx)
+}
+
+func advice(values string) error {
+	if values == "" {
+		return errors.New("it is a chart's output, and follows from another value that is named here")
+	}
+	return fmt.Errorf("it is a chart's output: set %s in the release's values, or give --chart and --values", values)
+}
+
+// adopt returns the values that it has set. There are none if the chart renders the live value already.
+func (r *release) adopt(ctx context.Context, t *task, f compare.Finding) (values string, err error) {
+	declared := r.rendered[t.key.ID]
+	if r.rendered == nil {
+		return "", r.unprovenAdvice(t, f)
+	}
+	before, ok := r.compare(t.Drifted, declared)
+	switch {
+	case !ok:
+		return "", errNotRendered
+	case !hasFindingAt(before, f):
+		return "", nil
+	case indexResult(before).lacks(f):
+		return "", errNotRendered
+	}
+	guesses, err := r.guesses(t, f, declared)
+	if err != nil {
+		return "", err
+	}
+	failure := errNoValue
+	for _, g := range guesses[:min(len(guesses), maxRenders)] {
+		err := r.try(ctx, t, f, g)
+		if err == nil {
+			return g.String(), nil
+		}
+		if !errors.Is(err, errNoEffect) && errors.Is(failure, errNoValue) {
+			failure = fmt.Errorf("it is a chart's output, and setting %s would do, but %w", g, err)
+		}
+	}
+	return "", failure
+}
+
+// unprovenAdvice is for a record whose chart cannot be rendered, since Helm records no subcharts.
+func (r *release) unprovenAdvice(t *task, f compare.Finding) error {
+	declared, err := object.Decode(t.Input.Desired)
+	if err != nil {
+		return err
+	}
+	guesses, err := r.guesses(t, f, declared)
+	if err != nil || len(guesses) == 0 {
+		return errChart
+	}
+	return fmt.Errorf("it is a chart's output: probably set %s in the release's values; --chart and --values would prove it", guesses[0])
+}
+
+// try keeps a guess if it is right. It returns errNoEffect if the finding remains, and otherwise what stands in the way.
+func (r *release) try(ctx context.Context, t *task, f compare.Finding, g guess) error {
+	values, err := r.chart.withSettings(g.settings)
+	if err != nil {
+		return errNoEffect
+	}
+	request := r.chart.Request
+	request.Values = append(slices.Clone(request.Values[:len(request.Values)-1]), values)
+	next, err := render(ctx, request)
+	if err != nil {
+		return errNoEffect // a value of the wrong kind breaks a template
+	}
+	if after, ok := r.compare(t.Drifted, next[t.key.ID]); !ok || hasFindingAt(after, f) {
+		return errNoEffect
+	}
+	if losesVariable(string(r.chart.edited().YAML), string(values.YAML)) {
+		return errVariable
+	}
+	if err := r.harm(next); err != nil {
+		return err
+	}
+	r.chart.Request, r.rendered = request, next
+	return nil
+}
+
+// harm says how a render differs from the last good one, other than by having fewer findings. It returns nil if it does not.
+func (r *release) harm(next map[object.ID]map[string]any) error {
+	ids := slices.AppendSeq(slices.Collect(maps.Keys(r.rendered)), maps.Keys(next))
+	slices.SortFunc(ids, object.ID.Compare)
+	for _, id := range slices.Compact(ids) {
+		if yamledit.Equal(r.rendered[id], next[id]) {
+			continue
+		}
+		if r.rendered[id] == nil || next[id] == nil {
+			return fmt.Errorf("it would also add or remove the %s", id)
+		}
+		if d := r.drifted[id]; d != nil {
+			before, okBefore := r.compare(d, r.rendered[id])
+			after, okAfter := r.compare(d, next[id])
+			if okBefore && okAfter && d.improves(before, after) {
+				continue
+			}
+		}
+		return fmt.Errorf("it would make other changes to the %s", id)
+	}
+	return nil
+}
+
+func (r *release) compare(d *Drifted, declared map[string]any) (compare.Result, bool) {
+	in := d.Input
+	in.Desired, _ = json.Marshal(declared) // it was decoded from JSON
+	in.DryRun = nil
+	result, err := r.plan.options.Comparator.Compare(in)
+	return result, declared != nil && err == nil
+}
+
+func hasFindingAt(result compare.Result, f compare.Finding) bool {
+	return fields.Overlaps(pathsOf(result.Findings), f.Path)
+}
+
+// render returns a chart's objects, less what is meant to change with other values or by chance.
+func render(ctx context.Context, request chart.Request) (map[object.ID]map[string]any, error) {
+	rendered, err := chart.Render(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	if len(rendered.Missing) > 0 {
+		return nil, fmt.Errorf("it lacks %s: run helm dependency build", strings.Join(rendered.Missing, ", "))
+	}
+	first, err := objectsOf(rendered.First)
+	if err != nil {
+		return nil, err
+	}
+	second, err := objectsOf(rendered.Second)
+	if err != nil {
+		return nil, err
+	}
+	for id, content := range first {
+		if second[id] == nil {
+			delete(first, id) // its very name is random
+		} else {
+			first[id] = fields.AsMap(stable(content, second[id]))
+		}
+	}
+	return first, nil
+}
+
+func objectsOf(output chart.Output) (map[object.ID]map[string]any, error) {
+	objects := map[object.ID]map[string]any{}
+	for name, text := range output {
+		parsed := manifest.Parse(name, []byte(text))
+		if len(parsed.Errors) > 0 {
+			return nil, parsed.Errors[0]
+		}
+		for _, m := range parsed.Objects {
+			content, err := object.Decode(m.JSON)
+			if err != nil {
+				return nil, err
+			}
+			objects[identify("", m).ID] = content
+		}
+	}
+	return objects, nil
+}
+
+// stable returns the part of a value that is the same in two renders, without the
+// checksums and the version label that charts derive from other values.
+func stable(first, second any) any {
+	content, list, other := fields.AsMap(first), fields.AsList(first), fields.AsList(second)
+	switch {
+	case content != nil:
+		for key, child := range content {
+			if strings.HasPrefix(key, "checksum/") || key == "app.kubernetes.io/version" {
+				delete(content, key)
+			} else {
+				content[key] = stable(child, fields.AsMap(second)[key])
+			}
+		}
+	case list != nil && len(list) == len(other):
+		for i := range list {
+			list[i] = stable(list[i], other[i])
+		}
+	case !yamledit.Equal(first, second):
+		return nil
+	}
+	return first
+}

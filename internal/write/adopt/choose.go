@@ -1,0 +1,173 @@
+package adopt
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"regexp"
+	"slices"
+
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
+	"github.com/driftd/driftd/internal/references"
+	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/pkg/compare"
+)
+
+// ErrRelease is the Refusal of a difference that nobody made by hand. Leaving it is no failure.
+var ErrRelease = errors.New("it is no edit, but a change that is not deployed yet, or another release; --cause=release takes it")
+
+var (
+	errUnclear = errors.New("it may be an edit that left no record, such as a removal, or a change that is not deployed yet; " +
+		"--cause=edit,unclear takes it")
+	errNotAsked    = errors.New("it is an edit, which --cause leaves out")
+	errHidden      = errors.New("it holds a credential, which is never written to a file")
+	errSecretValue = errors.New("a value has taken the place of a reference to a Secret, and may be that Secret's")
+	errVariable    = errors.New("its value comes from a variable")
+)
+
+// otherCauses says why a finding is left whose cause was not asked for.
+var otherCauses = map[report.Cause]error{report.Edit: errNotAsked, report.Release: ErrRelease, report.Unclear: errUnclear}
+
+// choose returns the findings of an object that may be adopted, and refuses the rest.
+func (p *Plan) choose(d *Drifted) (chosen []compare.Finding) {
+	refusals := make([]error, len(d.Findings))
+	byParent := map[string][]int{}
+	for i, f := range d.Findings {
+		cause := d.Causes[i]
+		if cause == report.Unclear && wasScaled(f) {
+			cause = report.Edit
+		}
+		if !slices.Contains(p.options.Causes, cause) {
+			refusals[i] = otherCauses[cause]
+		}
+		parent := parentOf(f.Path).String()
+		byParent[parent] = append(byParent[parent], i)
+	}
+	// A removal has no owner. It is part of an edit if the server would not store the edit without it.
+	together := map[int][]int{}
+	for i, f := range d.Findings {
+		if f.Change != compare.Removed || !isAlternative(f.Path) {
+			continue
+		}
+		for _, j := range byParent[parentOf(f.Path).String()] {
+			if d.Findings[j].Change != compare.Removed && excludes(d.Findings[j].Path, f.Path) {
+				refusals[i], together[i] = refusals[j], append(together[i], j)
+			}
+		}
+	}
+	for i, f := range d.Findings {
+		if refusals[i] == nil {
+			refusals[i] = valueRefusal(f)
+		}
+	}
+	for removal, others := range together {
+		for _, j := range others {
+			if refusals[j] == nil && refusals[removal] == nil && replacesSecret(d.Findings[removal], d.Findings[j]) {
+				refusals[j] = errSecretValue
+			}
+			refusals[j] = cmp.Or(refusals[j], refusals[removal])
+			refusals[removal] = refusals[j]
+		}
+	}
+	for i, f := range d.Findings {
+		if refusals[i] == nil {
+			chosen = append(chosen, f)
+		} else {
+			p.Outcomes = append(p.Outcomes, Outcome{ID: d.Input.ID, Path: f.Path.String(), Refusal: refusals[i]})
+		}
+	}
+	return chosen
+}
+
+// wasScaled reports whether a replica count was set by a scaling that left no owner. A deployer
+// owns the count that it sets, so the only other count with no owner is the default.
+func wasScaled(f compare.Finding) bool {
+	return f.Class == compare.Nobody && f.Path.String() == ".spec.replicas" && f.Live != nil && string(f.Live) != "1"
+}
+
+// valueRefusal says why a finding's live value must not take the declared one's place, or returns nil.
+func valueRefusal(f compare.Finding) error {
+	switch {
+	case f.Masked && f.Change != compare.Removed:
+		return errHidden
+	case f.Change == compare.Modified && replacesSecret(f, f):
+		return errSecretValue
+	case f.Change == compare.Removed && variable.MatchString(f.Path.String()), losesVariable(string(f.Desired), string(f.Live)):
+		return errVariable
+	}
+	return nil
+}
+
+var variable = regexp.MustCompile(`\$\{[^}]+\}`)
+
+// losesVariable reports whether a ${VARIABLE} is in one text more often than in the next.
+func losesVariable(before, after string) bool {
+	counts := map[string]int{}
+	for _, name := range variable.FindAllString(after, -1) {
+		counts[name]++
+	}
+	for _, name := range variable.FindAllString(before, -1) {
+		counts[name]--
+		if counts[name] < 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// replacesSecret reports whether one finding takes a reference to a Secret away, and the other brings a value that is none.
+func replacesSecret(gone, added compare.Finding) bool {
+	count := func(path fieldpath.Path, text []byte) (secrets, literals int) {
+		var value any
+		_ = json.Unmarshal(text, &value) // an absent side names nothing
+		references.Walk([]string{lastName(path)}, value, func(path []string, leaf any) {
+			if references.Kind(path) == "Secret" {
+				secrets++
+			} else if path[len(path)-1] == "value" && leaf != nil {
+				literals++
+			}
+		})
+		return secrets, literals
+	}
+	secretsBefore, literalsBefore := count(gone.Path, gone.Desired)
+	secretsAfter, literalsAfter := count(added.Path, added.Live)
+	return secretsAfter < secretsBefore && literalsAfter > literalsBefore
+}
+
+// alternatives are the groups of neighbouring fields of which the server stores only one.
+var alternatives = [][]string{
+	{"value", "valueFrom"},
+	{"configMapKeyRef", "secretKeyRef", "fieldRef", "resourceFieldRef"},
+	{"exec", "httpGet", "tcpSocket", "grpc", "sleep"},
+	{"minAvailable", "maxUnavailable"},
+	{"type", "rollingUpdate"},
+	{"subPath", "subPathExpr"},
+}
+
+func isAlternative(path fieldpath.Path) bool {
+	return isVolumeSource(path) ||
+		slices.ContainsFunc(alternatives, func(group []string) bool { return slices.Contains(group, lastName(path)) })
+}
+
+// excludes reports whether two neighbouring fields cannot both be set.
+func excludes(a, b fieldpath.Path) bool {
+	if lastName(a[:1]) != "spec" { // the keys of data and of labels are the user's own
+		return false
+	}
+	return isVolumeSource(a) || slices.ContainsFunc(alternatives, func(group []string) bool {
+		return slices.Contains(group, lastName(a)) && slices.Contains(group, lastName(b))
+	})
+}
+
+func isVolumeSource(path fieldpath.Path) bool {
+	return len(path) > 2 && lastName(path[:len(path)-2]) == "volumes"
+}
+
+// lastName returns the name of the field that a path ends in, or "" if it ends in a list item.
+func lastName(path fieldpath.Path) string {
+	if len(path) == 0 || path[len(path)-1].FieldName == nil {
+		return ""
+	}
+	return *path[len(path)-1].FieldName
+}
