@@ -13,6 +13,7 @@ import (
 
 	"github.com/driftd/driftd/internal/output/format"
 	"github.com/driftd/driftd/internal/output/text"
+	"github.com/driftd/driftd/internal/source/worker"
 )
 
 const exitTrouble = int(format.Trouble)
@@ -35,6 +36,7 @@ func main() {
 func execute() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	defer worker.StopIdle()
 	root, status := newRoot(), exitTrouble
 	if cmd, _, _ := root.Find(os.Args[1:]); cmd != nil && cmd.Name() == "run" {
 		status = 0

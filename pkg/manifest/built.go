@@ -18,7 +18,7 @@ func (p *Parser) ParseBuilt(file string, json []byte, declared *Object) *Snapsho
 		copyLineNumbers(n, source, 0)
 		p.document(n)
 	}
-	return p.snapshot()
+	return p.result
 }
 
 // WithJSON returns the object that o becomes with other content, such as after
@@ -44,7 +44,8 @@ func (o *Object) WithJSON(json []byte) (*Object, error) {
 	if changed.Name == "" && o.Name != "" {
 		p.fail(Errorf(c.Line, ReasonInvalid, "the object has no metadata.name"))
 	}
-	if changed.JSON, changed.lines = p.encode(c); p.err != nil {
+	changed.JSON, changed.lines = p.encode(c)
+	if p.err != nil {
 		return nil, p.err.In(o.Source.File)
 	}
 	changed.Unit, changed.origin, changed.Stale = o.Unit, o.origin, o.Stale

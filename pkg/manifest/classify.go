@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"regexp"
 	"slices"
@@ -47,11 +48,11 @@ func (p *Parser) object(c cursor, list *Object) {
 	switch {
 	case p.err != nil:
 	case encrypted && strings.Contains(o.APIVersion+o.Kind+o.Namespace+o.Name, sopsMarker):
-		p.skipped = append(p.skipped, Skipped{Source: o.Source, Reason: skipEncrypted + ", name and all", Unread: true})
+		p.result.Skipped = append(p.result.Skipped, Skipped{Source: o.Source, Reason: skipEncrypted + ", name and all", Unread: true})
 	case o.Kind == "" || o.APIVersion == "":
 		p.fail(Errorf(c.Line, ReasonInvalid, "%s", top.missingType(o)))
 	case p.Tools.IsDocument(o.GroupVersionKind().GroupKind()):
-		p.skipped = append(p.skipped, Skipped{Source: o.Source, Reason: "not a manifest: it configures a tool"})
+		p.result.Skipped = append(p.result.Skipped, Skipped{Source: o.Source, Reason: "not a manifest: it configures a tool"})
 	case !validAPIVersion(o.APIVersion):
 		p.fail(Errorf(c.Line, ReasonInvalid, "apiVersion is neither VERSION nor GROUP/VERSION"))
 	case o.Kind == "List" || top.has("items") && (strings.HasSuffix(o.Kind, "List") || o.Name == ""):
@@ -60,7 +61,7 @@ func (p *Parser) object(c cursor, list *Object) {
 		}
 		p.items(top, o, reason)
 	case reason != "":
-		p.skipped = append(p.skipped, Skipped{Source: o.Source, Reason: reason, Object: o})
+		p.result.Skipped = append(p.result.Skipped, Skipped{Source: o.Source, Reason: reason, Object: o})
 	default:
 		p.declare(o, c, top)
 	}
@@ -74,7 +75,7 @@ func (p *Parser) declare(o *Object, c cursor, top fields) {
 	if p.err != nil {
 		return
 	}
-	p.objects = append(p.objects, o)
+	p.result.Objects = append(p.result.Objects, o)
 
 	// Two objects with no --- between them are one mapping, and the second wins.
 	for i, m := range top {
@@ -82,7 +83,7 @@ func (p *Parser) declare(o *Object, c cursor, top fields) {
 			lost := p.identify(top[:i+1], c.Line)
 			p.checkSecretIdentity(lost, top[:i+1], c.Line)
 			if p.err == nil && lost.Kind != "" && lost.Name != "" && lost.identity() != o.identity() {
-				p.skipped = append(p.skipped, Skipped{Source: lost.Source, Reason: skipOverridden, Object: lost})
+				p.result.Skipped = append(p.result.Skipped, Skipped{Source: lost.Source, Reason: skipOverridden, Object: lost})
 			}
 			p.err = nil
 			return
@@ -112,7 +113,7 @@ func (p *Parser) items(top fields, list *Object, reason string) {
 		p.fail(Errorf(items.Line, ReasonInvalid, "items is not a list"))
 		return
 	}
-	first := len(p.objects)
+	first := len(p.result.Objects)
 	for _, n := range items.Content {
 		if item := p.enter(n, items.place); item.is(yaml.MappingNode) {
 			p.object(item, list)
@@ -125,10 +126,10 @@ func (p *Parser) items(top fields, list *Object, reason string) {
 		p.flush()
 	}
 	if reason != "" {
-		for _, o := range p.objects[first:] {
-			p.skipped = append(p.skipped, o.Skip(reason))
+		for _, o := range p.result.Objects[first:] {
+			p.result.Skipped = append(p.result.Skipped, o.Skip(reason))
 		}
-		p.objects = p.objects[:first]
+		p.result.Objects = p.result.Objects[:first]
 	}
 }
 
@@ -167,9 +168,7 @@ func memberTexts(f fields) map[string]string {
 	}
 	values := make(map[string]string, len(f))
 	for _, m := range f {
-		if values[m.key] = m.value.Value; m.value.Alias != nil {
-			values[m.key] = m.value.Alias.Value
-		}
+		values[m.key] = cmp.Or(m.value.Alias, m.value).Value
 	}
 	return values
 }

@@ -56,15 +56,15 @@ var deliberate = regexp.MustCompile(`(?m)^(---|\.\.\.|%)|[\r\x{85}\x{2028}\x{202
 
 func agree(t *testing.T, text string) {
 	t.Helper()
-	got := new(Parser).parse("a.yaml", []byte(text))
+	got := Parse("a.yaml", []byte(text))
 	want, err := yaml.YAMLToJSON([]byte(text))
 	if err != nil {
 		return // reading more than kubectl does is no harm
 	}
-	if len(got.objects) != 1 {
-		t.Fatalf("%q: kubectl reads %s, but: %v", text, want, got.errors)
+	if len(got.Objects) != 1 {
+		t.Fatalf("%q: kubectl reads %s, but: %v", text, want, got.Errors)
 	}
-	if d := cmp.Diff(decodeExactly(t, want), decodeExactly(t, got.objects[0].JSON)); d != "" {
+	if d := cmp.Diff(decodeExactly(t, want), decodeExactly(t, got.Objects[0].JSON)); d != "" {
 		// Of keys that differ in YAML and not in JSON, such as 1 and "1", kubectl keeps one at random.
 		for range 200 {
 			if again, _ := yaml.YAMLToJSON([]byte(text)); !bytes.Equal(again, want) {

@@ -56,7 +56,8 @@ func (e *encoder) enter(n *yaml.Node, from place) cursor {
 		c.Node, c.aliased = n.Alias, true
 	}
 	if c.aliased {
-		if e.expanded += nodeCost + len(c.Value); e.expanded > maxExpansion {
+		e.expanded += nodeCost + len(c.Value)
+		if e.expanded > maxExpansion {
 			e.fail(tooManyAliases(n.Line, maxExpansion))
 		}
 	}
@@ -94,7 +95,8 @@ func (e *encoder) value(c cursor) {
 		e.out = append(e.out, ']')
 	case c.is(yaml.ScalarNode):
 		var err error
-		if e.out, err = e.scalar(c).appendJSON(e.out); err != nil {
+		e.out, err = e.scalar(c).appendJSON(e.out)
+		if err != nil {
 			e.fail(Errorf(c.Line, ReasonSyntax, "JSON has no infinity or NaN: quote the value"))
 		}
 	}

@@ -11,19 +11,6 @@ import (
 	"github.com/driftd/driftd/internal/knowntools"
 )
 
-// content is what a file or a kustomization yields.
-type content struct {
-	objects []*Object
-	errors  []*Error
-	skipped []Skipped
-}
-
-func failure(err *Error) content { return content{errors: []*Error{err}} }
-
-func empty(name, reason string) content {
-	return content{skipped: []Skipped{{Source: Source{File: name}, Reason: reason, Empty: true}}}
-}
-
 // Parser turns text into objects. It reuses its buffers, so each goroutine needs its own.
 type Parser struct {
 	// Tools says which objects are hooks, and which documents never reach a cluster. Nil is the built-in table.
@@ -36,7 +23,7 @@ type Parser struct {
 	words map[string]string
 
 	// These describe the file being read.
-	content
+	result  *Snapshot
 	file    string
 	before  int   // lines before the section being read
 	foreign []int // the lines of documents that are not manifests
@@ -49,16 +36,11 @@ const maxErrors = 1000
 // that name. Data that declares nothing gives an empty snapshot, not an error.
 func Parse(file string, data []byte) *Snapshot { return new(Parser).Parse(file, data) }
 
-// Parse is like the function [Parse], with the parser's tools.
+// Parse is like the function [Parse], with the parser's tools. What it returns does not refer to data.
 func (p *Parser) Parse(file string, data []byte) *Snapshot {
-	return p.parse(file, data).snapshot()
-}
-
-// parse reads one file. What it returns does not refer to data.
-func (p *Parser) parse(file string, data []byte) content {
 	text, err := decodeText(data)
 	if err != nil {
-		return failure(err.In(file))
+		return Failure(err.In(file))
 	}
 	p.begin(file)
 	for section := range Sections(text) {
@@ -70,13 +52,13 @@ func (p *Parser) parse(file string, data []byte) content {
 		for _, n := range documents {
 			p.document(n)
 			if p.expanded > maxExpansion {
-				return p.content
+				return p.result
 			}
 		}
 	}
-	if len(p.objects) == 0 && len(p.skipped) == 0 {
+	if len(p.result.Objects) == 0 && len(p.result.Skipped) == 0 {
 		switch {
-		case len(p.errors) > 0:
+		case len(p.result.Errors) > 0:
 			p.foreign = nil
 		case len(p.foreign) > 0:
 			return empty(file, "not a manifest: it has no apiVersion and no kind")
@@ -86,18 +68,29 @@ func (p *Parser) parse(file string, data []byte) content {
 	}
 	// Among manifests, this is more likely half of one.
 	for _, line := range p.foreign {
-		p.errors = append(p.errors, Errorf(line, ReasonInvalid, "the document has no apiVersion and no kind").In(file))
+		p.result.Errors = append(p.result.Errors, Errorf(line, ReasonInvalid, "the document has no apiVersion and no kind").In(file))
 	}
-	slices.SortStableFunc(p.errors, func(a, b *Error) int { return a.Source.Line - b.Source.Line })
-	if len(p.errors) > maxErrors {
-		rest := Errorf(p.errors[maxErrors].Source.Line, ReasonLimit, "%d more errors from here on are not listed", len(p.errors)-maxErrors)
-		p.errors = append(slices.Clone(p.errors[:maxErrors]), rest.In(file))
+	p.result.Errors = firstErrors(p.result.Errors)
+	return p.result
+}
+
+// firstErrors sorts the errors of one file, and replaces those past maxErrors by a count.
+func firstErrors(all []*Error) []*Error {
+	slices.SortStableFunc(all, func(a, b *Error) int { return a.Source.Line - b.Source.Line })
+	if len(all) <= maxErrors {
+		return all
 	}
-	return p.content
+	next := all[maxErrors].Source
+	rest := Errorf(next.Line, ReasonLimit, "%d more errors from here on are not listed", len(all)-maxErrors)
+	return append(slices.Clone(all[:maxErrors]), rest.In(next.File))
+}
+
+func empty(file, reason string) *Snapshot {
+	return &Snapshot{Skipped: []Skipped{{Source: Source{File: file}, Reason: reason, Empty: true}}}
 }
 
 func (p *Parser) begin(file string) {
-	p.content, p.file, p.before, p.foreign, p.expanded = content{}, file, 0, nil, 0
+	p.result, p.file, p.before, p.foreign, p.expanded = new(Snapshot), file, 0, nil, 0
 }
 
 // documents reads a section as kubectl does: as a stream of JSON values if it can, else as YAML.
@@ -157,7 +150,7 @@ func (p *Parser) flush() {
 
 func (p *Parser) reject(err *Error) {
 	err.Source.Line += p.before
-	p.errors = append(p.errors, err.In(p.file))
+	p.result.Errors = append(p.result.Errors, err.In(p.file))
 }
 
 // intern returns a copy of word that is shared with its other uses.

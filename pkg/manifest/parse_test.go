@@ -121,17 +121,17 @@ func FuzzParse(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		c := new(Parser).parse("a.yaml", data)
-		if len(c.objects)+len(c.errors)+len(c.skipped) == 0 {
+		c := Parse("a.yaml", data)
+		if len(c.Objects)+len(c.Errors)+len(c.Skipped) == 0 {
 			t.Fatal("the file vanished without a word")
 		}
-		for _, o := range c.objects {
+		for _, o := range c.Objects {
 			if !json.Valid(o.JSON) || o.Name == "" || o.Locate([]string{"metadata", "name"}).Line < 1 {
 				t.Fatalf("a bad object at %s: %s", o.Source, o.JSON)
 			}
-			again := new(Parser).parse("a.json", o.JSON)
-			if len(again.objects) != 1 || again.objects[0].identity() != o.identity() {
-				t.Fatalf("%s does not read back: %v", o.JSON, again.errors)
+			again := Parse("a.json", o.JSON)
+			if len(again.Objects) != 1 || again.Objects[0].identity() != o.identity() {
+				t.Fatalf("%s does not read back: %v", o.JSON, again.Errors)
 			}
 		}
 	})

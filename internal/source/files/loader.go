@@ -24,7 +24,8 @@ type Options struct {
 	// Overlay has content to read in place of existing files, by absolute path
 	// with no links in it. It serves to try an edit before writing it.
 	Overlay map[string][]byte
-	// AnyFile lets a kustomization in a git checkout list files outside its own folder. It may then read nothing outside the checkout.
+	// AnyFile lets a kustomization in a git checkout list files outside its own folder.
+	// It may then read nothing outside the checkout.
 	AnyFile bool
 	// Tools says which objects are hooks, and which documents never reach a cluster. Nil is the built-in table.
 	Tools *knowntools.Table

@@ -87,7 +87,8 @@ func newRoot(given string, o Options, exclude exclusions) (*root, error) {
 		return r, nil
 	}
 	// A shell's $PWD may go through links, and .. must mean what it means to the kernel.
-	if r.abs = filepath.Clean(given); !filepath.IsAbs(given) {
+	r.abs = filepath.Clean(given)
+	if !filepath.IsAbs(given) {
 		dir, err := os.Getwd()
 		if err == nil && strings.HasPrefix(r.abs, "..") {
 			dir, err = filepath.EvalSymlinks(dir)

@@ -196,7 +196,7 @@ func (w *walker) load() {
 	loaders.Wait()
 }
 
-// add adds a unit for something that is not read.
+// add appends a unit for something that is not read.
 func (w *walker) add(rel string, s *manifest.Snapshot) {
 	w.units = append(w.units, w.root.newUnit(rel, s))
 }

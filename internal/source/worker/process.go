@@ -164,3 +164,16 @@ func (pool *pool) put(p *process) {
 		p.stop()
 	})
 }
+
+// StopIdle stops the children that have no job, and waits for them. A program calls it
+// before it exits, so that it leaves no orphan and their processor time counts as its own.
+func StopIdle() {
+	idle.mu.Lock()
+	defer idle.mu.Unlock()
+	for _, p := range idle.processes {
+		if p.expiry.Stop() {
+			p.stop()
+		}
+	}
+	idle.processes = nil
+}

@@ -176,3 +176,11 @@ func TestAChildHasOnlyWhatItsCallerGives(t *testing.T) {
 		t.Errorf("a refused read got %v", err)
 	}
 }
+
+func TestStopIdleLeavesNoChild(t *testing.T) {
+	pid := result(t, "pid")
+	StopIdle()
+	if isAlive(pid) {
+		t.Error("the child is still there")
+	}
+}
