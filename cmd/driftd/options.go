@@ -88,7 +88,7 @@ func (g *options) engineOptions(c *cluster, options engine.Options) (engine.Opti
 		}
 	}
 	options.Client, options.Comparator, options.Set.Namespace = c.Client, g.comparator, c.Namespace
-	err := g.scope.apply(&options)
+	err := g.scope.apply(c, &options)
 	return options, err
 }
 

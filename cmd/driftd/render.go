@@ -19,7 +19,8 @@ func newRender(g *options) *cobra.Command {
 		Use:   "render [PATH...]",
 		Short: "Print the objects that driftd expects in the cluster",
 		Long: `Print the objects that driftd expects in the cluster, as YAML. It takes the same
-sources as check. The values of Secrets, and values that came from them, are masked.
+sources as check. Secrets' values and other credentials are masked. check can read
+the output, and judges a masked value by its owner; apply refuses such an object.
 
 It asks the cluster only for what the files lack: Flux's variables, Helm's
 records, the Applications of an ApplicationSet, and the APIs that charts test for.

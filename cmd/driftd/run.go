@@ -79,7 +79,8 @@ func (f *runFlags) run(cmd *cobra.Command, g *options, paths []string) error {
 	if err := f.serve.prepare(f.engine.Labels); err != nil {
 		return err
 	}
-	reloading := daemon.NewReloading(g.config, g.scope.baselinePath)
+	g.scope.baselineFlag.watched = true
+	reloading := daemon.NewReloading(g.config, g.scope.baselineFlag.location)
 	desired, c, err := g.open(cmd, paths, reading{watchFiles: true, timing: f.timing})
 	if err != nil {
 		return err

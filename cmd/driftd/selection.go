@@ -19,16 +19,16 @@ import (
 type scopeFlags struct {
 	only         []string
 	selector     string
-	baselinePath string
+	baselineFlag baselineFlag
 
-	// These are nil unless their flags are given.
+	// These are nil if there is no selection, or no baseline.
 	selection *selection.Selection
 	baseline  *baseline.Current
 }
 
 // scoped gives a command --only, --selector and --baseline.
 func (g *options) scoped(cmd *cobra.Command) *cobra.Command {
-	cmd.Flags().StringVar(&g.scope.baselinePath, "baseline", "", "`file` of accepted drift, which is neither reported nor repaired")
+	g.scope.baselineFlag.register(cmd, "`file`, or configmap:NAMESPACE/NAME, of accepted drift, which is neither reported nor repaired")
 	return g.selective(cmd)
 }
 
@@ -72,21 +72,15 @@ func (f *scopeFlags) selects(served *informer.Discovery, id object.ID, labels ma
 }
 
 // apply reads the baseline, and sets the engine's options for it and for the selection.
-func (f *scopeFlags) apply(options *engine.Options) error {
+func (f *scopeFlags) apply(c *cluster, options *engine.Options) (err error) {
 	if f.selection != nil {
 		options.Select = f.selects
 	}
-	if f.baselinePath == "" {
-		return nil
+	f.baseline, err = f.baselineFlag.load(c)
+	if f.baseline != nil {
+		options.Baseline = f.baseline
 	}
-	accepted, err := baseline.Load(f.baselinePath)
-	if err != nil {
-		return err
-	}
-	f.baseline = new(baseline.Current)
-	f.baseline.Store(accepted)
-	options.Baseline = f.baseline
-	return nil
+	return err
 }
 
 func (f *scopeFlags) view(options engine.Options) baseline.View {

@@ -77,7 +77,8 @@ state:
 
 # The --config file: ignore rules, managers and users.
 config: {}
-# The text of a file that `driftd accept` wrote: --set-file baseline=FILE.
+# Accepted drift is kept in the ConfigMap driftd-baseline, which `driftd accept --baseline configmap:NAMESPACE/NAME` writes.
+# To keep it in git instead, give the text of the file that `driftd accept` wrote: --set-file baseline=FILE.
 baseline: ""
 
 statusPage:

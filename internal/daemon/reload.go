@@ -24,6 +24,8 @@ type Reloading struct {
 	Annotate func(*report.Report)
 
 	config, baseline *followedFile
+	// configMapChanged is set when a baseline in the cluster has been replaced, until the objects are compared again.
+	configMapChanged atomic.Bool
 }
 
 // NewReloading notes how the files stand, so call it before they are first read. An empty path is not followed.
@@ -44,7 +46,12 @@ func (r *Reloading) wire(d *daemon) error {
 		default:
 		}
 	})
-	if r.config.path+r.baseline.path != "" {
+	if r.Baseline != nil {
+		if configMap, ok := r.Baseline.Source.(baseline.ConfigMap); ok {
+			r.watch(d, configMap)
+		}
+	}
+	if r.config.path != "" || r.Baseline != nil {
 		d.tasks = append(d.tasks, untilStopped(func(ctx context.Context) { r.run(ctx, d) }))
 	}
 	return nil
@@ -76,14 +83,14 @@ func (r *Reloading) run(ctx context.Context, d *daemon) {
 			}
 			return err
 		})
-		reaccepted := r.baseline.reload(d.Log, func(path string) error {
-			next, err := baseline.Load(path)
+		reaccepted := r.baseline.reload(d.Log, func(string) error {
+			next, err := r.Baseline.Source.Load(ctx)
 			if err == nil {
 				r.Baseline.Store(next)
 			}
 			return err
 		})
-		if reconfigured || reaccepted || !expiry.IsZero() && !now.Before(expiry) {
+		if r.configMapChanged.Swap(false) || reconfigured || reaccepted || !expiry.IsZero() && !now.Before(expiry) {
 			expiry = nextExpiry(now)
 			for _, listener := range d.onReload {
 				listener(before, r.Config)

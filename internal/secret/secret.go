@@ -76,22 +76,47 @@ func Overlaps(fields [][]string, steps ...string) bool {
 	})
 }
 
-// Mask replaces the field at steps with Hidden, if it is there, and returns the changed value.
-func Mask(value any, steps []string) any {
+// MaskField replaces the field at steps with Hidden, if it is there, and returns the changed value.
+func MaskField(value any, steps []string) any {
 	if len(steps) == 0 {
 		return Hidden
 	}
 	switch value := value.(type) {
 	case map[string]any:
 		if member, ok := value[steps[0]]; ok {
-			value[steps[0]] = Mask(member, steps[1:])
+			value[steps[0]] = MaskField(member, steps[1:])
 		}
 	case []any:
 		if i, err := strconv.Atoi(steps[0]); err == nil && 0 <= i && i < len(value) {
-			value[i] = Mask(value[i], steps[1:])
+			value[i] = MaskField(value[i], steps[1:])
 		}
 	}
 	return value
+}
+
+// ReplaceLeaves replaces each scalar at or beneath steps, in place, and returns the changed value.
+func ReplaceLeaves(v any, steps []string, replace func(any) any) any {
+	rest := steps[min(1, len(steps)):]
+	switch typed := v.(type) {
+	case nil:
+	case map[string]any:
+		for name, child := range typed {
+			if len(steps) == 0 || steps[0] == name {
+				typed[name] = ReplaceLeaves(child, rest, replace)
+			}
+		}
+	case []any:
+		for i, item := range typed {
+			if len(steps) == 0 || steps[0] == strconv.Itoa(i) {
+				typed[i] = ReplaceLeaves(item, rest, replace)
+			}
+		}
+	default:
+		if len(steps) == 0 {
+			return replace(v)
+		}
+	}
+	return v
 }
 
 // Redact replaces the secrets in a message with Hidden.

@@ -48,7 +48,7 @@ func (d *declaration) placeForCiphertext(in Input) {
 			maps.DeleteFunc(data, func(key string, _ any) bool { return strings.HasPrefix(key, "sops_") })
 		}
 	}
-	d.replaceLeaves(d.content, nil, func(v any) any {
+	d.replaceLeaves(nil, func(v any) any {
 		match := ciphertext.FindStringSubmatch(asString(v))
 		if match == nil {
 			return v

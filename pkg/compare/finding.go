@@ -75,12 +75,21 @@ type Tolerated struct {
 	Reason  string
 	// Rule says where the ignore rule stands, if one was the reason.
 	Rule string
-	// Accepted is set by a caller that tolerates a finding for its baseline's sake.
+	// Accepted is set, with Acceptance, by a caller that tolerates a finding for its baseline's sake.
 	Accepted bool
+	Acceptance *Acceptance
 	// Unlisted is set for an addition that passes only because its manager is in no class.
 	Unlisted bool
 	// HandedOver is set if the live value is rightly another writer's, so that an apply must keep it.
 	HandedOver bool
+}
+
+// Acceptance says who accepted a finding, when, why and until when. Any of those may be zero.
+type Acceptance struct {
+	By, Why string
+	At, Until time.Time
+	// Finding is nil if it is the object's absence that is accepted.
+	Finding *Finding
 }
 
 // Problem is a fault in a manifest that shows only beside its schema.

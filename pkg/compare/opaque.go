@@ -45,7 +45,7 @@ func isStandIn(v any) bool {
 // placeStandIns replaces the values that the manifest does not really hold.
 func (d *declaration) placeStandIns(in Input) {
 	for _, steps := range in.Opaque {
-		d.replaceLeaves(d.content, steps, func(any) any { return unknownValue })
+		d.replaceLeaves(steps, func(any) any { return unknownValue })
 	}
 	if mayHoldCiphertext(in) {
 		d.placeForCiphertext(in)
@@ -56,7 +56,7 @@ func (d *declaration) placeStandIns(in Input) {
 	if !rendered && !secret.Is(in.ID) {
 		return
 	}
-	d.replaceLeaves(d.content, nil, func(v any) any {
+	d.replaceLeaves(nil, func(v any) any {
 		if text := asString(v); text == secret.Hidden || rendered && strings.Contains(text, secret.Hidden) {
 			return standIn{text: text}
 		}
@@ -64,30 +64,13 @@ func (d *declaration) placeStandIns(in Input) {
 	})
 }
 
-// replaceLeaves replaces each scalar at or beneath steps, and returns the changed value.
-func (d *declaration) replaceLeaves(v any, steps []string, replace func(any) any) any {
-	rest := steps[min(1, len(steps)):]
-	switch typed := v.(type) {
-	case nil:
-	case map[string]any:
-		for name, child := range typed {
-			if len(steps) == 0 || steps[0] == name {
-				typed[name] = d.replaceLeaves(child, rest, replace)
-			}
-		}
-	case []any:
-		for i, item := range typed {
-			if len(steps) == 0 || steps[0] == strconv.Itoa(i) {
-				typed[i] = d.replaceLeaves(item, rest, replace)
-			}
-		}
-	default:
-		if len(steps) == 0 {
-			v = replace(v)
-			d.opaque = d.opaque || isStandIn(v)
-		}
-	}
-	return v
+// replaceLeaves replaces each scalar at or beneath steps, and notes whether that placed a stand-in.
+func (d *declaration) replaceLeaves(steps []string, replace func(any) any) {
+	secret.ReplaceLeaves(d.content, steps, func(v any) any {
+		v = replace(v)
+		d.opaque = d.opaque || isStandIn(v)
+		return v
+	})
 }
 
 // hasUnknownKey reports whether the members of a map or a keyed list cannot be paired with the live ones.

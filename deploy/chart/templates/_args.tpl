@@ -43,6 +43,8 @@ run
 {{- end }}
 {{- if $v.baseline }}
 --baseline=/etc/driftd/baseline.yaml
+{{- else }}
+--baseline=configmap:{{ .Release.Namespace }}/{{ $name }}-baseline
 {{- end }}
 {{- if $v.state.enabled }}
 --state-configmap={{ $name }}-state

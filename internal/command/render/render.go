@@ -1,4 +1,4 @@
-// Package render prints the objects that the sources supply, as YAML, with Secrets' values masked. It needs no cluster.
+// Package render prints the objects that the sources supply, as YAML, with credentials masked. It needs no cluster.
 package render
 
 import (
@@ -28,9 +28,10 @@ type entry struct {
 // An object that cannot be printed is an error, and hides no other.
 func Write(w io.Writer, s *source.Snapshot) error {
 	out := bufio.NewWriter(w)
+	known := secretsOf(s)
 	var errs []error
 	for _, e := range entries(s) {
-		document, err := e.masked()
+		document, err := e.masked(known)
 		if err != nil {
 			errs = append(errs, fmt.Errorf("print %s from %s: %w", text.Safe(e.id.String()), text.Safe(e.Source.String()), err))
 			continue
@@ -45,6 +46,17 @@ func Write(w io.Writer, s *source.Snapshot) error {
 		_, _ = out.Write(document) // Flush reports the error
 	}
 	return errors.Join(append(errs, out.Flush())...)
+}
+
+func secretsOf(s *source.Snapshot) *secret.Known {
+	known := &secret.Known{}
+	for _, a := range s.Applications {
+		a.Policy.LearnValues(known, a.Name)
+		for _, o := range a.Manifests.Objects {
+			a.Policy.Learn(known, o)
+		}
+	}
+	return known
 }
 
 func entries(s *source.Snapshot) []entry {
@@ -67,7 +79,8 @@ func entries(s *source.Snapshot) []entry {
 	return slices.DeleteFunc(all, func(e entry) bool { return e.application.Policy.Rank < highest[e.id] })
 }
 
-func (e entry) masked() ([]byte, error) {
+// masked returns the object as YAML. One that has a mask gets an annotation, by which check and apply know it.
+func (e entry) masked(known *secret.Known) ([]byte, error) {
 	content, err := object.Decode(e.JSON)
 	if err != nil {
 		return nil, err
@@ -76,9 +89,37 @@ func (e entry) masked() ([]byte, error) {
 	if e.scope == namespaced && e.id.Namespace != "" && metadata != nil {
 		metadata["namespace"] = e.id.Namespace
 	}
-	var masked any = maskObject(e.GroupVersionKind(), content)
-	for _, steps := range e.application.Policy.Sensitive[e.Object] {
-		masked = secret.Mask(masked, steps)
+	content, hasMask := known.MaskObject(e.GroupVersionKind(), content)
+	policy := e.application.Policy
+	for _, steps := range policy.Sensitive[e.Object] {
+		hasMask = true
+		if len(steps) == 0 {
+			return marshal(secret.Hidden, e.JSON)
+		}
+		secret.MaskField(content, steps)
 	}
-	return marshal(masked, e.JSON)
+	for _, steps := range policy.Opaque[e.Object] {
+		hasMask = true
+		secret.ReplaceLeaves(content, steps, func(any) any { return secret.Hidden })
+	}
+	if hasMask {
+		annotate(content)
+	}
+	return marshal(content, e.JSON)
+}
+
+func annotate(content map[string]any) {
+	metadata := fields.AsMap(content["metadata"])
+	if metadata == nil {
+		return
+	}
+	annotations := fields.AsMap(metadata["annotations"])
+	if annotations == nil {
+		annotations = map[string]any{}
+		if metadata["annotations"] == secret.Hidden {
+			annotations[secret.Hidden] = secret.Hidden
+		}
+	}
+	annotations[secret.MaskedAnnotation] = "true"
+	metadata["annotations"] = annotations
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/driftd/driftd/internal/report"
@@ -15,13 +14,15 @@ import (
 	"github.com/driftd/driftd/pkg/object"
 )
 
-// Baseline is one version of a baseline file. It is never modified, and is safe for concurrent use.
+// Baseline is one version of a baseline. It is never modified, and is safe for concurrent use.
 type Baseline struct {
 	path    string
 	entries map[key]*entry
 	// objects has each object with an entry, so that the others cost one lookup.
 	objects map[object.ID]bool
 	notes   comments
+	// unused is set for the default file while there is none.
+	unused bool
 }
 
 // key names a finding. The path is empty if the whole object is meant.
@@ -36,21 +37,6 @@ func (k key) String() string {
 	}
 	return k.id.String() + " " + k.path
 }
-
-// entry is one accepted finding.
-type entry struct {
-	Finding
-	reason string
-	until  time.Time // zero for no limit
-
-	line  int
-	notes comments
-	// declaredSum is that of the first declared value that the entry met in this process.
-	// It shows a running daemon a change in a masked value, of which the file holds nothing.
-	declaredSum atomic.Uint64
-}
-
-func (e *entry) expired(now time.Time) bool { return !e.until.IsZero() && !now.Before(e.until) }
 
 func (b *Baseline) add(e *entry) {
 	if b.entries == nil {
@@ -70,21 +56,13 @@ func (b *Baseline) Len() int { return len(b.entries) }
 
 // accepting returns the entry that accepts a finding, or nil.
 func (b *Baseline) accepting(f Finding, now time.Time) *entry {
-	if e := b.entries[f.key]; e != nil && e.pin == f.pin && !e.expired(now) {
+	if e := b.entries[f.key]; e != nil && !e.expired(now) && e.matches(f) {
 		return e
 	}
 	return nil
 }
 
 func (b *Baseline) place(e *entry) string { return fmt.Sprintf("%s:%d", b.path, e.line) }
-
-func (e *entry) explanation() string {
-	text := cmp.Or(e.reason, "in the baseline")
-	if !e.until.IsZero() {
-		text += ", until " + e.until.UTC().Format(time.RFC3339)
-	}
-	return text
-}
 
 // Tolerate returns a comparison's result with the accepted findings moved to Tolerated. It does not modify result.
 func (b *Baseline) Tolerate(in compare.Input, result compare.Result) compare.Result {
@@ -93,21 +71,16 @@ func (b *Baseline) Tolerate(in compare.Input, result compare.Result) compare.Res
 	}
 	now, findings := time.Now(), result.Findings
 	result.Findings, result.Tolerated = nil, slices.Clone(result.Tolerated)
-	tolerate := func(e *entry, f compare.Finding) {
-		result.Tolerated = append(result.Tolerated, compare.Tolerated{
-			Path: f.Path, Change: f.Change, Manager: f.Manager, Reason: e.explanation(), Rule: b.place(e), Accepted: true,
-		})
-	}
 	if result.Missing {
 		if e := b.accepting(absence(in), now); e != nil {
 			result.Missing = false
-			tolerate(e, compare.Finding{Change: compare.Removed})
+			result.Tolerated = append(result.Tolerated, b.tolerated(e, nil))
 		}
 	}
 	for _, f := range findings {
 		e := b.accepting(difference(in, f), now)
-		if e != nil && (e.version == "" || e.declaredSum.CompareAndSwap(0, f.DesiredSum) || e.declaredSum.Load() == f.DesiredSum) {
-			tolerate(e, f)
+		if e != nil && e.keepsDeclared(f) {
+			result.Tolerated = append(result.Tolerated, b.tolerated(e, &f))
 		} else {
 			result.Findings = append(result.Findings, f)
 		}
@@ -115,6 +88,18 @@ func (b *Baseline) Tolerate(in compare.Input, result compare.Result) compare.Res
 	result.Confirmable = result.Confirmable && len(result.Findings) > 0
 	slices.SortStableFunc(result.Tolerated, func(x, y compare.Tolerated) int { return x.Path.Compare(y.Path) })
 	return result
+}
+
+// tolerated describes an accepted finding, or with nil an accepted absence.
+func (b *Baseline) tolerated(e *entry, f *compare.Finding) compare.Tolerated {
+	t := compare.Tolerated{
+		Change: compare.Removed, Reason: e.explanation(), Rule: b.place(e), Accepted: true,
+		Acceptance: &compare.Acceptance{By: e.by, At: e.at, Why: e.reason, Until: e.until, Finding: f},
+	}
+	if f != nil {
+		t.Path, t.Change, t.Manager = f.Path, f.Change, f.Manager
+	}
+	return t
 }
 
 // TolerateObject is Tolerate for an object that has no manifest: an orphan, or one that the scan found.
@@ -127,13 +112,23 @@ func (b *Baseline) TolerateObject(o *report.Object) *report.Object {
 	next.Fields, next.Tolerated = nil, slices.Clone(o.Tolerated)
 	open := false
 	for i, f := range OfObject(o) {
-		if e := b.accepting(f, now); e != nil {
-			next.Tolerated = append(next.Tolerated, report.Tolerated{
-				Path: f.path, Change: f.change, Manager: f.manager, Reason: e.explanation(), Rule: b.place(e), Accepted: true,
-			})
-		} else if open = true; f.path != "" {
-			next.Fields = append(next.Fields, o.Fields[i])
+		e := b.accepting(f, now)
+		if e == nil {
+			open = true
+			if f.path != "" {
+				next.Fields = append(next.Fields, o.Fields[i])
+			}
+			continue
 		}
+		acceptance := &report.Acceptance{AcceptedBy: e.by, AcceptedAt: e.at, Why: e.reason, Until: e.until, User: o.User}
+		if f.path != "" {
+			field := o.Fields[i]
+			acceptance.Desired, acceptance.Live, acceptance.Masked, acceptance.User = field.Desired, field.Live, field.Masked, field.User
+		}
+		next.Tolerated = append(next.Tolerated, report.Tolerated{
+			Path: f.path, Change: f.change, Manager: f.manager, Reason: e.explanation(), Rule: b.place(e),
+			Accepted: true, Acceptance: acceptance,
+		})
 	}
 	if len(next.Tolerated) == len(o.Tolerated) {
 		return o

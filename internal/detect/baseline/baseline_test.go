@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -18,7 +19,7 @@ import (
 )
 
 func input(kind string) compare.Input {
-	return compare.Input{ID: object.ID{Kind: kind, Namespace: "shop", Name: "web"}, Desired: []byte(`{"a":1}`), Live: &object.Live{UID: "u", ResourceVersion: "7"}}
+	return compare.Input{ID: object.ID{Kind: kind, Namespace: "shop", Name: "web"}, APIVersion: "v1", Desired: []byte(`{"a":1}`), Live: &object.Live{UID: "u", ResourceVersion: "7"}}
 }
 
 func modified(declared, live string) compare.Result {
@@ -58,18 +59,84 @@ func TestAnEntryPinsBothValues(t *testing.T) {
 	}
 }
 
-func TestASecretIsPinnedByItsVersionAlone(t *testing.T) {
-	in, masked := input("Secret"), modified(`"(hidden)"`, `"(hidden)"`)
-	b := stored(t, Update{Findings: OfResult(in, masked)})
-	if strings.Contains(string(b.Bytes()), "SHA256") || !accepts(b, in, masked) {
-		t.Errorf("want no digest, and the finding accepted:\n%s", b.Bytes())
+// compared returns the real comparison of a kind whose data has one key.
+func compared(t *testing.T, kind, declared, live string) (compare.Input, compare.Result) {
+	t.Helper()
+	in := input(kind)
+	in.Desired, in.Live.Body = []byte(`{"data":{"password":"`+declared+`"}}`), []byte(`{"data":{"password":"`+live+`"}}`)
+	result, err := compare.New(compare.Options{}).Compare(in)
+	if err != nil || len(result.Findings) != 1 {
+		t.Fatalf("got %+v, %v", result, err)
 	}
-	written := input("Secret")
-	written.Live.ResourceVersion = "8"
-	redeclared := modified(`"(hidden)"`, `"(hidden)"`)
-	redeclared.Findings[0].DesiredSum = 2
-	if accepts(b, written, masked) || accepts(b, in, redeclared) {
-		t.Error("a change is still accepted")
+	return in, result
+}
+
+func TestAMaskedValueIsPinnedByADigestThatTheFileAloneCannotTest(t *testing.T) {
+	for _, kind := range []string{"Secret", "ConfigMap"} {
+		in, result := compared(t, kind, "b2xk", "bmV3")
+		b, again := stored(t, Update{Findings: OfResult(in, result)}), stored(t, Update{Findings: OfResult(in, result)})
+		text := string(b.Bytes())
+		if regexp.MustCompile(`b2xk|bmV3|SHA256|liveVersion`).MatchString(text) || text == string(again.Bytes()) {
+			t.Errorf("want a salted digest alone:\n%s", text)
+		}
+		in.Live.ResourceVersion = "8"
+		if !accepts(b, in, result) {
+			t.Errorf("%s: a write to another field ends the acceptance", kind)
+		}
+		for _, values := range [][2]string{{"b2xk", "b3Ro"}, {"b3Ro", "bmV3"}} {
+			if in, changed := compared(t, kind, values[0], values[1]); accepts(b, in, changed) {
+				t.Errorf("%s: %q is accepted too", kind, values)
+			}
+		}
+		in.Live.UID = "other"
+		if accepts(b, in, result) {
+			t.Errorf("%s: the digest does not depend on the UID", kind)
+		}
+	}
+}
+
+func TestVersion1AcceptsWhatIsNowMaskedAndAnUpdateMasksIt(t *testing.T) {
+	for kind, values := range map[string]string{
+		"ConfigMap": `declared: "b2xk", live: "bmV3"`,
+		"Secret":    `declared: "(hidden)", live: "(hidden)", liveVersion: u/7`,
+	} {
+		old, err := Parse("b.yaml", fmt.Appendf(nil,
+			"version: 1\naccepted:\n- {kind: %s, namespace: shop, name: web, path: .data.password, change: modified, reason: why, %s}", kind, values))
+		if err != nil {
+			t.Fatal(err)
+		}
+		in, result := compared(t, kind, "b2xk", "bmV3")
+		_, redeclared := compared(t, kind, "b3Ro", "bmV3")
+		if !accepts(old, in, result) || accepts(old, in, redeclared) {
+			t.Errorf("%s: the entry has changed its meaning", kind)
+		}
+		next, changes := old.Update(Update{Report: &report.Report{}, Findings: OfResult(in, result), By: "ada"})
+		text := string(next.Bytes())
+		if len(changes.Masked) != 1 || !accepts(next, in, result) || regexp.MustCompile(`bmV3|u/7|ada`).MatchString(text) || !strings.Contains(text, "why") {
+			t.Errorf("%s: %+v gives\n%s", kind, changes, text)
+		}
+	}
+}
+
+func TestAnEntrySaysWhoAcceptedItAndWhen(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		in, result, until := input("ConfigMap"), modified("1", "2"), time.Now().Add(time.Hour).UTC()
+		b := stored(t, Update{Findings: OfResult(in, result), By: "oidc:ada", Reason: "an incident", Until: until})
+		got := b.Tolerate(in, result).Tolerated[0].Acceptance
+		if got.By != "oidc:ada" || !got.At.Equal(time.Now()) || got.Why != "an incident" || !got.Until.Equal(until) || string(got.Finding.Live) != "2" {
+			t.Errorf("got %+v", got)
+		}
+	})
+}
+
+func TestNothingIsWrittenWhileTheBaselineCannotBeRead(t *testing.T) {
+	var current Current
+	current.Store(&Baseline{})
+	for _, unreadable := range []bool{true, false} {
+		current.Unreadable.Store(unreadable)
+		if got := current.Tolerate(input("ConfigMap"), modified("1", "2")); (got.NoWrite != "") != unreadable {
+			t.Errorf("unreadable %t: got %+v", unreadable, got)
+		}
 	}
 }
 
@@ -135,7 +202,7 @@ func TestVersion1(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if d := cmp.Diff(string(version1(t)), string(b.Bytes())); d != "" {
+	if d := cmp.Diff(strings.Replace(string(version1(t)), "version: 1", "version: 2", 1), string(b.Bytes())); d != "" {
 		t.Errorf("rewritten (-want +got):\n%s", d)
 	}
 	if !accepts(b, input("ConfigMap"), modified(`"blue"`, `{"b":[1],"a":"x"}`)) || !accepts(b, input("Service"), compare.Result{Missing: true}) {
@@ -189,8 +256,8 @@ func TestFaultsHaveLines(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                       "<nil>",
 		"# nothing yet\n":        "<nil>",
-		"accepted: []":           "b.yaml:1: a baseline needs the line `version: 1`",
-		"new: 1\nversion: 2":     "b.yaml:2: this driftd reads version 1",
+		"accepted: []":           "b.yaml:1: a baseline needs the line `version: 2`",
+		"new: 1\nversion: 3":     "b.yaml:2: this driftd reads up to version 2",
 		"- a":                    "b.yaml:1: expected keys and values",
 		head + "- {kind: [":      "b.yaml:",
 		head + "---\n" + head:    "b.yaml:4: a second document",

@@ -1,6 +1,7 @@
 package baseline
 
 import (
+	"cmp"
 	"sync/atomic"
 
 	"github.com/driftd/driftd/internal/report"
@@ -8,11 +9,21 @@ import (
 )
 
 // Current is the baseline in force, which a reload replaces.
-type Current struct{ atomic.Pointer[Baseline] }
+type Current struct {
+	atomic.Pointer[Baseline]
+	// Source is where it is kept.
+	Source Store
+	// Unreadable is set while the stored baseline may accept more than the one in force.
+	Unreadable atomic.Bool
+}
 
-// Tolerate is the method of the baseline in force.
+// Tolerate is the method of the baseline in force. While that may be out of date, it forbids writes.
 func (c *Current) Tolerate(in compare.Input, result compare.Result) compare.Result {
-	return c.Load().Tolerate(in, result)
+	result = c.Load().Tolerate(in, result)
+	if c.Unreadable.Load() && (result.Missing || len(result.Findings) > 0) {
+		result.NoWrite = cmp.Or(result.NoWrite, "the baseline cannot be read, and may accept this")
+	}
+	return result
 }
 
 // TolerateObject is the method of the baseline in force.

@@ -1,39 +1,44 @@
 package baseline
 
 import (
-	"bytes"
-	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/pkg/compare"
+	"github.com/driftd/driftd/pkg/object"
 )
 
 // Finding is a finding in the form that an entry accepts.
 type Finding struct {
 	key
 	pin
-	// declaredJSON and liveJSON are for people to read in the file. The pin holds their digests.
-	declaredJSON, liveJSON json.RawMessage
+	shown
+	// masked is set if the values are credentials, so that their plain digests must not be stored.
+	masked bool
+	// uid is the live object's.
+	uid string
+	// liveVersion is what version 1 of the format has in place of a masked value.
+	liveVersion string
 }
 
 // pin is all that must stay the same for a finding to stay accepted.
 type pin struct {
 	change string
-	// declared and live are SHA-256 digests, or empty for a side that lacks the field.
+	// declared and live are the SHA-256 digests of the real values, or empty for a side that lacks the field.
 	declared, live string
-	// version stands in for a value that is masked or not seen: it changes with a write to the live object.
-	version string
-	// manager and written stand in for the values that the scan does not see.
-	manager, written string
+	// version, manager and written stand in for values that are not seen. They change with a write to the object.
+	version, manager, written string
 }
 
-// mask is what the comparator shows in place of a value from a Secret.
-var mask = []byte("(hidden)")
+// shown has the values as outputs show them, for people to read in the file.
+type shown struct{ declaredJSON, liveJSON json.RawMessage }
 
 // OfResult returns the findings of a comparison.
 func OfResult(in compare.Input, result compare.Result) []Finding {
@@ -72,41 +77,38 @@ func OfObject(o *report.Object) []Finding {
 }
 
 func absence(in compare.Input) Finding {
-	f := Finding{key: key{id: in.ID}, pin: pin{change: string(report.Missing)}}
-	if isSecret := in.ID.Group == "" && in.ID.Kind == "Secret"; !isSecret && len(in.Sensitive) == 0 {
-		f.declared = digest(in.Desired)
+	f := Finding{key: key{id: in.ID}, pin: pin{change: string(report.Missing), declared: digest(in.Desired)}}
+	content, err := object.Decode(in.Desired)
+	if err != nil || secret.Is(in.ID) || len(in.Sensitive) > 0 {
+		f.masked = true
+		return f
 	}
+	_, f.masked = in.Secrets.MaskObject(schema.FromAPIVersionAndKind(in.APIVersion, in.ID.Kind), content)
 	return f
 }
 
 func difference(in compare.Input, found compare.Finding) Finding {
+	declared, live := found.Digests()
 	f := Finding{
-		key:          key{in.ID, found.Path.String()},
-		pin:          pin{change: string(found.Change), declared: digest(found.Desired), live: digest(found.Live)},
-		declaredJSON: found.Desired, liveJSON: found.Live,
+		key:   key{in.ID, found.Path.String()},
+		pin:   pin{change: string(found.Change), declared: inHex(declared), live: inHex(live)},
+		shown: shown{found.Desired, found.Live}, masked: found.Masked,
+		uid: in.Live.UID, liveVersion: in.Live.UID + "/" + in.Live.ResourceVersion,
 	}
-	if in.Live != nil && (bytes.Contains(found.Desired, mask) || bytes.Contains(found.Live, mask)) {
-		f.version = in.Live.UID + "/" + in.Live.ResourceVersion
-		// A workload's status changes all the time, and its generation only with its spec.
-		if in.Live.Generation > 0 && strings.HasPrefix(f.path, ".spec.") {
-			f.version = fmt.Sprintf("%s/generation-%d", in.Live.UID, in.Live.Generation)
-		}
+	// A workload's status changes all the time, and its generation only with its spec.
+	if in.Live.Generation > 0 && strings.HasPrefix(f.path, ".spec.") {
+		f.liveVersion = fmt.Sprintf("%s/generation-%d", in.Live.UID, in.Live.Generation)
 	}
 	return f
 }
 
-// digest is the same for all spellings of a JSON value. Stored files depend on it.
-func digest(value json.RawMessage) string {
-	if value == nil {
+func digest(value json.RawMessage) string { return inHex(secret.DigestOf(value)) }
+
+func inHex(d secret.Digest) string {
+	if d == (secret.Digest{}) {
 		return ""
 	}
-	var decoded any
-	decoder := json.NewDecoder(bytes.NewReader(value))
-	if decoder.UseNumber(); decoder.Decode(&decoded) == nil {
-		value, _ = json.Marshal(decoded) // what was decoded can be encoded
-	}
-	sum := sha256.Sum256(value)
-	return hex.EncodeToString(sum[:])
+	return hex.EncodeToString(d[:])
 }
 
 func timestamp(t time.Time) string {

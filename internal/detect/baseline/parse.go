@@ -15,8 +15,8 @@ import (
 	"github.com/driftd/driftd/pkg/manifest"
 )
 
-// formatVersion is that of the file. Every earlier version must keep loading.
-const formatVersion = 1
+// formatVersion is that of the file. Version 1 lacks the keys digest, acceptedBy and acceptedAt, and must keep loading.
+const formatVersion = 2
 
 // The values of an entry's "change": those of a field, and those of a whole object.
 var (
@@ -25,15 +25,6 @@ var (
 )
 
 var sha256Hex = regexp.MustCompile(`^[0-9a-f]{64}$`)
-
-// Load reads a baseline file. errors.Is(err, fs.ErrNotExist) tells whether there is none.
-func Load(path string) (*Baseline, error) {
-	data, err := manifest.ReadFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("read the baseline %s: %w", path, err)
-	}
-	return Parse(path, data)
-}
 
 // Parse reads the text of a baseline file, which may be empty. The error has a line for each fault.
 func Parse(path string, data []byte) (*Baseline, error) {
@@ -101,9 +92,9 @@ func (p *parser) document(root *yaml.Node) {
 	case version == nil:
 		p.fault(root, "a baseline needs the line `version: %d`", formatVersion)
 		return
-	case version.Value != strconv.Itoa(formatVersion):
+	case version.Value != "1" && version.Value != strconv.Itoa(formatVersion):
 		p.faults = nil // another version may have other keys
-		p.fault(version, "this driftd reads version %d of the format, not %q: upgrade it", formatVersion, version.Value)
+		p.fault(version, "this driftd reads up to version %d of the format, not %q: upgrade it", formatVersion, version.Value)
 		return
 	}
 	p.notes = commentsOf(root, 1)
@@ -120,17 +111,26 @@ func (p *parser) document(root *yaml.Node) {
 
 func (p *parser) entry(n *yaml.Node) {
 	members := p.members(n, "kind", "group", "namespace", "name", "path", "change", "declared", "declaredSHA256",
-		"live", "liveSHA256", "liveVersion", "manager", "written", "reason", "until")
+		"live", "liveSHA256", "digest", "liveVersion", "manager", "written", "acceptedBy", "acceptedAt", "reason", "until")
 	if members == nil {
 		return
 	}
 	text := func(name string) string { return p.text(members[name]) }
-	e := &entry{line: n.Line, notes: commentsOf(n, anyDepth), reason: text("reason"), until: p.time(members["until"])}
+	e := &entry{line: n.Line, terms: terms{
+		by: text("acceptedBy"), at: p.time(members["acceptedAt"]),
+		reason: text("reason"), until: p.time(members["until"]), notes: commentsOf(n, anyDepth),
+	}}
 	e.id.Kind, e.id.Group, e.id.Namespace, e.id.Name = text("kind"), text("group"), text("namespace"), text("name")
 	e.path, e.change, e.version, e.manager = text("path"), text("change"), text("liveVersion"), text("manager")
 	e.written = timestamp(p.time(members["written"]))
 	e.declared, e.declaredJSON = p.side(members["declared"], members["declaredSHA256"])
 	e.live, e.liveJSON = p.side(members["live"], members["liveSHA256"])
+	if salted := members["digest"]; salted != nil {
+		e.declared, e.live, e.salted = "", "", parseSaltedDigest(salted.Value)
+		if e.salted == nil {
+			p.fault(salted, "a digest reads %s:SALT:SUM", scheme)
+		}
+	}
 
 	changes, subject := fieldChanges, "with"
 	if e.path == "" {

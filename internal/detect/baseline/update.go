@@ -18,8 +18,12 @@ type View struct {
 }
 
 // Summarize counts the findings that the baseline accepted in a report, and names its stale entries.
+// It returns nil if no baseline is in use.
 func (b *Baseline) Summarize(r *report.Report, view View) *report.Baseline {
-	summary, used, now := &report.Baseline{}, map[key]bool{}, time.Now()
+	if b.unused {
+		return nil
+	}
+	summary, used, now := &report.Baseline{Location: b.path}, map[key]bool{}, time.Now()
 	for _, o := range r.Objects {
 		for _, t := range o.Tolerated {
 			if t.Accepted {
@@ -75,6 +79,8 @@ type Update struct {
 	// Reason and Until are for new entries. With Renew, those that are set also replace a matching entry's.
 	Reason string
 	Until  time.Time
+	// By is who accepts.
+	By string
 	Renew  bool
 	// DropOnly adds no entry. Only then are the entries dropped of objects that the report
 	// lacks: they may belong to another command that shares the file.
@@ -82,27 +88,42 @@ type Update struct {
 }
 
 // Changes names the entries that an update wrote or dropped, in the file's order.
-type Changes struct{ Accepted, Dropped []string }
+type Changes struct {
+	Accepted, Dropped []string
+	// Masked has the entries that accept what they did before, and now hold a salted digest in place of a credential.
+	Masked []string
+}
+
+// Any reports whether the update changed anything.
+func (c Changes) Any() bool { return len(c.Accepted)+len(c.Dropped)+len(c.Masked) > 0 }
 
 // Update returns a baseline that accepts the findings, less the entries that no longer match.
 func (b *Baseline) Update(u Update) (*Baseline, Changes) {
 	next, now := &Baseline{path: b.path, notes: b.notes}, time.Now()
+	masked := map[key]bool{}
 	for _, f := range u.Findings {
-		e := &entry{Finding: f, reason: u.Reason, until: u.Until}
-		old := b.accepting(f, now)
+		old := b.entries[f.key]
+		if old != nil && !old.matches(f) {
+			old = nil
+		}
+		stands := old != nil && !old.expired(now)
+		keep := stands && (u.DropOnly || !u.Renew)
 		switch {
-		case old != nil && (u.DropOnly || !u.Renew):
+		case keep && old.isOutdated(f):
+			masked[f.key] = true
+			next.add(newEntry(f, old.terms))
+		case keep:
 			next.add(old)
-			continue
-		case u.DropOnly:
-			continue
-		case old != nil:
-			e.reason, e.until = cmp.Or(u.Reason, old.reason), cmp.Or(u.Until, old.until)
+		case !u.DropOnly:
+			t := terms{by: u.By, at: now.Truncate(time.Second), reason: u.Reason, until: u.Until}
+			if old != nil {
+				t.reason, t.notes = cmp.Or(t.reason, old.reason), old.notes
+			}
+			if stands {
+				t.until = cmp.Or(t.until, old.until)
+			}
+			next.add(newEntry(f, t))
 		}
-		if old := b.entries[f.key]; old != nil && old.pin == f.pin {
-			e.reason, e.notes = cmp.Or(e.reason, old.reason), old.notes
-		}
-		next.add(e)
 	}
 	var changes Changes
 	u.View.Whole = u.View.Whole && u.DropOnly
@@ -117,7 +138,9 @@ func (b *Baseline) Update(u Update) (*Baseline, Changes) {
 		}
 	}
 	for _, e := range next.sorted() {
-		if b.entries[e.key] != e {
+		if masked[e.key] {
+			changes.Masked = append(changes.Masked, e.String())
+		} else if b.entries[e.key] != e {
 			changes.Accepted = append(changes.Accepted, e.String()+"  "+e.change)
 		}
 	}

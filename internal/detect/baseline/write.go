@@ -33,7 +33,7 @@ func (b *Baseline) Bytes() []byte {
 		side := func(name, sum string, value json.RawMessage) {
 			if readsBack(value) {
 				add(name, string(value))
-			} else {
+			} else if e.salted == nil {
 				add(name+"SHA256", scalar(sum))
 			}
 		}
@@ -45,9 +45,14 @@ func (b *Baseline) Bytes() []byte {
 		add("change", e.change)
 		side("declared", e.declared, e.declaredJSON)
 		side("live", e.live, e.liveJSON)
+		if e.salted != nil {
+			add("digest", e.salted.String())
+		}
 		add("liveVersion", scalar(e.version))
 		add("manager", scalar(e.manager))
 		add("written", e.written)
+		add("acceptedBy", scalar(e.by))
+		add("acceptedAt", timestamp(e.at))
 		add("reason", scalar(e.reason))
 		add("until", timestamp(e.until))
 	}

@@ -212,9 +212,11 @@ func (e *evaluation) compare(ctx context.Context, live *object.Live, step attrib
 	}
 
 	next := lastComparison{candidate: d.candidate, kind: d.kind, live: live}
+	step.Time = time.Now().UTC().Truncate(time.Second)
 	history := e.nextHistory(input, result, step)
 	if history != nil || len(result.Tolerated)+len(result.Problems)+len(result.UnusedRules) > 0 || confirmation != nil {
 		next.outcome = &comparison{result: result, history: history, dryRun: confirmation}
+		next.outcome.withAccepted = e.state.last.outcome.historyWithAccepted(result, step)
 		next.outcome.errors = e.errorsOf(next.outcome, scalingErr)
 	}
 	if result.Undecided {
@@ -234,10 +236,14 @@ func (e *evaluation) compare(ctx context.Context, live *object.Live, step attrib
 func isReplicas(f compare.Finding) bool { return f.Path.String() == ".spec.replicas" }
 
 func (e *evaluation) nextHistory(input compare.Input, result compare.Result, step attribution.Step) *attribution.History {
-	step.Time = time.Now().UTC().Truncate(time.Second)
-	history := e.state.last.outcome.historyOrNil().Next(result, step)
+	last := e.state.last.outcome
+	history := last.fullHistory().Next(result, step)
 	if history == nil {
 		return nil
+	}
+	history.Since = step.Time // accepted drift does not count
+	if open := last.historyOrNil(); open != nil {
+		history.Since = open.Since
 	}
 	if e.options.Previous != nil {
 		history = history.Restore(e.options.Previous(e.id, input.Live))
@@ -266,9 +272,10 @@ func (e *evaluation) nextHistory(input compare.Input, result compare.Result, ste
 func (e *evaluation) applyLateUsers() {
 	last := &e.state.last
 	for _, late := range e.users {
-		if last.outcome.historyOrNil() != nil {
+		if last.outcome.fullHistory() != nil {
 			outcome := *last.outcome
 			outcome.history = outcome.history.WithUser(late.resourceVersion, late.user)
+			outcome.withAccepted = outcome.withAccepted.WithUser(late.resourceVersion, late.user)
 			last.outcome = &outcome
 		}
 	}

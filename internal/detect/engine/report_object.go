@@ -84,7 +84,7 @@ func (e *evaluation) describe() *report.Object {
 	for _, t := range c.result.Tolerated {
 		o.Tolerated = append(o.Tolerated, report.Tolerated{
 			Path: t.Path.String(), Change: string(t.Change), Manager: t.Manager, Reason: t.Reason, Rule: t.Rule,
-			Accepted: t.Accepted, Unlisted: t.Unlisted,
+			Accepted: t.Accepted, Acceptance: c.describeAcceptance(t), Unlisted: t.Unlisted,
 		})
 	}
 	return o

@@ -42,7 +42,9 @@ type lastComparison struct {
 type comparison struct {
 	result  compare.Result
 	history *attribution.History
-	errors  []report.Error
+	// withAccepted is set if the baseline accepts some of the drift. It has that too.
+	withAccepted *attribution.History
+	errors       []report.Error
 	// dryRun is the one that the result took into account.
 	dryRun *dryRun
 }

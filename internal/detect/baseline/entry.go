@@ -1,0 +1,83 @@
+package baseline
+
+import (
+	"cmp"
+	"sync/atomic"
+	"time"
+
+	"github.com/driftd/driftd/pkg/compare"
+)
+
+// entry is one accepted finding. It holds nothing from which a masked value could be guessed.
+type entry struct {
+	key
+	pin
+	shown
+	// salted stands in for pin's two digests if the values are masked.
+	salted *saltedDigest
+	terms
+
+	line int
+	// declaredSum is that of the first declared value that the entry met in this process. It shows
+	// a running daemon a change in a masked value that version 1 of the format holds nothing of.
+	declaredSum atomic.Uint64
+}
+
+// terms are what an entry keeps when its finding is stored anew.
+type terms struct {
+	by, reason string
+	at         time.Time
+	until      time.Time // zero for no limit
+	notes      comments
+}
+
+func newEntry(f Finding, t terms) *entry {
+	e := &entry{key: f.key, pin: f.pin, shown: f.shown, terms: t}
+	if f.masked {
+		e.declared, e.live = "", ""
+	}
+	// A missing object has no UID to keep a digest from being guessed, so it gets none.
+	if f.masked && f.path != "" {
+		e.salted = newSaltedDigest(f)
+	}
+	return e
+}
+
+// matches reports whether a finding is still the one that was accepted.
+func (e *entry) matches(f Finding) bool {
+	switch {
+	case e.change != f.change:
+		return false
+	case e.salted != nil:
+		return e.salted.matches(f)
+	case e.version != "" && f.liveVersion != "":
+		return e.version == f.liveVersion
+	case f.masked && f.path == "" && e.declared == "":
+		return true
+	}
+	return e.pin == f.pin
+}
+
+// keepsDeclared is false once an entry of version 1 meets a second declared value behind a mask.
+func (e *entry) keepsDeclared(f compare.Finding) bool {
+	if e.version == "" {
+		return true
+	}
+	e.declaredSum.CompareAndSwap(0, f.DesiredSum)
+	return e.declaredSum.Load() == f.DesiredSum
+}
+
+// isOutdated reports whether an entry that matches a finding was written before its values were masked, or salted.
+func (e *entry) isOutdated(f Finding) bool {
+	return f.masked && e.salted == nil && (f.path != "" || e.declared != "")
+}
+
+func (e *entry) expired(now time.Time) bool { return !e.until.IsZero() && !now.Before(e.until) }
+
+func (e *entry) explanation() string {
+	text := cmp.Or(e.reason, "in the baseline")
+	if !e.until.IsZero() {
+		text += ", until " + timestamp(e.until)
+	}
+	return text
+}
