@@ -39,6 +39,7 @@ var commonValues = []string{
 	"true", "false", "none", "null", "enabled", "disabled", "default", "required", "localhost", "127.0.0.1", "0.0.0.0",
 	"production", "staging", "development", "admin", "root", "user", "test", "password", "secret", "token",
 	"postgres", "postgresql", "mysql", "mariadb", "mongodb", "redis", "rabbitmq", "elastic", "cluster",
+	"always", "ifnotpresent", "clusterip", "nodeport", "loadbalancer", "readwriteonce", "readwritemany",
 }
 
 var (

@@ -140,10 +140,22 @@ type HelmRelease struct {
 	Origin string
 	// Ignore has the differences that the controller tolerates.
 	Ignore []HelmIgnore
+	// Values says where the release's values come from. It is nil if that is not known.
+	Values *HelmValues
 	// Secrets are the values from Secrets that were substituted into the release's values. They are masked wherever they land.
 	Secrets []string
 	// ReadOnly and HealedBy go into the release's Policy, and Behind into its Application.
 	ReadOnly, HealedBy, Behind string
+}
+
+// HelmValues is what a Flux HelmRelease says of the sources of its values.
+type HelmValues struct {
+	// Inline has the scalars in spec.values, by their dotted paths.
+	Inline map[string]string
+	// SecretTargets are the targetPaths that Secrets fill.
+	SecretTargets []string
+	// SecretFile is set if a Secret supplies a whole file of values, and ConfigMap if a ConfigMap supplies any.
+	SecretFile, ConfigMap bool
 }
 
 // HelmIgnore is an entry of a Flux HelmRelease's driftDetection.ignore.

@@ -3,7 +3,6 @@ package compare
 import (
 	"encoding/json"
 	"slices"
-	"strconv"
 	"strings"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"

@@ -9,6 +9,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/output/text"
 	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/internal/source"

@@ -34,6 +34,7 @@ kind: Secret
 metadata:
   annotations:
     copy: (hidden)
+    driftd.io/masked: "true"
   name: db
   namespace: default
 stringData: (hidden)
@@ -62,6 +63,8 @@ data:
   port: "80"
 kind: ConfigMap
 metadata:
+  annotations:
+    driftd.io/masked: "true"
   name: web
   namespace: shop
 `

@@ -6,7 +6,6 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/manifest"
@@ -55,13 +54,8 @@ func (f *follower) newApplication(id releaseID, in applicationInput) *source.App
 			policy.ReadOnly = cmp.Or(policy.ReadOnly, "an ignore rule of the "+in.terms.Origin+" is not valid")
 		}
 	}
-	if len(in.terms.Secrets) > 0 {
-		policy.Sensitive = map[*manifest.Object][][]string{}
-		for _, o := range a.Manifests.Objects {
-			if paths := secret.Find(o.JSON, in.terms.Secrets); len(paths) > 0 {
-				policy.Sensitive[o] = paths
-			}
-		}
+	if in.release != nil {
+		hideValues(policy, in.release, in.terms, a.Manifests.Objects)
 	}
 	if in.err != nil {
 		a.Manifests = withErrors(a.Manifests, id.failure(informer.Reason(in.err), fmt.Errorf("cannot follow the release: %w", in.err)))

@@ -17,11 +17,13 @@ import (
 const (
 	maxUnpacked = 64 << 20
 	maxManifest = 16 << 20
+	maxValues   = 16 << 20
 )
 
 var (
 	errUnpackedTooLarge = fmt.Errorf("it unpacks to more than %d MiB", maxUnpacked>>20)
 	errManifestTooLarge = fmt.Errorf("its manifest is larger than %d MiB", maxManifest>>20)
+	errValuesTooLarge   = fmt.Errorf("its values are larger than %d MiB", maxValues>>20)
 	errNotRelease       = errors.New("it does not hold a release in JSON")
 )
 
@@ -31,9 +33,11 @@ type payload struct {
 	// namespace is that of the objects that name none.
 	namespace string
 	manifest  []byte
+	// values are those that the release was given, as JSON. They tell what to hide.
+	values []byte
 }
 
-// decode unpacks a record as a stream, so the chart and the values are never
+// decode unpacks a record as a stream, so the chart is never
 // held whole. Its errors quote nothing: any part of a record may be secret.
 func decode(encoded []byte) (payload, error) {
 	if len(encoded) == 0 {
@@ -52,6 +56,8 @@ func decode(encoded []byte) (payload, error) {
 		return payload{}, explain(err)
 	case len(c.manifest) > maxManifest:
 		return payload{}, errManifestTooLarge
+	case len(c.values) > maxValues:
+		return payload{}, errValuesTooLarge
 	case c.namespace != "" && len(validation.IsDNS1123Label(c.namespace)) > 0:
 		return payload{}, errors.New("its namespace is not a valid name")
 	}
@@ -86,9 +92,12 @@ func readRelease(d *jsontext.Decoder) (c payload, err error) {
 		if key.Kind() == '}' {
 			break
 		}
-		if field := kept[key.String()]; field != nil {
-			*field, err = readString(d)
-		} else {
+		switch name := key.String(); {
+		case kept[name] != nil:
+			*kept[name], err = readString(d)
+		case name == "config":
+			c.values, err = readValues(d)
+		default:
 			err = d.SkipValue()
 		}
 		if err != nil {
@@ -101,6 +110,11 @@ func readRelease(d *jsontext.Decoder) (c payload, err error) {
 		return c, errors.Join(errNotRelease, err)
 	}
 	return c, nil
+}
+
+func readValues(d *jsontext.Decoder) ([]byte, error) {
+	values, err := d.ReadValue()
+	return bytes.Clone(values), err
 }
 
 func readString(d *jsontext.Decoder) ([]byte, error) {

@@ -39,6 +39,8 @@ type record struct {
 	// namespace is that of the objects that name none.
 	namespace string
 	manifest  []byte
+	// values are those that the release was given, as JSON.
+	values []byte
 	// err says why there is no manifest.
 	err error
 }
@@ -61,6 +63,7 @@ func identify(meta *metav1.ObjectMeta) (record, bool) {
 const (
 	namespaceKey = "namespace"
 	manifestKey  = "manifest"
+	valuesKey    = "values"
 	errorKey     = "error"
 )
 
@@ -73,12 +76,12 @@ func trim(id releaseID, encoded []byte) map[string][]byte {
 	if err != nil {
 		return map[string][]byte{errorKey: []byte(err.Error())}
 	}
-	return map[string][]byte{namespaceKey: []byte(c.namespace), manifestKey: c.manifest}
+	return map[string][]byte{namespaceKey: []byte(c.namespace), manifestKey: c.manifest, valuesKey: c.values}
 }
 
 // setContent takes what trim returned.
 func (r *record) setContent(trimmed map[string][]byte) {
-	r.namespace, r.manifest = string(trimmed[namespaceKey]), trimmed[manifestKey]
+	r.namespace, r.manifest, r.values = string(trimmed[namespaceKey]), trimmed[manifestKey], trimmed[valuesKey]
 	if r.namespace == "" {
 		r.namespace = r.release.namespace
 	}

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/source/gitops/flux/state"
 	"github.com/driftd/driftd/pkg/object"
@@ -30,11 +31,16 @@ type helmRelease struct {
 		Name      string `json:"name"`
 	} `json:"metadata"`
 	Spec struct {
-		ReleaseName      string    `json:"releaseName"`
-		TargetNamespace  string    `json:"targetNamespace"`
-		StorageNamespace string    `json:"storageNamespace"`
-		KubeConfig       *struct{} `json:"kubeConfig"`
-		DriftDetection   struct {
+		ReleaseName      string          `json:"releaseName"`
+		TargetNamespace  string          `json:"targetNamespace"`
+		StorageNamespace string          `json:"storageNamespace"`
+		KubeConfig       *struct{}       `json:"kubeConfig"`
+		Values           json.RawMessage `json:"values"`
+		ValuesFrom       []struct {
+			Kind       string `json:"kind"`
+			TargetPath string `json:"targetPath"`
+		} `json:"valuesFrom"`
+		DriftDetection struct {
 			Mode   string              `json:"mode"`
 			Ignore []source.HelmIgnore `json:"ignore"`
 		} `json:"driftDetection"`
@@ -103,6 +109,7 @@ func (h *helmRelease) terms(defaultNamespace string) (source.HelmRelease, error)
 		Namespace: cmp.Or(h.Spec.StorageNamespace, namespace),
 		Name:      h.releaseName(),
 		Origin:    origin,
+		Values:    h.values(),
 		Ignore:    h.Spec.DriftDetection.Ignore,
 	}
 	if h.Spec.DriftDetection.Mode == "enabled" {
@@ -112,6 +119,24 @@ func (h *helmRelease) terms(defaultNamespace string) (source.HelmRelease, error)
 		return release, ErrOtherCluster
 	}
 	return release, nil
+}
+
+func (h *helmRelease) values() *source.HelmValues {
+	values := &source.HelmValues{}
+	for _, from := range h.Spec.ValuesFrom {
+		switch {
+		case from.Kind != "Secret":
+			values.ConfigMap = true
+		case from.TargetPath != "":
+			values.SecretTargets = append(values.SecretTargets, from.TargetPath)
+		default:
+			values.SecretFile = true
+		}
+	}
+	if values.SecretFile {
+		values.Inline = secret.Scalars(h.Spec.Values)
+	}
+	return values
 }
 
 // releaseName follows helm-controller, which ends a name that is too long for Helm with a hash.
