@@ -76,7 +76,7 @@ type Tolerated struct {
 	// Rule says where the ignore rule stands, if one was the reason.
 	Rule string
 	// Accepted is set, with Acceptance, by a caller that tolerates a finding for its baseline's sake.
-	Accepted bool
+	Accepted   bool
 	Acceptance *Acceptance
 	// Unlisted is set for an addition that passes only because its manager is in no class.
 	Unlisted bool
@@ -86,7 +86,7 @@ type Tolerated struct {
 
 // Acceptance says who accepted a finding, when, why and until when. Any of those may be zero.
 type Acceptance struct {
-	By, Why string
+	By, Why   string
 	At, Until time.Time
 	// Finding is nil if it is the object's absence that is accepted.
 	Finding *Finding

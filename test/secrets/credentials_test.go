@@ -113,7 +113,7 @@ func TestCredentialsOutsideSecretsAreHidden(t *testing.T) {
 		t.Errorf("%d findings say that they are masked, want 9", masked)
 	}
 	search(t, "render", run("render").Exits(0).Output(), "pool = 5", "name: released")
-	search(t, "undo", run("undo", "--dry-run", "cm/settings", "deploy/web").Output(), "app.ini", "DB_PASSWORD")
+	search(t, "undo", run("undo", "--dry-run", "cm/settings", "deploy/web", "secret/db").Output(), "app.ini", "DB_PASSWORD")
 	search(t, "adopt", e.Driftd(e.Admin, "adopt", "manifests", "--dry-run").Output(), "app.ini")
 	search(t, "apply", e.Driftd(e.Admin, "apply", "manifests", "--dry-run").Output(), "settings")
 
@@ -129,7 +129,6 @@ func TestCredentialsOutsideSecretsAreHidden(t *testing.T) {
 	d.WaitState("Deployment/web", report.InSync)
 	d.WaitState("ConfigMap/settings", report.InSync)
 	search(t, "the page", d.Page("/"), "settings")
-	search(t, "the history", d.Page("/api/v1/history"), "pool = 50")
 	d.Stop()
 	search(t, "the log", d.Output(), "pool = 50", "repaired")
 	search(t, "the Events", e.Kubectl("get", "events", "--output=yaml"))

@@ -122,18 +122,19 @@ func TestNoOutputShowsAValue(t *testing.T) {
 	quoteSecrets(t, e, &refuse)
 
 	// run searches what a command prints, which must include want.
-	run := func(command, want string) {
+	run := func(command string, want ...string) {
 		t.Helper()
-		search(t, command, e.Driftd(e.Admin, append(strings.Fields(command), "--log-level=debug")...).Output(), want)
+		search(t, command, e.Driftd(e.Admin, append(strings.Fields(command), "--log-level=debug")...).Output(), want...)
 	}
 	sources := " manifests --helm-releases=" + e.Namespace + "/app "
 	for _, format := range []string{"text", "json", "markdown", "junit", "sarif"} {
-		run("check"+sources+"--strict --verbose --scan="+e.Namespace+" --output="+format, "edited")
+		run("check"+sources+"--strict --verbose --scan="+e.Namespace+" --output="+format, "edited", ".data.password", "(hidden)")
 	}
-	run("check"+sources+"--confirm-with-dry-run --verbose --output=json", "edited")
+	run("check"+sources+"--confirm-with-dry-run --verbose --output=json", "edited", `"masked": true`)
 	run("render"+sources, "name: edited")
 	run("rbac"+sources+"--remediate", "secrets")
-	run("wait"+sources+"--timeout=1s", "error")
+	// These never come to match, and wait says so only once it has compared them.
+	run("wait manifests secret/edited secret/valid-0 --timeout=20s", "edited", ".data.password")
 	run("apply manifests --dry-run", "withheld")
 	run("apply manifests", "withheld")
 	run("adopt manifests --dry-run", "edited")

@@ -80,8 +80,8 @@ type Update struct {
 	Reason string
 	Until  time.Time
 	// By is who accepts.
-	By string
-	Renew  bool
+	By    string
+	Renew bool
 	// DropOnly adds no entry. Only then are the entries dropped of objects that the report
 	// lacks: they may belong to another command that shares the file.
 	DropOnly bool

@@ -84,7 +84,7 @@ func New(options Options) *Engine {
 	e.planner = newPlanner(options, e.table, e.discovery, e.autoscalers, wake)
 	e.worker = &worker{table: e.table, evaluator: &evaluator{
 		options: options, autoscalers: e.autoscalers, related: &e.planner.related.current, rediscover: e.discovery.RefreshIfNotWatchingCRDs,
-		secrets: e.Secrets(), awaitSecrets: e.table.awaitSecrets,
+		secrets: e.Secrets(), secretReader: e.table,
 		dryRunApply: options.Client.DryRunApply, requests: newRequests(), confirmTimeout: options.Client.Timing().Grace,
 		started: time.Now(),
 	}}

@@ -32,8 +32,8 @@ type evaluator struct {
 	autoscalers autoscalers
 	related     *atomic.Pointer[related]
 	secrets     *secret.Known
-	// awaitSecrets, if set, reports whether findings must wait for Secrets that are still to be read.
-	awaitSecrets func(requeue func()) bool
+	// secretReader may be nil.
+	secretReader secretReader
 	// rediscover looks for new kinds, if no watch would tell of them.
 	rediscover  func()
 	dryRunApply func(ctx context.Context, resource informer.Resource, namespace, name string, body []byte) (*object.Live, error)
@@ -196,8 +196,10 @@ func (e *evaluation) attribute(ctx context.Context, before *object.Live, write *
 func (e *evaluation) compare(ctx context.Context, live *object.Live, step attribution.Step, final bool) error {
 	d := e.declaration
 	input, scalingErr := e.input(e.id, d, live)
+	tooEarly := !secret.Is(e.id) && e.secretReader != nil && e.secretReader.secretsAreUnread()
 	result, err := e.judge(input)
-	if showsValues(result) && !secret.Is(e.id) && e.awaitSecrets != nil && e.awaitSecrets(e.requeue) {
+	if tooEarly && showsValues(result) {
+		e.secretReader.afterSecrets(e.requeue)
 		return errPostponed
 	}
 	var confirmation *dryRun

@@ -14,6 +14,12 @@ func (e *Engine) Secrets() *secret.Known { return &e.table.secrets.known }
 // MaskAgain has the findings described afresh, for when another part has added to Secrets.
 func (e *Engine) MaskAgain() { e.table.maskAgain() }
 
+// secretReader is the part of the table that an evaluation uses to wait for Secrets.
+type secretReader interface {
+	secretsAreUnread() bool
+	afterSecrets(requeue func())
+}
+
 // secrets keeps findings from showing a Secret's value. All but known is guarded by the table's lock.
 type secrets struct {
 	known secret.Known
@@ -71,15 +77,22 @@ func (t *table) expectSecret(r *record) {
 	t.secrets.unread[r] = true
 }
 
-// awaitSecrets reports whether findings must wait, as one may hold a live Secret's value. It then calls requeue later.
-func (t *table) awaitSecrets(requeue func()) bool {
+// secretsAreUnread reports whether findings must wait, as one may hold a live Secret's value.
+func (t *table) secretsAreUnread() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return len(t.secrets.unread) > 0
+}
+
+// afterSecrets calls requeue once the Secrets have been read.
+func (t *table) afterSecrets(requeue func()) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if len(t.secrets.unread) == 0 {
-		return false
+		requeue()
+		return
 	}
 	t.secrets.waiting = append(t.secrets.waiting, requeue)
-	return true
 }
 
 // settleSecret notes that a record has had its verdict, or is gone. It is called with mu held.
