@@ -42,6 +42,9 @@ type Options struct {
 	// Scope and FluxStorage, the value of --flux-storage, are for when there are no Paths.
 	Scope       source.Scope
 	FluxStorage string
+	// Proposal takes the checkouts for a change that is yet to be merged. They are built on any branch,
+	// with the settings that they declare, and are not held against what was deployed.
+	Proposal bool
 	// SkipArgoCD leaves Argo CD's Applications to another source.
 	SkipArgoCD bool
 	// Overlay has content to read in place of files, as [files.Options.Overlay] does.
@@ -71,6 +74,7 @@ func New(o Options) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
+	repositories.AnyBranch = o.Proposal
 	if o.Log == nil {
 		o.Log = slog.New(slog.DiscardHandler)
 	}

@@ -63,10 +63,10 @@ func (u *updater) prefetch(t *tree) {
 	u.cluster.prefetch(ids)
 }
 
-// live returns a live application or HelmRelease. It is nil if there is none, or no cluster.
+// live returns a live application or HelmRelease. It is nil if there is none, no cluster, or a proposal to build.
 func (u *updater) live(ctx context.Context, id object.ID) (*object.Live, error) {
 	switch {
-	case u.cluster == nil:
+	case u.cluster == nil || u.options.Proposal:
 		return nil, nil
 	case u.fromCluster():
 		listing := u.listings[id.GroupKind()]

@@ -87,6 +87,7 @@ func (u *updater) update(ctx context.Context, upstream *source.Snapshot, changed
 		}
 	}
 	env := &build.Environment{Repositories: u.repositories.Read(landmarks), Overlay: u.options.Overlay, Artifacts: u.artifacts}
+	env.Proposal = u.options.Proposal
 	if u.cluster != nil {
 		env.Cluster = u.cluster
 	}

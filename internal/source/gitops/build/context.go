@@ -48,6 +48,8 @@ type Environment struct {
 	Overlay map[string][]byte
 	// Artifacts is nil if the applications are built from checkouts.
 	Artifacts *storage.Store
+	// Proposal is set if what is declared outranks what is live.
+	Proposal bool
 	// Status has that of each application.
 	Status map[object.ID]*Status
 }
@@ -170,6 +172,9 @@ func (c *Context) Declared(ctx context.Context, id object.ID) *Declared {
 	}
 	return nil
 }
+
+// IsProposal reports whether what is declared outranks what is live.
+func (c *Context) IsProposal() bool { return c.env.Proposal }
 
 // HasCluster reports whether there is a cluster. Without one, Data, Live and Capabilities find nothing.
 func (c *Context) HasCluster() bool { return c.env.Cluster != nil }

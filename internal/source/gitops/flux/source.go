@@ -120,14 +120,15 @@ func (a *artifact) with(included tree) (*artifact, error) {
 // find decodes a source as it is in the cluster, or else as it is declared. Flux's own needs neither.
 func (b *builder) find(ctx context.Context, id object.ID, into any) (bool, error) {
 	live, err := b.Live(ctx, id)
-	if live != nil {
+	declared := b.Declared(ctx, id)
+	if live != nil && (declared == nil || !b.IsProposal()) {
 		if err := build.Decode(live, into); err != nil {
 			return false, fmt.Errorf("its source, the %s: %w", id, err)
 		}
 		return true, nil
 	}
-	if d := b.Declared(ctx, id); d != nil {
-		return true, d.Decode(into)
+	if declared != nil {
+		return true, declared.Decode(into)
 	}
 	if err != nil && id.Name != repository.FluxSystem {
 		return false, b.unreadableSource(id, err)

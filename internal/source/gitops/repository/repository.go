@@ -27,6 +27,9 @@ var (
 
 // Config says where the checkouts are. It is for one goroutine.
 type Config struct {
+	// AnyBranch lets a checkout stand for every branch, though not for a release or a commit that it is not at.
+	AnyBranch bool
+
 	paths []string
 	given []mapping
 	// fetched has, by git folder, what the last fetch that has ended was for.
@@ -75,7 +78,8 @@ type checkout struct {
 	urls []string
 	git  *git.Repository
 	// fetched is the branch or tag that was last fetched, if there was just one.
-	fetched string
+	fetched   string
+	anyBranch bool
 	// asked is set once a source has named its repository.
 	asked atomic.Bool
 }
@@ -121,7 +125,7 @@ func (c *Config) open(m mapping) *checkout {
 	if name, known := repository.Fetched(); known {
 		c.fetched[repository.Dir()] = name
 	}
-	return &checkout{mapping: m, git: repository, fetched: c.fetched[repository.Dir()]}
+	return &checkout{mapping: m, git: repository, fetched: c.fetched[repository.Dir()], anyBranch: c.AnyBranch}
 }
 
 // Find returns the folder that stands for a URL at a revision: a branch, a tag, a commit, or "" for any.

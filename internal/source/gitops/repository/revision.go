@@ -20,6 +20,9 @@ func (c *checkout) mayBeAt(revision string) bool {
 	if name == "" || name == "HEAD" || name == g.Branch || g.Dir() == "" {
 		return true
 	}
+	if c.anyBranch && !commitPrefix.MatchString(name) && !versionName.MatchString(name) {
+		return true
+	}
 	if commits := g.Resolve(name); len(commits) > 0 {
 		return slices.Contains(commits, g.Commit)
 	}
