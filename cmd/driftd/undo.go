@@ -76,12 +76,8 @@ func (f *undoFlags) undo(cmd *cobra.Command, g *options, c comparison) (err erro
 
 // checkArguments comes before any write, so that a typo undoes nothing.
 func (f *undoFlags) checkArguments(g *options, r *report.Report) error {
-	r.Errors = slices.DeleteFunc(r.Errors, func(e report.Error) bool { return e.Reason == "NothingSelected" })
 	if err := g.scope.selection.Unmatched(); err != nil {
-		return fmt.Errorf("%w; undo needs a release, an application or a PATH that declares the object", err)
-	}
-	if slices.ContainsFunc(r.Errors, func(e report.Error) bool { return e.Reason == "Timeout" }) {
-		return errors.New("nothing was undone")
+		return errors.New("nothing was undone: undo needs a release, an application or a PATH that declares each object")
 	}
 	return errors.Join(undo.CheckFields(f.fields, r.Objects), g.scope.selection.Ambiguous(r.Objects))
 }

@@ -115,6 +115,11 @@ func (w *Writer) Unfinished(t Target) bool {
 	if t.Input.Live == nil || !slices.ContainsFunc(t.Input.Live.Managers, named(RepairManager)) {
 		return false
 	}
+	// An addition that a repair has taken over is about to be removed, perhaps by another process. It is not the deployer's.
+	isBeingRemoved := func(f compare.Finding) bool { return f.Change == compare.Added && f.Manager == RepairManager }
+	if slices.ContainsFunc(t.Result.Findings, isBeingRemoved) {
+		return false
+	}
 	newOwner, err := w.deployer(t)
 	return newOwner != nil || err != nil // the attempt reports the error
 }

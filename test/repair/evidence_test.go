@@ -3,7 +3,9 @@ package repair_test
 import (
 	"fmt"
 	"testing"
+	"time"
 
+	"github.com/driftd/driftd/internal/cluster/membership"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/test/harness"
 )
@@ -87,4 +89,19 @@ func TestAllLeavesAReleaseUntilItsFilesArrive(t *testing.T) {
 	isRed(t, e, "settings")
 	e.Declare("app.yaml", configMapWith("settings", "colour: green, shape: round"))
 	harness.EventuallyEqual[any](t, "the colour", "green", func() any { return colour(e, "settings") })
+}
+
+func TestDaemonWaitsForAnApplyOfItsSet(t *testing.T) {
+	e := parallel(t)
+	e.Declare("app.yaml", configMap("settings"))
+	apply(e, "--set", "shop").Exits(0)
+	parent := "ConfigMap/" + membership.Set{Name: "shop"}.ParentName()
+	e.Kubectl("annotate", parent, `driftd.io/lock={"version":1,"holder":"the pipeline","id":"1","seconds":10}`,
+		"driftd.io/lock-renewed="+time.Now().Add(time.Hour).Format(time.RFC3339))
+	d := remediate(e, "all", "--set", "shop")
+	paint(e, "settings", "kubectl-edit")
+	waitNote(t, d, "ConfigMap/settings", "being applied by the pipeline")
+	isRed(t, e, "settings")
+	e.Kubectl("annotate", parent, "driftd.io/lock-")
+	waitBlue(t, e, "settings")
 }

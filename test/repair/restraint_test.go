@@ -129,7 +129,7 @@ func TestFailedRepairIsRetriedAndShowsNoSecret(t *testing.T) {
 			next.ServeHTTP(w, r)
 		}
 	})
-	shown := apply(e, via...).Exits(2).Says("403").Output()
+	shown := apply(e, append(via, "--overwrite=secret/db")...).Exits(2).Says("403").Output()
 	code.Store(http.StatusBadGateway)
 	d := remediate(e, "edits", append(via, "--events")...)
 	// Only an edit that driftd saw arrive is undone in a Secret.

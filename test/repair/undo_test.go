@@ -103,6 +103,7 @@ func TestUndoResizesAPodWithTheRightsThatRBACPrints(t *testing.T) {
 	pod := func(cpu string) string {
 		return `{apiVersion: v1, kind: Pod, metadata: {name: web}, spec: {containers: [{name: web, image: "web:1", resources: {requests: {cpu: ` + cpu + `}}}]}}`
 	}
+	e.Kubectl("create", "serviceaccount", "undo")
 	identity := e.ServiceAccount(e.Namespace, "undo")
 	harness.EventuallyEqual(t, "the default account exists", true, func() bool { return e.Exists("ServiceAccount/default") })
 	e.Declare("app.yaml", pod("100m"), configMap("settings"))

@@ -36,7 +36,7 @@ type Options struct {
 	// OwnNamespace is where driftd runs.
 	OwnNamespace string
 
-	Repair, Create, Prune, PruneUnlisted, ConfirmWithDryRun, Events bool
+	Repair, Create, Undo, Prune, PruneUnlisted, ConfirmWithDryRun, Events bool
 	// Lease, Set and StateConfigMap are names, or empty.
 	Lease, Set, StateConfigMap string
 	// Recorded is where the set's parent says that members may be, if it could be read.
@@ -101,8 +101,13 @@ func (p *planner) declare(app *source.Application, o *manifest.Object, resource 
 	}
 	// Whoever can write a Secret can forge a Helm record, and must not thereby be granted what the daemon would refuse.
 	confined := app.Policy.ConfinedTo != "" && namespace != app.Policy.ConfinedTo
-	if (p.options.Repair || p.options.ConfirmWithDryRun) && !confined {
-		p.write(o, namespace, resource.GroupResource(), p.options.Create)
+	restores := p.options.Repair || p.options.Undo
+	if (restores || p.options.ConfirmWithDryRun) && !confined {
+		// Only undo creates an object of another deployer.
+		p.write(o, namespace, resource.GroupResource(), p.options.Undo || p.options.Create && app.Name == "")
+	}
+	if restores && !confined && resource.GroupResource() == (schema.GroupResource{Resource: "pods"}) {
+		p.allowNamed(namespace, schema.GroupResource{Resource: "pods/resize"}, o.Name, "patch")
 	}
 	if p.options.Repair && resource.Namespaced {
 		p.readByName(namespace, pause.ConfigMap)

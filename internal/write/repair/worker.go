@@ -104,6 +104,13 @@ func (c *Controller) reasonToWait(ctx context.Context, j *job) (string, error) {
 	if pause != nil {
 		return pauseMessage(*pause), nil
 	}
+	holder, err := applyset.NewWriter(c.Writer, c.Set).LockHolder(ctx)
+	if err != nil {
+		return "", err
+	}
+	if holder != "" {
+		return "the set is being applied by " + holder, nil
+	}
 	return rules.ReasonToWait(ctx, j.verdict.Policy)
 }
 
