@@ -208,6 +208,8 @@ type Skipped struct {
 	Object      string `json:"object,omitempty"`
 	Reason      string `json:"reason"`
 	Application string `json:"application,omitempty"`
+	// Empty is set for a file that declares nothing, as after a failed render.
+	Empty bool `json:"empty,omitempty"`
 }
 
 // Watch says whether driftd can see all the declared objects of a kind.

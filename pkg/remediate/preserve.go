@@ -19,6 +19,9 @@ func (p *plan) preserveTolerated(root fieldpath.Path, tolerated []compare.Tolera
 		if len(t.Path) <= len(root) || !within(t.Path, root) {
 			continue
 		}
+		if t.Rule != "" && p.preserveInRepeats(root, t.Path[len(root):]) {
+			continue
+		}
 		source, ok := p.counterpart(t.Path)
 		if _, hasParent := fields.Lookup(p.goal, t.Path[:len(t.Path)-1]); !ok || !hasParent {
 			continue
@@ -34,6 +37,25 @@ func (p *plan) preserveTolerated(root fieldpath.Path, tolerated []compare.Tolera
 		}
 	}
 	remove(p.goal, absent...)
+}
+
+// preserveInRepeats brings back an ignored field in each of the list items that share the key at root, since
+// a path leads only to the last. It pairs them in order, as the comparison does, and reports false for a single item.
+func (p *plan) preserveInRepeats(root, field fieldpath.Path) bool {
+	key := root[len(root)-1]
+	goal, live := listAt(p.goal, parentOf(root)), listAt(p.live, parentOf(root))
+	inGoal, inLive := fields.NewIndex(goal).All(key), fields.NewIndex(live).All(key)
+	if len(inGoal) < 2 || len(inGoal) != len(inLive) {
+		return false
+	}
+	for i, at := range inGoal {
+		if value, ok := fields.Lookup(fields.AsMap(live[inLive[i]]), field); ok {
+			put(goal[at], nil, assignment{field, runtime.DeepCopyJSONValue(value)})
+		} else {
+			remove(goal[at], field)
+		}
+	}
+	return true
 }
 
 // isAllZero reports whether a value is absent, a zero, or a map of nothing else.

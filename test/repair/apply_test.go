@@ -87,9 +87,10 @@ func TestAnIgnoredFieldCostsNoItemThatSharesItsKey(t *testing.T) {
 	apply(e).Exits(0)
 	e.Kubectl("patch", "deployment/web", "--type=json", "--patch", `[
   {"op":"add","path":"/spec/template/spec/containers/0/ports/0/name","value":"admin"},
+  {"op":"add","path":"/spec/template/spec/containers/0/ports/0/hostIP","value":"10.0.0.2"},
   {"op":"add","path":"/spec/template/spec/containers/0/ports/1/hostIP","value":"10.0.0.1"}]`)
 	apply(e).Exits(0).Says("1 updated")
-	equal(t, "ports", "http= metrics=10.0.0.1 ",
+	equal(t, "ports", "http=10.0.0.2 metrics=10.0.0.1 ",
 		e.Kubectl("get", "deployment/web", "-o", "jsonpath={range .spec.template.spec.containers[0].ports[*]}{.name}={.hostIP} {end}"))
 }
 

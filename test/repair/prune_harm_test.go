@@ -207,6 +207,7 @@ func TestPruneStopsForAFileThatAFailedRenderLeft(t *testing.T) {
 	prune(e).Exits(0)
 	for _, content := range []string{"", "404: Not Found"} {
 		e.Declare("rendered.yaml", content)
+		e.Driftd(e.Reader, "check", "manifests").Exits(0).Says("skipped: rendered.yaml")
 		prune(e).Exits(2).Says("rendered.yaml", "nothing was pruned")
 		undeleted(t, e, "ConfigMap/rendered")
 	}

@@ -37,7 +37,7 @@ func newReportMeta(snapshot *source.Snapshot, kinds []*kind) reportMeta {
 	for _, a := range snapshot.Applications {
 		meta.addErrors(a.Name, a.Manifests.Errors)
 		for _, s := range a.Manifests.Skipped {
-			skipped := report.Skipped{Source: s.Source.String(), Reason: s.Reason, Application: a.Name}
+			skipped := report.Skipped{Source: s.Source.String(), Reason: s.Reason, Application: a.Name, Empty: s.Empty}
 			if m := s.Object; m != nil {
 				skipped.Object = strings.TrimRight(object.ID{Kind: m.Kind, Namespace: m.Namespace, Name: m.Name}.String(), "/ ")
 			}

@@ -155,7 +155,7 @@ func (p *printer) remarks(r *report.Report) {
 	p.paragraph()
 	for _, s := range r.Skipped {
 		// A deployer's hooks are routine, and a cluster has hundreds.
-		if s.Object != "" && s.Application == "" || p.Verbose {
+		if (s.Object != "" || s.Empty) && s.Application == "" || p.Verbose {
 			p.line(0, span{yellow, "skipped: "}, span{plain, suffix(s.Source, ": ") + suffix(s.Object, ": ") + s.Reason})
 		}
 	}
