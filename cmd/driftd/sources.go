@@ -105,6 +105,13 @@ func (g *options) newSource(manifests files.Options, c *cluster, how reading) (s
 	if releases != nil {
 		sources = append(sources, releases)
 	}
+	if address := f.gitOps.argo.address(manifests.Paths); f.gitOps.enabled && address != "" {
+		deployed, err := g.newArgoSource(address, c, how) // last, so that a slow server holds up no other source
+		if err != nil {
+			return nil, err
+		}
+		sources = append(sources, deployed)
+	}
 	all := source.Merge(sources...)
 	if f.scope.Namespace != "" {
 		all = source.Narrow(all, f.scope.Namespace, f.helm.names)

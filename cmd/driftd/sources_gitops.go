@@ -15,12 +15,14 @@ type gitOpsFlags struct {
 	enabled bool
 	repos   []string
 	storage string
+	argo    argoFlags
 }
 
 func (f *gitOpsFlags) register(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.enabled, "gitops", false, "follow the Flux Kustomizations and Argo CD Applications that the manifests declare, or with no PATH those in the cluster")
 	flags.StringArrayVar(&f.repos, "repo", nil, "with --gitops, a checkout of another repository, as `URL=DIR` or URL#REVISION=DIR; may be repeated")
 	flags.StringVar(&f.storage, "flux-storage", "", "with --gitops and no PATH, fetch Flux's artifacts from this `URL`, and not from their Service")
+	f.argo.register(flags)
 }
 
 func (f *gitOpsFlags) validate(paths []string) error {
@@ -32,7 +34,7 @@ func (f *gitOpsFlags) validate(paths []string) error {
 	case len(f.repos) > 0 && len(paths) == 0:
 		return errors.New("--repo needs the path of the manifests to start from, as in: clusters/production --gitops")
 	}
-	return nil
+	return f.argo.validate(paths, f.enabled)
 }
 
 func (g *options) newGitOpsSource(manifests files.Options, c *cluster, how reading) (source.Source, error) {
@@ -40,6 +42,6 @@ func (g *options) newGitOpsSource(manifests files.Options, c *cluster, how readi
 	return gitops.New(gitops.Options{
 		Paths: manifests.Paths, Repos: f.repos, Overlay: manifests.Overlay,
 		Client: c.Client, Config: c.Config, Scope: g.sources.scope, Namespace: c.Namespace, FluxStorage: f.storage,
-		Once: !how.watchFiles, Log: g.log,
+		SkipArgoCD: f.argo.address(manifests.Paths) != "", Once: !how.watchFiles, Log: g.log,
 	})
 }

@@ -109,8 +109,11 @@ var clients = []Tool{
 		TrackingKeys: []string{
 			"argocd.argoproj.io/installation-id", "argocd.argoproj.io/instance", "argocd.argoproj.io/tracking-id",
 		},
-		SharedKeys:   []string{"app.kubernetes.io/instance"},
-		NoteKeys:     []string{"argocd.argoproj.io/hydrate", "argocd.argoproj.io/refresh", "argocd.argoproj.io/application-set-refresh"},
+		SharedKeys: []string{"app.kubernetes.io/instance"},
+		NoteKeys: []string{
+			"argocd.argoproj.io/hydrate", "argocd.argoproj.io/hydrate-timestamp", "argocd.argoproj.io/refresh",
+			"argocd.argoproj.io/refresh-timestamp", "argocd.argoproj.io/application-set-refresh",
+		},
 		StatusKeys:   []string{"notified.notifications.argoproj.io"},
 		StatusFields: []Field{{Kind: "Application.argoproj.io", Path: ".operation"}},
 		Hooks:        []Mark{annotation("argocd.argoproj.io/hook")},
@@ -156,8 +159,9 @@ var clients = []Tool{
 		Deployers:    []string{"helm", "helm3", "helm4"},
 		TrackingKeys: []string{"meta.helm.sh/*"},
 		Stamps:       []Mark{label(managedBy, "Helm")},
-		Hooks:        []Mark{annotation("helm.sh/hook")},
-		Keep:         []Mark{{Key: "helm.sh/resource-policy", Values: []string{"keep"}, IgnoreCase: true}},
+		// Helm 3 leaves out a crd-install hook, and to whatever else applies one it is an ordinary object.
+		Hooks: []Mark{{Key: "helm.sh/hook", Except: []string{"crd-install"}}},
+		Keep:  []Mark{{Key: "helm.sh/resource-policy", Values: []string{"keep"}, IgnoreCase: true}},
 	},
 	{
 		Name:         "kapp",

@@ -39,23 +39,30 @@ func MarkOf(live *object.Live) Mark {
 type Owners struct {
 	applications map[string]*Application
 	listed       map[object.ID]string
+	unpruned     map[object.ID]string
 }
 
 // NewOwners indexes the inventories of a snapshot.
 func NewOwners(s *Snapshot) *Owners {
-	o := &Owners{applications: map[string]*Application{}, listed: map[object.ID]string{}}
+	o := &Owners{applications: map[string]*Application{}, listed: map[object.ID]string{}, unpruned: map[object.ID]string{}}
 	for _, a := range s.Applications {
 		o.applications[a.Name] = a
 		for id := range a.Policy.Inventory {
 			o.listed[id] = a.Name
+		}
+		for _, id := range a.Policy.Unpruned {
+			o.unpruned[id] = a.Name
 		}
 	}
 	return o
 }
 
 // Of returns the application of an undeclared object, or "". The object is
-// orphaned if it bears that application's mark, and the application no longer has it.
+// orphaned if its deployer says so, or if it bears the mark of an application that no longer has it.
 func (o *Owners) Of(id object.ID, mark Mark) (application string, orphaned bool) {
+	if name, left := o.unpruned[id]; left {
+		return name, true
+	}
 	if name, listed := o.listed[id]; listed {
 		return name, false
 	}

@@ -106,6 +106,10 @@ type Policy struct {
 	Inventory sets.Set[object.ID]
 	// InventoryTime, if known, is when the deployer last finished a release. Inventory has all that it had deployed by then.
 	InventoryTime time.Time
+	// Unpruned has the objects that the deployer itself says are left over from an earlier revision.
+	Unpruned []object.ID
+	// Secondary has the objects whose declaration gives way to any other, such as a Namespace that is only labelled.
+	Secondary sets.Set[*manifest.Object]
 	// Upcoming, if set, has the objects of the newer revisions that are being deployed or
 	// have failed, oldest first. A value from any of them is no edit.
 	Upcoming *manifest.Snapshot
@@ -117,6 +121,8 @@ type Policy struct {
 	// ReadOnly, if set, says why none of the objects may be written now: the deployer is at work
 	// or held, or what it deployed cannot be read.
 	ReadOnly string
+	// Hold, if set, asks for a reason not to write that no watch would tell of, such as a sync window. It returns "" for none.
+	Hold func(context.Context) (string, error)
 	// HealedBy, if set, names what puts declared values back by itself, as in "Argo CD's self-heal".
 	// It never removes a field that was added, so that is left to driftd.
 	HealedBy string

@@ -22,7 +22,7 @@ func (x *ruleIndex) add(rule boundRule) {
 	keep := func(prefix string, part boundRule) {
 		x.byPrefix[prefix], x.rules = append(x.byPrefix[prefix], len(x.rules)), append(x.rules, part)
 	}
-	if len(rule.Paths) == 0 || len(rule.Fields) > 0 {
+	if len(rule.Paths) == 0 || len(rule.Fields) > 0 || rule.LiveFields != nil {
 		keep("", rule)
 		return
 	}

@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -25,11 +27,18 @@ type Rule struct {
 	Paths    []Pattern
 	// Fields count as more Paths. Each is a field's steps, as in Problem, and need not be declared.
 	Fields [][]string
+	// LiveFields, if set, gives more Fields, whose list indexes count in the live object.
+	LiveFields FieldSelector
 
 	// Reason is shown beside what the rule ignores.
 	Reason string
 	// Source says where the rule stands: "driftd.yaml:12".
 	Source string
+}
+
+// FieldSelector finds fields by an object's content. It is asked only about an object that differs.
+type FieldSelector interface {
+	In(object []byte) [][]string
 }
 
 func (r Rule) selects(id object.ID, labels map[string]string) bool {
@@ -63,22 +72,36 @@ func (c *Comparator) Ignores(id object.ID, labels map[string]string, path fieldp
 type boundRule struct {
 	Rule
 	fields *pathTree
+	// liveFields is nil without LiveFields.
+	liveFields func() *pathTree
 }
 
 // covers takes a nil path for the whole object.
 func (r boundRule) covers(path fieldpath.Path, manager string) bool {
 	byPath := func(p Pattern) bool { return p.Match(path) }
 	return (len(r.Managers) == 0 || manager != "" && knowntools.MatchAny(r.Managers, manager)) &&
-		(len(r.Paths)+len(r.Fields) == 0 || slices.ContainsFunc(r.Paths, byPath) || r.fields.contains(path))
+		(len(r.Paths)+len(r.Fields) == 0 && r.LiveFields == nil || slices.ContainsFunc(r.Paths, byPath) ||
+			r.fields.contains(path) || r.liveFields != nil && r.liveFields().contains(path))
 }
 
 // bindRules keeps the rules that select the object.
 func (cl *classifier) bindRules(rules []Rule) {
 	for _, rule := range rules {
 		if rule.selects(cl.ID, cl.metadata.Labels) {
-			cl.rules.add(boundRule{rule, cl.declared.treeOf(rule.Fields, cl.live)})
+			cl.rules.add(cl.bind(rule))
 		}
 	}
+}
+
+func (cl *classifier) bind(rule Rule) boundRule {
+	bound := boundRule{Rule: rule, fields: cl.declared.treeOf(rule.Fields, cl.live)}
+	if rule.LiveFields != nil && cl.Live != nil {
+		bound.liveFields = sync.OnceValue(func() *pathTree {
+			schemaOnly := declaration{root: cl.declared.root, finder: fields.NewFinder(nil)}
+			return schemaOnly.treeOf(rule.LiveFields.In(cl.Live.Body), cl.live)
+		})
+	}
+	return bound
 }
 
 func (cl *classifier) ignore(r *decision) bool {

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/driftd/driftd/internal/cluster/inventory"
+	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
@@ -105,6 +106,16 @@ func (t *table) moveCandidates(change redeclaration) []*record {
 	return touched
 }
 
+// rankSecondary is below that of every source.
+const rankSecondary = source.RankRecord - 1
+
+func (c candidate) rank() source.Rank {
+	if c.application.policy.Secondary.Has(c.manifest) {
+		return rankSecondary
+	}
+	return c.application.policy.Rank
+}
+
 // declarationOf picks the candidate that counts. It sorts them.
 func declarationOf(id object.ID, candidates []candidate, kinds map[typeName]*kind) declaration {
 	if len(candidates) == 0 {
@@ -112,14 +123,14 @@ func declarationOf(id object.ID, candidates []candidate, kinds map[typeName]*kin
 	}
 	// By rank and then by place, so that the result does not depend on which file changed last.
 	slices.SortStableFunc(candidates, func(a, b candidate) int {
-		return cmp.Or(cmp.Compare(b.application.policy.Rank, a.application.policy.Rank),
+		return cmp.Or(cmp.Compare(b.rank(), a.rank()),
 			cmp.Compare(a.manifest.Source.File, b.manifest.Source.File), cmp.Compare(a.manifest.Source.Line, b.manifest.Source.Line),
 			cmp.Compare(a.application.name, b.application.name))
 	})
 	first := candidates[0]
 	d := declaration{candidate: first, kind: kinds[typeOf(first.manifest)], invalidName: invalidName(id, first.manifest)}
 	for _, other := range candidates[1:] {
-		if other.application.policy.Rank == first.application.policy.Rank && !identical(first.manifest, other.manifest) {
+		if other.rank() == first.rank() && other.rank() != rankSecondary && !identical(first.manifest, other.manifest) {
 			d.duplicate = other.manifest
 			break
 		}

@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/metadata"
 
 	"github.com/driftd/driftd/internal/cluster/discovery"
@@ -28,6 +29,7 @@ type cluster struct {
 	ctx      context.Context // parent of the watches
 	client   *informer.Client
 	metadata metadata.Interface
+	dynamic  dynamic.Interface
 	// changed is sent when an answer may be different.
 	changed wake.Signal
 
@@ -55,9 +57,9 @@ type watch struct {
 	namespaces map[string]bool
 }
 
-func newCluster(ctx context.Context, client *informer.Client, metadata metadata.Interface) *cluster {
+func newCluster(ctx context.Context, client *informer.Client, metadata metadata.Interface, dynamic dynamic.Interface) *cluster {
 	return &cluster{
-		ctx: ctx, client: client, metadata: metadata,
+		ctx: ctx, client: client, metadata: metadata, dynamic: dynamic,
 		changed: wake.NewSignal(), watches: map[watchKey]*watch{}, event: make(chan struct{}),
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 
@@ -57,8 +58,9 @@ type Options struct {
 type Source struct {
 	options      Options
 	repositories *repository.Config
-	// metadata and fetcher are nil if there is no cluster.
+	// metadata, dynamic and fetcher are nil if there is no cluster.
 	metadata metadata.Interface
+	dynamic  dynamic.Interface
 	fetcher  *storage.Fetcher
 
 	upstream atomic.Pointer[source.Snapshot]
@@ -86,6 +88,10 @@ func New(o Options) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.dynamic, err = dynamic.NewForConfig(o.Config)
+	if err != nil {
+		return nil, err
+	}
 	s.fetcher, err = storage.NewFetcher(o.Config, o.FluxStorage)
 	return s, err
 }
@@ -103,7 +109,7 @@ func (s *Source) Run(ctx context.Context, publish func(*source.Snapshot)) {
 	case <-ctx.Done():
 		return
 	}
-	cluster := newCluster(ctx, s.options.Client, s.metadata)
+	cluster := newCluster(ctx, s.options.Client, s.metadata, s.dynamic)
 	defer cluster.stop()
 	u := &updater{
 		options: s.options, repositories: s.repositories,

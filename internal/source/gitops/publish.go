@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/source/gitops/build"
@@ -81,9 +82,19 @@ func (u *updater) policyOf(n *node, standing standing) *source.Policy {
 	if u.cluster != nil {
 		absence := absenceOf(n.ID, a.observed.live, a.observed.unreadable)
 		policy.ReadOnly = cmp.Or(absence, status.ReadOnly, standing.difference, a.outdated())
+		if hold := controllers[n.ID.GroupKind()].hold; hold != nil {
+			id, client := n.ID, u.cluster.dynamic
+			policy.Hold = func(ctx context.Context) (string, error) { return hold(ctx, client, id) }
+		}
+	}
+	if standing.deployed {
+		policy.Unpruned = status.Unpruned
 	}
 	policy.Secrets = a.result.Secrets
 	for _, d := range a.objects {
+		if slices.Contains(a.result.Secondary, build.IDOf(d.Object, "")) {
+			policy.Secondary = sets.New(d.Object).Union(policy.Secondary)
+		}
 		if len(d.Fields) > 0 {
 			if policy.Sensitive == nil {
 				policy.Sensitive = map[*manifest.Object][][]string{}
@@ -105,9 +116,9 @@ func (a *application) outdated() string {
 	return ""
 }
 
-// samePolicy leaves out Current, which is set if Deployed is.
+// samePolicy leaves out the functions. Current is set if Deployed is, and Hold is always the same.
 func samePolicy(a, b source.Policy) bool {
-	a.Current, b.Current = nil, nil
+	a.Current, a.Hold, b.Current, b.Hold = nil, nil, nil, nil
 	return reflect.DeepEqual(a, b)
 }
 

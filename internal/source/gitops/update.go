@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
 
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/source/files"
@@ -25,13 +26,15 @@ type controller struct {
 	// build builds it from checkouts, and buildLive where there are no paths.
 	build, buildLive build.Builder
 	observe          build.Observer
+	// hold, if set, serves source.Policy.Hold.
+	hold func(context.Context, dynamic.Interface, object.ID) (string, error)
 	// reads, if set, returns the other live objects that observe will ask for.
 	reads func(*build.Declared) []object.ID
 }
 
 var controllers = map[schema.GroupKind]controller{
 	flux.Kustomization: {build: flux.Build, buildLive: flux.BuildApplied, observe: flux.Observe, reads: flux.Sources},
-	argocd.Application: {build: argocd.Build, buildLive: argocd.NeedsServer, observe: argocd.Observe},
+	argocd.Application: {build: argocd.Build, buildLive: argocd.NeedsServer, observe: argocd.Observe, hold: argocd.Hold},
 }
 
 // updater holds the applications from one update to the next. It is for one goroutine.

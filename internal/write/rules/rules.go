@@ -102,5 +102,8 @@ func ReasonToWait(ctx context.Context, policy *source.Policy) (string, error) {
 			return "a newer release has begun", nil
 		}
 	}
+	if policy.Hold != nil {
+		return policy.Hold(ctx)
+	}
 	return "", nil
 }

@@ -1,17 +1,17 @@
-// Package argocd builds an Argo CD Application as its repo server does.
+// Package argocd builds an Argo CD Application from a checkout, as Argo CD's repo server does.
 package argocd
 
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"slices"
-	"strings"
+	"strconv"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/driftd/driftd/internal/secret"
+	"github.com/driftd/driftd/internal/source/gitops/argocd/app"
+	"github.com/driftd/driftd/internal/source/gitops/argocd/ignore"
 	"github.com/driftd/driftd/internal/source/gitops/build"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
@@ -23,46 +23,46 @@ var (
 	ApplicationSet = schema.GroupKind{Group: "argoproj.io", Kind: "ApplicationSet"}
 )
 
-type application struct {
-	Spec spec `json:"spec"`
-}
-
-type spec struct {
-	Project     string   `json:"project"`
-	Source      *source  `json:"source"`
-	Sources     []source `json:"sources"`
-	Destination struct {
-		Server    string `json:"server"`
-		Name      string `json:"name"`
-		Namespace string `json:"namespace"`
-	} `json:"destination"`
-	SourceHydrator *struct {
-		DrySource  source `json:"drySource"`
-		SyncSource struct {
-			RepoURL      string `json:"repoURL"`
-			TargetBranch string `json:"targetBranch"`
-			Path         string `json:"path"`
-		} `json:"syncSource"`
-	} `json:"sourceHydrator"`
-	IgnoreDifferences []ignoreDifference `json:"ignoreDifferences"`
-}
-
-func (s *spec) sources() []source {
-	switch h := s.SourceHydrator; {
-	case h != nil:
-		return []source{{RepoURL: cmp.Or(h.SyncSource.RepoURL, h.DrySource.RepoURL), TargetRevision: h.SyncSource.TargetBranch, Path: h.SyncSource.Path}}
-	case len(s.Sources) == 0 && s.Source != nil:
-		return []source{*s.Source}
-	}
-	return s.Sources
-}
-
 // builder builds one Application.
 type builder struct {
 	*build.Context
 	declared *build.Declared
-	spec     spec
-	result   *build.Result
+	spec     app.Spec
+	live     liveFacts
+	// argo is the installation that the Application belongs to.
+	argo   installation
+	result *build.Result
+}
+
+// liveFacts is what a build needs of the live Application's status. Any other change to the status starts no build.
+type liveFacts struct {
+	exists              bool
+	controllerNamespace string
+	// byPlugin has a bit for each source that a plugin builds.
+	byPlugin uint64
+	// managedNamespace is the JSON of the Namespace that it manages, if any.
+	managedNamespace string
+}
+
+func factsOf(live *object.Live) liveFacts {
+	if live == nil {
+		return liveFacts{}
+	}
+	a, err := app.FromLive(live)
+	if err != nil {
+		return liveFacts{exists: true} // the build reports a bad spec, and Observe a bad status
+	}
+	facts := liveFacts{exists: true, controllerNamespace: a.Status.ControllerNamespace, managedNamespace: a.ManagedNamespace()}
+	types := a.Status.SourceTypes
+	if len(a.Spec.Sources) == 0 {
+		types = []string{a.Status.SourceType}
+	}
+	for i, sourceType := range types {
+		if sourceType == "Plugin" {
+			facts.byPlugin |= 1 << i
+		}
+	}
+	return facts
 }
 
 // Build is the build.Builder for an Application.
@@ -72,89 +72,92 @@ func Build(ctx context.Context, c *build.Context, d *build.Declared) *build.Resu
 	return b.result
 }
 
+// NeedsServer is the build.Builder for a live Application of which there is no checkout.
+func NeedsServer(_ context.Context, _ *build.Context, d *build.Declared) *build.Result {
+	r := build.NewResult(d.ID.Namespace)
+	r.Fail(d, needsServer("only Argo CD's API can say what it deployed"))
+	return r
+}
+
+// needsServer is the error for what cannot be built from a checkout.
+func needsServer(reason string) error { return &build.Uncovered{Reason: reason, Flag: "--argocd-server"} }
+
 func (b *builder) build(ctx context.Context) error {
-	var a application
-	if err := b.declared.Decode(&a); err != nil {
+	var a app.Application
+	var options sourceOptions
+	if err := cmp.Or(b.declared.Decode(&options), b.declared.Decode(&a)); err != nil {
 		return err
 	}
 	b.spec = a.Spec
-	if err := b.checkDestination(ctx); err != nil {
+	// One that cannot be read is built as it is declared, and bars writes.
+	b.live, _ = build.Summarize(ctx, b.Context, b.declared.ID, factsOf)
+	if !b.live.exists {
+		b.live.managedNamespace = a.ManagedNamespace()
+	}
+	b.argo = findInstallation(ctx, b.Context, b.declared.ID, b.live.controllerNamespace)
+	server, err := b.destination(ctx)
+	if err != nil {
 		return err
 	}
 	b.result.Namespace = cmp.Or(b.spec.Destination.Namespace, b.result.Namespace)
-	if len(b.spec.sources()) == 0 {
+	sources := b.spec.AllSources()
+	if len(sources) == 0 {
 		return b.declared.Errorf(build.ReasonInvalid, []string{"spec"}, "%s has no source", b.declared.ID)
 	}
-	for _, s := range b.spec.sources() {
-		b.result.Fail(b.declared, b.buildSource(ctx, s))
+	for i, s := range sources {
+		tools := options.of(&b.spec, i)
+		if b.live.byPlugin&(1<<i) != 0 && tools.Plugin == nil {
+			tools.Plugin = &struct{}{} // Argo CD has picked one by discovery
+		}
+		b.result.Fail(b.declared, b.buildSource(ctx, s, tools))
 	}
-	b.dropRepeated()
+	b.result.Manifests.Objects = app.LastOfEach(b.result.Manifests.Objects, b.result.Namespace)
+	b.skipExcluded(server)
+	b.addManagedNamespace()
 	if secret.Overlaps(b.declared.Fields, "spec") {
 		b.result.HideSecrets(b.declared.Secrets)
 	}
-	b.addIgnoreRules(ctx)
+	for i, rule := range b.spec.IgnoreDifferences {
+		at := b.declared.Locate([]string{"spec", "ignoreDifferences", strconv.Itoa(i)})
+		ignore.Add(ctx, b.result, rule, "ignoreDifferences of the "+b.declared.ID.String(), at)
+	}
+	b.addGlobalRules(ctx)
+	b.ignoreOwnMarks()
 	return nil
 }
 
-func (b *builder) checkDestination(ctx context.Context) error {
-	server, name := b.spec.Destination.Server, b.spec.Destination.Name
-	if server == "" && name == "" {
-		return b.declared.Errorf(build.ReasonInvalid, []string{"spec", "destination"}, "%s names no cluster", b.declared.ID)
+// destination returns the URL by which Argo CD knows this cluster, if that is where the Application deploys.
+func (b *builder) destination(ctx context.Context) (string, error) {
+	to := b.spec.Destination
+	if to.Server == "" && to.Name == "" {
+		return "", b.declared.Errorf(build.ReasonInvalid, []string{"spec", "destination"}, "%s names no cluster", b.declared.ID)
 	}
-	if server == "" && name != "in-cluster" {
-		server = b.serverOf(ctx, name)
+	cluster := findCluster(ctx, b.Context, b.argo.namespace, to, false)
+	switch {
+	case b.IsThisCluster(cluster.Server):
+	case !isInCluster(cluster):
+		return "", build.Uncoveredf("another cluster: %s", cmp.Or(to.Name, b.ShowURL(to.Server)))
+	case !b.live.exists && b.lacksArgoCD(ctx):
+		return "", build.Uncoveredf("another cluster: in-cluster is the one that Argo CD runs in")
 	}
-	host := strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(server, "/"), ":443"), ".cluster.local")
-	if name == "in-cluster" || host == "https://kubernetes.default.svc" || server != "" && b.IsThisCluster(server) {
-		return nil
-	}
-	return build.Uncoveredf("another cluster: %s", cmp.Or(name, b.ShowURL(server)))
+	return cluster.Server, nil
 }
 
-// serverOf returns the URL of a cluster that a declared Secret registers under that name, or "".
-func (b *builder) serverOf(ctx context.Context, name string) string {
-	namespace := b.declared.ID.Namespace
-	for _, d := range b.Select(ctx, schema.GroupKind{Kind: "Secret"}, func(id object.ID) bool { return id.Namespace == namespace }) {
-		var secret struct {
-			Metadata   metav1.ObjectMeta `json:"metadata"`
-			Data       map[string][]byte `json:"data"`
-			StringData map[string]string `json:"stringData"`
-		}
-		value := func(key string) string { return cmp.Or(secret.StringData[key], string(secret.Data[key])) }
-		if d.Decode(&secret) == nil && secret.Metadata.Labels["argocd.argoproj.io/secret-type"] == "cluster" && value("name") == name {
-			return value("server")
-		}
-	}
-	return ""
+func (b *builder) lacksArgoCD(ctx context.Context) bool {
+	cluster, err := b.Capabilities(ctx)
+	return b.HasCluster() && err == nil && !slices.Contains(cluster.APIVersions, "argoproj.io/v1alpha1/Application")
 }
 
-// dropRepeated keeps the last declaration of each object, as Argo CD does.
-func (b *builder) dropRepeated() {
-	last := map[object.ID]*manifest.Object{}
-	for _, o := range b.result.Manifests.Objects {
-		last[build.IDOf(o, b.result.Namespace)] = o
+// addManagedNamespace declares the Namespace for managedNamespaceMetadata, unless a source does.
+func (b *builder) addManagedNamespace() {
+	// No file declares it, and naming the Application's would count that file as built.
+	at := manifest.Source{File: "argocd:" + b.declared.ID.Namespace + "/" + b.declared.Name}
+	o := app.NamespaceObject(b.spec.Destination.Namespace, b.live.managedNamespace, at)
+	if o == nil || slices.ContainsFunc(b.result.Manifests.Objects, func(other *manifest.Object) bool {
+		return build.IDOf(other, "") == build.IDOf(o, "")
+	}) {
+		return
 	}
-	b.result.Manifests.Objects = slices.DeleteFunc(b.result.Manifests.Objects, func(o *manifest.Object) bool {
-		return last[build.IDOf(o, b.result.Namespace)] != o
-	})
-}
-
-// MadeBy returns those of a namespace's live Applications that an ApplicationSet has made. Their source is the set's.
-func MadeBy(set *build.Declared, applications []*object.Live) (made []*build.Declared) {
-	for _, live := range applications {
-		var a struct {
-			Metadata metav1.ObjectMeta `json:"metadata"`
-			Spec     json.RawMessage   `json:"spec"`
-		}
-		if live.Terminating || build.Decode(live.Body, &a) != nil || !slices.ContainsFunc(a.Metadata.OwnerReferences, func(owner metav1.OwnerReference) bool {
-			return owner.Kind == ApplicationSet.Kind && owner.Name == set.Name
-		}) {
-			continue
-		}
-		o := &manifest.Object{APIVersion: set.APIVersion, Kind: Application.Kind, Namespace: live.Namespace, Name: live.Name, Source: set.Source}
-		o.JSON, _ = json.Marshal(map[string]json.RawMessage{"spec": a.Spec}) // it has just been read as JSON
-		secrets := build.Sensitive{Fields: secret.Find(o.JSON, set.Secrets), Secrets: set.Secrets}
-		made = append(made, &build.Declared{Object: o, ID: build.IDOf(o, ""), Sensitive: secrets})
-	}
-	return made
+	b.result.Manifests.Objects = append(b.result.Manifests.Objects, o)
+	b.result.Secondary = append(b.result.Secondary, build.IDOf(o, ""))
 }

@@ -34,7 +34,7 @@ func (b *builder) directory(at location) error {
 			return fs.SkipDir
 		case entry.IsDir() || !selects(strings.TrimPrefix(file, at.dir+"/")):
 		case path.Ext(file) == ".jsonnet":
-			b.result.Fail(b.declared, build.Uncoveredf("Jsonnet, which driftd does not evaluate (%s)", at.SourceName(file)))
+			b.result.Fail(b.declared, needsServer("Jsonnet, which driftd does not evaluate ("+at.SourceName(file)+")"))
 		default:
 			b.result.Fail(b.declared, b.addFile(at, file))
 		}

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/driftd/driftd/internal/globlimit"
 	"github.com/driftd/driftd/internal/source/gitops/build"
@@ -70,7 +71,7 @@ func (b *builder) helm(ctx context.Context, at location) error {
 }
 
 func remoteDependency(names []string) error {
-	return build.Uncoveredf("a remote chart: its charts folder lacks the dependency %s", strings.Join(names, ", "))
+	return needsServer("a remote chart: its charts folder lacks the dependency " + strings.Join(names, ", "))
 }
 
 func (b *builder) chartRequest(ctx context.Context, at location) (chart.Request, error) {
@@ -110,10 +111,25 @@ func (b *builder) chartRequest(ctx context.Context, at location) (chart.Request,
 	if err != nil {
 		return r, b.declared.Errorf(informer.Reason(err), nil, "%s: read the cluster's version and APIs for its chart: %w", b.declared.ID, err)
 	}
-	if r.KubeVersion = cmp.Or(r.KubeVersion, cluster.KubeVersion); len(r.APIVersions) == 0 {
+	release := b.argo.release(ctx, b.Context)
+	r.Helm3 = release != nil && release.LessThan(version.MajorMinor(3, 5))
+	r.KubeVersion = cmp.Or(r.KubeVersion, kubeVersionFor(release, cluster.KubeVersion))
+	if len(r.APIVersions) == 0 {
 		r.APIVersions = cluster.APIVersions
 	}
 	return r, nil
+}
+
+// kubeVersionFor returns the cluster's version as a release of Argo CD, which may be nil, tells it to charts.
+func kubeVersionFor(release *version.Version, gitVersion string) string {
+	v, err := version.ParseGeneric(gitVersion)
+	switch {
+	case err != nil:
+		return gitVersion
+	case release != nil && release.LessThan(version.MajorMinor(3, 4)):
+		return fmt.Sprintf("%d.%d", v.Major(), v.Minor())
+	}
+	return "v" + v.String() // without a vendor's suffix
 }
 
 // escapeCommas keeps a value in one piece, unless it is written as a list: {a,b}.
@@ -127,7 +143,7 @@ func escapeCommas(value string) string {
 // resolve finds a file that is named from the chart's folder, from the repository's root, or from another source as $REF/PATH.
 func (b *builder) resolve(ctx context.Context, at location, written string) (*build.Folder, string, error) {
 	first, rest, _ := strings.Cut(written, "/")
-	for _, s := range b.spec.sources() {
+	for _, s := range b.spec.AllSources() {
 		if s.Ref != "" && first == "$"+s.Ref {
 			folder, err := b.Checkout(ctx, s.RepoURL, s.TargetRevision)
 			return folder, path.Clean(b.expand(ctx, at, rest)), err
@@ -135,7 +151,7 @@ func (b *builder) resolve(ctx context.Context, at location, written string) (*bu
 	}
 	switch file := b.expand(ctx, at, written); {
 	case strings.Contains(file, "://"):
-		return nil, "", build.Uncoveredf("a remote values file: %s", b.ShowURL(file))
+		return nil, "", needsServer("a remote values file: " + b.ShowURL(file))
 	case path.IsAbs(file):
 		return at.Folder, path.Clean(strings.TrimLeft(file, "/")), nil
 	default:

@@ -50,9 +50,11 @@ func (b *builder) kustomize(ctx context.Context, at location) error {
 		return o.IgnoreMissingComponents && errors.Is(err, fs.ErrNotExist)
 	})
 	// Argo CD's settings may lift the limit on files outside the folder. If they do not, nothing was deployed.
-	b.result.Add(at.Inputs.Kustomize(ctx, files.Kustomization{Dir: at.dir, AnyFile: true, Edit: func(k *types.Kustomization) error {
+	built := at.Inputs.Kustomize(ctx, files.Kustomization{Dir: at.dir, AnyFile: true, Edit: func(k *types.Kustomization) error {
 		return o.applyTo(k, func(text string) string { return b.expand(ctx, at, text) })
-	}}))
+	}})
+	b.result.Add(built)
+	b.ignoreKustomizeVersion(built.Objects)
 	return nil
 }
 

@@ -1,7 +1,9 @@
 package argocd
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -9,76 +11,84 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
-	"github.com/driftd/driftd/internal/source/gitops/build"
-	"github.com/driftd/driftd/pkg/compare"
+	"github.com/driftd/driftd/internal/source/gitops/argocd/app"
+	"github.com/driftd/driftd/internal/source/gitops/argocd/ignore"
 	"github.com/driftd/driftd/pkg/manifest"
 )
 
 const customizationsKey = "resource.customizations"
 
-// applySettings adds the rules that Argo CD has for all Applications, with those in its ConfigMap if that is declared.
-func (b *builder) applySettings(ctx context.Context) {
-	b.ignoreTrackingLabel("app.kubernetes.io/instance", b.declared)
-	settings := b.Declared(ctx, build.NewID(schema.GroupKind{Kind: "ConfigMap"}, b.declared.ID.Namespace, "argocd-cm"))
-	if settings == nil {
-		return
+// parseSetting reads a key of argocd-cm that holds YAML.
+func parseSetting(settings map[string]string, key string, into any) error {
+	text := []byte(settings[key])
+	if manifest.CheckLimits(key, text) != nil || yaml.Unmarshal(text, into) != nil {
+		return fmt.Errorf("%s in %s cannot be read", key, SettingsName)
 	}
-	var configMap struct {
-		Data map[string]string `json:"data"`
-	}
-	_ = settings.Decode(&configMap) // a value that is not a string spoils only itself
-	if key := configMap.Data["application.instanceLabelKey"]; key != "" {
-		b.ignoreTrackingLabel(key, settings)
-	}
+	return nil
+}
 
-	parse := func(key, text string, into any) bool {
-		valid := manifest.CheckLimits(key, []byte(text)) == nil && yaml.Unmarshal([]byte(text), into) == nil
-		if !valid {
-			b.result.Fail(b.declared, build.Uncoveredf("%s in the %s is not a rule, and is not applied", key, settings.ID))
-		}
-		return valid
+func (b *builder) setting(key string, into any) {
+	if err := parseSetting(b.argo.settings, key, into); err != nil {
+		b.result.Uncover(err.Error() + ", and is not applied")
 	}
+}
+
+// addGlobalRules adds the ignoreDifferences of argocd-cm.
+func (b *builder) addGlobalRules(ctx context.Context) {
 	// A rule is under a key of its own, which wins, or with the others under one key.
-	type setting struct{ key, text string }
-	rules := map[schema.GroupKind]setting{}
+	type rule struct{ key, text string }
+	rules := map[schema.GroupKind]rule{}
 	var together map[string]struct {
 		IgnoreDifferences string `json:"ignoreDifferences"`
 	}
-	if parse(customizationsKey, configMap.Data[customizationsKey], &together) {
-		for kind, customization := range together {
-			rules[splitKind(kind, "/")] = setting{customizationsKey, customization.IgnoreDifferences}
-		}
+	b.setting(customizationsKey, &together)
+	for kind, customization := range together {
+		rules[ignore.Kind(kind, "/")] = rule{customizationsKey, customization.IgnoreDifferences}
 	}
-	for key, text := range configMap.Data {
+	for key, text := range b.argo.settings {
 		if kind, isRule := strings.CutPrefix(key, customizationsKey+".ignoreDifferences."); isRule {
-			rules[splitKind(kind, "_")] = setting{key, text}
+			rules[ignore.Kind(kind, "_")] = rule{key, text}
 		}
 	}
-	for _, kind := range slices.SortedFunc(maps.Keys(rules), func(a, b schema.GroupKind) int { return strings.Compare(a.String(), b.String()) }) {
-		var rule ignoreDifference
-		if s := rules[kind]; parse(s.key, s.text, &rule) {
-			rule.Group, rule.Kind = kind.Group, kind.Kind
-			b.ignore(ctx, rule, settings, "data", s.key)
-		}
+	byName := func(a, b schema.GroupKind) int { return cmp.Compare(a.String(), b.String()) }
+	for _, kind := range slices.SortedFunc(maps.Keys(rules), byName) {
+		ignore.AddSetting(ctx, b.result, kind, rules[kind].text, b.argo.locate(rules[kind].key))
 	}
 }
 
-func splitKind(text, separator string) schema.GroupKind {
-	if text == "all" {
-		return schema.GroupKind{Group: "*", Kind: "*"}
-	}
-	if group, kind, ok := strings.Cut(text, separator); ok {
-		return schema.GroupKind{Group: group, Kind: kind}
-	}
-	return schema.GroupKind{Kind: text}
+// kindFilter is an entry of resource.exclusions or resource.inclusions. An empty list matches all.
+type kindFilter struct {
+	APIGroups []string `json:"apiGroups"`
+	Kinds     []string `json:"kinds"`
+	Clusters  []string `json:"clusters"`
 }
 
-// ignoreTrackingLabel excuses a label that Argo CD may track objects by. It overwrites any value that they declare.
-func (b *builder) ignoreTrackingLabel(key string, from *build.Declared) {
-	if label, err := compare.ParsePattern(".metadata.labels." + key); err == nil { // no valid key fails
-		b.result.Rules = append(b.result.Rules, compare.Rule{
-			Paths: []compare.Pattern{label}, Managers: []string{"argocd-controller", "argocd-application-controller"},
-			Reason: "Argo CD sets its tracking label", Source: from.Source.String(),
-		})
-	}
+// alwaysExcluded has what Argo CD excludes whatever its settings.
+var alwaysExcluded = []kindFilter{
+	{APIGroups: []string{"events.k8s.io", "metrics.k8s.io"}},
+	{APIGroups: []string{""}, Kinds: []string{"Event"}},
+	{APIGroups: []string{"coordination.k8s.io"}, Kinds: []string{"Lease"}},
+}
+
+// filters returns the entries of a setting that hold for a cluster's URL.
+func (b *builder) filters(key, server string) (filters []kindFilter) {
+	b.setting(key, &filters)
+	return slices.DeleteFunc(filters, func(f kindFilter) bool { return len(f.Clusters) > 0 && !app.MatchAny(f.Clusters, server) })
+}
+
+// skipExcluded leaves out the objects of the kinds that Argo CD never applies.
+func (b *builder) skipExcluded(server string) {
+	excluded, included := slices.Concat(alwaysExcluded, b.filters("resource.exclusions", server)), b.filters("resource.inclusions", server)
+	manifests := b.result.Manifests
+	manifests.Objects = slices.DeleteFunc(manifests.Objects, func(o *manifest.Object) bool {
+		matches := func(f kindFilter) bool {
+			return (len(f.APIGroups) == 0 || app.MatchAny(f.APIGroups, o.GroupVersionKind().Group)) &&
+				(len(f.Kinds) == 0 || slices.Contains(f.Kinds, "*") || slices.Contains(f.Kinds, o.Kind))
+		}
+		if !slices.ContainsFunc(excluded, matches) && (len(included) == 0 || slices.ContainsFunc(included, matches)) {
+			return false
+		}
+		manifests.Skipped = append(manifests.Skipped, app.Skip(o, "Argo CD excludes its kind"))
+		return true
+	})
 }

@@ -12,17 +12,28 @@ import (
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	"sigs.k8s.io/yaml"
 
+	"github.com/driftd/driftd/internal/source/gitops/argocd/app"
 	"github.com/driftd/driftd/internal/source/gitops/build"
 	"github.com/driftd/driftd/pkg/manifest"
 )
 
-type source struct {
-	RepoURL        string `json:"repoURL"`
-	TargetRevision string `json:"targetRevision"`
-	Path           string `json:"path"`
-	Chart          string `json:"chart"`
-	Ref            string `json:"ref"`
-	tools
+// sourceOptions is an Application, read for the tools of its sources.
+type sourceOptions struct {
+	Spec struct {
+		Source  tools   `json:"source"`
+		Sources []tools `json:"sources"`
+	} `json:"spec"`
+}
+
+// of returns the tools of one of spec.AllSources.
+func (o sourceOptions) of(spec *app.Spec, i int) tools {
+	switch {
+	case spec.SourceHydrator != nil:
+		return tools{}
+	case len(o.Spec.Sources) > 0:
+		return o.Spec.Sources[i]
+	}
+	return o.Spec.Source
 }
 
 // tools has the settings of each way to build a source. At most one is set.
@@ -30,42 +41,41 @@ type tools struct {
 	Directory directoryOptions `json:"directory"`
 	Kustomize kustomizeOptions `json:"kustomize"`
 	Helm      helmOptions      `json:"helm"`
-	Plugin    *struct {
-		Name string `json:"name"`
-	} `json:"plugin"`
+	Plugin *struct{} `json:"plugin"`
 }
 
 // location is a source with the folder that it names.
 type location struct {
-	source
+	app.Source
+	tools
 	*build.Folder
 	dir string
 }
 
-func (b *builder) buildSource(ctx context.Context, s source) (err error) {
+func (b *builder) buildSource(ctx context.Context, s app.Source, t tools) (err error) {
 	switch {
 	case s.Chart != "":
-		return build.Uncoveredf("a remote chart: %s from %s", s.Chart, b.ShowURL(s.RepoURL))
+		return needsServer(fmt.Sprintf("a remote chart: %s from %s", s.Chart, b.ShowURL(s.RepoURL)))
 	case s.Ref != "" && s.Path == "":
 		return nil // it only lends its files to other sources
 	case s.RepoURL == "":
 		return errors.New("a source has no repoURL")
 	}
-	at := location{source: s}
+	at := location{Source: s, tools: t}
 	if at.Folder, err = b.Checkout(ctx, s.RepoURL, s.TargetRevision); err != nil {
 		return err
 	}
 	if at.dir, err = build.FindDir(at.Inputs, s.Path); err != nil {
 		return err
 	}
-	for _, name := range []string{".argocd-source.yaml", ".argocd-source-" + b.declared.Name + ".yaml"} {
+	for _, name := range []string{".argocd-source.yaml", ".argocd-source-" + b.argo.instanceName(b.declared.ID) + ".yaml"} {
 		if err := at.override(path.Join(at.dir, name)); err != nil {
 			return err
 		}
 	}
 	switch {
 	case at.Plugin != nil:
-		return build.Uncoveredf("a plugin builds it")
+		return needsServer("a plugin builds it")
 	case isSet(at.Helm):
 		return b.helm(ctx, at)
 	case isSet(at.tools.Kustomize):
@@ -142,7 +152,7 @@ func (b *builder) expand(ctx context.Context, at location, text string) string {
 		}
 		return map[string]string{
 			"$":                                 "$",
-			"ARGOCD_APP_NAME":                   b.declared.Name,
+			"ARGOCD_APP_NAME":                   b.argo.instanceName(b.declared.ID),
 			"ARGOCD_APP_NAMESPACE":              b.spec.Destination.Namespace,
 			"ARGOCD_APP_PROJECT_NAME":           b.spec.Project,
 			"ARGOCD_APP_SOURCE_REPO_URL":        at.RepoURL,

@@ -1,10 +1,14 @@
 package argocd
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/driftd/driftd/internal/source/gitops/argocd/app"
 	"github.com/driftd/driftd/internal/source/gitops/build"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -12,50 +16,64 @@ import (
 var gitCommit = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 
 // Observe is the build.Observer for an Application.
-func Observe(_ context.Context, _ *build.Context, id object.ID, live *object.Live) build.Status {
-	var a struct {
-		Metadata struct {
-			Annotations map[string]string `json:"annotations"`
-		} `json:"metadata"`
-		Spec struct {
-			SyncPolicy struct {
-				Automated struct {
-					Enabled  *bool `json:"enabled"`
-					SelfHeal bool  `json:"selfHeal"`
-				} `json:"automated"`
-			} `json:"syncPolicy"`
-		} `json:"spec"`
+func Observe(ctx context.Context, c *build.Context, id object.ID, live *object.Live) build.Status {
+	a, err := app.FromLive(live)
+	if err != nil {
+		return build.Status{ReadOnly: fmt.Sprintf("the %s cannot be understood: %v", id, err)}
 	}
-	var status struct {
-		History []struct {
-			Revision  string   `json:"revision"`
-			Revisions []string `json:"revisions"`
-		} `json:"history"`
+	namespace := controllerNamespace(ctx, c, id, a.Status.ControllerNamespace)
+	cluster := findCluster(ctx, c, namespace, a.Spec.Destination, true)
+	deployed := a.Deployed()
+	s := build.Status{
+		Revision:  deployed.String(),
+		Unapplied: !deployed.IsZero() && !deployed.HasSources(a.Spec.AllSources()),
+		Deploying: a.Syncing(),
+		Elsewhere: !isInCluster(cluster) && !c.IsThisCluster(cluster.Server),
+		ReadOnly:  a.ReadOnly(isMeantToHeal(ctx, c, id, a)),
+		HealedBy:  a.HealedBy(),
+		Behind:    a.Behind(),
 	}
-	_ = build.Decode(live.Body, &a) // a value of the wrong type spoils only itself
-	_ = build.Decode(live.Status, &status)
-
-	var s build.Status
-	if a.Metadata.Annotations["argocd.argoproj.io/skip-reconcile"] == "true" {
-		s.ReadOnly = fmt.Sprintf("the Argo CD %s is suspended by skip-reconcile", id)
+	if cluster.suspended {
+		s.ReadOnly = cmp.Or(s.ReadOnly, a.ClusterSuspended())
 	}
-	if automated := a.Spec.SyncPolicy.Automated; automated.SelfHeal && (automated.Enabled == nil || *automated.Enabled) {
-		s.HealedBy = "Argo CD's self-heal"
+	if a.SyncedFromLocalFiles() {
+		s.Unapplied = true
 	}
-	if n := len(status.History); n > 0 {
-		s.Revision = status.History[n-1].Revision
-		for _, revision := range append(status.History[n-1].Revisions, s.Revision) {
-			if gitCommit.MatchString(revision) {
-				s.Commits = append(s.Commits, revision)
-			}
+	for _, version := range deployed.Versions {
+		if gitCommit.MatchString(version) {
+			s.Commits = append(s.Commits, version)
 		}
+	}
+	if inventory := a.Inventory(); len(inventory) > 0 && !s.Elsewhere {
+		s.Inventory = sets.New(inventory...)
+	}
+	// Against another revision, Argo CD also marks what the next sync is yet to prune.
+	if !s.Elsewhere && a.IsSettled() && a.Compared().Equal(deployed) {
+		s.Unpruned = a.Unpruned()
 	}
 	return s
 }
 
-// NeedsServer is the build.Builder for a live Application of which there is no checkout.
-func NeedsServer(_ context.Context, _ *build.Context, d *build.Declared) *build.Result {
-	r := build.NewResult(d.ID.Namespace)
-	r.Fail(d, &build.Uncovered{Reason: "only Argo CD's API can say what it deployed", Flag: "--argocd-server"})
-	return r
+// isMeantToHeal reports whether the manifest of an Application, or of its ApplicationSet, asks for self-heal.
+func isMeantToHeal(ctx context.Context, c *build.Context, id object.ID, a *app.Application) bool {
+	if set := setOf(a.ObjectMeta); set != "" {
+		id = build.NewID(ApplicationSet, id.Namespace, set)
+	}
+	declared := c.Declared(ctx, id)
+	if declared == nil {
+		return false
+	}
+	type spec struct {
+		SyncPolicy app.SyncPolicy `json:"syncPolicy"`
+	}
+	var manifest struct {
+		Spec struct {
+			spec
+			Template struct {
+				Spec spec `json:"spec"`
+			} `json:"template"`
+		} `json:"spec"`
+	}
+	_ = declared.Decode(&manifest) // a value of the wrong type spoils only itself
+	return manifest.Spec.SyncPolicy.SelfHeals() || manifest.Spec.Template.Spec.SyncPolicy.SelfHeals()
 }

@@ -27,6 +27,8 @@ type Cluster interface {
 	ChangedAt(ctx context.Context, id object.ID) (time.Time, error)
 	// Get returns nil if there is no such object or kind.
 	Get(ctx context.Context, id object.ID) (*object.Live, error)
+	// Query returns the objects sorted by name.
+	Query(ctx context.Context, q Query) ([]*object.Live, error)
 	Capabilities(ctx context.Context) (Capabilities, error)
 	// Host is the API server's URL.
 	Host() string

@@ -26,6 +26,8 @@ type Result struct {
 	Sensitive map[object.ID]Sensitive
 	// Secrets are the variables that came from Secrets, by name.
 	Secrets map[string]string
+	// Secondary has the objects for source.Policy.Secondary, by their IDs as they are written.
+	Secondary []object.ID
 	// Uncovered has a reason for each part that could not be followed.
 	Uncovered []*Uncovered
 	// VariablesChanged is when the live objects that it takes variables from were last written.
@@ -88,6 +90,9 @@ func (r *Result) Fail(d *Declared, err error) {
 		r.Manifests.Errors = append(r.Manifests.Errors, d.Errorf(ReasonInvalid, nil, "%s: %w", d.ID, err))
 	}
 }
+
+// Uncover records a part that no flag would cover.
+func (r *Result) Uncover(reason string) { r.uncover(&Uncovered{Reason: reason}) }
 
 func (r *Result) uncover(u *Uncovered) {
 	if !slices.ContainsFunc(r.Uncovered, func(other *Uncovered) bool { return *other == *u }) {

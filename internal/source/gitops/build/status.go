@@ -29,6 +29,8 @@ type Status struct {
 	// ReadOnly, HealedBy and Inventory go into the source.Policy, and Behind into the source.Application.
 	ReadOnly, HealedBy, Behind string
 	Inventory                  sets.Set[object.ID]
+	// Unpruned goes into the source.Policy if the build is of the deployed revision.
+	Unpruned []object.ID
 }
 
 // Observer reads the status of a live application. It may read other objects through the Context.

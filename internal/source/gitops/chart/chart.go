@@ -24,6 +24,8 @@ type Request struct {
 	KubeVersion string
 	APIVersions []string
 	SkipCRDs    bool
+	// Helm3 keeps a key that the chart's values.yaml leaves blank, as Helm 3 does.
+	Helm3 bool
 }
 
 // Values is a values file.

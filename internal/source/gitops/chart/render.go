@@ -74,12 +74,16 @@ func renderOnce(chart *chartv2.Chart, request Request, functions template.FuncMa
 	if err := chartutil.ProcessDependencies(chart, values); err != nil {
 		return nil, err
 	}
+	if request.Helm3 {
+		protectNulls(chart)
+	}
 	const skipSchema = true // a schema may refer to URLs, which Helm would fetch
 	release := common.ReleaseOptions{Name: request.Release, Namespace: request.Namespace, Revision: 1, IsInstall: true}
 	top, err := commonutil.ToRenderValuesWithSchemaValidation(chart, values, release, capabilities, skipSchema)
 	if err != nil {
 		return nil, err
 	}
+	restoreNulls(top)
 	texts, err := engine.Engine{CustomTemplateFuncs: functions}.RenderWithContext(context.Background(), chart, top)
 	if err != nil {
 		return nil, explainTemplate(err, chart)

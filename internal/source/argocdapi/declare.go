@@ -1,0 +1,122 @@
+package argocdapi
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/driftd/driftd/internal/source/gitops/argocd/app"
+	"github.com/driftd/driftd/internal/source/gitops/argocd/ignore"
+	"github.com/driftd/driftd/internal/source/gitops/build"
+	"github.com/driftd/driftd/pkg/compare"
+	"github.com/driftd/driftd/pkg/manifest"
+	"github.com/driftd/driftd/pkg/object"
+)
+
+// input is all that an application's manifests and rules are made from.
+type input struct {
+	name string
+	// render is nil if what was deployed is not known.
+	render *render
+	listed sets.Set[object.ID]
+	shared []string
+	// namespace is the JSON of the Namespace that the Application manages, if any.
+	namespace   string
+	rules       []app.IgnoreDifference
+	globalRules map[string]string
+	failure     *manifest.Error
+}
+
+func (in input) equal(other input) bool {
+	return in.render == other.render && maps.Equal(in.listed, other.listed) && slices.Equal(in.shared, other.shared) &&
+		in.namespace == other.namespace && reflect.DeepEqual(in.rules, other.rules) &&
+		maps.Equal(in.globalRules, other.globalRules) && fmt.Sprint(in.failure) == fmt.Sprint(other.failure)
+}
+
+// declaration is what an Application declares, and the terms on which that is compared.
+type declaration struct {
+	input     input
+	manifests *manifest.Snapshot
+	rules     []compare.Rule
+	secondary sets.Set[*manifest.Object]
+	uncovered string
+}
+
+// declare returns previous itself, which may be nil, if it was made from the same input.
+func declare(ctx context.Context, in input, previous *declaration) *declaration {
+	if previous != nil && previous.input.equal(in) {
+		return previous
+	}
+	d := &declaration{input: in, manifests: &manifest.Snapshot{}}
+	if in.render != nil {
+		d.addObjects()
+		d.addRules(ctx)
+	}
+	if in.failure != nil {
+		d.manifests.Errors = append(d.manifests.Errors, in.failure)
+	}
+	return d
+}
+
+func (d *declaration) addObjects() {
+	in := d.input
+	d.manifests.Revision, d.manifests.Skipped = in.render.manifests.Revision, slices.Clone(in.render.manifests.Skipped)
+	d.secondary = sets.New[*manifest.Object]()
+	// Argo CD's lists do not agree on the namespace of a cluster-scoped object.
+	listed := sets.New[object.ID]()
+	for id := range in.listed {
+		listed.Insert(withoutNamespace(id))
+	}
+	for _, o := range in.render.manifests.Objects {
+		if len(listed) > 0 && !listed.Has(withoutNamespace(build.IDOf(o, ""))) {
+			reason := "Argo CD has not deployed it: its kind is excluded, or its name differs with each render"
+			d.manifests.Skipped = append(d.manifests.Skipped, app.Skip(o, reason))
+			continue
+		}
+		d.manifests.Objects = append(d.manifests.Objects, o)
+		if slices.Contains(in.shared, o.Kind+"/"+o.Name) {
+			d.secondary.Insert(o)
+		}
+	}
+	o := app.NamespaceObject(in.render.namespace, in.namespace, manifest.Source{File: in.name})
+	if o != nil && !d.has(build.IDOf(o, "")) {
+		d.manifests.Objects = append(d.manifests.Objects, o)
+		d.secondary.Insert(o)
+	}
+}
+
+func (d *declaration) addRules(ctx context.Context) {
+	in, at := d.input, manifest.Source{File: d.input.name}
+	result := build.NewResult(in.render.namespace)
+	result.Manifests = d.manifests
+	for _, rule := range in.rules {
+		ignore.Add(ctx, result, rule, "ignoreDifferences of the Application", at)
+	}
+	for _, kind := range slices.Sorted(maps.Keys(in.globalRules)) {
+		ignore.AddSetting(ctx, result, ignore.Kind(kind, "/"), in.globalRules[kind], manifest.Source{File: "argocd-cm"})
+	}
+	// The answer is a new render of what was deployed, so where Argo CD itself wrote otherwise, it is the answer that is off.
+	d.rules = append(result.Rules, compare.Rule{
+		Managers: app.Managers, Source: at.String(),
+		Reason: "Argo CD deployed this value; a chart may give another with each render",
+	})
+	if len(result.Uncovered) > 0 {
+		d.uncovered = result.Uncovered[0].Reason
+	}
+}
+
+// has reports whether the deployed revision has an object, which has no namespace if it is cluster-scoped.
+func (d *declaration) has(id object.ID) bool {
+	r := d.input.render
+	return slices.ContainsFunc(r.manifests.Objects, func(o *manifest.Object) bool {
+		if o.Name != id.Name || o.Kind != id.Kind {
+			return false
+		}
+		declared := build.IDOf(o, r.namespace)
+		return declared == id || withoutNamespace(declared) == id
+	})
+}

@@ -1,0 +1,223 @@
+package argocdapi
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/driftd/driftd/internal/source"
+	"github.com/driftd/driftd/internal/source/gitops/argocd/app"
+)
+
+// parallelRenders is how many requests for manifests may be under way. Each may make the repo server run Helm.
+const parallelRenders = 4
+
+// follower holds the Applications of one Run. Only the goroutine in run touches it: others pass it functions through do.
+type follower struct {
+	options Options
+	client  *client
+	running *sync.WaitGroup
+	tasks   chan func()
+
+	here destinations
+	// rules has the ignoreDifferences of argocd-cm.
+	rules map[string]string
+	// entries has the Applications for this cluster by name, and elsewhere the cluster of each other one.
+	entries   map[string]*entry
+	elsewhere map[string]string
+	// listed is set after the first list, even if it failed. Err is set from a failure until a stream works again.
+	listed bool
+	err    error
+
+	// asking counts the requests for manifests that are under way, and answeredAt is when one last got an answer.
+	asking     int
+	answeredAt time.Time
+	// waiting has the entries that may want manifests, and changed those whose publication may be out of date.
+	waiting, changed sets.Set[*entry]
+}
+
+func newFollower(o Options, c *client, running *sync.WaitGroup) *follower {
+	return &follower{
+		options: o, client: c, running: running, tasks: make(chan func(), 64),
+		entries: map[string]*entry{}, elsewhere: map[string]string{}, waiting: sets.New[*entry](), changed: sets.New[*entry](),
+	}
+}
+
+func (f *follower) do(ctx context.Context, task func()) {
+	select {
+	case f.tasks <- task:
+	case <-ctx.Done():
+	}
+}
+
+func (f *follower) run(ctx context.Context, publish func(*source.Snapshot)) {
+	var last *source.Snapshot
+	var retry <-chan time.Time
+	for {
+		select {
+		case task := <-f.tasks:
+			task()
+		case <-retry:
+		case <-ctx.Done():
+			return
+		}
+		for range len(f.tasks) { // a burst makes one snapshot
+			task := <-f.tasks
+			task()
+		}
+		retry = f.ask(ctx, last != nil)
+		if last == nil && (!f.listed || f.asking > 0) {
+			continue
+		}
+		next := f.snapshot(ctx, last)
+		if next != last && ctx.Err() == nil {
+			publish(next)
+		}
+		last = next
+		if f.options.Once {
+			return
+		}
+	}
+}
+
+// replace takes in a list.
+func (f *follower) replace(all []*app.Application, here destinations, rules map[string]string) {
+	f.here, f.listed = here, true
+	if !maps.Equal(rules, f.rules) {
+		f.rules = rules
+		for _, e := range f.entries {
+			f.changed.Insert(e)
+		}
+	}
+	names := sets.New[string]()
+	for _, a := range all {
+		names.Insert(nameOf(a))
+		f.put(a)
+	}
+	for name := range sets.KeySet(f.entries).Union(sets.KeySet(f.elsewhere)).Difference(names) {
+		f.remove(name)
+	}
+}
+
+// handle takes in an event of the stream.
+func (f *follower) handle(e event) {
+	f.err = nil
+	switch {
+	case e.Application == nil:
+	case e.Type == "DELETED":
+		f.remove(nameOf(e.Application))
+	default:
+		f.put(e.Application)
+	}
+}
+
+func (f *follower) put(a *app.Application) {
+	name := nameOf(a)
+	e := f.entries[name]
+	if e != nil && e.application.UID == a.UID && isOlder(a, e.application) {
+		return
+	}
+	if !f.here.has(a) {
+		f.remove(name)
+		f.elsewhere[name] = clusterOf(a)
+		return
+	}
+	if e == nil || e.application.UID != a.UID {
+		f.remove(name)
+		e = &entry{}
+		f.entries[name] = e
+	}
+	e.update(a)
+	f.waiting.Insert(e)
+	f.changed.Insert(e)
+}
+
+func (f *follower) remove(name string) {
+	if e := f.entries[name]; e != nil {
+		f.waiting.Delete(e)
+		f.changed.Insert(e)
+	}
+	delete(f.entries, name)
+	delete(f.elsewhere, name)
+}
+
+// ask starts the requests for manifests that are due and have room. It returns when to call it again for a retry.
+func (f *follower) ask(ctx context.Context, mayRetry bool) <-chan time.Time {
+	var nextRetry time.Time
+	for e := range f.waiting {
+		if f.asking == parallelRenders {
+			break
+		}
+		revision, wanted := e.wanted()
+		switch {
+		case e.asking || !wanted || !f.inScope(e.application):
+			f.waiting.Delete(e)
+		case e.retryAt.After(time.Now()) || e.err != nil && !mayRetry:
+			if nextRetry.IsZero() || e.retryAt.Before(nextRetry) {
+				nextRetry = e.retryAt
+			}
+		default:
+			f.waiting.Delete(e)
+			f.startRender(ctx, e, revision)
+		}
+	}
+	if nextRetry.IsZero() {
+		return nil
+	}
+	return time.After(max(time.Until(nextRetry), time.Second))
+}
+
+func (f *follower) startRender(ctx context.Context, e *entry, revision app.Revision) {
+	a, began := e.application, time.Now()
+	versions, _ := versionsToAsk(a, revision)
+	e.asking = true
+	f.asking++
+	f.running.Go(func() {
+		var r *render
+		texts, err := f.client.manifests(ctx, a, versions)
+		if err == nil {
+			r, err = parseRender(a, revision, texts)
+		}
+		f.do(ctx, func() { f.finishRender(e, a, began, r, err) })
+	})
+}
+
+func (f *follower) finishRender(e *entry, then *app.Application, began time.Time, r *render, err error) {
+	now := time.Now()
+	f.asking--
+	e.answered(then, r, err, now)
+	if f.entries[nameOf(then)] == e {
+		f.waiting.Insert(e)
+		f.changed.Insert(e)
+	}
+	switch {
+	case !errors.Is(err, errTimeout):
+		f.answeredAt = now
+	case f.answeredAt.Before(began):
+		// Nothing was answered in all that time, so those in line need not each wait as long.
+		for other := range f.waiting {
+			if _, wanted := other.wanted(); wanted && !other.asking && other.err == nil {
+				other.answered(other.application, nil, err, now)
+				f.changed.Insert(other)
+			}
+		}
+	}
+}
+
+// inScope reports whether an Application may deploy something to the namespace that was asked for.
+func (f *follower) inScope(a *app.Application) bool {
+	namespace := f.options.Namespace
+	if namespace == "" || a.Spec.Destination.Namespace == namespace {
+		return true
+	}
+	for _, id := range a.Inventory() {
+		if id.Namespace == namespace {
+			return true
+		}
+	}
+	return false
+}

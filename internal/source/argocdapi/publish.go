@@ -1,0 +1,141 @@
+package argocdapi
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/driftd/driftd/internal/source"
+	"github.com/driftd/driftd/internal/source/gitops/argocd/app"
+	"github.com/driftd/driftd/pkg/manifest"
+)
+
+// publication is an application as it was last published, with what it was made from.
+type publication struct {
+	*source.Application
+	declaration *declaration
+	standing    standing
+}
+
+// standing is the part of an Application's state that a Policy holds for.
+type standing struct {
+	deployed, upcoming app.Revision
+	syncs              int64
+	readOnly, healedBy string
+}
+
+func standingOf(a *app.Application) standing {
+	return standing{deployed: a.Deployed(), upcoming: a.Upcoming(), syncs: a.Syncs(), readOnly: a.ReadOnly(false), healedBy: a.HealedBy()}
+}
+
+func (s standing) equal(other standing) bool {
+	return s.deployed.Equal(other.deployed) && s.upcoming.Equal(other.upcoming) &&
+		s.syncs == other.syncs && s.readOnly == other.readOnly && s.healedBy == other.healedBy
+}
+
+// publish brings an entry's publication up to date. Each part that has not changed keeps its pointer.
+func (f *follower) publish(ctx context.Context, e *entry) {
+	a, old := e.application, e.published
+	next := publication{declaration: declare(ctx, f.inputOf(e), old.declaration), standing: standingOf(a)}
+	next.Application = &source.Application{
+		Name: nameOf(a), Manifests: next.declaration.manifests, Policy: f.policyOf(e, next.declaration),
+		Uncovered: cmp.Or(e.uncovered(), next.declaration.uncovered), Behind: a.Behind(),
+	}
+	if old.Application != nil && old.standing.equal(next.standing) && samePolicy(*old.Policy, *next.Policy) {
+		next.Policy = old.Policy
+	} else if next.Policy.Deployed {
+		next.Policy.Current = f.current(ctx, e)
+		next.Policy.Hold = func(ctx context.Context) (string, error) { return f.client.hold(ctx, a) }
+	}
+	if old.Application != nil && *old.Application == *next.Application {
+		next.Application = old.Application
+	}
+	e.published = next
+}
+
+func (f *follower) inputOf(e *entry) input {
+	a := e.application
+	in := input{name: nameOf(a), globalRules: f.rules}
+	if e.err != nil {
+		in.failure = &manifest.Error{
+			Source: manifest.Source{File: in.name}, Reason: reasonOf(e.err), Err: fmt.Errorf("get the manifests of %s: %w", a, e.err),
+		}
+	}
+	if e.deployed == nil || e.uncovered() != "" {
+		return in
+	}
+	in.render, in.listed, in.shared, in.rules = e.deployed, e.listed.Clone(), a.Shared(), a.Spec.IgnoreDifferences
+	if e.deployed.namespace == a.Spec.Destination.Namespace {
+		in.namespace = a.ManagedNamespace()
+	}
+	return in
+}
+
+func (f *follower) policyOf(e *entry, d *declaration) *source.Policy {
+	a := e.application
+	policy := &source.Policy{
+		Namespace: cmp.Or(a.Spec.Destination.Namespace, a.Namespace), Rank: source.RankBuild,
+		Rules: d.rules, Secondary: d.secondary, ReadOnly: e.readOnly(), HealedBy: a.HealedBy(),
+	}
+	if inventory := a.Inventory(); len(inventory) > 0 {
+		policy.Inventory = sets.New(inventory...)
+	}
+	if f.err != nil {
+		policy.ReadOnly = "Argo CD cannot be asked, so it may be syncing"
+	}
+	r := d.input.render
+	if r == nil {
+		return policy
+	}
+	policy.Namespace, policy.Opaque, policy.Deployed = cmp.Or(r.namespace, a.Namespace), r.masked, true
+	_, wanted := e.wanted()
+	policy.OtherRevision = wanted
+	if d.uncovered != "" || len(d.manifests.Errors) > 0 {
+		policy.ReadOnly = cmp.Or(policy.ReadOnly, "an ignore rule of "+a.String()+" cannot be applied")
+	}
+	switch {
+	case e.upcoming != nil:
+		policy.Upcoming = e.upcoming.manifests
+	case !wanted && a.IsSettled():
+		policy.Unpruned = slices.DeleteFunc(a.Unpruned(), d.has)
+	}
+	return policy
+}
+
+// samePolicy leaves out the functions, which are set if Deployed is.
+func samePolicy(a, b source.Policy) bool {
+	a.Current, a.Hold, b.Current, b.Hold = nil, nil, nil, nil
+	return reflect.DeepEqual(a, b)
+}
+
+// current returns the Policy.Current for an entry as it is now. Argo CD writes an Application's status before any object.
+func (f *follower) current(running context.Context, e *entry) func(context.Context) (bool, error) {
+	a, held, down := e.application, standingOf(e.application), f.err != nil
+	_, wanted := e.wanted()
+	return func(ctx context.Context) (bool, error) {
+		switch {
+		case down:
+			return false, errors.New("the API of Argo CD cannot be reached")
+		case wanted:
+			return false, nil
+		}
+		now, err := f.client.reread(ctx, a)
+		if err != nil {
+			return false, fmt.Errorf("read %s: %w", a, err)
+		}
+		same := now.UID == a.UID && held.equal(standingOf(now))
+		if !same && !f.options.Once { // Argo CD drops the events of a stream that falls behind
+			f.do(running, func() {
+				if f.entries[nameOf(now)] == e {
+					f.put(now)
+				}
+			})
+		}
+		return same, nil
+	}
+}

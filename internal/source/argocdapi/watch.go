@@ -1,0 +1,64 @@
+package argocdapi
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/driftd/driftd/internal/backoff"
+)
+
+// watch lists the Applications and follows their stream, again and again, and tells the follower what it learns.
+func (f *follower) watch(ctx context.Context) {
+	var here destinations
+	for failures := 0; ; {
+		worked, err := f.connect(ctx, &here)
+		if ctx.Err() != nil || err == nil {
+			return
+		}
+		// A stream that has worked ends whenever a server or a proxy restarts. That is an error only if the next fails too.
+		if worked && reasonOf(err) == reasonUnreachable {
+			failures = 0
+		} else {
+			f.do(ctx, func() { f.err, f.listed = err, true })
+		}
+		failures++
+		if f.options.Once || !backoff.Sleep(ctx, backoff.Delay(time.Second, 30*time.Second, failures)) {
+			return
+		}
+	}
+}
+
+// connect makes one list, and follows one stream. It reports whether the stream delivered anything.
+func (f *follower) connect(ctx context.Context, here *destinations) (worked bool, _ error) {
+	all, err := f.client.list(ctx)
+	if err != nil {
+		return false, fmt.Errorf("list the Applications: %w", err)
+	}
+	if *here == nil && len(all) > 0 {
+		if *here, err = f.options.findDestinations(ctx, all[0]); err != nil {
+			return false, err
+		}
+	}
+	rules, err := f.client.ignoreRules(ctx)
+	if err != nil {
+		return false, fmt.Errorf("read the settings: %w", err)
+	}
+	known := *here
+	f.do(ctx, func() { f.replace(all, known, rules) })
+	if f.options.Once {
+		return true, nil
+	}
+
+	ctx, relist := context.WithCancel(ctx)
+	defer relist()
+	err = f.client.stream(ctx, func(e event) {
+		worked = true
+		if len(all) == 0 && e.Application != nil { // only an Application can tell whether Argo CD runs here
+			relist()
+			return
+		}
+		f.do(ctx, func() { f.handle(e) })
+	})
+	return worked, fmt.Errorf("follow the Applications: %w", err)
+}

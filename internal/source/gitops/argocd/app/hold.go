@@ -1,0 +1,146 @@
+package app
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/driftd/driftd/internal/knowntools"
+)
+
+// skipsReconcile reports whether the annotations of an Application, or of a cluster, suspend it.
+func skipsReconcile(annotations map[string]string) bool {
+	skips, _ := strconv.ParseBool(annotations["argocd.argoproj.io/skip-reconcile"]) // Argo CD too takes the invalid for false
+	return skips
+}
+
+// Cluster is a cluster that is registered with Argo CD.
+type Cluster struct {
+	Name        string            `json:"name"`
+	Server      string            `json:"server"`
+	Annotations map[string]string `json:"annotations"`
+}
+
+// IsCluster reports whether the destination is that cluster.
+func (d Destination) IsCluster(c Cluster) bool { return d.Is(c.Name) || d.Is(c.Server) }
+
+// Suspended reports whether Argo CD leaves all Applications for the cluster alone.
+func (c Cluster) Suspended() bool { return skipsReconcile(c.Annotations) }
+
+// ClusterSuspended is the reason not to write while the Application's cluster is Suspended.
+func (a *Application) ClusterSuspended() string {
+	return "the cluster of " + a.String() + " is suspended by skip-reconcile"
+}
+
+func (p SyncPolicy) automated() bool {
+	return p.Automated != nil && (p.Automated.Enabled == nil || *p.Automated.Enabled)
+}
+
+// SelfHeals reports whether Argo CD puts declared values back by itself.
+func (p SyncPolicy) SelfHeals() bool { return p.automated() && p.Automated.SelfHeal }
+
+// HealedBy is the value for source.Policy.HealedBy.
+func (a *Application) HealedBy() string {
+	if a.Spec.SyncPolicy.SelfHeals() {
+		return "Argo CD's self-heal"
+	}
+	return ""
+}
+
+// Syncing reports whether a sync has been asked for, or is running.
+func (a *Application) Syncing() bool {
+	last := a.lastSync()
+	return a.Operation != nil && !a.Operation.Sync.DryRun || last != nil && last.running()
+}
+
+// IsSettled reports whether the cluster should have the deployed revision and no other, and Argo CD can tell.
+func (a *Application) IsSettled() bool { return !a.Syncing() && a.Upcoming().IsZero() && a.problem() == "" }
+
+// ReadOnly says why the Application's objects must not be written, or returns "". MeantToHeal is set if
+// the Application was deployed with self-heal, whatever it has now. Sync windows are a matter of their own.
+func (a *Application) ReadOnly(meantToHeal bool) string {
+	last := a.lastSync()
+	switch {
+	case a.DeletionTimestamp != nil:
+		return a.String() + " is being deleted"
+	case skipsReconcile(a.Annotations):
+		return a.String() + " is suspended by skip-reconcile"
+	case a.Syncing():
+		return a.String() + " is being synced"
+	case last != nil && last.failed():
+		return "the last sync of " + a.String() + " failed"
+	case !a.Upcoming().IsZero():
+		return "a selective sync has deployed only a part of " + a.String()
+	case a.problem() != "":
+		return "Argo CD cannot read the sources of " + a.String()
+	case !a.Spec.SyncPolicy.SelfHeals() && (meantToHeal || a.switchedOffByHand()):
+		return "self-heal or automated sync of " + a.String() + " has been switched off"
+	}
+	return ""
+}
+
+// switchedOffByHand looks for the traces that a switch leaves: a person owns it, or, since
+// a removal has no owner, the last sync was automated and the next would not be.
+func (a *Application) switchedOffByHand() bool {
+	policy := a.Spec.SyncPolicy
+	for _, entry := range a.ManagedFields {
+		owned := ownedSpec(entry)
+		if owned == nil || classOf(entry) != knowntools.Person || owned.Self != nil { // whoever made it switched nothing
+			continue
+		}
+		switches := owned.SyncPolicy.Automated
+		if switches.SelfHeal != nil || switches.Enabled != nil && !policy.automated() {
+			return true
+		}
+	}
+	last := a.Status.OperationState
+	return last != nil && (last.Operation.isSelfHeal() || last.Operation.InitiatedBy.Automated && !policy.automated())
+}
+
+// RedeployedSince reports whether a deployer has written the spec since an earlier version of the Application.
+func (a *Application) RedeployedSince(earlier *Application) bool {
+	var before time.Time
+	for _, entry := range earlier.ManagedFields {
+		if isDeployment(entry) && entry.Time.After(before) {
+			before = entry.Time.Time
+		}
+	}
+	return slices.ContainsFunc(a.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+		return isDeployment(entry) && entry.Time.After(before)
+	})
+}
+
+func isDeployment(entry metav1.ManagedFieldsEntry) bool {
+	// The application controller writes the status all the time, and may own a part of the spec that it has tidied.
+	return entry.Time != nil && entry.Manager != "argocd-application-controller" &&
+		classOf(entry) == knowntools.Deployer && ownedSpec(entry) != nil
+}
+
+func classOf(entry metav1.ManagedFieldsEntry) knowntools.Class {
+	return knowntools.New(nil).Manager(entry.Manager, entry.Operation == metav1.ManagedFieldsOperationApply).Class
+}
+
+// specFields is the part of an entry of managedFields that tells of the spec. A field that it owns is not nil.
+type specFields struct {
+	Self       *struct{} `json:"."`
+	SyncPolicy struct {
+		Automated struct {
+			Enabled  *struct{} `json:"f:enabled"`
+			SelfHeal *struct{} `json:"f:selfHeal"`
+		} `json:"f:automated"`
+	} `json:"f:syncPolicy"`
+}
+
+// ownedSpec returns nil if the entry owns nothing in the spec.
+func ownedSpec(entry metav1.ManagedFieldsEntry) *specFields {
+	var owned struct {
+		Spec *specFields `json:"f:spec"`
+	}
+	if entry.FieldsV1 == nil || json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned) != nil {
+		return nil
+	}
+	return owned.Spec
+}

@@ -1,0 +1,27 @@
+package app
+
+import (
+	"regexp"
+	"strings"
+)
+
+var (
+	// commandLine matches the command that the repo server quotes when Helm or kustomize fails. It holds every parameter.
+	commandLine = regexp.MustCompile("(?s)`(\\S+ \\S+)[^`]*`")
+	// quotedObject matches the start of a manifest or a patch, which kubectl quotes when the API server refuses it.
+	quotedObject = regexp.MustCompile(`(?s)(\{\\*"|&?\{?map\[).*`)
+	urlUser      = regexp.MustCompile(`://[^/\s]*@`)
+)
+
+// Brief shortens a message of Argo CD's to one line, without the parts that may hold a credential.
+func Brief(message string) string {
+	const maxLength = 400
+	message = commandLine.ReplaceAllString(message, "`$1`")
+	message = quotedObject.ReplaceAllString(message, "...")
+	message = urlUser.ReplaceAllString(message, "://")
+	line := []rune(strings.Join(strings.Fields(message), " "))
+	if len(line) > maxLength {
+		return string(line[:maxLength]) + "..."
+	}
+	return string(line)
+}

@@ -1,0 +1,170 @@
+package argocd
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/driftd/driftd/internal/source/gitops/argocd/app"
+	"github.com/driftd/driftd/internal/source/gitops/build"
+	"github.com/driftd/driftd/pkg/manifest"
+	"github.com/driftd/driftd/pkg/object"
+)
+
+// SettingsName is the name of Argo CD's main ConfigMap.
+const SettingsName = "argocd-cm"
+
+const (
+	secretTypeLabel = "argocd.argoproj.io/secret-type"
+	inClusterURL    = "https://kubernetes.default.svc"
+)
+
+var (
+	configMapKind  = schema.GroupKind{Kind: "ConfigMap"}
+	secretKind     = schema.GroupKind{Kind: "Secret"}
+	deploymentKind = schema.GroupKind{Group: "apps", Kind: "Deployment"}
+)
+
+// installation is the Argo CD that an Application belongs to.
+type installation struct {
+	namespace string
+	// settings is the data of argocd-cm: the live one's if that can be read, and otherwise the declared one's.
+	settings map[string]string
+	// declared is nil if no manifest declares argocd-cm.
+	declared *build.Declared
+}
+
+// controllerNamespace says where Argo CD runs, for an Application whose status may not.
+func controllerNamespace(ctx context.Context, c *build.Context, id object.ID, recorded string) string {
+	if recorded != "" {
+		return recorded
+	}
+	declared := c.Select(ctx, configMapKind, func(other object.ID) bool { return other.Name == SettingsName })
+	if len(declared) == 0 || slices.ContainsFunc(declared, func(d *build.Declared) bool { return d.ID.Namespace == id.Namespace }) {
+		return id.Namespace
+	}
+	return declared[len(declared)-1].ID.Namespace
+}
+
+func findInstallation(ctx context.Context, c *build.Context, id object.ID, recordedNamespace string) installation {
+	argo := installation{namespace: controllerNamespace(ctx, c, id, recordedNamespace)}
+	settings := build.NewID(configMapKind, argo.namespace, SettingsName)
+	argo.declared = c.Declared(ctx, settings)
+	argo.settings, _ = c.Data(ctx, settings) // Hold bars writes while it cannot be read
+	if argo.settings == nil && argo.declared != nil {
+		var configMap struct {
+			Data map[string]string `json:"data"`
+		}
+		_ = argo.declared.Decode(&configMap) // a value that is not a string spoils only itself
+		argo.settings = configMap.Data
+	}
+	return argo
+}
+
+// locate returns where a setting is written.
+func (argo installation) locate(key string) manifest.Source {
+	if argo.declared == nil {
+		return manifest.Source{File: "ConfigMap " + argo.namespace + "/" + SettingsName}
+	}
+	return argo.declared.Locate([]string{"data", key})
+}
+
+// instanceName is the name by which Argo CD knows an Application.
+func (argo installation) instanceName(id object.ID) string {
+	if id.Namespace == argo.namespace {
+		return id.Name
+	}
+	return id.Namespace + "_" + id.Name
+}
+
+// release returns Argo CD's version, from its repo server's image. It is nil if that does not tell.
+func (argo installation) release(ctx context.Context, c *build.Context) *version.Version {
+	repoServers := build.Query{Kind: deploymentKind, Namespace: argo.namespace, Labels: "app.kubernetes.io/name=argocd-repo-server"}
+	tag, _ := build.SummarizeAll(ctx, c, repoServers, func(all []*object.Live) (tag string) { // the declared one stands in
+		for _, live := range all {
+			tag = cmp.Or(tag, imageTag(live.Body))
+		}
+		return tag
+	})
+	for _, d := range c.Select(ctx, deploymentKind, func(id object.ID) bool {
+		return id.Namespace == argo.namespace && strings.HasSuffix(id.Name, "repo-server")
+	}) {
+		tag = cmp.Or(tag, imageTag(d.JSON))
+	}
+	release, _ := version.ParseGeneric(tag) // such as "latest"
+	return release
+}
+
+func imageTag(deployment []byte) string {
+	var d appsv1.Deployment
+	_ = build.Decode(deployment, &d) // a value of the wrong type spoils only itself
+	for _, container := range d.Spec.Template.Spec.Containers {
+		reference, _, _ := strings.Cut(container.Image, "@")
+		if _, tag, found := strings.Cut(reference, "/argocd:"); found {
+			return tag
+		}
+	}
+	return ""
+}
+
+// registration is what driftd needs of a cluster's Secret.
+type registration struct {
+	Name, Server string
+	suspended    bool
+}
+
+func isInCluster(r registration) bool { return app.Destination{Server: r.Server}.Is(app.InCluster) }
+
+// findCluster returns the cluster that a destination names. Unless always is set, it looks
+// for the cluster's Secret only if it must turn a name into a URL. A live Secret comes first.
+func findCluster(ctx context.Context, c *build.Context, namespace string, to app.Destination, always bool) registration {
+	plain := registration{Name: to.Name, Server: to.Server}
+	if to.Name == app.InCluster {
+		plain.Server = inClusterURL
+	}
+	if plain.Server != "" && !always {
+		return plain
+	}
+	pick := func(secrets [][]byte) registration {
+		for _, secret := range secrets {
+			if cluster := clusterIn(secret); to.IsCluster(cluster) {
+				return registration{Name: cluster.Name, Server: cluster.Server, suspended: cluster.Suspended()}
+			}
+		}
+		return registration{}
+	}
+	// These Secrets hold the keys to other clusters, so driftd works without the right to read them.
+	secrets := build.Query{Kind: secretKind, Namespace: namespace, Labels: secretTypeLabel + "=cluster"}
+	live, _ := build.SummarizeAll(ctx, c, secrets, func(all []*object.Live) registration {
+		var bodies [][]byte
+		for _, secret := range all {
+			bodies = append(bodies, secret.Body)
+		}
+		return pick(bodies)
+	})
+	var declared [][]byte
+	for _, d := range c.Select(ctx, secretKind, func(id object.ID) bool { return id.Namespace == namespace }) {
+		declared = append(declared, d.JSON)
+	}
+	return cmp.Or(live, pick(declared), plain)
+}
+
+// clusterIn returns the zero Cluster for any other Secret.
+func clusterIn(data []byte) app.Cluster {
+	var secret struct {
+		Metadata   metav1.ObjectMeta `json:"metadata"`
+		Data       map[string][]byte `json:"data"`
+		StringData map[string]string `json:"stringData"`
+	}
+	if build.Decode(data, &secret) != nil || secret.Metadata.Labels[secretTypeLabel] != "cluster" {
+		return app.Cluster{}
+	}
+	value := func(key string) string { return cmp.Or(secret.StringData[key], string(secret.Data[key])) }
+	return app.Cluster{Name: value("name"), Server: value("server"), Annotations: secret.Metadata.Annotations}
+}
