@@ -41,7 +41,7 @@ func Add(ctx context.Context, r *build.Result, rule app.IgnoreDifference, reason
 	}
 	found, err := jq.Paths(ctx, rule.JQPathExpressions, contents)
 	if err != nil {
-		err = fmt.Errorf("evaluate the jqPathExpressions: %w", err)
+		err = fmt.Errorf("evaluate jqPathExpressions: %w", err)
 		r.Manifests.Errors = append(r.Manifests.Errors, &manifest.Error{Source: at, Reason: manifest.ReasonLimit, Err: err})
 		return
 	}
