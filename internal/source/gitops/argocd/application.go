@@ -80,7 +80,9 @@ func NeedsServer(_ context.Context, _ *build.Context, d *build.Declared) *build.
 }
 
 // needsServer is the error for what cannot be built from a checkout.
-func needsServer(reason string) error { return &build.Uncovered{Reason: reason, Flag: "--argocd-server"} }
+func needsServer(reason string) error {
+	return &build.Uncovered{Reason: reason, Flag: "--argocd-server"}
+}
 
 func (b *builder) build(ctx context.Context) error {
 	var a app.Application

@@ -41,7 +41,7 @@ type tools struct {
 	Directory directoryOptions `json:"directory"`
 	Kustomize kustomizeOptions `json:"kustomize"`
 	Helm      helmOptions      `json:"helm"`
-	Plugin *struct{} `json:"plugin"`
+	Plugin    *struct{}        `json:"plugin"`
 }
 
 // location is a source with the folder that it names.

@@ -57,7 +57,9 @@ func (a *Application) Syncing() bool {
 }
 
 // IsSettled reports whether the cluster should have the deployed revision and no other, and Argo CD can tell.
-func (a *Application) IsSettled() bool { return !a.Syncing() && a.Upcoming().IsZero() && a.problem() == "" }
+func (a *Application) IsSettled() bool {
+	return !a.Syncing() && a.Upcoming().IsZero() && a.problem() == ""
+}
 
 // ReadOnly says why the Application's objects must not be written, or returns "". MeantToHeal is set if
 // the Application was deployed with self-heal, whatever it has now. Sync windows are a matter of their own.

@@ -128,7 +128,7 @@ type operation struct {
 		DryRun bool `json:"dryRun"`
 		// Resources are set for a selective sync, and Manifests for one of local files. Only their number matters.
 		Resources []struct{} `json:"resources"`
-		Manifests []string `json:"manifests"`
+		Manifests []string   `json:"manifests"`
 	} `json:"sync"`
 	InitiatedBy initiator `json:"initiatedBy"`
 }
