@@ -23,6 +23,7 @@ type runFlags struct {
 	leader       leaderFlags
 	admission    admissionFlags
 	state        stateFlags
+	history      historyFlags
 }
 
 func newRun(g *options) *cobra.Command {
@@ -50,6 +51,7 @@ see for now it reports as unknown, and it keeps trying.`,
 	f.leader.register(flags)
 	f.admission.register(flags)
 	f.state.register(flags)
+	f.history.register(flags)
 	g.scan.register(flags)
 	return cmd
 }
@@ -63,7 +65,8 @@ func (f *runFlags) validate(paths []string) error {
 	case f.timing.Grace <= 0:
 		return fmt.Errorf("--watch-grace %s: want more than 0s", f.timing.Grace)
 	}
-	return errors.Join(validateOwnNamespace(f.ownNamespace), f.repair.validate(), f.leader.validate(), f.admission.validate(), f.state.validate())
+	return errors.Join(validateOwnNamespace(f.ownNamespace), f.repair.validate(), f.leader.validate(), f.admission.validate(),
+		f.state.validate(), f.history.validate())
 }
 
 func (f *runFlags) run(cmd *cobra.Command, g *options, paths []string) error {
@@ -90,10 +93,13 @@ func (f *runFlags) run(cmd *cobra.Command, g *options, paths []string) error {
 		return err
 	}
 	f.admission.Deployers, f.admission.Metrics, f.state.Scan = g.settings.Users.Deployers, f.serve.Metrics, scan
+	f.history.Cluster, f.history.LogValues = c.Name, g.logFormat == "json"
 	options := daemon.Options{
 		Config: c.Config, Client: c.Client, Namespace: c.Namespace, OwnNamespace: f.ownNamespace, Source: desired, Log: g.log,
 		Commands: g.answerCommands(cmd, paths, c),
-		Parts:    []daemon.Part{f.repair.Remediation, &f.admission.Admission, scan, &f.state.State, f.serve.Serving, f.leader.LeaderElection},
+		Parts: []daemon.Part{
+			f.history.History, f.repair.Remediation, &f.admission.Admission, scan, &f.state.State, f.serve.Serving, f.leader.LeaderElection,
+		},
 	}
 	if options.Engine, err = g.engineOptions(c, f.engine); err != nil {
 		return err

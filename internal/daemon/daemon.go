@@ -3,6 +3,7 @@ package daemon
 
 import (
 	"context"
+	"io"
 	"log/slog"
 
 	"golang.org/x/sync/errgroup"
@@ -12,6 +13,7 @@ import (
 	"github.com/driftd/driftd/internal/config"
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/output/hint"
+	"github.com/driftd/driftd/internal/output/history"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/write/pause"
@@ -55,6 +57,9 @@ type task func(context.Context) error
 type daemon struct {
 	Options
 	engine *engine.Engine
+	// history and recorder are set by the part History.
+	history  *history.Store
+	recorder *history.Recorder
 	// ready is closed once the engine is ready, and so is everything in readiness.
 	ready     chan struct{}
 	readiness []<-chan struct{}
@@ -66,10 +71,14 @@ type daemon struct {
 	// beforeJudging must return before any object is judged. The listeners are up by then.
 	beforeJudging []func(context.Context)
 
+	// closers are closed once every task has ended.
+	closers []io.Closer
+
 	// annotators add to each report, which is theirs to modify.
 	annotators []func(*report.Report)
 	onSnapshot []func(*source.Snapshot)
 	onChange   []func(report.Change)
+	onEvent    []func(*history.Event)
 	onRepair   []func(report.Repair)
 	onLeader   []func(leading bool)
 	// onReload is told when the configuration or the baseline has changed, or an acceptance has expired.
@@ -87,6 +96,7 @@ func Run(ctx context.Context, options Options) error {
 	d := &daemon{Options: options, engine: engine.New(options.Engine), ready: make(chan struct{})}
 	d.annotators = append(d.annotators, webhooks.Annotator(ctx, options.Client))
 	d.Commands.CanUndo = func(id object.ID) bool { return undo.Possible(d.engine, id) }
+	defer d.close()
 	for _, part := range options.Parts {
 		if err := part.wire(d); err != nil {
 			return err
@@ -100,6 +110,24 @@ func Run(ctx context.Context, options Options) error {
 	}
 	d.Log.Info("stopped")
 	return nil
+}
+
+func (d *daemon) close() {
+	for _, closer := range d.closers {
+		if err := closer.Close(); err != nil {
+			d.Log.Error("could not stop cleanly", "error", err)
+		}
+	}
+}
+
+// awaitReady returns false if ctx ends first.
+func (d *daemon) awaitReady(ctx context.Context) bool {
+	select {
+	case <-d.ready:
+		return true
+	case <-ctx.Done():
+		return false
+	}
 }
 
 // runAll runs tasks until ctx ends or one of them fails.

@@ -10,6 +10,10 @@ import (
 	"time"
 )
 
+// writeTimeout is how long a client that does not read holds its place among the scrapes in flight.
+// It leaves room for a report's wait for the first verdicts, and for a profile.
+const writeTimeout = time.Minute
+
 // shutdownGrace is how long the requests in progress may delay an exit.
 const shutdownGrace = 2 * time.Second
 
@@ -31,7 +35,7 @@ func (d *daemon) serve(what string, listener net.Listener, handler http.Handler)
 			Handler:           handler,
 			BaseContext:       func(net.Listener) context.Context { return ctx },
 			ReadHeaderTimeout: 10 * time.Second,
-			WriteTimeout:      2 * time.Minute,
+			WriteTimeout:      writeTimeout,
 			IdleTimeout:       5 * time.Minute,
 			ErrorLog:          slog.NewLogLogger(d.Log.Handler(), slog.LevelWarn),
 		}

@@ -27,7 +27,7 @@ func (r Remediation) wire(d *daemon) error {
 		return err
 	}
 	if r.Events {
-		d.onChange = append(d.onChange, recorder.Follow(d.engine))
+		d.onEvent = append(d.onEvent, recorder.Follow(d.engine))
 	}
 	lead := func(ctx context.Context) { <-ctx.Done() }
 	if r.Repair.Mode != repair.Off {
@@ -48,6 +48,7 @@ func (r Remediation) wire(d *daemon) error {
 func (r Remediation) newController(d *daemon, recorder *events.Recorder) (_ *repair.Controller, err error) {
 	options := r.Repair
 	options.Engine, options.Log, options.Set = d.engine, d.Log, d.Engine.Set
+	options.BeforeRepair = d.recorder.Repairing
 	options.OnRepair = func(attempt report.Repair, uid string) {
 		recorder.Repaired(attempt, uid)
 		for _, listener := range d.onRepair {

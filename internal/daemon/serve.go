@@ -5,13 +5,12 @@ import (
 	"net"
 	"net/http"
 
-	"github.com/driftd/driftd/internal/output/history"
 	"github.com/driftd/driftd/internal/output/metrics"
 	"github.com/driftd/driftd/internal/output/statuspage"
 	"github.com/driftd/driftd/internal/version"
 )
 
-// Serving is the part that serves metrics, probes and the status page, and logs drift.
+// Serving is the part that serves metrics, probes and the status page.
 type Serving struct {
 	// An empty address turns its listener off.
 	Listen, StatusListen string
@@ -20,9 +19,9 @@ type Serving struct {
 }
 
 func (s Serving) wire(d *daemon) error {
-	past := history.New(d.Log)
-	d.onChange = append(d.onChange, s.Metrics.Observe, past.Observe)
-	d.onRepair = append(d.onRepair, s.Metrics.ObserveRepair, past.ObserveRepair)
+	d.onChange = append(d.onChange, s.Metrics.Observe)
+	d.onEvent = append(d.onEvent, s.Metrics.Count)
+	d.onRepair = append(d.onRepair, s.Metrics.ObserveRepair)
 	d.onLeader = append(d.onLeader, s.Metrics.SetLeader)
 
 	if s.Listen != "" {
@@ -45,7 +44,7 @@ func (s Serving) wire(d *daemon) error {
 			d.Log.Warn("the status page shows field values to anyone who can reach it", "address", listener.Addr().String())
 		}
 		d.serve("the status page", listener, statuspage.Handler(statuspage.Options{
-			Report: d.report, Ready: d.ready, History: past, Answers: d.Commands.For, Log: d.Log,
+			Report: d.report, Ready: d.ready, History: d.history, Answers: d.Commands.For, Log: d.Log,
 			Server: d.Client.Host(), Version: version.Get().Version, Loopback: loopback, Pprof: s.Pprof,
 		}))
 	}

@@ -24,20 +24,21 @@ import (
 type site struct {
 	url     string
 	report  atomic.Pointer[report.Report]
-	history *history.History
+	history *history.Recorder
 }
 
 func startSite(t *testing.T, delay time.Duration, r *report.Report) *site {
 	log, ready := slog.New(slog.DiscardHandler), make(chan struct{})
 	close(ready)
-	s := &site{history: history.New(log)}
+	store := history.Open(history.Options{Log: log})
+	s := &site{history: history.NewRecorder(store, "", func(*history.Event) {})}
 	s.report.Store(r)
 	commands := hint.Commands{
 		UndoLine: []string{"driftd", "undo", "manifests"}, AdoptLine: []string{"driftd", "adopt", "manifests"},
 		AcceptLine: []string{"driftd", "accept", "manifests"}, CanUndo: func(object.ID) bool { return true },
 	}
 	origin := httptest.NewServer(statuspage.Handler(statuspage.Options{
-		Report: s.report.Load, Ready: ready, History: s.history, Answers: commands.For, Log: log,
+		Report: s.report.Load, Ready: ready, History: store, Answers: commands.For, Log: log,
 	}))
 	t.Cleanup(origin.Close)
 	target, err := url.Parse(origin.URL)
@@ -193,7 +194,7 @@ func TestBrowsing(t *testing.T) {
 		s.history.Observe(report.Change{Before: o, After: clean})
 	}
 	b.click("#view-history")
-	b.wait(rowCount, "18")
+	b.wait(rowCount, "12")
 	b.click("#list tbody tr:last-child a")
 	b.shows("#events td", "80|9000")
 	b.hasFocus("#events [aria-current]")

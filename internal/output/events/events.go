@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -14,11 +15,13 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/record"
 
 	"github.com/driftd/driftd/internal/detect/engine"
+	"github.com/driftd/driftd/internal/output/history"
 	"github.com/driftd/driftd/internal/output/text"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/pkg/object"
@@ -46,25 +49,24 @@ func New(config *rest.Config, log *slog.Logger) (*Recorder, error) {
 }
 
 // Follow also records drift: the engine's standing drift when Run begins, and each
-// change that the returned listener is given. Call it before either runs.
-func (r *Recorder) Follow(e *engine.Engine) (listener func(report.Change)) {
+// event that the returned listener is given. Call it before either runs.
+func (r *Recorder) Follow(e *engine.Engine) (listener func(*history.Event)) {
 	r.drift = e
 	return r.observe
 }
 
 // observe records fresh drift, and a user who became known after it. What the
 // scan finds at start is left out: it may be years old.
-func (r *Recorder) observe(c report.Change) {
-	o := c.After
-	if o == nil || c.Before == nil && o.State.FromScan() {
+func (r *Recorder) observe(e *history.Event) {
+	reason := "DriftDetected"
+	switch {
+	case e.Type == history.Attributed:
+		reason = "DriftAttributed"
+	case !e.IsFreshDrift(), e.State == report.Orphaned, e.Found && e.State.FromScan():
 		return
 	}
-	if len(c.New) > 0 || c.Gone || o.State == report.Undeclared && c.Before.State != report.Undeclared {
-		r.record(o, uidOf(c.Live), corev1.EventTypeWarning, "DriftDetected", describe(o, c.New))
-	}
-	if fields, whole := c.Reattributed(); whole || fields != nil {
-		r.record(o, uidOf(c.Live), corev1.EventTypeWarning, "DriftAttributed", describe(o, fields))
-	}
+	o := e.Verdict()
+	r.record(o, e.UID, corev1.EventTypeWarning, reason, describe(o, o.Fields))
 }
 
 // Run records while work runs, which should be until ctx ends. It may be called again.
@@ -92,10 +94,24 @@ func (r *Recorder) Run(ctx context.Context, work func(context.Context)) {
 // Repaired records an attempt at a repair.
 func (r *Recorder) Repaired(repair report.Repair, uid string) {
 	if repair.Result == "repaired" {
-		r.record(repair.Object, uid, corev1.EventTypeNormal, "DriftRepaired", repair.Message)
+		r.record(repair.Object, uid, corev1.EventTypeNormal, "DriftRepaired", repair.Message+editors(repair))
 	} else {
 		r.record(repair.Object, uid, corev1.EventTypeWarning, "DriftRepairFailed", repair.Result+": "+repair.Message)
 	}
+}
+
+// editors names the users whose writes a repair undid.
+func editors(repair report.Repair) string {
+	users := sets.New(repair.Object.User)
+	for _, f := range repair.Object.Fields {
+		if slices.Contains(repair.Paths, f.Path) {
+			users.Insert(f.User)
+		}
+	}
+	if users.Delete("").Len() == 0 {
+		return ""
+	}
+	return "; the edit was by " + strings.Join(sets.List(users), ", ")
 }
 
 func uidOf(live *object.Live) string {
@@ -111,9 +127,9 @@ func describe(o *report.Object, fields []report.Field) string {
 		parts = append(parts, f.Path+" "+f.Change+text.By(f.User, f.Manager))
 	}
 	switch {
-	case o.State == report.Undeclared:
+	case o.State == report.Undeclared && len(parts) == 0:
 		return "declared nowhere, and made" + text.By(o.User, o.Manager)
-	case o.State == report.Edited:
+	case o.State.FromScan(), o.State == "":
 		return "changed by hand: " + strings.Join(parts, ", ")
 	case len(parts) > 0:
 		return "differs from " + o.Source + ": " + strings.Join(parts, ", ")

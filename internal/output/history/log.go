@@ -1,9 +1,13 @@
 package history
 
 import (
+	"cmp"
+	"context"
 	"log/slog"
 	"slices"
+	"strings"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/time/rate"
 
@@ -14,23 +18,29 @@ import (
 const (
 	logBurst     = 500
 	logPerSecond = 200
+	logFields    = 20
+	// logValue is in bytes.
+	logValue = 1024
 )
 
 type logger struct {
 	log     *slog.Logger
+	values  bool
 	limit   *rate.Limiter
 	skipped atomic.Int64
 }
 
-func newLogger(log *slog.Logger) *logger {
-	return &logger{log: log, limit: rate.NewLimiter(logPerSecond, logBurst)}
+// Logging returns a subscriber that writes a line for each field of each event, with or without its values.
+func Logging(log *slog.Logger, values bool) func(*Event) {
+	l := &logger{log: log, values: values, limit: rate.NewLimiter(logPerSecond, logBurst)}
+	return l.event
 }
 
 // allow reports whether there is room to log one more event.
 func (l *logger) allow() bool {
 	if !l.limit.Allow() {
 		if l.skipped.Add(1) == 1 {
-			l.log.Warn("too much drift to log it all; the report is complete")
+			l.log.Warn("too much drift to log it all; the report and the history are complete")
 		}
 		return false
 	}
@@ -42,49 +52,77 @@ func (l *logger) allow() bool {
 	return true
 }
 
-// event logs no value: logs travel further than the status page, and ConfigMaps hold passwords too.
 func (l *logger) event(e *Event) {
-	if !l.allow() {
+	if e.Type == RepairFailed || !l.allow() { // the repair logs its own failure
 		return
 	}
-	log := l.log.With(nonEmpty("object", e.ID.String(), "source", e.Source, "application", e.Application)...)
-	if e.What == InSync || e.What == Untracked {
-		log.Info("drift cleared", "now", string(e.What))
+	if e.Type == Gap {
+		l.log.Info("gap in the history", nonEmpty(
+			"since", timeCell(e.Since), "until", timeCell(e.Until), "why", e.Reason, "cluster", e.Cluster, "event", e.ID)...)
 		return
 	}
-	log = log.With(nonEmpty("state", string(e.What), "cause", string(e.Cause))...)
-	write := log.Warn
-	if e.Cause == report.Release {
-		write = log.Info
+	fields := e.Fields[:min(len(e.Fields), logFields)]
+	if len(fields) == 0 {
+		fields = []Field{{Author: e.Author, Cause: e.Cause, Ending: e.Ending}}
 	}
-	if len(e.Fields) == 0 {
-		write("drift detected", nonEmpty("manager", e.Manager, "user", e.User)...)
-	}
-	for i, f := range e.Fields {
-		attributes := nonEmpty("path", f.Path, "change", f.Change, "manager", f.Manager, "user", f.User)
-		if i == len(e.Fields)-1 && e.Omitted > 0 {
-			attributes = append(attributes, "moreFields", e.Omitted)
+	for i, f := range fields {
+		attributes := l.attributesOf(e, f)
+		if more := len(e.Fields) - logFields; i == len(fields)-1 && more > 0 {
+			attributes = append(attributes, "moreFields", more)
 		}
-		write("drift detected", attributes...)
+		level, message := headline(e, f)
+		l.log.Log(context.Background(), level, message, attributes...)
 	}
 }
 
-// reattributed logs the users that became known, or doubtful, after their drift was logged.
-func (l *logger) reattributed(o *report.Object, fields []report.Field, whole bool) {
-	if !l.allow() {
-		return
+func headline(e *Event, f Field) (slog.Level, string) {
+	switch {
+	case e.Type == Release:
+		return slog.LevelInfo, "released"
+	case e.Type == Accepted:
+		return slog.LevelInfo, "drift accepted"
+	case f.Ending != "":
+		return slog.LevelInfo, "drift cleared"
+	case e.Type == Attributed && f.User == "":
+		return slog.LevelWarn, "drift no longer attributed"
+	case e.Type == Attributed:
+		return slog.LevelWarn, "drift attributed"
+	case f.Cause == report.Release:
+		return slog.LevelInfo, "drift detected"
 	}
-	fields, _ = first(fields)
-	if whole {
-		fields = append(fields, report.Field{User: o.User, Cause: o.Cause})
+	return slog.LevelWarn, "drift detected"
+}
+
+func (l *logger) attributesOf(e *Event, f Field) []any {
+	attributes := nonEmpty("object", e.Object().String(), "source", e.Source, "application", e.Application)
+	cause := f.Cause
+	if cause == report.Edit && (e.State.FromScan() || e.Action != "") {
+		cause = "" // as in the report, which gives the scan's findings no cause
 	}
-	for _, f := range fields {
-		message := "drift attributed"
-		if f.User == "" {
-			message = "drift no longer attributed"
-		}
-		l.log.Warn(message, nonEmpty("object", o.ID().String(), "state", string(o.State), "cause", string(f.Cause), "path", f.Path, "user", f.User)...)
+	switch {
+	case e.Type == Closed:
+		attributes = append(attributes, "now", cmp.Or(strings.ReplaceAll(string(e.Now), "_", " "), "no longer tracked"))
+	case f.Ending == "":
+		attributes = append(attributes, nonEmpty("state", string(e.State), "action", string(e.Action), "cause", string(cause))...)
 	}
+	attributes = append(attributes, nonEmpty(
+		"path", f.Path, "change", f.Change, "manager", f.Manager, "user", f.User, "impersonator", f.Impersonator)...)
+	switch {
+	case f.Ending != "":
+		attributes = append(attributes, "ending", string(f.Ending), "seconds", e.Stood().Round(time.Millisecond).Seconds())
+	case l.values && e.Type != Attributed:
+		attributes = append(attributes, nonEmpty("before", clip(cellOf(f.Before)), "after", clip(cellOf(f.After)))...)
+	}
+	return append(attributes, nonEmpty(
+		"acceptedBy", e.AcceptedBy, "why", e.Reason, "until", timeCell(e.Until), "revision", e.Revision,
+		"cluster", e.Cluster, "type", string(e.Type), "event", e.ID, "opened", e.Opened)...)
+}
+
+func clip(value string) string {
+	if len(value) <= logValue {
+		return value
+	}
+	return strings.ToValidUTF8(value[:logValue], "") + "..."
 }
 
 // nonEmpty turns keys and values into attributes, less those with no value.

@@ -12,10 +12,15 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+	dto "github.com/prometheus/client_model/go"
+	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/driftd/driftd/internal/output/responses"
+	"github.com/driftd/driftd/internal/output/history"
 	"github.com/driftd/driftd/internal/report"
 )
+
+// maxScrapes bounds the memory of clients that are slow to read. One more gets a 503.
+const maxScrapes = 5
 
 // Limits caps the number of series. A cap of 0 lets none through.
 type Limits struct {
@@ -48,13 +53,12 @@ type Options struct {
 
 // Metrics counts events and serves scrapes. It is safe for concurrent use.
 type Metrics struct {
-	options   Options
-	descs     map[*metric]*prometheus.Desc
-	registry  *prometheus.Registry // the instruments that client_golang keeps for us
-	latency   prometheus.Observer
-	counters  *counters
-	follower  atomic.Bool
-	responses responses.Limiter
+	options  Options
+	descs    map[*metric]*prometheus.Desc
+	registry *prometheus.Registry // the instruments that client_golang keeps for us
+	latency  prometheus.Observer
+	counters *counters
+	follower atomic.Bool
 }
 
 // New returns an error if Options.Labels cannot be turned into Prometheus label names.
@@ -86,29 +90,27 @@ func New(options Options) (*Metrics, error) {
 	return m, nil
 }
 
-// Observe counts a new verdict. An object's first verdict is no event, or each
-// restart would count all standing drift again.
+// Observe times a verdict.
 func (m *Metrics) Observe(c report.Change) {
 	if c.Latency > 0 {
 		m.latency.Observe(c.Latency.Seconds())
 	}
-	if c.Before == nil || c.After == nil {
+}
+
+// Count counts the drift that driftd saw arrive. What it found is left out, or a restart could count it again.
+func (m *Metrics) Count(e *history.Event) {
+	if !e.IsFreshDrift() || e.Found || e.State == report.Orphaned {
 		return
 	}
-	var managers []string
-	if c.Gone {
-		managers = append(managers, "")
+	managers := sets.New[string]()
+	for _, f := range e.Verdict().Fields {
+		managers.Insert(f.Manager)
 	}
-	if c.After.State == report.Undeclared && c.Before.State != report.Undeclared {
-		managers = append(managers, c.After.Manager)
+	if managers.Len() == 0 {
+		managers.Insert(e.Manager)
 	}
-	for _, f := range c.New {
-		if !slices.Contains(managers, f.Manager) {
-			managers = append(managers, f.Manager)
-		}
-	}
-	for _, manager := range managers {
-		m.counters.addEvent(c.After.ID(), manager, time.Now())
+	for _, manager := range sets.List(managers) {
+		m.counters.addEvent(e.Object(), manager, time.Now())
 	}
 }
 
@@ -124,12 +126,13 @@ func (m *Metrics) SetLeader(leading bool) { m.follower.Store(!leading) }
 // closed once the report is complete.
 func (m *Metrics) Handler(current func() *report.Report, isReady <-chan struct{}, log *slog.Logger) http.Handler {
 	options := promhttp.HandlerOpts{
-		ErrorHandling: promhttp.ContinueOnError,
-		ErrorLog:      slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+		ErrorHandling:       promhttp.ContinueOnError,
+		ErrorLog:            slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+		MaxRequestsInFlight: maxScrapes,
 	}
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		m.responses.Serve(w, r, func(buffer http.ResponseWriter) {
-			s := &scrape{Metrics: m, scraper: scraperOf(r)}
+	handlerFor := func(periodic bool) http.Handler {
+		gather := prometheus.GathererFunc(func() ([]*dto.MetricFamily, error) {
+			s := &scrape{Metrics: m, periodic: periodic}
 			select {
 			case <-isReady:
 				s.ready = true
@@ -138,8 +141,20 @@ func (m *Metrics) Handler(current func() *report.Report, isReady <-chan struct{}
 			s.report = current()
 			registry := prometheus.NewRegistry()
 			registry.MustRegister(s)
-			promhttp.HandlerFor(prometheus.Gatherers{registry, m.registry}, options).ServeHTTP(buffer, r)
+			return registry.Gather()
 		})
+		return promhttp.HandlerFor(prometheus.Gatherers{gather, m.registry}, options)
+	}
+	forPrometheus, forPeople := handlerFor(true), handlerFor(false)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// Prometheus and its kin send this header.
+		timeout, err := time.ParseDuration(r.Header.Get("X-Prometheus-Scrape-Timeout-Seconds") + "s")
+		if err != nil {
+			forPeople.ServeHTTP(w, r)
+			return
+		}
+		m.counters.setScrapeTimeout(timeout)
+		forPrometheus.ServeHTTP(w, r)
 	})
 }
 

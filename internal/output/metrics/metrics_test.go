@@ -15,6 +15,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
 	"k8s.io/client-go/util/workqueue"
 
+	"github.com/driftd/driftd/internal/output/history"
 	"github.com/driftd/driftd/internal/report"
 )
 
@@ -70,8 +71,12 @@ func drifted(namespace, name string, cause report.Cause, managers ...string) *re
 	return o
 }
 
-func edit(o *report.Object) report.Change {
-	return report.Change{Before: &report.Object{State: report.InSync}, After: o, New: o.Fields, Latency: time.Millisecond}
+func edit(o *report.Object) *history.Event {
+	e := &history.Event{Type: history.Opened, APIVersion: o.APIVersion, Kind: o.Kind, State: o.State}
+	for _, f := range o.Fields {
+		e.Fields = append(e.Fields, history.Field{Path: f.Path, Author: history.Author{Manager: f.Manager}})
+	}
+	return e
 }
 
 func TestExposition(t *testing.T) {
@@ -83,9 +88,11 @@ func TestExposition(t *testing.T) {
 	f.report.Revision, f.report.LoadedAt = "c0ffee", time.Unix(500, 0)
 	f.report.Watches = []report.Watch{{Kind: "Service", Healthy: true}, {Kind: "Secret"}}
 	f.report.Errors = []report.Error{{Reason: "Forbidden", Source: "a:1", Object: "Secret a"}, {Reason: "InvalidYAML", Source: "b:1"}}
-	f.Observe(edit(web))
-	f.Observe(report.Change{After: web, New: web.Fields}) // a first verdict
-	f.Observe(report.Change{Before: web, After: web, Gone: true})
+	f.Count(edit(web))
+	f.Observe(report.Change{Latency: time.Millisecond})
+	f.Count(&history.Event{Type: history.Opened, Kind: "Service", State: report.Missing, Found: true})
+	f.Count(&history.Event{Type: history.Changed, Kind: "Service", State: report.Missing})
+	f.Count(&history.Event{Type: history.Closed, Kind: "Service", State: report.Missing})
 	f.ObserveRepair(report.Repair{Object: web, Result: "repaired"})
 	f.SetLeader(false)
 
@@ -154,24 +161,23 @@ func TestCapsKeepEditsAndExactCounts(t *testing.T) {
 
 func TestEachScraperSeesACounterStartAtZero(t *testing.T) {
 	f := newFixture(t, Options{Limits: DefaultLimits()})
-	f.scrape("10.0.0.1")
-	f.scrape("10.0.0.2")
-	f.Observe(edit(drifted("shop", "web", report.Edit, "rancher")))
-	for _, step := range []struct {
-		scraper string
-		want    int
-	}{{"", 1}, {"10.0.0.1", 0}, {"10.0.0.1", 1}, {"10.0.0.2", 0}, {"10.0.0.2", 1}, {"10.0.0.3", 1}} {
-		f.expect(f.scrape(step.scraper), `driftd_drift_events_total{group="",kind="Service",manager="rancher"} `+strconv.Itoa(step.want))
+	web := drifted("shop", "web", report.Edit, "rancher")
+	f.Count(edit(web))
+	f.counters.addEvent(web.ID(), "k9s", time.Now().Add(-maxZeroLife))
+	const name = `driftd_drift_events_total{group="",kind="Service",manager=`
+	for range 2 { // two may share an address
+		f.expect(f.scrape("10.0.0.1"), name+`"rancher"} 0`, name+`"k9s"} 1`)
 	}
+	f.expect(f.scrape(""), name+`"rancher"} 1`)
 }
 
 func TestIdleManagersMakeRoom(t *testing.T) {
 	f := newFixture(t, Options{Limits: Limits{Managers: 1}})
 	web := drifted("shop", "web", report.Edit, "rancher")
 	f.counters.addEvent(web.ID(), "one-off", time.Now().Add(-2*idleLife))
-	f.Observe(edit(web))
+	f.Count(edit(web))
 	f.expect(f.scrape(""), `driftd_drift_events_total{group="",kind="Service",manager="(other)"} 1`, `driftd_drift_events_folded_total 1`)
-	f.Observe(edit(web))
+	f.Count(edit(web))
 	got := f.scrape("")
 	f.expect(got, `driftd_drift_events_total{group="",kind="Service",manager="rancher"} 1`)
 	if strings.Contains(got, "one-off") {
@@ -184,7 +190,7 @@ func TestOddTextCannotSpoilAScrape(t *testing.T) {
 	long := strings.Repeat("é", 5000)
 	o.Fields[1].Path, o.Fields[2].Path = long+"1", long+"2"
 	f := newFixture(t, Options{Limits: DefaultLimits()}, o, o)
-	f.Observe(edit(o))
+	f.Count(edit(o))
 	lines := series(f.scrape(""), fieldDrift.name)
 	if all := strings.Join(lines, ""); len(lines) != 3 || len(all) > 1500 || strings.Contains(all, "\x1b") {
 		t.Errorf("got %q", lines)
@@ -227,7 +233,7 @@ func TestScrapeSizeDoesNotFollowTheFleet(t *testing.T) {
 	lines := func(size int) int {
 		f := newFixture(t, Options{Limits: Limits{Objects: 50, Fields: 100, Managers: 5, Namespaces: 5}}, fleet(size)...)
 		for _, o := range f.report.Objects {
-			f.Observe(edit(o))
+			f.Count(edit(o))
 		}
 		return strings.Count(f.scrape(""), "\ndriftd_")
 	}

@@ -12,9 +12,10 @@ import (
 // scrape is a prometheus.Collector for one request.
 type scrape struct {
 	*Metrics
-	report  *report.Report
-	ready   bool
-	scraper string
+	report *report.Report
+	ready  bool
+	// periodic is set for Prometheus, and not for a person with curl.
+	periodic bool
 
 	out   chan<- prometheus.Metric
 	sent  map[string]bool
@@ -34,7 +35,7 @@ func (s *scrape) Collect(out chan<- prometheus.Metric) {
 	s.collectScan()
 	s.collectHealth()
 
-	values, folded := s.counters.read(s.scraper, time.Now())
+	values, folded := s.counters.read(s.periodic, time.Now())
 	for key, value := range values {
 		s.send(key.metric, value, key.group, key.kind, key.detail)
 	}

@@ -7,7 +7,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/driftd/driftd/internal/output/hint"
-	"github.com/driftd/driftd/internal/output/history"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -26,9 +25,7 @@ type detail struct {
 	Fields    listing[report.Field]
 	Tolerated listing[report.Tolerated]
 	Answers   []hint.Hint
-	Events    []*history.Event
-	// EventDropped is set if the query names an event that History no longer holds.
-	EventDropped bool
+	Events    events
 }
 
 // field is a finding as the details show it.
@@ -50,14 +47,8 @@ func parseRef(ref string) object.ID {
 	return object.ID{Group: groupKind.Group, Kind: groupKind.Kind, Namespace: namespace, Name: name}
 }
 
-func (s *server) newDetail(q query, id object.ID, r *report.Report, events []*history.Event) *detail {
-	d := &detail{query: q, ID: id, EventDropped: q.Event > 0}
-	for _, e := range events {
-		if e.ID == id {
-			d.Events = append(d.Events, e)
-			d.EventDropped = d.EventDropped && e.Number != q.Event
-		}
-	}
+func (s *server) newDetail(q query, id object.ID, r *report.Report) *detail {
+	d := &detail{query: q, ID: id, Events: s.eventsOf(q, id)}
 	i := slices.IndexFunc(r.Objects, func(o *report.Object) bool { return o.ID() == id })
 	if i < 0 {
 		return d

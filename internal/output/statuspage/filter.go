@@ -47,35 +47,6 @@ func (f filter) matchesObject(o *report.Object) bool {
 		append(fieldWords(o.Fields), o.Application, o.Source, string(o.State), string(o.Cause), o.Reason, o.Manager, o.User, suspension(o)))
 }
 
-// matchingEvents takes and returns events newest first. A repair or a return to
-// sync is also found by the fields and authors of the drift that it followed.
-func (f filter) matchingEvents(events []*history.Event) (matching []*history.Event) {
-	type drift struct {
-		words []string
-		ended bool
-	}
-	latest := map[object.ID]drift{}
-	for _, e := range slices.Backward(events) {
-		d, words := latest[e.ID], append(fieldWords(e.Fields), e.Manager, e.User)
-		switch {
-		case e.What == history.Repair || e.What == history.InSync:
-			// The watch may bring the return to sync before the repair is recorded.
-			words, d.ended = d.words, d.ended || e.What == history.InSync
-		case d.ended:
-			d = drift{words: words}
-		default:
-			d.words = append(d.words, words...)
-		}
-		latest[e.ID] = d
-		own := []string{e.Application, e.Source, string(e.What), string(e.Cause), e.Result}
-		if f.selects(e.ID, e.Application) && f.finds(e.ID, slices.Concat(words, e.Paths, own)) {
-			matching = append(matching, e)
-		}
-	}
-	slices.Reverse(matching)
-	return matching
-}
-
 func (f filter) selects(id object.ID, application string) bool {
 	allows := func(chosen, value string) bool { return chosen == "" || chosen == value }
 	return allows(f.Kind, id.Kind) && allows(f.Namespace, namespaceOf(id.Namespace)) && allows(f.Application, application)
@@ -94,9 +65,7 @@ func names(term string, id object.ID) bool {
 		term = strings.TrimPrefix(term, id.Namespace+"/")
 	}
 	resource, name, found := strings.Cut(term, "/")
-	resource, _, _ = strings.Cut(resource, ".")
-	kind := strings.ToLower(id.Kind)
-	isKind := strings.HasPrefix(kind, resource) || slices.Contains([]string{kind + "s", kind + "es", strings.TrimSuffix(kind, "y") + "ies"}, resource)
+	isKind := history.IsKind(resource, id) || strings.HasPrefix(strings.ToLower(id.Kind), resource)
 	return found && isKind && strings.HasPrefix(strings.ToLower(id.Name), name)
 }
 

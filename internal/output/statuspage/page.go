@@ -5,12 +5,12 @@ import (
 	"cmp"
 	"fmt"
 	"hash/fnv"
+	"io"
 	"maps"
 	"net/http"
 	"slices"
 	"strings"
 
-	"github.com/driftd/driftd/internal/output/history"
 	"github.com/driftd/driftd/internal/report"
 )
 
@@ -40,7 +40,7 @@ type page struct {
 	Pager        pager
 	Rows         []*report.Object
 	Applications []application
-	Events       []*history.Event
+	Events       events
 	Detail       *detail
 }
 
@@ -83,7 +83,7 @@ func paginate[T any](all []T, number int) (pager, []T) {
 
 func (s *server) servePage(w http.ResponseWriter, r *http.Request) {
 	var body bytes.Buffer
-	if err := s.templates.ExecuteTemplate(&body, "page.html", s.newPage(parseQuery(r.URL.Query()))); err != nil {
+	if err := s.render(&body, parseQuery(r.URL.Query())); err != nil {
 		s.Log.Error("could not render the status page", "error", err)
 		http.Error(w, "could not render the page: "+err.Error(), http.StatusInternalServerError)
 		return
@@ -102,15 +102,21 @@ func (s *server) servePage(w http.ResponseWriter, r *http.Request) {
 	_, _ = w.Write(body.Bytes()) // it fails only if the browser has gone
 }
 
+func (s *server) render(w io.Writer, q query) error {
+	s.rendering.Lock()
+	defer s.rendering.Unlock()
+	return s.templates.ExecuteTemplate(w, "page.html", s.newPage(q))
+}
+
 func (s *server) newPage(q query) *page {
 	p := &page{query: q, Server: s.Server, Version: s.Version, Ready: s.isReady()}
 	p.Report = s.Report()
 	p.Errors, p.Skipped = list(p.Report.Errors), list(p.Report.Skipped)
-	objects, events := p.survey(), s.History.Events()
+	objects := p.survey()
 	shown := q.Object
 	switch q.View {
 	case historyView:
-		p.Pager, p.Events = paginate(q.matchingEvents(events), q.Page)
+		p.Events = s.listEvents(q)
 	case applicationsView:
 		p.Pager, p.Applications = paginate(q.matchingApplications(p.Report.Applications, objects), q.Page)
 	case objectsView:
@@ -121,7 +127,7 @@ func (s *server) newPage(q query) *page {
 		}
 	}
 	if shown != "" {
-		p.Detail = s.newDetail(q, parseRef(shown), p.Report, events)
+		p.Detail = s.newDetail(q, parseRef(shown), p.Report)
 	}
 	return p
 }

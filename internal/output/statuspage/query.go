@@ -25,7 +25,9 @@ type query struct {
 	Page int
 	// Object is the one that the user chose, as spelled by ref, and Event the one of its events whose values show.
 	Object string
-	Event  uint64
+	Event  string
+	// Since and Until bound the History view, as history.ParseTime reads them. Cursor is where its page begins.
+	Since, Until, Cursor string
 	// Full lifts the limits on the details.
 	Full bool
 	// shown is the object whose details a wide screen shows though the user chose none.
@@ -40,7 +42,7 @@ func parseQuery(values url.Values) query {
 		q.View = v
 	}
 	q.Page, _ = strconv.Atoi(values.Get("page"))
-	q.Event, _ = strconv.ParseUint(values.Get("event"), 10, 64)
+	q.Event, q.Since, q.Until, q.Cursor = values.Get("event"), values.Get("since"), values.Get("until"), values.Get("cursor")
 	return q
 }
 
@@ -49,6 +51,7 @@ func (q query) url() string {
 	for key, value := range map[string]string{
 		"view": string(q.View), "q": q.Search, "namespace": q.Namespace, "kind": q.Kind,
 		"application": q.Application, "state": string(q.State), "object": q.Object,
+		"event": q.Event, "since": q.Since, "until": q.Until, "cursor": q.Cursor,
 	} {
 		if value != "" {
 			values.Set(key, value)
@@ -56,9 +59,6 @@ func (q query) url() string {
 	}
 	if q.Page > 1 {
 		values.Set("page", strconv.Itoa(q.Page))
-	}
-	if q.Event > 0 {
-		values.Set("event", strconv.FormatUint(q.Event, 10))
 	}
 	if q.Full {
 		values.Set("full", "1")
@@ -88,16 +88,26 @@ func (q query) PageURL(page int) string {
 	return query{View: q.View, filter: q.filter, Page: page}.url()
 }
 
+// CursorURL links to a page of the same history.
+func (q query) CursorURL(cursor string) string {
+	return query{View: historyView, filter: q.filter, Since: q.Since, Until: q.Until, Cursor: cursor}.url()
+}
+
+// HistoryURL links to the history of the objects with a name.
+func (query) HistoryURL(id object.ID) string {
+	return query{View: historyView, filter: filter{Search: id.Name, Namespace: namespaceOf(id.Namespace), Kind: id.Kind}}.url()
+}
+
 // ObjectURL links to an object's details. In this link and those below, the fragment names what gets the focus.
 func (q query) ObjectURL(id object.ID) string {
-	q.Object, q.Event, q.Full = ref(id), 0, false
+	q.Object, q.Event, q.Full = ref(id), "", false
 	return q.url() + "#title"
 }
 
 // EventURL links to an event's values, among its object's details.
 func (q query) EventURL(e *history.Event) string {
-	q.Object, q.Event, q.Full = ref(e.ID), e.Number, false
-	return q.url() + "#event-" + strconv.FormatUint(e.Number, 10)
+	q.Object, q.Event, q.Full = ref(e.Object()), e.ID, false
+	return q.url() + "#event-" + e.ID
 }
 
 // FullURL links to the same details with nothing left out.
@@ -109,7 +119,7 @@ func (q query) FullURL(id object.ID) string {
 // ListURL links back to the row from which the details were opened. A wide screen goes on showing them.
 func (q query) ListURL() string {
 	if q.View == historyView {
-		return q.PageURL(q.Page) + "#row-" + strconv.FormatUint(q.Event, 10)
+		return q.CursorURL(q.Cursor) + "#row-" + url.QueryEscape(q.Event)
 	}
 	return q.PageURL(q.Page) + "&shown=" + url.QueryEscape(q.Object) + "#row-" + url.QueryEscape(q.Object)
 }

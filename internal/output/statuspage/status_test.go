@@ -24,7 +24,17 @@ import (
 func options(r *report.Report) Options {
 	ready, log := make(chan struct{}), slog.New(slog.DiscardHandler)
 	close(ready)
-	return Options{Report: func() *report.Report { return r }, Ready: ready, History: history.New(log), Loopback: true, Log: log}
+	return Options{Report: func() *report.Report { return r }, Ready: ready, History: history.Open(history.Options{Log: log}), Loopback: true, Log: log}
+}
+
+// recordRepair records an edit and its repair, and returns the IDs of their events.
+func recordRepair(o Options, edited *report.Object) (ids []string) {
+	clean := &report.Object{APIVersion: edited.APIVersion, Kind: edited.Kind, Namespace: edited.Namespace, Name: edited.Name, State: report.InSync}
+	recorder := history.NewRecorder(o.History, "", func(e *history.Event) { ids = append(ids, e.ID) })
+	recorder.Observe(report.Change{Before: clean, After: edited, New: edited.Fields})
+	recorder.ObserveRepair(report.Repair{Object: edited, Result: "repaired", Paths: []string{edited.Fields[0].Path}})
+	recorder.Observe(report.Change{Before: edited, After: clean})
+	return ids
 }
 
 func send(o Options, request *http.Request) *httptest.ResponseRecorder {
@@ -115,14 +125,14 @@ func TestARepairedEditCanStillBeExplained(t *testing.T) {
 	r := shop()
 	o, edited := options(r), r.Objects[3]
 	r.Objects[3] = &report.Object{APIVersion: "v1", Kind: "Service", Namespace: "shop", Name: "web", State: report.InSync}
-	o.History.Observe(report.Change{Before: r.Objects[3], After: edited, New: edited.Fields})
-	o.History.ObserveRepair(report.Repair{Object: edited, Result: "repaired", Paths: []string{".spec.targetPort"}})
-	o.History.Observe(report.Change{Before: edited, After: r.Objects[3]})
-
-	if page := get(t, o, "/?object=Service/shop/web&event=1"); !regexp.MustCompile(`(?s)back in sync.*repaired.*rancher.*<mark>8081`).MatchString(page) {
-		t.Errorf("got\n%s", page)
+	for _, id := range recordRepair(o, edited) {
+		if page := get(t, o, "/?object=Service/shop/web&event="+id); !regexp.MustCompile(`(?s)repaired.*rancher.*<mark>8081`).MatchString(page) {
+			t.Errorf("got\n%s", page)
+		}
 	}
-	for query, want := range map[string]string{"": "web web web", "rancher": "web web web", "repaired": "web", "cart": ""} {
+	for query, want := range map[string]string{
+		"": "web web", "rancher": "web web", "repaired": "web", "cart": "", "svc/web": "web web", "&since=1h": "web web", "&until=1h": "",
+	} {
 		if got := rows(get(t, o, "/?view=history&q="+query)); got != want {
 			t.Errorf("history of %q: got %q, want %q", query, got, want)
 		}
@@ -130,13 +140,11 @@ func TestARepairedEditCanStillBeExplained(t *testing.T) {
 }
 
 func TestARepairIsFoundOnlyByTheAuthorThatItUndid(t *testing.T) {
-	o, clean := options(shop()), &report.Object{APIVersion: "v1", Kind: "Service", Namespace: "shop", Name: "web", State: report.InSync}
+	o := options(shop())
 	for _, user := range []string{"alice", "bob"} {
 		edited := shop().Objects[3]
 		edited.Fields[0].User = user
-		o.History.Observe(report.Change{Before: clean, After: edited, New: edited.Fields})
-		o.History.Observe(report.Change{Before: edited, After: clean})
-		o.History.ObserveRepair(report.Repair{Object: edited, Result: "repaired"})
+		recordRepair(o, edited)
 	}
 	for _, user := range []string{"alice", "bob"} {
 		if got := rows(get(t, o, "/?view=history&q=repaired+"+user)); got != "web" {
@@ -190,8 +198,9 @@ func TestClusterTextStaysText(t *testing.T) {
 		Errors: []report.Error{{Reason: raw, Message: raw, Source: raw, Object: raw}}, Skipped: []report.Skipped{{Source: raw, Object: raw, Reason: raw}},
 	})
 	o.Answers = func(*report.Report, *report.Object) []hint.Hint { return []hint.Hint{{Verb: "undo it", Command: raw}} }
-	o.History.Observe(report.Change{After: object, New: fields})
-	o.History.ObserveRepair(report.Repair{Object: object, Message: raw, Paths: []string{raw}})
+	recorder := history.NewRecorder(o.History, "", func(*history.Event) {})
+	recorder.Observe(report.Change{After: object, New: fields})
+	recorder.ObserveRepair(report.Repair{Object: object, Message: raw, Paths: []string{raw}})
 	for _, target := range []string{"/", "/?view=history", "/?view=applications", `/?q="><script>&object=<script>/a/b&state="><script>`} {
 		page := get(t, o, target)
 		shown := html.UnescapeString(regexp.MustCompile(`<[^>]*>`).ReplaceAllString(page, ""))

@@ -13,11 +13,11 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/driftd/driftd/internal/output/hint"
 	"github.com/driftd/driftd/internal/output/history"
-	"github.com/driftd/driftd/internal/output/responses"
 	"github.com/driftd/driftd/internal/report"
 )
 
@@ -35,7 +35,7 @@ type Options struct {
 	Report func() *report.Report
 	// Ready is closed once the report is complete.
 	Ready   <-chan struct{}
-	History *history.History
+	History *history.Store
 	// Answers gives the commands that answer an object's findings. It may be nil.
 	Answers func(*report.Report, *report.Object) []hint.Hint
 	// Server is the API server's URL, and Version the build.
@@ -50,19 +50,19 @@ type Options struct {
 type server struct {
 	Options
 	templates *template.Template
-	pages     responses.Limiter
+	// rendering bounds memory: each page takes a whole report, and a slow client then holds only the page's bytes.
+	rendering sync.Mutex
 }
 
-// Handler serves the page at /, and /api/v1/report.
+// Handler serves the page at /, /api/v1/report and /api/v1/history.
 func Handler(options Options) http.Handler {
 	if address, err := url.Parse(options.Server); err == nil && address.Host != "" {
 		options.Server = address.Host + address.Path // a URL may hold a password
 	}
 	s := &server{Options: options, templates: parseTemplates()}
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) {
-		s.pages.Serve(w, r, func(w http.ResponseWriter) { s.servePage(w, r) })
-	})
+	mux.HandleFunc("GET /{$}", s.servePage)
+	mux.HandleFunc("GET /api/v1/history", s.serveHistory)
 	mux.HandleFunc("GET /api/v1/report", s.serveReport)
 	mux.HandleFunc("GET /assets/{file}", func(w http.ResponseWriter, r *http.Request) {
 		http.ServeFileFS(w, r, files, "assets/"+r.PathValue("file"))

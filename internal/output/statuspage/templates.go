@@ -9,6 +9,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"k8s.io/apimachinery/pkg/util/duration"
+
 	"github.com/driftd/driftd/internal/output/text"
 	"github.com/driftd/driftd/internal/report"
 )
@@ -19,6 +21,7 @@ func parseTemplates() *template.Template {
 		"stateName":   func(s report.State) string { return strings.ReplaceAll(string(s), "_", " ") },
 		"iso":         func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
 		"steps":       func(path string) []string { return pathStep.FindAllString(readable(path), -1) },
+		"span":        duration.HumanDuration,
 		"number":      number,
 		"plural":      plural,
 		"authors":     authors,

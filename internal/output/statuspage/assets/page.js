@@ -133,7 +133,9 @@ function setText(element, text) {
  */
 async function followAddress() {
   clearTimeout(typingTimer);
-  search.value = new URLSearchParams(location.search).get("q") ?? "";
+  for (const input of filters.querySelectorAll("input")) {
+    if (input.type !== "hidden") input.value = new URLSearchParams(location.search).get(input.name) ?? "";
+  }
   showChoices();
   if (await refresh()) document.getElementById(location.hash.slice(1))?.focus();
 }
@@ -190,14 +192,14 @@ document.addEventListener("click", (event) => {
   follow(link);
 });
 document.addEventListener("keydown", (event) => {
-  if (event.target === search) return;
+  if (event.target instanceof HTMLInputElement) return;
   if (event.key === "Escape") document.getElementById("close")?.click();
   if (event.key !== "/") return;
   event.preventDefault();
   search.focus();
 });
 filters.addEventListener("input", (event) => {
-  if (event.target !== search) return applyFilters(false);
+  if (!(event.target instanceof HTMLInputElement)) return applyFilters(false);
   clearTimeout(typingTimer);
   typingTimer = window.setTimeout(applyFilters, typingMs, true);
 });

@@ -1,0 +1,231 @@
+package history
+
+import (
+	"bytes"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/pkg/object"
+)
+
+// wholeObject stands for the path of a finding that has none, such as a missing object.
+const wholeObject = ""
+
+// driftKey keeps an object's drift from a release apart from the rest, so that
+// an edit opens and closes at its own times whatever is being deployed.
+type driftKey struct {
+	id      object.ID
+	release bool
+}
+
+func keyOf(e *Event) driftKey { return driftKey{e.Object(), e.Cause == report.Release} }
+
+// drift is what is open on one object.
+type drift struct {
+	// Event has the opening event's ID and times, with the present state and fields. It is replaced, never modified.
+	*Event
+	// inherited is set until this process has had a verdict on the object.
+	inherited bool
+	// announced has the ID of the latest event about each path, unless that is the opening one.
+	announced map[string]string
+	// repaired has the paths that a repair has just written.
+	repaired []string
+}
+
+// driftOf returns the part of a verdict that belongs under a key, or nil.
+func driftOf(key driftKey, c report.Change) *Event {
+	o := c.After
+	if o == nil || o.State == report.InSync {
+		return nil
+	}
+	e := eventOf(o)
+	e.State, e.Since, e.Revision, e.UID = o.State, o.Since, c.Revision, uidOf(c)
+	for _, f := range o.Fields {
+		if field := fieldOf(f, o); (field.Cause == report.Release) == key.release {
+			e.Fields = append(e.Fields, field)
+		}
+	}
+	switch {
+	case isWhole(o.State) && keyOf(e) == key:
+	case len(e.Fields) > 0:
+		e.Cause = e.Fields[0].Cause
+		if slices.ContainsFunc(e.Fields, func(f Field) bool { return f.Cause == report.Edit }) {
+			e.Cause = report.Edit
+		}
+	default:
+		return nil
+	}
+	return e
+}
+
+// isWhole reports whether a state is a finding in itself, with or without fields.
+func isWhole(s report.State) bool { return s != report.Drifted && s != report.Edited }
+
+// follow publishes what a verdict changes in the drift under one key.
+func (r *Recorder) follow(key driftKey, c report.Change) {
+	was, now := r.open[key], driftOf(key, c)
+	switch {
+	case was == nil && now == nil:
+	case was == nil:
+		r.openDrift(key, now, c.Before == nil)
+	case now == nil:
+		r.closeDrift(key, was, c)
+	default:
+		r.changeDrift(key, was, now, c)
+	}
+}
+
+func (r *Recorder) openDrift(key driftKey, e *Event, found bool) {
+	e.Type, e.Found = Opened, found
+	// What driftd finds as it starts began no earlier than it was last running, or it would be open already.
+	switch {
+	case r.ready || e.Since.IsZero():
+		e.Since = time.Now().UTC()
+	case e.Since.Before(r.store.lastRunning):
+		e.Since = r.store.lastRunning
+	}
+	r.publish(e)
+	r.open[key] = &drift{Event: e}
+	r.store.setOpen(key, e)
+}
+
+func (r *Recorder) closeDrift(key driftKey, d *drift, c report.Change) {
+	accepted, ended := d.end(d.Fields, c)
+	last := d.sequel(Closed, ended, c)
+	switch {
+	case len(ended) > 0:
+		r.accept(d, accepted, c)
+		last.Ending = ended[0].Ending
+	case len(accepted) > 0:
+		last.Fields, last.Ending = accepted, InBaseline
+	default:
+		last.Ending = d.ending(wholeObject, c, nil)
+	}
+	if last.Ending == InBaseline {
+		last.Type = Accepted
+		describeAcceptance(last, c.After)
+	}
+	if c.After != nil {
+		last.Now = c.After.State
+	}
+	r.publish(last)
+	delete(r.open, key)
+	r.store.setOpen(key, nil)
+}
+
+func (r *Recorder) changeDrift(key driftKey, d *drift, now *Event, c report.Change) {
+	old, written := map[string]Field{}, sets.New[string]()
+	for _, f := range d.Fields {
+		old[f.Path] = f
+	}
+	for _, f := range c.New {
+		written.Insert(f.Path)
+	}
+	var fresh, reattributed []Field
+	for i, f := range now.Fields {
+		was, stood := old[f.Path]
+		delete(old, f.Path)
+		switch {
+		case !stood:
+			fresh = append(fresh, f)
+		case d.inherited && sameWrite(was, f):
+			now.Fields[i] = continued(was, f)
+		case d.inherited || written.Has(f.Path):
+			f.Before, f.Masked = was.After, f.Masked || was.Masked
+			fresh = append(fresh, f)
+		case f.User != was.User:
+			reattributed = append(reattributed, f)
+		}
+	}
+	gone := slices.DeleteFunc(slices.Clone(d.Fields), func(f Field) bool { _, gone := old[f.Path]; return !gone })
+	accepted, ended := d.end(gone, c)
+	r.accept(d, accepted, c)
+
+	restated := now.State != d.State
+	if d.inherited && !restated && now.User == "" {
+		now.Author, now.Cause = d.Author, d.Cause
+	}
+	renamed := !restated && now.User != d.User
+	now.ID, now.Time, now.Type, now.Cluster, now.Since, now.Found = d.ID, d.Time, Opened, d.Cluster, d.Since, d.Found
+	d.Event = now
+	if restated || len(fresh)+len(ended) > 0 {
+		changed := d.sequel(Changed, append(fresh, ended...), c)
+		r.publish(changed)
+		d.announce(changed, restated)
+	}
+	if renamed || len(reattributed) > 0 {
+		r.reattribute(d, reattributed, renamed, c)
+	}
+	d.inherited = false
+	r.store.setOpen(key, now)
+}
+
+// sameWrite reports whether a field that an earlier process stored is still as it was.
+func sameWrite(was, now Field) bool {
+	if was.Masked || was.TooLarge || now.Before == nil && now.After == nil { // the values cannot tell
+		return was.Manager == now.Manager && was.Written.Equal(now.Written)
+	}
+	return bytes.Equal(was.After, now.After)
+}
+
+// continued adds to a field what only the process that saw it arrive could know.
+func continued(was, now Field) Field {
+	if now.User == "" {
+		now.Author = was.Author
+	}
+	if now.Cause == report.Unclear {
+		now.Cause = was.Cause
+	}
+	if now.Before == nil && now.After == nil {
+		now.Before, now.After, now.Masked = was.Before, was.After, was.Masked
+	}
+	return now
+}
+
+// sequel begins a later event about the drift.
+func (d *drift) sequel(t Type, fields []Field, c report.Change) *Event {
+	e := *d.Event
+	e.Type, e.Opened, e.Fields, e.Found, e.Revision, e.UID = t, d.ID, fields, d.inherited, c.Revision, uidOf(c)
+	return &e
+}
+
+func (d *drift) announce(e *Event, whole bool) {
+	if d.announced == nil {
+		d.announced = map[string]string{}
+	}
+	if whole {
+		d.announced[wholeObject] = e.ID
+	}
+	for _, f := range e.Fields {
+		d.announced[f.Path] = e.ID
+		if f.Ending != "" {
+			delete(d.announced, f.Path)
+		}
+	}
+	d.repaired = nil
+}
+
+// reattribute corrects the latest event about each of the fields, and about the whole object.
+func (r *Recorder) reattribute(d *drift, fields []Field, whole bool, c report.Change) {
+	e := d.sequel(Attributed, fields, c)
+	r.publish(e)
+	eventAbout := func(path string) string {
+		if id, ok := d.announced[path]; ok {
+			return id
+		}
+		return d.ID
+	}
+	if whole {
+		r.store.amend(eventAbout(wholeObject), d.sequel(Attributed, nil, c), true)
+	}
+	byEvent := map[string][]Field{}
+	for _, f := range fields {
+		byEvent[eventAbout(f.Path)] = append(byEvent[eventAbout(f.Path)], f)
+	}
+	for id, fields := range byEvent {
+		r.store.amend(id, d.sequel(Attributed, fields, c), false)
+	}
+}

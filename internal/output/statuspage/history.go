@@ -1,0 +1,111 @@
+package statuspage
+
+import (
+	"encoding/json"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/driftd/driftd/internal/output/history"
+	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/pkg/object"
+)
+
+// events is one page of history, newest first.
+type events struct {
+	history.Page
+	// Error says why there is none.
+	Error string
+}
+
+// serveHistory answers with one page, oldest first.
+func (s *server) serveHistory(w http.ResponseWriter, r *http.Request) {
+	q, err := history.ParseQuery(r.URL.Query(), time.Now())
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	page, err := s.History.Read(q)
+	if err != nil {
+		http.Error(w, "read the history: "+err.Error(), http.StatusInternalServerError)
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(report.EscapeJSON(w)).Encode(page) // it fails only if the client has gone
+}
+
+// listEvents returns the rows of the History view.
+func (s *server) listEvents(q query) events {
+	now := time.Now()
+	since, err := history.ParseTime(q.Since, now)
+	if err != nil {
+		return events{Error: "From " + err.Error()}
+	}
+	until, err := history.ParseTime(q.Until, now)
+	if err != nil {
+		return events{Error: "To " + err.Error()}
+	}
+	return s.readEvents(history.Query{Since: since, Until: until, Cursor: q.Cursor, Match: q.matchesEvent})
+}
+
+// eventsOf returns an object's latest events, and the one that the query names however old it is.
+func (s *server) eventsOf(q query, id object.ID) events {
+	found := s.readEvents(history.Query{Name: id.Name, Match: func(e *history.Event) bool { return e.Object() == id }})
+	if q.Event == "" || found.Has(q.Event) {
+		return found
+	}
+	named, err := s.History.Get(q.Event)
+	switch {
+	case err != nil:
+		found.Error = "The history cannot be read: " + err.Error()
+	case named != nil && named.Object() == id:
+		found.Events = append(found.Events, named)
+	}
+	return found
+}
+
+func (s *server) readEvents(q history.Query) events {
+	q.NewestFirst, q.Limit = true, pageSize
+	page, err := s.History.Read(q)
+	if err != nil {
+		return events{Error: "The history cannot be read: " + err.Error()}
+	}
+	return events{Page: page}
+}
+
+// Has reports whether the event with an ID is among these.
+func (e events) Has(id string) bool {
+	return slices.ContainsFunc(e.Events, func(e *history.Event) bool { return e.ID == id })
+}
+
+// matchesEvent shows gaps only in a list that is not narrowed. An ending repeats its fields, so their authors find it too.
+func (f filter) matchesEvent(e *history.Event) bool {
+	if e.Type == history.Gap {
+		return !f.Narrowed()
+	}
+	words := []string{
+		e.Application, e.Source, string(e.Type), string(e.State), string(e.Action), string(e.Cause), e.Ending.Words(), e.AcceptedBy,
+	}
+	for _, a := range e.Authors() {
+		words = append(words, a.String())
+	}
+	for _, field := range e.Fields {
+		words = append(words, field.Path)
+	}
+	return f.selects(e.Object(), e.Application) && f.finds(e.Object(), words)
+}
+
+// eventField is a field of an event as the details show it.
+type eventField struct {
+	history.Field
+	Sides   sideBySide
+	FullURL string
+}
+
+// ShowChange lays out the values of an event's field. Those of a repair are the edit's, the other way round.
+func (d *detail) ShowChange(f history.Field) eventField {
+	if f.Ending == history.Repaired || f.Ending == history.PutBack {
+		f.Before, f.After = f.After, f.Before
+	}
+	return eventField{f, layOut(f.Finding(), d.Full), d.FullURL(d.ID)}
+}
