@@ -23,7 +23,7 @@ type runFlags struct {
 	leader       leaderFlags
 	admission    admissionFlags
 	state        stateFlags
-	history      historyFlags
+	history      recordingFlags
 }
 
 func newRun(g *options) *cobra.Command {

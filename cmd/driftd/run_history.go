@@ -10,18 +10,18 @@ import (
 	"github.com/driftd/driftd/internal/output/history"
 )
 
-type historyFlags struct {
+type recordingFlags struct {
 	daemon.History
 	maxAge, maxSize string
 }
 
-func (f *historyFlags) register(flags *pflag.FlagSet) {
+func (f *recordingFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.Store.Dir, "data-dir", "", "keep history in a database in this `folder` (default: in memory)")
 	flags.StringVar(&f.maxAge, "history-max-age", "400d", "drop events that are older than this `age`")
 	flags.StringVar(&f.maxSize, "history-max-size", "256Mi", "keep the database within this `size`, by dropping releases first")
 }
 
-func (f *historyFlags) validate() error {
+func (f *recordingFlags) validate() error {
 	const leastSize = 1 << 20
 	age, err := history.ParseAge(f.maxAge)
 	if err != nil || age == 0 {

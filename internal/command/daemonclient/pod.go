@@ -30,9 +30,24 @@ type Search struct {
 
 // FetchFromPod finds a running daemon, and reads its report through a port forward. It also returns the pod's NAMESPACE/NAME.
 func FetchFromPod(ctx context.Context, config *rest.Config, search Search) (*report.Report, string, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	address, pod, err := Forward(ctx, config, search)
+	if err != nil {
+		return nil, pod, err
+	}
+	r, err := Fetch(ctx, address)
+	if err != nil {
+		return nil, pod, fmt.Errorf("read the report of the pod %s: %w", pod, err)
+	}
+	return r, pod, nil
+}
+
+// Forward finds a running daemon, and forwards a local address to its status page until ctx ends. Name is the pod's NAMESPACE/NAME.
+func Forward(ctx context.Context, config *rest.Config, search Search) (address, name string, _ error) {
 	client, err := corev1client.NewForConfig(config)
 	if err != nil {
-		return nil, "", err
+		return "", "", err
 	}
 	labelled := metav1.ListOptions{LabelSelector: pause.Label}
 	pods, err := client.Pods(search.Namespace).List(ctx, labelled)
@@ -41,21 +56,24 @@ func FetchFromPod(ctx context.Context, config *rest.Config, search Search) (*rep
 		pods, err = client.Pods(search.Namespace).List(ctx, labelled)
 	}
 	if err != nil {
-		return nil, "", fmt.Errorf("look for driftd's pod: %w", err)
+		return "", "", fmt.Errorf("look for driftd's pod: %w", err)
 	}
 	pod, err := choose(pods.Items, search)
 	if err != nil {
-		return nil, "", err
+		return "", "", err
 	}
-	name := pod.Namespace + "/" + pod.Name
-	r, err := fetchForwarded(ctx, config, client.RESTClient(), pod)
+	name = pod.Namespace + "/" + pod.Name
+	port, err := statusPort(pod)
+	if err == nil {
+		address, err = portforward.Open(ctx, config, client.RESTClient(), pod, port)
+	}
 	if err != nil {
-		return nil, name, fmt.Errorf("read the report of the pod %s: %w", name, err)
+		return "", name, fmt.Errorf("reach the pod %s: %w", name, err)
 	}
-	return r, name, nil
+	return address, name, nil
 }
 
-// choose prefers a pod that is ready. Every replica has the whole report.
+// choose prefers a pod that is ready, and then the oldest. Every replica has the whole report, but only its own history.
 func choose(pods []corev1.Pod, search Search) (*corev1.Pod, error) {
 	pods = slices.DeleteFunc(pods, func(pod corev1.Pod) bool {
 		return pod.Status.Phase != corev1.PodRunning || pod.DeletionTimestamp != nil
@@ -79,6 +97,7 @@ func choose(pods []corev1.Pod, search Search) (*corev1.Pod, error) {
 	case len(pods) == 0:
 		return nil, fmt.Errorf("no running pod is labelled %s: give the status page's URL", pause.Label)
 	}
+	slices.SortStableFunc(pods, func(a, b corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
 	return &pods[max(0, slices.IndexFunc(pods, portforward.IsReady))], nil
 }
 
@@ -100,18 +119,4 @@ func statusPort(pod *corev1.Pod) (string, error) {
 		return "", fmt.Errorf("its --status-listen is %q, which names no port", address)
 	}
 	return port, nil
-}
-
-func fetchForwarded(ctx context.Context, config *rest.Config, client rest.Interface, pod *corev1.Pod) (*report.Report, error) {
-	port, err := statusPort(pod)
-	if err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	address, err := portforward.Open(ctx, config, client, pod, port)
-	if err != nil {
-		return nil, err
-	}
-	return Fetch(ctx, address)
 }

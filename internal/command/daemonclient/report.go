@@ -1,4 +1,4 @@
-// Package daemonclient fetches the report of a running daemon, by URL or through the API server.
+// Package daemonclient fetches the report and the history of a running daemon, by URL or through the API server.
 package daemonclient
 
 import (
@@ -25,15 +25,9 @@ const (
 
 // Fetch reads the report at the address of a status page, or of the report itself. The scheme may be left out.
 func Fetch(ctx context.Context, address string) (*report.Report, error) {
-	if !strings.Contains(address, "://") {
-		address = "http://" + address
-	}
-	target, err := url.Parse(address)
-	if err != nil || target.Host == "" || target.Scheme != "http" && target.Scheme != "https" {
-		return nil, errors.New("want the URL of a status page, such as http://localhost:8081")
-	}
-	if !strings.HasSuffix(target.Path, reportPath) {
-		target = target.JoinPath(reportPath)
+	target, err := routeAt(address, reportPath)
+	if err != nil {
+		return nil, err
 	}
 	r, err := get(ctx, target)
 	if err != nil {
@@ -42,30 +36,53 @@ func Fetch(ctx context.Context, address string) (*report.Report, error) {
 	return r, nil
 }
 
-func get(ctx context.Context, target *url.URL) (*report.Report, error) {
+// routeAt returns the URL of a route, given that of the status page or of the route itself.
+func routeAt(address, route string) (*url.URL, error) {
+	if !strings.Contains(address, "://") {
+		address = "http://" + address
+	}
+	target, err := url.Parse(address)
+	if err != nil || target.Host == "" || target.Scheme != "http" && target.Scheme != "https" {
+		return nil, errors.New("want the URL of a status page, such as http://localhost:8081")
+	}
+	if !strings.HasSuffix(target.Path, route) {
+		target = target.JoinPath(route)
+	}
+	return target, nil
+}
+
+// getJSON reads a document, which errors call what.
+func getJSON(ctx context.Context, target *url.URL, what string, document any) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), nil)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	response, err := http.DefaultClient.Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return nil, failure.Err
+		return failure.Err
 	} else if err != nil {
-		return nil, err
+		return err
 	}
 	defer func() { _ = response.Body.Close() }()
 	switch response.StatusCode {
 	case http.StatusOK:
 	case http.StatusNotFound:
-		return nil, errors.New("not found: the report is on the daemon's --status-listen, not on its --listen")
+		return fmt.Errorf("not found: the %s is on the daemon's --status-listen, not on its --listen", what)
 	default:
 		start, _ := io.ReadAll(io.LimitReader(response.Body, 200)) // the status says enough
-		return nil, fmt.Errorf("%s: %s", response.Status, strings.TrimSpace(string(start)))
+		return fmt.Errorf("%s: %s", response.Status, strings.TrimSpace(string(start)))
 	}
+	if err := json.NewDecoder(io.LimitReader(response.Body, maxReport)).Decode(document); err != nil {
+		return fmt.Errorf("the answer is not a driftd %s: %w", what, err)
+	}
+	return nil
+}
+
+func get(ctx context.Context, target *url.URL) (*report.Report, error) {
 	r := new(report.Report)
-	switch err := json.NewDecoder(io.LimitReader(response.Body, maxReport)).Decode(r); {
+	switch err := getJSON(ctx, target, "report", r); {
 	case err != nil:
-		return nil, fmt.Errorf("the answer is not a driftd report: %w", err)
+		return nil, err
 	case r.Version > report.Version:
 		return nil, fmt.Errorf("the daemon's report has version %d, and this driftd reads %d: upgrade it", r.Version, report.Version)
 	case r.Version < 1 || r.Objects == nil || slices.Contains(r.Objects, nil):

@@ -1,6 +1,8 @@
 package text
 
 import (
+	"encoding/json"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,10 +19,12 @@ const (
 )
 
 // values prints a field's two sides: one above the other if each is a line, else as a diff.
-func (p *printer) values(f report.Field) {
-	declared, live := diff.Values(f.Desired, f.Live)
+func (p *printer) values(f report.Field) { p.sides(f.Desired, f.Live, "declared", "live") }
+
+func (p *printer) sides(first, second json.RawMessage, firstName, secondName string) {
+	declared, live := diff.Values(first, second)
 	if len(declared) > 1 || len(live) > 1 {
-		p.diff(declared, live)
+		p.diff(declared, live, firstName, secondName)
 		return
 	}
 	a, b := strings.Join(declared, ""), strings.Join(live, "")
@@ -28,21 +32,21 @@ func (p *printer) values(f report.Field) {
 		label, value, other string
 		style               style
 		present             bool
-	}{{"declared  ", a, b, red, declared != nil}, {"live      ", b, a, green, live != nil}} {
+	}{{firstName, a, b, red, declared != nil}, {secondName, b, a, green, live != nil}} {
 		value := span{dim, "(absent)"}
 		if side.present {
 			value = span{side.style, p.excerpt(side.value, side.other)}
 		}
-		p.line(4, span{plain, side.label}, value)
+		p.line(4, span{plain, fmt.Sprintf("%-*s", len(firstName)+2, side.label)}, value)
 	}
 }
 
-func (p *printer) diff(declared, live []string) {
+func (p *printer) diff(declared, live []string, firstName, secondName string) {
 	lines := diff.Lines(declared, live)
 	if !p.Verbose {
 		lines = diff.Shorten(lines, diffContext)
 	}
-	p.line(4, span{red, "--- declared"}, span{plain, "  "}, span{green, "+++ live"})
+	p.line(4, span{red, "--- " + firstName}, span{plain, "  "}, span{green, "+++ " + secondName})
 	for printed := 0; len(lines) > 0; {
 		if printed >= diffLines && !p.Verbose {
 			p.more(len(lines))
