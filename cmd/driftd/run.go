@@ -24,6 +24,7 @@ type runFlags struct {
 	admission    admissionFlags
 	state        stateFlags
 	history      recordingFlags
+	notify       notifyFlags
 }
 
 func newRun(g *options) *cobra.Command {
@@ -52,6 +53,7 @@ see for now it reports as unknown, and it keeps trying.`,
 	f.admission.register(flags)
 	f.state.register(flags)
 	f.history.register(flags)
+	f.notify.register(flags)
 	g.scan.register(flags)
 	return cmd
 }
@@ -66,7 +68,7 @@ func (f *runFlags) validate(paths []string) error {
 		return fmt.Errorf("--watch-grace %s: want more than 0s", f.timing.Grace)
 	}
 	return errors.Join(validateOwnNamespace(f.ownNamespace), f.repair.validate(), f.leader.validate(), f.admission.validate(),
-		f.state.validate(), f.history.validate())
+		f.state.validate(), f.history.validate(), f.notify.validate())
 }
 
 func (f *runFlags) run(cmd *cobra.Command, g *options, paths []string) error {
@@ -94,11 +96,13 @@ func (f *runFlags) run(cmd *cobra.Command, g *options, paths []string) error {
 	}
 	f.admission.Deployers, f.admission.Metrics, f.state.Scan = g.settings.Users.Deployers, f.serve.Metrics, scan
 	f.history.Cluster, f.history.LogValues = c.Name, g.logFormat == "json"
+	f.notify.Cluster, f.notify.State, f.notify.Metrics = c.Name, &f.state.State, f.serve.Metrics
 	options := daemon.Options{
 		Config: c.Config, Client: c.Client, Namespace: c.Namespace, OwnNamespace: f.ownNamespace, Source: desired, Log: g.log,
 		Commands: g.answerCommands(cmd, paths, c),
 		Parts: []daemon.Part{
-			f.history.History, f.repair.Remediation, &f.admission.Admission, scan, &f.state.State, f.serve.Serving, f.leader.LeaderElection,
+			f.history.History, f.repair.Remediation, &f.admission.Admission, scan, &f.state.State,
+			f.notify.Notifications, f.serve.Serving, f.leader.LeaderElection,
 		},
 	}
 	if options.Engine, err = g.engineOptions(c, f.engine); err != nil {

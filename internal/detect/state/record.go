@@ -9,26 +9,28 @@ import (
 
 // record is what is stored of one object. It holds no value of the object's, and no hash of one.
 type record struct {
-	Group     string       `json:"group,omitempty"`
-	Kind      string       `json:"kind"`
-	Namespace string       `json:"namespace,omitempty"`
-	Name      string       `json:"name"`
-	UID       string       `json:"uid,omitempty"`
-	State     report.State `json:"state"`
-	Cause     report.Cause `json:"cause,omitempty"`
-	User      string       `json:"user,omitempty"`
-	Since     time.Time    `json:"since,omitzero"`
-	Fields    []field      `json:"fields,omitempty"`
+	Group        string       `json:"group,omitempty"`
+	Kind         string       `json:"kind"`
+	Namespace    string       `json:"namespace,omitempty"`
+	Name         string       `json:"name"`
+	UID          string       `json:"uid,omitempty"`
+	State        report.State `json:"state"`
+	Cause        report.Cause `json:"cause,omitempty"`
+	User         string       `json:"user,omitempty"`
+	Impersonator string       `json:"impersonator,omitempty"`
+	Since        time.Time    `json:"since,omitzero"`
+	Fields       []field      `json:"fields,omitempty"`
 }
 
 type field struct {
-	Path      string       `json:"path"`
-	Change    string       `json:"change"`
-	Manager   string       `json:"manager,omitempty"`
-	Cause     report.Cause `json:"cause,omitempty"`
-	User      string       `json:"user,omitempty"`
-	Time      time.Time    `json:"time,omitzero"`
-	FirstSeen time.Time    `json:"firstSeen,omitzero"`
+	Path         string       `json:"path"`
+	Change       string       `json:"change"`
+	Manager      string       `json:"manager,omitempty"`
+	Cause        report.Cause `json:"cause,omitempty"`
+	User         string       `json:"user,omitempty"`
+	Impersonator string       `json:"impersonator,omitempty"`
+	Time         time.Time    `json:"time,omitzero"`
+	FirstSeen    time.Time    `json:"firstSeen,omitzero"`
 	// Mark is a number that any write to the field would have moved.
 	Mark int64 `json:"mark,omitempty"`
 }
@@ -43,7 +45,10 @@ func newRecord(o *report.Object, live *object.Live) *record {
 		return nil
 	}
 	id := o.ID()
-	r := &record{Group: id.Group, Kind: id.Kind, Namespace: id.Namespace, Name: id.Name, State: o.State, Cause: o.Cause, User: o.User, Since: o.Since}
+	r := &record{
+		Group: id.Group, Kind: id.Kind, Namespace: id.Namespace, Name: id.Name,
+		State: o.State, Cause: o.Cause, User: o.User, Impersonator: o.Impersonator, Since: o.Since,
+	}
 	if live != nil {
 		r.UID = live.UID
 	}
@@ -51,7 +56,9 @@ func newRecord(o *report.Object, live *object.Live) *record {
 	scanned := o.State.FromScan()
 	for _, f := range o.Fields {
 		if !scanned || f.User != "" || !f.FirstSeen.IsZero() {
-			r.Fields = append(r.Fields, field{f.Path, f.Change, f.Manager, f.Cause, f.User, f.Time, f.FirstSeen, mark(f.Change, f.Manager, live)})
+			r.Fields = append(r.Fields, field{
+				f.Path, f.Change, f.Manager, f.Cause, f.User, f.Impersonator, f.Time, f.FirstSeen, mark(f.Change, f.Manager, live),
+			})
 		}
 	}
 	if scanned && r.User == "" && r.Fields == nil {
@@ -83,17 +90,18 @@ func (r *record) stillTrueOf(live *object.Live) *report.Object {
 	if live != nil && live.UID != r.UID {
 		return nil
 	}
-	o := &report.Object{State: r.State, Cause: r.Cause, User: r.User, Since: r.Since}
+	o := &report.Object{State: r.State, Cause: r.Cause, User: r.User, Impersonator: r.Impersonator, Since: r.Since}
 	for _, f := range r.Fields {
 		if mark(f.Change, f.Manager, live) != f.Mark {
 			// Someone may have written the field since. An edit stays one, so that no alert resolves.
-			f.User, f.Time = "", time.Time{}
+			f.User, f.Impersonator, f.Time = "", "", time.Time{}
 			if f.Cause != report.Edit {
 				f.Cause = ""
 			}
 		}
 		o.Fields = append(o.Fields, report.Field{
-			Path: f.Path, Change: f.Change, Manager: f.Manager, Cause: f.Cause, User: f.User, Time: f.Time, FirstSeen: f.FirstSeen,
+			Path: f.Path, Change: f.Change, Manager: f.Manager, Cause: f.Cause, User: f.User, Impersonator: f.Impersonator,
+			Time: f.Time, FirstSeen: f.FirstSeen,
 		})
 	}
 	return o

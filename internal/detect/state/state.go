@@ -11,6 +11,7 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -54,11 +55,15 @@ type Store struct {
 	own, inherited map[object.ID]*record
 	failure        *report.Error
 	omitted        int
+	cursors        map[string]time.Time
 }
 
 // New returns a Store that has read nothing.
 func New(options Options) *Store {
-	return &Store{options: options, changed: wake.NewSignal(), own: map[object.ID]*record{}, inherited: map[object.ID]*record{}}
+	return &Store{
+		options: options, changed: wake.NewSignal(),
+		own: map[object.ID]*record{}, inherited: map[object.ID]*record{}, cursors: map[string]time.Time{},
+	}
 }
 
 // Previous returns what another process knew of an object and is still true, or nil. It answers once.

@@ -108,6 +108,9 @@ func (s *Store) read(ctx context.Context, judged bool) bool {
 		return false
 	}
 	records, err := decode(cm)
+	if err == nil {
+		err = s.inheritCursors(cm.Data[cursorsKey])
+	}
 	if err != nil {
 		s.setFailure(reasonUnreadable, fmt.Errorf("%s is not used or overwritten: %w. Delete it to start afresh", s.name(), err))
 		return false
@@ -155,7 +158,12 @@ func (s *Store) write(ctx context.Context) error {
 	s.mu.Lock()
 	s.omitted = omitted
 	s.mu.Unlock()
-	if old := s.stored.Data[dataKey]; old == text || old == "" && len(records) == 0 {
+	notified, err := s.encodeCursors()
+	if err != nil {
+		return err
+	}
+	old := s.stored.Data[dataKey]
+	if (old == text || old == "" && len(records) == 0) && notified == s.stored.Data[cursorsKey] {
 		return nil
 	}
 
@@ -165,6 +173,9 @@ func (s *Store) write(ctx context.Context) error {
 	next.Data = map[string]string{}
 	maps.Copy(next.Data, s.stored.Data)
 	next.Data[dataKey] = text
+	if notified != "" {
+		next.Data[cursorsKey] = notified
+	}
 	if next.ResourceVersion == "" {
 		next, err = s.options.Client.Create(ctx, next, metav1.CreateOptions{FieldManager: fieldManager})
 	} else {

@@ -148,25 +148,26 @@ func TestAnUnusableFileIsLeftAsItIs(t *testing.T) {
 		"in use": {func(t *testing.T, path string) { openStore(t, Options{Dir: filepath.Dir(path)}) }, "another process"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			options := Options{Dir: t.TempDir(), Log: slog.New(slog.DiscardHandler)}
-			s, path := Open(options), filepath.Join(options.Dir, fileName)
-			for i := range 100 {
-				record(s, fmt.Sprint(i), report.Edit, 500)
-			}
-			must(t, s.Close())
-			c.spoil(t, path)
-			before, err := os.ReadFile(path)
-			must(t, err)
+			synctest.Test(t, func(t *testing.T) {
+				options := Options{Dir: t.TempDir(), Log: slog.New(slog.DiscardHandler)}
+				s, path := Open(options), filepath.Join(options.Dir, fileName)
+				for i := range 100 {
+					record(s, fmt.Sprint(i), report.Edit, 500)
+				}
+				must(t, s.Close())
+				c.spoil(t, path)
+				before, err := os.ReadFile(path)
+				must(t, err)
 
-			s = openStore(t, options)
-			record(s, "new", report.Edit, 1)
-			if got, errs := names(t, s, Query{}), s.Errors(); len(got) != 1 || len(errs) != 1 || !strings.Contains(errs[0].Message, c.want) {
-				t.Errorf("got %q and %v, want one event and %q", got, errs, c.want)
-			}
-			if after, _ := os.ReadFile(path); !bytes.Equal(before, after) {
-				t.Error("the file has changed")
-			}
+				s = openStore(t, options)
+				record(s, "new", report.Edit, 1)
+				if got, errs := names(t, s, Query{}), s.Errors(); len(got) != 1 || len(errs) != 1 || !strings.Contains(errs[0].Message, c.want) {
+					t.Errorf("got %q and %v, want one event and %q", got, errs, c.want)
+				}
+				if after, _ := os.ReadFile(path); !bytes.Equal(before, after) {
+					t.Error("the file has changed")
+				}
+			})
 		})
 	}
 }

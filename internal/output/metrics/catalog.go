@@ -81,6 +81,14 @@ var (
 		name: "driftd_application_info", typ: gauge, labels: []string{"application", "state"},
 		help: "1 for each application, labelled with its state.",
 	}
+	applicationBehind = &metric{
+		name: "driftd_application_behind", typ: gauge, labels: []string{"application"},
+		help: "1 for each application whose newer revision is waiting, was refused or was rolled back. It counts as a release.",
+	}
+	covered = &metric{
+		name: "driftd_covered_objects", typ: gauge, labels: []string{"comparison"},
+		help: "Number of objects by how they are compared: fields (with a manifest), or ownership (by the scan).",
+	}
 	unlistedAdditions = &metric{
 		name: "driftd_unlisted_additions", typ: gauge, labels: []string{"manager"},
 		help: "Number of added fields that are tolerated only because driftd does not know their manager.",
@@ -100,6 +108,18 @@ var (
 	scanUnlisted = &metric{
 		name: "driftd_scan_unlisted_kinds", typ: gauge,
 		help: "Number of kinds that the scan cannot list. Needs --scan.",
+	}
+)
+
+// Notifications.
+var (
+	notifications = &metric{
+		name: "driftd_notifications_total", typ: counter, labels: []string{"receiver", "result"},
+		help: "Attempts to send a message: delivered or failed.",
+	}
+	notificationFailing = &metric{
+		name: "driftd_notification_failing", typ: gauge, labels: []string{"receiver"},
+		help: "1 if the last attempt to send to the receiver failed, else 0.",
 	}
 )
 
@@ -225,7 +245,11 @@ var catalog = []section{
 	{"Drift and repairs", []*metric{
 		objects, outOfSync, objectInfo, outOfSyncSince, fieldDrift, fieldInRelease, driftEvents, remediations, suspended,
 	}},
-	{"Coverage", []*metric{applications, applicationInfo, unlistedAdditions, baselineAccepted, baselineStale, scanObjects, scanUnlisted}},
+	{"Coverage", []*metric{
+		applications, applicationInfo, applicationBehind, covered,
+		unlistedAdditions, baselineAccepted, baselineStale, scanObjects, scanUnlisted,
+	}},
+	{"Notifications", []*metric{notifications, notificationFailing}},
 	{"The admission webhook", []*metric{admissionReviews, admissionWrites, admissionExpiry}},
 	{"driftd's own health", []*metric{
 		openErrors, watchHealthy, ready, leader, buildInfo, manifestErrors, manifestLoaded, manifestRevision,

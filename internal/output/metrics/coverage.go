@@ -27,6 +27,26 @@ func (s *scrape) collectApplications() {
 	s.send(seriesCut, float64(len(all)-len(shown)), applicationInfo.name)
 }
 
+// collectBehind names the applications whose deployer has not deployed their newest revision.
+func (s *scrape) collectBehind() {
+	room := s.options.Limits.Objects
+	for _, a := range s.report.Applications {
+		if a.Behind != "" && room > 0 {
+			s.send(applicationBehind, 1, a.Name)
+			room--
+		}
+	}
+}
+
+func (s *scrape) collectCovered() {
+	byFields, byOwnership := len(s.report.Objects), 0
+	if c := s.report.Coverage; c != nil {
+		byFields, byOwnership = c.Declared, c.Objects()-c.Declared
+	}
+	s.send(covered, float64(byFields), "fields")
+	s.send(covered, float64(byOwnership), "ownership")
+}
+
 // collectTolerated counts the differences that are let pass and that a team may want to review.
 func (s *scrape) collectTolerated() {
 	managers, counts := newValueCap(s.options.Limits.Managers), map[string]int{}

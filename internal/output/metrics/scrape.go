@@ -31,6 +31,8 @@ func (s *scrape) Collect(out chan<- prometheus.Metric) {
 	s.collectObjects()
 	s.collectSuspensions()
 	s.collectApplications()
+	s.collectBehind()
+	s.collectCovered()
 	s.collectTolerated()
 	s.collectScan()
 	s.collectHealth()

@@ -15,7 +15,7 @@ import (
 
 const (
 	// lockWait is how long a process that is stopping may take to let go of the file.
-	lockWait = 3 * time.Second
+	lockWait = 10 * time.Second
 	// growth is how much the file grows at a time. bbolt's default, 16 MiB, would overshoot a small limit.
 	growth = 256 << 10
 	// fill packs pages tightly, since most keys are added at the end of their table.

@@ -1,0 +1,118 @@
+package notify
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/driftd/driftd/internal/output/history"
+	"github.com/driftd/driftd/internal/report"
+)
+
+const (
+	// maxSingles is how many events that are due together still get a message each.
+	maxSingles = 5
+	// maxListed is how many events a digest names, and digestFields and digestValues how much of each.
+	maxListed    = 20
+	digestFields = 3
+	digestValues = 1 << 10
+)
+
+// message is about one event, is a digest, or is a test.
+type message struct {
+	cluster string
+	// time is when it fell due.
+	time   time.Time
+	event  *history.Event
+	undo   string
+	digest *digest
+	test   bool
+}
+
+// digest counts many events, and names the first of them.
+type digest struct {
+	// AtStart is set for what driftd found at its very first start.
+	AtStart bool             `json:"atStart,omitempty"`
+	Began   int              `json:"began"`
+	Ended   int              `json:"ended"`
+	Events  []*history.Event `json:"events"`
+}
+
+func (d *digest) add(e *history.Event) {
+	if e.Ending != "" {
+		d.Ended++
+	} else {
+		d.Began++
+	}
+	if len(d.Events) < maxListed {
+		d.Events = append(d.Events, e.Trimmed(digestFields, digestValues))
+	}
+}
+
+// due is what fell due in a span of time. Its size is bounded, however much that was.
+type due struct {
+	from, to time.Time
+	// next is when more falls due, or zero if nothing is waiting.
+	next time.Time
+	// found has what was there at the very first start. All has the rest, and singles the first of those.
+	found, all digest
+	singles    []message
+}
+
+// collect reads from the history what fell due after a time. There is no queue of messages, so a receiver
+// that is down costs no memory, and a restart needs only that time. The zero time is the very first start.
+func (n *Notifier) collect(after time.Time) (*due, error) {
+	standing, now := n.Recorder.Standing()
+	d := &due{from: after, to: now, found: digest{AtStart: true}}
+	slices.SortFunc(standing, func(a, b *history.Event) int { return cmp.Compare(a.ID, b.ID) })
+	for _, e := range standing {
+		d.add(e, e.Since.Add(n.After))
+	}
+	q := history.Query{Since: cmp.Or(after, n.started).Add(-n.After), Until: now}
+	err := n.Store.Each(q, func(e *history.Event) {
+		switch {
+		case e.Type == history.Changed && e.Action != "":
+			d.add(e, e.Time.Add(n.After))
+		case e.Ending != "" && e.Stood() >= n.After:
+			d.add(openingOf(e), e.Since.Add(n.After))
+			d.add(e, e.Time)
+		}
+	})
+	slices.SortStableFunc(d.singles, func(a, b message) int { return a.time.Compare(b.time) })
+	return d, err
+}
+
+func (d *due) add(e *history.Event, at time.Time) {
+	switch {
+	case !isByHand(e), !at.After(d.from):
+	case at.After(d.to):
+		if d.next.IsZero() || at.Before(d.next) {
+			d.next = at
+		}
+	case d.from.IsZero() && e.Type == history.Opened && e.Found:
+		d.found.add(e)
+	default:
+		d.all.add(e)
+		if len(d.singles) < maxSingles {
+			d.singles = append(d.singles, message{event: e, time: at})
+		}
+	}
+}
+
+// isByHand leaves out releases, and what the scan cannot tell from one. A
+// declared object's unclear drift counts, as every deletion is so without its user.
+func isByHand(e *history.Event) bool {
+	return e.Cause == report.Edit || e.Cause == report.Unclear && e.Action == "" && !e.State.FromScan()
+}
+
+// openingOf stands in for the opening event of drift that has ended, with the fields as they last stood.
+func openingOf(ending *history.Event) *history.Event {
+	e := *ending
+	e.ID, e.Time, e.Type, e.Opened, e.Found = ending.Opened, ending.Since, history.Opened, "", false
+	e.Ending, e.Seconds, e.Now, e.AcceptedBy, e.Reason, e.Until = "", 0, "", "", "", time.Time{}
+	e.Fields = slices.Clone(e.Fields)
+	for i := range e.Fields {
+		e.Fields[i].Ending = ""
+	}
+	return &e
+}
