@@ -132,7 +132,8 @@ func (f *adoptFlags) adopt(cmd *cobra.Command, g *options, args []string, c comp
 		cmd.PrintErrln(text.Safe("not in the patch  " + fromWorkingFolder(path) + ": a credential is beside its changed lines; adopt it without --dry-run"))
 	}
 	if len(options.Undeclared) > 0 { // an empty folder is a fine place to start
-		c.report.Errors = slices.DeleteFunc(c.report.Errors, func(e report.Error) bool { return e.Reason == manifest.ReasonNoObjects })
+		c.report.Errors = slices.DeleteFunc(c.report.Errors,
+			func(e report.Error) bool { return e.Reason == manifest.ReasonNoObjects })
 	}
 	refused := f.print(cmd, append(plan.Outcomes, outcomes...))
 	if err := reportErrors(cmd, c.report); err != nil || refused+len(withheld) == 0 {
@@ -160,7 +161,8 @@ func (f *adoptFlags) print(cmd *cobra.Command, outcomes []adopt.Outcome) (refuse
 		switch {
 		case o.Refusal != nil:
 		case o.Values != "":
-			fmt.Fprintln(out, text.Safe(fmt.Sprintf("%s  %s  in %s, as %s", verb, subject(o), fromWorkingFolder(o.File), o.Values)))
+			fmt.Fprintln(out, text.Safe(fmt.Sprintf("%s  %s  in %s, as %s", verb, subject(o),
+				fromWorkingFolder(o.File), o.Values)))
 		case o.File == "":
 			fmt.Fprintln(out, text.Safe(fmt.Sprintf("%s  %s  by another object's edit", verb, subject(o))))
 		default:

@@ -57,7 +57,8 @@ and 2 if not.`,
 	flags.BoolVar(&f.Prune, "prune", false, "delete the members of the set that are no longer declared")
 	flags.IntVar(&f.PruneLimit, "prune-limit", 20, "prune nothing if more than this many objects would go")
 	flags.StringArrayVar(&f.PruneAlso, "prune-also", nil, "let this Namespace, CustomResourceDefinition or volume be pruned, as `[NAMESPACE/]KIND/NAME`; may be repeated")
-	flags.BoolVar(&f.PruneAll, "prune-all", false, "prune even if the manifests use none of the namespaces of the set's members")
+	flags.BoolVar(&f.PruneAll, "prune-all", false,
+		"prune even if the manifests use none of the namespaces of the set's members")
 	flags.BoolVar(&f.PruneUnlisted, "prune-unlisted", false, "prune even if some kinds cannot be listed to look for dependents")
 	flags.StringArrayVar(&f.overwrite, "overwrite", nil,
 		"write this object's Secret values and ${VARIABLES} as declared, whatever is live, as `[NAMESPACE/]KIND/NAME`; may be repeated")
@@ -96,16 +97,19 @@ func (f *applyFlags) run(cmd *cobra.Command, g *options, paths []string, command
 	if err != nil {
 		return err
 	}
-	if f.Engine, err = g.newEngine(c, engine.Options{Set: f.Set, ConfirmWithDryRun: f.ConfirmWithDryRun}); err != nil {
+	f.Engine, err = g.newEngine(c, engine.Options{Set: f.Set, ConfirmWithDryRun: f.ConfirmWithDryRun})
+	if err != nil {
 		return err
 	}
-	if f.Writer, err = remediate.NewWriter(c.Config, f.Engine.Comparator()); err != nil {
+	f.Writer, err = remediate.NewWriter(c.Config, f.Engine.Comparator())
+	if err != nil {
 		return err
 	}
 	f.Source, f.Set.Namespace, f.Narrowed = desired, c.Namespace, g.scope.selection != nil
 	f.Client, f.Config = c.Client, c.Config
 	f.Results, f.Progress = cmd.OutOrStdout(), cmd.ErrOrStderr()
-	if err = command(cmd.Context(), f.Options); errors.Is(err, apply.ErrIncomplete) {
+	err = command(cmd.Context(), f.Options)
+	if errors.Is(err, apply.ErrIncomplete) {
 		return exitError{exitTrouble}
 	}
 	return err

@@ -199,7 +199,8 @@ func (p *Plan) Write(ctx context.Context) error {
 
 // replace takes the files from one content to another. After a failure it puts back those that it has written.
 func (p *Plan) replace(from, to files) error {
-	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(to)), func(path string) bool { return bytes.Equal(from[path], to[path]) })
+	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(to)),
+		func(path string) bool { return bytes.Equal(from[path], to[path]) })
 	for i, path := range paths {
 		if err := atomicfile.Replace(path, from[path], to[path]); err != nil {
 			for _, written := range paths[:i] {

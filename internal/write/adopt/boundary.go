@@ -86,7 +86,8 @@ func (b *boundary) decide(file string) error {
 	}
 	for _, link := range r.links {
 		isOnPath := slices.ContainsFunc(b.given, func(path string) bool { return isInside(link.from, path) })
-		isWithin := slices.ContainsFunc(b.real, func(dir string) bool { return isInside(dir, link.from) && isInside(dir, link.to) })
+		isWithin := slices.ContainsFunc(b.real,
+			func(dir string) bool { return isInside(dir, link.from) && isInside(dir, link.to) })
 		if holds(link.to) && !isOnPath && !isWithin {
 			return fmt.Errorf("%s is also reached by the link %s: %w", name(file), name(link.from), errNotOwn)
 		}
@@ -104,7 +105,8 @@ func (b *boundary) rootOf(file string) string {
 		return top
 	}
 	working, _ := os.Getwd() // without one, the paths decide
-	if working, err := filepath.EvalSymlinks(working); err == nil && isInside(working, file) && working != filepath.Dir(working) {
+	working, err := filepath.EvalSymlinks(working)
+	if err == nil && isInside(working, file) && working != filepath.Dir(working) {
 		return working
 	}
 	if i := slices.IndexFunc(b.real, func(path string) bool { return isInside(path, file) }); i >= 0 {

@@ -78,7 +78,8 @@ func RecordedChart(revision *helm.Revision) (*Chart, error) {
 		return nil, errors.New("the release's values cannot be read") // the cause may quote one
 	}
 	given = bytes.TrimPrefix(given, []byte("null\n"))
-	return &Chart{Request: chart.Request{Files: files, Values: []chart.Values{{Name: "the release's values", YAML: given}}}}, nil
+	values := []chart.Values{{Name: "the release's values", YAML: given}}
+	return &Chart{Request: chart.Request{Files: files, Values: values}}, nil
 }
 
 func (c *Chart) edited() chart.Values { return c.Request.Values[len(c.Request.Values)-1] }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"k8s.io/apimachinery/pkg/runtime"
 	"maps"
 	"os"
 	"path/filepath"
@@ -13,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/driftd/driftd/internal/fields"
@@ -74,7 +75,8 @@ func cleanManifest(in compare.Input) (map[string]any, error) {
 	}
 	least := map[string]any{"apiVersion": in.APIVersion, "kind": in.ID.Kind, "metadata": name}
 	metadata := with(name, "labels", fields.AsMap(live["metadata"])["labels"])
-	if annotations := with(fields.AsMap(fields.AsMap(live["metadata"])["annotations"]), "kubectl.kubernetes.io/last-applied-configuration", nil); len(annotations) > 0 {
+	annotations := with(fields.AsMap(fields.AsMap(live["metadata"])["annotations"]), corev1.LastAppliedConfigAnnotation, nil)
+	if len(annotations) > 0 {
 		metadata["annotations"] = annotations
 	}
 	maps.Copy(live, with(least, "metadata", metadata))
@@ -93,7 +95,8 @@ func (p *Plan) folderFor(id object.ID) string {
 		if dir == "" {
 			dir = filepath.Dir(d.Origin().File)
 		}
-		isRead := key.application != "" || slices.ContainsFunc(folders, func(folder string) bool { return isInside(folder, dir) })
+		isRead := key.application != "" || slices.ContainsFunc(folders,
+			func(folder string) bool { return isInside(folder, dir) })
 		if isRead && (d.Namespace == id.Namespace || d.Namespace == "" && d.policy.Namespace == id.Namespace) {
 			counts[dir]++
 		}
@@ -143,7 +146,8 @@ func addResource(w *workspace, kustomization, file string, id object.ID) error {
 	return err
 }
 
-// checkCreated loads the files from disk, and requires that each new object is declared and in sync, and that all else is as it was.
+// checkCreated loads the files from disk, and requires that each new object is declared and in sync, and that
+// all else is as it was.
 func (p *Plan) checkCreated(ctx context.Context) error {
 	next, err := p.load(ctx, nil)
 	if err == nil {

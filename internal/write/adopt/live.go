@@ -165,7 +165,8 @@ func findPartial(index *fields.Index, key, rest value.FieldList, named bool) (fo
 		choices = append(choices, nil)
 	}
 	for i, v := range choices {
-		longer, named := append(slices.Clip(key), value.Field{Name: rest[0].Name, Value: value.NewValueInterface(v)}), named || i == 0
+		longer := append(slices.Clip(key), value.Field{Name: rest[0].Name, Value: value.NewValueInterface(v)})
+		named := named || i == 0
 		if items := index.All(fieldpath.PathElement{Key: &longer}); len(items) > 0 && len(rest) > 1 {
 			found = append(found, findPartial(index, longer, rest[1:], named)...)
 		} else if named {

@@ -98,7 +98,8 @@ func parseImage(reference string) (i image) {
 
 // withImage returns an entry of `images` that gives wanted, if the entry is the one that gave declared.
 func withImage(entry map[string]any, declared, wanted image) map[string]any {
-	if entry["newName"] != declared.name && (entry["newName"] != nil || parseImage(asText(entry["name"])).name != declared.name) {
+	if entry["newName"] != declared.name &&
+		(entry["newName"] != nil || parseImage(asText(entry["name"])).name != declared.name) {
 		return entry
 	}
 	if wanted.name != declared.name {

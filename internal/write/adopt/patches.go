@@ -107,7 +107,8 @@ func (o overlay) isPatched(patch, target map[string]any) bool {
 	if target != nil {
 		kind, name, namespace = target["kind"], strings.ReplaceAll(asText(target["name"]), `\`, ""), target["namespace"]
 	}
-	return patch != nil && kind == o.manifest.Kind && slices.Contains(o.names, name) && (!o.hasNamesake || namespace == o.manifest.Namespace)
+	return patch != nil && kind == o.manifest.Kind && slices.Contains(o.names, name) &&
+		(!o.hasNamesake || namespace == o.manifest.Namespace)
 }
 
 // extended returns a strategic merge patch that also makes this change.
@@ -118,7 +119,9 @@ func (o overlay) extended(patch map[string]any) (map[string]any, error) {
 
 // withPatched returns patch with the value that wanted has at each difference, or with a mark that deletes what is there.
 func withPatched(patch, declared, wanted any, all []difference) (any, error) {
-	if slices.ContainsFunc(all, func(d difference) bool { return len(d.path) == 0 || d.path[0].FieldName == nil && d.path[0].Key == nil }) {
+	if slices.ContainsFunc(all, func(d difference) bool {
+		return len(d.path) == 0 || d.path[0].FieldName == nil && d.path[0].Key == nil
+	}) {
 		return patchedValue(patch, declared, wanted)
 	}
 	if all[0].path[0].Key != nil {
@@ -129,7 +132,8 @@ func withPatched(patch, declared, wanted any, all []difference) (any, error) {
 	for _, g := range groupByStep(all) {
 		name := *g.Step.FieldName
 		var err error
-		content[name], err = withPatched(content[name], fields.AsMap(declared)[name], fields.AsMap(wanted)[name], g.Rest) // null deletes
+		// A null deletes.
+		content[name], err = withPatched(content[name], fields.AsMap(declared)[name], fields.AsMap(wanted)[name], g.Rest)
 		if err != nil {
 			return nil, err
 		}
@@ -209,7 +213,8 @@ func (o overlay) target(name string) map[string]any {
 }
 
 func (o overlay) inNewTargetedPatch(w *workspace, name string) (string, error) {
-	patch, err := o.extended(map[string]any{"apiVersion": o.manifest.APIVersion, "kind": o.manifest.Kind, "metadata": map[string]any{"name": name}})
+	patch, err := o.extended(map[string]any{"apiVersion": o.manifest.APIVersion, "kind": o.manifest.Kind,
+		"metadata": map[string]any{"name": name}})
 	if err != nil {
 		return "", err
 	}
@@ -220,7 +225,8 @@ func (o overlay) inNewTargetedPatch(w *workspace, name string) (string, error) {
 func (o overlay) inNewJSONPatch(w *workspace, name string) (string, error) {
 	var patch []any
 	for _, op := range yamledit.Diff(o.declared, o.wanted) {
-		patch = append(patch, with(map[string]any{"op": string(op.Kind), "path": fields.Pointer(op.Path...)}, "value", op.Value))
+		patch = append(patch, with(map[string]any{"op": string(op.Kind), "path": fields.Pointer(op.Path...)},
+			"value", op.Value))
 	}
 	return o.addPatch(w, o.target(name), patch)
 }

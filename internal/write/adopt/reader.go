@@ -37,7 +37,8 @@ func (r *LiveReader) Read(ctx context.Context, o *report.Object) (in compare.Inp
 	}
 	r.kinds[kind] = true
 	if r.schemas.Get(kind) == nil {
-		if err := r.schemas.Load(ctx, slices.Collect(maps.Keys(r.kinds)))[kind]; err != nil && !errors.Is(err, informer.ErrNoSchema) {
+		err := r.schemas.Load(ctx, slices.Collect(maps.Keys(r.kinds)))[kind]
+		if err != nil && !errors.Is(err, informer.ErrNoSchema) {
 			return in, err
 		}
 	}

@@ -91,7 +91,8 @@ func included(w *workspace, dir, kustomization string) (names []string) {
 			}
 		}
 	} else if d, err := w.kustomization(kustomization); err == nil {
-		for _, name := range slices.Concat(fields.AsList(d.Value()["resources"]), fields.AsList(d.Value()["bases"]), fields.AsList(d.Value()["components"])) {
+		for _, name := range slices.Concat(fields.AsList(d.Value()["resources"]), fields.AsList(d.Value()["bases"]),
+			fields.AsList(d.Value()["components"])) {
 			names = append(names, asText(name))
 		}
 	}

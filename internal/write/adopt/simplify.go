@@ -29,7 +29,8 @@ func simplest(in compare.Input, declared, wanted map[string]any) map[string]any 
 	comparator := compare.New(compare.Options{Strict: true})
 	in.Rules, in.Sensitive = nil, nil
 	judge := func(content any) (result compare.Result, err error) {
-		if in.Desired, err = json.Marshal(content); err == nil {
+		in.Desired, err = json.Marshal(content)
+		if err == nil {
 			result, err = comparator.Compare(in)
 		}
 		return result, err
@@ -41,7 +42,8 @@ func simplest(in compare.Input, declared, wanted map[string]any) map[string]any 
 	known := indexResult(best)
 	// What a controller or an autoscaler sets is best left to it.
 	isNewExcuse := func(t compare.Tolerated) bool {
-		byController := comparator.Classify(object.Manager{Name: t.Manager}) == compare.Controller || t.Path.String() == ".spec.replicas"
+		byController := comparator.Classify(object.Manager{Name: t.Manager}) == compare.Controller ||
+			t.Path.String() == ".spec.replicas"
 		return (t.Rule != "" || !byController) && !known.tolerates(t)
 	}
 	size := len(in.Desired) + len(in.Live.Body)
@@ -70,7 +72,8 @@ func (s *simplifier) simplify(old, wanted any, holds func(any) bool) any {
 		for _, key := range slices.Compact(keys) {
 			before, wasThere := fields.AsMap(old)[key]
 			now, isThere := content[key]
-			if s.trials <= 0 || wasThere == isThere && yamledit.Equal(before, now) || !wasThere && slices.Contains(statedKeys, key) {
+			if s.trials <= 0 || wasThere == isThere && yamledit.Equal(before, now) ||
+				!wasThere && slices.Contains(statedKeys, key) {
 				continue
 			}
 			reverted := with(content, key, before)
@@ -102,7 +105,8 @@ func (s *simplifier) simplify(old, wanted any, holds func(any) bool) any {
 		if len(reverted) > 0 && holds(reverted) {
 			list = reverted
 		} else {
-			list = withItem(list, pair.To, s.simplify(before, list[pair.To], func(v any) bool { return holds(withItem(list, pair.To, v)) }))
+			list = withItem(list, pair.To,
+				s.simplify(before, list[pair.To], func(v any) bool { return holds(withItem(list, pair.To, v)) }))
 		}
 	}
 	return list

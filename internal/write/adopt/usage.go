@@ -73,7 +73,8 @@ func (u *usage) readFile(path string) {
 		return
 	}
 	data, _ := manifest.ReadRegularFile(path) // what cannot be read deploys nothing
-	if !isKustomization && !bytes.Contains(data, []byte("kustomize.toolkit.fluxcd.io/v")) && !bytes.Contains(data, []byte("argoproj.io/v")) {
+	if !isKustomization && !bytes.Contains(data, []byte("kustomize.toolkit.fluxcd.io/v")) &&
+		!bytes.Contains(data, []byte("argoproj.io/v")) {
 		return
 	}
 	file, err := yamledit.Open(data)
@@ -86,7 +87,8 @@ func (u *usage) readFile(path string) {
 		case kind == "Kustomization.kustomize.toolkit.fluxcd.io", kind == "Application.argoproj.io":
 			u.readController(path, byController, fields.AsMap(d.Value()["spec"]))
 		case kind == "ApplicationSet.argoproj.io":
-			u.readController(path, byApplicationSet, fields.AsMap(fields.AsMap(fields.AsMap(d.Value()["spec"])["template"])["spec"]))
+			u.readController(path, byApplicationSet,
+				fields.AsMap(fields.AsMap(fields.AsMap(d.Value()["spec"])["template"])["spec"]))
 		case isKustomization:
 			references.Walk(nil, d.Value(), func(at []string, leaf any) {
 				if len(at) > 0 && slices.Contains(pathFields, at[len(at)-1]) {

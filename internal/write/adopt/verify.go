@@ -23,7 +23,8 @@ type identity struct {
 }
 
 func identify(application string, m *manifest.Object) identity {
-	return identity{application, object.ID{Group: m.GroupVersionKind().Group, Kind: m.Kind, Namespace: m.Namespace, Name: m.Name}}
+	id := object.ID{Group: m.GroupVersionKind().Group, Kind: m.Kind, Namespace: m.Namespace, Name: m.Name}
+	return identity{application, id}
 }
 
 // declaration is a manifest with the policy of its application.
@@ -51,7 +52,8 @@ func (p *Plan) load(ctx context.Context, overlay files) (*declarations, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &declarations{objects: map[identity]declaration{}, namesakes: map[object.ID][]declaration{}, errors: snapshot.Manifests().Errors}
+	d := &declarations{objects: map[identity]declaration{}, namesakes: map[object.ID][]declaration{},
+		errors: snapshot.Manifests().Errors}
 	for _, a := range snapshot.Applications {
 		for _, m := range a.Manifests.Objects {
 			if key := identify(a.Name, m); m.Origin().File != "" {
@@ -67,7 +69,8 @@ func (p *Plan) load(ctx context.Context, overlay files) (*declarations, error) {
 func (d *declarations) repeated(key identity, id object.ID) bool {
 	own, found := d.objects[key]
 	return found && slices.ContainsFunc(d.namesakes[anyNamespace(id)], func(other declaration) bool {
-		sameObject := id.Namespace == "" || other.Namespace == id.Namespace || other.Namespace == "" && other.policy.Namespace == id.Namespace
+		sameObject := id.Namespace == "" || other.Namespace == id.Namespace ||
+			other.Namespace == "" && other.policy.Namespace == id.Namespace
 		return sameObject && other.policy.Rank == own.policy.Rank &&
 			(other.Origin().File != own.Origin().File || other.Source.Line != own.Source.Line)
 	})
@@ -88,7 +91,8 @@ func (d *declarations) resolves(p *Plan, t *task) bool {
 	in, ok := d.input(t.key, t.Drifted)
 	result, err := p.options.Comparator.Compare(in)
 	own := pathsOf(t.findings)
-	return ok && err == nil && !slices.ContainsFunc(result.Findings, func(left compare.Finding) bool { return fields.Covers(own, left.Path) })
+	return ok && err == nil && !slices.ContainsFunc(result.Findings,
+		func(left compare.Finding) bool { return fields.Covers(own, left.Path) })
 }
 
 // harm says how a load differs from the last good one, other than by having fewer findings. It returns nil if it does not.
@@ -99,7 +103,8 @@ func (p *Plan) harm(next *declarations) error {
 	// A file that a controller builds may also be read as it stands, at a lower rank.
 	outranked := func(d declaration) bool {
 		for key := range p.drifted {
-			if own, ok := p.declared.objects[key]; ok && own.policy.Rank > d.policy.Rank && own.Kind == d.Kind && own.Origin().File == d.Origin().File {
+			if own, ok := p.declared.objects[key]; ok && own.policy.Rank > d.policy.Rank && own.Kind == d.Kind &&
+				own.Origin().File == d.Origin().File {
 				return true
 			}
 		}

@@ -62,7 +62,8 @@ type applier struct {
 
 func newApplier(c *command) *applier {
 	return &applier{
-		command: c, set: applyset.NewWriter(c.Writer, c.Set), started: time.Now(), tally: map[string]int{}, outcomes: map[*manifest.Object]string{},
+		command: c, set: applyset.NewWriter(c.Writer, c.Set), started: time.Now(),
+		tally: map[string]int{}, outcomes: map[*manifest.Object]string{},
 		overwritten: map[*manifest.Object]bool{},
 		created:     map[*manifest.Object]string{}, changedCRDs: map[schema.GroupKind]bool{}, dryRunCreated: map[string]bool{},
 	}
@@ -145,7 +146,8 @@ func (a *applier) allSettled(objects []*manifest.Object) (tasks []*task, ok bool
 	for _, m := range objects {
 		entry, _ := a.verdicts.get(m)
 		t := a.newTask(entry.known)
-		if unknown(entry.known) || len(t.target.Result.Problems) > 0 || t.plannedOutcome(a.set) != unchanged && t.plannedOutcome(a.set) != skipped {
+		if unknown(entry.known) || len(t.target.Result.Problems) > 0 ||
+			t.plannedOutcome(a.set) != unchanged && t.plannedOutcome(a.set) != skipped {
 			return nil, false
 		}
 		tasks = append(tasks, t)

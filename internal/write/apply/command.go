@@ -165,7 +165,8 @@ func (c *command) finish() error {
 		return c.out.err
 	}
 	slices.SortStableFunc(c.failures, func(a, b failure) int {
-		return cmp.Or(cmp.Compare(a.source.File, b.source.File), cmp.Compare(a.source.Line, b.source.Line), cmp.Compare(a.subject, b.subject))
+		return cmp.Or(cmp.Compare(a.source.File, b.source.File), cmp.Compare(a.source.Line, b.source.Line),
+			cmp.Compare(a.subject, b.subject))
 	})
 	for _, f := range c.failures {
 		line := "error: "

@@ -49,7 +49,8 @@ func TestWaitBelievesAnExceededDeadlineOnlyIfItLasts(t *testing.T) {
 			s := testCommand(m)
 			s.verdicts.set(inSync(m, exceeded))
 			defer time.AfterFunc(after, func() { s.verdicts.set(inSync(m, recovered)) }).Stop()
-			if s.wait(t.Context(), nil); len(s.failures) != failures {
+			s.wait(t.Context(), nil)
+			if len(s.failures) != failures {
 				t.Errorf("with a recovery after %s, the failures are %v", after, s.failures)
 			}
 		})

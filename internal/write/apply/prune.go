@@ -107,10 +107,12 @@ func (a *applier) acceptedOrphans() (ids []object.ID) {
 func (a *applier) prune(ctx context.Context) {
 	for _, each := range a.snapshot.Skipped {
 		if each.Unread {
-			a.fail(failure{source: each.Source, message: "nothing was pruned: this may declare members of the set, and cannot be read (" + each.Reason + ")"})
+			a.fail(failure{source: each.Source,
+				message: "nothing was pruned: this may declare members of the set, and cannot be read (" + each.Reason + ")"})
 		} else if each.Empty && a.pruner.MayDelete() {
-			a.fail(failure{source: each.Source, message: "nothing was pruned: this file declares nothing, as after a failed render; " +
-				"if that is meant, delete it or leave it out with --exclude"})
+			a.fail(failure{source: each.Source,
+				message: "nothing was pruned: this file declares nothing, as after a failed render; " +
+					"if that is meant, delete it or leave it out with --exclude"})
 		}
 	}
 	if len(a.failures) > 0 {

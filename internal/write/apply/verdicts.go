@@ -38,7 +38,8 @@ type verdictEntry struct {
 }
 
 func newVerdictCache(e *engine.Engine) *verdictCache {
-	c := &verdictCache{changed: wake.NewSignal(), entries: map[*manifest.Object]verdictEntry{}, dirty: map[*manifest.Object]bool{}}
+	c := &verdictCache{changed: wake.NewSignal(), entries: map[*manifest.Object]verdictEntry{},
+		dirty: map[*manifest.Object]bool{}}
 	e.Subscribe(func(change report.Change) {
 		if change.After == nil {
 			return

@@ -154,7 +154,8 @@ func (w *waiter) showPending() {
 	}
 	if i := slices.IndexFunc(w.snapshot.Objects, func(m *manifest.Object) bool { return w.pending[m] }); i >= 0 {
 		first := w.statuses[w.snapshot.Objects[i]]
-		w.out.status(fmt.Sprintf("waiting for %d of %d; %s: %s", len(w.pending), len(w.statuses), first.verdict.Object.ID(), first.Message))
+		w.out.status(fmt.Sprintf("waiting for %d of %d; %s: %s", len(w.pending), len(w.statuses),
+			first.verdict.Object.ID(), first.Message))
 	}
 }
 

@@ -83,7 +83,8 @@ func (w *waiter) detailsOf(ctx context.Context, entry verdictEntry) details {
 		return details{deletedJob: &rollout.Progress{Message: "it does not exist, and its Events cannot be read: " + err.Error()}}
 	case len(events.Items) == 0 && uid == "" && v.Policy.Deployed:
 		// Each release creates the Job again, and Events last an hour.
-		return details{deletedJob: &rollout.Progress{Stage: rollout.Done, Message: "an earlier release ran it, and it has been cleaned up"}}
+		return details{deletedJob: &rollout.Progress{Stage: rollout.Done,
+			Message: "an earlier release ran it, and it has been cleaned up"}}
 	}
 	return details{deletedJob: new(rollout.OfDeletedJob(events.Items))}
 }

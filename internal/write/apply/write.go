@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/driftd/driftd/internal/detect/engine"
+	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/internal/write/applyset"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/manifest"
@@ -33,7 +34,8 @@ type task struct {
 }
 
 func (a *applier) newTask(v engine.Verdict) *task {
-	t := &task{verdict: v, inSet: a.Set.Name != "", target: remediate.Target{Resource: v.Resource.GroupVersionResource, Input: v.Input, Result: v.Result}}
+	t := &task{verdict: v, inSet: a.Set.Name != "",
+		target: remediate.Target{Resource: v.Resource.GroupVersionResource, Input: v.Input, Result: v.Result}}
 	t.target.MinReplicas, t.target.Overwrite = a.minReplicas[v.Input.ID], a.overwritten[v.Manifest]
 	t.target.Judge = func(live *object.Live) (compare.Result, error) { return a.Engine.Compare(v, live) }
 	t.target.Warn = func(warning string) {
@@ -63,7 +65,8 @@ func (t *task) plannedOutcome(set *applyset.Writer) string {
 
 // skipReason says why nothing at all may be written to the object, or returns "".
 func (t *task) skipReason() string {
-	accepted := slices.ContainsFunc(t.target.Result.Tolerated, func(d compare.Tolerated) bool { return d.Accepted && len(d.Path) == 0 })
+	accepted := slices.ContainsFunc(t.target.Result.Tolerated,
+		func(d compare.Tolerated) bool { return d.Accepted && len(d.Path) == 0 })
 	if t.target.Input.Live == nil && accepted {
 		return "the baseline accepts that it is missing"
 	}
@@ -81,6 +84,9 @@ func (a *applier) write(ctx context.Context, t *task) {
 	t.outcome, t.left = t.plannedOutcome(a.set), heldByOthers(t.target.Result)
 	withheld, _ := a.Writer.Withheld(t.target) // the write reports the error
 	for _, l := range withheld {
+		if secret.Is(t.target.Input.ID) && strings.HasPrefix(l.Path.String(), ".data") {
+			l.Reason += "; --overwrite Secret/" + t.target.Input.ID.Name + " applies the manifest anyway"
+		}
 		t.left = append(t.left, leftField{l.Path.String(), l.Reason})
 	}
 	switch {
@@ -110,7 +116,8 @@ func (a *applier) write(ctx context.Context, t *task) {
 				return err
 			}
 		}
-		outcome, err = a.set.Apply(ctx, target, remediate.ApplyOptions{DryRun: a.DryRun, Sibling: a.helmMembers[target.Input.ID]})
+		outcome, err = a.set.Apply(ctx, target,
+			remediate.ApplyOptions{DryRun: a.DryRun, Sibling: a.helmMembers[target.Input.ID]})
 		if a.DryRun && err != nil && a.needsDryRunCreated(t.verdict.Manifest, err) {
 			t.remark, err = " (not checked: what it needs comes first)", nil
 		}
@@ -130,9 +137,10 @@ func (a *applier) write(ctx context.Context, t *task) {
 // rest of the object would deploy half a release, or a template that the pipeline has not filled in.
 func hasUnfilledRelease(target remediate.Target, withheld []remediate.Left) bool {
 	return slices.ContainsFunc(withheld, func(l remediate.Left) bool {
-		return l.Reason == remediate.ReasonVariable && slices.ContainsFunc(target.Result.Findings, func(f compare.Finding) bool {
-			return f.Class == compare.Deployer && f.Path.Equals(l.Path)
-		})
+		return l.Reason == remediate.ReasonVariable &&
+			slices.ContainsFunc(target.Result.Findings, func(f compare.Finding) bool {
+				return f.Class == compare.Deployer && f.Path.Equals(l.Path)
+			})
 	})
 }
 
@@ -155,7 +163,8 @@ func (a *applier) needsDryRunCreated(m *manifest.Object, err error) bool {
 	var pod struct{ Spec map[string]any }
 	if m.GroupVersionKind().GroupKind().String() == "Pod" && json.Unmarshal(m.JSON, &pod) == nil {
 		for field, resource := range podPrerequisites {
-			if name, ok := pod.Spec[field].(string); ok && a.dryRunCreated[resource+"/"+name] && remediate.AdmissionLacks(err, name) {
+			if name, ok := pod.Spec[field].(string); ok && a.dryRunCreated[resource+"/"+name] &&
+				remediate.AdmissionLacks(err, name) {
 				return true
 			}
 		}

@@ -47,7 +47,8 @@ type lockRecord struct {
 	Seconds int    `json:"seconds"`
 }
 
-// Observe notes the parent's version. Call it before reading the members, so that Lock can tell whether that reading still holds.
+// Observe notes the parent's version. Call it before reading the members, so that Lock can tell whether that
+// reading still holds.
 func (w *Writer) Observe(ctx context.Context) error {
 	version, _, err := w.parent().read(ctx)
 	if err != nil {

@@ -75,7 +75,8 @@ func (w *Writer) BeginPrune(ctx context.Context, options PruneOptions) (*Pruner,
 	if err != nil {
 		return nil, err
 	}
-	if p.members, err = p.listMembers(ctx); err != nil {
+	p.members, err = p.listMembers(ctx)
+	if err != nil {
 		return nil, fmt.Errorf("list the members of the set: %w", err)
 	}
 	for _, n := range p.members {

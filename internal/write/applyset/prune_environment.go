@@ -26,7 +26,8 @@ func (w *Writer) CheckEnvironment(members, declared []object.ID) error {
 	if len(members) == 0 || !isOtherEnvironment(members, declared) {
 		return nil
 	}
-	return fmt.Errorf("these manifests use none of the namespaces of the members of the set %s. %s", w.set.Name, environmentAdvice)
+	return fmt.Errorf("these manifests use none of the namespaces of the members of the set %s. %s", w.set.Name,
+		environmentAdvice)
 }
 
 // CheckEnvironment is [Writer.CheckEnvironment] for the members that BeginPrune found.
@@ -83,16 +84,19 @@ func (g *graph) inManifests() []object.ID {
 // checkEnvironment refuses to prune by the manifests of another environment. Mixed is set if the parent has mixedAnnotation.
 func (g *graph) checkEnvironment(members []*node, mixed bool) error {
 	declared, candidates := g.inManifests(), idsOf(g.candidates())
-	abandoned := slices.DeleteFunc(sets.List(namespacesOf(candidates).Difference(namespacesOf(declared))), func(name string) bool { return name == "" })
+	abandoned := slices.DeleteFunc(sets.List(namespacesOf(candidates).Difference(namespacesOf(declared))),
+		func(name string) bool { return name == "" })
 	where := "outside any namespace"
 	if len(abandoned) > 0 {
 		where = "in " + strings.Join(abandoned, ", ")
 	}
 	switch {
 	case len(candidates) > 0 && isOtherEnvironment(idsOf(members), declared):
-		return fmt.Errorf("the members of the set %s are %s, and these manifests declare nothing there. %s", g.set.Name, where, environmentAdvice)
+		return fmt.Errorf("the members of the set %s are %s, and these manifests declare nothing there. %s", g.set.Name,
+			where, environmentAdvice)
 	case mixed && len(abandoned) > 0:
-		return fmt.Errorf("the set %s has members %s from another apply, and these manifests declare nothing there. %s", g.set.Name, where, environmentAdvice)
+		return fmt.Errorf("the set %s has members %s from another apply, and these manifests declare nothing there. %s",
+			g.set.Name, where, environmentAdvice)
 	}
 	return nil
 }

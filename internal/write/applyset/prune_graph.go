@@ -50,7 +50,8 @@ func (p *Pruner) newNode(resource schema.GroupVersionResource, id object.ID, liv
 	controller := metav1.GetControllerOfNoCopy(&meta)
 	n := &node{
 		id: id, uid: live.UID, resource: resource, keepMark: keepMark(p.options.Tools, meta),
-		member: meta.Labels[membership.MemberLabel] != "" && set.Contains(live), controlled: controller != nil, terminating: live.Terminating,
+		member:     meta.Labels[membership.MemberLabel] != "" && set.Contains(live),
+		controlled: controller != nil, terminating: live.Terminating,
 		needsName: holdsData(id) || uninstalls(id, meta.Finalizers),
 		ephemeral: kindOf(id) == claimKind && controller != nil && controller.Kind == "Pod",
 	}
@@ -79,11 +80,13 @@ func (n *node) readContent(live *object.Live) {
 	content, _ := live.Unstructured() // it was parsed once already
 	switch kind := kindOf(n.id); {
 	case kind == volumeKind:
-		if claim := fieldAt[string](content, "spec.claimRef.uid"); claim != "" && fieldAt[string](content, "spec.persistentVolumeReclaimPolicy") == "Delete" {
+		claim := fieldAt[string](content, "spec.claimRef.uid")
+		if claim != "" && fieldAt[string](content, "spec.persistentVolumeReclaimPolicy") == "Delete" {
 			n.owners, n.ephemeral = append(n.owners, claim), true
 		}
 	case consumers[kind](content):
-		n.uses = slices.DeleteFunc(references.In(n.id.Namespace, content), func(id object.ID) bool { return deletionPhase(id) != 1 })
+		n.uses = slices.DeleteFunc(references.In(n.id.Namespace, content),
+			func(id object.ID) bool { return deletionPhase(id) != 1 })
 		if n.id.Group == "apps" && !n.controlled {
 			progress := rollout.Of(n.resource.GroupVersion().WithKind(n.id.Kind), live)
 			n.mayHaveOldPods = progress != rollout.Progress{Stage: rollout.Done}
@@ -184,7 +187,8 @@ func (g *graph) simulate(roots []*node) deletion {
 	}
 	for _, root := range roots {
 		for queue := []*node{root}; len(queue) > 0; queue = queue[1:] {
-			taken := slices.DeleteFunc(slices.Clone(g.dependents[queue[0].uid]), func(n *node) bool { return slices.ContainsFunc(n.owners, survives) })
+			taken := slices.DeleteFunc(slices.Clone(g.dependents[queue[0].uid]),
+				func(n *node) bool { return slices.ContainsFunc(n.owners, survives) })
 			for _, n := range append(taken, g.contents[queue[0].id]...) {
 				if !d.gone[n] && !n.terminating {
 					d.gone[n], d.cascades[root], queue = true, append(d.cascades[root], n), append(queue, n)

@@ -128,7 +128,8 @@ func matchesName(name string, id object.ID) bool {
 	if len(parts) == 3 && parts[0] == id.Namespace {
 		parts = parts[1:]
 	}
-	return len(parts) == 2 && strings.EqualFold(parts[1], id.Name) && (strings.EqualFold(parts[0], id.Kind) || strings.EqualFold(parts[0], kindOf(id)))
+	return len(parts) == 2 && strings.EqualFold(parts[1], id.Name) &&
+		(strings.EqualFold(parts[0], id.Kind) || strings.EqualFold(parts[0], kindOf(id)))
 }
 
 func qualifiedName(id object.ID) string {

@@ -33,13 +33,15 @@ func testGraph(t *testing.T, also string, lines []string) (g *graph, members []*
 			t.Fatal(err)
 		}
 		n := (&Pruner{set: NewWriter(nil, testSet)}).newNode(schema.GroupVersionResource{Group: id.Group, Version: "v1", Resource: strings.ToLower(id.Kind) + "s"}, id, live)
-		if nodes, n.member = append(nodes, n), words[0] != "other"; words[0] == "declared" {
+		nodes, n.member = append(nodes, n), words[0] != "other"
+		if words[0] == "declared" {
 			declared = append(declared, id)
 		}
 	}
 	g = newGraph(testSet, declared, strings.Fields(also))
 	for _, n := range nodes {
-		if g.add(n); n.member {
+		g.add(n)
+		if n.member {
 			members = append(members, n)
 		}
 		if n.member && !n.declared {

@@ -143,7 +143,8 @@ func (p *Pruner) list(ctx context.Context, l *listing, selector string) error {
 			id.Namespace, id.Name = live.Namespace, live.Name
 			l.nodes = append(l.nodes, p.newNode(l.kind.resource, id, live))
 		}
-		if next = page.Metadata.Continue; next == "" {
+		next = page.Metadata.Continue
+		if next == "" {
 			return nil
 		}
 	}

@@ -90,7 +90,8 @@ func (p *Pruner) absorb(listings []*listing, namespaces sets.Set[string]) error 
 			if i := slices.IndexFunc(p.served.all, func(k servedKind) bool {
 				return k.namespaced && k.Kind != "Event" && !isListed(n.id.Name, k.GroupKind)
 			}); i >= 0 {
-				keep(n, fmt.Sprintf("what it holds is not known, since its %s cannot be listed", p.served.all[i].resource.GroupResource()))
+				keep(n, fmt.Sprintf("what it holds is not known, since its %s cannot be listed",
+					p.served.all[i].resource.GroupResource()))
 			} else if p.served.down.Len() > 0 {
 				keep(n, fmt.Sprintf("what it holds is not known, since the API %s is down", sets.List(p.served.down)[0]))
 			}

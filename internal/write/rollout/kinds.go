@@ -72,7 +72,8 @@ func (v version) deployment(p Progress) Progress {
 	switch {
 	case fieldAt[bool](v.content, "spec.paused"):
 		// The controller leaves the Progressing condition alone while it is paused.
-		if p = v.awaitPods(v.replicas(), "replicas", "updatedReplicas", "availableReplicas"); p.Stage == Pending {
+		p = v.awaitPods(v.replicas(), "replicas", "updatedReplicas", "availableReplicas")
+		if p.Stage == Pending {
 			p.Message += "; its rollout is paused"
 		}
 	case p.Stage == Failed && v.deadlinePredatesSpec():
@@ -123,7 +124,8 @@ func (v version) statefulSet(p Progress) Progress {
 func (v version) daemonSet(p Progress) Progress {
 	want, updated := v.number("status.desiredNumberScheduled"), v.number("status.updatedNumberScheduled")
 	if v.onDelete() && updated < want {
-		if p = v.awaitPods(want, "currentNumberScheduled", "numberAvailable"); p.Stage == Done {
+		p = v.awaitPods(want, "currentNumberScheduled", "numberAvailable")
+		if p.Stage == Done {
 			return oldPodsRemain("its update strategy is OnDelete", want-updated, want)
 		}
 	}
@@ -176,7 +178,8 @@ func (v version) hasAddress() bool {
 }
 
 func (v version) service(p Progress) Progress {
-	if fieldAt[string](v.content, "spec.type") == "LoadBalancer" && !v.hasAddress() && len(fieldAt[[]any](v.content, "spec.externalIPs")) == 0 {
+	if fieldAt[string](v.content, "spec.type") == "LoadBalancer" && !v.hasAddress() &&
+		len(fieldAt[[]any](v.content, "spec.externalIPs")) == 0 {
 		return Progress{Message: "its load balancer has no address"}
 	}
 	return p

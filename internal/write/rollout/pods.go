@@ -98,10 +98,12 @@ func OfDeletedJob(events []corev1.Event) Progress {
 		}
 		switch e.Reason {
 		case "Completed":
-			progress = Progress{Stage: Done, Message: "it completed at " + e.LastTimestamp.UTC().Format(time.RFC3339) + ", and has been cleaned up"}
+			progress = Progress{Stage: Done,
+				Message: "it completed at " + e.LastTimestamp.UTC().Format(time.RFC3339) + ", and has been cleaned up"}
 		case batchv1.JobReasonBackoffLimitExceeded, batchv1.JobReasonDeadlineExceeded, batchv1.JobReasonPodFailurePolicy,
 			batchv1.JobReasonFailedIndexes, batchv1.JobReasonMaxFailedIndexesExceeded:
-			progress = Progress{Stage: Failed, Message: "the Job failed, and has been cleaned up: " + cmp.Or(e.Message, e.Reason)}
+			progress = Progress{Stage: Failed,
+				Message: "the Job failed, and has been cleaned up: " + cmp.Or(e.Message, e.Reason)}
 		}
 	}
 	return progress

@@ -78,7 +78,8 @@ func (e *editor) edits(ops []Op) ([]splice, error) {
 	})
 	splices := make([]splice, len(all))
 	for i, s := range all {
-		if splices[i] = s.splice; i > 0 && s.start < all[i-1].end {
+		splices[i] = s.splice
+		if i > 0 && s.start < all[i-1].end {
 			return nil, errLayout
 		}
 	}

@@ -40,7 +40,8 @@ func decode(text string) map[string]any {
 	if !isJSON(text) {
 		var err error
 		// kubectl ends the last line too, which shows in a final block scalar.
-		if data, err = sigsyaml.YAMLToJSON([]byte(strings.TrimSuffix(text, "\n") + "\n")); err != nil {
+		data, err = sigsyaml.YAMLToJSON([]byte(strings.TrimSuffix(text, "\n") + "\n"))
+		if err != nil {
 			return nil
 		}
 	}
@@ -119,7 +120,8 @@ type editor struct {
 func newEditor(text string) (*editor, error) {
 	e := &editor{source: source(text)}
 	var err error
-	if e.json = isJSON(text); e.json {
+	e.json = isJSON(text)
+	if e.json {
 		e.root, err = e.parseJSON(newJSONDecoder(text))
 	} else {
 		e.root, err = e.parseYAML()

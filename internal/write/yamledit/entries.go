@@ -35,7 +35,8 @@ func (e *editor) addInBrackets(parent *node, i int, name string, v any) []splice
 	var neighbour *entry
 	if len(parent.entries) > 0 {
 		neighbour = parent.entries[max(i-1, 0)]
-		if separator = e.spaced(","); e.startsLine(neighbour.start) {
+		separator = e.spaced(",")
+		if e.startsLine(neighbour.start) {
 			indentation, unit = e.indentation(neighbour.start), e.unit
 			separator = ",\n" + indentation
 		}

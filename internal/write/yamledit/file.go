@@ -34,7 +34,8 @@ func Open(data []byte) (*File, error) {
 	for _, end := range boundaries(whole.normal) {
 		part := whole.normal[cut:end]
 		last := line + strings.Count(strings.TrimSuffix(part, "\n"), "\n")
-		f.Documents = append(f.Documents, &Document{FirstLine: line, LastLine: last, raw: whole.slice(cut, end), lineEnd: whole.lineEnd})
+		d := &Document{FirstLine: line, LastLine: last, raw: whole.slice(cut, end), lineEnd: whole.lineEnd}
+		f.Documents = append(f.Documents, d)
 		cut, line = end, line+strings.Count(part, "\n")
 	}
 	return f, nil
@@ -111,11 +112,13 @@ func newText(raw, defaultLineEnd string) text {
 		}
 		c, size := raw[i], 1
 		if c == '\r' || c == '\n' {
-			if c = '\n'; strings.HasPrefix(raw[i:], "\r\n") {
+			c = '\n'
+			if strings.HasPrefix(raw[i:], "\r\n") {
 				size = 2
 			}
 			end := raw[i : i+size]
-			if counts[end]++; counts[end] > counts[t.lineEnd] {
+			counts[end]++
+			if counts[end] > counts[t.lineEnd] {
 				t.lineEnd = end
 			}
 		}

@@ -30,7 +30,8 @@ func (e *editor) learnLayout() {
 	if e.json {
 		if len(e.root.entries) > 0 {
 			first := e.root.entries[0]
-			if e.tight = first.indicator == first.value.start; e.startsLine(first.start) {
+			e.tight = first.indicator == first.value.start
+			if e.startsLine(first.start) {
 				e.unit = strings.TrimPrefix(e.indentation(first.start), e.indentation(e.root.start))
 			}
 		}
@@ -55,7 +56,8 @@ var leadingKeys = []string{"apiVersion", "op", "path", "target", "kind", "metada
 
 func orderedKeys(content map[string]any) []string {
 	rank := func(key string) uint { return uint(slices.Index(leadingKeys, key)) } // -1 sorts last
-	return slices.SortedFunc(maps.Keys(content), func(a, b string) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a, b)) })
+	return slices.SortedFunc(maps.Keys(content),
+		func(a, b string) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a, b)) })
 }
 
 func newline(column int) string { return "\n" + strings.Repeat(" ", column) }

@@ -69,7 +69,8 @@ func (s source) parseJSON(decoder *jsontext.Decoder) (*node, error) {
 		return nil, err
 	}
 	if closing := map[jsontext.Kind]jsontext.Kind{'{': '}', '[': ']'}[token.Kind()]; closing != 0 {
-		if n.kind, n.flow = sequence, true; closing == '}' {
+		n.kind, n.flow = sequence, true
+		if closing == '}' {
 			n.kind = mapping
 		}
 		for decoder.PeekKind() != closing {
@@ -81,7 +82,8 @@ func (s source) parseJSON(decoder *jsontext.Decoder) (*node, error) {
 				}
 				e.name, e.indicator = key.String(), s.skip(int(decoder.InputOffset()), "")+1
 			}
-			if e.value, err = s.parseJSON(decoder); err != nil {
+			e.value, err = s.parseJSON(decoder)
+			if err != nil {
 				return nil, err
 			}
 			e.value.entry, n.entries = e, append(n.entries, e)
@@ -102,7 +104,8 @@ type locator struct {
 
 func (s source) parseYAML() (*node, error) {
 	var document yaml.Node
-	if err := yaml.Unmarshal([]byte(strings.TrimSuffix(string(s), "\n")+"\n"), &document); err != nil || len(document.Content) == 0 {
+	err := yaml.Unmarshal([]byte(strings.TrimSuffix(string(s), "\n")+"\n"), &document)
+	if err != nil || len(document.Content) == 0 {
 		return nil, errLayout
 	}
 	l := &locator{source: s, lines: []int{0}, anchors: map[*yaml.Node]*node{}}
@@ -144,7 +147,8 @@ func (l *locator) locate(y *yaml.Node, after int, inFlow bool) *node {
 	case yaml.MappingNode, yaml.SequenceNode:
 		l.locateEntries(n, y)
 	default:
-		if n.end = l.scalarEnd(n); n.end > n.start {
+		n.end = l.scalarEnd(n)
+		if n.end > n.start {
 			break
 		}
 		if y.Anchor != "" || y.Style&yaml.TaggedStyle != 0 {
