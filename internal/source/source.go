@@ -102,6 +102,8 @@ type Policy struct {
 	// OtherRevision is set if the manifests are known not to be what was deployed, as a checkout at
 	// another commit is not. A difference that shows no sign of an edit then has the cause release.
 	OtherRevision bool
+	// Deploying is set while the deployer applies a revision that the manifests lack, which may prune any of them.
+	Deploying bool
 	// Inventory, if not nil, has the objects that the deployer says it deployed. A cluster-scoped one has no namespace.
 	Inventory sets.Set[object.ID]
 	// InventoryTime, if known, is when the deployer last finished a release. Inventory has all that it had deployed by then.

@@ -251,8 +251,8 @@ func (e *evaluation) nextHistory(input compare.Input, result compare.Result, ste
 		history = history.Restore(e.options.Previous(e.id, input.Live))
 	}
 	app := e.declaration.application
-	if app.policy.OtherRevision {
-		history = history.WithOtherRevision(app.policy.Inventory.Has(e.id))
+	if p := app.policy; p.OtherRevision || p.Deploying {
+		history = history.WithOtherRevision(p.Inventory.Has(e.id) && !p.Deploying)
 	}
 	if app.policy.Upcoming == nil {
 		return history

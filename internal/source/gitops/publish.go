@@ -77,7 +77,7 @@ func (u *updater) policyOf(n *node, standing standing) *source.Policy {
 	policy := &source.Policy{
 		Namespace: a.result.Namespace, Rank: source.RankBuild, Rules: a.result.Rules,
 		Deployed: standing.deployed, OtherRevision: standing.difference != "", HealedBy: status.HealedBy,
-		Inventory: status.Inventory, InventoryTime: status.Time,
+		Inventory: status.Inventory, InventoryTime: status.Time, Deploying: status.Deploying,
 	}
 	if u.cluster != nil {
 		absence := absenceOf(n.ID, a.observed.live, a.observed.unreadable)
