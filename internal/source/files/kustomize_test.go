@@ -189,6 +189,7 @@ func TestEachObjectPointsAtItsOwnFile(t *testing.T) {
 		"namesakes":           {"resources: [b, a]", "a/x ../a/x.yaml:1, b/x ../b/x.yaml:1"},
 		"a deleted namesake":  {"resources: [a, b]\n" + deleteA, "b/x ../b/x.yaml:1"},
 		"an order of its own": {"resources: [b, a]\nsortOptions: {order: legacy}", "a/x ../a/x.yaml:1, b/x ../b/x.yaml:1"},
+		"the order written":   {"resources: [b, a]\nsortOptions: {order: fifo}", "b/x ../b/x.yaml:1, a/x ../a/x.yaml:1"},
 		"a replaced name":     {"resources: [a, other.yaml]\n" + rename, "/renamed other.yaml:2, a/x ../a/x.yaml:1"},
 		"a generated namesake": {
 			"resources: [a]\nconfigMapGenerator: [{name: x, namespace: c, options: {disableNameSuffixHash: true}}]",

@@ -45,12 +45,12 @@ func (k *Kustomization) Build(ctx context.Context) *manifest.Snapshot {
 	return b.collect(built, declarations)
 }
 
-// readResources parses each file that is listed as a resource, for its lines and for a syntax error that has one.
+// readResources parses each file that is listed as a resource or a generator, for its lines and for a syntax error that has one.
 func (b *builder) readResources() *manifest.Error {
 	for _, dir := range slices.Sorted(maps.Keys(b.folders)) {
 		f := b.folders[dir]
 		b.texts[f.resolved] = f.text
-		for _, entry := range f.spec.Resources {
+		for _, entry := range slices.Concat(f.spec.Resources, pathsOf(f.spec.Generators)) {
 			resolved, isDir, _ := b.options.FS.LookUp(join(f.dir, entry)) // Load has reported any error
 			if isDir || b.parsed[resolved] != nil {
 				continue
@@ -78,8 +78,7 @@ func (b *builder) run(ctx context.Context, spec types.Kustomization) ([]builtObj
 	for _, f := range b.folders {
 		r.OwnSchema = r.OwnSchema || len(f.spec.OpenAPI) > 0
 	}
-	// This is the order that the worker has anyway, but kustomize refuses a kustomization that sets nothing.
-	spec.SortOptions = cmp.Or(spec.SortOptions, &types.SortOptions{Order: types.FIFOSortOrder})
+	spec.SortOptions = &types.SortOptions{Order: types.FIFOSortOrder} // trace needs the order of declaration
 	top := worker.File{Path: filepath.Join(b.top.dir, filepath.Base(b.top.listed))}
 	top.Data, _ = json.Marshal(spec) // it holds only strings, numbers and booleans
 
@@ -131,7 +130,7 @@ func (b *builder) open(path string) (worker.File, error) {
 func (b *builder) collect(built []builtObject, declarations []declaration) *manifest.Snapshot {
 	out := new(manifest.Snapshot)
 	dir := b.options.FS.OnDisk(b.options.Dir)
-	for _, i := range b.order(built) {
+	for _, i := range order(built, b.top.spec.SortOptions) {
 		d := declarations[i]
 		parsed := b.parser.ParseBuilt(b.options.Name(d.File), built[i].JSON, d.object)
 		parsed.SetOrigin(&manifest.Origin{File: b.options.FS.OnDisk(d.resolved), Kustomization: dir})
@@ -156,18 +155,29 @@ func (b *builder) collect(built []builtObject, declarations []declaration) *mani
 	return out
 }
 
-// order returns the indexes of built as kubectl would print them: by kind, namespace and
-// name, unless the kustomization has an order of its own. Kustomize's sort takes quadratic time.
-func (b *builder) order(built []builtObject) []int {
+// order returns the indexes of built in the order that kubectl would print. Kustomize's own sort takes quadratic time.
+func order(built []builtObject, options *types.SortOptions) []int {
 	indexes := make([]int, len(built))
 	for i := range indexes {
 		indexes[i] = i
 	}
-	if b.top.spec.SortOptions != nil {
+	options = cmp.Or(options, new(types.SortOptions))
+	if options.Order == types.FIFOSortOrder {
 		return indexes
+	}
+	rank := map[string]int{}
+	if own := options.LegacySortOptions; own != nil {
+		for i, kind := range own.OrderFirst {
+			rank[kind] = i - len(own.OrderFirst)
+		}
+		for i, kind := range own.OrderLast {
+			rank[kind] = i + 1
+		}
 	}
 	slices.SortStableFunc(indexes, func(i, j int) int {
 		switch x, y := built[i].ID, built[j].ID; {
+		case rank[x.Kind] != rank[y.Kind]:
+			return rank[x.Kind] - rank[y.Kind]
 		case x.Gvk.Equals(y.Gvk):
 			return cmp.Or(cmp.Compare(x.Namespace, y.Namespace), cmp.Compare(x.Name, y.Name))
 		case x.IsLessThan(y.Gvk):

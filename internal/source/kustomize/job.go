@@ -90,8 +90,7 @@ func runKeepingFirstNames(r request, files filesys.FileSystem) (resmap.ResMap, e
 	defer func() { resource.BuildAnnotations = all }()
 	resource.BuildAnnotations = slices.DeleteFunc(slices.Clone(all), func(key string) bool { return strings.Contains(key, "/previous") })
 
-	options := krusty.MakeDefaultOptions() // no plugins, no Helm, and no sorting
-	options.Reorder = krusty.ReorderOptionNone
+	options := krusty.MakeDefaultOptions() // no plugins and no Helm
 	if r.AnyFile {
 		options.LoadRestrictions = types.LoadRestrictionsNone
 	}

@@ -83,14 +83,11 @@ func describe(entry string) string {
 //
 //nolint:staticcheck // Users still write the deprecated fields.
 func references(spec *types.Kustomization) []string {
-	// Each of these is either a path or an object written in place.
 	entries := slices.Concat(spec.Generators, spec.Transformers, spec.Validators)
 	for _, patch := range spec.PatchesStrategicMerge {
 		entries = append(entries, string(patch))
 	}
-	entries = slices.DeleteFunc(entries, func(entry string) bool { return strings.ContainsAny(entry, "\n{") })
-
-	entries = slices.Concat(spec.Resources, spec.Components, entries, spec.Crds, spec.Configurations, []string{spec.OpenAPI["path"]})
+	entries = slices.Concat(spec.Resources, spec.Components, pathsOf(entries), spec.Crds, spec.Configurations, []string{spec.OpenAPI["path"]})
 	for _, patch := range slices.Concat(spec.Patches, spec.PatchesJson6902) {
 		entries = append(entries, patch.Path)
 	}
@@ -105,6 +102,11 @@ func references(spec *types.Kustomization) []string {
 		}
 	}
 	return slices.DeleteFunc(entries, func(entry string) bool { return entry == "" })
+}
+
+// pathsOf takes entries that are each a path or an object written in place, and returns the paths.
+func pathsOf(entries []string) []string {
+	return slices.DeleteFunc(slices.Clone(entries), func(entry string) bool { return strings.ContainsAny(entry, "\n{") })
 }
 
 type generator struct {

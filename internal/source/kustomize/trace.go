@@ -6,6 +6,7 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/resid"
@@ -77,6 +78,9 @@ func (b *builder) declarations(f *folder, dir string) []declaration {
 			for _, o := range objectsOf(b.parsed[resolved]) {
 				d := declaration{identityOf(o.Kind, o.Namespace, o.Name), resolved, o}
 				d.File = join(dir, entry)
+				if o.APIVersion == "builtin" { // it configures a generator, such as a ConfigMapGenerator
+					d.Kind, d.object = strings.TrimSuffix(o.Kind, "Generator"), nil
+				}
 				all = append(all, d)
 			}
 		}
@@ -89,6 +93,7 @@ func (b *builder) declarations(f *folder, dir string) []declaration {
 			all = append(all, d)
 		}
 	}
+	include(pathsOf(f.spec.Generators))
 	include(f.spec.Components)
 	return all
 }
@@ -108,7 +113,6 @@ func objectsOf(file *manifest.Snapshot) []*manifest.Object {
 // match returns the declaration of each built object, or the zero one if that is in doubt. It goes by
 // whole names first, and then by kind, since a replacement renames an object and leaves no record.
 func (b *builder) match(built []builtObject, declared []declaration, knowsFiles bool) []declaration {
-	inOrder := b.top.spec.SortOptions == nil || b.top.spec.SortOptions.Order == types.FIFOSortOrder
 	found := make([]declaration, len(built))
 	for _, byName := range []bool{true, false} {
 		key := func(id identity) identity {
@@ -131,7 +135,7 @@ func (b *builder) match(built []builtObject, declared []declaration, knowsFiles 
 			}
 		}
 		for id, indexes := range unmatched {
-			pair(found, indexes, candidates[id], inOrder)
+			pair(found, indexes, candidates[id])
 		}
 		declared = slices.DeleteFunc(slices.Clone(declared), func(d declaration) bool { return unmatched[key(d.identity)] != nil })
 	}
@@ -139,11 +143,11 @@ func (b *builder) match(built []builtObject, declared []declaration, knowsFiles 
 }
 
 // pair sets found at the indexes, if the candidates leave no doubt.
-func pair(found []declaration, indexes []int, candidates []declaration, inOrder bool) {
+func pair(found []declaration, indexes []int, candidates []declaration) {
 	differ := slices.ContainsFunc(candidates, func(d declaration) bool { return d != candidates[0] })
 	for n, i := range indexes {
 		switch {
-		case len(candidates) == len(indexes) && inOrder:
+		case len(candidates) == len(indexes):
 			found[i] = candidates[n]
 		case len(candidates) >= len(indexes) && !differ:
 			found[i] = candidates[0]
