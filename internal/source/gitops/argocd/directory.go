@@ -2,6 +2,7 @@ package argocd
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,10 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gobwas/glob"
-
-	"github.com/driftd/driftd/internal/globlimit"
 	"github.com/driftd/driftd/internal/source/gitops/build"
+	"github.com/driftd/driftd/internal/source/glob"
 )
 
 type directoryOptions struct {
@@ -23,23 +22,30 @@ type directoryOptions struct {
 }
 
 // directory reads a folder of plain manifests.
-func (b *builder) directory(at location) error {
-	selects, err := at.Directory.selector()
-	if err != nil {
-		return err
-	}
-	return build.Walk(at.Inputs, at.dir, func(file string, entry fs.DirEntry) error {
+func (b *builder) directory(ctx context.Context, at location) error {
+	var names []string
+	err := build.Walk(at.Inputs, at.dir, func(file string, entry fs.DirEntry) error {
 		switch {
 		case entry.IsDir() && !at.Directory.Recurse:
 			return fs.SkipDir
-		case entry.IsDir() || !selects(strings.TrimPrefix(file, at.dir+"/")):
-		case path.Ext(file) == ".jsonnet":
-			b.result.Fail(b.declared, needsServer("Jsonnet, which driftd does not evaluate ("+at.SourceName(file)+")"))
-		default:
-			b.result.Fail(b.declared, b.addFile(at, file))
+		case entry.IsDir():
+		case at.Directory.DisableExtensionFilter || slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, path.Ext(file)):
+			names = append(names, strings.TrimPrefix(file, at.dir+"/"))
 		}
 		return nil
 	})
+	if err != nil {
+		return err
+	}
+	names, err = at.Directory.filter(ctx, names)
+	for _, name := range names {
+		if file := path.Join(at.dir, name); path.Ext(file) == ".jsonnet" {
+			b.result.Fail(b.declared, needsServer("Jsonnet, which driftd does not evaluate ("+at.SourceName(file)+")"))
+		} else {
+			b.result.Fail(b.declared, b.addFile(at, file))
+		}
+	}
+	return err
 }
 
 func (b *builder) addFile(at location, file string) error {
@@ -61,25 +67,20 @@ func (b *builder) addFile(at location, file string) error {
 	return nil
 }
 
-// selector tells which files count, by their path from the source's folder. In its globs, * also matches a slash.
-func (o directoryOptions) selector() (func(file string) bool, error) {
-	include, err := compileGlob(o.Include)
+// filter returns the files that count, by their path from the source's folder.
+func (o directoryOptions) filter(ctx context.Context, names []string) (_ []string, err error) {
+	if o.Include != "" {
+		names, err = glob.Filter(ctx, glob.Text, o.Include, names)
+		if err != nil {
+			return nil, fmt.Errorf("match the glob directory.include: %w", err)
+		}
+	}
+	if o.Exclude == "" {
+		return names, nil
+	}
+	excluded, err := glob.Filter(ctx, glob.Text, o.Exclude, names)
 	if err != nil {
-		return nil, fmt.Errorf("directory.include is not a glob: %w", err)
+		return nil, fmt.Errorf("match the glob directory.exclude: %w", err)
 	}
-	exclude, err := compileGlob(o.Exclude)
-	if err != nil {
-		return nil, fmt.Errorf("directory.exclude is not a glob: %w", err)
-	}
-	return func(file string) bool {
-		return (o.DisableExtensionFilter || slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, path.Ext(file))) &&
-			(o.Include == "" || include.Match(file)) && (o.Exclude == "" || !exclude.Match(file))
-	}, nil
-}
-
-func compileGlob(pattern string) (glob.Glob, error) {
-	if err := globlimit.Check(pattern); err != nil {
-		return nil, err
-	}
-	return glob.Compile(pattern)
+	return slices.DeleteFunc(names, func(name string) bool { return slices.Contains(excluded, name) }), nil
 }

@@ -14,10 +14,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"k8s.io/apimachinery/pkg/util/version"
 
-	"github.com/driftd/driftd/internal/globlimit"
 	"github.com/driftd/driftd/internal/source/gitops/build"
 	"github.com/driftd/driftd/internal/source/gitops/chart"
 	"github.com/driftd/driftd/pkg/informer"
@@ -176,10 +174,8 @@ func (b *builder) valueFiles(ctx context.Context, at location) (values []chart.V
 	for _, f := range listed {
 		matches := []string{f.path}
 		if strings.ContainsAny(f.path, "*?[") {
-			err := globlimit.Check(f.path)
-			if err == nil {
-				matches, err = doublestar.Glob(build.FS{Inputs: f.folder.Inputs}, f.path, doublestar.WithNoFollow())
-			}
+			var err error
+			matches, err = build.Glob(ctx, f.folder.Inputs, f.path)
 			if err != nil {
 				return nil, fmt.Errorf("the values files %s: %w", f.path, err)
 			} else if len(matches) == 0 && !at.Helm.IgnoreMissingValueFiles {

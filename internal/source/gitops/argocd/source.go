@@ -81,13 +81,13 @@ func (b *builder) buildSource(ctx context.Context, s app.Source, t tools) (err e
 	case isSet(at.tools.Kustomize):
 		return b.kustomize(ctx, at)
 	case isSet(at.Directory):
-		return b.directory(at)
+		return b.directory(ctx, at)
 	case build.FindKustomization(at.Inputs, at.dir) != "":
 		return b.kustomize(ctx, at)
 	case build.IsFile(at.Inputs, path.Join(at.dir, chartFile)):
 		return b.helm(ctx, at)
 	}
-	return b.directory(at)
+	return b.directory(ctx, at)
 }
 
 // isSet reports whether any option is. Argo CD drops a tool's settings if they are all empty.

@@ -1,22 +1,21 @@
 package flux
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
 	"regexp"
-	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"sigs.k8s.io/yaml"
 
-	"github.com/driftd/driftd/internal/globlimit"
 	"github.com/driftd/driftd/internal/source/files"
 	"github.com/driftd/driftd/internal/source/gitops/build"
+	"github.com/driftd/driftd/internal/source/glob"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -70,7 +69,7 @@ func (b *builder) generate(ctx context.Context, id object.ID, depth int) (*artif
 			alias, pattern := splitAlias(op.From)
 			from, err := open(alias)
 			if err == nil {
-				err = inputs.copy(from, pattern, op)
+				err = inputs.copy(ctx, from, pattern, op)
 			}
 			if err != nil {
 				return nil, fmt.Errorf("the %s cannot copy %s: %w", d.ID, op.From, err)
@@ -165,18 +164,13 @@ type tree map[string]files.File
 func (t tree) artifact() *artifact { return &artifact{Inputs: files.NewView(t)} }
 
 // copy follows cp: "dir" arrives as a folder of that name, "dir/**" as its contents, and any other glob with its whole path.
-func (t tree) copy(from *artifact, pattern string, op copyOperation) error {
+func (t tree) copy(ctx context.Context, from *artifact, pattern string, op copyOperation) error {
 	to, ok := strings.CutPrefix(op.To, "@artifact/")
 	switch {
 	case !ok:
 		return errors.New("the destination must start with @artifact/")
 	case op.Strategy == "Extract":
 		return build.Uncoveredf("its ArtifactGenerator extracts an archive")
-	}
-	for _, exclude := range op.Exclude {
-		if err := globlimit.Check(exclude); err != nil {
-			return err
-		}
 	}
 	base := literalPrefix(pattern)
 	if _, err := from.Stat(base); err != nil {
@@ -186,7 +180,7 @@ func (t tree) copy(from *artifact, pattern string, op copyOperation) error {
 		if strings.HasSuffix(op.To, "/") || !build.IsFile(from.Inputs, base) || t.hasDir(to) {
 			to = path.Join(to, path.Base(base))
 		}
-		return t.copyPath(from, base, to, base, op)
+		return t.copyPath(ctx, from, base, to, base, op)
 	}
 	matches, err := fs.Glob(build.FS{Inputs: from.Inputs}, pattern)
 	if err == nil && len(matches) == 0 {
@@ -198,7 +192,7 @@ func (t tree) copy(from *artifact, pattern string, op copyOperation) error {
 			name = strings.TrimPrefix(match, dir+"/")
 		}
 		if err == nil && path.Base(match) != ".git" {
-			err = t.copyPath(from, match, path.Join(to, name), base, op)
+			err = t.copyPath(ctx, from, match, path.Join(to, name), base, op)
 		}
 	}
 	return err
@@ -214,20 +208,21 @@ func (t tree) hasDir(dir string) bool {
 }
 
 // copyPath copies a file or a folder. The patterns of op.Exclude may be relative to base.
-func (t tree) copyPath(from *artifact, file, to, base string, op copyOperation) error {
-	excluded := func(file string) bool {
-		return slices.ContainsFunc(op.Exclude, func(pattern string) bool {
-			return slices.ContainsFunc([]string{file, strings.TrimPrefix(file, base+"/"), path.Base(file)}, func(name string) bool {
-				matches, _ := doublestar.Match(pattern, name)
-				return matches
-			})
-		})
+func (t tree) copyPath(ctx context.Context, from *artifact, file, to, base string, op copyOperation) error {
+	isExcluded := func(file string) (bool, error) {
+		for _, pattern := range op.Exclude {
+			matches, err := glob.Filter(ctx, glob.Path, pattern, []string{file, strings.TrimPrefix(file, base+"/"), path.Base(file)})
+			if len(matches) > 0 || err != nil {
+				return true, err
+			}
+		}
+		return false, nil
 	}
-	if excluded(file) {
-		return nil
+	if excluded, err := isExcluded(file); excluded {
+		return err
 	}
 	if !build.IsFile(from.Inputs, file) {
-		return t.copyDir(from, file, to, excluded)
+		return t.copyDir(from, file, to, isExcluded)
 	}
 	omitted, err := from.omits(file)
 	if omitted || err != nil {
@@ -241,10 +236,12 @@ func (t tree) copyPath(from *artifact, file, to, base string, op copyOperation) 
 	return err
 }
 
-func (t tree) copyDir(from *artifact, dir, to string, excluded func(string) bool) error {
+func (t tree) copyDir(from *artifact, dir, to string, isExcluded func(string) (bool, error)) error {
 	return build.Walk(from.Inputs, dir, func(file string, entry fs.DirEntry) error {
-		if excluded != nil && excluded(file) {
-			return fs.SkipDir
+		if isExcluded != nil {
+			if excluded, err := isExcluded(file); excluded {
+				return cmp.Or(err, fs.SkipDir)
+			}
 		}
 		if entry.IsDir() {
 			return nil
