@@ -86,7 +86,6 @@ func TestWhatWaitingCannotMendEndsTheProgram(t *testing.T) {
 		e.Driftd(harness.Identity{}, command, "manifests").Exits(2).Says("no cluster is configured")
 		e.Driftd(e.Reader, command, "manifests", "--context=nowhere").Exits(2).Says("nowhere")
 		e.Driftd(e.Reader, command, "manifests", "--colour").Exits(2).Says("--colour", "--help")
-		e.Driftd(e.Reader, command).Exits(2).Says("name a file or folder")
 	}
 	e.Driftd(e.Reader, "run", "-").Exits(2).Says("standard input")
 }

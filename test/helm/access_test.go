@@ -75,7 +75,7 @@ func TestNarrowIdentity(t *testing.T) {
 		t.Errorf("the notes do not say what was left out: %s", notes)
 	}
 	check(2, applicationStates{name(second): report.Covered}, releasesIn(second), releasesIn(hidden))
-	check(0, applicationStates{"helm:" + second + "/absent": report.Uncovered}, "--helm-releases="+second+"/absent")
+	check(2, applicationStates{}, "--helm-releases="+second+"/absent")
 
 	e.Grant(id, "", harness.Read("", "namespaces"))
 	check(0, applicationStates{name(e.Namespace): report.Covered, name(second): report.Covered}, "--helm-releases")

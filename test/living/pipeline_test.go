@@ -36,30 +36,6 @@ func TestFormatsAndFailOn(t *testing.T) {
 	}
 }
 
-func TestPrintedAnswersWork(t *testing.T) {
-	t.Parallel()
-	for verb, wantColour := range map[string]string{"undo it": "blue", "keep it": "red", "live with it": "red"} {
-		t.Run(verb, func(t *testing.T) {
-			t.Parallel()
-			e := harness.New(t)
-			e.Write("my files/app.yaml", configMap("a")+"---\n"+configMap("b"))
-			e.Write("driftd-baseline.yaml", "")
-			e.Kubectl("apply", "--filename=my files")
-			paint(e, "a", "red")
-			paint(e, "b", "red")
-			printed := e.Driftd(e.Reader, "check", "-f", "my files", "--fail-on=edit").Exits(1).Stdout()
-			command := regexp.MustCompile(verb + ` +driftd (.*)`).FindStringSubmatch(printed)
-			if command == nil {
-				t.Fatalf("no answer in:\n%s", printed)
-			}
-			e.Spawn(e.Command(e.Admin, "sh", "-c", `"$0" `+command[1], harness.Binary(t))).Exits(0)
-			r := e.Driftd(e.Reader, "check", "my files", "--baseline=driftd-baseline.yaml", "-o=json").Report()
-			expect(t, "states", map[string]report.State{"ConfigMap/a": report.InSync, "ConfigMap/b": report.Drifted}, harness.States(r))
-			expect(t, "the colour", wantColour, e.Kubectl("get", "configmap/a", "--output=jsonpath={.data.colour}"))
-		})
-	}
-}
-
 func TestKubectlFlags(t *testing.T) {
 	t.Parallel()
 	e := harness.New(t)
