@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/test/harness"
 )
 

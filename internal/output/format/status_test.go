@@ -23,19 +23,19 @@ func TestEveryFormatAgreesWithTheStatus(t *testing.T) {
 		status  Status
 		heading string
 	}{
-		"clean":                  {report.Report{Objects: []*report.Object{clean}}, nil, Pass, "no drift"},
-		"a clean scan":           {report.Report{Coverage: &report.Coverage{Other: 1}}, nil, Pass, "no drift"},
-		"nothing seen":           {report.Report{Coverage: &report.Coverage{}}, nil, Trouble, "the check is incomplete"},
-		"all missing":            {report.Report{Objects: []*report.Object{missing}}, nil, Drift, "the cluster has drifted"},
-		"all missing, let pass":  {report.Report{Objects: []*report.Object{missing}}, FailOn{"edit"}, Trouble, "the check is incomplete"},
-		"one missing, let pass":  {report.Report{Objects: []*report.Object{clean, missing}}, FailOn{"edit"}, Pass, "passed, with differences"},
-		"uncovered":              {with(uncovered), nil, Drift, "an application is not compared"},
-		"uncovered, let pass":    {with(uncovered), FailOn{"edit"}, Pass, "passed, with applications"},
-		"optional":               {with(optional), nil, Pass, "passed, with applications"},
-		"optional, but named":    {with(optional), FailOn{"uncovered"}, Drift, "an application is not compared"},
-		"behind":                 {with(behind), nil, Drift, "an application is behind"},
-		"behind is a release":    {with(behind), FailOn{"release"}, Drift, "an application is behind"},
-		"behind is not an edit":  {with(behind), FailOn{"edit"}, Pass, "passed, with differences"},
+		"clean":                 {report.Report{Objects: []*report.Object{clean}}, nil, Pass, "no drift"},
+		"a clean scan":          {report.Report{Coverage: &report.Coverage{Other: 1}}, nil, Pass, "no drift"},
+		"nothing seen":          {report.Report{Coverage: &report.Coverage{}}, nil, Trouble, "the check is incomplete"},
+		"all missing":           {report.Report{Objects: []*report.Object{missing}}, nil, Drift, "the cluster has drifted"},
+		"all missing, let pass": {report.Report{Objects: []*report.Object{missing}}, FailOn{"edit"}, Trouble, "the check is incomplete"},
+		"one missing, let pass": {report.Report{Objects: []*report.Object{clean, missing}}, FailOn{"edit"}, Pass, "passed, with differences"},
+		"uncovered":             {with(uncovered), nil, Drift, "an application is not compared"},
+		"uncovered, let pass":   {with(uncovered), FailOn{"edit"}, Pass, "passed, with applications"},
+		"optional":              {with(optional), nil, Pass, "passed, with applications"},
+		"optional, but named":   {with(optional), FailOn{"uncovered"}, Drift, "an application is not compared"},
+		"behind":                {with(behind), nil, Drift, "an application is behind"},
+		"behind is a release":   {with(behind), FailOn{"release"}, Drift, "an application is behind"},
+		"behind is not an edit": {with(behind), FailOn{"edit"}, Pass, "passed, with differences"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c.failOn.RefuseBlindPass(&c.report)
