@@ -36,8 +36,10 @@ func (g *options) scanOptions(c *cluster, args []string) (*scan.Options, error) 
 	if err := g.readConfig(); err != nil {
 		return nil, err
 	}
-	options := &scan.Options{HasSources: g.hasSources(args), Exclude: g.settings.Scan.Exclude}
+	options := &scan.Options{Exclude: g.settings.Scan.Exclude}
 	options.Namespaces, options.Implied, options.Fallback = g.scannedNamespaces(), g.sources.scope.Implied, c.Namespace
+	// By default nothing says that the sources are all there is: a pipeline may deploy with kubectl apply.
+	options.HasSources = g.hasSources(args) && !options.Implied
 	if chosen := g.scope.selection; chosen != nil {
 		options.Wants = func(served *informer.Discovery, kind schema.GroupKind) bool { return chosen.MayMatch(served, kind) }
 	}

@@ -34,6 +34,7 @@ spec:
             - --namespace=$(DEFAULT_NAMESPACE)
             - --config=/etc/driftd/config.yaml
             - --log-format=json
+            - --baseline=configmap:driftd/driftd-baseline
           env:
             # Go then collects garbage harder as the heap nears the pod's limit.
             - name: GOMEMLIMIT
@@ -59,6 +60,8 @@ spec:
               cpu: 50m
               memory: 128Mi
           securityContext:
+            # Without it, a user id that the cluster assigns would run in the group root.
+            runAsGroup: 65532
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities:
@@ -104,6 +107,7 @@ spec:
               cpu: 10m
               memory: 32Mi
           securityContext:
+            runAsGroup: 65533
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities:

@@ -1,4 +1,4 @@
-# With only the image set, driftd watches every Helm release and writes nothing but its own state.
+# With only the image set, driftd watches the whole cluster, and writes nothing but its own state.
 
 image:
   repository: driftd
@@ -7,7 +7,8 @@ image:
   pullPolicy: ""
 imagePullSecrets: []
 
-# What to compare the cluster with. The sources combine.
+# What to compare the cluster with. The sources combine. auto is on, unless you choose what to watch:
+# by a git path, by helmReleases, by rbac.readAll: false, or by a path, a namespace or a source in extraArgs.
 
 helmReleases:
   enabled: true
@@ -33,7 +34,7 @@ git:
 
 # Follow Flux and Argo CD: the applications that git's paths declare, or with no path those in the cluster.
 gitops:
-  enabled: false
+  enabled: auto
   flux:
     namespace: flux-system
     # Admit driftd to Flux's artifacts. auto does if Helm finds Flux's own policies; with `helm template`, say true.
@@ -41,7 +42,7 @@ gitops:
 
 # Report what people made or edited, where no source declares it.
 scan:
-  enabled: false
+  enabled: auto
   # Globs. Empty means the whole cluster.
   namespaces: []
 
@@ -111,6 +112,8 @@ dashboards:
 networkPolicy:
   enabled: false
   monitoringNamespace: monitoring
+  # Where the API server's calls to the webhook come from. Empty means anywhere.
+  apiServerCIDRs: []
   extraIngress: []
   extraEgress: []
 

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -48,8 +49,13 @@ func admittedPods(t *testing.T, e *harness.Env, namespace string, want int) []co
 		return len(pods.Items)
 	})
 	for _, pod := range pods.Items {
-		// OpenShift's restricted-v2 policy refuses an id that it did not assign.
-		if spec, err := json.Marshal(pod.Spec); err != nil || regexp.MustCompile(`"(runAsUser|runAsGroup|fsGroup)"`).Match(spec) {
+		for _, c := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+			if group := c.SecurityContext.RunAsGroup; group == nil || *group == 0 {
+				t.Errorf("the container %s may run in the group root", c.Name)
+			}
+		}
+		// OpenShift's restricted-v2 policy refuses these if it did not assign them. It has no rule for runAsGroup.
+		if spec, err := json.Marshal(pod.Spec); err != nil || regexp.MustCompile(`"(runAsUser|fsGroup)"`).Match(spec) {
 			t.Errorf("the pod has a fixed user or group (%v): %s", err, spec)
 		}
 	}
@@ -120,8 +126,8 @@ func TestEveryComponentInAnotherNamespace(t *testing.T) {
 	must(t, err)
 	var all []string
 	for _, entry := range entries {
-		// These two take away the sidecar that git-ssh patches, and have tests of their own.
-		if entry.Name() != "configmap" && entry.Name() != "flux" {
+		// These take away the sidecar that git-ssh patches, and have tests of their own.
+		if entry.Name() != "configmap" && entry.Name() != "flux" && entry.Name() != "whole-cluster" {
 			all = append(all, entry.Name())
 		}
 	}
@@ -153,6 +159,51 @@ patches:
 	e.WaitAllowed(id, authorizationv1.ResourceAttributes{Verb: "list", Resource: "secrets"}, false)
 	for name, want := range map[string]bool{"driftd-state": true, "driftd-config": false} {
 		e.WaitAllowed(id, authorizationv1.ResourceAttributes{Namespace: e.Namespace, Verb: "update", Resource: "configmaps", Name: name}, want)
+	}
+}
+
+func TestBothDefaultsCoverTheWholeCluster(t *testing.T) {
+	t.Parallel()
+	e := harness.New(t)
+	sources := regexp.MustCompile(`(?m)^ +- (--(?:gitops|helm-releases|scan|namespace|all-namespaces)\S*|/\S+)$`)
+	sourcesOf := func(rendered string) string {
+		var words []string
+		for _, match := range sources.FindAllStringSubmatch(rendered, -1) {
+			words = append(words, match[1])
+		}
+		return strings.Join(words, " ")
+	}
+	if got := sourcesOf(e.Kubectl("kustomize", filepath.Join(harness.Root(t), "deploy"))); got != "" {
+		t.Errorf("the kustomize tree gives %s", got)
+	}
+	for values, want := range map[string]string{
+		"":                                           "",
+		"scan: {enabled: true}":                      "",
+		"extraArgs: [--strict]":                      "",
+		"scan: {enabled: false}":                     "--gitops --helm-releases",
+		"helmReleases: {only: [a/b]}":                "--helm-releases=a/b",
+		"extraArgs: [--scan=a]":                      "--helm-releases --scan=a",
+		"git: {repositories: [{url: a}]}":            "/manifests/current/. --namespace=default --helm-releases",
+		"git: {repositories: [{url: a, paths: []}]}": "--namespace=default --all-namespaces",
+	} {
+		if got := sourcesOf(e.Helm("template", chart(t), "--values", e.Write("values.yaml", values))); got != want {
+			t.Errorf("the chart with %q gives %q, want %q", values, got, want)
+		}
+	}
+}
+
+func TestWebhookUnderAnotherName(t *testing.T) {
+	t.Parallel()
+	e := harness.New(t)
+	dir := overlay(t, e, "namePrefix: my-\ntransformers: [../deploy/webhook-names]", "webhook")
+	e.Write("overlay/token.yaml", "{apiVersion: v1, kind: Secret, metadata: {name: driftd-webhook-token, namespace: driftd}, stringData: {token: 0123456789abcdef}}")
+	e.Write("overlay/kustomization.yaml", strings.Replace(read(t, dir+"/kustomization.yaml"), "base]", "base, token.yaml]", 1))
+	for line := range strings.Lines(e.Kubectl("kustomize", dir)) {
+		// cert-manager makes the Secret under the name that the Certificate gives, and nothing checks a common name.
+		isOldName := regexp.MustCompile(`[ /]driftd-(webhook|peers)`).MatchString(line)
+		if isOldName && !strings.Contains(line, "driftd-webhook-cert") && !strings.Contains(line, "commonName") {
+			t.Errorf("an old name is left: %s", line)
+		}
 	}
 }
 

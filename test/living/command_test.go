@@ -58,6 +58,7 @@ func TestNamespaceNarrowsEverySource(t *testing.T) {
 	}.Secret()))
 	paint(e, "here", "red")
 	e.Create("kubectl-create", configMap("extra"))
+	e.Deploy("pipeline.yaml", configMap("applied"))
 	e.Create("kubectl-create", in(records, "beside"))
 
 	check := func(status int, args ...string) states {

@@ -29,7 +29,7 @@ func TestFormatsAndFailOn(t *testing.T) {
 	for _, format := range []string{"markdown", "junit", "sarif"} {
 		p := e.Driftd(e.Reader, "check", e.Manifests, "--fail-on=edit", "--output", format).Exits(1).Says("manifests/web.yaml", "web:2")
 		expectNoSecret(t, format, p.Output())
-		if strings.Contains(p.Stdout(), e.Dir) {
+		if withoutCommands := regexp.MustCompile(` it +driftd .*`).ReplaceAllString(p.Stdout(), ""); strings.Contains(withoutCommands, e.Dir) {
 			t.Errorf("%s has an absolute path:\n%s", format, p.Stdout())
 		}
 	}

@@ -2,9 +2,11 @@
 {{- define "driftd.args" -}}
 {{- $v := .Values -}}
 {{- $name := include "driftd.name" . -}}
-{{- $paths := list -}}
-{{- range $v.git.repositories }}{{ $paths = concat $paths (dig "paths" (list ".") .) }}{{ end }}
-{{- if not (or $v.helmReleases.enabled $paths $v.gitops.enabled $v.scan.enabled $v.extraArgs) }}
+{{- $paths := include "driftd.hasPaths" . -}}
+{{- $gitops := include "driftd.enabled" (list . $v.gitops.enabled) -}}
+{{- $scan := include "driftd.enabled" (list . $v.scan.enabled) -}}
+{{- $flagged := not (include "driftd.wholeCluster" .) -}}
+{{- if not (or $v.helmReleases.enabled $paths $gitops $scan $v.extraArgs) }}
   {{- fail "nothing to watch: set helmReleases.enabled, gitops.enabled, scan.enabled, or git.repositories with a path" }}
 {{- end }}
 {{- if and $v.webhook.enabled (has (int $v.webhook.port) (untilStep 8080 (int (include "driftd.gitPort" (len $v.git.repositories))) 1)) }}
@@ -16,19 +18,22 @@ run
   {{- range dig "paths" (list ".") $repo }}
 {{ $checkout }}/{{ . }}
   {{- end }}
-  {{- if and $v.gitops.enabled $paths (not (dig "paths" (list ".") $repo)) }}
+  {{- if and $gitops $paths (not (dig "paths" (list ".") $repo)) }}
 --repo={{ $repo.url }}={{ $checkout }}
   {{- end }}
 {{- end }}
 {{- if $v.git.repositories }}
 --namespace={{ $v.git.defaultNamespace }}
+  {{- if not $paths }}
+--all-namespaces
+  {{- end }}
 {{- end }}
 --config=/etc/driftd/config.yaml
 --log-format=json
-{{- if $v.gitops.enabled }}
+{{- if and $flagged $gitops }}
 --gitops
 {{- end }}
-{{- if $v.helmReleases.enabled }}
+{{- if and $flagged $v.helmReleases.enabled }}
   {{- range $v.helmReleases.only | default (list "") }}
 --helm-releases{{ with . }}={{ . }}{{ end }}
   {{- end }}
@@ -36,7 +41,7 @@ run
 {{- range $v.helmReleases.trust }}
 --helm-trust={{ . }}
 {{- end }}
-{{- if $v.scan.enabled }}
+{{- if and $flagged $scan }}
   {{- range $v.scan.namespaces | default (list "") }}
 --scan{{ with . }}={{ . }}{{ end }}
   {{- end }}

@@ -37,6 +37,7 @@
     failureThreshold: 150
   resources: {{- toYaml .Values.git.resources | nindent 4 }}
   securityContext:
+    runAsGroup: {{ .Values.podSecurityContext.runAsGroup | default 65533 | int64 }}
     allowPrivilegeEscalation: false
     readOnlyRootFilesystem: {{ not $ssh }}
     capabilities:

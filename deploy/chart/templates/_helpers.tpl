@@ -84,9 +84,30 @@ subjects:
 {{ include "driftd.name" . }}-webhook-{{ ternary "cert" "tls" .Values.webhook.certManager.enabled }}
 {{- end }}
 
+{{/* driftd.hasPaths is not empty if git supplies any manifests. */}}
+{{- define "driftd.hasPaths" -}}
+{{ range .Values.git.repositories }}{{ if dig "paths" (list ".") . }}true{{ end }}{{ end }}
+{{- end }}
+
+{{/* driftd.enabled is not empty if a source is on. It takes the top context and the source's value, which may be auto. */}}
+{{- define "driftd.enabled" -}}
+{{- $top := first . -}}
+{{- $v := $top.Values -}}
+{{- $chosen := or (include "driftd.hasPaths" $top) $v.helmReleases.only (not $v.helmReleases.enabled) (not $v.rbac.readAll) -}}
+{{- range $v.extraArgs }}
+  {{- if regexMatch "^([^-]|-[fkn]|--(filename|kustomize|namespace|scan|gitops|helm-releases)(=|$))" . }}{{ $chosen = true }}{{ end }}
+{{- end -}}
+{{- $value := toString (last .) -}}
+{{ if or (eq $value "true") (and (eq $value "auto") (not $chosen)) }}true{{ end }}
+{{- end }}
+
+{{/* driftd.wholeCluster is not empty if every source is on and none is narrowed, which is what driftd does with no flag. */}}
+{{- define "driftd.wholeCluster" -}}
+{{- $v := .Values -}}
+{{ if and (include "driftd.enabled" (list . "auto")) $v.gitops.enabled $v.scan.enabled (not $v.scan.namespaces) }}true{{ end }}
+{{- end }}
+
 {{/* driftd.fetchesArtifacts is not empty if Flux is followed from the cluster, as it is when git supplies no path. */}}
 {{- define "driftd.fetchesArtifacts" -}}
-{{- $paths := list -}}
-{{- range .Values.git.repositories }}{{ $paths = concat $paths (dig "paths" (list ".") .) }}{{ end -}}
-{{ if and .Values.gitops.enabled (not $paths) }}true{{ end }}
+{{ if and (include "driftd.enabled" (list . .Values.gitops.enabled)) (not (include "driftd.hasPaths" .)) }}true{{ end }}
 {{- end }}

@@ -69,6 +69,8 @@ spec:
             timeoutSeconds: 10
           resources: {{- toYaml .Values.resources | nindent 12 }}
           securityContext:
+            # Without it, a user id that the cluster assigns would run in the group root.
+            runAsGroup: {{ .Values.podSecurityContext.runAsGroup | default 65532 | int64 }}
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities:

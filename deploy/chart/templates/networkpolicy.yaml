@@ -21,6 +21,15 @@ spec:
     # The webhook, for the API server, which no selector can name, and for the other replicas.
     - ports:
         - {protocol: TCP, port: {{ .Values.webhook.port }}}
+      {{- with .Values.networkPolicy.apiServerCIDRs }}
+      from:
+        {{- range . }}
+        - ipBlock: {cidr: {{ quote . }}}
+        {{- end }}
+        - podSelector:
+            matchLabels:
+              {{- include "driftd.selector" $ | nindent 14 }}
+      {{- end }}
     {{- end }}
     {{- with .Values.networkPolicy.extraIngress }}{{ toYaml . | nindent 4 }}{{ end }}
   egress:
@@ -36,7 +45,7 @@ spec:
         {{- if .Values.git.repositories }}
         - {protocol: TCP, port: 22}
         {{- end }}
-    {{- if .Values.gitops.enabled }}
+    {{- if include "driftd.enabled" (list . .Values.gitops.enabled) }}
     # Flux's artifacts.
     - to:
         - namespaceSelector:

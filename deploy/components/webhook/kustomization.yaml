@@ -14,7 +14,8 @@ patches:
     patch: |-
       - {op: add, path: /spec/template/spec/containers/0/args/-, value: "--admission-listen=:8443"}
       - {op: add, path: /spec/template/spec/containers/0/args/-, value: --admission-cert-dir=/etc/driftd-webhook}
-      - {op: add, path: /spec/template/spec/containers/0/args/-, value: "--admission-peers=driftd-peers:8443"}
+      - {op: add, path: /spec/template/spec/containers/0/args/-, value: --admission-peers}
+      - {op: add, path: /spec/template/spec/containers/0/args/-, value: "driftd-peers:8443"}
       - {op: add, path: /spec/template/spec/containers/0/ports/-, value: {name: webhook, containerPort: 8443}}
       - {op: add, path: /spec/template/spec/containers/0/volumeMounts/-, value: {name: webhook, mountPath: /etc/driftd-webhook, readOnly: true}}
       - op: add

@@ -19,9 +19,10 @@ func (d *Detached) source(o *report.Object) (flags []string, reachable bool) {
 		return nil, true
 	}
 	switch deployer, name, _ := strings.Cut(o.Application, ":"); {
-	case o.State.FromScan():
-		// With paths, what kubectl applied counts as made by hand. Without, it would be no finding.
-		return []string{"--scan"}, !d.HasPaths
+	case o.State == report.Undeclared: // beside a source, the scan also finds what kubectl apply made
+		return []string{"--scan", "--helm-releases"}, true
+	case o.State == report.Edited:
+		return []string{"--scan"}, true
 	case deployer == "helm":
 		return []string{"--helm-releases=" + globEscaper.Replace(name)}, true
 	case deployer == "flux":
