@@ -48,6 +48,8 @@ the sources read, such as Helm's records, and the parent of a --set.`,
 	flags.StringVar(&f.remediate, "remediate", "off", "add the writes of this `mode`: off, edits or all")
 	flags.Lookup("remediate").NoOptDefVal = "edits"
 	flags.BoolVar(&f.needs.Undo, "undo", false, "add the writes of driftd undo")
+	flags.BoolVar(&f.needs.Escalate, "escalate", false,
+		"add escalate and bind for the declared roles and bindings, with which driftd could grant itself more")
 	flags.BoolVar(&f.needs.Events, "events", false, "add Events")
 	flags.BoolVar(&f.needs.ConfirmWithDryRun, "confirm-with-dry-run", false, "add patch, which a dry run needs as a write does")
 	flags.StringVar(&f.needs.Set, "set", "", "add finding the orphans of the set with this `name`")

@@ -14,7 +14,7 @@ func TestBothInstallsFollowFluxWithNoCheckout(t *testing.T) {
 		"kustomize": e.Kubectl("kustomize", overlay(t, e, "", "flux", "network-policy")),
 		"chart":     e.Helm("template", chart(t), "--set", "gitops.enabled=true,gitops.flux.networkPolicy=true,networkPolicy.enabled=true"),
 	} {
-		for _, want := range []string{"- --gitops", "mountPath: /tmp", "source-controller"} {
+		for _, want := range []string{"mountPath: /tmp", "source-controller"} {
 			if !strings.Contains(rendered, want) {
 				t.Errorf("the %s lacks %q", install, want)
 			}

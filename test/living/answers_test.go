@@ -38,6 +38,7 @@ var deployers = map[string]func(e *harness.Env, documents []string) []string{
 var handEdits = map[string]func(e *harness.Env, name string){
 	"changed": func(e *harness.Env, name string) { paint(e, name, "red") },
 	"added":   func(e *harness.Env, name string) { e.Patch("ConfigMap/"+name, "kubectl-edit", "data: {more: x}") },
+	"removed": func(e *harness.Env, name string) { e.Patch("ConfigMap/"+name, "kubectl-edit", "data: {shape: null}") },
 	"deleted": func(e *harness.Env, name string) { e.Delete("ConfigMap/" + name) },
 	"made":    func(e *harness.Env, name string) { e.Create("kubectl-create", configMap(name)) },
 }
@@ -48,8 +49,8 @@ func TestEveryPrintedCommandWorks(t *testing.T) {
 	all, accept := []string{undoIt, keepIt, liveWithIt}, []string{liveWithIt}
 	undo := []string{undoIt, liveWithIt}
 	for deployer, offers := range map[string]map[string][]string{
-		"files":        {"changed": all, "added": all, "deleted": undo, "made": {keepIt, liveWithIt}},
-		"a release":    {"changed": undo, "added": undo, "deleted": undo, "made": accept},
+		"files":        {"changed": all, "added": all, "removed": all, "deleted": undo, "made": {keepIt, liveWithIt}},
+		"a release":    {"changed": undo, "added": undo, "removed": undo, "deleted": undo, "made": accept},
 		"another tool": {"changed": accept},
 	} {
 		for _, output := range []string{"text", "markdown", "page"} {

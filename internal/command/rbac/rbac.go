@@ -37,6 +37,8 @@ type Options struct {
 	OwnNamespace string
 
 	Repair, Create, Undo, Prune, PruneUnlisted, ConfirmWithDryRun, Events bool
+	// Escalate lets driftd write roles and bindings that grant more than it holds.
+	Escalate bool
 	// Lease, Set and StateConfigMap are names, or empty.
 	Lease, Set, StateConfigMap string
 	// Recorded is where the set's parent says that members may be, if it could be read.
@@ -130,6 +132,10 @@ func (p *planner) write(o *manifest.Object, namespace string, resource schema.Gr
 		p.allowNamed(namespace, resource, o.Name, "create") // an apply has the name in its URL
 	}
 	if resource.Group != rbacv1.GroupName {
+		return
+	}
+	if !p.options.Escalate {
+		p.warn("driftd may write only those roles and bindings that grant no more than it holds; --escalate lifts that")
 		return
 	}
 	// Nobody may write a role or a binding that grants more than they hold, except by these verbs.

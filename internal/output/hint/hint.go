@@ -52,12 +52,15 @@ func (c Commands) adopt(r *report.Report, o *report.Object) string {
 	if !edited && o.State != report.Undeclared || isSecret || strings.HasPrefix(o.Application, "helm:") {
 		return ""
 	}
+	if slices.ContainsFunc(o.Fields, func(f report.Field) bool { return f.Cause == report.Unclear }) {
+		return c.complete(c.AdoptLine, r, o, "--cause=edit,unclear")
+	}
 	return c.complete(c.AdoptLine, r, o)
 }
 
-// isUnadoptable is true of what adopt leaves: all but people's edits, a hidden value, and a variable.
+// isUnadoptable is true of what adopt leaves: a release, a hidden value, and a variable.
 func isUnadoptable(f report.Field) bool {
-	return f.Cause != report.Edit || f.Masked || bytes.Contains(f.Desired, []byte("${"))
+	return f.Cause == report.Release || f.Masked || bytes.Contains(f.Desired, []byte("${"))
 }
 
 func (c Commands) accept(r *report.Report, o *report.Object) string {
