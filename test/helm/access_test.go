@@ -46,7 +46,7 @@ func TestForgedRecords(t *testing.T) {
 	}
 	d.Stop()
 
-	e.Daemon(e.Admin, append(flags, "--helm-trust="+tenant)...).WaitState("ConfigMap/planted", report.InSync)
+	waitLeft(t, e.Daemon(e.Admin, append(flags, "--helm-trust="+tenant)...), "ConfigMap/planted", "never creates")
 }
 
 func TestNarrowIdentity(t *testing.T) {

@@ -200,7 +200,7 @@ func TestWebhookUnderAnotherName(t *testing.T) {
 	e.Write("overlay/kustomization.yaml", strings.Replace(read(t, dir+"/kustomization.yaml"), "base]", "base, token.yaml]", 1))
 	for line := range strings.Lines(e.Kubectl("kustomize", dir)) {
 		// cert-manager makes the Secret under the name that the Certificate gives, and nothing checks a common name.
-		isOldName := regexp.MustCompile(`[ /]driftd-(webhook|peers)`).MatchString(line)
+		isOldName := regexp.MustCompile(`( |driftd/)driftd-(webhook|peers)`).MatchString(line)
 		if isOldName && !strings.Contains(line, "driftd-webhook-cert") && !strings.Contains(line, "commonName") {
 			t.Errorf("an old name is left: %s", line)
 		}

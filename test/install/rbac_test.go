@@ -151,8 +151,8 @@ func TestRBACIsEnoughToRepair(t *testing.T) {
 				`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: app},
 				  roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: edit},
 				  subjects: [{apiGroup: rbac.authorization.k8s.io, kind: User, name: app}]}`)
-			flags := []string{"--remediate=" + mode, "--escalate", "--events", "--leader-elect"}
-			d := e.Daemon(leastIdentity(t, e, flags...), append(flags, "manifests", "--grace=0s")...)
+			flags := []string{"--remediate=" + mode, "--events", "--leader-elect"}
+			d := e.Daemon(leastIdentity(t, e, append(flags, "--escalate")...), append(flags, "manifests", "--grace=0s")...)
 
 			e.Patch("Service/web", "rancher", wrongPort)
 			e.Patch("ClusterRole/"+e.Namespace+"-app", "kubectl-edit", `rules: [{apiGroups: [""], resources: [pods], verbs: [get]}]`)

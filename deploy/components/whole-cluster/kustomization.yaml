@@ -19,6 +19,7 @@ patches:
               - {name: git-sync, $patch: delete}
             containers:
               - name: driftd
+                envFrom: null
                 volumeMounts:
                   - {mountPath: /manifests, $patch: delete}
                   - {name: artifacts, mountPath: /tmp}
@@ -27,6 +28,12 @@ patches:
               - {name: git-tmp, $patch: delete}
               - {name: git-secret, $patch: delete}
               - {name: artifacts, emptyDir: {}}
+  - patch: |-
+      apiVersion: v1
+      kind: ConfigMap
+      metadata:
+        name: driftd-settings
+      $patch: delete
   - patch: |-
       apiVersion: v1
       kind: Service

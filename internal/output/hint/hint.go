@@ -52,10 +52,15 @@ func (c Commands) adopt(r *report.Report, o *report.Object) string {
 	if !edited && o.State != report.Undeclared || isSecret || strings.HasPrefix(o.Application, "helm:") {
 		return ""
 	}
-	if slices.ContainsFunc(o.Fields, func(f report.Field) bool { return f.Cause == report.Unclear }) {
+	if slices.ContainsFunc(o.Fields, looksUnclear) {
 		return c.complete(c.AdoptLine, r, o, "--cause=edit,unclear")
 	}
 	return c.complete(c.AdoptLine, r, o)
+}
+
+// looksUnclear is also true of a removal that a daemon saw being made, since adopt will not have.
+func looksUnclear(f report.Field) bool {
+	return f.Cause == report.Unclear || f.Manager == "" || f.Change == "removed"
 }
 
 // isUnadoptable is true of what adopt leaves: a release, a hidden value, and a variable.

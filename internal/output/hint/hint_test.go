@@ -19,7 +19,7 @@ func commandsOf(c Commands, r *report.Report, o *report.Object) (commands []stri
 	return commands
 }
 
-var edit = []report.Field{{Path: ".a", Cause: report.Edit}}
+var edit = []report.Field{{Path: ".a", Manager: "kubectl-edit", Cause: report.Edit}}
 
 func TestOnlyWhatCanWorkIsOffered(t *testing.T) {
 	commands := Commands{UndoLine: []string{"undo", "my dir"}, AdoptLine: []string{"adopt"}, AcceptLine: []string{"accept"}}
