@@ -123,13 +123,17 @@ func noticed(d *harness.Daemon, p *proxy.Proxy) error {
 	return fmt.Errorf("the daemon has not seen the upgrade: %v", harness.States(d.Report()))
 }
 
-func TestFailedUpgradeIsLeftAndAnEditIsNot(t *testing.T) {
+func TestAnEditWaitsForAFailedUpgradeToBeMended(t *testing.T) {
 	t.Parallel()
 	e := harness.New(t)
-	install(t, e, e.Namespace, "shop", canary, configMap("half", "key: one, more: one"))
+	install(t, e, e.Namespace, "shop", configMap("half", "key: one, more: one"), configMap("edited", "key: one"))
+	install(t, e, e.Namespace, "other", canary)
 	d := e.Daemon(e.Admin, releasesIn(e.Namespace), "--remediate=edits", "--grace=0s")
-	store(t, e, revision(e.Namespace, "shop", 2, "failed", canary, configMap("half", "key: two")).Secret())
+	next := []string{configMap("half", "key: two"), configMap("edited", "key: one")}
+	store(t, e, revision(e.Namespace, "shop", 2, "failed", next...).Secret())
 	e.Patch("ConfigMap/half", "helm", `{"data":{"key":"two","more":null}}`)
+	e.Patch("ConfigMap/edited", "kubectl-edit", `{"data":{"key":"by-hand"}}`)
+	waitLeft(t, d, "ConfigMap/edited", "revision")
 	if o := d.WaitState("ConfigMap/half", report.Drifted); o.Cause != report.Release {
 		t.Errorf("the cause is %q: %v", o.Cause, harness.Fields(o))
 	}
@@ -137,4 +141,6 @@ func TestFailedUpgradeIsLeftAndAnEditIsNot(t *testing.T) {
 	if value(e, "ConfigMap/half", "key") != "two" || value(e, "ConfigMap/half", "more") != "" {
 		t.Error("the failed upgrade was undone")
 	}
+	store(t, e, revision(e.Namespace, "shop", 3, "deployed", next...).Secret())
+	d.WaitState("ConfigMap/edited", report.InSync)
 }

@@ -100,6 +100,7 @@ func TestTheUserDecidesTheCause(t *testing.T) {
 	harness.EventuallyEqual(t, "a later edit, once repaired", "a-declared-value", func() string {
 		return e.Kubectl("get", "configmap/witness", "--output=jsonpath={.data.colour}")
 	})
+	d.Says(`user=laptop changes=".data.colour: `)
 	e.waitUsers(d, "ConfigMap/patched", map[string]string{".data.colour": "pipeline-prod"})
 	if strings.Contains(d.Page("/metrics"), "pipeline-prod") {
 		t.Error("a user is in the metrics without --metric-users")
