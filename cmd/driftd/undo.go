@@ -37,13 +37,15 @@ something is. The output says why.`,
 		Args: g.chooseSources,
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			if g.scope.selection == nil {
-				return fmt.Errorf("name the objects, as in: %s deploy/web", strings.Join(append([]string{cmd.CommandPath()}, paths...), " "))
+				example := slices.Concat([]string{cmd.CommandPath()}, paths, []string{"deploy/web"})
+				return fmt.Errorf("name the objects, as in: %s", strings.Join(example, " "))
 			}
 			return f.compare(cmd, g, paths, func(c comparison) error { return f.undo(cmd, g, c) })
 		},
 	}
 	f.register(cmd.Flags())
-	cmd.Flags().StringArrayVar(&f.fields, "field", nil, "undo only this `path` of the report, and what is beneath it; may be repeated")
+	cmd.Flags().StringArrayVar(&f.fields, "field", nil,
+		"undo only this `path` of the report, and what is beneath it; may be repeated")
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "say what would be undone; needs no right to write")
 	return cmd
 }
@@ -76,8 +78,14 @@ func (f *undoFlags) undo(cmd *cobra.Command, g *options, c comparison) (err erro
 
 // checkArguments comes before any write, so that a typo undoes nothing.
 func (f *undoFlags) checkArguments(g *options, r *report.Report) error {
-	if err := g.scope.selection.Unmatched(); err != nil {
-		return errors.New("nothing was undone: undo needs a release, an application or a PATH that declares each object")
+	if g.scope.selection.Unmatched() != nil { // the report's errors say which
+		errs := []error{errors.New("nothing was undone: each object must be in a release, an application or a PATH")}
+		for _, a := range r.Applications {
+			if a.State == report.Uncovered {
+				errs = append(errs, fmt.Errorf("it may be in %s, which is not covered: %s", a.Name, a.Reason))
+			}
+		}
+		return errors.Join(errs...)
 	}
 	return errors.Join(undo.CheckFields(f.fields, r.Objects), g.scope.selection.Ambiguous(r.Objects))
 }

@@ -41,10 +41,15 @@ var controls = []struct {
 
 // fluxSkips are the marks for which Flux or Flux Operator leaves a live object as it is, whoever set them.
 var fluxSkips = []knowntools.Mark{
-	{Key: "helm.toolkit.fluxcd.io/driftDetection", Values: []string{"disabled"}, In: knowntools.LabelOrAnnotation, IgnoreCase: true},
-	{Key: "fluxcd.controlplane.io/reconcile", Values: []string{"disabled"}, In: knowntools.LabelOrAnnotation, IgnoreCase: true},
-	{Key: "kustomize.toolkit.fluxcd.io/reconcile", Values: []string{"disabled"}, In: knowntools.LabelOrAnnotation, IgnoreCase: true},
-	{Key: "kustomize.toolkit.fluxcd.io/ssa", Values: []string{"Ignore"}, In: knowntools.LabelOrAnnotation, IgnoreCase: true},
+	fluxMark("kustomize.toolkit.fluxcd.io/reconcile", "disabled"),
+	fluxMark("kustomize.toolkit.fluxcd.io/ssa", "Ignore"),
+	fluxMark("helm.toolkit.fluxcd.io/driftDetection", "disabled"),
+	fluxMark("fluxcd.controlplane.io/reconcile", "disabled"),
+}
+
+// fluxMark returns a mark as Flux reads it: as a label or an annotation, in any case.
+func fluxMark(key, value string) knowntools.Mark {
+	return knowntools.Mark{Key: key, Values: []string{value}, In: knowntools.LabelOrAnnotation, IgnoreCase: true}
 }
 
 // suspension says how someone has suspended the deployer of the object, or one that it configures, or
@@ -54,7 +59,8 @@ func (g *guard) suspension() string {
 		return ""
 	}
 	live := unstructured.Unstructured{Object: g.live}
-	if mark := knowntools.FindMark(fluxSkips, knowntools.Metadata{Labels: live.GetLabels(), Annotations: live.GetAnnotations()}); mark != "" {
+	metadata := knowntools.Metadata{Labels: live.GetLabels(), Annotations: live.GetAnnotations()}
+	if mark := knowntools.FindMark(fluxSkips, metadata); mark != "" {
 		return "it is suspended by " + mark + "; resuming it is for whoever did that"
 	}
 	for _, c := range controls {

@@ -102,6 +102,10 @@ func TestWithheld(t *testing.T) {
 			"{metadata: {annotations: {kustomize.toolkit.fluxcd.io/reconcile: Disabled}}, data: {k: b}}", []any{"data", "k"}, compare.Modified, compare.Person, "k9s", false, true},
 		{"an edit that Flux is told to ignore", "ConfigMap", "data: {k: a}", "{metadata: {annotations: {kustomize.toolkit.fluxcd.io/ssa: ignore}}, data: {k: b}}",
 			[]any{"data", "k"}, compare.Modified, compare.Person, "k9s", false, true},
+		{"an edit beside Flux Operator's pause", "FluxInstance.fluxcd.controlplane.io", "spec: {k: a}", "{metadata: {annotations: {fluxcd.controlplane.io/reconcile: disabled}}, spec: {k: b}}",
+			[]any{"spec", "k"}, compare.Modified, compare.Person, "k9s", false, true},
+		{"drift correction switched off", "HelmRelease.helm.toolkit.fluxcd.io", "spec: {driftDetection: {mode: enabled}}", "spec: {driftDetection: {mode: warn}}",
+			[]any{"spec", "driftDetection", "mode"}, compare.Modified, compare.Person, "k9s", false, true},
 		{"automated sync switched off", "Application.argoproj.io", "spec: {syncPolicy: {automated: {}}}", "{}", []any{"spec", "syncPolicy"}, compare.Removed, compare.Nobody, "", false, true},
 	} {
 		kind := schema.ParseGroupKind(c.kind)

@@ -28,7 +28,10 @@ type plan struct {
 
 func newPlan(g *guard, findings []compare.Finding) (*plan, error) {
 	declared := g.declared
-	p := &plan{declared: declared, declaredAt: g.declaredAt, live: g.live, goal: runtime.DeepCopyJSON(g.live), tolerated: fieldpath.NewSet()}
+	p := &plan{
+		declared: declared, declaredAt: g.declaredAt, live: g.live, goal: runtime.DeepCopyJSON(g.live),
+		tolerated: fieldpath.NewSet(),
+	}
 	for _, t := range g.Result.Tolerated {
 		p.tolerated.Insert(t.Path)
 	}

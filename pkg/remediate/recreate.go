@@ -1,11 +1,13 @@
 package remediate
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -35,6 +37,15 @@ func (w *Writer) Recreate(ctx context.Context, t Target) (Outcome, error) {
 		return outcome, err
 	}
 	return outcome, op.disown(ctx)
+}
+
+// ReasonNotToRecreate says why [Writer.Recreate] would refuse a manifest, or returns "". It sends no request.
+func ReasonNotToRecreate(comparator *compare.Comparator, t Target) string {
+	g, err := (&Writer{comparator: comparator}).newGuard(t, true)
+	if err != nil {
+		return err.Error()
+	}
+	return cmp.Or(g.unsubstituted(nil), g.placeholderSecret())
 }
 
 // absentTracking returns those of the deployer's labels and annotations that neither the object nor its manifest has.

@@ -53,7 +53,7 @@ func TestLiveHelmRelease(t *testing.T) {
 	helmRelease(flux, "suspend: true")
 	waitLeft(t, d, "ConfigMap/canary", "is suspended")
 	helmRelease(flux, "driftDetection: {mode: enabled}")
-	waitLeft(t, d, "ConfigMap/canary", "Flux corrects drift")
+	waitLeft(t, d, "ConfigMap/canary", "drift correction puts it back")
 	if value(e, "ConfigMap/canary", "free") != "two" {
 		t.Error("driftd wrote where Flux does")
 	}

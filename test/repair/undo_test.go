@@ -120,3 +120,18 @@ func TestUndoResizesAPodWithTheRightsThatRBACPrints(t *testing.T) {
 	equal(t, "objects in sync", 2, e.Check().Counts()[report.InSync])
 	equal(t, "driftd-repair still owns fields", false, slices.Contains(managers(e, "Pod/web"), "driftd-repair"))
 }
+
+func TestUndoIsNotOfferedWhereItCannotWork(t *testing.T) {
+	e := parallel(t)
+	e.Deploy("app.yaml", configMap("frozen"), configMap("settings"), secretWith("db", "stringData: {password: CHANGEME}"))
+	e.Patch("ConfigMap/frozen", "kubectl-edit", "{data: {colour: red}, immutable: true}")
+	e.Delete("Secret/db")
+	for _, ref := range []string{"cm/frozen", "secret/db"} {
+		undo(e, "manifests", ref, "--dry-run").Exits(2).Says("not undone")
+		undo(e, "manifests", ref).Exits(2).Says("not undone")
+	}
+	check := func() string { return e.Driftd(e.Admin, "check", "manifests").Exits(1).Output() }
+	equal(t, "undo is offered", false, strings.Contains(check(), " undo "))
+	paint(e, "settings", "kubectl-edit")
+	equal(t, "undo is offered for a plain edit", true, strings.Contains(check(), " undo "))
+}

@@ -159,7 +159,8 @@ func (t *transition) joinReplaced(next *Edits, joined writeGroups) {
 		joined.join(next.writes, was.write)
 		if was.protection.kind != "" {
 			path := t.before.result.Findings[j].Path.String()
-			replaced = protection{was.protection.kind, "its write also replaced " + path + ", which the manifest would not bring back"}
+			replaced = protection{was.protection.kind,
+				"its write also replaced " + path + ", which the manifest would not bring back"}
 		}
 	}
 	for i := range next.edits {

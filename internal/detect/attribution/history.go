@@ -54,7 +54,8 @@ func (h *History) Next(result compare.Result, step Step) *History {
 	}
 	next := &History{Since: h.Since, Findings: result.Findings, Entries: make([]Entry, 0, len(result.Findings))}
 	if result.Missing {
-		if next.Absence = h.Absence; h.Absence == nil {
+		next.Absence = h.Absence
+		if h.Absence == nil {
 			next.Absence = absence(step)
 		}
 	}
@@ -75,7 +76,10 @@ func absence(step Step) *Entry {
 
 // inherit returns a finding's entry, given the index of the findings before it.
 func (h *History) inherit(index pathIndex, f compare.Finding, step Step) Entry {
-	e := Entry{Author: step.Author, Cause: causeOf(f, step.Author), FirstSeen: step.Time, Changed: f.Time, ResourceVersion: step.ResourceVersion}
+	e := Entry{
+		Author: step.Author, Cause: causeOf(f, step.Author), FirstSeen: step.Time, Changed: f.Time,
+		ResourceVersion: step.ResourceVersion,
+	}
 	if step.Author == ByManifest && !step.First {
 		e.Cause = report.Release // whoever wrote the live value, it was right until the manifest moved
 	}
@@ -140,7 +144,10 @@ func (h *History) NewSince(earlier *History) (findings []int, gone bool) {
 	return findings, h.Absence != nil && earlier.Absence == nil
 }
 
-// edited returns a copy of the history with a change made to every entry. The absence's position is -1.
+// absencePosition stands for a History's Absence among the positions of its Entries.
+const absencePosition = -1
+
+// edited returns a copy of the history with a change made to every entry.
 func (h *History) edited(change func(position int, e Entry) Entry) *History {
 	if h == nil {
 		return nil
@@ -151,7 +158,7 @@ func (h *History) edited(change func(position int, e Entry) Entry) *History {
 		next.Entries[i] = change(i, e)
 	}
 	if h.Absence != nil {
-		next.Absence = new(change(-1, *h.Absence))
+		next.Absence = new(change(absencePosition, *h.Absence))
 	}
 	return &next
 }

@@ -47,6 +47,14 @@ func (x pathIndex) overlapping(path fieldpath.Path) iter.Seq2[int, compare.Findi
 	}
 }
 
+// overlaps reports whether any finding is above, at or below a path.
+func (x pathIndex) overlaps(path fieldpath.Path) bool {
+	for range x.overlapping(path) {
+		return true
+	}
+	return false
+}
+
 // has reports whether the same live value was found at the same path.
 func (x pathIndex) has(f compare.Finding) bool {
 	for _, other := range x.overlapping(f.Path) {

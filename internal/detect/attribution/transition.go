@@ -130,11 +130,14 @@ func (t *transition) writer(class compare.Class) string {
 func (t *transition) releasedAt() time.Time {
 	for _, m := range t.Input.Live.Managers {
 		isOlder := func(was object.Manager) bool { return was.SameEntry(m) && was.Unix < m.Unix }
-		switch {
-		case !isApplier(m) || m.Subresource != "" || isRepairEntry(m) || isProtectEntry(m):
-		case t.changed && slices.ContainsFunc(t.before.live.Managers, isOlder):
+		if !isApplier(m) || m.Subresource != "" || isRepairEntry(m) || isProtectEntry(m) {
+			continue
+		}
+		if t.changed && slices.ContainsFunc(t.before.live.Managers, isOlder) {
 			return t.Time
-		case t.before.live == nil && t.Time.Sub(m.Time()) < timeResolution && m.Time().After(t.Input.Live.Metadata().CreationTimestamp.Time):
+		}
+		isRecent := t.before.live == nil && t.Time.Sub(m.Time()) < timeResolution
+		if isRecent && m.Time().After(t.Input.Live.Metadata().CreationTimestamp.Time) {
 			return m.Time()
 		}
 	}

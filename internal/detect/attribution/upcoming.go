@@ -14,12 +14,11 @@ func (h *History) WithUpcoming(upcoming *compare.Result) *History {
 		differing = newPathIndex(upcoming.Findings)
 	}
 	return h.edited(func(i int, e Entry) Entry {
-		released := upcoming == nil && i < 0
-		if upcoming != nil && i >= 0 {
-			released = true
-			for range differing.overlapping(h.Findings[i].Path) {
-				released = false
-			}
+		var released bool
+		if i == absencePosition {
+			released = upcoming == nil
+		} else {
+			released = upcoming != nil && !differing.overlaps(h.Findings[i].Path)
 		}
 		if released {
 			e.Cause = report.Release

@@ -40,7 +40,8 @@ func FindInstallNamespaces(ctx context.Context, config *rest.Config, nearby stri
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	deployments, labelled := client.Resource(appsv1.SchemeGroupVersion.WithResource("deployments")), metav1.ListOptions{LabelSelector: Label}
+	deployments := client.Resource(appsv1.SchemeGroupVersion.WithResource("deployments"))
+	labelled := metav1.ListOptions{LabelSelector: Label}
 	found, err := deployments.List(ctx, labelled)
 	if apierrors.IsForbidden(err) {
 		found, err = deployments.Namespace(nearby).List(ctx, labelled)

@@ -78,10 +78,12 @@ func (s *Store) edit(ctx context.Context, namespace string, change func(data map
 				data[key] = value
 			}
 		}
-		if change(data); maps.Equal(data, stored.Data) {
+		change(data)
+		if maps.Equal(data, stored.Data) {
 			return nil
 		}
-		if stored.Data = data; absent {
+		stored.Data = data
+		if absent {
 			_, err = client.Create(ctx, stored, metav1.CreateOptions{FieldManager: manager})
 		} else {
 			_, err = client.Update(ctx, stored, metav1.UpdateOptions{FieldManager: manager})

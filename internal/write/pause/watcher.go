@@ -57,7 +57,8 @@ func (w *Watcher) count(id object.ID, users int) {
 			s = &namespacePauses{err: informer.ErrPending}
 			w.namespaces[at.namespace] = s
 		}
-		if s.users += users; s.users == 0 || s.users == users {
+		s.users += users
+		if s.users == 0 || s.users == users {
 			w.selectionChanged.Send()
 		}
 	}
@@ -65,7 +66,9 @@ func (w *Watcher) count(id object.ID, users int) {
 
 // Run watches until ctx ends. It calls changed, which must not block, whenever an answer may be different.
 func (w *Watcher) Run(ctx context.Context, changed func()) {
-	configMaps := informer.Resource{GroupVersionResource: corev1.SchemeGroupVersion.WithResource("configmaps"), Kind: "ConfigMap", Namespaced: true}
+	configMaps := informer.Resource{
+		GroupVersionResource: corev1.SchemeGroupVersion.WithResource("configmaps"), Kind: "ConfigMap", Namespaced: true,
+	}
 	// With this selector, access to the one name is enough.
 	watch := w.client.Start(ctx, configMaps, informer.Options{
 		FieldSelector: "metadata.name=" + ConfigMap,

@@ -39,7 +39,8 @@ func (r *retryState) fail(message string, now time.Time) {
 	*r = retryState{failures: failures, retryAt: now.Add(backoff.Delay(firstRetry, longestRetry, failures)), message: message}
 }
 
-// postpone is for a write that lost a race, or must wait for a watch or a deployer. That is no failure, so the first retries are quick.
+// postpone is for a write that lost a race, or must wait for a watch or a deployer.
+// That is no failure, so the first retries are quick.
 func (r *retryState) postpone(message string, now time.Time) {
 	r.failures++
 	r.retryAt, r.message = now.Add(backoff.Delay(firstRetry/10, longestRetry, r.failures)), message

@@ -11,6 +11,7 @@ import (
 
 	"github.com/driftd/driftd/internal/detect/attribution"
 	"github.com/driftd/driftd/internal/detect/engine"
+	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 	"github.com/driftd/driftd/pkg/remediate"
@@ -100,7 +101,8 @@ func (j *job) asWritten(stored *object.Live) *job {
 		Spec struct{ Replicas json.RawMessage }
 	}
 	i := slices.Index(j.paths(), ".spec.replicas")
-	if i < 0 || len(j.target.Input.Autoscalers) == 0 || len(j.target.Input.Sensitive) > 0 || json.Unmarshal(stored.Body, &content) != nil {
+	isAutoscaled := i >= 0 && len(j.target.Input.Autoscalers) > 0
+	if !isAutoscaled || len(j.target.Input.Sensitive) > 0 || json.Unmarshal(stored.Body, &content) != nil {
 		return j
 	}
 	written := *j
@@ -117,7 +119,8 @@ func (j *job) done() string {
 	case addToApplySet:
 		return "added it to the set"
 	}
-	return fmt.Sprintf("restored %s from %s, undoing a change by %s", joinTruncated(j.paths(), ", "), j.verdict.Object.Source, j.conflictingManager())
+	return fmt.Sprintf("restored %s from %s, undoing a change by %s",
+		joinTruncated(j.paths(), ", "), j.verdict.Object.Source, j.conflictingManager())
 }
 
 // conflictingManager names whoever made the job necessary.
@@ -154,17 +157,9 @@ func (j *job) attributes() []any {
 	}
 	var changes []string
 	for _, f := range j.findings {
-		changes = append(changes, fmt.Sprintf("%s: %s -> %s", f.Path, brief(f.Live), brief(f.Desired)))
+		changes = append(changes, fmt.Sprintf("%s: %s -> %s", f.Path, report.Brief(f.Live), report.Brief(f.Desired)))
 	}
 	return append(attributes, "changes", joinTruncated(changes, "; "), "undoes", j.conflictingManager())
-}
-
-func brief(value json.RawMessage) string {
-	const limit = 200
-	if len(value) > limit {
-		return strings.ToValidUTF8(string(value[:limit]), "") + "..."
-	}
-	return cmp.Or(string(value), "(absent)")
 }
 
 // joinTruncated joins as many items as one line of a log or a report has room for.

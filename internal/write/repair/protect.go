@@ -36,7 +36,10 @@ func (c *Controller) dueProtection(id object.ID, now time.Time) *remediate.Targe
 		return nil
 	}
 	v, ok := c.Engine.Verdict(id)
-	if !ok || c.DryRun || !v.Input.Live.SameContent(o.latest) || v.Manifest == nil || c.otherSet(v) != "" || rules.ReadOnly(v) != "" {
+	if !ok || c.DryRun || v.Manifest == nil || !v.Input.Live.SameContent(o.latest) {
+		return nil
+	}
+	if c.otherSet(v) != "" || rules.ReadOnly(v) != "" {
 		return nil
 	}
 	if o.protection == nil || !o.protection.wanted.Equal(wanted) {

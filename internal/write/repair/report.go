@@ -16,7 +16,9 @@ func (c *Controller) Annotate(r *report.Report) {
 	now := time.Now()
 	pauses, errs := c.Pauses.List(now)
 	for _, err := range errs {
-		r.Errors = append(r.Errors, report.Error{Reason: reasonPausesUnreadable, Message: "repairs are held back: " + err.Error()})
+		r.Errors = append(r.Errors, report.Error{
+			Reason: reasonPausesUnreadable, Message: "repairs are held back: " + err.Error(),
+		})
 	}
 
 	// Listing a pause that matches nothing gives its typo a chance of being noticed.
@@ -50,7 +52,8 @@ func (c *Controller) Annotate(r *report.Report) {
 		if p.Broad() {
 			r.Notes = append(r.Notes, c.describe(p))
 		} else if !matched[[2]string{p.Namespace, p.Key}] {
-			r.Notes = append(r.Notes, fmt.Sprintf("the pause %q in ConfigMap %s/%s matches no declared object", p.Key, p.Namespace, pause.ConfigMap))
+			r.Notes = append(r.Notes, fmt.Sprintf("the pause %q in ConfigMap %s/%s matches no declared object",
+				p.Key, p.Namespace, pause.ConfigMap))
 		}
 	}
 }

@@ -118,7 +118,8 @@ func (c *Controller) write(ctx context.Context, j *job) (remediate.Outcome, erro
 	if j.action == restore || j.action == transferOwnership {
 		return c.Writer.Repair(ctx, j.target, j.findings)
 	}
-	return applyset.NewWriter(c.Writer, c.setOf(j.verdict)).Apply(ctx, j.target, remediate.ApplyOptions{LabelOnly: j.action == addToApplySet})
+	options := remediate.ApplyOptions{LabelOnly: j.action == addToApplySet}
+	return applyset.NewWriter(c.Writer, c.setOf(j.verdict)).Apply(ctx, j.target, options)
 }
 
 // recordResult records how a write went. It may have both an outcome and, from its last step, an error.

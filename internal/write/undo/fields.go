@@ -24,7 +24,8 @@ func CheckFields(fields []string, objects []*report.Object) error {
 			return fmt.Errorf("--field %s: no field differs", field)
 		}
 		const listed = 10
-		return fmt.Errorf("--field %s names no field that differs, such as: %s", field, strings.Join(paths[:min(len(paths), listed)], ", "))
+		examples := strings.Join(paths[:min(len(paths), listed)], ", ")
+		return fmt.Errorf("--field %s names no field that differs; these do: %s", field, examples)
 	}
 	return nil
 }

@@ -1,7 +1,6 @@
 package undo
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -51,7 +50,7 @@ func (r Result) lines(dryRun bool) []string {
 	}
 	lines := []string{r.Object.ID().String() + ": " + summary}
 	for _, f := range r.Undone {
-		lines = append(lines, fmt.Sprintf("  %s: %s -> %s", f.Path, brief(f.Live), brief(f.Desired)))
+		lines = append(lines, fmt.Sprintf("  %s: %s -> %s", f.Path, report.Brief(f.Live), report.Brief(f.Desired)))
 	}
 	for _, left := range r.Left {
 		lines = append(lines, "  "+strings.TrimSpace("left "+left.Path)+": "+left.Reason)
@@ -63,15 +62,4 @@ func (r Result) lines(dryRun bool) []string {
 		lines = append(lines, "  error: "+r.Err.Error())
 	}
 	return lines
-}
-
-func brief(value json.RawMessage) string {
-	const limit = 200
-	switch {
-	case len(value) == 0:
-		return "(absent)"
-	case len(value) > limit:
-		return strings.ToValidUTF8(string(value[:limit]), "") + "..."
-	}
-	return string(value)
 }

@@ -5,6 +5,7 @@ package undo
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 
@@ -64,10 +65,7 @@ func Possible(e Engine, id object.ID) bool {
 		return false
 	}
 	t := newTask(e, v.Object, Options{})
-	// A claim's size is selected, since only the server can say that it will not shrink.
-	return t.Recreated || slices.ContainsFunc(t.findings(), func(f compare.Finding) bool {
-		return !f.Path.Equals(attribution.ClaimSize)
-	})
+	return t.Recreated || len(t.findings()) > 0
 }
 
 // Run undoes what was done by hand to these objects, and returns a Result for each.
@@ -126,7 +124,8 @@ func newTask(e Engine, o *report.Object, options Options) *task {
 	t.verdict, t.target = v, rules.Target(e, v)
 	if v.Result.Missing {
 		t.Recreated = true
-		t.leaveAll(cmp.Or(rules.Refusal(e, v), reasonNotToCreate(v, options)))
+		t.leaveAll(cmp.Or(rules.Refusal(e, v), reasonNotToCreate(v, options),
+			remediate.ReasonNotToRecreate(e.Comparator(), t.target)))
 		return t
 	}
 	// A daemon's engine knows more than the one that a pasted command will start.
@@ -135,7 +134,27 @@ func newTask(e Engine, o *report.Object, options Options) *task {
 	t.selection = new((*attribution.Edits)(nil).Next(observation).ByHand(options.named()))
 	t.leaveAll(rules.Refusal(e, v))
 	t.selection = new(rules.WithoutHarm(e, t.target, *t.selection))
+	if options.Writer == nil {
+		t.selection = new(t.selection.Leave(expectedRefusal(v)))
+	}
 	return t
+}
+
+// expectedRefusal stands in for the server in a dry run. It knows the common edits that cannot be taken back.
+func expectedRefusal(v engine.Verdict) func(compare.Finding) string {
+	var live struct{ Immutable bool }
+	if kind := v.Input.ID.GroupKind().String(); kind == "ConfigMap" || kind == "Secret" {
+		_ = json.Unmarshal(v.Input.Live.Body, &live) // the comparison has read it
+	}
+	return func(f compare.Finding) string {
+		switch {
+		case f.Path.Equals(attribution.ClaimSize):
+			return "a claim cannot be made smaller again"
+		case live.Immutable && f.Path[0].String() != ".metadata":
+			return "the object is immutable: delete it, and run undo again"
+		}
+		return ""
+	}
 }
 
 func reasonNotToCreate(v engine.Verdict, options Options) string {
