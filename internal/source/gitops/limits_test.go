@@ -23,7 +23,7 @@ func TestCostlyExpressionsAreRefused(t *testing.T) {
 	flux := "{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: a}, spec: {path: app," +
 		" sourceRef: {kind: GitRepository, name: flux-system}, postBuild: {substitute: {X: " + strings.Repeat("a", 200) + "}}}}"
 	for _, c := range []struct{ application, value, want string }{
-		{argo("", "path: app, directory: {include: 'a.yaml{}', exclude: '{,}*{'}"), "", "directory.exclude: it crashed"},
+		{argo("", "path: app, directory: {include: 'a.yaml{}', exclude: '{,}*{'}"), "", "directory.include: it crashed"},
 		{argo("", "path: chart, helm: {valueFiles: ['*"+strings.Repeat("{,}", 40)+"b']}"), "", "did not finish within"},
 		{jq(`select(reduce range(40) as $i ("x"; . + .))`), "", "evaluate jqPathExpressions: it needs more than 512 MiB"},
 		{flux, nested(6, "${X//a/", "b", "}"), "substitute the variables: it "},
