@@ -139,6 +139,7 @@ func (b *boundary) repository(root string) (*repository, error) {
 func (r *repository) addDeployers(path string) {
 	for {
 		users := slices.DeleteFunc(r.usersOf(path), func(u use) bool { return r.own.has(u.from) })
+		users = slices.CompactFunc(users, func(a, b use) bool { return a.from == b.from })
 		if len(users) != 1 || users[0].kind == byApplicationSet ||
 			users[0].kind == byKustomization && !isInside(filepath.Dir(users[0].from), path) {
 			return

@@ -21,6 +21,9 @@ func TestWhichFilesAreAnEnvironmentsOwn(t *testing.T) {
 		"infra/dns.yaml":               "",
 		"apps/prod/kustomization.yaml": "resources: [web.yaml, ../base]", "apps/prod/web.yaml": "",
 		"apps/base/kustomization.yaml": "resources: [db.yaml]", "apps/base/db.yaml": "",
+		"clusters/staging/copy.yaml": `{apiVersion: source.extensions.fluxcd.io/v1beta1, kind: ArtifactGenerator,
+  spec: {artifacts: [{copy: [{from: "@repo/copied/**"}]}]}}`,
+		"copied/a.yaml":  "",
 		"fleet/set.yaml": "{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, spec: {template: {spec: {source: {path: addons}}}}}",
 		"addons/a.yaml":  "", "plain/own.yaml": "", "plain/lent.yaml": "", "elsewhere/a.yaml": "",
 		"plain/link.yaml": "-> ../elsewhere/a.yaml", "elsewhere/link.yaml": "-> ../plain/lent.yaml",
@@ -38,6 +41,7 @@ func TestWhichFilesAreAnEnvironmentsOwn(t *testing.T) {
 	for _, c := range []struct{ path, built, file, want string }{
 		{"clusters/prod", "apps/prod", "apps/prod/web.yaml", "<nil>"},
 		{"clusters/prod", "infra", "infra/dns.yaml", "also deployed by clusters/staging/all.yaml"},
+		{"clusters/prod", "copied", "copied/a.yaml", "also deployed by clusters/staging/copy.yaml"},
 		{"infra", "", "infra/dns.yaml", "also deployed by clusters/"},
 		{"apps/prod", "", "apps/prod/web.yaml", "<nil>"},
 		{"apps/prod/web.yaml", "", "apps/prod/web.yaml", "<nil>"},

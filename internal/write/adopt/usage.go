@@ -35,7 +35,7 @@ type useKind int
 
 const (
 	byKustomization useKind = iota
-	// byController is a Flux Kustomization or an Argo CD Application.
+	// byController is a Flux Kustomization or ArtifactGenerator, or an Argo CD Application.
 	byController
 	// byApplicationSet may deploy one folder to many clusters.
 	byApplicationSet
@@ -73,7 +73,7 @@ func (u *usage) readFile(path string) {
 		return
 	}
 	data, _ := manifest.ReadRegularFile(path) // what cannot be read deploys nothing
-	if !isKustomization && !bytes.Contains(data, []byte("kustomize.toolkit.fluxcd.io/v")) &&
+	if !isKustomization && !bytes.Contains(data, []byte(".fluxcd.io/v")) &&
 		!bytes.Contains(data, []byte("argoproj.io/v")) {
 		return
 	}
@@ -89,6 +89,8 @@ func (u *usage) readFile(path string) {
 		case kind == "ApplicationSet.argoproj.io":
 			u.readController(path, byApplicationSet,
 				fields.AsMap(fields.AsMap(fields.AsMap(d.Value()["spec"])["template"])["spec"]))
+		case kind == "ArtifactGenerator.source.extensions.fluxcd.io":
+			u.readArtifactGenerator(path, d.Value())
 		case isKustomization:
 			references.Walk(nil, d.Value(), func(at []string, leaf any) {
 				if len(at) > 0 && slices.Contains(pathFields, at[len(at)-1]) {
@@ -109,13 +111,34 @@ func (u *usage) readController(file string, kind useKind, spec map[string]any) {
 	}
 }
 
+// readArtifactGenerator takes each copy, such as @repo/apps/base/**, to use the whole folder in which its glob starts.
+func (u *usage) readArtifactGenerator(file string, content map[string]any) {
+	references.Walk(nil, content["spec"], func(at []string, leaf any) {
+		if !slices.Equal(at, []string{"artifacts", "copy", "from"}) {
+			return
+		}
+		_, name, _ := strings.Cut(asText(leaf), "/")
+		if glob := strings.IndexAny(name, "*?[{"); glob >= 0 {
+			name = filepath.Dir(name[:glob])
+		}
+		if folder, err := filepath.EvalSymlinks(filepath.Join(u.root, name)); err == nil && folder != u.root {
+			u.record(use{file, folder, byController})
+		}
+	})
+}
+
 func (u *usage) add(from string, kind useKind, dir, name string) {
 	target, err := filepath.EvalSymlinks(filepath.Join(dir, name))
 	if err != nil || name == "" {
 		return
 	}
-	found := use{from, entryOf(target), kind}
-	u.uses, u.byTarget[found.to] = append(u.uses, found), append(u.byTarget[found.to], found)
+	u.record(use{from, entryOf(target), kind})
+}
+
+func (u *usage) record(found use) {
+	if !slices.Contains(u.byTarget[found.to], found) {
+		u.uses, u.byTarget[found.to] = append(u.uses, found), append(u.byTarget[found.to], found)
+	}
 }
 
 // entryOf returns a folder's kustomization, if it has one, and otherwise the path itself.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/driftd/driftd/internal/detect/engine"
@@ -106,7 +107,11 @@ func (w *waiter) progressOf(entry verdictEntry) rollout.Progress {
 	case progress.Stage != rollout.Done && known.stuckPod != "":
 		progress.Message += "; " + known.stuckPod
 	case progress.Stage == rollout.Done && progress.Message == "" && len(protected) > 0 && w.left[m] == nil:
-		progress.Message = fmt.Sprintf("it differs at %s, which was not awaited: %s", protected[0].path, protected[0].reason)
+		var paths []string
+		for _, field := range protected {
+			paths = append(paths, field.path)
+		}
+		progress.Message = fmt.Sprintf("it differs at %s, which was not awaited: %s", strings.Join(paths, ", "), protected[0].reason)
 	}
 	return progress
 }
