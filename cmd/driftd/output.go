@@ -23,9 +23,13 @@ type outputFlags struct {
 	failOn  format.FailOn
 }
 
-func (f *outputFlags) register(flags *pflag.FlagSet) {
+func (f *outputFlags) registerFormat(flags *pflag.FlagSet) {
 	flags.StringVarP(&f.output, "output", "o", "text", "`format` of the report: "+strings.Join(format.Names(), ", "))
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "also show what was tolerated, ignored or skipped, and why")
+}
+
+func (f *outputFlags) register(flags *pflag.FlagSet) {
+	f.registerFormat(flags)
 	flags.StringSliceVar((*[]string)(&f.failOn), "fail-on", nil,
 		"the `causes` and states that give exit status 1: "+strings.Join(format.FailOnWords(), ", ")+" (default: all)")
 }

@@ -15,7 +15,9 @@ type gitOpsFlags struct {
 	enabled bool
 	repos   []string
 	storage string
-	argo    argoFlags
+	// proposal is set if the checkout stands for a pull request.
+	proposal bool
+	argo     argoFlags
 }
 
 func (f *gitOpsFlags) register(flags *pflag.FlagSet) {
@@ -40,8 +42,13 @@ func (f *gitOpsFlags) validate(paths []string) error {
 func (g *options) newGitOpsSource(manifests files.Options, c *cluster, how reading) (source.Source, error) {
 	f := &g.sources.gitOps
 	return gitops.New(gitops.Options{
-		Paths: manifests.Paths, Repos: f.repos, Overlay: manifests.Overlay,
+		Paths: manifests.Paths, Repos: f.repos, Overlay: manifests.Overlay, Proposal: f.proposal,
 		Client: c.Client, Config: c.Config, Scope: g.sources.scope, Namespace: c.Namespace, FluxStorage: f.storage,
 		SkipArgoCD: f.argo.address(manifests.Paths) != "", Once: !how.watchFiles, Log: g.log,
 	})
+}
+
+// forProposal keeps the flags that are about a checkout, and drops those that say where to ask the deployer.
+func (f *gitOpsFlags) forProposal() gitOpsFlags {
+	return gitOpsFlags{enabled: f.enabled, repos: f.repos, proposal: true}
 }

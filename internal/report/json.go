@@ -23,7 +23,7 @@ func WriteClusters(w io.Writer, reports []*Report) error {
 	return writeJSON(w, &Clusters{Version, reports})
 }
 
-func writeJSON[Document Report | Clusters](w io.Writer, document *Document) error {
+func writeJSON[Document Report | Clusters | Plan](w io.Writer, document *Document) error {
 	raw := jsonv2.MarshalToFunc(func(e *jsontext.Encoder, value json.RawMessage) error { return e.WriteValue(jsontext.Value(value)) })
 	if err := jsonv2.MarshalWrite(EscapeJSON(w), document, jsonv1.DefaultOptionsV1(), jsonv2.WithMarshalers(raw),
 		jsontext.EscapeForHTML(false), jsontext.WithIndent("  ")); err != nil {

@@ -99,6 +99,8 @@ type Policy struct {
 	// Deployed is set if the manifests are the revision that the deployer says it deployed. It is
 	// not set for plain files, nor for a checkout that is at another commit or at an unknown one.
 	Deployed bool
+	// Operation, if the deployer's record says so, is Apply for a server-side apply and otherwise Update.
+	Operation string
 	// OtherRevision is set if the manifests are known not to be what was deployed, as a checkout at
 	// another commit is not. A difference that shows no sign of an edit then has the cause release.
 	OtherRevision bool

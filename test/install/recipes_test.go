@@ -49,7 +49,9 @@ func TestPipelineRecipes(t *testing.T) {
 	const gate, confirm = "Stop a pipeline from deploying over a hand edit", "Confirm a deploy"
 	follow(t, e, gate).Exits(0)
 	e.Kubectl("set", "env", "deployment/web", "DEBUG=1")
-	follow(t, e, gate).Exits(1).Says("kubectl-set", "has drifted")
+	follow(t, e, gate).Exits(0).Says("survive")
+	e.Kubectl("set", "image", "deployment/web", "web=web:hotfix")
+	follow(t, e, gate).Exits(1).Says("kubectl-set", "wipe out")
 	follow(t, e, confirm).Exits(1).Says("DEBUG")
 	e.Kubectl("set", "env", "deployment/web", "DEBUG-")
 	follow(t, e, confirm).Exits(0)

@@ -74,25 +74,27 @@ func TestTimeouts(t *testing.T) {
 	check("--request-timeout=100ms", "--only=cm/a").Exits(2).Says("--request-timeout 100ms")
 }
 
-// The two recipes are workflows, so their one line that runs driftd is run here.
+// These recipes are workflows, so their one line that runs driftd is run here.
 func TestPipelineRecipes(t *testing.T) {
 	t.Parallel()
 	e := harness.New(t)
 	e.Deploy("app.yaml", configMap("a"))
+	e.Write("deployed/manifests/app.yaml", configMap("a"))
 	paint(e, "a", "red")
 	page, err := os.ReadFile(filepath.Join(harness.Root(t), "docs", "recipes.md"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	commands := regexp.MustCompile(`(?m)^ +(?:- |- run: |run: )driftd (check .*--output (\w+).*)$`).FindAllStringSubmatch(string(page), -1)
+	commands := regexp.MustCompile(`(?m)^ +(?:- run: |- helm .* \| )driftd (.*--output (\w+).*)$`).FindAllStringSubmatch(string(page), -1)
 	expect(t, "commands in the recipes", 3, len(commands))
 	for _, command := range commands {
-		cmd := e.Command(e.Reader, "sh", "-c", `"$0" `+command[1], harness.Binary(t))
+		line := strings.Replace(command[1], "- --application helm:shop/web", "- --deployed manifests <manifests/app.yaml", 1)
+		cmd := e.Command(e.Reader, "sh", "-c", `"$0" `+line, harness.Binary(t))
 		cmd.Env = append(cmd.Env, "GITHUB_STEP_SUMMARY=drift.md")
 		e.Spawn(cmd).Exits(1)
-		file := map[string]string{"markdown": "drift.md", "junit": "drift.xml", "sarif": "drift.sarif"}[command[2]]
-		if text := read(t, e, file); !strings.Contains(text, "manifests/app.yaml") {
-			t.Errorf("%s lacks the file:\n%s", file, text)
+		file := map[string]string{"markdown": "drift.md", "junit": "plan.xml", "sarif": "drift.sarif"}[command[2]]
+		if text := read(t, e, file); !strings.Contains(text, ".data.colour") {
+			t.Errorf("%s lacks the edit:\n%s", file, text)
 		}
 	}
 }

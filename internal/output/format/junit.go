@@ -3,6 +3,7 @@ package format
 import (
 	"cmp"
 	"encoding/xml"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -30,6 +31,8 @@ type junitSuite struct {
 	Skipped  int         `xml:"skipped,attr"`
 	Cases    []junitCase `xml:"testcase"`
 	Output   string      `xml:"system-out"`
+
+	names map[[2]string]int
 }
 
 type junitCase struct {
@@ -48,10 +51,17 @@ type junitOutcome struct {
 
 // writeJUnit writes a suite for each cluster.
 func writeJUnit(w io.Writer, reports []*report.Report, options Options) error {
-	var all junitSuites
+	var suites []junitSuite
 	for _, r := range reports {
-		suite := newJUnitSuite(r, options)
-		suite.fit(junitLimit / len(reports))
+		suites = append(suites, newJUnitSuite(r, options))
+	}
+	return writeSuites(w, suites...)
+}
+
+func writeSuites(w io.Writer, suites ...junitSuite) error {
+	var all junitSuites
+	for _, suite := range suites {
+		suite.fit(junitLimit / len(suites))
 		all.Suites = append(all.Suites, suite)
 		all.Tests, all.Failures, all.Errors = all.Tests+suite.Tests, all.Failures+suite.Failures, all.Errors+suite.Errors
 	}
@@ -95,7 +105,7 @@ func newJUnitSuite(r *report.Report, options Options) junitSuite {
 	}
 	for _, e := range r.Errors {
 		if !explained[[2]string{e.Reason, e.Message}] {
-			suite.add(junitCase{Class: "error", Name: text.Safe(cmp.Or(e.Source, e.Object, e.Reason)), Error: junitError(e.Reason, e.Message, e.Source)})
+			suite.addError(e)
 		}
 	}
 	// A test report tells cases apart by class and name alone.
@@ -139,7 +149,20 @@ func (s *junitSuite) fit(limit int) {
 	}
 }
 
+func (s *junitSuite) addError(e report.Error) {
+	s.add(junitCase{Class: "error", Name: text.Safe(cmp.Or(e.Source, e.Object, e.Reason)), Error: junitError(e.Reason, e.Message, e.Source)})
+}
+
+// add numbers a case whose class and name are taken, since GitLab would keep only one of the two.
 func (s *junitSuite) add(c junitCase) {
+	if s.names == nil {
+		s.names = map[[2]string]int{}
+	}
+	key := [2]string{c.Class, c.Name}
+	s.names[key]++
+	if n := s.names[key]; n > 1 {
+		c.Name += fmt.Sprintf(" (%d)", n)
+	}
 	s.Cases, s.Tests = append(s.Cases, c), s.Tests+1
 	switch {
 	case c.Failure != nil:

@@ -38,20 +38,38 @@ const behindRule = "behind"
 // writeSARIF writes version 2.1.0, with one result for each finding. One that FailOn lists is an error, and any
 // other a warning. Errors are notifications of a failed invocation. All clusters share a run, as GitHub takes only 20.
 func writeSARIF(w io.Writer, reports []*report.Report, options Options) error {
-	run := sarifRun{Results: []sarifResult{}}
-	run.Tool.Driver = sarifDriver{Name: "driftd", Version: options.Version, Rules: sarifRules}
+	var results []sarifResult
 	var failures []sarifNotification
 	for _, r := range reports {
-		run.Results = append(run.Results, sarifResults(r, options)...)
-		for _, e := range r.Errors {
-			n := sarifNotification{Level: "error", Message: plainMessage(options.prefix(r, ": ") + e.Message + " [" + e.Reason + "]")}
-			if options.place(e.Source).file != "" {
-				n.Locations = []sarifLocation{options.location(e.Source, "")}
-			}
-			failures = append(failures, n)
-		}
+		results = append(results, sarifResults(r, options)...)
+		failures = append(failures, options.sarifFailures(r.Errors, options.prefix(r, ": "))...)
 	}
-	invocation := sarifInvocation{Successful: options.FailOn.Status(reports...) != Trouble}
+	return writeSARIFRun(w, sarifOutcome{sarifRules, results, failures, options.FailOn.Status(reports...) != Trouble}, options.Version)
+}
+
+func (o Options) sarifFailures(errors []report.Error, prefix string) (failures []sarifNotification) {
+	for _, e := range errors {
+		n := sarifNotification{Level: "error", Message: plainMessage(prefix + e.Message + " [" + e.Reason + "]")}
+		if o.place(e.Source).file != "" {
+			n.Locations = []sarifLocation{o.location(e.Source, "")}
+		}
+		failures = append(failures, n)
+	}
+	return failures
+}
+
+// sarifOutcome is what one run found.
+type sarifOutcome struct {
+	rules      []sarifRule
+	results    []sarifResult
+	failures   []sarifNotification
+	successful bool
+}
+
+func writeSARIFRun(w io.Writer, outcome sarifOutcome, version string) error {
+	run, failures := sarifRun{Results: append([]sarifResult{}, outcome.results...)}, outcome.failures
+	run.Tool.Driver = sarifDriver{Name: "driftd", Version: version, Rules: outcome.rules}
+	invocation := sarifInvocation{Successful: outcome.successful}
 	if left := len(run.Results) - resultLimit; left > 0 {
 		slices.SortStableFunc(run.Results, func(a, b sarifResult) int { return strings.Compare(a.Level, b.Level) }) // errors first
 		run.Results = run.Results[:resultLimit]
@@ -71,14 +89,7 @@ func writeSARIF(w io.Writer, reports []*report.Report, options Options) error {
 func sarifResults(r *report.Report, options Options) (results []sarifResult) {
 	failOn, cluster := options.FailOn, options.prefix(r, "/")
 	add := func(rule string, fails bool, message, identity string, at sarifLocation) {
-		result := sarifResult{
-			Rule: rule, Level: "warning", Message: plainMessage(options.prefix(r, ": ") + message), Locations: []sarifLocation{at},
-			Fingerprints: map[string]string{"driftdFinding/v1": fmt.Sprintf("%x", sha256.Sum256([]byte(identity)))},
-		}
-		if fails {
-			result.Level = "error"
-		}
-		results = append(results, result)
+		results = append(results, newSARIFResult(rule, fails, options.prefix(r, ": ")+message, identity, at))
 	}
 	for _, o := range r.Objects {
 		id := o.ID()
@@ -107,6 +118,17 @@ func sarifResults(r *report.Report, options Options) (results []sarifResult) {
 		}
 	}
 	return results
+}
+
+func newSARIFResult(rule string, fails bool, message, identity string, at sarifLocation) sarifResult {
+	result := sarifResult{
+		Rule: rule, Level: "warning", Message: plainMessage(message), Locations: []sarifLocation{at},
+		Fingerprints: map[string]string{"driftdFinding/v1": fmt.Sprintf("%x", sha256.Sum256([]byte(identity)))},
+	}
+	if fails {
+		result.Level = "error"
+	}
+	return result
 }
 
 func describeField(o *report.Object, f report.Field) string {

@@ -44,6 +44,7 @@ func (f *follower) newApplication(id releaseID, in applicationInput) *source.App
 		a.Manifests, a.Uncovered = without(r.manifests, in.outranked), r.uncovered
 		policy.Namespace, policy.Upcoming, policy.Deployed = r.namespace, r.upcoming, !r.attempted
 		a.Behind = cmp.Or(in.terms.Behind, r.behind)
+		policy.Operation = string(r.deployed.operation)
 		policy.Current = isCurrent(f.metadata, r.storage, id, r.versions)
 		policy.ReadOnly, policy.HealedBy = cmp.Or(in.terms.ReadOnly, r.readOnly), in.terms.HealedBy
 	}

@@ -35,6 +35,8 @@ type payload struct {
 	manifest  []byte
 	// values are those that the release was given, as JSON. They tell what to hide.
 	values []byte
+	// applyMethod is "ssa" for a release that Helm 4 applied server-side.
+	applyMethod []byte
 }
 
 // decode unpacks a record as a stream, so the chart is never
@@ -83,7 +85,7 @@ func readRelease(d *jsontext.Decoder) (c payload, err error) {
 		return c, errNotRelease
 	}
 	var name, namespace []byte
-	kept := map[string]*[]byte{"name": &name, "namespace": &namespace, "manifest": &c.manifest}
+	kept := map[string]*[]byte{"name": &name, "namespace": &namespace, "manifest": &c.manifest, "apply_method": &c.applyMethod}
 	for {
 		key, err := d.ReadToken()
 		if err != nil {

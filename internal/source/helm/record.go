@@ -41,6 +41,8 @@ type record struct {
 	manifest  []byte
 	// values are those that the release was given, as JSON.
 	values []byte
+	// operation is how Helm sent the objects, in the words of managedFields.
+	operation metav1.ManagedFieldsOperationType
 	// err says why there is no manifest.
 	err error
 }
@@ -64,6 +66,7 @@ const (
 	namespaceKey = "namespace"
 	manifestKey  = "manifest"
 	valuesKey    = "values"
+	methodKey    = "method"
 	errorKey     = "error"
 )
 
@@ -76,12 +79,16 @@ func trim(id releaseID, encoded []byte) map[string][]byte {
 	if err != nil {
 		return map[string][]byte{errorKey: []byte(err.Error())}
 	}
-	return map[string][]byte{namespaceKey: []byte(c.namespace), manifestKey: c.manifest, valuesKey: c.values}
+	return map[string][]byte{namespaceKey: []byte(c.namespace), manifestKey: c.manifest, valuesKey: c.values, methodKey: c.applyMethod}
 }
 
 // setContent takes what trim returned.
 func (r *record) setContent(trimmed map[string][]byte) {
 	r.namespace, r.manifest, r.values = string(trimmed[namespaceKey]), trimmed[manifestKey], trimmed[valuesKey]
+	r.operation = metav1.ManagedFieldsOperationUpdate
+	if string(trimmed[methodKey]) == "ssa" {
+		r.operation = metav1.ManagedFieldsOperationApply
+	}
 	if r.namespace == "" {
 		r.namespace = r.release.namespace
 	}

@@ -1,0 +1,132 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/driftd/driftd/internal/command/plan"
+	"github.com/driftd/driftd/internal/detect/engine"
+	"github.com/driftd/driftd/internal/output/format"
+	"github.com/driftd/driftd/internal/output/hint"
+	"github.com/driftd/driftd/internal/output/text"
+	"github.com/driftd/driftd/internal/source"
+	"github.com/driftd/driftd/internal/version"
+)
+
+type planFlags struct {
+	application string
+	deployed    []string
+	output      outputFlags
+}
+
+func newPlan(g *options) *cobra.Command {
+	f := &planFlags{}
+	cmd := &cobra.Command{
+		Use:   "plan PATH... [KIND/NAME...]",
+		Short: "Say what deploying some manifests would change, and which edits it would wipe out",
+		Long: `Say what deploying some manifests would change, and which edits it would wipe out.
+It compares the proposal at PATH with what was deployed and with what is live, and
+only reads. What was deployed is --application, --deployed, or with --gitops whatever
+Flux and Argo CD say.
+
+The exit status is 0 if no edit is lost, 1 if the deploy would overwrite one or fail
+on a conflict, and 2 if there is any error.`,
+		Example: `  helm template web ./chart -n shop | driftd plan - --application helm:shop/web
+  driftd plan manifests --deployed ../main/manifests
+  driftd plan clusters/production --gitops --output markdown`,
+		Args: g.needSources,
+		RunE: func(cmd *cobra.Command, paths []string) error { return f.run(cmd, g, paths) },
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.application, "application", "", "`name` of the application that the manifests would replace, as in helm:shop/web")
+	flags.StringArrayVar(&f.deployed, "deployed", nil, "`path` of the manifests that were last deployed; may be repeated")
+	f.output.registerFormat(flags)
+	return cmd
+}
+
+func (f *planFlags) validate(g *options, paths []string) error {
+	tool, name, _ := strings.Cut(f.application, ":")
+	switch {
+	case len(paths) == 0:
+		return errors.New("name the proposed manifests, as in: driftd plan ./manifests --deployed ../main/manifests")
+	case g.sources.helm.enabled():
+		return errors.New("plan takes one release: write --application helm:NAMESPACE/NAME, and not --helm-releases")
+	case f.application == "" && len(f.deployed) == 0 && !g.sources.gitOps.enabled:
+		return errors.New("say what was deployed: --application helm:NAMESPACE/NAME, --deployed PATH or --gitops")
+	case f.application != "" && len(f.deployed) > 0 && !g.sources.gitOps.enabled:
+		return errors.New("--application and --deployed both say what was deployed: give one")
+	case f.application != "" && (!slices.Contains([]string{"helm", "flux", "argocd"}, tool) || !strings.Contains(name, "/")):
+		return fmt.Errorf("--application %q: want helm:NAMESPACE/NAME, or flux: or argocd: likewise", f.application)
+	case slices.Contains(paths, "-") && slices.Contains(f.deployed, "-"):
+		return errors.New("standard input can be the proposal or --deployed, and not both")
+	}
+	return f.output.validate()
+}
+
+func (f *planFlags) run(cmd *cobra.Command, g *options, args []string) error {
+	if err := f.validate(g, g.paths(args)); err != nil {
+		return err
+	}
+	c, err := g.connect()
+	if err != nil {
+		return err
+	}
+	c.Client = c.Client.WithTiming(readOnce.timing)
+	options := plan.Options{Application: f.application, Built: g.sources.gitOps.enabled}
+	if options.Engine, err = g.engineOptions(c, engine.Options{}); err != nil {
+		return err
+	}
+	if options.Proposed, options.Deployed, err = f.sources(cmd, g, args, c); err != nil {
+		return err
+	}
+	planned, err := plan.Make(cmd.Context(), options)
+	if err != nil {
+		return err
+	}
+	planned.Cluster, planned.GeneratedAt = c.Name, time.Now().UTC().Truncate(time.Second)
+	invocation := hint.Invocation{Command: cmd, Paths: g.paths(args), Context: c.Context}
+	for _, o := range planned.Objects {
+		o.Keep = invocation.Keep(o)
+	}
+
+	out := bufio.NewWriter(cmd.OutOrStdout())
+	err = format.WritePlan(out, f.output.output, planned, format.Options{
+		Locate: format.Locator(g.paths(args)), Version: version.Get().Version,
+		Colour: text.Colour(cmd.OutOrStdout()), Verbose: f.output.verbose,
+	})
+	if err := errors.Join(err, out.Flush()); err != nil {
+		return fmt.Errorf("write the plan: %w", err)
+	}
+	if status := format.PlanStatus(planned); status != format.Pass {
+		return exitError{int(status)}
+	}
+	return nil
+}
+
+// sources returns both sides. Each is what the same flags would give a check of it.
+func (f *planFlags) sources(cmd *cobra.Command, g *options, args []string, c *cluster) (proposed, deployed source.Source, err error) {
+	next, last := *g, *g
+	next.sources.gitOps = g.sources.gitOps.forProposal()
+	if proposed, err = next.newSource(next.manifestOptions(cmd, args), c, readOnce); err != nil {
+		return nil, nil, err
+	}
+
+	last.sources.paths = pathFlags{}
+	tool, name, _ := strings.Cut(f.application, ":")
+	switch {
+	case len(f.deployed) > 0:
+		last.sources.gitOps = next.sources.gitOps
+	case tool == "helm":
+		last.sources.helm.releases, last.sources.gitOps = []string{name}, gitOpsFlags{}
+	default:
+		last.sources.gitOps.enabled, last.sources.gitOps.repos = true, nil
+	}
+	deployed, err = last.newSource(last.manifestOptions(cmd, f.deployed), c, readOnce)
+	return proposed, deployed, err
+}

@@ -1,0 +1,139 @@
+package plan
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/driftd/driftd/internal/fields"
+	"github.com/driftd/driftd/internal/knowntools"
+	"github.com/driftd/driftd/internal/source"
+	"github.com/driftd/driftd/pkg/object"
+)
+
+// method is the way in which a deployer writes an object.
+type method struct {
+	style style
+	// manager is the deployer's name in managedFields.
+	manager string
+	// forces is set for a server-side apply that takes other managers' fields, and does not fail on them.
+	forces bool
+	// absorbs is the prefix of the managers whose fields the deployer takes over first, and so removes.
+	absorbs string
+}
+
+type style uint8
+
+const (
+	// unknownStyle is taken to undo every edit.
+	unknownStyle style = iota
+	// replace undoes every edit.
+	replace
+	// threeWay is kubectl's client-side apply: a patch made from the old manifest, the new one and the live object.
+	threeWay
+	// helmUpdate is threeWay for a built-in kind. For any other it never looks at the live object.
+	helmUpdate
+	serverSide
+)
+
+// methods has what each deployer does, by its manager's name and operation.
+var methods = map[[2]string]method{
+	{"kubectl-client-side-apply", "Update"}: {style: threeWay},
+	{"kubectl", "Apply"}:                    {style: serverSide},
+	{"helm", "Update"}:                      {style: helmUpdate},
+	{"helm", "Apply"}:                       {style: serverSide},
+	{"helm-controller", "Update"}:           {style: helmUpdate},
+	{"helm-controller", "Apply"}:            {style: serverSide, forces: true},
+	{"kustomize-controller", "Apply"}:       {style: serverSide, forces: true, absorbs: "kubectl"},
+	{"argocd-controller", "Update"}:         {style: threeWay},
+	{"argocd-controller", "Apply"}:          {style: serverSide, forces: true},
+	{knowntools.ApplyManager, "Apply"}:      {style: replace},
+}
+
+// toolManagers has the beginning of the manager names that each kind of application is deployed under.
+var toolManagers = map[string]string{"helm": "helm", "flux": "kustomize-controller", "argocd": "argocd-controller"}
+
+// lastDeployer returns the latest of the entries that is of a known deployer, and could be the application's.
+func lastDeployer(deployed *source.Application, entries ...object.Manager) (last object.Manager) {
+	for _, m := range entries {
+		_, known := methods[[2]string{m.Name, m.Operation}]
+		if known && strings.HasPrefix(m.Name, toolManagers[deployed.Deployer()]) && m.Unix >= last.Unix {
+			last = m
+		}
+	}
+	return last
+}
+
+// methodOf tells how a release's deployer writes a live object: as it did last, unless its record says otherwise.
+func methodOf(r *release, live *object.Live) method {
+	deployed := r.deployed
+	last := cmp.Or(lastDeployer(deployed, live.Managers...), r.lastDeployer) // edits may have taken all of its entry
+	if last.Name == "" && deployed.Deployer() == "helm" {
+		last.Name = "helm"
+	}
+	if deployed.Policy.Operation != "" {
+		last.Operation = deployed.Policy.Operation
+	}
+	found := methods[[2]string{last.Name, last.Operation}]
+	found.manager = last.Name
+	if last.Name == "argocd-controller" && strings.Contains(live.Metadata().Annotations["argocd.argoproj.io/sync-options"], "Replace=true") {
+		found.style = replace
+	}
+	return found
+}
+
+// patch returns what the deployer's patch makes of the live object, before the server fills in any default.
+func (m method) patch(kind schema.GroupVersionKind, deployed, proposed, live []byte) (map[string]any, error) {
+	proposed, err := m.withMarks(proposed)
+	if err != nil {
+		return nil, err
+	}
+	var patch, patched []byte
+	if typed, notBuiltIn := scheme.Scheme.New(kind); notBuiltIn == nil {
+		meta, err := strategicpatch.NewPatchMetaFromStruct(typed)
+		if err != nil {
+			return nil, err
+		}
+		if patch, err = strategicpatch.CreateThreeWayMergePatch(deployed, proposed, live, meta, true); err != nil {
+			return nil, err
+		}
+		if patched, err = strategicpatch.StrategicMergePatchUsingLookupPatchMeta(live, patch, meta); err != nil {
+			return nil, err
+		}
+		return object.Decode(patched)
+	}
+	if m.style == helmUpdate && kind.Kind != "CustomResourceDefinition" {
+		patch, err = jsonpatch.CreateMergePatch(deployed, proposed)
+	} else {
+		patch, err = jsonmergepatch.CreateThreeWayJSONMergePatch(deployed, proposed, live)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if patched, err = jsonpatch.MergePatch(live, patch); err != nil {
+		return nil, err
+	}
+	return object.Decode(patched)
+}
+
+// withMarks adds the maps in which the deployer puts its own marks. A patch deletes
+// a map that the new manifest lacks, with all that people have added to it.
+func (m method) withMarks(manifest []byte) ([]byte, error) {
+	content, err := object.Decode(manifest)
+	if err != nil {
+		return nil, err
+	}
+	metadata := fields.AsMap(content["metadata"])
+	for _, name := range []string{"annotations", "labels"} {
+		if metadata != nil && metadata[name] == nil && (name == "annotations" || m.style == helmUpdate) {
+			metadata[name] = map[string]any{}
+		}
+	}
+	return json.Marshal(content)
+}

@@ -1,0 +1,40 @@
+package plan
+
+import (
+	"bytes"
+	"encoding/base64"
+	"regexp"
+	"strings"
+
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
+	"github.com/driftd/driftd/internal/secret"
+)
+
+// A chart's randAlphaNum gives as many letters and digits each time, which some charts encode twice.
+var randomText = regexp.MustCompile(`^[A-Za-z0-9+/=]{10,}$`)
+
+// looksGenerated reports whether the deployed value and the proposed one look like two runs of one
+// random function: a certificate or a key, or a Secret's value of the same length and alphabet.
+// One rendering of a chart cannot tell more, and the plan names what it passes over.
+func (u *update) looksGenerated(path fieldpath.Path) bool {
+	was, errWas := decodeBase64(valueAt(u.deployed.content, path))
+	is, errIs := decodeBase64(valueAt(u.proposed.content, path))
+	if errWas != nil || errIs != nil {
+		return false
+	}
+	pem := []byte("-----BEGIN ")
+	return bytes.HasPrefix(was, pem) && bytes.HasPrefix(is, pem) ||
+		secret.Is(u.proposed.input.ID) && len(was) == len(is) && randomText.Match(was) && randomText.Match(is)
+}
+
+func decodeBase64(v any) ([]byte, error) {
+	text, _ := v.(string)
+	return base64.StdEncoding.DecodeString(text)
+}
+
+// isChecksum reports whether a path is one of the annotations by which a chart restarts pods when a Secret changes.
+func isChecksum(path string) bool {
+	_, key, found := strings.Cut(path, ".metadata.annotations.")
+	return found && strings.Contains(key, "checksum")
+}
