@@ -51,6 +51,7 @@ and 2 if anything is unknown or there is any error. Of several clusters, the wor
 		},
 	}
 	once.register(cmd.Flags())
+	once.auditLogs.register(cmd.Flags())
 	g.scan.register(cmd.Flags())
 	g.cluster.registerSeveral(cmd.Flags())
 	output.register(cmd.Flags())

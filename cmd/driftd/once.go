@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -9,6 +10,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/driftd/driftd/internal/command/check"
+	"github.com/driftd/driftd/internal/detect/attribution"
+	"github.com/driftd/driftd/internal/detect/audit"
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/output/text"
 	"github.com/driftd/driftd/internal/report"
@@ -16,8 +19,9 @@ import (
 
 // onceFlags are those of the commands that compare once: check, accept and adopt.
 type onceFlags struct {
-	engine  engine.Options
-	timeout time.Duration
+	engine    engine.Options
+	timeout   time.Duration
+	auditLogs auditLogs
 }
 
 func (f *onceFlags) register(flags *pflag.FlagSet) {
@@ -37,6 +41,12 @@ func (f *onceFlags) compare(cmd *cobra.Command, g *options, paths []string, use 
 	if f.timeout < 0 {
 		return fmt.Errorf("--timeout %s: want 0s or more", f.timeout)
 	}
+	if err := f.auditLogs.validate(g.paths(paths)); err != nil {
+		return err
+	}
+	if len(f.auditLogs) > 0 && g.cluster.oneOfSeveral {
+		return errors.New("--audit-log is one cluster's: give one context")
+	}
 	desired, c, err := g.open(cmd, paths, readOnce)
 	if err != nil {
 		return err
@@ -51,7 +61,9 @@ func (f *onceFlags) compare(cmd *cobra.Command, g *options, paths []string, use 
 	}
 	running := check.New(check.Options{
 		Source: desired, Engine: judging, Scan: scanning, Timeout: f.timeout,
-		Probe: len(g.paths(paths)) == 0 || g.cluster.oneOfSeveral,
+		Probe:     len(g.paths(paths)) == 0 || g.cluster.oneOfSeveral,
+		AuditLogs: audit.Logs{Paths: f.auditLogs, Stdin: cmd.InOrStdin(), Resources: audit.Discovered(c.Client)},
+		Users:     attribution.Users{Deployers: g.settings.Users.Deployers},
 	})
 	progress := cmd.ErrOrStderr()
 	if g.cluster.oneOfSeveral {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftd/driftd/internal/daemon"
+	"github.com/driftd/driftd/internal/detect/audit"
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/version"
 	"github.com/driftd/driftd/pkg/informer"
@@ -25,6 +26,7 @@ type runFlags struct {
 	state        stateFlags
 	history      recordingFlags
 	notify       notifyFlags
+	auditLogs    auditLogs
 }
 
 func newRun(g *options) *cobra.Command {
@@ -54,6 +56,7 @@ see for now it reports as unknown, and it keeps trying.`,
 	f.state.register(flags)
 	f.history.register(flags)
 	f.notify.register(flags)
+	f.auditLogs.register(flags)
 	g.scan.register(flags)
 	return cmd
 }
@@ -68,7 +71,7 @@ func (f *runFlags) validate(paths []string) error {
 		return fmt.Errorf("--watch-grace %s: want more than 0s", f.timing.Grace)
 	}
 	return errors.Join(validateOwnNamespace(f.ownNamespace), f.repair.validate(), f.leader.validate(), f.admission.validate(),
-		f.state.validate(), f.history.validate(), f.notify.validate())
+		f.state.validate(), f.history.validate(), f.notify.validate(), f.auditLogs.validate(paths))
 }
 
 func (f *runFlags) run(cmd *cobra.Command, g *options, paths []string) error {
@@ -90,18 +93,21 @@ func (f *runFlags) run(cmd *cobra.Command, g *options, paths []string) error {
 	if err != nil {
 		return err
 	}
-	scan := &daemon.Scan{Admission: &f.admission.Admission}
+	auditLog := &daemon.AuditLog{Logs: audit.Logs{Paths: f.auditLogs, Stdin: cmd.InOrStdin()}}
+	users := &daemon.Users{Admission: &f.admission.Admission, AuditLog: auditLog, Deployers: g.settings.Users.Deployers}
+	scan := &daemon.Scan{Users: users}
+	auditLog.Users, auditLog.Scan = users, scan
 	if scan.Options, err = g.scanOptions(c, paths); err != nil {
 		return err
 	}
-	f.admission.Deployers, f.admission.Metrics, f.state.Scan = g.settings.Users.Deployers, f.serve.Metrics, scan
+	f.admission.Metrics, f.state.Scan = f.serve.Metrics, scan
 	f.history.Cluster, f.history.LogValues = c.Name, g.logFormat == "json"
 	f.notify.Cluster, f.notify.State, f.notify.Metrics = c.Name, &f.state.State, f.serve.Metrics
 	options := daemon.Options{
 		Config: c.Config, Client: c.Client, Namespace: c.Namespace, OwnNamespace: f.ownNamespace, Source: desired, Log: g.log,
 		Commands: g.answerCommands(cmd, paths, c),
 		Parts: []daemon.Part{
-			f.history.History, f.repair.Remediation, &f.admission.Admission, scan, &f.state.State,
+			f.history.History, f.repair.Remediation, &f.admission.Admission, users, scan, &f.state.State, auditLog,
 			f.notify.Notifications, f.serve.Serving, f.leader.LeaderElection,
 		},
 	}

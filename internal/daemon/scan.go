@@ -10,8 +10,8 @@ import (
 // Scan is the part that reports what people did to objects that no source declares.
 type Scan struct {
 	// Options is nil if the part is off. Only what flags and --config set is filled in.
-	Options   *scan.Options
-	Admission *Admission
+	Options *scan.Options
+	Users   *Users
 
 	scanner *scan.Scanner
 }
@@ -22,8 +22,8 @@ func (s *Scan) wire(d *daemon) error {
 	}
 	options := *s.Options
 	options.Engine, options.Judging, options.Notify = d.engine, d.Engine, d.notify
-	if s.Admission.Listen != "" {
-		options.Writer = s.Admission.scannedWriter
+	if s.Users.enabled() {
+		options.Writer = s.Users.scannedWriter
 	}
 	s.scanner = scan.New(options)
 	// The scanner hears first, so that a finding is withdrawn before listeners hear of the verdict that replaces it.

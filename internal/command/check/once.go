@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/driftd/driftd/internal/cluster/webhooks"
+	"github.com/driftd/driftd/internal/detect/attribution"
+	"github.com/driftd/driftd/internal/detect/audit"
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/detect/scan"
 	"github.com/driftd/driftd/internal/report"
@@ -28,6 +30,9 @@ type Options struct {
 	Timeout time.Duration
 	// Probe asks the server first, so that one which is down gives one error, and soon, and not one for each source.
 	Probe bool
+	// AuditLogs, if it has paths, names the users of the findings, and Users classes them.
+	AuditLogs audit.Logs
+	Users     attribution.Users
 }
 
 // Comparison judges every object once.
@@ -36,13 +41,18 @@ type Comparison struct {
 	Engine *engine.Engine
 
 	options Options
+	past    audit.Past
 	cancel  context.CancelFunc
 	running sync.WaitGroup
 }
 
 // New returns a Comparison that does nothing until Run.
 func New(options Options) *Comparison {
-	return &Comparison{Engine: engine.New(options.Engine), options: options}
+	c := &Comparison{Engine: engine.New(options.Engine), options: options}
+	if len(options.AuditLogs.Paths) > 0 {
+		c.Engine.Subscribe(c.past.Observe)
+	}
+	return c
 }
 
 // Run returns the report. One that is not complete has the verdicts so far, and an error that says why.
@@ -65,6 +75,9 @@ func (c *Comparison) Run(ctx context.Context) (r *report.Report, complete bool, 
 	}
 	if complete {
 		webhooks.Annotator(ctx, c.options.Engine.Client)(r)
+	}
+	if complete && len(c.options.AuditLogs.Paths) > 0 {
+		err = c.past.Name(ctx, c.options.AuditLogs, c.options.Users, r)
 	}
 	if stopTimer() {
 		return r, complete, err
@@ -108,6 +121,7 @@ func (c *Comparison) judge(ctx context.Context) (*report.Report, error) {
 	}
 	options := *c.options.Scan
 	options.Engine, options.Judging = c.Engine, c.options.Engine
+	options.Notify = c.past.Observe
 	scanner := scan.New(options)
 	scanner.Declare(snapshot)
 	scanner.Run(ctx)

@@ -154,7 +154,7 @@ func (w *watch) writerOf(a *arrival, revise func(Writer)) Writer {
 	if a.how != informer.Created {
 		before = &object.Live{UID: a.live.UID, ResourceVersion: strconv.FormatUint(a.from, 10), Terminating: a.live.Terminating}
 	}
-	return s.options.Writer(before, a.live, func(late Writer) {
+	return s.options.Writer(a.id, before, a.live, func(late Writer) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		revise(late)

@@ -43,7 +43,7 @@ func newFixture(t *testing.T) *fixture {
 	s := New(Options{
 		Engine: engine.New(judging), Judging: judging,
 		Notify: func(c report.Change) { f.changes = append(f.changes, c) },
-		Writer: func(_, _ *object.Live, revise func(Writer)) Writer { f.revise = revise; return f.writer },
+		Writer: func(_ object.ID, _, _ *object.Live, revise func(Writer)) Writer { f.revise = revise; return f.writer },
 	})
 	f.watch = newWatch(s, target{resource: informer.Resource{Kind: "ConfigMap"}})
 	s.watches[target{}] = f.watch

@@ -1,0 +1,137 @@
+package audit
+
+import (
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/driftd/driftd/pkg/object"
+)
+
+const (
+	// A request may have made a write that a watch brings up to watchLag later, or by a clock that is clockSkew behind.
+	watchLag  = 15 * time.Second
+	clockSkew = 250 * time.Millisecond
+	// settling is how long a rival request gets to reach the log.
+	settling = time.Second
+	// logLag is how late the log may be. A cloud's takes some minutes.
+	logLag = 15 * time.Minute
+)
+
+// write is one step of an object, as a watch brought it.
+type write struct {
+	id              object.ID
+	resourceVersion string
+	operation       operation
+	seen            time.Time
+	// manager is set if managedFields tells whose write it was. second is then its time, or a new object's.
+	manager string
+	second  time.Time
+
+	told   User
+	revise func(User)
+}
+
+// summarize returns false for a step that needs no user. Before may lack its managers.
+func summarize(id object.ID, before, after *object.Live) (*write, bool) {
+	w := &write{id: id, seen: time.Now()}
+	switch {
+	case after == nil && before == nil:
+		return nil, false
+	case after == nil:
+		w.operation, w.resourceVersion = remove, before.ResourceVersion
+		if before.Terminating { // the deletion began long before
+			w.second = before.Metadata().CreationTimestamp.Time
+		}
+		return w, true
+	case before == nil || before.UID != after.UID:
+		w.operation, w.second = create, after.Metadata().CreationTimestamp.Time
+	case after.Terminating && !before.Terminating:
+		w.operation = remove
+	case before.Managers != nil:
+		moved := slices.DeleteFunc(slices.Clone(after.Managers), func(m object.Manager) bool {
+			return m.Subresource == "status" || m.Unix == 0 ||
+				slices.ContainsFunc(before.Managers, func(old object.Manager) bool { return old.SameEntry(m) && old.Unix == m.Unix })
+		})
+		if len(moved) == 1 {
+			w.manager, w.second = moved[0].Name, moved[0].Time()
+		}
+	}
+	w.resourceVersion = after.ResourceVersion
+	return w, true
+}
+
+// earliest is the first moment at which the write may have been asked for.
+func (w *write) earliest() time.Time {
+	if w.second.IsZero() {
+		return w.seen.Add(-watchLag)
+	}
+	return w.second
+}
+
+func (w *write) fits(r *request) bool {
+	switch {
+	case r.operation != w.operation || r.start.After(w.seen.Add(clockSkew)):
+		return false
+	case w.operation == remove || w.second.IsZero():
+		return !r.end.Before(w.earliest())
+	}
+	return r.spans(w.second) && (w.manager == "" || r.mayBeOf(w.manager))
+}
+
+// recent is what has lately happened to one object, or to one collection.
+type recent struct {
+	requests
+	writes []*write
+}
+
+// users returns the user of each write. Each request made one write at most, so one that alone
+// fits an update is no candidate for another. Collection has the deletions of many objects at once.
+func (o *recent) users(collection []*request) []User {
+	users, taken := make([]User, len(o.writes)), sets.New[*request]()
+	for i, w := range o.writes {
+		candidates := filter(o.all, func(r *request) bool { return w.fits(r) && !taken.Has(r) })
+		switch {
+		case !o.dropped.Before(w.earliest()):
+		case w.operation == remove:
+			if !slices.ContainsFunc(collection, w.fits) {
+				users[i] = deleter(candidates)
+			}
+		case w.told != User{} || !o.isBehind(w):
+			users[i] = soleUser(candidates)
+			if len(candidates) == 1 {
+				taken.Insert(candidates[0])
+			}
+		}
+	}
+	return users
+}
+
+// isBehind reports whether the log has fewer requests than there were writes like this one, so that its own may be yet to come.
+func (o *recent) isBehind(w *write) bool {
+	candidates, writes, requests := filter(o.all, w.fits), 0, sets.New[*request]()
+	for _, rival := range o.writes {
+		if !rival.seen.After(w.seen.Add(settling)) && slices.ContainsFunc(candidates, rival.fits) {
+			writes++
+			requests.Insert(filter(o.all, rival.fits)...)
+		}
+	}
+	return requests.Len() < writes
+}
+
+// forget drops what can no longer matter, and returns how much is left.
+func (o *recent) forget(now time.Time) int {
+	o.writes = slices.DeleteFunc(o.writes, func(w *write) bool { return now.Sub(w.seen) > logLag })
+	o.all = slices.DeleteFunc(o.all, func(r *request) bool {
+		age := now.Sub(r.end)
+		switch {
+		case r.operation == remove: // finalizers may hold the object for long
+			return age > 2*logLag
+		case len(o.writes) > 0:
+			return r.end.Before(o.writes[0].seen.Add(-2 * watchLag))
+		}
+		return age > 2*watchLag
+	})
+	return len(o.writes) + len(o.all)
+}
