@@ -18,7 +18,8 @@ func (p *parser) tool(n *yaml.Node) (t knowntools.Tool) {
 				"applier": p.words(&t.Appliers), "operator": p.words(&t.Operators),
 			})
 		},
-		"manual": p.flag(&t.Manual),
+		"manual":   p.flag(&t.Manual),
+		"ownGroup": func(n *yaml.Node) { t.OwnGroup = p.word(n) },
 		"keys": func(n *yaml.Node) {
 			p.mapping(n, keys{
 				"tracking": p.words(&t.TrackingKeys), "shared": p.words(&t.SharedKeys), "note": p.words(&t.NoteKeys),
@@ -95,6 +96,7 @@ func (p *parser) change(n *yaml.Node) (c knowntools.Change) {
 		"when":          condition(p, &c.When, p.mark),
 		"additionsOnly": p.flag(&c.AdditionsOnly),
 		"digestOnly":    p.flag(&c.DigestOnly),
+		"sleepOnly":     p.flag(&c.SleepOnly),
 		"recordedIn":    func(n *yaml.Node) { c.RecordedIn = p.word(n) },
 		"byWebhook":     p.flag(&c.ByWebhook),
 		"anyManager":    p.flag(&c.AnyManager),
@@ -113,9 +115,10 @@ func (p *parser) change(n *yaml.Node) (c knowntools.Change) {
 func (p *parser) reference(n *yaml.Node) (r knowntools.Reference) {
 	errs := len(p.errs)
 	p.mapping(n, keys{
-		"kind":  func(n *yaml.Node) { r.Kind = p.kind(n) },
-		"names": list(p, &r.Names, p.plainPath),
-		"items": func(n *yaml.Node) { r.Items = p.plainPath(n) },
+		"kind":      func(n *yaml.Node) { r.Kind = p.kind(n) },
+		"qualified": p.flag(&r.Qualified),
+		"names":     list(p, &r.Names, p.plainPath),
+		"items":     func(n *yaml.Node) { r.Items = p.plainPath(n) },
 	})
 	if len(p.errs) == errs && (r.Kind == "" || len(r.Names) == 0) {
 		p.fail(n, "targetedBy needs a kind and names")

@@ -18,6 +18,7 @@ tools:
   - name: Tuner
     managers: {person: [p], deployer: [d], controller: [c], applier: [a], operator: [d]}
     manual: true
+    ownGroup: example.com
     keys: {tracking: [t], shared: [s], note: [n], own: [o], status: [st]}
     stamps: [{key: k, in: label, values: [v], except: [""], ignoreCase: true, list: true}]
     statusFields: [{kind: Plan.example.com, path: .run}]
@@ -34,9 +35,10 @@ tools:
         anyManager: true
         byWebhook: true
         digestOnly: true
+        sleepOnly: true
         recordedIn: r
         when: [{key: w}]
-        targetedBy: {kind: Plan.example.com, names: [.spec.target], items: .spec.routes.name}
+        targetedBy: {kind: Plan.example.com, names: [.spec.target], items: .spec.routes.name, qualified: true}
 `
 
 func TestTheFileCanSayAllThatAnEntryCan(t *testing.T) {
@@ -46,7 +48,7 @@ func TestTheFileCanSayAllThatAnEntryCan(t *testing.T) {
 	}
 	tool := knowntools.Tool{
 		Name: "Tuner", People: []string{"p"}, Deployers: []string{"d"}, Controllers: []string{"c"},
-		Appliers: []string{"a"}, Operators: []string{"d"}, Manual: true,
+		Appliers: []string{"a"}, Operators: []string{"d"}, Manual: true, OwnGroup: "example.com",
 		TrackingKeys: []string{"t"}, SharedKeys: []string{"s"}, NoteKeys: []string{"n"}, OwnKeys: []string{"o"}, StatusKeys: []string{"st"},
 		Stamps:       []knowntools.Mark{{Key: "k", In: knowntools.Label, Values: []string{"v"}, Except: []string{""}, IgnoreCase: true, List: true}},
 		StatusFields: []knowntools.Field{{Kind: "Plan.example.com", Path: ".run"}},
@@ -56,8 +58,8 @@ func TestTheFileCanSayAllThatAnEntryCan(t *testing.T) {
 		Changes: []knowntools.Change{{
 			Kinds: []string{"Deployment.apps"}, Paths: []string{".spec.replicas"}, Fields: []string{"weight"},
 			AdditionsOnly: true, AnyManager: true, ByWebhook: true, When: []knowntools.Mark{{Key: "w"}},
-			TargetedBy: knowntools.Reference{Kind: "Plan.example.com", Names: []string{".spec.target"}, Items: ".spec.routes.name"},
-			DigestOnly: true, RecordedIn: "r",
+			TargetedBy: knowntools.Reference{Kind: "Plan.example.com", Names: []string{".spec.target"}, Items: ".spec.routes.name", Qualified: true},
+			DigestOnly: true, SleepOnly: true, RecordedIn: "r",
 		}},
 	}
 	want := Config{

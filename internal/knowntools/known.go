@@ -105,7 +105,8 @@ var clients = []Tool{
 		Name:      "Argo CD",
 		People:    []string{"argocd-server", "argocd"},
 		Deployers: []string{"argocd-controller", "argocd-application-controller"},
-		Operators: []string{"argocd-application-controller"},
+		Operators: []string{"argocd-application-controller", "argocd-server", "argocd"},
+		OwnGroup:  "argoproj.io",
 		TrackingKeys: []string{
 			"argocd.argoproj.io/installation-id", "argocd.argoproj.io/instance", "argocd.argoproj.io/tracking-id",
 		},

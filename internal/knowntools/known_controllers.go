@@ -66,13 +66,21 @@ var controllers = []Tool{
 				TargetedBy: Reference{
 					Kind:  "Rollout.argoproj.io",
 					Names: []string{trafficRouting + ".istio.virtualService.name", trafficRouting + ".istio.virtualServices.name"},
-					Items: trafficRouting + ".managedRoutes.name",
+					Items: trafficRouting + ".managedRoutes.name", Qualified: true,
 				},
 			},
 			// The Gateway API plugin is a program of its own.
 			{
 				Kinds: []string{"HTTPRoute.gateway.networking.k8s.io"}, Fields: []string{"weight"}, AnyManager: true,
 				TargetedBy: Reference{Kind: "Rollout.argoproj.io", Names: []string{gatewayPlugin + ".httpRoutes.name", gatewayPlugin + ".httpRoute"}},
+			},
+			{
+				Kinds: []string{"HTTPRoute.gateway.networking.k8s.io"}, Paths: []string{".spec.rules"}, AnyManager: true,
+				TargetedBy: Reference{
+					Kind:  "Rollout.argoproj.io",
+					Names: []string{gatewayPlugin + ".httpRoutes.name", gatewayPlugin + ".httpRoute"},
+					Items: trafficRouting + ".managedRoutes.name",
+				},
 			},
 		},
 	},
@@ -102,7 +110,7 @@ var controllers = []Tool{
 	{
 		Name:        "kube-green",
 		Controllers: []string{"kube-green"},
-		Changes:     []Change{{Paths: []string{".spec.replicas", ".spec.suspend"}}},
+		Changes:     []Change{{Paths: []string{".spec.replicas", ".spec.suspend"}, SleepOnly: true}},
 	},
 	{
 		// Its replica counts pass while a ScaledObject targets the workload.

@@ -17,9 +17,10 @@ type Tool struct {
 	People, Deployers, Controllers []string
 	// Appliers are managers that count as deployers in a server-side apply only.
 	Appliers []string
-	// Operators are deployers that also reconcile custom resources of their own,
-	// and so may add or drop empty values in those.
+	// Operators are managers that also write back custom resources of the tool's own, and so may add or drop
+	// empty values in those. For one that is among People, that holds only in the API group OwnGroup.
 	Operators []string
+	OwnGroup  string
 	// Manual is set for a tool that people also run themselves. What its
 	// deployers write to an object that another tool deploys is an edit.
 	Manual bool
@@ -72,6 +73,8 @@ type Change struct {
 	AdditionsOnly bool
 	// DigestOnly is set if the tool only appends a digest to a declared image.
 	DigestOnly bool
+	// SleepOnly is set if the tool only scales a declared count to zero. It wakes the workload to the count that it found.
+	SleepOnly bool
 	// AnyManager is set if the writer may have any name but a person's or a
 	// deployer's. Otherwise it must be one of the tool's Controllers.
 	AnyManager bool
@@ -98,6 +101,8 @@ type Reference struct {
 	// Items, if set, is the path of the names of the list items that the tool may
 	// add to the target. The change then covers those items and nothing else.
 	Items string
+	// Qualified is set if a name may read NAME.NAMESPACE, for a target in another namespace.
+	Qualified bool
 }
 
 // Metadata is an object's labels and annotations.

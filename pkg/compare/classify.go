@@ -8,7 +8,7 @@ import (
 	"github.com/driftd/driftd/internal/knowntools"
 )
 
-// decision is what a difference comes to. With no reason to tolerate it, it is drift.
+// decision is the verdict on one difference. With no reason to tolerate it, it is drift.
 type decision struct {
 	difference
 	owner  owner
@@ -21,7 +21,7 @@ type decision struct {
 	undecided bool
 }
 
-func (r decision) isDrift() bool { return r.reason == "" }
+func (dec decision) isDrift() bool { return dec.reason == "" }
 
 // classifier decides which of one object's differences are drift.
 type classifier struct {
@@ -43,50 +43,54 @@ type classifier struct {
 }
 
 func (cl *classifier) decideAbsence() decision {
-	r := decision{difference: difference{change: Removed}}
-	if path, ok := selfDeleting[cl.ID.GroupKind()]; !cl.ignore(&r) && ok && dig(cl.declared.content, path...) != nil {
-		r.reason = finished
+	dec := decision{difference: difference{change: Removed}}
+	if cl.ignore(&dec) {
+		return dec
 	}
-	return r
+	if path, ok := selfDeleting[cl.ID.GroupKind()]; ok && dig(cl.declared.content, path...) != nil {
+		dec.reason = finished
+	}
+	return dec
 }
 
-// decide appends nothing to decisions for a difference that is not worth a mention, and
-// several decisions for one whose parts fare differently.
+// decide appends the verdict on a difference to decisions. A default or bookkeeping gets none, and
+// a value of which only some parts are tolerated gets one for each of those too.
 func (cl *classifier) decide(decisions []decision, d difference) []decision {
 	if len(d.parts) > 0 && !d.atomic {
 		return append(decisions, cl.decideParts(d)...)
 	}
 	owners := cl.ownersOf(d)
-	r := decision{difference: d, owner: cl.author(d, owners)}
+	dec := decision{difference: d, owner: cl.author(d, owners)}
 	if d.opaque {
 		editor, edited := cl.editor(d.path)
 		if !edited {
-			r.reason, r.handedOver = notKnown, true
-			return append(decisions, r)
+			dec.reason, dec.handedOver = notKnown, true
+			return append(decisions, dec)
 		}
-		r.owner = editor
+		dec.owner = editor
 	}
-	if d.maybeDefaulted && !cl.setExplicitly(r) || cl.isOwnersBookkeeping(r) {
+	if d.maybeDefaulted && !cl.setExplicitly(dec) || cl.isOwnersBookkeeping(dec) {
 		return decisions
 	}
-	if cl.ignore(&r) || cl.tolerateExpected(&r, owners) {
-		return append(decisions, r)
+	if cl.ignore(&dec) || cl.tolerateExpected(&dec, owners) {
+		return append(decisions, dec)
 	}
 	if cl.createOnly != "" {
-		r.reason, r.handedOver = "the manifest is only for creating the object: "+cl.createOnly, true
-		return append(decisions, r)
+		dec.reason, dec.handedOver = "the manifest is only for creating the object: "+cl.createOnly, true
+		return append(decisions, dec)
 	}
-	tolerated := cl.toleratedParts(r, owners)
-	if decisions = append(decisions, tolerated...); len(tolerated) > 0 && len(tolerated) == len(d.parts) {
+	tolerated := cl.toleratedParts(dec, owners)
+	decisions = append(decisions, tolerated...)
+	if len(tolerated) > 0 && len(tolerated) == len(d.parts) {
 		return decisions
 	}
 	if isReplicaCount(d, owners) {
-		cl.decideReplicas(&r, owners)
+		cl.decideReplicas(&dec, owners)
 	} else {
-		r.reason = cl.toleration(r)
+		dec.reason = cl.toleration(dec)
 	}
-	r.handedOver = r.reason == unknownHash
-	return append(decisions, r)
+	dec.handedOver = dec.reason == unknownHash
+	return append(decisions, dec)
 }
 
 // decideParts handles a struct that only one side has. It is one finding, unless
@@ -97,9 +101,9 @@ func (cl *classifier) decideParts(d difference) []decision {
 	for _, part := range d.parts {
 		decisions = cl.decide(decisions, part)
 	}
-	for _, r := range decisions {
-		if r.isDrift() {
-			authors = append(authors, r.owner)
+	for _, dec := range decisions {
+		if dec.isDrift() {
+			authors = append(authors, dec.owner)
 		}
 	}
 	if len(decisions) > 1 && len(authors) == 0 && allAlike(decisions) {
@@ -115,8 +119,8 @@ func (cl *classifier) decideParts(d difference) []decision {
 
 // allAlike reports whether decisions can be listed as one. A rule's are listed one by one, as it names them.
 func allAlike(decisions []decision) bool {
-	return !slices.ContainsFunc(decisions, func(r decision) bool {
-		return r.rule != "" || r.undecided || r.reason != decisions[0].reason || r.owner.Name != decisions[0].owner.Name
+	return !slices.ContainsFunc(decisions, func(dec decision) bool {
+		return dec.rule != "" || dec.undecided || dec.reason != decisions[0].reason || dec.owner.Name != decisions[0].owner.Name
 	})
 }
 
@@ -136,7 +140,7 @@ func (cl *classifier) ownersOf(d difference) owners {
 	})
 }
 
-// author picks, among a field's owners, the one that decides what it comes to.
+// author picks, among a field's owners, the one by whose class the difference is judged.
 func (cl *classifier) author(d difference, owners owners) owner {
 	if len(owners) > 1 && d.change == Added {
 		// Whoever applies an export comes to co-own what others added.
@@ -167,12 +171,12 @@ func (cl *classifier) appliedExport(o owner) bool {
 // setExplicitly reports whether someone wrote a value that the server might have
 // filled in. An Apply owns only what it sent. An Update also owns the defaults of
 // whatever it created, so only a later one, by a person, is sure to be a choice.
-func (cl *classifier) setExplicitly(r decision) bool {
-	o, parent := r.owner, r.path[:len(r.path)-1]
+func (cl *classifier) setExplicitly(dec decision) bool {
+	o, parent := dec.owner, dec.path[:len(dec.path)-1]
 	if isApply(o.Manager) {
-		return !cl.appliedExport(o) && (o.class == Person || o.class == Deployer && !r.mentioned)
+		return !cl.appliedExport(o) && (o.class == Person || o.class == Deployer && !dec.mentioned)
 	}
-	if source, ok := defaultedFrom[nameAt(r.path, 0)]; ok && o.Name == "kubectl-replace" {
+	if source, ok := defaultedFrom[nameAt(dec.path, 0)]; ok && o.Name == "kubectl-replace" {
 		// A replace gets fresh defaults, which outlive the value that they came from.
 		if cl.owners.of(withName(parent, source)).latest().Unix > o.Unix {
 			return false
@@ -186,24 +190,24 @@ func (cl *classifier) setExplicitly(r decision) bool {
 func (cl *classifier) toleratedParts(whole decision, owners owners) []decision {
 	var tolerated, rest []decision
 	for _, part := range whole.parts {
-		r := decision{difference: part, owner: whole.owner}
-		if !cl.ignore(&r) && !cl.tolerateExpected(&r, owners) && whole.change == Modified {
-			r.reason = cl.partToleration(r)
-			r.handedOver = r.reason == unknownHash || r.reason == notKnown
+		dec := decision{difference: part, owner: whole.owner}
+		if !cl.ignore(&dec) && !cl.tolerateExpected(&dec, owners) && whole.change == Modified {
+			dec.reason = cl.partToleration(dec)
+			dec.handedOver = dec.reason == unknownHash || dec.reason == notKnown
 		}
-		if r.isDrift() {
-			rest = append(rest, r)
+		if dec.isDrift() {
+			rest = append(rest, dec)
 		} else {
-			tolerated = append(tolerated, r)
+			tolerated = append(tolerated, dec)
 		}
 	}
 	// If all that is declared survives, the rest is an addition like any other.
 	if whole.change != Modified || whole.owner.class != Unlisted || cl.strict || slices.ContainsFunc(rest, cl.isMoreThanExtra) {
 		return tolerated
 	}
-	for _, r := range rest {
-		r.reason = byUnlisted
-		tolerated = append(tolerated, r)
+	for _, dec := range rest {
+		dec.reason = byUnlisted
+		tolerated = append(tolerated, dec)
 	}
 	return tolerated
 }
@@ -212,7 +216,7 @@ func (cl *classifier) isMoreThanExtra(part decision) bool {
 	return part.change != Added || cl.changesMeaning(part.difference) || cl.widensPrivilege(part.difference)
 }
 
-// isReplicaCount also finds a count that a custom kind keeps under another name.
+// isReplicaCount reports whether a difference is in spec.replicas, or in the field that a custom kind scales instead.
 func isReplicaCount(d difference, owners owners) bool {
 	return d.change != Removed && len(d.path) == 2 && under(d.path, "spec", "replicas") ||
 		slices.ContainsFunc(owners, func(o owner) bool { return o.Subresource == "scale" })
@@ -220,26 +224,27 @@ func isReplicaCount(d difference, owners owners) bool {
 
 // decideReplicas goes by value, for scaling often records no owner. A count that
 // a controller set passes only while an autoscaler targets the object.
-func (cl *classifier) decideReplicas(r *decision, owners owners) {
-	count, _ := r.live.(int64)
+func (cl *classifier) decideReplicas(dec *decision, owners owners) {
+	count, _ := dec.live.(int64)
 	byController := owners.include(Controller)
 	for _, a := range cl.Autoscalers {
-		if a.AnyCount || a.Min <= count && count <= a.Max || byController {
-			r.reason = "scaled by " + a.Kind + " " + a.Name
+		if a.Min <= count && count <= a.Max || byController {
+			dec.reason = "scaled by " + a.Kind + " " + a.Name
 			return
 		}
 	}
 	switch {
-	case r.change == Added && cl.isPatch():
-		r.reason = cl.toleration(*r)
+	case dec.change == Added && cl.isPatch():
+		dec.reason = cl.toleration(*dec)
 	case byController:
-	case isKeptCount(*r, count, owners):
-		r.reason = keptByApply
-	case r.change == Modified || len(owners) > 0 || count == 1:
-		// A lone replica with no owner is what a custom kind's webhook defaults to.
-		r.reason = cl.toleration(*r)
+	case isKeptCount(*dec, count, owners):
+		dec.reason = keptByApply
+	case dec.change == Modified || len(owners) > 0 || count == 1:
+		// An undeclared count with no owner comes from a scaling, and stays drift. Only
+		// 1 does not, as a custom kind's webhook may default to it. The rest go by their owner.
+		dec.reason = cl.toleration(*dec)
 	}
-	if r.isDrift() && cl.AutoscalersUnreadable && !owners.include(Person) {
-		r.reason, r.undecided = "the autoscalers cannot be read", true
+	if dec.isDrift() && cl.AutoscalersUnreadable && !owners.include(Person) {
+		dec.reason, dec.undecided = "the autoscalers cannot be read", true
 	}
 }

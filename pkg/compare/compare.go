@@ -38,8 +38,8 @@ type Input struct {
 	// Opaque leads to the values in Desired that only stand in for the real ones, such as those that
 	// Argo CD masks. Such a value is a finding if a person owns it, and is never written.
 	Opaque [][]string
-	// Claims are those of other manifests on this object or on its namespace.
-	Claims []Claim
+	// Handovers are those of other manifests on this object or on its namespace.
+	Handovers []Handover
 	// EncryptedSecrets names the Secrets that kustomize generates from encrypted
 	// files. The hash in such a name is wrong, for it is that of the ciphertext.
 	EncryptedSecrets []string
@@ -49,8 +49,6 @@ type Input struct {
 type Autoscaler struct {
 	Kind, Name string
 	Min, Max   int64
-	// AnyCount is set for one that has no bounds to go by, such as KEDA's.
-	AnyCount bool
 }
 
 // Error is a Problem that leaves no verdict possible.
@@ -100,6 +98,9 @@ func (c *Comparator) Compare(in Input) (Result, error) {
 	return result, nil
 }
 
+// isGone reports whether the object is absent, or only held back by a finalizer. No deletion can be taken back.
+func (in Input) isGone() bool { return in.Live == nil || in.Live.Terminating }
+
 func unusedRules(rules []Rule, tolerated []Tolerated) (unused []string) {
 	used := map[string]bool{}
 	for _, t := range tolerated {
@@ -119,7 +120,7 @@ func uncomparedResult(reason string) Result {
 }
 
 func (c *Comparator) decide(s *settings, cl *classifier) ([]decision, error) {
-	if cl.Live == nil {
+	if cl.isGone() {
 		return []decision{cl.decideAbsence()}, nil
 	}
 	cl.createOnly = s.tools.CreateOnlyMark(cl.metadata)
@@ -146,9 +147,9 @@ func (c *Comparator) decide(s *settings, cl *classifier) ([]decision, error) {
 		return nil, err
 	}
 	dryRun := fields.NewFinder(content)
-	for i, r := range decisions {
+	for i, dec := range decisions {
 		// A finding passes if applying the manifest would leave the field as it is.
-		if would, _ := dryRun.Lookup(r.path); r.isDrift() && r.confirmable() && identical(r.live, would) {
+		if would, _ := dryRun.Lookup(dec.path); dec.isDrift() && dec.confirmable() && identical(dec.live, would) {
 			decisions[i].reason = byAdmission
 		}
 	}

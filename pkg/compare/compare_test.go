@@ -118,7 +118,7 @@ func TestClassify(t *testing.T) {
 
 func TestAutoscalers(t *testing.T) {
 	hpa := []compare.Autoscaler{{Kind: "HorizontalPodAutoscaler", Name: "web", Min: 2, Max: 5}}
-	keda := []compare.Autoscaler{{Kind: "ScaledObject", Name: "web", AnyCount: true}}
+	keda := []compare.Autoscaler{{Kind: "ScaledObject", Name: "web", Max: 8}}
 	for name, c := range map[string]struct {
 		count            int
 		owner            string
@@ -132,6 +132,8 @@ func TestAutoscalers(t *testing.T) {
 		"above the bounds":                 {count: 6, autoscalers: hpa, drift: true},
 		"zero":                             {count: 0, autoscalers: hpa, drift: true},
 		"zero under KEDA":                  {count: 0, autoscalers: keda},
+		"above KEDA's bounds":              {count: 9, autoscalers: keda, drift: true},
+		"asleep under kube-green":          {count: 0, owner: "kube-green"},
 		"unreadable":                       {count: 4, unreadable: true, undecided: true},
 		"unreadable, person":               {count: 4, unreadable: true, owner: "kubectl", drift: true},
 		"unreadable, controller":           {count: 4, unreadable: true, owner: "kube-controller-manager", undecided: true},
@@ -274,11 +276,13 @@ func TestDryRun(t *testing.T) {
 	judge(t, compare.Options{}, in, "added .data.extra helm", "modified .data.stale helm")
 }
 
-func TestTerminatingIsMentioned(t *testing.T) {
-	result := judge(t, compare.Options{}, pair(configMap, `metadata: {deletionTimestamp: "2026-01-05T09:30:00Z"}`))
+func TestAnObjectThatIsBeingDeletedIsMissing(t *testing.T) {
+	const deleted = `metadata: {deletionTimestamp: "2026-01-05T09:30:00Z"}`
+	result := judge(t, compare.Options{}, pair(configMap+"data: {a: x}", deleted), "missing")
 	if len(result.Tolerated) != 1 || result.Tolerated[0].Path.String() != ".metadata.deletionTimestamp" {
 		t.Errorf("tolerated %v", result.Tolerated)
 	}
+	judge(t, compare.Options{}, pair("apiVersion: batch/v1\nkind: Job\nspec: {ttlSecondsAfterFinished: 1}", deleted))
 }
 
 func TestCountUnderAnotherName(t *testing.T) {

@@ -60,8 +60,8 @@ type differ struct {
 	found          []difference
 }
 
-// diff also clears the unknown fields that the live object has all the same, as
-// it does while a changed CRD's schema lags.
+// diff finds where the live object differs from a declaration. A declared field that the schema
+// lacks is no longer unknown if the live object has it, as it does while a changed CRD's schema lags.
 func diff(in Input, declared *declaration, table *knowntools.Table) (*comparison, error) {
 	live, err := decode(in, in.Live.Body, "live object")
 	if err != nil {
@@ -232,7 +232,8 @@ func (d *differ) added(live any, f *field, mentioned bool) {
 	required, wasAdding, before := d.isRequired(f), d.adding, len(d.found)
 	d.adding = true
 	d.recordAdded(live, f, mentioned)
-	if d.adding = wasAdding; required && len(d.found) > before {
+	d.adding = wasAdding
+	if required && len(d.found) > before {
 		d.undeclaredRequired = append(d.undeclaredRequired, d.at.path())
 	}
 }

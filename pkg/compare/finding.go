@@ -104,7 +104,7 @@ type Problem struct {
 // Result is the verdict on one object. It is in sync unless it is Missing,
 // Undecided or has Findings.
 type Result struct {
-	// Missing is set if the object is absent and should not be.
+	// Missing is set if the object is absent or being deleted, and should not be.
 	Missing bool
 	// Findings and Tolerated are sorted by path.
 	Findings  []Finding

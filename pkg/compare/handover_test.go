@@ -91,7 +91,7 @@ func TestWeightsShiftBehindAManagedRoute(t *testing.T) {
 		entry("rollouts-controller", `f:spec: {"f:http": {}}`))
 	in.Schema = widgetSchema
 	judge(t, compare.Options{}, in, "modified .spec.http rollouts-controller")
-	in.Claims = []compare.Claim{{Target: in.ID, By: object.ID{Group: "argoproj.io", Kind: "Rollout"}, Tool: "Argo Rollouts", Item: "mirror"}}
+	in.Handovers = []compare.Handover{{Target: in.ID, By: object.ID{Group: "argoproj.io", Kind: "Rollout"}, Tool: "Argo Rollouts", Item: "mirror"}}
 	judge(t, compare.Options{}, in)
 }
 
@@ -100,17 +100,17 @@ func TestAToolFromOptions(t *testing.T) {
 		Name: "Tuner", Controllers: []string{"tuner"}, Hooks: []knowntools.Mark{{Key: "tuner/hook"}},
 		Changes: []knowntools.Change{{Kinds: []string{"ConfigMap"}, Paths: []string{".data.a"}, When: []knowntools.Mark{{Key: "tuner/on"}}}},
 	}}})
-	compareWith := func(annotation string, claims ...compare.Claim) compare.Result {
+	compareWith := func(annotation string, handovers ...compare.Handover) compare.Result {
 		metadata := "metadata: {annotations: {" + annotation + ": x}}\n"
 		in := pair(configMap+metadata+"data: {a: x, b: x}", metadata+"data: {a: z, b: z}", entry("tuner", `f:data: {"f:a": {}, "f:b": {}}`))
-		in.Claims = claims
+		in.Handovers = handovers
 		return must(c.Compare(in))
 	}
 	if r := compareWith("other"); len(r.Findings) != 2 || r.Findings[0].Class != compare.Controller {
 		t.Errorf("with no mark, got %+v", r)
 	}
-	claims := c.Claims(object.ID{Kind: "Namespace", Name: "shop"}, toJSON("metadata: {annotations: {tuner/on: x}}"))
-	for _, r := range []compare.Result{compareWith("tuner/on"), compareWith("other", claims...)} {
+	handovers := c.Handovers(object.ID{Kind: "Namespace", Name: "shop"}, toJSON("metadata: {annotations: {tuner/on: x}}"))
+	for _, r := range []compare.Result{compareWith("tuner/on"), compareWith("other", handovers...)} {
 		if !slices.Equal(findings(r), []string{"modified .data.b tuner"}) || !r.Tolerated[0].HandedOver {
 			t.Errorf("with the mark, got %+v", r)
 		}
@@ -123,8 +123,8 @@ func TestAToolFromOptions(t *testing.T) {
 func TestClaims(t *testing.T) {
 	canary := object.ID{Group: "flagger.app", Kind: "Canary", Namespace: "shop", Name: "slow"}
 	var got []string
-	for _, claim := range compare.New(compare.Options{}).Claims(canary, toJSON("spec: {targetRef: {name: web}, service: {name: front}}")) {
-		got = append(got, claim.Target.String())
+	for _, handover := range compare.New(compare.Options{}).Handovers(canary, toJSON("spec: {targetRef: {name: web}, service: {name: front}}")) {
+		got = append(got, handover.Target.String())
 	}
 	want := []string{"Deployment shop/web", "DaemonSet shop/web", "Service shop/front", "VirtualService shop/front", "HTTPRoute shop/front", "Service shop/web"}
 	if diff := cmp.Diff(want, got); diff != "" {
@@ -281,11 +281,20 @@ func TestClaimsOnListItems(t *testing.T) {
 		"istio: [7, null], managedRoutes: text":                           nil,
 	} {
 		var got []string
-		for _, claim := range compare.New(compare.Options{}).Claims(rollout, toJSON("spec: {strategy: {canary: {trafficRouting: {"+routing+"}}}}")) {
-			got = append(got, claim.Target.Name+" "+claim.Item)
+		for _, handover := range compare.New(compare.Options{}).Handovers(rollout, toJSON("spec: {strategy: {canary: {trafficRouting: {"+routing+"}}}}")) {
+			got = append(got, handover.Target.Name+" "+handover.Item)
 		}
 		if !slices.Equal(got, want) {
 			t.Errorf("%s: got %q, want %q", routing, got, want)
 		}
+	}
+}
+
+func TestARolloutNamesAVirtualServiceInAnotherNamespace(t *testing.T) {
+	rollout := object.ID{Group: "argoproj.io", Kind: "Rollout", Namespace: "shop", Name: "web"}
+	got := compare.New(compare.Options{}).Handovers(rollout,
+		toJSON("spec: {strategy: {canary: {trafficRouting: {managedRoutes: [{name: beta}], istio: {virtualService: {name: web.mesh}}}}}}"))
+	if len(got) != 1 || got[0].Target.String() != "VirtualService mesh/web" {
+		t.Errorf("got %+v", got)
 	}
 }

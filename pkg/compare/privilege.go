@@ -97,3 +97,17 @@ func (cl *classifier) changesMeaning(extra difference) bool {
 		return e.FieldName != nil && *e.FieldName == name
 	})
 }
+
+// codeFields decide what a container runs.
+var codeFields = []string{"args", "containers", "env", "envFrom", "initContainers"}
+
+// isScriptedCode reports whether a script added a container, or changed what one runs. An operator may do that by design.
+func isScriptedCode(dec decision) bool {
+	name := nameAt(dec.path, 0)
+	if name == "" {
+		name = nameAt(dec.path, 1) // a list's item goes by the list's name
+	} else if dec.field.member {
+		return false // a map's key is a user's own word
+	}
+	return dec.field.schemaSource == builtin && slices.Contains(codeFields, name) && knowntools.IsScript(dec.owner.Name)
+}

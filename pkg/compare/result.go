@@ -26,23 +26,23 @@ func (cl *classifier) result(decisions []decision) Result {
 		id: cl.ID, known: cl.Secrets, sensitive: cl.declared.treeOf(cl.Sensitive, cl.live),
 		declared: cl.declared, live: cl.liveFinder,
 	}
-	for i, r := range decisions {
+	for i, dec := range decisions {
 		switch {
-		case r.undecided:
+		case dec.undecided:
 			result.Undecided = true
-		case !r.isDrift():
-			result.Tolerated = append(result.Tolerated, r.tolerated(m))
-		case cl.Live == nil:
+		case !dec.isDrift():
+			result.Tolerated = append(result.Tolerated, dec.tolerated(m))
+		case cl.isGone():
 			result.Missing = true
 		default:
 			if result.Findings == nil {
 				result.Findings = make([]Finding, 0, len(decisions)-i)
 			}
-			result.Findings = append(result.Findings, cl.finding(r, m))
-			result.Confirmable = result.Confirmable || r.confirmable()
-			if _, masked := m.path(r.path); masked {
+			result.Findings = append(result.Findings, cl.finding(dec, m))
+			result.Confirmable = result.Confirmable || dec.confirmable()
+			if _, masked := m.path(dec.path); masked {
 				result.NoWrite = sensitiveKey
-			} else if cl.namesEncryptedSecret(r.desired) {
+			} else if cl.namesEncryptedSecret(dec.desired) {
 				result.NoWrite = encryptedName
 			}
 		}
@@ -50,8 +50,8 @@ func (cl *classifier) result(decisions []decision) Result {
 	unknown := cl.declared.unknownFields()
 	result.Problems = slices.Grow(result.Problems, len(unknown))
 	for _, u := range unknown {
-		if r := (decision{difference: difference{path: u.path, change: Removed}}); cl.ignore(&r) {
-			result.Tolerated = append(result.Tolerated, r.tolerated(m))
+		if dec := (decision{difference: difference{path: u.path, change: Removed}}); cl.ignore(&dec) {
+			result.Tolerated = append(result.Tolerated, dec.tolerated(m))
 		} else {
 			result.Problems = append(result.Problems, u.problem(m))
 		}
@@ -111,46 +111,48 @@ func mergeSamePath(findings []Finding) []Finding {
 	return merged
 }
 
-func (r decision) tolerated(m masker) Tolerated {
-	path, _ := m.path(r.path)
+func (dec decision) tolerated(m masker) Tolerated {
+	path, _ := m.path(dec.path)
 	return Tolerated{
-		Path: path, Change: r.change, Manager: r.owner.Name, Reason: r.reason, Rule: r.rule,
-		Unlisted: r.reason == byUnlisted, HandedOver: r.handedOver,
+		Path: path, Change: dec.change, Manager: dec.owner.Name, Reason: dec.reason, Rule: dec.rule,
+		Unlisted: dec.reason == byUnlisted, HandedOver: dec.handedOver,
 	}
 }
 
-func (cl *classifier) finding(r decision, m masker) Finding {
+func (cl *classifier) finding(dec decision, m masker) Finding {
 	f := Finding{
-		Change: r.change, Manager: r.owner.Name, Class: r.owner.reportedClass(), Time: r.owner.Time(),
-		Hint: cl.hint(r), Steps: cl.declared.stepsTo(r.path), Opaque: cl.declared.holdsStandIn(r.desired),
+		Change: dec.change, Manager: dec.owner.Name, Class: dec.owner.reportedClass(), Time: dec.owner.Time(),
+		Hint: cl.hint(dec), Steps: cl.declared.stepsTo(dec.path), Opaque: cl.declared.holdsStandIn(dec.desired),
 	}
-	f.Path, _ = m.path(r.path)
-	m.setValues(&f, r.difference)
+	f.Path, _ = m.path(dec.path)
+	m.setValues(&f, dec.difference)
 	return f
 }
 
-func (cl *classifier) hint(r decision) string {
-	byDeployer := r.owner.class == Deployer && r.owner.Name != knowntools.RepairManager
+func (cl *classifier) hint(dec decision) string {
+	byDeployer := dec.owner.class == Deployer && dec.owner.Name != knowntools.RepairManager
 	switch {
-	case r.opaque:
+	case dec.opaque:
 		return "driftd cannot know the declared value, and goes by who owns the live one"
-	case r.reordered && r.field.override == envList:
+	case dec.reordered && dec.field.override == envList:
 		return "the order differs, and $(NAME) is expanded only from earlier variables"
-	case r.reordered:
+	case dec.reordered:
 		return "the order differs, and these run one after another"
-	case r.owner.byHand:
+	case dec.owner.byHand:
 		return "applied by hand over an object that another tool deploys"
-	case r.owner.class == Controller && isReplicaCount(r.difference, owners{r.owner}):
+	case dec.owner.class == Controller && isReplicaCount(dec.difference, owners{dec.owner}):
 		return "a controller set this count, but no autoscaler targets the object now"
-	case r.owner.class == Controller:
+	case dec.owner.class == Controller:
 		return "this controller is not known to make such a change: it may have written back an edit or an old release"
-	case r.owner.class == Unlisted && r.change == Added && cl.widensPrivilege(r.difference):
+	case dec.owner.class == Unlisted && dec.change == Added && cl.widensPrivilege(dec.difference):
 		return "this widens privilege, so it is drift although the manager is unlisted"
-	case byDeployer && r.confirmable() && cl.DryRun == nil:
+	case dec.owner.class == Unlisted && dec.change == Added && isScriptedCode(dec):
+		return "a script changed what a container runs, so it is drift although the manager is unlisted"
+	case byDeployer && dec.confirmable() && cl.DryRun == nil:
 		return hintReleaseOrWebhook
-	case byDeployer && r.confirmable():
+	case byDeployer && dec.confirmable():
 		return "an undeployed change: a dry run of the manifest gives another value"
-	case byDeployer && !isApply(r.owner.Manager) && r.field.staticDefault != nil:
+	case byDeployer && !isApply(dec.owner.Manager) && dec.field.staticDefault != nil:
 		return hintDefaultOrWebhook
 	case byDeployer:
 		return hintOtherRelease

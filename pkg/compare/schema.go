@@ -125,8 +125,8 @@ func objectMetadata() *field {
 	fields := map[string]*field{
 		"labels":          of(node{values: member(node{}, generatedLabel)}),
 		"annotations":     of(node{values: member(node{}, nil)}),
-		"finalizers":      of(node{items: member(node{}, always), listType: schema.Associative}),
-		"ownerReferences": of(node{items: member(reference, always), listType: schema.Associative, keys: []string{"uid"}}),
+		"finalizers":      of(node{items: member(node{}, nil), listType: schema.Associative}),
+		"ownerReferences": of(node{items: member(reference, nil), listType: schema.Associative, keys: []string{"uid"}}),
 	}
 	for _, name := range []string{
 		"name", "generateName", "namespace", "uid", "resourceVersion", "generation", "selfLink", "managedFields",

@@ -120,5 +120,5 @@ func (t *pathTree) contains(path fieldpath.Path) bool {
 	return t != nil && t.ends
 }
 
-// overlaps also takes a path that one of the tree's lies inside.
+// overlaps reports whether path is one of the tree's, or lies inside or around one.
 func (t *pathTree) overlaps(path fieldpath.Path) bool { return t.at(path) != nil }

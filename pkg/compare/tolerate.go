@@ -22,41 +22,41 @@ const (
 	byBase          = "the manifest is a patch, and this is part of the object that it patches"
 	unknownHash     = "the hash in this name is that of a file which driftd cannot decrypt"
 	notKnown        = "driftd cannot know the declared value, and no person owns the live one"
-	terminating     = "being deleted, and missing once that is done"
+	terminating     = "it is being deleted, and is still there"
 	finished        = "deleted once finished, by ttlSecondsAfterFinished"
 )
 
 // toleration returns why a difference is not drift, or "".
-func (cl *classifier) toleration(r decision) string {
+func (cl *classifier) toleration(dec decision) string {
 	switch {
-	case cl.isEncryptedSecretHash(r.difference):
+	case cl.isEncryptedSecretHash(dec.difference):
 		return unknownHash
-	case r.change == Removed:
-		return cl.removalToleration(r.difference)
-	case r.change == Added:
-		return cl.additionToleration(r)
-	case r.owner.class == Deployer && cl.isStamp(r):
+	case dec.change == Removed:
+		return cl.removalToleration(dec.difference)
+	case dec.change == Added:
+		return cl.additionToleration(dec)
+	case dec.owner.class == Deployer && cl.isStamp(dec):
 		return stamped
-	case r.owner.class != Person && r.owner.class != Deployer && r.desired == "" && !r.field.keepsZero:
+	case dec.owner.class != Person && dec.owner.class != Deployer && dec.desired == "" && !dec.field.keepsZero:
 		// Charts leave "" in fields that are for something else to fill.
-		return cl.additionToleration(r)
+		return cl.additionToleration(dec)
 	}
 	return ""
 }
 
-func (cl *classifier) additionToleration(r decision) string {
-	switch class := r.owner.class; {
-	case cl.isPatch() && cl.deploysBase(r.owner):
+func (cl *classifier) additionToleration(dec decision) string {
+	switch class := dec.owner.class; {
+	case cl.isPatch() && cl.deploysBase(dec.owner):
 		return byBase
-	case class == Person:
+	case class == Person, class == Unlisted && isScriptedCode(dec):
 		return ""
-	case class == Controller && addedByController(r):
+	case class == Controller && addedByController(dec):
 		return byController
-	case class == Controller, class == Unlisted && cl.widensPrivilege(r.difference):
+	case class == Controller, class == Unlisted && cl.widensPrivilege(dec.difference):
 		return ""
-	case class == Nobody && cl.judgedByValue(r.difference):
+	case class == Nobody && cl.judgedByValue(dec.difference):
 		return ""
-	case !isApply(r.owner.Manager) && cl.mayBeDefault(r.difference):
+	case !isApply(dec.owner.Manager) && cl.mayBeDefault(dec.difference):
 		return unlistedDefault
 	case class == Deployer || cl.strict:
 		return ""
@@ -68,9 +68,9 @@ func (cl *classifier) additionToleration(r decision) string {
 
 // addedByController reports whether a controller must itself have added a field that it owns.
 // One that writes back an atomic value, or applies a whole object, also owns what others put there.
-func addedByController(r decision) bool {
-	appliedWhole := isApply(r.owner.Manager) && r.owner.most && r.owner.held-r.owner.changed > 1
-	return under(r.path, "metadata") || isAllZero(r.live) || !r.atomic && !appliedWhole
+func addedByController(dec decision) bool {
+	appliedWhole := isApply(dec.owner.Manager) && dec.owner.most && dec.owner.held-dec.owner.changed > 1
+	return under(dec.path, "metadata") || isAllZero(dec.live) || !dec.atomic && !appliedWhole
 }
 
 // judgedByValue reports whether an addition is drift although nobody owns it,
@@ -111,7 +111,7 @@ func (cl *classifier) removalToleration(d difference) string {
 	if slices.ContainsFunc(cl.owners, func(o owner) bool { return cl.droppedByServer(o, d) }) {
 		return notStored
 	}
-	if d.field.schemaSource == custom && fields.IsZero(d.desired) && slices.ContainsFunc(cl.owners, isOperator) {
+	if d.field.schemaSource == custom && fields.IsZero(d.desired) && slices.ContainsFunc(cl.owners, cl.isOperator) {
 		return roundTrip
 	}
 	return ""
@@ -140,32 +140,35 @@ func (cl *classifier) droppedByServer(o owner, d difference) bool {
 
 // isOperator reports whether an owner may have read the object into Go types and
 // written it back. Argo CD and Flux deploy other kinds, but operate their own.
-func isOperator(o owner) bool {
+func (cl *classifier) isOperator(o owner) bool {
 	if isApply(o.Manager) || o.Subresource != "" {
 		return false
 	}
-	return o.class == Unlisted || o.class == Controller || o.tool != nil && knowntools.MatchAny(o.tool.Operators, o.Name)
+	if o.class == Unlisted || o.class == Controller {
+		return true
+	}
+	return o.tool != nil && knowntools.MatchAny(o.tool.Operators, o.Name) && (o.class != Person || o.tool.OwnGroup == cl.ID.Group)
 }
 
 func (cl *classifier) isGated(f *field) bool { return cl.ServerMinor < f.gatedUntil }
 
 // partToleration returns why a difference inside an atomic value is not drift, or "".
 // Ownership stops at the whole value, so there is little else to go by.
-func (cl *classifier) partToleration(r decision) string {
+func (cl *classifier) partToleration(dec decision) string {
 	switch {
-	case cl.isEncryptedSecretHash(r.difference):
+	case cl.isEncryptedSecretHash(dec.difference):
 		return unknownHash
-	case r.opaque && r.owner.reportedClass() != Person:
+	case dec.opaque && dec.owner.reportedClass() != Person:
 		return notKnown
-	case r.owner.class == Person:
-		return ""
-	case r.change == Removed && cl.isGated(r.field):
-		return gated
-	case r.change == Added && cl.mayBeDefault(r.difference):
-		return unlistedDefault
-	case r.field.schemaSource == custom && isOperator(r.owner) && r.change != Modified && !r.field.member &&
-		isAllZero(r.desired) && isAllZero(r.live):
+	case dec.field.schemaSource == custom && cl.isOperator(dec.owner) && dec.change != Modified && !dec.field.member &&
+		isAllZero(dec.desired) && isAllZero(dec.live):
 		return roundTrip
+	case dec.owner.class == Person:
+		return ""
+	case dec.change == Removed && cl.isGated(dec.field):
+		return gated
+	case dec.change == Added && cl.mayBeDefault(dec.difference):
+		return unlistedDefault
 	}
 	return ""
 }

@@ -68,7 +68,7 @@ func (d *differ) isBookkeeping(found *difference) bool {
 	switch found.key = d.tools.Key(name); found.key.Role {
 	case knowntools.StatusKey:
 		return true
-	case knowntools.NoteKey, knowntools.TrackingKey, knowntools.OwnKey:
+	case knowntools.NoteKey, knowntools.TrackingKey:
 		return found.change == Added
 	}
 	// People add a stamp by hand too, so that Helm will adopt an object.
@@ -76,20 +76,38 @@ func (d *differ) isBookkeeping(found *difference) bool {
 }
 
 // isOwnersBookkeeping recognises the bookkeeping that only its owner gives away.
-func (cl *classifier) isOwnersBookkeeping(r decision) bool {
-	switch r.key.Role {
+func (cl *classifier) isOwnersBookkeeping(dec decision) bool {
+	if dec.change == Added && isLifecycleItem(dec.path) {
+		return !dec.owner.addedByHand()
+	}
+	switch dec.key.Role {
+	case knowntools.OwnKey:
+		// A console adds such keys to whatever a person saves in it, and a command line does not.
+		return dec.change == Added && (!dec.owner.addedByHand() || dec.owner.tool == nil || !dec.owner.tool.Manual)
 	case knowntools.NoteKey:
-		return r.change == Modified && r.owner.class != Deployer
+		return dec.change == Modified && dec.owner.class != Deployer
 	case knowntools.SharedKey:
-		stamps := r.key.Tool.Stamps
-		return r.change == Added && r.owner.class != Person && (len(stamps) == 0 || knowntools.FindMark(stamps, metadataOf(cl.live)) != "")
+		stamps := dec.key.Tool.Stamps
+		return dec.change == Added && dec.owner.class != Person && (len(stamps) == 0 || knowntools.FindMark(stamps, metadataOf(cl.live)) != "")
 	}
 	return false
 }
 
+// isLifecycleItem reports whether a path names one of an object's finalizers or owner references.
+func isLifecycleItem(path fieldpath.Path) bool {
+	return under(path, "metadata", "finalizers") || under(path, "metadata", "ownerReferences")
+}
+
+// addedByHand reports whether a person chose the bookkeeping that an owner added. A tool that keeps
+// books of its own does so under its people's name too, and `kubectl create` copies those of an export.
+func (o owner) addedByHand() bool {
+	keepsBooks := o.tool != nil && len(o.tool.OwnKeys)+len(o.tool.Operators) > 0
+	return o.class == Person && !keepsBooks && o.Name != "kubectl-create"
+}
+
 // isStamp reports whether a deployer wrote its own tracking value over a declared one.
-func (cl *classifier) isStamp(r decision) bool {
-	key, ok := metadataKey(r.path)
-	return ok && (r.key.Role == knowntools.TrackingKey || cl.tools.IsStamp(key, asString(r.live)) ||
-		r.key.Role == knowntools.SharedKey && r.key.Tool == r.owner.tool)
+func (cl *classifier) isStamp(dec decision) bool {
+	key, ok := metadataKey(dec.path)
+	return ok && (dec.key.Role == knowntools.TrackingKey || cl.tools.IsStamp(key, asString(dec.live)) ||
+		dec.key.Role == knowntools.SharedKey && dec.key.Tool == dec.owner.tool)
 }

@@ -133,8 +133,13 @@ func TestNoOutputShowsAValue(t *testing.T) {
 	run("check"+sources+"--confirm-with-dry-run --verbose --output=json", "edited", `"masked": true`)
 	run("render"+sources, "name: edited")
 	run("rbac"+sources+"--remediate", "secrets")
-	// These never come to match, and wait says so only once it has compared them.
-	run("wait manifests secret/edited secret/valid-0 --timeout=20s", "edited", ".data.password")
+	run("wait"+sources+"--timeout=1s", "error")
+	// Errors end that wait at once. This one ends at its timeout, which on a slow machine may come before the comparison.
+	harness.EventuallyEqual(t, "wait has compared", true, func() bool {
+		output := e.Driftd(e.Admin, "wait", "manifests/edited.yaml", "--timeout=2s", "--log-level=debug").Output()
+		search(t, "wait", output)
+		return strings.Contains(output, "differs from its manifest at .data.added")
+	})
 	run("apply manifests --dry-run", "withheld")
 	run("apply manifests", "withheld")
 	run("adopt manifests --dry-run", "edited")

@@ -60,7 +60,7 @@ func TestTargetsFollowTheEvents(t *testing.T) {
 	}
 	x.observe(kinds[1], keda, informer.Event{Namespace: "shop"})
 	scale("web") // as after a change of its status
-	if got, err := x.Of(web); err != nil || !slices.Equal(got, []compare.Autoscaler{{Kind: "ScaledObject", Name: "so", Min: 2, AnyCount: true}}) {
+	if got, err := x.Of(web); err != nil || !slices.Equal(got, []compare.Autoscaler{{Kind: "ScaledObject", Name: "so", Min: 2, Max: 100}}) {
 		t.Errorf("got %v, %v", got, err)
 	}
 
@@ -68,5 +68,18 @@ func TestTargetsFollowTheEvents(t *testing.T) {
 	x.observe(kinds[1], keda, informer.Event{Namespace: "shop", Name: "so"})
 	if want := (changes{"web", "shop", "web", "cart", "cart"}); !slices.Equal(*heard, want) || len(keda.byTarget) > 0 {
 		t.Errorf("the listener heard %v, want %v; %d targets are left", *heard, want, len(keda.byTarget))
+	}
+}
+
+func TestAScaledObjectsBoundsTakeInEveryCountThatKEDASets(t *testing.T) {
+	for body, want := range map[string]compare.Autoscaler{
+		`{"spec":{}}`: {Min: 0, Max: 100},
+		`{"spec":{"minReplicaCount":2,"maxReplicaCount":5}}`:                                                    {Min: 2, Max: 5},
+		`{"spec":{"minReplicaCount":2,"maxReplicaCount":5,"idleReplicaCount":0,"fallback":{"replicas":6}}}`:     {Min: 0, Max: 6},
+		`{"metadata":{"annotations":{"autoscaling.keda.sh/paused-replicas":"1"}},"spec":{"minReplicaCount":2}}`: {Min: 1, Max: 100},
+	} {
+		if _, got, ok := readScaledObject(informer.Event{Live: &object.Live{Body: []byte(body)}}); !ok || got != want {
+			t.Errorf("%s: got %+v, want %+v", body, got, want)
+		}
 	}
 }

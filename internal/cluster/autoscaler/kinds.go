@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"strconv"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -52,18 +53,35 @@ func readHorizontalPodAutoscaler(event informer.Event) (autoscalingv2.CrossVersi
 	return hpa.Spec.ScaleTargetRef, bounds, true
 }
 
-// readScaledObject allows any count, since KEDA also scales to zero and to a fallback.
+// defaultMaxReplicaCount is KEDA's.
+const defaultMaxReplicaCount = 100
+
+// readScaledObject widens the bounds to take in the counts that KEDA sets while idle, failing or paused.
 func readScaledObject(event informer.Event) (autoscalingv2.CrossVersionObjectReference, compare.Autoscaler, bool) {
 	var scaled struct {
-		Spec struct {
-			ScaleTargetRef  autoscalingv2.CrossVersionObjectReference
-			MinReplicaCount int64
+		Metadata struct{ Annotations map[string]string }
+		Spec     struct {
+			ScaleTargetRef                   autoscalingv2.CrossVersionObjectReference
+			MinReplicaCount, MaxReplicaCount int64
+			IdleReplicaCount                 *int64
+			Fallback                         struct{ Replicas *int64 }
 		}
 	}
+	scaled.Spec.MaxReplicaCount = defaultMaxReplicaCount
 	ok := event.Live != nil && json.Unmarshal(event.Live.Body, &scaled) == nil
-	ref := scaled.Spec.ScaleTargetRef
+	spec := scaled.Spec
+	counts := []int64{spec.MinReplicaCount, spec.MaxReplicaCount}
+	for _, count := range []*int64{spec.IdleReplicaCount, spec.Fallback.Replicas} {
+		if count != nil {
+			counts = append(counts, *count)
+		}
+	}
+	if paused, err := strconv.ParseInt(scaled.Metadata.Annotations["autoscaling.keda.sh/paused-replicas"], 10, 64); err == nil {
+		counts = append(counts, paused)
+	}
+	ref := spec.ScaleTargetRef
 	ref.APIVersion, ref.Kind = cmp.Or(ref.APIVersion, "apps/v1"), cmp.Or(ref.Kind, "Deployment")
-	return ref, compare.Autoscaler{Min: scaled.Spec.MinReplicaCount, AnyCount: true}, ok
+	return ref, compare.Autoscaler{Min: slices.Min(counts), Max: slices.Max(counts)}, ok
 }
 
 // ScalesToZero returns the target of an object, if it is an autoscaler that may leave that with no replicas.
@@ -73,7 +91,7 @@ func ScalesToZero(groupKind schema.GroupKind, live *object.Live) (object.ID, boo
 		return object.ID{}, false
 	}
 	target, autoscaler, ok := kinds[i].parse(informer.Event{Namespace: live.Namespace, Name: live.Name, Live: live})
-	return target, ok && (autoscaler.AnyCount || autoscaler.Min == 0)
+	return target, ok && autoscaler.Min == 0
 }
 
 // parse returns the autoscaler that an event is about, and its target.

@@ -87,14 +87,14 @@ func TestUpdatedKind(t *testing.T) {
 
 func TestAClaimFollowsTheManifestThatMakesIt(t *testing.T) {
 	x, canary := newRelatedIndex(), []candidate{{manifest: &manifest.Object{}}}
-	claimsOf := func(candidate) []compare.Claim { return []compare.Claim{{Target: object.ID{Namespace: "shop"}}} }
-	if !x.update(&source.Snapshot{}, nil, canary, claimsOf) || len(x.current.Load().claimsOn(settings)) != 1 {
+	handoversBy := func(candidate) []compare.Handover { return []compare.Handover{{Target: object.ID{Namespace: "shop"}}} }
+	if !x.update(&source.Snapshot{}, nil, canary, handoversBy) || len(x.current.Load().handoversOf(settings)) != 1 {
 		t.Error("a claim on a namespace does not reach its objects")
 	}
-	if x.update(&source.Snapshot{}, canary, canary, claimsOf) {
+	if x.update(&source.Snapshot{}, canary, canary, handoversBy) {
 		t.Error("the same claim counts as a change")
 	}
-	if !x.update(&source.Snapshot{}, canary, nil, claimsOf) || len(x.current.Load().claimsOn(settings)) != 0 {
+	if !x.update(&source.Snapshot{}, canary, nil, handoversBy) || len(x.current.Load().handoversOf(settings)) != 0 {
 		t.Error("a claim outlasts its manifest")
 	}
 }

@@ -171,13 +171,16 @@ func (e *evaluation) compareIfChanged(ctx context.Context, write *observation) e
 func (e *evaluation) attribute(ctx context.Context, before *object.Live, write *observation) (attribution.Step, error) {
 	var step attribution.Step
 	if write.live == nil {
-		step.ResourceVersion = before.ResourceVersion // a deletion leaves no trace of its author
+		step.ResourceVersion = before.ResourceVersion
 	} else {
 		step.ResourceVersion = write.live.ResourceVersion
+	}
+	deleted := write.live == nil || write.live.Terminating
+	if !deleted { // a deletion leaves no trace of its author
 		input, _ := e.input(e.id, e.declaration, write.live)
 		step.Author = attribution.AuthorOf(e.options.Comparator.Trace(input, before))
 	}
-	if step.Author == attribution.ByHand || write.live == nil {
+	if step.Author == attribution.ByHand || deleted {
 		// A release that only removes something leaves no trace either, and its record may be behind this event.
 		switch e.declaration.application.currentAt(ctx, write.arrived, e.confirmTimeout, e.requests, e.requeue) {
 		case answerAwaited:
@@ -293,7 +296,7 @@ func (e *evaluator) input(id object.ID, d declaration, live *object.Live) (compa
 		Schema: d.kind.Schema, ServerMinor: d.kind.ServerMinor,
 		Autoscalers: autoscalers, AutoscalersUnreadable: err != nil,
 		Rules: policy.Rules, Sensitive: policy.Sensitive[d.manifest], Opaque: policy.Opaque[d.manifest], Secrets: e.secrets,
-		Claims: related.claimsOn(id), EncryptedSecrets: related.encryptedSecrets,
+		Handovers: related.handoversOf(id), EncryptedSecrets: related.encryptedSecrets,
 	}, err
 }
 

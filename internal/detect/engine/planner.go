@@ -116,7 +116,7 @@ func (p *planner) plan(ctx context.Context, snapshot *source.Snapshot) {
 		removed, added = p.desired.candidates(), next.candidates()
 	}
 	p.table.readDeclared(added)
-	if p.related.update(snapshot, removed, added, p.claimsOf) {
+	if p.related.update(snapshot, removed, added, p.handoversBy) {
 		p.table.markAllDirty()
 	}
 	changed := p.table.redeclare(redeclaration{
@@ -202,8 +202,8 @@ func (p *planner) startWatch(ctx context.Context, resource informer.Resource) *w
 	return w
 }
 
-func (p *planner) claimsOf(c candidate) []compare.Claim {
-	return p.options.Comparator.Claims(p.kinds[typeOf(c.manifest)].identify(c), c.manifest.JSON)
+func (p *planner) handoversBy(c candidate) []compare.Handover {
+	return p.options.Comparator.Handovers(p.kinds[typeOf(c.manifest)].identify(c), c.manifest.JSON)
 }
 
 // selects is given the object as JSON.

@@ -13,47 +13,47 @@ import (
 
 // related is what the manifests say about objects other than themselves. It is replaced, never modified.
 type related struct {
-	// claims is keyed by target. A key with only a namespace stands for all in it.
-	claims           map[object.ID][]compare.Claim
+	// handovers is keyed by target. A key with only a namespace stands for all in it.
+	handovers        map[object.ID][]compare.Handover
 	encryptedSecrets []string
 }
 
-func (r *related) claimsOn(id object.ID) []compare.Claim {
-	if len(r.claims) == 0 {
+func (r *related) handoversOf(id object.ID) []compare.Handover {
+	if len(r.handovers) == 0 {
 		return nil
 	}
-	return slices.Concat(r.claims[id], r.claims[object.ID{Namespace: id.Namespace}])
+	return slices.Concat(r.handovers[id], r.handovers[object.ID{Namespace: id.Namespace}])
 }
 
 // relatedIndex keeps related up to date. The planner updates it, and any goroutine may load it.
 type relatedIndex struct {
 	current atomic.Pointer[related]
-	// byCandidate has the few manifests that claim anything.
-	byCandidate map[candidate][]compare.Claim
+	// byCandidate has the few manifests that hand anything over.
+	byCandidate map[candidate][]compare.Handover
 }
 
 func newRelatedIndex() *relatedIndex {
-	x := &relatedIndex{byCandidate: map[candidate][]compare.Claim{}}
+	x := &relatedIndex{byCandidate: map[candidate][]compare.Handover{}}
 	x.current.Store(&related{})
 	return x
 }
 
 // update reports whether anything has changed.
-func (x *relatedIndex) update(snapshot *source.Snapshot, removed, added []candidate, claimsOf func(candidate) []compare.Claim) bool {
+func (x *relatedIndex) update(snapshot *source.Snapshot, removed, added []candidate, handoversBy func(candidate) []compare.Handover) bool {
 	for _, c := range removed {
 		delete(x.byCandidate, c)
 	}
 	for _, c := range added {
-		if claims := claimsOf(c); len(claims) > 0 {
-			x.byCandidate[c] = claims
+		if handovers := handoversBy(c); len(handovers) > 0 {
+			x.byCandidate[c] = handovers
 		}
 	}
 
-	next := &related{claims: map[object.ID][]compare.Claim{}}
+	next := &related{handovers: map[object.ID][]compare.Handover{}}
 	all := slices.Concat(slices.Collect(maps.Values(x.byCandidate))...)
-	slices.SortFunc(all, func(a, b compare.Claim) int { return cmp.Or(a.By.Compare(b.By), cmp.Compare(a.Tool, b.Tool)) })
-	for _, claim := range all {
-		next.claims[claim.Target] = append(next.claims[claim.Target], claim)
+	slices.SortFunc(all, func(a, b compare.Handover) int { return cmp.Or(a.By.Compare(b.By), cmp.Compare(a.Tool, b.Tool)) })
+	for _, handover := range all {
+		next.handovers[handover.Target] = append(next.handovers[handover.Target], handover)
 	}
 	for _, a := range snapshot.Applications {
 		for _, skipped := range a.Manifests.Skipped {
@@ -65,5 +65,5 @@ func (x *relatedIndex) update(snapshot *source.Snapshot, removed, added []candid
 	slices.Sort(next.encryptedSecrets)
 
 	old := x.current.Swap(next)
-	return !maps.EqualFunc(old.claims, next.claims, slices.Equal) || !slices.Equal(old.encryptedSecrets, next.encryptedSecrets)
+	return !maps.EqualFunc(old.handovers, next.handovers, slices.Equal) || !slices.Equal(old.encryptedSecrets, next.encryptedSecrets)
 }
