@@ -23,6 +23,7 @@ func newEnv(t *testing.T) *harness.Env {
 	e := harness.New(t)
 	installKinds.Do(func() {
 		define(t, e, "kustomize.toolkit.fluxcd.io", "v1", "Kustomization")
+		define(t, e, "source.toolkit.fluxcd.io", "v1", "GitRepository")
 		define(t, e, "helm.toolkit.fluxcd.io", "v2", "HelmRelease")
 		define(t, e, "argoproj.io", "v1alpha1", "Application")
 		define(t, e, "argoproj.io", "v1alpha1", "ApplicationSet")

@@ -84,14 +84,19 @@ var checkingHealth = regexp.MustCompile(`^Running health checks for revision (\S
 
 // applied returns the revision that the cluster has. Flux moves lastAppliedRevision only once that is healthy.
 func (s *status) applied(now state.State) string {
-	if now.Ready().True() {
-		return s.LastAppliedRevision
-	}
-	if wasApplied(now.Ready().Reason) {
+	ready, healthy := now.Ready(), now.Condition("Healthy")
+	checking := checkingHealth.FindStringSubmatch(healthy.Message)
+	switch {
+	case ready.Message == "Applied revision: "+s.LastAttemptedRevision: // Flux writes its conditions before the rest of its status
 		return s.LastAttemptedRevision
-	}
-	if match := checkingHealth.FindStringSubmatch(now.Condition("Healthy").Message); match != nil {
-		return match[1]
+	case ready.True():
+		return s.LastAppliedRevision
+	case wasApplied(ready.Reason):
+		return s.LastAttemptedRevision
+	case checking != nil:
+		return checking[1]
+	case len(s.History) == 0 && healthy.False() && now.Working(): // a retry, before Flux 2.7
+		return s.LastAttemptedRevision
 	}
 	for _, past := range s.History {
 		if wasApplied(past.Outcome) {

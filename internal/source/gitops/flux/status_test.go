@@ -28,14 +28,18 @@ func TestStatus(t *testing.T) {
 		generation                                int64
 		want                                      string
 	}{
-		"ready":              {conditions: ready, attempted: "one", want: "one"},
-		"at its interval":    {conditions: working, attempted: "one", want: "one, read-only"},
-		"a commit has come":  {conditions: ready, attempted: "one", newest: "two", want: "one, read-only, behind: two is waiting"},
-		"applying":           {conditions: working, attempted: "two", want: "one, read-only, deploying, behind: two is waiting"},
-		"checking health":    {conditions: working + "," + checking, attempted: "two", want: "two, read-only"},
-		"unhealthy":          {conditions: unhealthy, attempted: "two", want: "two, read-only"},
-		"refused":            {conditions: refused, attempted: "two", want: "one, read-only, behind: ReconciliationFailed: dry-run failed"},
-		"failing on its own": {conditions: refused, attempted: "one", want: "one, read-only"},
+		"ready":             {conditions: ready, attempted: "one", want: "one"},
+		"at its interval":   {conditions: working, attempted: "one", want: "one, read-only"},
+		"a commit has come": {conditions: ready, attempted: "one", newest: "two", want: "one, read-only, behind: two is waiting"},
+		"applying":          {conditions: working, attempted: "two", want: "one, read-only, deploying, behind: two is waiting"},
+		"checking health":   {conditions: working + "," + checking, attempted: "two", want: "two, read-only"},
+		"half of its status is written": {
+			conditions: "{type: Ready, status: 'True', message: 'Applied revision: two'}", attempted: "two", want: "two",
+		},
+		"retrying with no history": {conditions: working + ", {type: Healthy, status: 'False'}", attempted: "two", want: "two, read-only"},
+		"unhealthy":                {conditions: unhealthy, attempted: "two", want: "two, read-only"},
+		"refused":                  {conditions: refused, attempted: "two", want: "one, read-only, behind: ReconciliationFailed: dry-run failed"},
+		"failing on its own":       {conditions: refused, attempted: "one", want: "one, read-only"},
 		"refused after an unhealthy one": {
 			conditions: refused, attempted: "three",
 			more: `history: [{lastReconciledStatus: ReconciliationFailed, metadata: {revision: three}},
