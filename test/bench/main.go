@@ -42,7 +42,7 @@ func main() {
 	flag.IntVar(&b.small, "small", 10_000, "objects in the small fleet")
 	flag.IntVar(&b.large, "large", 100_000, "objects in the large fleet")
 	flag.IntVar(&b.undeclared, "undeclared", 50_000, "undeclared ConfigMaps")
-	only := flag.String("only", "check,kubectl,daemon,undeclared,namespaced,kustomize,helm,gitops,scan,admission,growth", "the parts to run")
+	only := flag.String("only", "check,kubectl,daemon,undeclared,namespaced,kustomize,helm,gitops,flux,scan,admission,growth", "the parts to run")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -74,6 +74,7 @@ func (b *bench) run(ctx context.Context, parts []string) (err error) {
 		{"kustomize", b.kustomize},
 		{"helm", b.helm},
 		{"gitops", b.gitOps},
+		{"flux", b.flux},
 		{"scan", b.scan},
 		{"admission", b.admission},
 		{"growth", b.growth},
