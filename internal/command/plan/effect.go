@@ -22,38 +22,39 @@ type side struct {
 	input  compare.Input
 	result compare.Result
 	// content is the manifest as it is compared.
-	content *fields.Finder
+	content func() *fields.Finder
 }
 
 // update works out what deploying one manifest does to an object that exists. It does no I/O.
 type update struct {
 	deployed, proposed side
 	method             method
-	live               *fields.Finder
-	owners             fields.Managed
+	live               func() *fields.Finder
+	owners             func() fields.Managed
 	// differing has where the live object is not as proposed, and written those of them that the proposal has a value for.
 	differing, written *fieldpath.Set
 	// patched is the live object after the deployer's patch, or nil if that cannot be made.
 	patched func() *fields.Finder
 }
 
-func newUpdate(deployed, proposed side, m method) (*update, error) {
+// newUpdate takes two sides that were compared without error, so nothing in them can fail to decode.
+// Most objects have no edit, and need little of what it decodes on demand.
+func newUpdate(deployed, proposed side, m method) *update {
 	u := &update{deployed: deployed, proposed: proposed, method: m, differing: &fieldpath.Set{}, written: &fieldpath.Set{}}
 	for _, s := range []*side{&u.deployed, &u.proposed} {
-		content, err := compare.Declared(s.input)
-		if err != nil {
-			return nil, err
-		}
-		s.content = fields.NewFinder(content)
+		s.content = sync.OnceValue(func() *fields.Finder {
+			content, _ := compare.Declared(s.input)
+			return fields.NewFinder(content)
+		})
 	}
-	live, err := object.Decode(proposed.input.Live.Body)
-	if err != nil {
-		return nil, err
-	}
-	u.live = fields.NewFinder(live)
-	if u.owners, err = fields.ParseManaged(proposed.input.Live); err != nil {
-		return nil, err
-	}
+	u.live = sync.OnceValue(func() *fields.Finder {
+		content, _ := object.Decode(proposed.input.Live.Body)
+		return fields.NewFinder(content)
+	})
+	u.owners = sync.OnceValue(func() fields.Managed {
+		owners, _ := fields.ParseManaged(proposed.input.Live)
+		return owners
+	})
 	note := func(path fieldpath.Path, change compare.Change) {
 		u.differing.Insert(path)
 		if change != compare.Added {
@@ -69,7 +70,7 @@ func newUpdate(deployed, proposed side, m method) (*update, error) {
 		}
 	}
 	u.patched = sync.OnceValue(u.patch)
-	return u, nil
+	return u
 }
 
 func (u *update) patch() *fields.Finder {
@@ -86,7 +87,7 @@ func (s side) sent() []byte {
 	if !secret.Is(s.input.ID) {
 		return s.input.Desired
 	}
-	content, _ := s.content.Lookup(nil)
+	content, _ := s.content().Lookup(nil)
 	text, _ := json.Marshal(content) // it was decoded from JSON
 	return text
 }
@@ -136,7 +137,7 @@ func (u *update) fate(edit compare.Finding) report.Effect {
 	survives := false
 	switch u.method.style {
 	case threeWay, helmUpdate:
-		survives = u.patched() != nil && isKept(valueAt(u.deployed.content, edit.Path), valueAt(u.live, edit.Path), valueAt(u.patched(), edit.Path))
+		survives = u.patched() != nil && isKept(valueAt(u.deployed.content, edit.Path), valueAt(u.live, edit.Path), valueAt(u.patched, edit.Path))
 	case serverSide:
 		absorbed := u.method.absorbs != "" && strings.HasPrefix(edit.Manager, u.method.absorbs)
 		survives = !fields.Overlaps(u.written, edit.Path) && !u.dropsItemAround(edit.Path) && !absorbed
@@ -197,10 +198,10 @@ func (u *update) conflictAt(path fieldpath.Path) (object.Manager, bool) {
 	if u.method.style != serverSide || u.method.forces {
 		return object.Manager{}, false
 	}
-	if len(u.owners) == 0 { // the server then gives all that the object has to a manager that it makes up
+	if len(u.owners()) == 0 { // the server then gives all that the object has to a manager that it makes up
 		return object.Manager{}, true
 	}
-	for _, m := range u.owners.Owners(path) {
+	for _, m := range u.owners().Owners(path) {
 		// Both tools take over what they wrote client-side. `kubectl scale` has the name of kubectl's apply.
 		isOwn := m.Name == u.method.manager && m.Subresource == "" && (m.Operation == "Apply" || m.Name == "helm") ||
 			m.Name == "kubectl-client-side-apply" && u.method.manager == "kubectl"
@@ -238,14 +239,14 @@ func (u *update) show(s side, path fieldpath.Path, masked bool) (json.RawMessage
 	if i, found := slices.BinarySearchFunc(s.result.Findings, path, func(f compare.Finding, p fieldpath.Path) int { return f.Path.Compare(p) }); found {
 		return s.result.Findings[i].Desired, masked || s.result.Findings[i].Masked
 	}
-	if masked || secret.Overlaps(s.input.Sensitive, s.content.Steps(path)...) {
+	if masked || secret.Overlaps(s.input.Sensitive, s.content().Steps(path)...) {
 		return secret.HiddenJSON(), true
 	}
 	text, _ := json.Marshal(value) // it was decoded from JSON
 	return s.input.Secrets.Mask(s.input.ID, path, text)
 }
 
-func valueAt(content *fields.Finder, path fieldpath.Path) any {
-	value, _ := content.Lookup(path)
+func valueAt(content func() *fields.Finder, path fieldpath.Path) any {
+	value, _ := content().Lookup(path)
 	return value
 }

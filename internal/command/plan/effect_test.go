@@ -49,10 +49,7 @@ func TestEffectsByDeployer(t *testing.T) {
 			return s
 		}
 		r := &release{deployed: &source.Application{Name: c.application, Policy: &source.Policy{}}}
-		u, err := newUpdate(compared(deployed), compared(proposed), methodOf(r, current))
-		if err != nil {
-			t.Fatal(err)
-		}
+		u := newUpdate(compared(deployed), compared(proposed), methodOf(r, current))
 		var got []string
 		for _, f := range u.effects() {
 			got = append(got, string(f.Effect))

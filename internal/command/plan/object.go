@@ -107,10 +107,7 @@ func (p *planner) planUpdate(planned *report.PlannedObject, r *release, was *man
 		return nil
 	}
 
-	u, err := newUpdate(deployed, proposed, methodOf(r, v.Input.Live))
-	if err != nil {
-		return err
-	}
+	u := newUpdate(deployed, proposed, methodOf(r, v.Input.Live))
 	generated := map[string]bool{}
 	for _, f := range proposed.result.Findings {
 		generated[f.Path.String()] = r.deployed.Deployer() == "helm" && u.looksGenerated(f.Path)
