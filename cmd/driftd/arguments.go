@@ -25,6 +25,7 @@ func (g *options) chooseSources(cmd *cobra.Command, args []string) error {
 	}
 	f := &g.sources
 	f.scope = source.Scope{Namespace: g.narrowedTo(), Implied: !f.helm.enabled() && !f.gitOps.enabled && !g.scan.enabled()}
+	g.scope.inOneNamespace = f.scope.Namespace != ""
 	if !f.scope.Implied {
 		return nil
 	}

@@ -37,6 +37,7 @@ func completeFlags(root *cobra.Command, g *options) {
 		"helm-trust":     namespaces,
 		ownNamespaceFlag: namespaces,
 		"helm-releases":  g.fromCluster(complete.Releases),
+		"application":    g.fromCluster(complete.Applications),
 		"only":           g.completeObject,
 	}
 	for _, cmd := range append([]*cobra.Command{root}, root.Commands()...) {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -43,9 +42,6 @@ func (f *onceFlags) compare(cmd *cobra.Command, g *options, paths []string, use 
 	}
 	if err := f.auditLogs.validate(g.paths(paths)); err != nil {
 		return err
-	}
-	if len(f.auditLogs) > 0 && g.cluster.oneOfSeveral {
-		return errors.New("--audit-log is one cluster's: give one context")
 	}
 	desired, c, err := g.open(cmd, paths, readOnce)
 	if err != nil {

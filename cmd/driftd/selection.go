@@ -20,6 +20,8 @@ type scopeFlags struct {
 	only         []string
 	selector     string
 	baselineFlag baselineFlag
+	// inOneNamespace is set if --namespace narrows the command.
+	inOneNamespace bool
 
 	// These are nil if there is no selection, or no baseline.
 	selection *selection.Selection
@@ -84,7 +86,7 @@ func (f *scopeFlags) apply(c *cluster, options *engine.Options) (err error) {
 }
 
 func (f *scopeFlags) view(options engine.Options) baseline.View {
-	return baseline.View{Whole: f.selection == nil, Orphans: options.Set.Name != ""}
+	return baseline.View{Whole: f.selection == nil && !f.inOneNamespace, Orphans: options.Set.Name != ""}
 }
 
 // annotate completes a report: it names the cluster, and says how the report stands to what was asked for.

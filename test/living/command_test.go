@@ -73,6 +73,9 @@ func TestNamespaceNarrowsEverySource(t *testing.T) {
 	expect(t, "-A", states{"ConfigMap/there": report.InSync}, check(0, "-A", records+"/cm/there"))
 	e.Driftd(e.Reader, "render", "-n", e.Namespace).Exits(0).Says("name: here", "1 object in 1 application")
 
+	e.Driftd(e.Reader, "accept", records+"/cm/beside", "--baseline=accepted.yaml").Exits(0)
+	e.Driftd(e.Reader, "accept", "-n", e.Namespace, "--drop-stale", "--baseline=accepted.yaml").Exits(0).Says("0 dropped")
+
 	d := e.Daemon(e.Reader, "--helm-releases="+records+"/*", "--scan="+records, "--cluster-name=prod")
 	status := func(code int, args ...string) *report.Report {
 		t.Helper()
@@ -85,6 +88,7 @@ func TestNamespaceNarrowsEverySource(t *testing.T) {
 	for typed, want := range map[string]string{"configm": "configmap/\n", "cm/he": "cm/here\n", "--helm-releases=" + records: records + "/both\n"} {
 		e.Driftd(e.Reader, "__complete", "check", "--context=test", typed).Exits(0).Says(want)
 	}
+	e.Driftd(e.Reader, "__complete", "plan", "--application", "helm:").Exits(0).Says("helm:" + records + "/both\n")
 	e.Driftd(e.Reader, "__complete", "check", "-n", records).Exits(0).Says(records + "\n")
 }
 

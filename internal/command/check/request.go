@@ -48,7 +48,7 @@ func (q Request) advice(r *report.Report) string {
 	case word != "" && !q.Implied && slices.Contains(q.Releases, helm.Any()):
 		return "; to select Helm releases, write --helm-releases=" + word
 	case word != "":
-		return "; the server has no such kind, and " + word + " is no file or folder either"
+		return ", and " + word + " is no file or folder either"
 	case r.Coverage == nil:
 		return "; --scan finds objects that nothing declares"
 	default:

@@ -36,6 +36,25 @@ func Releases(ctx context.Context, c Cluster) []string {
 	return c.list(ctx, corev1.SchemeGroupVersion.WithResource("secrets"), c.Within, "owner=helm,status!=superseded", name)
 }
 
+// gitOpsKinds has the kind behind each other prefix of an application's name.
+var gitOpsKinds = map[string]schema.GroupVersionResource{
+	"flux:":   {Group: "kustomize.toolkit.fluxcd.io", Version: "v1", Resource: "kustomizations"},
+	"argocd:": {Group: "argoproj.io", Version: "v1alpha1", Resource: "applications"},
+}
+
+// Applications returns their names, as a report has them.
+func Applications(ctx context.Context, c Cluster) (names []string) {
+	c.Within = "" // an application seldom lives where it deploys
+	for _, release := range Releases(ctx, c) {
+		names = append(names, "helm:"+release)
+	}
+	for prefix, resource := range gitOpsKinds {
+		name := func(o *metav1.ObjectMeta) string { return prefix + o.Namespace + "/" + o.Name }
+		names = append(names, c.list(ctx, resource, "", "", name)...)
+	}
+	return sorted(names)
+}
+
 // Objects completes KIND/NAME. Until the slash is typed it returns each "KIND/", and then that kind's objects.
 func Objects(ctx context.Context, c Cluster, typed string) (words []string) {
 	served, err := c.Client.Discover(ctx)

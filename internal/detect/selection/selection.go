@@ -176,12 +176,12 @@ func (s *Selection) NamesOnly(objects []*report.Object) bool {
 	return len(s.patterns) > 0
 }
 
-// UnknownKind returns a pattern that has matched nothing and names no kind that is served, or "".
+// UnknownKind returns a pattern that has matched nothing and names no kind that is known, or "".
 func (s *Selection) UnknownKind() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, p := range s.patterns {
-		if s.kinds != nil && !p.used && p.resolved.Empty() && !isGlob(p.kind) {
+		if !p.used && p.resolved.Empty() && !isGlob(p.kind) {
 			return p.text
 		}
 	}

@@ -38,7 +38,7 @@ var (
 
 // Commands returns the command lines that see what the invocation sees.
 func (in Invocation) Commands() Commands {
-	if slices.ContainsFunc(in.Paths, isReadOnce) || in.hasCredentials() {
+	if in.readsAPipe() || in.hasCredentials() {
 		return Commands{}
 	}
 	commands := Commands{UndoLine: in.line("undo"), AcceptLine: in.line("accept")}
@@ -52,6 +52,17 @@ func (in Invocation) Commands() Commands {
 		commands.AdoptLine = in.line("adopt")
 	}
 	return commands
+}
+
+// readsAPipe reports whether the manifests, or a file that an answer would name too, cannot be read again.
+func (in Invocation) readsAPipe() bool {
+	paths := slices.Clone(in.Paths)
+	in.Command.Flags().Visit(func(f *pflag.Flag) {
+		if in.repeats(f.Name) && takesPath(f) {
+			paths = append(paths, f.Value.String())
+		}
+	})
+	return slices.ContainsFunc(paths, isReadOnce)
 }
 
 // isReadOnce is true of standard input, and of the name that a shell gives to <(command).
@@ -135,12 +146,16 @@ func (in Invocation) flag(f *pflag.Flag) (words []string) {
 // pathFlags are kubectl's flags that take a file. driftd's own say so in their usage.
 var pathFlags = []string{"certificate-authority", "client-certificate", "client-key"}
 
-func (in Invocation) value(f *pflag.Flag, value string) string {
+func takesPath(f *pflag.Flag) bool {
 	argument, _ := pflag.UnquoteUsage(f)
+	return f.Name == "baseline" || argument == "file" || argument == "folder" || slices.Contains(pathFlags, f.Name)
+}
+
+func (in Invocation) value(f *pflag.Flag, value string) string {
 	switch {
 	case f.Name == "baseline" && isInCluster(value):
 		return value
-	case f.Name == "baseline", argument == "file", argument == "folder", slices.Contains(pathFlags, f.Name):
+	case takesPath(f):
 		return in.path(value)
 	case f.Name == "repo":
 		repository, checkout, _ := strings.Cut(value, "=")
