@@ -1,0 +1,115 @@
+// Package history tests the stream of events, its database and the audit log, on a real API server.
+package history
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/driftd/driftd/internal/output/history"
+	"github.com/driftd/driftd/test/controlplane"
+	"github.com/driftd/driftd/test/harness"
+)
+
+func TestMain(m *testing.M) { os.Exit(harness.Main(m, controlplane.Options{})) }
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func configMap(name, colour string) string {
+	return fmt.Sprintf(`{apiVersion: v1, kind: ConfigMap, metadata: {name: %s}, data: {colour: %s}}`, name, colour)
+}
+
+// waitStory waits until `driftd history` tells this of a ConfigMap. It leaves out gaps, and the drift of a release under way.
+func waitStory(t *testing.T, e *harness.Env, d *harness.Daemon, name string, want ...string) {
+	t.Helper()
+	harness.EventuallyEqual(t, "the history of "+name, want, func() (story []string) {
+		var page history.Page
+		must(t, json.Unmarshal([]byte(e.Driftd(e.Reader, "history", d.StatusAddress, "cm/"+name, "-o", "json").Exits(0).Stdout()), &page))
+		for _, event := range page.Events {
+			if event.Type == history.Gap || event.Cause == "release" && event.Type != history.Release {
+				continue
+			}
+			words := []string{string(event.Type), string(event.Action), string(event.Ending), event.Reason}
+			if event.Type == history.Release {
+				words = append(words, event.Revision)
+			}
+			for _, f := range event.Fields {
+				words = append(words, string(f.Before)+">"+string(f.After))
+			}
+			story = append(story, strings.Join(strings.Fields(strings.Join(words, " ")), " "))
+		}
+		return story
+	})
+}
+
+func TestAReleaseAddsChangesAndDeletes(t *testing.T) {
+	t.Parallel()
+	e := harness.New(t)
+	e.Release(harness.Helm, configMap("kept", "blue"), configMap("old", "blue"))
+	d := e.Daemon(e.Reader, "--helm-releases="+e.Namespace+"/*")
+	e.Release(harness.Helm, configMap("kept", "green"), configMap("new", "blue"))
+	waitStory(t, e, d, "kept", `release updated 2 "blue">"green"`)
+	waitStory(t, e, d, "new", "release created 2")
+	waitStory(t, e, d, "old", "release deleted 2")
+	e.Driftd(e.Reader, "history", d.StatusAddress).Exits(0).Says("updated in a release, revision 2", `before  "blue"`)
+}
+
+func TestAnEditIsRepairedOrAccepted(t *testing.T) {
+	t.Parallel()
+	e := harness.New(t)
+	e.Deploy("app.yaml", configMap("repaired", "blue"), configMap("accepted", "blue"))
+	repairing := e.Daemon(e.Admin, "manifests", "--only=cm/repaired", "--remediate=edits", "--grace=0s")
+	e.Patch("ConfigMap/repaired", "k9s", `{"data": {"colour": "red"}}`)
+	waitStory(t, e, repairing, "repaired", `opened "blue">"red"`, `closed repaired "blue">"red"`)
+	repairing.Stop()
+
+	d := e.Daemon(e.Reader, "manifests")
+	e.Patch("ConfigMap/accepted", "k9s", `{"data": {"colour": "red"}}`)
+	waitStory(t, e, d, "accepted", `opened "blue">"red"`)
+	e.Driftd(e.Admin, "accept", "manifests", "--reason=incident").Exits(0)
+	waitStory(t, e, d, "accepted", `opened "blue">"red"`, `accepted accepted incident "blue">"red"`)
+	e.Driftd(e.Reader, "history", d.StatusAddress, "-o", "csv").Exits(0).Says(",.data.colour,modified,blue,red,,,k9s,accepted,")
+}
+
+func TestAWriteToAnObjectMadeByHand(t *testing.T) {
+	t.Parallel()
+	e := harness.New(t)
+	d := e.Daemon(e.Reader, "--scan="+e.Namespace)
+	e.Kubectl("create", "configmap", "extra", "--from-literal=colour=blue")
+	e.Patch("ConfigMap/extra", "k9s", `{"data": {"colour": "red"}}`)
+	e.Delete("ConfigMap/extra")
+	waitStory(t, e, d, "extra", "opened", `changed updated "blue">"red"`, "closed deleted")
+}
+
+func TestAKillLosesNothingAndTheFileHoldsNoCredential(t *testing.T) {
+	t.Parallel()
+	const password = "Xq7vT2mKp9wL"
+	e := harness.New(t)
+	e.Deploy("app.yaml", configMap("flags", "blue"), `{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {word: first-`+password+`}}`)
+	d := e.Daemon(e.Reader, "manifests", "--data-dir=data", "--log-format=json")
+	e.Patch("Secret/login", "k9s", `{"stringData": {"word": "second-`+password+`"}}`)
+	e.Patch("ConfigMap/flags", "k9s", `{"data": {"DB_PASSWORD": "`+password+`", "colour": "red"}}`)
+	const fields = `>"(hidden)" "blue">"red"`
+	waitStory(t, e, d, "flags", "opened "+fields)
+	d.Says(`"before":"blue","after":"red"`, `"object":"Secret`)
+	d.Kill()
+
+	e.Patch("ConfigMap/flags", "k9s", `{"data": {"DB_PASSWORD": null, "colour": "blue"}}`)
+	again := e.Daemon(e.Reader, "manifests", "--data-dir=data")
+	waitStory(t, e, again, "flags", "opened "+fields, "closed put_back "+fields)
+	again.Stop()
+	file, err := os.ReadFile(filepath.Join(e.Dir, "data", "history.db"))
+	must(t, err)
+	if bytes.Contains(file, []byte(password)) || strings.Contains(d.Output(), password) {
+		t.Error("the file or the log holds the password")
+	}
+}
