@@ -97,7 +97,7 @@ func play(ctx context.Context, s *stage) error {
 	return playCommands(ctx, s)
 }
 
-// playCommands shows what needs no daemon, and takes two of the edits back.
+// playCommands shows what needs no daemon, takes two of the edits back, and ends with the history.
 func playCommands(ctx context.Context, s *stage) error {
 	for _, step := range []struct {
 		story, user string
@@ -107,6 +107,8 @@ func playCommands(ctx context.Context, s *stage) error {
 		{"With no daemon and no files, one command shows what people did to the cluster.", "reader", []string{"check"}, 1},
 		{"Take back the edit to the release. Helm gets no new revision.", "admin", []string{"undo", "deploy/cache"}, 0},
 		{"And the forgotten variable, by the files.", "admin", []string{"undo", "shop", "deploy/web"}, 0},
+		{"The daemon has kept it all: who did what, what it was before, and how it ended.", "reader",
+			[]string{"history", s.status.Address(), "--since=1h"}, 0},
 	} {
 		announce(ctx, step.story, append([]string{"driftd"}, step.args...)...)
 		cmd := s.command(ctx, step.user, s.driftd, step.args...)

@@ -39,7 +39,7 @@ func newNotifyTest(g *options) *cobra.Command {
 		Use:   "notify-test slack=FILE|webhook=FILE...",
 		Short: "Send a test message to the receivers that run's --notify would",
 		Example: `  driftd notify-test slack=./slack-url
-  kubectl -n driftd exec deploy/driftd -c driftd -- /driftd notify-test slack=/etc/driftd/notify/0/url`,
+  kubectl -n driftd exec deploy/driftd -c driftd -- /driftd notify-test slack=/etc/driftd-notify/0`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			receivers, err := notify.ParseReceivers(args)

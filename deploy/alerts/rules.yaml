@@ -3,19 +3,23 @@
 # Every rule drops the labels that tell replicas apart, so that two replicas fire
 # one alert, and keeps all others, such as cluster and label_team. If the scrape adds
 # the label status_url, an alert about an object links to it on the status page.
+#
+# An alert about an object keeps firing for two minutes, so that a restart of driftd
+# does not resolve it. Of two replicas, the one that knows the user counts.
 groups:
   - name: driftd.drift
     rules:
       - alert: DriftdObjectEdited
         expr: |
           max without (instance, pod, node, pod_template_hash) (
-            driftd_field_drift
+            (driftd_field_drift{user!=""} or ignoring (instance, pod, node, pod_template_hash, user) driftd_field_drift)
             and ignoring (path, change, manager, user, state, cause)
             driftd_object_out_of_sync{cause="edit"}
           )
           unless ignoring (change, manager, user)
           max without (instance, pod, node, pod_template_hash) (driftd_field_in_release)
         for: 1m
+        keep_firing_for: 2m
         labels:
           severity: warning
         annotations:
@@ -47,8 +51,14 @@ groups:
           runbook_url: https://github.com/driftd/driftd/blob/main/docs/alerts.md#driftdobjectedited
 
       - alert: DriftdObjectDeleted
-        expr: max without (instance, pod, node, pod_template_hash, cause) (driftd_object_out_of_sync{state="missing", cause="edit"})
+        expr: |
+          max without (instance, pod, node, pod_template_hash, cause) (
+            driftd_object_out_of_sync{state="missing", cause="edit", user!=""}
+            or ignoring (instance, pod, node, pod_template_hash, user)
+            driftd_object_out_of_sync{state="missing", cause="edit"}
+          )
         for: 1m
+        keep_firing_for: 2m
         labels:
           severity: critical
         annotations:
@@ -63,6 +73,7 @@ groups:
           unless ignoring (user)
           max without (instance, pod, node, pod_template_hash, cause) (driftd_object_out_of_sync{cause=~"edit|release"})
         for: 10m
+        keep_firing_for: 2m
         labels:
           severity: critical
         annotations:
@@ -76,6 +87,7 @@ groups:
           unless
           max without (instance, pod, node, pod_template_hash, cause) (driftd_object_out_of_sync{cause=~"edit|release"})
         for: 30m
+        keep_firing_for: 2m
         labels:
           severity: warning
         annotations:
@@ -86,6 +98,7 @@ groups:
       - alert: DriftdReleaseLagging
         expr: max without (instance, pod, node, pod_template_hash) (driftd_object_out_of_sync{state!~"edited|undeclared", cause="release"})
         for: 1h
+        keep_firing_for: 2m
         labels:
           severity: info
         annotations:
@@ -93,13 +106,24 @@ groups:
           description: *whereabouts
           runbook_url: https://github.com/driftd/driftd/blob/main/docs/alerts.md#driftdreleaselagging
 
+      - alert: DriftdApplicationBehind
+        expr: max without (instance, pod, node, pod_template_hash) (driftd_application_behind)
+        for: 1h
+        keep_firing_for: 2m
+        labels:
+          severity: info
+        annotations:
+          summary: The newest revision of {{ $labels.application }} has not been deployed for an hour
+          description: It is waiting, was refused or was rolled back. The status page has the deployer's reason.
+          runbook_url: https://github.com/driftd/driftd/blob/main/docs/alerts.md#driftdapplicationbehind
+
   # These two fire for a day, and only for a write made since the scan began: a first run on an old cluster pages nobody.
   - name: driftd.scan
     rules:
       - alert: DriftdUndeclaredObjectCreated
         expr: |
           max without (instance, pod, node, pod_template_hash) (
-            driftd_object_out_of_sync{state="undeclared", cause!="release"}
+            driftd_object_out_of_sync{state="undeclared", cause=""}
             and ignoring (state, cause, user) (
               (driftd_object_out_of_sync_since_timestamp_seconds > time() - 86400)
               > on (cluster, job) group_left ()
@@ -109,6 +133,7 @@ groups:
             )
           )
         for: 1m
+        keep_firing_for: 2m
         labels:
           severity: warning
         annotations:
@@ -124,7 +149,7 @@ groups:
       - alert: DriftdUndeclaredObjectEdited
         expr: |
           max without (instance, pod, node, pod_template_hash) (
-            driftd_object_out_of_sync{state="edited", cause!="release"}
+            driftd_object_out_of_sync{state="edited", cause=""}
             and ignoring (state, cause, user) (
               (driftd_object_out_of_sync_since_timestamp_seconds > time() - 86400)
               > on (cluster, job) group_left ()
@@ -134,6 +159,7 @@ groups:
             )
           )
         for: 1m
+        keep_firing_for: 2m
         labels:
           severity: warning
         annotations:
@@ -255,11 +281,31 @@ groups:
           description: driftd judges, and repairs, by the last commit that it got. A token may have expired.
           runbook_url: https://github.com/driftd/driftd/blob/main/docs/alerts.md#driftdgitsyncfailing
 
-      # Rules cannot list every reason, so this takes what DriftdBlind and DriftdManifestsNotLoading leave.
+      - alert: DriftdNotificationFailing
+        expr: max without (instance, pod, node, pod_template_hash) (driftd_notification_failing) > 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: driftd cannot notify {{ $labels.receiver }}
+          description: Nobody is told of edits there. The status page has the receiver's answer.
+          runbook_url: https://github.com/driftd/driftd/blob/main/docs/alerts.md#driftdnotificationfailing
+
+      - alert: DriftdHistoryNotKept
+        expr: max without (instance, pod, node, pod_template_hash) (driftd_errors{reason=~"HistoryUnavailable|HistoryNotSaved"}) > 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: driftd cannot write its history
+          description: Drift is still detected, but a restart will lose the record of it.
+          runbook_url: https://github.com/driftd/driftd/blob/main/docs/alerts.md#driftdhistorynotkept
+
+      # Rules cannot list every reason, so this takes what the other alerts leave.
       - alert: DriftdErrorOpen
         expr: |
           max without (instance, pod, node, pod_template_hash) (
-            driftd_errors{reason!="PausesUnreadable"} > 0
+            driftd_errors{reason!~"PausesUnreadable|NotificationFailing|HistoryUnavailable|HistoryNotSaved"} > 0
             unless ignoring (reason, group, kind, state, namespace)
             (driftd_objects{state="unknown"} > 0 or driftd_manifest_load_errors > 0)
           )

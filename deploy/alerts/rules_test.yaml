@@ -388,6 +388,59 @@ tests:
               description: Every object has a verdict, but some field, orphan or dry run is not checked.
               runbook_url: https://github.com/driftd/driftd/blob/main/docs/alerts.md#driftderroropen
 
+  - name: a restart resolves no alert, and a replica that lacks the user adds none
+    interval: 1m
+    input_series:
+      - {series: 'driftd_object_out_of_sync{pod="a", kind="Role", name="dns", state="drifted", cause="edit"}', values: 1x4 stale 1x4 stale}
+      - {series: 'driftd_field_drift{pod="a", kind="Role", name="dns", path=".rules", user="ada"}', values: 1x4 stale 1x4 stale}
+      - {series: 'driftd_object_out_of_sync{pod="b", kind="Role", name="dns", state="drifted", cause="edit"}', values: 1x4 stale}
+      - {series: 'driftd_field_drift{pod="b", kind="Role", name="dns", path=".rules"}', values: 1x4 stale}
+    promql_expr_test:
+      - expr: count_over_time(ALERTS{alertname="DriftdObjectEdited", alertstate="firing"}[9m30s])
+        eval_time: 10m
+        exp_samples:
+          - {labels: '{alertname="DriftdObjectEdited", alertstate="firing", severity="warning", kind="Role", name="dns", path=".rules", user="ada"}', value: 10}
+    alert_rule_test:
+      - {alertname: DriftdObjectEdited, eval_time: 14m}
+
+  - name: a receiver that fails, a history that is not kept, and an application that is behind
+    interval: 1m
+    input_series:
+      - {series: 'driftd_notification_failing{pod="a", receiver="slack"}', values: 1x70}
+      - {series: 'driftd_notification_failing{pod="b", receiver="slack"}', values: 0x70}
+      - {series: 'driftd_notification_failing{pod="a", receiver="webhook"}', values: 1x5 0x65}
+      - {series: 'driftd_errors{pod="a", reason="HistoryNotSaved"}', values: 1x70}
+      - {series: 'driftd_application_behind{pod="a", application="flux:apps/web"}', values: 1x70}
+      - {series: 'driftd_application_behind{pod="b", application="flux:apps/web"}', values: 1x70}
+    alert_rule_test:
+      - {alertname: DriftdHistoryNotKept, eval_time: 9m}
+      - {alertname: DriftdApplicationBehind, eval_time: 59m}
+      - {alertname: DriftdErrorOpen, eval_time: 65m}
+      - alertname: DriftdNotificationFailing
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {severity: warning, receiver: slack}
+            exp_annotations:
+              summary: driftd cannot notify slack
+              description: Nobody is told of edits there. The status page has the receiver's answer.
+              runbook_url: https://github.com/driftd/driftd/blob/main/docs/alerts.md#driftdnotificationfailing
+      - alertname: DriftdHistoryNotKept
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {severity: warning, reason: HistoryNotSaved}
+            exp_annotations:
+              summary: driftd cannot write its history
+              description: Drift is still detected, but a restart will lose the record of it.
+              runbook_url: https://github.com/driftd/driftd/blob/main/docs/alerts.md#driftdhistorynotkept
+      - alertname: DriftdApplicationBehind
+        eval_time: 61m
+        exp_alerts:
+          - exp_labels: {severity: info, application: "flux:apps/web"}
+            exp_annotations:
+              summary: The newest revision of flux:apps/web has not been deployed for an hour
+              description: It is waiting, was refused or was rolled back. The status page has the deployer's reason.
+              runbook_url: https://github.com/driftd/driftd/blob/main/docs/alerts.md#driftdapplicationbehind
+
   - name: never scraped
     interval: 1m
     alert_rule_test:

@@ -35,6 +35,9 @@ spec:
             - --config=/etc/driftd/config.yaml
             - --log-format=json
             - --baseline=configmap:driftd/driftd-baseline
+            - --data-dir=/var/lib/driftd
+            - --history-max-age=400d
+            - --history-max-size=256Mi
           env:
             # Go then collects garbage harder as the heap nears the pod's limit.
             - name: GOMEMLIMIT
@@ -68,6 +71,7 @@ spec:
               drop: [ALL]
           volumeMounts:
             - {name: manifests, mountPath: /manifests, readOnly: true}
+            - {name: history, mountPath: /var/lib/driftd}
             - {name: config, mountPath: /etc/driftd, readOnly: true}
             - {name: token, mountPath: /var/run/secrets/kubernetes.io/serviceaccount, readOnly: true}
       # Native sidecars: driftd starts after the first clone, so a wrong URL
@@ -124,6 +128,8 @@ spec:
         # ssh accepts a key that others can read, as long as it belongs to another user. These belong to root.
         - name: git-secret
           secret: {secretName: "driftd-git", optional: true}
+        - name: history
+          emptyDir: {}
         - name: config
           configMap:
             name: driftd-config

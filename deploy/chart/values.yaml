@@ -76,6 +76,28 @@ replicas: 1
 state:
   enabled: true
 
+# History outlives a restart of the container. With a volume it outlives the pod too, but only one replica can run.
+persistence:
+  enabled: false
+  size: 1Gi
+  # Empty means the cluster's default.
+  storageClassName: ""
+  existingClaim: ""
+history:
+  maxAge: 400d
+  maxSize: 256Mi
+
+# Names the cluster in reports, history and notifications.
+clusterName: ""
+
+notifications:
+  # The Secret's key holds the URL.
+  #   - type: slack   # or webhook
+  #     secretRef: {name: driftd-slack, key: url}
+  receivers: []
+  # How long an edit must stand.
+  after: 30s
+
 # The --config file: ignore rules, managers and users.
 config: {}
 # Accepted drift is kept in the ConfigMap driftd-baseline, which `driftd accept --baseline configmap:NAMESPACE/NAME` writes.

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"sync/atomic"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
@@ -44,12 +45,9 @@ func (u *Users) wire(d *daemon) error {
 // UserOf implements engine.Users.
 func (u *Users) UserOf(id object.ID, apiVersion string, before, after *object.Live) attribution.User {
 	// The callbacks outlive the write, so they must not hold on to the objects.
-	var resourceVersion string
-	class := u.classes.Load().Writing
-	if after == nil {
-		class, resourceVersion = u.classes.Load().Deleting, before.ResourceVersion
-	} else {
-		resourceVersion = after.ResourceVersion
+	resourceVersion, class := cmp.Or(after, before).ResourceVersion, u.classes.Load().Writing
+	if after == nil || after.Terminating && (before == nil || !before.Terminating) {
+		class = u.classes.Load().Deleting
 	}
 	if follower := u.AuditLog.follower; follower != nil {
 		follower.Watched(id, before, after, func(late audit.User) { u.engine.SetUser(id, resourceVersion, late.As(class)) })

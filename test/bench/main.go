@@ -42,7 +42,8 @@ func main() {
 	flag.IntVar(&b.small, "small", 10_000, "objects in the small fleet")
 	flag.IntVar(&b.large, "large", 100_000, "objects in the large fleet")
 	flag.IntVar(&b.undeclared, "undeclared", 50_000, "undeclared ConfigMaps")
-	only := flag.String("only", "check,kubectl,daemon,undeclared,namespaced,kustomize,helm,gitops,flux,scan,admission,growth", "the parts to run")
+	only := flag.String("only", "check,kubectl,daemon,undeclared,namespaced,kustomize,helm,gitops,flux,scan,admission,growth,"+
+		"recording,history,audit", "the parts to run")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -78,6 +79,9 @@ func (b *bench) run(ctx context.Context, parts []string) (err error) {
 		{"scan", b.scan},
 		{"admission", b.admission},
 		{"growth", b.growth},
+		{"recording", b.recording},
+		{"history", b.historyQuery},
+		{"audit", b.auditLog},
 	} {
 		if slices.Contains(parts, part.name) || part.name == "check" && withKubectl {
 			if err := b.onCluster(ctx, func() error { return part.run(ctx) }); err != nil {

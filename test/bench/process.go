@@ -17,11 +17,11 @@ import (
 // running is `driftd run`, followed through its log.
 type running struct {
 	cmd *exec.Cmd
-	// url serves its metrics.
-	url     string
-	startUp time.Duration
-	drifted arrivals
-	logged  chan struct{}
+	// url serves its metrics, and statusURL its page.
+	url, statusURL string
+	startUp        time.Duration
+	drifted        arrivals
+	logged         chan struct{}
 }
 
 // arrivals notes when each name was first heard of.
@@ -82,6 +82,8 @@ func (d *running) follow(log io.Reader, ready chan<- int) {
 			ready <- line.InSync
 		case line.Msg == "serving metrics and probes":
 			d.url = line.URL
+		case line.Msg == "serving the status page":
+			d.statusURL = line.URL
 		case strings.HasPrefix(line.Object, "ConfigMap "):
 			d.drifted.note(line.Object[strings.IndexByte(line.Object, '/')+1:])
 		}

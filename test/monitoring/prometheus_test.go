@@ -49,7 +49,7 @@ scrape_configs:
 		config += "      - " + target + "\n"
 	}
 	e.Write("prometheus.yaml", config)
-	e.Write("rules.yaml", regexp.MustCompile(`(?m)^ +for: .*\n`).ReplaceAllString(read(t, "deploy/alerts/rules.yaml"), ""))
+	e.Write("rules.yaml", regexp.MustCompile(`(?m)^ +(keep_firing_)?for: .*\n`).ReplaceAllString(read(t, "deploy/alerts/rules.yaml"), ""))
 	p := &prometheus{t, e.Address()}
 	e.Spawn(e.Command(harness.Identity{}, harness.Program(t, "prometheus"),
 		"--config.file=prometheus.yaml", "--storage.tsdb.path=tsdb", "--web.listen-address="+p.address))

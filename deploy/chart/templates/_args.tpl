@@ -54,6 +54,18 @@ run
 {{- if $v.state.enabled }}
 --state-configmap={{ $name }}-state
 {{- end }}
+--data-dir=/var/lib/driftd
+--history-max-age={{ $v.history.maxAge }}
+--history-max-size={{ $v.history.maxSize }}
+{{- with $v.clusterName }}
+--cluster-name={{ . }}
+{{- end }}
+{{- range $i, $receiver := $v.notifications.receivers }}
+--notify={{ $receiver.type }}=/etc/driftd-notify/{{ $i }}
+{{- end }}
+{{- if $v.notifications.receivers }}
+--notify-after={{ $v.notifications.after }}
+{{- end }}
 {{- if $v.webhook.enabled }}
 --admission-listen=:{{ $v.webhook.port }}
 --admission-cert-dir=/etc/driftd-webhook

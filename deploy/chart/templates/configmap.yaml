@@ -1,4 +1,4 @@
-# driftd reloads these files as they change, so a change needs no rollout.
+# driftd reloads these files as they change, so a change needs no rollout unless it repairs.
 apiVersion: v1
 kind: ConfigMap
 {{ include "driftd.metadata" (list . "-config") }}

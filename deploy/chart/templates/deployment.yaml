@@ -2,11 +2,26 @@
 {{- $tag := .Values.image.tag | default .Chart.AppVersion -}}
 {{- /* A number in a values file is a float, and 20260131 would print as 2.0260131e+07. */ -}}
 {{- if kindIs "float64" $tag }}{{ $tag = int64 $tag }}{{ end -}}
+{{- $annotations := deepCopy .Values.podAnnotations -}}
+{{- /* The kubelet takes up to a minute to refresh a mounted ConfigMap. A repair would not wait for a new rule so long. */ -}}
+{{- if .Values.remediation.enabled }}
+{{- $_ := set $annotations "checksum/config" (list .Values.config .Values.baseline | toJson | sha256sum) }}
+{{- end -}}
+{{- $security := deepCopy .Values.podSecurityContext -}}
+{{- /* A new volume belongs to root. OpenShift assigns a group of its own. */ -}}
+{{- if and .Values.persistence.enabled (not (hasKey $security "fsGroup")) (not (.Capabilities.APIVersions.Has "security.openshift.io/v1")) }}
+{{- $_ := set $security "fsGroup" 65532 }}
+{{- end -}}
 apiVersion: apps/v1
 kind: Deployment
 {{ include "driftd.metadata" (list . "") }}
 spec:
   replicas: {{ .Values.replicas }}
+  {{- if .Values.persistence.enabled }}
+  # The old pod must let go of the history first.
+  strategy:
+    rollingUpdate: {maxSurge: 0, maxUnavailable: 1}
+  {{- end }}
   selector:
     matchLabels:
       {{- include "driftd.selector" . | nindent 6 }}
@@ -15,7 +30,7 @@ spec:
       labels:
         {{- include "driftd.selector" . | nindent 8 }}
         {{- with .Values.podLabels }}{{ toYaml . | nindent 8 }}{{ end }}
-      {{- with .Values.podAnnotations }}
+      {{- with $annotations }}
       annotations: {{- toYaml . | nindent 8 }}
       {{- end }}
     spec:
@@ -23,7 +38,7 @@ spec:
       # Only driftd's container gets the token. git-sync talks to the outside, and has no use for it.
       automountServiceAccountToken: false
       enableServiceLinks: false
-      securityContext: {{- toYaml .Values.podSecurityContext | nindent 8 }}
+      securityContext: {{- toYaml $security | nindent 8 }}
       {{- range $key, $value := pick .Values "affinity" "imagePullSecrets" "nodeSelector" "priorityClassName" "tolerations" }}
       {{- with $value }}{{ dict $key . | toYaml | nindent 6 }}{{ end }}
       {{- end }}
@@ -83,6 +98,10 @@ spec:
             {{- if include "driftd.fetchesArtifacts" . }}
             - {name: artifacts, mountPath: /tmp}
             {{- end }}
+            - {name: history, mountPath: /var/lib/driftd}
+            {{- if .Values.notifications.receivers }}
+            - {name: notify, mountPath: /etc/driftd-notify, readOnly: true}
+            {{- end }}
             - {name: config, mountPath: /etc/driftd, readOnly: true}
             - {name: token, mountPath: /var/run/secrets/kubernetes.io/serviceaccount, readOnly: true}
             {{- if .Values.webhook.enabled }}
@@ -113,6 +132,23 @@ spec:
         {{- if include "driftd.fetchesArtifacts" . }}
         - name: artifacts
           emptyDir: {}
+        {{- end }}
+        - name: history
+          {{- if .Values.persistence.enabled }}
+          persistentVolumeClaim:
+            claimName: {{ .Values.persistence.existingClaim | default (print $name "-history") | quote }}
+          {{- else }}
+          emptyDir: {}
+          {{- end }}
+        {{- with .Values.notifications.receivers }}
+        - name: notify
+          projected:
+            sources:
+              {{- range $i, $receiver := . }}
+              - secret:
+                  name: {{ quote $receiver.secretRef.name }}
+                  items: [{key: {{ $receiver.secretRef.key | default "url" | quote }}, path: {{ quote $i }}}]
+              {{- end }}
         {{- end }}
         - name: config
           configMap:
