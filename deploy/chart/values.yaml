@@ -39,6 +39,19 @@ gitops:
     namespace: flux-system
     # Admit driftd to Flux's artifacts. auto does if Helm finds Flux's own policies; with `helm template`, say true.
     networkPolicy: auto
+  argocd:
+    # Argo CD's API, such as https://argocd-server.argocd.svc. Without it, Applications are covered only from git.
+    server: ""
+    # A Secret with the key token, for an account that may get applications.
+    secretName: driftd-argocd
+    # Trust the certificates under that Secret's key ca.crt.
+    caInSecret: false
+    # Allow plain HTTP, or any certificate.
+    insecure: false
+    # This cluster's name and URL in Argo CD, if Argo CD runs elsewhere.
+    destinations: []
+    # Where Argo CD runs, for the NetworkPolicy.
+    namespace: argocd
 
 # Report what people made or edited, where no source declares it.
 scan:

@@ -122,6 +122,10 @@ var clients = []Tool{
 			Key: "argocd.argoproj.io/sync-options", List: true,
 			Values: []string{"Prune=false", "Prune=confirm", "Delete=false", "Delete=confirm"},
 		}},
+		Changes: []Change{{
+			Kinds: []string{"Secret"}, Name: "argocd-secret", Manager: "argocd-server",
+			Paths: []string{".data.server.secretkey", ".data.tls.*", ".data.admin.*", ".data.accounts.*"},
+		}},
 	},
 	{
 		Name:      "Flux",

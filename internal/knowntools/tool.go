@@ -66,6 +66,8 @@ type Field struct{ Kind, Path string }
 type Change struct {
 	// Kinds are written "Deployment.apps", or "Service" in the core group. Empty means all.
 	Kinds []string
+	// Name, if set, is that of the only object that is meant.
+	Name string
 	// Paths are written as in an ignore rule. Fields are names at any depth.
 	// With neither, the whole object is meant.
 	Paths, Fields []string
@@ -78,6 +80,8 @@ type Change struct {
 	// AnyManager is set if the writer may have any name but a person's or a
 	// deployer's. Otherwise it must be one of the tool's Controllers.
 	AnyManager bool
+	// Manager, if set, is the writer: a program that also carries people's edits, and here writes on its own account.
+	Manager string
 	// ByWebhook is set if the tool's webhook makes the change, which is then recorded as the deployer's.
 	ByWebhook bool
 	// When lists marks, one of which must be on the manifest or on its declared Namespace.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/knowntools"
+	"github.com/driftd/driftd/pkg/object"
 )
 
 // expectation is a change that a tool may make to the current object.
@@ -28,7 +29,7 @@ func (cl *classifier) expectations() []expectation {
 	kind := cl.ID.GroupKind().String()
 	for tool := range cl.tools.All() {
 		for _, change := range tool.Changes {
-			if len(change.Kinds) > 0 && !knowntools.MatchAny(change.Kinds, kind) {
+			if len(change.Kinds) > 0 && !knowntools.MatchAny(change.Kinds, kind) || change.Name != "" && change.Name != cl.ID.Name {
 				continue
 			}
 			if e, ok := cl.expect(tool, change); ok {
@@ -37,6 +38,20 @@ func (cl *classifier) expectations() []expectation {
 		}
 	}
 	return all
+}
+
+// IsOwnWrite reports whether a manager that carries people's edits writes a field on its own account.
+func (c *Comparator) IsOwnWrite(id object.ID, path fieldpath.Path, manager string) bool {
+	byPath := func(text string) bool { return Pattern{text}.Match(path) }
+	for tool := range c.Tools().All() {
+		for _, change := range tool.Changes {
+			if change.Manager == manager && change.Name == id.Name && manager != "" &&
+				knowntools.MatchAny(change.Kinds, id.GroupKind().String()) && slices.ContainsFunc(change.Paths, byPath) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // expect binds a tool's change to the current object. It reports false if the manifests or the live
@@ -103,6 +118,9 @@ func (cl *classifier) tolerateExpected(r *decision, owners owners) bool {
 // or the tool left its record.
 func (cl *classifier) expectedOwner(e expectation, owners owners) (owner, bool) {
 	may := func(o owner) bool {
+		if e.Manager != "" {
+			return o.Name == e.Manager
+		}
 		if e.ByWebhook {
 			return o.class != Person
 		}

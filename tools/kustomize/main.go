@@ -39,8 +39,8 @@ func sameNames(templates ...string) map[string]string {
 var folders = []folder{
 	{"base", "", sameNames("deployment.yaml", "rbac.yaml", "service.yaml", "serviceaccount.yaml")},
 	{"components/flux", "{git: {repositories: []}, gitops: {enabled: true, flux: {networkPolicy: true}}}", map[string]string{"networkpolicy.yaml": "flux.yaml"}},
-	// One component cannot tell whether another is in use, so the policy always allows for the webhook and for Flux.
-	{"components/network-policy", "{networkPolicy: {enabled: true}, webhook: {enabled: true}, gitops: {enabled: true}}", sameNames("networkpolicy.yaml")},
+	// One component cannot tell whether another is in use, so the policy always allows for the webhook, Flux and Argo CD.
+	{"components/network-policy", "{networkPolicy: {enabled: true}, webhook: {enabled: true}, gitops: {enabled: true, argocd: {server: 'https://argocd'}}}", sameNames("networkpolicy.yaml")},
 	{"components/prometheus-operator", "{serviceMonitor: {enabled: true}, prometheusRule: {enabled: true}}", sameNames("servicemonitor.yaml", "prometheusrule.yaml")},
 	{"components/remediation", "remediation: {enabled: true}", map[string]string{"rbac.yaml": "remediation.yaml"}},
 	{"components/state", "state: {enabled: true}", sameNames("state.yaml")},

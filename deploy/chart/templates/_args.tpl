@@ -33,6 +33,22 @@ run
 {{- if and $flagged $gitops }}
 --gitops
 {{- end }}
+{{- with $v.gitops.argocd }}
+  {{- if .server }}
+    {{- if not $gitops }}{{ fail "gitops.argocd.server needs gitops.enabled" }}{{ end }}
+--argocd-server={{ .server }}
+--argocd-token-file=/etc/driftd-argocd/token
+    {{- if .caInSecret }}
+--argocd-ca-file=/etc/driftd-argocd/ca.crt
+    {{- end }}
+    {{- if .insecure }}
+--argocd-insecure
+    {{- end }}
+    {{- range .destinations }}
+--argocd-destination={{ . }}
+    {{- end }}
+  {{- end }}
+{{- end }}
 {{- if and $flagged $v.helmReleases.enabled }}
   {{- range $v.helmReleases.only | default (list "") }}
 --helm-releases{{ with . }}={{ . }}{{ end }}

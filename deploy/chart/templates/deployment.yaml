@@ -102,6 +102,9 @@ spec:
             {{- if .Values.notifications.receivers }}
             - {name: notify, mountPath: /etc/driftd-notify, readOnly: true}
             {{- end }}
+            {{- if (.Values.gitops.argocd).server }}
+            - {name: argocd, mountPath: /etc/driftd-argocd, readOnly: true}
+            {{- end }}
             - {name: config, mountPath: /etc/driftd, readOnly: true}
             - {name: token, mountPath: /var/run/secrets/kubernetes.io/serviceaccount, readOnly: true}
             {{- if .Values.webhook.enabled }}
@@ -149,6 +152,10 @@ spec:
                   name: {{ quote $receiver.secretRef.name }}
                   items: [{key: {{ $receiver.secretRef.key | default "url" | quote }}, path: {{ quote $i }}}]
               {{- end }}
+        {{- end }}
+        {{- if (.Values.gitops.argocd).server }}
+        - name: argocd
+          secret: {secretName: {{ quote .Values.gitops.argocd.secretName }}}
         {{- end }}
         - name: config
           configMap:

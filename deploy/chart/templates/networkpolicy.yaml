@@ -54,6 +54,21 @@ spec:
       ports:
         - {protocol: TCP, port: 9090}
     {{- end }}
+    {{- with (.Values.gitops.argocd).server }}
+    # Argo CD's API: its pods if it runs here, and otherwise its port.
+    - to:
+        - namespaceSelector:
+            matchLabels:
+              kubernetes.io/metadata.name: {{ quote $.Values.gitops.argocd.namespace }}
+          podSelector:
+            matchLabels:
+              app.kubernetes.io/name: argocd-server
+      ports:
+        - {protocol: TCP, port: 8080}
+    {{- $url := urlParse . }}
+    - ports:
+        - {protocol: TCP, port: {{ regexFind ":[0-9]+$" $url.host | trimPrefix ":" | default (ternary 80 443 (eq $url.scheme "http")) }}}
+    {{- end }}
     {{- if .Values.webhook.enabled }}
     - to:
         - podSelector:

@@ -40,6 +40,18 @@ spec:
               kubernetes.io/metadata.name: "flux-system"
       ports:
         - {protocol: TCP, port: 9090}
+    # Argo CD's API: its pods if it runs here, and otherwise its port.
+    - to:
+        - namespaceSelector:
+            matchLabels:
+              kubernetes.io/metadata.name: "argocd"
+          podSelector:
+            matchLabels:
+              app.kubernetes.io/name: argocd-server
+      ports:
+        - {protocol: TCP, port: 8080}
+    - ports:
+        - {protocol: TCP, port: 443}
     - to:
         - podSelector:
             matchLabels:

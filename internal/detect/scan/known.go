@@ -59,6 +59,10 @@ var platformObjects = []struct{ makers, objects []string }{
 			"ClusterRole//proxy-clusterrole-kubeapiserver", "ClusterRoleBinding//proxy-role-binding-kubernetes-master",
 		},
 	},
+	{ // what Argo CD makes at its first start
+		makers:  []string{"argocd-server", "argocd"},
+		objects: []string{"Secret/*/argocd-secret", "Secret/*/argocd-initial-admin-secret", "Secret/*/argocd-redis", "AppProject/*/default"},
+	},
 	{ // Rancher's controllers
 		makers: []string{"rancher", "agent"},
 		objects: []string{

@@ -119,6 +119,8 @@ func (c classifier) readWrite(id object.ID, before, after *object.Live, autoscal
 			owner = writer
 		}
 		switch {
+		case owner != nil && c.comparator.IsOwnWrite(id, path, owner.Name):
+			continue
 		case owner != nil:
 			found.agent, found.manager, found.time = owner.agent(), owner.Name, owner.Time()
 		case !path.Equals(replicasPath):

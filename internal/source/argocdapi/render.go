@@ -58,9 +58,9 @@ func parseRender(a *app.Application, revision app.Revision, texts []string) (*re
 // addSkipped takes what the parser has passed over. A hook that stays after its sync is judged like any object.
 func (r *render) addSkipped(o *manifest.Object, reason string, at manifest.Source, text string) {
 	if o.Name != "" && app.IsLastingHook(o.Kind, object.DecodeMetadata([]byte(text)).Annotations) {
-		named := &manifest.Object{Name: o.Name, Source: at, JSON: []byte("{}")}
-		if hook, err := named.WithJSON([]byte(text)); err == nil {
-			r.manifests.Objects = append(r.manifests.Objects, hook.At(at))
+		parser := manifest.Parser{Sent: true}
+		if hooks := parser.Parse(at.File, []byte(text)).Objects; len(hooks) == 1 {
+			r.manifests.Objects = append(r.manifests.Objects, hooks[0].At(at))
 			return
 		}
 	}

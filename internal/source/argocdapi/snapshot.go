@@ -8,7 +8,9 @@ import (
 	"slices"
 
 	"github.com/driftd/driftd/internal/source"
+	"github.com/driftd/driftd/internal/source/gitops/argocd/app"
 	"github.com/driftd/driftd/pkg/manifest"
+	"github.com/driftd/driftd/pkg/object"
 )
 
 // snapshot returns last itself if nothing has changed.
@@ -21,6 +23,10 @@ func (f *follower) snapshot(ctx context.Context, last *source.Snapshot) *source.
 	if len(f.elsewhere) > 0 && len(f.entries) > 0 {
 		next.Notes = []string{fmt.Sprintf("Argo CD's Applications for other clusters are left out: %d, for %s. "+
 			"If one of those is this cluster, add it with --argocd-destination.", len(f.elsewhere), listClusters(f.elsewhere))}
+	}
+
+	if f.options.Once && len(f.options.Destinations) == 0 { // to tell whether Argo CD runs here
+		next.Reads = []object.ID{{Group: app.Resource.Group, Kind: "Application"}}
 	}
 
 	same := last != nil && slices.Equal(next.Notes, last.Notes) && fmt.Sprint(next.Errors) == fmt.Sprint(last.Errors)

@@ -49,6 +49,8 @@ type watchKey struct {
 	kind     schema.GroupKind
 	name     string
 	metadata bool
+	// labels is the selector of a Query.
+	labels string
 }
 
 type watch struct {
@@ -266,6 +268,9 @@ func (c *cluster) reads() (reads []object.ID) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for key, w := range c.watches {
+		if key.labels != "" && key.kind.Kind == "Secret" { // RBAC knows no labels, and a build does without them
+			continue
+		}
 		for namespace := range w.namespaces {
 			if namespace == informer.AllNamespaces {
 				reads = append(reads, build.NewID(key.kind, "", ""))

@@ -74,7 +74,11 @@ func (u *updater) reads() []object.ID {
 	case u.cluster == nil || !u.options.Once:
 		return nil
 	case u.artifacts == nil:
-		return u.cluster.reads()
+		reads := u.cluster.reads()
+		for _, a := range u.applications {
+			reads = append(reads, a.observed.status.HoldReads...)
+		}
+		return reads
 	}
 	return append(u.cluster.reads(), u.artifacts.Services()...)
 }

@@ -17,8 +17,8 @@ import (
 	"github.com/driftd/driftd/pkg/object"
 )
 
-// SettingsName is the name of Argo CD's main ConfigMap.
-const SettingsName = "argocd-cm"
+// settingsName is the name of Argo CD's main ConfigMap.
+const settingsName = "argocd-cm"
 
 const (
 	secretTypeLabel = "argocd.argoproj.io/secret-type"
@@ -28,6 +28,7 @@ const (
 var (
 	configMapKind  = schema.GroupKind{Kind: "ConfigMap"}
 	secretKind     = schema.GroupKind{Kind: "Secret"}
+	projectKind    = schema.GroupKind{Group: "argoproj.io", Kind: "AppProject"}
 	deploymentKind = schema.GroupKind{Group: "apps", Kind: "Deployment"}
 )
 
@@ -45,7 +46,7 @@ func controllerNamespace(ctx context.Context, c *build.Context, id object.ID, re
 	if recorded != "" {
 		return recorded
 	}
-	declared := c.Select(ctx, configMapKind, func(other object.ID) bool { return other.Name == SettingsName })
+	declared := c.Select(ctx, configMapKind, func(other object.ID) bool { return other.Name == settingsName })
 	if len(declared) == 0 || slices.ContainsFunc(declared, func(d *build.Declared) bool { return d.ID.Namespace == id.Namespace }) {
 		return id.Namespace
 	}
@@ -54,7 +55,7 @@ func controllerNamespace(ctx context.Context, c *build.Context, id object.ID, re
 
 func findInstallation(ctx context.Context, c *build.Context, id object.ID, recordedNamespace string) installation {
 	argo := installation{namespace: controllerNamespace(ctx, c, id, recordedNamespace)}
-	settings := build.NewID(configMapKind, argo.namespace, SettingsName)
+	settings := build.NewID(configMapKind, argo.namespace, settingsName)
 	argo.declared = c.Declared(ctx, settings)
 	argo.settings, _ = c.Data(ctx, settings) // Hold bars writes while it cannot be read
 	if argo.settings == nil && argo.declared != nil {
@@ -70,7 +71,7 @@ func findInstallation(ctx context.Context, c *build.Context, id object.ID, recor
 // locate returns where a setting is written.
 func (argo installation) locate(key string) manifest.Source {
 	if argo.declared == nil {
-		return manifest.Source{File: "ConfigMap " + argo.namespace + "/" + SettingsName}
+		return manifest.Source{File: "ConfigMap " + argo.namespace + "/" + settingsName}
 	}
 	return argo.declared.Locate([]string{"data", key})
 }

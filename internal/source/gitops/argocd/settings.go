@@ -22,7 +22,7 @@ const customizationsKey = "resource.customizations"
 func parseSetting(settings map[string]string, key string, into any) error {
 	text := []byte(settings[key])
 	if manifest.CheckLimits(key, text) != nil || yaml.Unmarshal(text, into) != nil {
-		return fmt.Errorf("%s in %s cannot be read", key, SettingsName)
+		return fmt.Errorf("%s in %s cannot be read", key, settingsName)
 	}
 	return nil
 }

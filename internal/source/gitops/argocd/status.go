@@ -32,6 +32,7 @@ func Observe(ctx context.Context, c *build.Context, id object.ID, live *object.L
 		ReadOnly:  a.ReadOnly(isMeantToHeal(ctx, c, id, a)),
 		HealedBy:  a.HealedBy(),
 		Behind:    a.Behind(),
+		HoldReads: []object.ID{build.NewID(projectKind, namespace, ""), build.NewID(configMapKind, namespace, settingsName)},
 	}
 	if cluster.suspended {
 		s.ReadOnly = cmp.Or(s.ReadOnly, a.ClusterSuspended())

@@ -68,7 +68,7 @@ func projectWindows(ctx context.Context, client dynamic.Interface, namespace, na
 	}
 	var own project
 	var settings corev1.ConfigMap
-	if err := cmp.Or(read(projects, name, &own), read(configMaps, SettingsName, &settings)); err != nil {
+	if err := cmp.Or(read(projects, name, &own), read(configMaps, settingsName, &settings)); err != nil {
 		return nil, err
 	}
 	var globals []struct {

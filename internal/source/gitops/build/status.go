@@ -31,6 +31,8 @@ type Status struct {
 	Inventory                  sets.Set[object.ID]
 	// Unpruned goes into the source.Policy if the build is of the deployed revision.
 	Unpruned []object.ID
+	// HoldReads are what source.Policy.Hold will read. One with no name stands for all of its kind in its namespace.
+	HoldReads []object.ID
 }
 
 // Observer reads the status of a live application. It may read other objects through the Context.
