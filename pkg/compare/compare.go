@@ -18,6 +18,8 @@ type Input struct {
 	APIVersion string
 	// Desired is the manifest, as JSON.
 	Desired []byte
+	// Deployed is set if Desired is what Helm, Flux or Argo CD says it deployed. An apply with kubectl is then by hand.
+	Deployed bool
 	// Live is nil if the object is absent.
 	Live   *object.Live
 	Schema *Schema
@@ -132,8 +134,8 @@ func (c *Comparator) decide(s *settings, cl *classifier) ([]decision, error) {
 	if cl.owners, err = c.ownersOf(s, cl.Live); err != nil {
 		return nil, &Error{Problem{Reason: reasonUnreadable, Message: err.Error()}}
 	}
-	if cl.owners.needShares() || cl.isPatch() {
-		cl.owners.classifyByWork(s.tools, cl.comparison)
+	if cl.owners.needShares(cl.Deployed) || cl.isPatch() {
+		cl.owners.classifyByWork(s.tools, cl.comparison, cl.Deployed)
 	}
 	decisions := make([]decision, 0, len(cl.differences))
 	for _, d := range cl.differences {

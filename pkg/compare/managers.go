@@ -67,7 +67,7 @@ func (c *Comparator) ClassesOf(in Input) Classes {
 
 func (c *Comparator) classifiedOwners(s *settings, in Input) (owners, error) {
 	all, err := c.ownersOf(s, in.Live)
-	if err != nil || !all.needShares() {
+	if err != nil || !all.needShares(in.Deployed) {
 		return all, err
 	}
 	var compared *comparison
@@ -80,7 +80,7 @@ func (c *Comparator) classifiedOwners(s *settings, in Input) (owners, error) {
 			return nil, err
 		}
 	}
-	all.classifyByWork(s.tools, compared)
+	all.classifyByWork(s.tools, compared, in.Deployed)
 	return all, nil
 }
 
@@ -99,10 +99,10 @@ type share struct {
 var lastApplied = fieldpath.MakePathOrDie("metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")
 
 // needShares reports whether some owner's class, or the weight of its additions, depends on its work.
-func (all owners) needShares() bool {
+func (all owners) needShares(deployed bool) bool {
 	return slices.ContainsFunc(all, func(o owner) bool {
 		return o.Subresource == "" && (o.class == Unlisted || o.class == Controller && isApply(o.Manager) ||
-			o.isManualDeployer() && slices.ContainsFunc(all, owner.isOtherDeployer))
+			o.isManualDeployer() && (deployed || slices.ContainsFunc(all, owner.isOtherDeployer)))
 	})
 }
 
@@ -113,7 +113,7 @@ func (o owner) isOtherDeployer() bool {
 }
 
 // classifyByWork corrects the classes that names alone gave. With no comparison, every owned field counts as declared.
-func (all owners) classifyByWork(table *knowntools.Table, compared *comparison) {
+func (all owners) classifyByWork(table *knowntools.Table, compared *comparison, deployed bool) {
 	total := all.measure(table, compared)
 	knownShare := -1
 	for _, o := range all {
@@ -136,13 +136,14 @@ func (all owners) classifyByWork(table *knowntools.Table, compared *comparison) 
 		return // kubectl may rightly deploy a patch on another tool's object
 	}
 	for i, o := range all {
-		all[i].byHand = o.isManualDeployer() && slices.ContainsFunc(all, func(other owner) bool {
+		deploysIt := func(other owner) bool {
 			// driftd re-applies what kubectl deployed, and that does not make it the deployer.
 			if !other.isOtherDeployer() || other.Name == knowntools.ApplyManager && o.most && !isApply(o.Manager) {
 				return false
 			}
 			return other.tracks || other.held > 0 && 2*other.held >= total-o.changed
-		})
+		}
+		all[i].byHand = o.isManualDeployer() && (deployed || slices.ContainsFunc(all, deploysIt))
 	}
 }
 

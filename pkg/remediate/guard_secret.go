@@ -110,7 +110,7 @@ func (g *guard) placeholderSecret() string {
 		path := fieldpath.MakePathOrDie("data", key)
 		want, _ := g.declaredAt(path)
 		former, _ := g.formerAt()(path)
-		if g.Former == nil && !g.Deployed && want != nil && isPlaceholder(strings.TrimSpace(decoded(want))) ||
+		if g.Former == nil && !g.Input.Deployed && want != nil && isPlaceholder(strings.TrimSpace(decoded(want))) ||
 			standsInFor(decoded(want), decoded(former)) {
 			return "the manifest holds only a placeholder, which would pass for the value that was lost"
 		}

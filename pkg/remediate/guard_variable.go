@@ -29,7 +29,7 @@ var variable = regexp.MustCompile(`\$\{[A-Za-z_][^}]*\}`)
 // apply may be bringing it for the first time, as in a shell script. So an apply leaves it only if it is
 // one word in place of a live value, or if the object shows that its variables are filled in.
 func (g *guard) unsubstituted(path fieldpath.Path) string {
-	if g.Overwrite || g.Deployed || !g.hasUnseenVariable(path) {
+	if g.Overwrite || g.Input.Deployed || !g.hasUnseenVariable(path) {
 		return ""
 	}
 	_, replaces := g.liveAt(path)

@@ -56,8 +56,6 @@ type Target struct {
 	Tracking knowntools.Metadata
 	// Applier, if known, is the manager that gets the restored fields if the object no longer names its deployer.
 	Applier string
-	// Deployed is set if the manifest is what the deployer says it deployed, so that a ${VARIABLE} in it is meant as it stands.
-	Deployed bool
 	// Overwrite lets the manifest replace or delete a Secret's values, and write a ${VARIABLE}, whatever is live.
 	Overwrite bool
 	// Warn, if set, hears the server's warnings, once for each request that draws them.

@@ -135,3 +135,15 @@ func TestUndoIsNotOfferedWhereItCannotWork(t *testing.T) {
 	paint(e, "settings", "kubectl-edit")
 	equal(t, "undo is offered for a plain edit", true, strings.Contains(check(), " undo "))
 }
+
+// The apply takes the only field, so that nothing on the object names its deployer any more.
+func TestAnApplyFromALaptopIsByHandUnderARecord(t *testing.T) {
+	e := parallel(t)
+	argoCD.install(t, e)
+	argoCD.release(e, configMapWith("settings", "colour: blue"))
+	e.Release(harness.ClientSide, configMapWith("settings", "colour: red"))
+	equal(t, "the cause", report.Edit, harness.Find(e.Check("--gitops"), "ConfigMap/settings").Cause)
+	undo(e, "manifests", "--gitops", "cm/settings").Exits(0)
+	equal[any](t, "the colour", "blue", colour(e, "settings"))
+	argoCD.release(e, configMapWith("settings", "colour: green"))
+}

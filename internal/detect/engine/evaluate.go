@@ -292,7 +292,7 @@ func (e *evaluator) input(id object.ID, d declaration, live *object.Live) (compa
 	autoscalers, err := e.autoscalersOf(id, d.kind)
 	policy, related := d.application.policy, e.related.Load()
 	return compare.Input{
-		ID: id, APIVersion: d.manifest.APIVersion, Desired: d.manifest.JSON, Live: live,
+		ID: id, APIVersion: d.manifest.APIVersion, Desired: d.manifest.JSON, Deployed: policy.Deployed, Live: live,
 		Schema: d.kind.Schema, ServerMinor: d.kind.ServerMinor,
 		Autoscalers: autoscalers, AutoscalersUnreadable: err != nil,
 		Rules: policy.Rules, Sensitive: policy.Sensitive[d.manifest], Opaque: policy.Opaque[d.manifest], Secrets: e.secrets,

@@ -43,7 +43,7 @@ func Observation(judge Judge, v engine.Verdict) attribution.Observation {
 // Target returns a declared object as the writer needs it.
 func Target(judge Judge, v engine.Verdict) remediate.Target {
 	t := remediate.Target{
-		Resource: v.Resource.GroupVersionResource, Input: v.Input, Result: v.Result, Deployed: v.Policy.Deployed,
+		Resource: v.Resource.GroupVersionResource, Input: v.Input, Result: v.Result,
 		Judge: func(live *object.Live) (compare.Result, error) { return judge.Compare(v, live) },
 	}
 	t.Applier, t.Tracking = deployerOf(v)
