@@ -22,3 +22,18 @@ func IsZero(v any) bool {
 	}
 	return v == nil || v == "" || v == false || v == int64(0) || v == float64(0)
 }
+
+// Leaves returns the scalars in a decoded value, in no order.
+func Leaves(v any) []any {
+	if AsMap(v) == nil && AsList(v) == nil {
+		return []any{v}
+	}
+	var all []any
+	for _, child := range AsMap(v) {
+		all = append(all, Leaves(child)...)
+	}
+	for _, item := range AsList(v) {
+		all = append(all, Leaves(item)...)
+	}
+	return all
+}

@@ -2,8 +2,10 @@ package secret
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"hash/maphash"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -152,4 +154,21 @@ func (k *Known) InName(name string) bool { return len(k.find(name, inNames)) > 0
 // Text returns a message, or any other text, with its credentials hidden.
 func (k *Known) Text(text string) string {
 	return replace(text, merged(append(credentialsIn(text), k.find(text, whole)...)), func(string) string { return Hidden })
+}
+
+// TextAbout is Text for a message that may quote the given JSON objects. It
+// also hides their credentials where it quotes them without their names.
+func (k *Known) TextAbout(message string, objects ...[]byte) string {
+	var quoted []string
+	for _, content := range objects {
+		m := &masker{known: k}
+		m.json(place{}, content)
+		for text := range m.hidden {
+			if len(text) >= shortestCredential {
+				escaped, _ := json.Marshal(text) // any string can be encoded
+				quoted = append(quoted, text, strings.Trim(strconv.Quote(text), `"`), strings.Trim(string(escaped), `"`))
+			}
+		}
+	}
+	return k.Text(Redact(message, quoted))
 }

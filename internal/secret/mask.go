@@ -11,6 +11,7 @@ import (
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/driftd/driftd/pkg/object"
@@ -39,7 +40,7 @@ func (k *Known) MaskChange(
 	shownBefore = old.json(place, before)
 	next := &masker{known: k, leads: old.leadsFound}
 	shownAfter = next.json(place, after)
-	if slices.ContainsFunc(old.hidden, func(text string) bool { return !slices.Contains(next.hidden, text) }) {
+	if !next.hidden.IsSuperset(old.hidden) {
 		marking := &masker{known: k, leads: old.leadsFound, unchanged: old.hidden}
 		shownAfter = marking.json(place, after)
 	}
@@ -79,10 +80,10 @@ type masker struct {
 	known *Known
 	// leads are where the other side of a change has a Secret's value, and unchanged the texts that are hidden there.
 	leads     []lead
-	unchanged []string
+	unchanged sets.Set[string]
 
 	masked     bool
-	hidden     []string
+	hidden     sets.Set[string]
 	leadsFound []lead
 }
 
@@ -93,8 +94,8 @@ type lead struct {
 	wholeField bool
 }
 
-// maxRemembered bounds what one side of a change remembers for the other, so that the work stays linear.
-const maxRemembered = 64
+// maxLeads bounds what one side of a change remembers for the other, so that the work stays linear.
+const maxLeads = 64
 
 func (m *masker) json(at place, value json.RawMessage) json.RawMessage {
 	if value == nil {
@@ -186,10 +187,11 @@ func (m *masker) text(name, text string) string {
 	}
 	return replace(text, merged(spans), func(hidden string) string {
 		m.masked = true
-		if len(m.hidden) < maxRemembered {
-			m.hidden = append(m.hidden, hidden)
+		if m.hidden == nil {
+			m.hidden = sets.New[string]()
 		}
-		if len(hidden) < len(text) && m.unchanged != nil && !slices.Contains(m.unchanged, hidden) {
+		m.hidden.Insert(hidden)
+		if len(hidden) < len(text) && m.unchanged != nil && !m.unchanged.Has(hidden) {
 			return hiddenChange
 		}
 		return Hidden
@@ -202,7 +204,7 @@ func (m *masker) noteLeads(name, text string) {
 		value := text[s.from:s.to]
 		before := text[strings.LastIndexByte(text[:s.from], '\n')+1 : s.from]
 		wholeField := len(value) == len(strings.TrimSpace(text))
-		if len(m.leadsFound) < maxRemembered && !isWords(value) && (wholeField || strings.TrimSpace(before) != "") {
+		if len(m.leadsFound) < maxLeads && !isWords(value) && (wholeField || strings.TrimSpace(before) != "") {
 			m.leadsFound = append(m.leadsFound, lead{name, before, wholeField})
 		}
 	}

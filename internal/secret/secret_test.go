@@ -26,6 +26,10 @@ func TestURL(t *testing.T) {
 		"https://hunter2@host":                      "https://host",
 		"https://user:hunter/2?@host/a":             "https://host/a",
 		"oci://host/a@sha256:0":                     "oci://host/a@sha256:0",
+		"user:hunter2@host:6443":                    "host:6443",
+		"https://user:hunter2@host:port":            "https://host:port",
+		"https://me:p@ss/word@host:6443":            "https://host:6443",
+		"oci://me:hunter2@host/a@sha256:0":          "oci://host/a@sha256:0",
 		"git@host:a":                                "git@host:a",
 	} {
 		if got := URL(address); got != want {

@@ -9,11 +9,15 @@ import (
 func URL(address string) string {
 	scheme, rest, found := strings.Cut(address, "://")
 	if !found {
-		return address // such as git@host:path
+		// The user of git@host:path is no secret, and that of user:password@host may be.
+		if at := strings.LastIndex(address, "@"); at >= 0 && strings.Contains(address[:at], ":") {
+			return address[at+1:]
+		}
+		return address
 	}
-	// In an address that does not parse, the password may have any character.
-	authority := rest
-	if _, err := url.Parse(address); err == nil {
+	// A password may have any character, so with one the authority ends only at an image's digest.
+	authority, _, _ := strings.Cut(rest, "@sha256:")
+	if parsed, err := url.Parse(address); err == nil && !strings.Contains(parsed.User.String(), ":") {
 		authority = rest[:strings.IndexAny(rest+"/", "/?#")]
 	}
 	rest, _, _ = strings.Cut(rest[strings.LastIndex(authority, "@")+1:], "?")

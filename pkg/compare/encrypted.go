@@ -98,7 +98,7 @@ func (cl *classifier) isEncryptedSecretHash(d difference) bool {
 
 // namesEncryptedSecret reports whether writing a declared value would point it at a Secret that does not exist.
 func (cl *classifier) namesEncryptedSecret(v any) bool {
-	return len(cl.EncryptedSecrets) > 0 && slices.ContainsFunc(leaves(v), func(leaf any) bool {
+	return len(cl.EncryptedSecrets) > 0 && slices.ContainsFunc(fields.Leaves(v), func(leaf any) bool {
 		return slices.Contains(cl.EncryptedSecrets, asString(leaf))
 	})
 }

@@ -66,8 +66,8 @@ func declare(in Input) (*declaration, error) {
 	d := &declaration{content: content, root: in.Schema.rootField(), finder: fields.NewFinder(content), at: make(pathStack, 0, usualDepth)}
 	d.placeStandIns(in)
 	if secret.Is(in.ID) {
-		if err := checkSecretKeys(content); err != nil {
-			return nil, err
+		if steps, fault := secret.Slip(content); fault != "" {
+			return nil, &Error{Problem{Reason: reasonUnreadable, Message: fault, Steps: steps}}
 		}
 		d.stringData, d.hasData = fields.AsMap(content["stringData"]), content["data"] != nil
 		foldStringData(content)

@@ -83,7 +83,7 @@ func (f *field) hasUnknownKey(v any) bool {
 }
 
 func (d *declaration) holdsStandIn(v any) bool {
-	return d.opaque && slices.ContainsFunc(leaves(v), isStandIn)
+	return d.opaque && slices.ContainsFunc(fields.Leaves(v), isStandIn)
 }
 
 // editor returns the person who owns a value, or part of one, that no deployer shares.

@@ -14,17 +14,6 @@ import (
 	"github.com/driftd/driftd/pkg/object"
 )
 
-// safePhrases are what is kept of a message about a Secret. Searching a message
-// for known values cannot be made safe: it may quote an old or re-encoded one.
-var safePhrases = []string{
-	"admission webhook", "denied the request", "failed calling webhook", "ValidatingAdmissionPolicy",
-	"is forbidden", "Unauthorized", "not found", "already exists", "exceeded quota", "is being terminated",
-	"is invalid", "field is immutable", "Required value", "Invalid value", "Too long", "unknown field",
-	"illegal base64 data", "cannot unmarshal", "expected string", "field not declared in schema",
-	"the object has been modified", "conflict",
-	"connection refused", "connection reset", "no such host", "deadline exceeded", "context canceled", "timeout", "x509",
-}
-
 const withheld = "the rest of the message is withheld, as it may quote a secret value"
 
 // Redact makes a message of the server's safe to show. For a Secret, or an object
@@ -32,7 +21,10 @@ const withheld = "the rest of the message is withheld, as it may quote a secret 
 // hides the credentials. RedactError can say more.
 func Redact(text string, in Input) string {
 	if !in.holdsSecrets() {
-		return in.Secrets.Text(text)
+		if in.Live == nil {
+			return in.Secrets.TextAbout(text, in.Desired)
+		}
+		return in.Secrets.TextAbout(text, in.Desired, in.Live.Body)
 	}
 	return summarize(nil, text)
 }
@@ -65,8 +57,8 @@ func RedactError(err error, in Input) string {
 func (in Input) holdsSecrets() bool { return secret.Is(in.ID) || len(in.Sensitive) > 0 }
 
 func summarize(parts []string, text string) string {
-	for _, phrase := range safePhrases {
-		if strings.Contains(text, phrase) {
+	for _, phrase := range secret.ServerPhrases.In(text) {
+		if !slices.Contains(parts, phrase) {
 			parts = append(parts, phrase)
 		}
 	}

@@ -2,9 +2,6 @@ package compare
 
 import (
 	"encoding/base64"
-	"maps"
-	"slices"
-	"strings"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
@@ -50,44 +47,4 @@ func plainText(v any) string {
 		return text
 	}
 	return string(encode(v))
-}
-
-// checkSecretKeys refuses a key that the server would. It does not name the key:
-// a missing space or wrong indentation makes one out of a value.
-func checkSecretKeys(content map[string]any) error {
-	for _, steps := range [][]string{{"data"}, {"stringData"}, {"metadata", "labels"}, {"metadata", "annotations"}} {
-		for _, key := range slices.Sorted(maps.Keys(fields.AsMap(dig(content, steps...)))) {
-			if !secret.IsKey(key) && key != secret.Hidden {
-				message := "a key of " + steps[len(steps)-1] + " is not valid; it is not shown, as it may be part of a value"
-				return &Error{Problem{Reason: reasonUnreadable, Message: message, Steps: append(steps, key)}}
-			}
-		}
-	}
-	return checkSecretMetadata(content)
-}
-
-// checkSecretMetadata refuses a field that findings show, if it has run on into the lines below it.
-func checkSecretMetadata(content map[string]any) error {
-	for _, name := range []string{"labels", "finalizers", "ownerReferences"} {
-		for _, leaf := range leaves(dig(content, "metadata", name)) {
-			if text, _ := leaf.(string); strings.ContainsAny(text, " \t\n") {
-				message := "a value in " + name + " has a space in it: is the next line indented too far? It is not shown, as it may hold a secret value"
-				return &Error{Problem{Reason: reasonUnreadable, Message: message, Steps: []string{"metadata", name}}}
-			}
-		}
-	}
-	return nil
-}
-
-// leaves returns the scalars in v. A manifest in error may nest them anyhow.
-func leaves(v any) []any {
-	children := append(slices.Collect(maps.Values(fields.AsMap(v))), fields.AsList(v)...)
-	if fields.AsMap(v) == nil && fields.AsList(v) == nil {
-		return []any{v}
-	}
-	var all []any
-	for _, child := range children {
-		all = append(all, leaves(child)...)
-	}
-	return all
 }

@@ -77,6 +77,10 @@ func TestRedact(t *testing.T) {
 	if got := compare.Redact("blue", plain); got != "blue" {
 		t.Errorf("a ConfigMap's value became %q", got)
 	}
+	named := pair(deployment+"spec: {env: [{name: DB_PASSWORD, value: hush}]}", `spec: {env: [{name: DB_PASSWORD, value: 'hush"old'}]}`)
+	if got := compare.Redact(`Invalid value: EnvVar{Value:"hush\"old"}, not hush`, named); got != `Invalid value: EnvVar{Value:"(hidden)"}, not (hidden)` {
+		t.Errorf("a message that quotes a credential without its name became %q", got)
+	}
 	if plain.Sensitive = [][]string{{"data", "color"}}; strings.Contains(compare.Redact("blue", plain), "blue") {
 		t.Error("a sensitive value was kept")
 	}

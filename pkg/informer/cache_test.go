@@ -160,13 +160,3 @@ func TestNoCacheIsTrustedForLongWithoutAWatch(t *testing.T) {
 		})
 	}
 }
-
-func TestWithoutCredentials(t *testing.T) {
-	for address, want := range map[string]string{
-		"https://me:p@ss/word@host:6443": "https://host:6443", "me:password@host": "host", "https://host/k8s": "https://host/k8s",
-	} {
-		if got := withoutCredentials(address); got != want {
-			t.Errorf("%s: got %s, want %s", address, got, want)
-		}
-	}
-}

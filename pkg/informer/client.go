@@ -12,7 +12,6 @@ import (
 	"net"
 	"net/url"
 	"os"
-	"strings"
 	"time"
 
 	"golang.org/x/term"
@@ -22,6 +21,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/transport"
 
+	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -61,7 +61,7 @@ func NewClient(config *rest.Config) (*Client, error) {
 		config.Wrap(transport.ResettableTokenSourceWrapTransport(transport.NewCachedFileTokenSource(config.BearerTokenFile)))
 		config.BearerToken, config.BearerTokenFile = "", ""
 	}
-	host := withoutCredentials(config.Host)
+	host := secret.URL(config.Host)
 	if _, _, err := rest.DefaultServerUrlFor(config); err != nil { // its message quotes any password
 		return nil, fmt.Errorf("set up a client for %s: the address is neither a URL nor HOST:PORT", host)
 	}
@@ -98,18 +98,6 @@ func (c *Client) Timing() Timing { return c.timing }
 
 // Host returns the server's address, without any credentials in it.
 func (c *Client) Host() string { return c.host }
-
-// withoutCredentials removes user:password@ from an address, even one that is no valid URL.
-func withoutCredentials(address string) string {
-	at := strings.LastIndex(address, "@")
-	if at < 0 {
-		return address
-	}
-	if scheme, _, found := strings.Cut(address[:at], "://"); found {
-		return scheme + "://" + address[at+1:]
-	}
-	return address[at+1:]
-}
 
 // On loopback, compression costs both ends time and saves nothing.
 func onLoopback(host string) bool {

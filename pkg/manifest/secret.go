@@ -1,6 +1,10 @@
 package manifest
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/driftd/driftd/internal/secret"
+)
 
 // checkSecretIdentity refuses what may be a Secret, if a slip has put its values where they would be shown.
 func (p *Parser) checkSecretIdentity(o *Object, top fields, line int) {
@@ -10,10 +14,10 @@ func (p *Parser) checkSecretIdentity(o *Object, top fields, line int) {
 	}
 	// These four are shown everywhere, and may have run on into the lines below them.
 	for _, field := range [][2]string{{"apiVersion", o.APIVersion}, {"kind", o.Kind}, {"metadata.namespace", o.Namespace}, {"metadata.name", o.Name}} {
-		if !strings.ContainsAny(field[1], " \t\n") {
+		if !secret.RunsOn(field[1]) {
 			continue
 		}
-		hint := "is the next line indented too far? It is not shown, as it may hold a secret value"
+		hint := secret.RunOn
 		if strings.Contains(field[1], "{{") {
 			hint = hintTemplate
 		}
@@ -26,12 +30,12 @@ func (p *Parser) checkSecretIdentity(o *Object, top fields, line int) {
 
 // keepsDataOfSecret reports whether a Secret and the object after it, with no --- between them, have one set of data.
 func (f fields) keepsDataOfSecret() bool {
-	secret, sets := false, 0
+	hasSecret, sets := false, 0
 	for _, m := range f {
-		secret = secret || m.key == "kind" && m.value.Value == "Secret"
+		hasSecret = hasSecret || m.key == "kind" && m.value.Value == "Secret"
 		if m.key == "data" || m.key == "stringData" {
 			sets++
 		}
 	}
-	return secret && sets == 1 && f.has("data")
+	return hasSecret && sets == 1 && f.has("data")
 }

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -65,16 +64,11 @@ func readBounded(path string) ([]byte, error) {
 	return data, err
 }
 
-// safeLoadPhrases are the parts of a message about a file that hold no credentials. The rest may quote all of its users.
-var safeLoadPhrases = regexp.MustCompile(`error loading config file "[^"]*"|yaml: line \d+: [a-z ',:-]+|duplicate name "[^"]*"|` +
-	`cannot unmarshal \w+ into Go (struct field [\w.-]+|value)|illegal base64 data|unknown anchor|invalid map key|excessive aliasing|` +
-	`no kind "\w*" is registered for version "[\w./]*"|permission denied|is a directory|too many levels of symbolic links`)
-
 // explainKubeconfig returns client-go's message, less any credentials.
 func explainKubeconfig(loader clientcmd.ClientConfig, err error) string {
 	message := err.Error()
 	if strings.Contains(message, "error loading config file") {
-		return strings.Join(safeLoadPhrases.FindAllString(message, -1), ": ")
+		return strings.Join(secret.KubeconfigPhrases.In(message), ": ")
 	}
 	// It quotes a proxy's address, and a key or a token that stands in place of its file's name.
 	raw, _ := loader.RawConfig() // if this fails, there is nothing to quote

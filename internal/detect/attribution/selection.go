@@ -6,6 +6,7 @@ import (
 
 	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/pkg/compare"
 )
 
@@ -51,7 +52,7 @@ func (e *Edits) Everything() Selection {
 
 func (e *Edits) unseenSecretEdit(i int) string {
 	f := e.result.Findings[i]
-	isValue := e.id.GroupKind().String() == "Secret" && f.Path[0].String() == ".data"
+	isValue := secret.Is(e.id) && f.Path[0].String() == ".data"
 	if !isValue || f.Change != compare.Modified || !e.edits[i].unseen || f.Class == compare.Deployer {
 		return ""
 	}

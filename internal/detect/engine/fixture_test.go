@@ -68,7 +68,7 @@ func (f *fixture) declare(applications ...*source.Application) {
 		removed: removed, added: added, oldKinds: f.kinds, kinds: f.kinds, afterStart: f.desired != nil,
 		selects: func(object.ID, []byte) bool { return true },
 	})
-	f.table.setMeta(newReportMeta(snapshot, nil))
+	f.table.setMeta(newReportMeta(snapshot, nil, nil))
 	f.desired = next
 	synctest.Wait()
 }

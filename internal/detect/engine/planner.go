@@ -137,7 +137,7 @@ func (p *planner) plan(ctx context.Context, snapshot *source.Snapshot) {
 	p.autoscalers.Follow(ctx, p.scalableNamespaces)
 	p.updateSelections(changed)
 
-	meta := newReportMeta(snapshot, slices.Collect(maps.Values(p.kinds)))
+	meta := newReportMeta(snapshot, slices.Collect(maps.Values(p.kinds)), &p.table.secrets.known)
 	if snapshot != p.snapshot && len(meta.errors) == 0 && !snapshot.Reading() {
 		p.loadedAt = time.Now().UTC().Truncate(time.Second)
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
@@ -30,7 +31,7 @@ type reportMeta struct {
 	discoveryError *report.Error
 }
 
-func newReportMeta(snapshot *source.Snapshot, kinds []*kind) reportMeta {
+func newReportMeta(snapshot *source.Snapshot, kinds []*kind, known *secret.Known) reportMeta {
 	meta := reportMeta{complete: !snapshot.Pending, revision: snapshot.Revision(), notes: slices.Clone(snapshot.Notes), kinds: kinds}
 	meta.readingSince = map[string]time.Time{}
 	meta.addErrors("", snapshot.Errors)
@@ -47,7 +48,7 @@ func newReportMeta(snapshot *source.Snapshot, kinds []*kind) reportMeta {
 			meta.readingSince[a.Name] = a.ReadingSince
 		}
 		if a.Name != "" {
-			meta.applications = append(meta.applications, describeApplication(a))
+			meta.applications = append(meta.applications, describeApplication(known, a))
 		}
 	}
 	slices.SortFunc(meta.applications, func(a, b report.Application) int { return cmp.Compare(a.Name, b.Name) })
@@ -65,8 +66,8 @@ func (m *reportMeta) addErrors(application string, errs []*manifest.Error) {
 	}
 }
 
-func describeApplication(a *source.Application) report.Application {
-	described := report.Application{Name: a.Name, State: report.Covered, Revision: a.Manifests.Revision, Behind: a.Behind}
+func describeApplication(known *secret.Known, a *source.Application) report.Application {
+	described := report.Application{Name: a.Name, State: report.Covered, Revision: a.Manifests.Revision, Behind: known.Text(a.Behind)}
 	switch {
 	case len(a.Manifests.Errors) > 0:
 		described.State, described.Reason = report.Failed, a.Manifests.Errors[0].Err.Error()

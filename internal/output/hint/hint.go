@@ -10,6 +10,7 @@ import (
 
 	"github.com/driftd/driftd/internal/detect/selection"
 	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -47,7 +48,7 @@ func (c Commands) Undo(r *report.Report, o *report.Object) string {
 }
 
 func (c Commands) adopt(r *report.Report, o *report.Object) string {
-	isSecret := o.Kind == "Secret" && o.ID().Group == ""
+	isSecret := secret.Is(o.ID())
 	edited := o.State == report.Drifted && !slices.ContainsFunc(o.Fields, isUnadoptable)
 	if !edited && o.State != report.Undeclared || isSecret || strings.HasPrefix(o.Application, "helm:") {
 		return ""

@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"net/http/pprof"
 	"net/netip"
-	"net/url"
 	"strings"
 	"sync"
 	"time"
@@ -19,6 +18,7 @@ import (
 	"github.com/driftd/driftd/internal/output/hint"
 	"github.com/driftd/driftd/internal/output/history"
 	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/secret"
 )
 
 //go:embed assets templates
@@ -56,8 +56,8 @@ type server struct {
 
 // Handler serves the page at /, /api/v1/report and /api/v1/history.
 func Handler(options Options) http.Handler {
-	if address, err := url.Parse(options.Server); err == nil && address.Host != "" {
-		options.Server = address.Host + address.Path // a URL may hold a password
+	if _, address, found := strings.Cut(secret.URL(options.Server), "://"); found {
+		options.Server = address
 	}
 	s := &server{Options: options, templates: parseTemplates()}
 	mux := http.NewServeMux()

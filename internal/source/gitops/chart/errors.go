@@ -10,24 +10,22 @@ import (
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
+
+	"github.com/driftd/driftd/internal/secret"
 )
 
 // Helm's messages may quote a value, and any value may be meant for a Secret. So only parts that hold none are kept.
 const withheld = "the rest of the message may quote a value: run helm template to see it"
 
 var (
-	loadPhrases = regexp.MustCompile(`cannot load [\w.-]+|error unpacking (subchart )?(tar )?[\w.-]+( in [\w.-]+)?|Chart.yaml file is missing|` +
-		`validation: [^"]*|yaml: line \d+: [a-z ',:-]+|unknown anchor|contains itself|excessive aliasing|invalid map key|cannot unmarshal \w+ into Go`)
-
-	position       = regexp.MustCompile(`[\w./-]+/templates/[\w./-]+(:\d+)+`)
-	templateCauses = regexp.MustCompile(`at <[$\w]*(\.\w+)+>|error calling \w+|nil pointer evaluating|can't evaluate field|range can't iterate|` +
-		`wrong type for value|wrong number of args|invalid value|incompatible types|index out of range|no template|cannot parse template|nested reference`)
+	position = regexp.MustCompile(`[\w./-]+/templates/[\w./-]+(:\d+)+`)
 	// ownMessage matches a syntax error, and what fail or required says.
 	ownMessage = regexp.MustCompile(`(?s)^(parse|execution) error (?:at|in) \([^)]*\): (.*)`)
 )
 
 func explainLoad(err error) error {
-	return errors.New(strings.Join(append(loadPhrases.FindAllString(err.Error(), 4), withheld), ": "))
+	phrases := secret.ChartPhrases.In(err.Error())
+	return errors.New(strings.Join(append(phrases[:min(4, len(phrases))], withheld), ": "))
 }
 
 func explainTemplate(err error, chart *chartv2.Chart) error {
@@ -37,7 +35,7 @@ func explainTemplate(err error, chart *chartv2.Chart) error {
 		return errors.New(strings.Join(strings.Fields(message), " "))
 	}
 	// A trace of includes has the cause last.
-	causes := templateCauses.FindAllString(message, -1)
+	causes := secret.TemplatePhrases.In(message)
 	return errors.New(strings.Join(slices.Concat(position.FindAllString(message, 1), causes[max(0, len(causes)-2):], []string{withheld}), ": "))
 }
 
