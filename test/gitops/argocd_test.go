@@ -56,7 +56,7 @@ func TestTheApplicationsOfASetAreFollowed(t *testing.T) {
 	e.Apply("argocd-applicationset-controller", application(e, owned, "syncPolicy: {automated: {selfHeal: true}}"))
 	d.WaitState("ConfigMap/web", report.InSync)
 	e.Patch("ConfigMap/web", "kubectl-edit", "data: {colour: red}")
-	waitReportSays(t, d, "has selfHeal")
+	waitReportSays(t, d, "self-heal")
 	d.WaitState("ConfigMap/web", report.Drifted)
 
 	e.Delete("Application/made")

@@ -133,6 +133,18 @@ func TestUndoRestoresWhatFluxApplied(t *testing.T) {
 	}
 }
 
+func TestAcceptAndRBACNeedNoCheckout(t *testing.T) {
+	f := newLiveFlux(t)
+	f.commit(1, "blue", "web")
+	f.release(1, "blue", "web")
+	f.Patch("ConfigMap/web", "kubectl-edit", "data: {colour: red}")
+	run := func(args ...string) *harness.Process { return f.Driftd(f.user, append(args, f.flags...)...) }
+	run("check").Exits(1).Says(".data.colour")
+	run("accept", "configmap/web", "--reason=a test").Exits(0)
+	run("check").Exits(0)
+	run("rbac").Exits(0).Says("kustomizations", "gitrepositories", "source-controller", "configmaps")
+}
+
 func TestAServiceThatMayLeadAnywhereIsNotAsked(t *testing.T) {
 	f := newLiveFlux(t)
 	f.commit(1, "blue", "web")

@@ -129,6 +129,8 @@ type Kustomization struct {
 	AnyFile bool
 	// Lenient drops the unknown keys of the kustomization of Dir, as Flux does.
 	Lenient bool
+	// Sent takes hooks for the ordinary objects that they are to Flux, as manifest.Parser.Sent does.
+	Sent bool
 }
 
 // Kustomize builds a kustomization. Builds may run in parallel. When ctx ends it returns at once, with an error.
@@ -138,7 +140,7 @@ func (in *Inputs) Kustomize(ctx context.Context, k Kustomization) *manifest.Snap
 		return manifest.Failure(failed)
 	}
 	return in.build(ctx, kustomize.Load(kustomize.Options{
-		FS: inputsFS{in}, Dir: dir, Command: in.source(k.Dir), Edit: k.Edit, AnyFile: k.AnyFile, Lenient: k.Lenient,
+		FS: inputsFS{in}, Dir: dir, Command: in.source(k.Dir), Edit: k.Edit, AnyFile: k.AnyFile, Lenient: k.Lenient, Sent: k.Sent,
 		Name: func(file string) string { return in.source(relativeSlash(in.root, file)) },
 	}))
 }

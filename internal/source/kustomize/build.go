@@ -30,7 +30,7 @@ func (k *Kustomization) Build(ctx context.Context) *manifest.Snapshot {
 	if k.err != nil {
 		return manifest.Failure(k.err)
 	}
-	b := builder{k, manifest.Parser{Tools: k.options.Tools}, map[string]string{}, map[string]*manifest.Snapshot{}}
+	b := builder{k, manifest.Parser{Tools: k.options.Tools, Sent: k.options.Sent}, map[string]string{}, map[string]*manifest.Snapshot{}}
 	if err := b.readResources(); err != nil {
 		return manifest.Failure(err)
 	}

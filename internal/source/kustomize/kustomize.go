@@ -43,6 +43,8 @@ type Options struct {
 	AnyFile bool
 	// Lenient drops the unknown keys of the kustomization of Dir, as Flux does.
 	Lenient bool
+	// Sent takes hooks for the ordinary objects that they are to Flux, as manifest.Parser.Sent does.
+	Sent bool
 }
 
 // Kustomization is a folder's kustomization, with all those that it includes.

@@ -118,7 +118,6 @@ func (b *builder) build(ctx context.Context) error {
 	}
 	b.postBuild(ctx, variables)
 	b.result.HideSecrets(b.inheritedSecrets())
-	b.uncoverHooks()
 	b.ignoreDisabled()
 	return b.addIgnoreRules()
 }

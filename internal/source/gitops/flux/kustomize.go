@@ -29,7 +29,7 @@ func (b *builder) kustomize(ctx context.Context, from *artifact, dir string) (er
 		_, err := from.Stat(path.Join(dir, component))
 		return b.spec.IgnoreMissingComponents && errors.Is(err, fs.ErrNotExist)
 	})
-	built := from.Kustomize(ctx, files.Kustomization{Dir: dir, AnyFile: true, Lenient: true, Edit: func(k *types.Kustomization) error {
+	edit := func(k *types.Kustomization) error {
 		// Kustomize refuses an empty kustomization. These are the settings with which Flux avoids one.
 		switch k.Resources = append(k.Resources, resources...); {
 		case len(k.Resources) > 0:
@@ -41,7 +41,8 @@ func (b *builder) kustomize(ctx context.Context, from *artifact, dir string) (er
 		k.Components = append(k.Components, components...)
 		b.spec.applyTo(k, func() bool { return b.runningController(ctx).mergesImages() })
 		return nil
-	}})
+	}
+	built := from.Kustomize(ctx, files.Kustomization{Dir: dir, Edit: edit, AnyFile: true, Lenient: true, Sent: true})
 	if generated && len(built.Errors) == 1 && built.Errors[0].Reason == manifest.ReasonKustomize && built.Errors[0].Source.Line == 0 &&
 		!errors.Is(built.Errors[0], manifest.ErrNotBuilt) {
 		return b.explainGenerated(from, dir, resources, built.Errors[0])
