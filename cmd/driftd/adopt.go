@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftd/driftd/internal/detect/engine"
+	"github.com/driftd/driftd/internal/output/format"
 	"github.com/driftd/driftd/internal/output/text"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/source"
@@ -129,7 +130,7 @@ func (f *adoptFlags) adopt(cmd *cobra.Command, g *options, args []string, c comp
 		return err
 	}
 	for _, path := range withheld {
-		cmd.PrintErrln(text.Safe("not in the patch  " + fromWorkingFolder(path) + ": a credential is beside its changed lines; adopt it without --dry-run"))
+		cmd.PrintErrln(text.Safe("not in the patch  " + format.FromWorkingFolder(path) + ": a credential is beside its changed lines; adopt it without --dry-run"))
 	}
 	if len(options.Undeclared) > 0 { // an empty folder is a fine place to start
 		c.report.Errors = slices.DeleteFunc(c.report.Errors,
@@ -162,11 +163,11 @@ func (f *adoptFlags) print(cmd *cobra.Command, outcomes []adopt.Outcome) (refuse
 		case o.Refusal != nil:
 		case o.Values != "":
 			fmt.Fprintln(out, text.Safe(fmt.Sprintf("%s  %s  in %s, as %s", verb, subject(o),
-				fromWorkingFolder(o.File), o.Values)))
+				format.FromWorkingFolder(o.File), o.Values)))
 		case o.File == "":
 			fmt.Fprintln(out, text.Safe(fmt.Sprintf("%s  %s  by another object's edit", verb, subject(o))))
 		default:
-			fmt.Fprintln(out, text.Safe(fmt.Sprintf("%s  %s  in %s", verb, subject(o), fromWorkingFolder(o.File))))
+			fmt.Fprintln(out, text.Safe(fmt.Sprintf("%s  %s  in %s", verb, subject(o), format.FromWorkingFolder(o.File))))
 		}
 	}
 	for _, o := range outcomes {
@@ -190,5 +191,5 @@ func patchPath(path string) string {
 			return filepath.ToSlash(relative)
 		}
 	}
-	return fromWorkingFolder(path)
+	return format.FromWorkingFolder(path)
 }

@@ -82,6 +82,7 @@ func (g *options) checkPaths(cmd *cobra.Command, paths []string) error {
 
 func (g *options) adviseOn(cmd *cobra.Command, word string, following []string) string {
 	isNamespace, takesObjects := scan.CheckNamespace(word) == nil && !strings.ContainsAny(word, "./"), cmd.Flag("only") != nil
+	isFollowedByName := len(following) > 0 && selection.IsNoPath(following[0]) && !strings.Contains(following[0], "/")
 	bareHelm := slices.Contains(g.sources.helm.releases, bare)
 	switch {
 	case word == "true" || word == "false":
@@ -94,7 +95,7 @@ func (g *options) adviseOn(cmd *cobra.Command, word string, following []string) 
 		return "to select Helm releases, write --helm-releases=" + word
 	case selection.NamesObjects(word) && !takesObjects:
 		return cmd.CommandPath() + " takes no KIND/NAME"
-	case isNamespace && takesObjects && len(following) > 0 && selection.IsNoPath(following[0]) && selection.NamesObjects(word+"/"+following[0]):
+	case isNamespace && takesObjects && isFollowedByName:
 		return "to name an object, write " + word + "/" + following[0]
 	default:
 		return ""

@@ -73,7 +73,8 @@ func (g *options) fromCluster(words func(context.Context, complete.Cluster) []st
 		ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
 		defer cancel()
 		all := words(ctx, complete.Cluster{Cluster: c, Within: g.narrowedTo()})
-		return slices.DeleteFunc(all, func(word string) bool { return !strings.HasPrefix(word, typed) }), cobra.ShellCompDirectiveNoFileComp
+		fitting := slices.DeleteFunc(all, func(word string) bool { return !strings.HasPrefix(word, typed) })
+		return fitting, cobra.ShellCompDirectiveNoFileComp
 	}
 }
 

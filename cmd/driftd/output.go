@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -59,10 +58,3 @@ func (f *outputFlags) finish(cmd *cobra.Command, results []format.Result, paths 
 	}
 	return nil
 }
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
-func fromWorkingFolder(path string) string { return format.FromWorkingFolder(path) }

@@ -155,3 +155,14 @@ func readRecord(ctx context.Context, c *cluster, name string) (membership.Record
 	}
 	return membership.Parse(parent.Annotations), nil
 }
+
+// joinLines gives each error one line, even if it quotes a name that has a line break.
+func joinLines(errs []error) error {
+	var lines []error
+	for _, err := range errs {
+		if err != nil {
+			lines = append(lines, errors.New(text.Safe(err.Error())))
+		}
+	}
+	return errors.Join(lines...)
+}

@@ -76,14 +76,3 @@ func reportGaps(cmd *cobra.Command, s *source.Snapshot) error {
 	}
 	return nil
 }
-
-// joinLines gives each error one line, even if it quotes a name that has a line break.
-func joinLines(errs []error) error {
-	var lines []error
-	for _, err := range errs {
-		if err != nil {
-			lines = append(lines, errors.New(text.Safe(err.Error())))
-		}
-	}
-	return errors.Join(lines...)
-}

@@ -79,7 +79,8 @@ func Objects(ctx context.Context, c Cluster, typed string) (words []string) {
 	if !resource.Namespaced {
 		c.Within = ""
 	}
-	return c.list(ctx, resource.GroupVersionResource, c.Within, "", func(o *metav1.ObjectMeta) string { return kind + "/" + o.Name })
+	name := func(o *metav1.ObjectMeta) string { return kind + "/" + o.Name }
+	return c.list(ctx, resource.GroupVersionResource, c.Within, "", name)
 }
 
 func (c Cluster) list(ctx context.Context, resource schema.GroupVersionResource, namespace, selector string,
@@ -89,7 +90,8 @@ func (c Cluster) list(ctx context.Context, resource schema.GroupVersionResource,
 	if err != nil {
 		return nil
 	}
-	list, err := client.Resource(resource).Namespace(namespace).List(ctx, metav1.ListOptions{LabelSelector: selector, Limit: maxListed})
+	options := metav1.ListOptions{LabelSelector: selector, Limit: maxListed}
+	list, err := client.Resource(resource).Namespace(namespace).List(ctx, options)
 	if err != nil {
 		return nil
 	}

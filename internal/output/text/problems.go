@@ -90,7 +90,8 @@ func (p *printer) problems(problems []*problem) {
 		}
 		switch {
 		case folded:
-			p.line(2, span{dim, "the same for " + plural(len(applications)-1, "more application") + ": " + p.names(applications[1:])})
+			others := applications[1:]
+			p.line(2, span{dim, "the same for " + plural(len(others), "more application") + ": " + p.names(others)})
 		case listed:
 			p.unknown(e.unknown)
 		case e.Affected > 1:

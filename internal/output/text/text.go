@@ -79,7 +79,8 @@ func (p *printer) object(o *report.Object) {
 		p.line(2, span{plain, "still in the cluster, but no longer declared"})
 	}
 	for _, f := range o.Fields {
-		p.line(2, span{cyan, f.Path}, span{plain, "  " + f.Change}, span{plain, By(f.User, f.Manager)}, span{dim, p.when(f.Time)}, span{dim, prefix("  ", ownSource(f, o))})
+		p.line(2, span{cyan, f.Path}, span{plain, "  " + f.Change}, span{plain, By(f.User, f.Manager)},
+			span{dim, p.when(f.Time)}, span{dim, prefix("  ", ownSource(f, o))})
 		p.values(f)
 		p.hint(f.Hint)
 	}
