@@ -27,7 +27,7 @@ func TestTheAuditLog(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	log, policy := filepath.Join(dir, "audit.log"), filepath.Join(dir, "policy.yaml")
-	must(t, os.WriteFile(policy, []byte(`{apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: Metadata}]}`), 0o600))
+	must(t, os.WriteFile(policy, []byte("apiVersion: audit.k8s.io/v1\nkind: Policy\nrules: [{level: Metadata}]"), 0o600))
 	flags := []string{"--audit-policy-file=" + policy, "--audit-log-path=" + log}
 	cluster := harness.NewIsolated(t, controlplane.Options{APIServerFlags: flags}).Cluster
 	t.Run("names each sort of write", func(t *testing.T) { testSortsOfWrite(t, harness.On(t, cluster), log) })

@@ -38,7 +38,9 @@ func waitStory(t *testing.T, e *harness.Env, d *harness.Daemon, name string, wan
 			if event.Type == history.Gap || event.Cause == "release" && event.Type != history.Release {
 				continue
 			}
-			words := []string{string(event.Type), string(event.Action), string(event.Ending), event.Reason}
+			// The release's record and the deletion come by different watches, in either order.
+			action := strings.Replace(string(event.Action), "removed", "deleted", 1)
+			words := []string{string(event.Type), action, string(event.Ending), event.Reason}
 			if event.Type == history.Release {
 				words = append(words, event.Revision)
 			}

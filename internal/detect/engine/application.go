@@ -22,8 +22,8 @@ type application struct {
 	// upcoming indexes policy.Upcoming. An object that names no namespace has the policy's.
 	upcoming map[object.ID][]*manifest.Object
 
-	// deployed follows the source's snapshots, in which a revision may change under one policy.
-	deployed atomic.Pointer[deployed]
+	// deployed follows the source's snapshots, whatever the policy. The applications of one name share it.
+	deployed *atomic.Pointer[deployed]
 
 	mu sync.Mutex
 	// confirmedAt is when the source was last asked and said that the policy is current.
@@ -33,7 +33,7 @@ type application struct {
 }
 
 func newApplication(a *source.Application) *application {
-	app := &application{name: a.Name, policy: a.Policy}
+	app := &application{name: a.Name, policy: a.Policy, deployed: &atomic.Pointer[deployed]{}}
 	if a.Policy.Upcoming != nil {
 		app.upcoming = map[object.ID][]*manifest.Object{}
 		for _, m := range a.Policy.Upcoming.Objects {

@@ -25,10 +25,10 @@ func (d desired) next(snapshot *source.Snapshot) (next desired, removed, added [
 		} else {
 			now.application = newApplication(a)
 		}
-		now.application.deployed.Store(deployedOf(a))
-		if old.application != nil {
-			old.application.deployed.Store(deployedOf(a))
+		if old.application != nil && old.application != now.application {
+			now.application.deployed = old.application.deployed
 		}
+		now.application.deployed.Store(deployedOf(a))
 		next[a.Name] = now
 		removed, added = appendCandidates(removed, old.application, before), appendCandidates(added, now.application, after)
 	}

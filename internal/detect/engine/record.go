@@ -22,6 +22,8 @@ type record struct {
 	news        news
 	state       state
 
+	// deleted is set if the latest event, judged or not, found the object gone or going.
+	deleted bool
 	// queued is set from a change until the verdict on it is out.
 	queued bool
 	// waitingSince is when the oldest event or declaration without a verdict came, on the table's clock. It is 0 if there is none.

@@ -108,7 +108,9 @@ func (e *evaluation) releaseOf(action report.Action) *report.Object {
 }
 
 // removal describes the end of a declaration. It is a release unless the source has only lost sight of the object.
-func (s *state) removal() report.Change {
+// It is called with the table's lock held.
+func (r *record) removal() report.Change {
+	s := &r.state
 	change := report.Change{Before: s.object}
 	if s.object == nil || s.last.application == nil {
 		return change
@@ -122,7 +124,7 @@ func (s *state) removal() report.Change {
 	change.Write = &report.Write{Action: report.Removed, Object: &report.Object{
 		APIVersion: o.APIVersion, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name, Application: o.Application, Cause: report.Release,
 	}}
-	if s.watchErr == nil && (s.live == nil || s.live.Terminating) {
+	if r.deleted {
 		change.Write.Action = report.Deleted
 	}
 	return change

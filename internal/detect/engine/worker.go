@@ -123,7 +123,7 @@ func (w *worker) publish(r *record, e *evaluation, change report.Change, last bo
 func (w *worker) retire(r *record) {
 	t := w.table
 	t.mu.Lock()
-	last, removal := r.state.object, r.state.removal()
+	last, removal := r.state.object, r.removal()
 	if !r.declaration.isZero() || t.records[r.id] != r {
 		t.mu.Unlock()
 		return
