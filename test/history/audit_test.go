@@ -47,7 +47,7 @@ func testSortsOfWrite(t *testing.T, e *harness.Env, log string) {
 	as("cy", "patch", "cm/emptied", "-p", `{"data": {"colour": null}}`)
 	as("rehearser", "delete", "cm/deleted", "--dry-run=server")
 	as("di", "delete", "cm/deleted")
-	as("ed", "create", "configmap", "extra")
+	as("ed", "create", "configmap", "extra", "--from-literal=colour=blue")
 
 	users := func(r *report.Report) map[string]string {
 		named := map[string]string{}
