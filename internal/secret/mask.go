@@ -166,6 +166,8 @@ func (m *masker) object(content map[string]any) {
 			content[key], m.masked = maskValues(v), true
 		case key == "value" && variable != "":
 			content[key] = m.value(variable, v)
+		case key == "openAPIV3Schema":
+			// A schema has much prose about credentials, and none.
 		case key == "name" && !m.known.InName(variable):
 			// A name identifies its item, as it does in a path.
 		default:

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -59,6 +60,7 @@ func TestTextHidesCredentialsAndNothingElse(t *testing.T) {
 		"password: ${DB_PASSWORD}\ntoken: $(TOKEN)\nsecret: /etc/app/secret\npass:\n",
 		"secret:\n  name: a\ntoken: {path: x}",
 		"registry/vault-token:1.2 http://host:8080/a@b postgres://app:$(PW)@db",
+		"mounts the\n  token into.\n",
 		"proxy_pass http://backend;\n",
 	} {
 		text, want := hiddenBetween(marked)
@@ -146,4 +148,23 @@ func TestMaskChange(t *testing.T) {
 			t.Errorf("%s: got %s, masked %t; want %s", name, got, masked, c.want)
 		}
 	}
+}
+
+func TestTheQuickTestLetsEveryNameThrough(t *testing.T) {
+	for _, name := range slices.Concat(credentialEndings, credentialWords) {
+		if !isCredentialName("db_" + name) {
+			t.Errorf("db_%s is not a credential's name", name)
+		}
+	}
+}
+
+func FuzzText(f *testing.F) {
+	f.Add("a:\n  token: |\n    x\n--password 'y' redis://:z@h")
+	var known Known
+	known.Add(login, map[string]string{"password": "hunter2!"})
+	f.Fuzz(func(t *testing.T, text string) {
+		if got := known.Text(text + "hunter2!"); strings.Contains(got, "hunter2!") {
+			t.Errorf("%q became %q", text, got)
+		}
+	})
 }

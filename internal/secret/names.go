@@ -21,11 +21,23 @@ var credentialWords = []string{"pass", "pwd", "pw"}
 // harmlessEndings look like the above, and name a Secret, a server or a setting.
 var harmlessEndings = []string{
 	"existingsecret", "pullsecret", "tlssecret", "certsecret", "certificatesecret", "fromsecret",
-	"proxypass", "fastcgipass", "uwsgipass", "grpcpass",
+	"automountserviceaccounttoken", "proxypass", "fastcgipass", "uwsgipass", "grpcpass",
+}
+
+// stems are short texts of which every credential's name has one.
+var stems = []string{"pass", "pw", "secret", "token", "key", "credential", "auth"}
+
+// mayNameCredential is a quick test that rules out most text.
+func mayNameCredential(text string) bool {
+	text = strings.ToLower(text)
+	return slices.ContainsFunc(stems, func(stem string) bool { return strings.Contains(text, stem) })
 }
 
 // isCredentialName reports whether a variable or a key of this name holds a credential.
 func isCredentialName(name string) bool {
+	if !mayNameCredential(name) {
+		return false
+	}
 	joined := strings.Map(func(r rune) rune {
 		if !unicode.IsLetter(r) {
 			return -1

@@ -62,12 +62,12 @@ var namedForms = []form{
 	{"</", regexp.MustCompile(`<([\w.-]+)>([^<]+)</`)},
 	{"value", regexp.MustCompile(`(?:name|key)"?[:=] *"?([\w.-]+)"?,?\s+"?value"?[:=] *("(?:[^"\\\n]|\\.)*"|.+)`)},
 	{`,"value"`, regexp.MustCompile(`"name":"([\w.-]+)","value":("(?:[^"\\]|\\.)*")`)},
-	{"\n", regexp.MustCompile(`(?m)^[ \t]*([\w.-]+)[ \t]+([^\s=:]\S*)[ \t\r]*$`)},
+	{"\n", regexp.MustCompile(`(?m)^[ \t]*([\w.-]+)[ \t]+([^\s=:]\S*[^\s.,:{]);?[ \t\r]*$`)},
 }
 
 // credentialsIn finds what text itself shows to be credentials. The spans are in no order.
 func credentialsIn(text string) []span {
-	spans := assignedCredentials(text)
+	var spans []span
 	for _, f := range selfEvident {
 		for _, at := range f.find(text) {
 			if !noCredential.MatchString(text[at[2]:at[3]]) {
@@ -75,6 +75,10 @@ func credentialsIn(text string) []span {
 			}
 		}
 	}
+	if !mayNameCredential(text) {
+		return spans
+	}
+	spans = append(spans, assignedCredentials(text)...)
 	for _, f := range namedForms {
 		for _, at := range f.find(text) {
 			if value := unquoted(text, span{at[4], at[5]}); isCredential(text[at[2]:at[3]], text[value.from:value.to]) {
@@ -120,6 +124,9 @@ func assignedCredentials(text string) []span {
 	for line := range strings.Lines(text) {
 		start := next
 		next += len(line)
+		if !mayNameCredential(line) {
+			continue
+		}
 		line = strings.TrimRight(line, " \t\r\n")
 		end := 0
 		for _, at := range assignment.FindAllStringSubmatchIndex(line, -1) {
