@@ -15,6 +15,7 @@ import (
 
 	"github.com/driftd/driftd/internal/cluster/membership"
 	"github.com/driftd/driftd/internal/command/rbac"
+	"github.com/driftd/driftd/internal/detect/baseline"
 	"github.com/driftd/driftd/internal/output/text"
 	"github.com/driftd/driftd/internal/source"
 )
@@ -57,6 +58,10 @@ the sources read, such as Helm's records, and the parent of a --set.`,
 	flags.BoolVar(&f.needs.PruneUnlisted, "prune-unlisted", false, "leave out listing every kind, which apply --prune-unlisted does without")
 	g.scan.register(flags)
 	flags.Lookup("scan").Usage = "add reading every kind, in the namespaces that match this `glob` or else in the whole cluster; may be repeated"
+	flags.Func("baseline", "add reading the baseline in this `configmap:NAMESPACE/NAME`; a file needs nothing", func(location string) (err error) {
+		f.needs.Baseline, err = baseline.ParseConfigMap(location)
+		return err
+	})
 	flags.StringVar(&f.needs.StateConfigMap, "state-configmap", "", "add keeping state in the ConfigMap with this `name`")
 	flags.BoolVar(&f.leader.Enabled, "leader-elect", false, "add the Lease")
 	flags.StringVar(&f.leader.Lease, "leader-elect-lease", defaultLease, "`name` of the Lease")

@@ -35,3 +35,12 @@ func (r *Report) Incomplete() bool {
 	return len(r.Errors) > 0 || slices.ContainsFunc(r.Objects, func(o *Object) bool { return o.State == Unknown }) ||
 		slices.ContainsFunc(r.Applications, func(a Application) bool { return a.State == Failed })
 }
+
+// AcceptedField returns an accepted difference as the finding that it was. Any other has no values and no user.
+func (t Tolerated) AcceptedField() Field {
+	f := Field{Path: t.Path, Change: t.Change, Manager: t.Manager}
+	if a := t.Acceptance; a != nil {
+		f.Desired, f.Live, f.Masked, f.User = a.Desired, a.Live, a.Masked, a.User
+	}
+	return f
+}

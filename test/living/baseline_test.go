@@ -3,6 +3,7 @@ package living
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/driftd/driftd/internal/report"
@@ -44,7 +45,11 @@ func TestABaselineInTheClusterReachesTheDaemon(t *testing.T) {
 	if got.AcceptedBy == "" || got.AcceptedAt.IsZero() || got.Why != "an incident" || string(got.Live) != `"red"` {
 		t.Errorf("the acceptance is %+v", got)
 	}
-	driftd(e, "check", inCluster).Exits(0)
+	driftd(e, "check", inCluster, "--verbose").Exits(0).Says("accepted by "+got.AcceptedBy, "red")
+	driftd(e, "rbac", "--baseline=configmap:elsewhere/accepted").Exits(0).Says("namespace: elsewhere", "- accepted")
+	if page := d.Page("/?object=ConfigMap/" + e.Namespace + "/a"); !strings.Contains(page, "accepted by") || !strings.Contains(page, `class="sides"`) {
+		t.Errorf("the page does not show the accepted values:\n%s", page)
+	}
 	d.Stop()
 
 	paint(e, "canary", "red")

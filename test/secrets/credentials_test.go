@@ -129,6 +129,7 @@ func TestCredentialsOutsideSecretsAreHidden(t *testing.T) {
 	d.WaitState("Deployment/web", report.InSync)
 	d.WaitState("ConfigMap/settings", report.InSync)
 	search(t, "the page", d.Page("/"), "settings")
+	search(t, "the history", d.Page("/api/v1/history"), "pool = 50")
 	d.Stop()
 	search(t, "the log", d.Output(), "pool = 50", "repaired")
 	search(t, "the Events", e.Kubectl("get", "events", "--output=yaml"))

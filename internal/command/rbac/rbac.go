@@ -10,6 +10,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/driftd/driftd/internal/cluster/membership"
 	"github.com/driftd/driftd/internal/source"
@@ -41,6 +42,8 @@ type Options struct {
 	Escalate bool
 	// Lease, Set and StateConfigMap are names, or empty.
 	Lease, Set, StateConfigMap string
+	// Baseline is the ConfigMap that holds the accepted drift, or nil.
+	Baseline *types.NamespacedName
 	// Recorded is where the set's parent says that members may be, if it could be read.
 	Recorded membership.Record
 	// HelmNamespaces and ScanNamespaces are globs for the namespaces that those features read.
@@ -68,6 +71,9 @@ func Plan(served Discovery, desired *source.Snapshot, options Options) (*Policy,
 	p.readHelmRecords(desired.HelmReleases)
 	p.scan()
 	p.keepState()
+	if b := options.Baseline; b != nil {
+		p.readByName(b.Namespace, b.Name)
+	}
 	if options.Set != "" {
 		p.manageSet()
 	}

@@ -138,7 +138,14 @@ func (p *printer) tolerated(t report.Tolerated) {
 	if t.Accepted {
 		verdict = "accepted"
 	}
-	p.line(2, span{dim, verdict + prefix(" ", t.Path) + prefix("  ", t.Change) + prefix(" by ", t.Manager) + ": " + why})
+	f := t.AcceptedField()
+	if t.Acceptance != nil {
+		why += prefix("; accepted by ", t.Acceptance.AcceptedBy)
+	}
+	p.line(2, span{dim, verdict + prefix(" ", t.Path) + prefix("  ", t.Change) + By(f.User, t.Manager) + ": " + why})
+	if f.Desired != nil || f.Live != nil {
+		p.values(f)
+	}
 }
 
 func (p *printer) when(t time.Time) string {
