@@ -14,6 +14,13 @@ const (
 	fluxNamespaceLabel = "kustomize.toolkit.fluxcd.io/namespace"
 )
 
+// Argo CD's own mark may be a label under any key, so its manager stands for it. Which Application
+// the object is of is left to their inventories: anyArgoApplication is the name of none.
+const (
+	argoManager        = "argocd-controller"
+	anyArgoApplication = "argocd:"
+)
+
 // Mark is a deployer's sign, on a live object, of the application that it deployed the object for.
 type Mark struct {
 	// Application is empty if the object bears no mark.
@@ -26,13 +33,22 @@ type Mark struct {
 func MarkOf(live *object.Live) Mark {
 	i := slices.IndexFunc(live.Managers, func(m object.Manager) bool { return m.Name == fluxManager && m.Operation == "Apply" })
 	if i < 0 {
-		return Mark{}
+		return argoMarkOf(live)
 	}
 	labels := live.Metadata().Labels
 	if labels[fluxNameLabel] == "" {
 		return Mark{}
 	}
 	return Mark{Application: "flux:" + labels[fluxNamespaceLabel] + "/" + labels[fluxNameLabel], Applied: live.Managers[i].Time()}
+}
+
+func argoMarkOf(live *object.Live) Mark {
+	for _, m := range live.Managers {
+		if m.Name == argoManager {
+			return Mark{Application: anyArgoApplication, Applied: m.Time()}
+		}
+	}
+	return Mark{}
 }
 
 // Owners tells which application an object belongs to, though no manifest declares it.

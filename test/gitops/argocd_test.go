@@ -76,3 +76,28 @@ func TestArgoCDsOwnTrackingLabelIsNoDrift(t *testing.T) {
 	e.Apply(argo, configMap("web, labels: {example.com/app: web}", "colour: blue"))
 	e.Driftd(e.Reader, "check", "manifests", "--gitops").Exits(0)
 }
+
+func TestAProjectsWindowAndAClustersSecretHoldACheckoutsRepairs(t *testing.T) {
+	e := newEnv(t)
+	define(t, e, "argoproj.io", "v1alpha1", "AppProject")
+	e.Declare("web.yaml", application(e, "name: web", ""))
+	e.Apply(argo, application(e, "name: web", ""))
+	e.Write("web/web.yaml", configMap("web", "colour: blue"))
+	e.Apply(argo, configMap("web", "colour: blue"))
+	const commit = "1111111111111111111111111111111111111111"
+	e.Write(".git/refs/heads/main", commit+"\n")
+	e.Patch("Application/web", "argocd-application-controller", `status: {history: [{revision: "`+commit+`"}]}`)
+	e.Patch("ConfigMap/web", "kubectl-edit", "data: {colour: red}")
+	undo := func() *harness.Process { return e.Driftd(e.Admin, "undo", "manifests", "--gitops", "ConfigMap/web") }
+
+	e.Apply(argo, `{apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {name: default},
+  spec: {syncWindows: [{kind: deny, schedule: "* * * * *", duration: 1h, applications: ["*"]}]}}`)
+	undo().Exits(2).Says("a sync window denies")
+	e.Delete("AppProject/default")
+
+	e.Apply(argo, `{apiVersion: v1, kind: Secret, stringData: {name: local, server: "https://kubernetes.default.svc"}, metadata: {name: local,
+  labels: {argocd.argoproj.io/secret-type: cluster}, annotations: {argocd.argoproj.io/skip-reconcile: "True"}}}`)
+	undo().Exits(2).Says("suspended by skip-reconcile")
+	e.Delete("Secret/local")
+	undo().Exits(0)
+}
