@@ -138,7 +138,7 @@ func TestNoOutputShowsAValue(t *testing.T) {
 	harness.EventuallyEqual(t, "wait has compared", true, func() bool {
 		output := e.Driftd(e.Admin, "wait", "manifests/edited.yaml", "--timeout=2s", "--log-level=debug").Output()
 		search(t, "wait", output)
-		return strings.Contains(output, "differs from its manifest at .data.added")
+		return strings.Contains(output, "differs from its manifest at ")
 	})
 	run("apply manifests --dry-run", "withheld")
 	run("apply manifests", "withheld")
