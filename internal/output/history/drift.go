@@ -2,6 +2,7 @@ package history
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"time"
 
@@ -124,7 +125,7 @@ func (r *Recorder) changeDrift(key driftKey, d *drift, now *Event, c report.Chan
 	for _, f := range c.New {
 		written.Insert(f.Path)
 	}
-	var fresh, reattributed []Field
+	var fresh, reattributed, hidden []Field
 	for i, f := range now.Fields {
 		was, stood := old[f.Path]
 		delete(old, f.Path)
@@ -136,10 +137,19 @@ func (r *Recorder) changeDrift(key driftKey, d *drift, now *Event, c report.Chan
 		case d.inherited || written.Has(f.Path):
 			f.Before, f.Masked = was.After, f.Masked || was.Masked
 			fresh = append(fresh, f)
-		case f.User != was.User:
-			reattributed = append(reattributed, f)
+		default:
+			// Another manager may come to own the same value, as a repair does just before it undoes it.
+			f.Manager = cmp.Or(was.Manager, f.Manager)
+			now.Fields[i] = f
+			if f.User != was.User {
+				reattributed = append(reattributed, f)
+			}
+		}
+		if stood && f.Masked && !was.Masked {
+			hidden = append(hidden, was)
 		}
 	}
+	r.hide(d, hidden)
 	gone := slices.DeleteFunc(slices.Clone(d.Fields), func(f Field) bool { _, gone := old[f.Path]; return !gone })
 	accepted, ended := d.end(gone, c)
 	r.accept(d, accepted, c)
@@ -208,24 +218,33 @@ func (d *drift) announce(e *Event, whole bool) {
 	d.repaired = nil
 }
 
+// eventAbout returns the ID of the latest event about a path.
+func (d *drift) eventAbout(path string) string { return cmp.Or(d.announced[path], d.ID) }
+
 // reattribute corrects the latest event about each of the fields, and about the whole object.
 func (r *Recorder) reattribute(d *drift, fields []Field, whole bool, c report.Change) {
-	e := d.sequel(Attributed, fields, c)
-	r.publish(e)
-	eventAbout := func(path string) string {
-		if id, ok := d.announced[path]; ok {
-			return id
-		}
-		return d.ID
-	}
+	r.publish(d.sequel(Attributed, fields, c))
 	if whole {
-		r.store.amend(eventAbout(wholeObject), d.sequel(Attributed, nil, c), true)
+		r.store.amend(d.eventAbout(wholeObject), d.sequel(Attributed, nil, c), true)
 	}
+	r.amendFields(d, fields)
+}
+
+// hide takes out of their events the values that have since turned out to be a Secret's.
+func (r *Recorder) hide(d *drift, fields []Field) {
+	for i := range fields {
+		fields[i].Masked = true
+	}
+	r.amendFields(d, fields)
+}
+
+func (r *Recorder) amendFields(d *drift, fields []Field) {
 	byEvent := map[string][]Field{}
 	for _, f := range fields {
-		byEvent[eventAbout(f.Path)] = append(byEvent[eventAbout(f.Path)], f)
+		id := d.eventAbout(f.Path)
+		byEvent[id] = append(byEvent[id], f)
 	}
 	for id, fields := range byEvent {
-		r.store.amend(id, d.sequel(Attributed, fields, c), false)
+		r.store.amend(id, &Event{Cause: d.Cause, Fields: fields}, false)
 	}
 }

@@ -92,6 +92,9 @@ func (r *Recorder) recordWrite(c report.Change) {
 	for _, f := range o.Fields {
 		e.Fields = append(e.Fields, fieldOf(f, o))
 	}
+	if len(e.Fields) > 0 {
+		e.Author = Author{} // each field has its own
+	}
 	key := writeKey{o.ID(), c.Write.ResourceVersion}
 	if earlier, known := r.writes.Get(key); known {
 		e.Type = Attributed

@@ -161,6 +161,19 @@ func TestALateUserCorrectsOnlyTheLatestEvent(t *testing.T) {
 	}
 }
 
+func TestAValueThatTurnsOutToBeASecretIsTakenOut(t *testing.T) {
+	p := start(t, t.TempDir())
+	p.sees(verdict(report.Drifted, edit("a", "hunter2")))
+	hidden := edit("a", "(hidden)")
+	hidden.Masked, hidden.Manager = true, "driftd-repair"
+	p.sees(verdict(report.Drifted, hidden))
+	p.sees(verdict(report.InSync))
+	p.expect("gap", "opened edit a=(hidden)>(hidden)", "closed edit put_back a=old>(hidden)")
+	if got := p.stored()[2].AuthorNames(); got != "k9s" {
+		t.Errorf("the edit is put down to %s, which only took it over", got)
+	}
+}
+
 func TestARestartRepeatsNothingAndLosesNoEnding(t *testing.T) {
 	named := edit("a", "<&>")
 	named.User = "ada"

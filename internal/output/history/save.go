@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/driftd/driftd/internal/output/history/database"
+	"github.com/driftd/driftd/internal/secret"
 )
 
 const (
@@ -37,7 +38,7 @@ type classified struct {
 	class class
 }
 
-// amendment gives the event with the ID the users in another.
+// amendment gives the event with the ID the users in another, and hides the values that are masked there.
 type amendment struct {
 	id    string
 	users *Event
@@ -194,10 +195,23 @@ func (a amendment) apply(tx database.Tx) error {
 	for i := range e.Fields {
 		f := &e.Fields[i]
 		if j := slices.IndexFunc(a.users.Fields, func(named Field) bool { return named.Path == f.Path }); j >= 0 {
-			f.Author, f.Cause = a.users.Fields[j].Author, a.users.Fields[j].Cause
+			f.correct(a.users.Fields[j])
 		}
 	}
 	return put(tx, eventsTable, a.id, e)
+}
+
+func (f *Field) correct(by Field) {
+	f.Author, f.Cause = by.Author, by.Cause
+	if !by.Masked || f.Masked {
+		return
+	}
+	f.Masked = true
+	for _, value := range []*json.RawMessage{&f.Before, &f.After} {
+		if *value != nil {
+			*value = secret.HiddenJSON()
+		}
+	}
 }
 
 // put leaves values byte for byte as they are, so that a later process can compare them.

@@ -270,6 +270,13 @@ func TestSlackTakesEveryTextAsText(t *testing.T) {
 	}
 }
 
+func TestSlackHeadline(t *testing.T) {
+	e := &history.Event{Type: history.Opened, Cause: report.Edit, State: report.Undeclared, Author: history.Author{User: "*ada*"}}
+	if got, want := slackHeadline(e), "*made by hand* by `*ada*`"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestNoErrorHoldsTheURL(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Location", r.URL.Path+"/moved")

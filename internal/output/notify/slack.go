@@ -72,10 +72,10 @@ func slackHeadline(e *history.Event) string {
 	if e.Type == history.Accepted {
 		return "*accepted* " + code(strings.TrimLeft(strings.TrimPrefix(text.Headline(e), "accepted"), ": "))
 	}
-	what, who, hasAuthor := strings.Cut(text.Headline(e), " by ")
+	what, hasAuthor := strings.CutSuffix(text.Headline(e), " by "+e.AuthorNames())
 	headline := "*" + escape(strings.TrimSuffix(what, ",")) + "*"
 	if hasAuthor {
-		headline += " by " + code(who)
+		headline += " by " + code(e.AuthorNames())
 	}
 	return headline
 }

@@ -48,7 +48,7 @@ func (h *History) Close() error {
 	}
 	if h.printed == 0 {
 		h.p.paragraph()
-		h.p.line(0, span{dim, "No change matches."})
+		h.p.line(0, span{dim, "No event matches."})
 	}
 	return h.p.out.Flush()
 }
