@@ -34,7 +34,7 @@ func newEnv(t *testing.T) *harness.Env {
 }
 
 func define(t *testing.T, e *harness.Env, group, version, kind string) {
-	plural := strings.ToLower(kind) + "s"
+	plural := strings.Replace(strings.ToLower(kind)+"s", "ys", "ies", 1)
 	e.Apply("test", fmt.Sprintf(`
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
