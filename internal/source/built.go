@@ -34,6 +34,9 @@ func (b BuiltFiles) Covers(o *manifest.Object) bool { return b[builtFileOf(o)] }
 
 // dropBuiltFromPaths removes from the paths the raw objects of files that a controller also builds.
 func (s *Snapshot) dropBuiltFromPaths() {
+	if !slices.ContainsFunc(s.Applications, func(a *Application) bool { return a.Policy.Rank == RankPath }) {
+		return
+	}
 	built := BuiltFiles{}
 	for _, a := range s.Applications {
 		if a.Policy.Rank == RankBuild {

@@ -101,3 +101,23 @@ func TestAProjectsWindowAndAClustersSecretHoldACheckoutsRepairs(t *testing.T) {
 	e.Delete("Secret/local")
 	undo().Exits(0)
 }
+
+func TestWhatArgoCDsServerWritesForItselfIsNoEdit(t *testing.T) {
+	e := newEnv(t)
+	const secret = "{apiVersion: v1, kind: Secret, metadata: {name: argocd-secret}, type: Opaque}"
+	e.Apply("Terraform", secret)
+	e.Patch("Secret/argocd-secret", "argocd-server", "stringData: {server.secretkey: made-up, admin.password: made-up}")
+	e.Create("argocd-server", "{apiVersion: v1, kind: Secret, metadata: {name: argocd-initial-admin-secret}, stringData: {password: made-up}}")
+	scan := []string{"check", "--scan=" + e.Namespace, "--only=Secret/*", "--output=json"}
+	if got := harness.States(e.Driftd(e.Reader, scan...).Report()); len(got) > 0 {
+		t.Errorf("the scan found %v", got)
+	}
+	e.Declare("secret.yaml", secret)
+	e.Driftd(e.Reader, "check", "manifests").Exits(0)
+
+	e.Patch("Secret/argocd-secret", "kubectl-patch", "stringData: {admin.password: another}")
+	want := []string{"added .data.admin.password kubectl-patch"}
+	if got := harness.Fields(harness.Find(e.Check(), "Secret/argocd-secret")); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

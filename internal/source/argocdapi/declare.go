@@ -24,6 +24,8 @@ type input struct {
 	render *render
 	listed sets.Set[object.ID]
 	shared []string
+	// withoutHooks is set while a sync may have deleted them.
+	withoutHooks bool
 	// namespace is the JSON of the Namespace that the Application manages, if any.
 	namespace   string
 	rules       []app.IgnoreDifference
@@ -33,7 +35,7 @@ type input struct {
 
 func (in input) equal(other input) bool {
 	return in.render == other.render && maps.Equal(in.listed, other.listed) && slices.Equal(in.shared, other.shared) &&
-		in.namespace == other.namespace && reflect.DeepEqual(in.rules, other.rules) &&
+		in.withoutHooks == other.withoutHooks && in.namespace == other.namespace && reflect.DeepEqual(in.rules, other.rules) &&
 		maps.Equal(in.globalRules, other.globalRules) && fmt.Sprint(in.failure) == fmt.Sprint(other.failure)
 }
 
@@ -75,6 +77,10 @@ func (d *declaration) addObjects() {
 		if len(listed) > 0 && !listed.Has(withoutNamespace(build.IDOf(o, ""))) {
 			reason := "Argo CD has not deployed it: its kind is excluded, or its name differs with each render"
 			d.manifests.Skipped = append(d.manifests.Skipped, app.Skip(o, reason))
+			continue
+		}
+		if in.withoutHooks && slices.Contains(in.render.hooks, o) {
+			d.manifests.Skipped = append(d.manifests.Skipped, app.Skip(o, "a hook, which Argo CD is making again"))
 			continue
 		}
 		d.manifests.Objects = append(d.manifests.Objects, o)

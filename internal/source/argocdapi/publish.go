@@ -27,15 +27,19 @@ type standing struct {
 	deployed, upcoming app.Revision
 	syncs              int64
 	readOnly, healedBy string
+	replacesHooks      bool
 }
 
 func standingOf(a *app.Application) standing {
-	return standing{deployed: a.Deployed(), upcoming: a.Upcoming(), syncs: a.Syncs(), readOnly: a.ReadOnly(false), healedBy: a.HealedBy()}
+	return standing{
+		deployed: a.Deployed(), upcoming: a.Upcoming(), syncs: a.Syncs(),
+		readOnly: a.ReadOnly(false), healedBy: a.HealedBy(), replacesHooks: a.ReplacesHooks(),
+	}
 }
 
 func (s standing) equal(other standing) bool {
 	return s.deployed.Equal(other.deployed) && s.upcoming.Equal(other.upcoming) &&
-		s.syncs == other.syncs && s.readOnly == other.readOnly && s.healedBy == other.healedBy
+		s.syncs == other.syncs && s.readOnly == other.readOnly && s.healedBy == other.healedBy && s.replacesHooks == other.replacesHooks
 }
 
 // publish brings an entry's publication up to date. Each part that has not changed keeps its pointer.
@@ -70,6 +74,7 @@ func (f *follower) inputOf(e *entry) input {
 		return in
 	}
 	in.render, in.listed, in.shared, in.rules = e.deployed, e.listed.Clone(), a.Shared(), a.Spec.IgnoreDifferences
+	in.withoutHooks = len(e.deployed.hooks) > 0 && a.ReplacesHooks()
 	if e.deployed.namespace == a.Spec.Destination.Namespace {
 		in.namespace = a.ManagedNamespace()
 	}
@@ -94,7 +99,7 @@ func (f *follower) policyOf(e *entry, d *declaration) *source.Policy {
 	}
 	policy.Namespace, policy.Opaque, policy.Deployed = cmp.Or(r.namespace, a.Namespace), r.masked, true
 	_, wanted := e.wanted()
-	policy.OtherRevision = wanted
+	policy.OtherRevision = wanted || a.Syncing()
 	if d.uncovered != "" || len(d.manifests.Errors) > 0 {
 		policy.ReadOnly = cmp.Or(policy.ReadOnly, "an ignore rule of "+a.String()+" cannot be applied")
 	}

@@ -19,6 +19,8 @@ type render struct {
 	// namespace is the destination's at the time, for objects that name none.
 	namespace string
 	manifests *manifest.Snapshot
+	// hooks has those of the objects that are hooks.
+	hooks []*manifest.Object
 	// masked leads to the values that Argo CD has replaced by plus signs.
 	masked map[*manifest.Object][][]string
 }
@@ -60,7 +62,8 @@ func (r *render) addSkipped(o *manifest.Object, reason string, at manifest.Sourc
 	if o.Name != "" && app.IsLastingHook(o.Kind, object.DecodeMetadata([]byte(text)).Annotations) {
 		parser := manifest.Parser{Sent: true}
 		if hooks := parser.Parse(at.File, []byte(text)).Objects; len(hooks) == 1 {
-			r.manifests.Objects = append(r.manifests.Objects, hooks[0].At(at))
+			hook := hooks[0].At(at)
+			r.manifests.Objects, r.hooks = append(r.manifests.Objects, hook), append(r.hooks, hook)
 			return
 		}
 	}

@@ -212,6 +212,26 @@ func TestSeveralSourcesAreAskedForByPosition(t *testing.T) {
 	}
 }
 
+func TestAHookIsNotMissedWhileASyncMakesItAgain(t *testing.T) {
+	s := newServer(t)
+	s.Render("shop", "1", configMap("one"), configMap("hook, annotations: {argocd.argoproj.io/hook: PreSync}"))
+	r := follow(t, s)
+	r.shows("shop@1 one hook")
+	s.Put("shop", argocd.Spec("shop"), argocd.History(0, "1")+", "+operation("Running", "1", ""))
+	r.shows("shop@1 one -hook (read only)")
+	s.Put("shop", argocd.Spec("shop"), argocd.Synced(1, "1"))
+	r.shows("shop@1 one hook")
+}
+
+func TestAnObjectThatAnotherApplicationHasSyncedGivesWay(t *testing.T) {
+	s := newServer(t)
+	const shared = `, conditions: [{type: SharedResourceWarning, message: "ConfigMap/one is part of applications argocd/shop and base"}]`
+	s.Put("shop", argocd.Spec("shop"), argocd.Synced(0, "1")+shared)
+	if shop := load(t, optionsFor(s.URL)).Applications[0]; !shop.Policy.Secondary.Has(shop.Manifests.Objects[0]) {
+		t.Error("its declaration is not secondary")
+	}
+}
+
 func TestEachSyncCostsOneRequest(t *testing.T) {
 	s := newServer(t)
 	spec, r := argocd.Spec("shop"), follow(t, s)
@@ -219,7 +239,8 @@ func TestEachSyncCostsOneRequest(t *testing.T) {
 
 	s.Put("shop", spec, argocd.Synced(0, "1")+", reconciledAt: later")
 	s.Put("marker", spec, "")
-	if r.shows("marker@ uncovered=Argo CD has not synced it yet (read only)\nshop@1 one"); r.latest.Load().Applications[1] != first {
+	r.shows("marker@ uncovered=Argo CD has not synced it yet (read only)\nshop@1 one")
+	if r.latest.Load().Applications[1] != first {
 		t.Error("a refresh made a new application")
 	}
 	s.Delete("marker")

@@ -36,7 +36,8 @@ func (f *follower) connect(ctx context.Context, here *destinations) (worked bool
 		return false, fmt.Errorf("list the Applications: %w", err)
 	}
 	if *here == nil && len(all) > 0 {
-		if *here, err = f.options.findDestinations(ctx, all[0]); err != nil {
+		*here, err = f.options.findDestinations(ctx, all[0])
+		if err != nil {
 			return false, err
 		}
 	}

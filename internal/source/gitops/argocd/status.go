@@ -26,30 +26,30 @@ func Observe(ctx context.Context, c *build.Context, id object.ID, live *object.L
 	deployed := a.Deployed()
 	s := build.Status{
 		Revision:  deployed.String(),
-		Unapplied: !deployed.IsZero() && !deployed.HasSources(a.Spec.AllSources()),
+		Unapplied: a.SyncedFromLocalFiles() || !deployed.IsZero() && !deployed.HasSources(a.Spec.AllSources()),
 		Deploying: a.Syncing(),
 		Elsewhere: !isInCluster(cluster) && !c.IsThisCluster(cluster.Server),
 		ReadOnly:  a.ReadOnly(isMeantToHeal(ctx, c, id, a)),
 		HealedBy:  a.HealedBy(),
-		Behind:    a.Behind(),
 		HoldReads: []object.ID{build.NewID(projectKind, namespace, ""), build.NewID(configMapKind, namespace, settingsName)},
 	}
 	if cluster.suspended {
 		s.ReadOnly = cmp.Or(s.ReadOnly, a.ClusterSuspended())
-	}
-	if a.SyncedFromLocalFiles() {
-		s.Unapplied = true
 	}
 	for _, version := range deployed.Versions {
 		if gitCommit.MatchString(version) {
 			s.Commits = append(s.Commits, version)
 		}
 	}
-	if inventory := a.Inventory(); len(inventory) > 0 && !s.Elsewhere {
+	if s.Elsewhere {
+		return s
+	}
+	s.Behind = a.Behind()
+	if inventory := a.Inventory(); len(inventory) > 0 {
 		s.Inventory = sets.New(inventory...)
 	}
 	// Against another revision, Argo CD also marks what the next sync is yet to prune.
-	if !s.Elsewhere && a.IsSettled() && a.Compared().Equal(deployed) {
+	if a.IsSettled() && a.Compared().Equal(deployed) {
 		s.Unpruned = a.Unpruned()
 	}
 	return s

@@ -56,6 +56,12 @@ func (a *Application) Syncing() bool {
 	return a.Operation != nil && !a.Operation.Sync.DryRun || last != nil && last.running()
 }
 
+// ReplacesHooks reports whether hooks may be absent: a whole sync deletes each before it makes it again.
+func (a *Application) ReplacesHooks() bool {
+	last := a.lastSync()
+	return last != nil && !last.Operation.isSelfHeal() && (last.running() || last.failed())
+}
+
 // IsSettled reports whether the cluster should have the deployed revision and no other, and Argo CD can tell.
 func (a *Application) IsSettled() bool {
 	return !a.Syncing() && a.Upcoming().IsZero() && a.problem() == ""
