@@ -28,6 +28,7 @@ func TestNoReleasedNameIsGone(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
+	present = append(present, lines(t, "breaks.txt")...)
 	for _, release := range releases(t) {
 		for _, name := range lines(t, filepath.Join(release, "names.txt")) {
 			if !slices.Contains(present, name) {

@@ -152,7 +152,7 @@ func TestASecretIsKeptOnlyAsDigests(t *testing.T) {
 	if fields := f.report().Objects[0].Fields; summarize(fields) != `.data.c "(hidden)">"(hidden)" kubectl-patch` || !fields[0].Masked {
 		t.Errorf("the finding is %s", summarize(fields))
 	}
-	kept := fmt.Sprintf("%s", f.changes[0].Live.Body)
+	kept := string(f.changes[0].Live.Body)
 	for _, v := range f.versions {
 		live, _ := v.live()
 		kept += fmt.Sprintf("%s %s %s", live.Body, v.changes[0].before, v.changes[0].after)

@@ -125,7 +125,7 @@ func (c *client) open(ctx context.Context, r request) (*http.Response, error) {
 		return nil, unreachable(ctx, err).without(token)
 	}
 	if response.StatusCode != http.StatusOK {
-		defer response.Body.Close()
+		defer func() { _ = response.Body.Close() }()
 		return nil, refusal(response, token)
 	}
 	return response, nil

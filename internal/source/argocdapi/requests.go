@@ -34,7 +34,7 @@ func (c *client) get(ctx context.Context, timeout time.Duration, r request, into
 	if err != nil {
 		return err
 	}
-	defer response.Body.Close()
+	defer func() { _ = response.Body.Close() }()
 	data, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer+1))
 	switch {
 	case err != nil:

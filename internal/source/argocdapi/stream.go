@@ -39,7 +39,7 @@ func (c *client) stream(ctx context.Context, handle func(event)) error {
 	if err != nil {
 		return err
 	}
-	defer response.Body.Close()
+	defer func() { _ = response.Body.Close() }()
 	allowedSilence := maxSilence
 	lines := bufio.NewScanner(response.Body)
 	lines.Buffer(nil, maxEvent)

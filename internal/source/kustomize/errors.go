@@ -33,7 +33,7 @@ type notBuiltError string
 
 func (e notBuiltError) Error() string { return string(e) }
 
-func (notBuiltError) Is(target error) bool { return errors.Is(manifest.ErrNotBuilt, target) }
+func (notBuiltError) Is(target error) bool { return target == manifest.ErrNotBuilt }
 
 func notBuilt(line int, message string) *manifest.Error {
 	return failed(line, "%w", notBuiltError(message))

@@ -62,7 +62,8 @@ func (r *release) guesses(t *task, f compare.Finding, declared map[string]any) (
 		return nil, err
 	}
 	together := slices.DeleteFunc(slices.Clone(t.findings), func(other compare.Finding) bool {
-		return !other.Path.Equals(f.Path) && !(parentOf(other.Path).Equals(parentOf(f.Path)) && excludes(f.Path, other.Path))
+		replaces := parentOf(other.Path).Equals(parentOf(f.Path)) && excludes(f.Path, other.Path)
+		return !other.Path.Equals(f.Path) && !replaces
 	})
 	wanted := wantedOf(t.Input, declared, live, together)
 	var places []place

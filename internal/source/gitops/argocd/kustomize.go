@@ -44,7 +44,7 @@ func (b *builder) kustomize(ctx context.Context, at location) error {
 	if build.FindKustomization(at.Inputs, at.dir) == "" {
 		return fmt.Errorf("it has settings for kustomize, but %s has no kustomization", at.Path)
 	}
-	o := at.tools.Kustomize
+	o := at.Kustomize
 	o.Components = slices.DeleteFunc(slices.Clone(o.Components), func(component string) bool {
 		_, err := at.Stat(path.Join(at.dir, component))
 		return o.IgnoreMissingComponents && errors.Is(err, fs.ErrNotExist)

@@ -78,7 +78,7 @@ func (b *builder) buildSource(ctx context.Context, s app.Source, t tools) (err e
 		return needsServer("a plugin builds it")
 	case isSet(at.Helm):
 		return b.helm(ctx, at)
-	case isSet(at.tools.Kustomize):
+	case isSet(at.Kustomize):
 		return b.kustomize(ctx, at)
 	case isSet(at.Directory):
 		return b.directory(ctx, at)
