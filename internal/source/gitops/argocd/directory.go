@@ -60,7 +60,8 @@ func (b *builder) addFile(at location, file string) error {
 	}
 	parsed := at.Parse(file)
 	// Argo CD takes a YAML file that does not load for some other tool's, unless it has all of these.
-	resemblesManifest := !slices.ContainsFunc([]string{"apiVersion:", "kind:", "metadata:"}, func(key string) bool { return !bytes.Contains(data, []byte(key)) })
+	has := func(key string) bool { return bytes.Contains(data, []byte(key)) }
+	resemblesManifest := has("apiVersion:") && has("kind:") && has("metadata:")
 	if len(parsed.Objects) > 0 || resemblesManifest || path.Ext(file) == ".json" {
 		b.result.Add(parsed)
 	}

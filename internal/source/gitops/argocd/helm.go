@@ -209,7 +209,8 @@ func (b *builder) addRendered(first, second *manifest.Snapshot) {
 	first.Objects = slices.DeleteFunc(first.Objects, func(o *manifest.Object) bool {
 		varies := again[build.IDOf(o, "")] == nil
 		if varies {
-			first.Skipped = append(first.Skipped, manifest.Skipped{Source: o.Source, Reason: "its name differs between two renders of the chart", Unread: true})
+			const reason = "its name differs between two renders of the chart"
+			first.Skipped = append(first.Skipped, manifest.Skipped{Source: o.Source, Reason: reason, Unread: true})
 		}
 		return varies
 	})
