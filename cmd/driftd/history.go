@@ -46,7 +46,8 @@ with when it began and ended.`,
 		RunE: func(cmd *cobra.Command, args []string) error { return f.history(cmd, g, args) },
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&f.since, "since", "", "only from this `time`: an age such as 1h or 30d, a date, or a time in UTC (default: all that is kept)")
+	flags.StringVar(&f.since, "since", "",
+		"only from this `time`: an age such as 1h or 30d, a date, or a time in UTC (default: all that is kept)")
 	flags.StringVar(&f.until, "until", "", "only before this `time`, written as for --since")
 	flags.StringVar(&f.user, "user", "", "only what the user with this `name` wrote or accepted")
 	flags.StringVar(&f.cause, "cause", "", "only events with this `cause`: edit, release or unclear")

@@ -66,6 +66,7 @@ func (r Remediation) newController(d *daemon, recorder *events.Recorder) (_ *rep
 		return nil, err
 	}
 	options.Pauses = pause.NewWatcher(d.Client, store, options.OwnNamespace)
-	d.Log.Info("remediation is on", "mode", string(options.Mode), "grace", options.Grace.String(), "dryRun", options.DryRun, "driftdNamespace", options.OwnNamespace)
+	d.Log.Info("remediation is on", "mode", string(options.Mode), "grace", options.Grace.String(),
+		"dryRun", options.DryRun, "driftdNamespace", options.OwnNamespace)
 	return repair.New(options), nil
 }

@@ -49,6 +49,7 @@ func TestDemo(t *testing.T) {
 		"RoleBinding shop/shortcut  undeclared",
 		"compared field by field",
 		"$ driftd undo shop deploy/web",
+		"Deployment shop/web  put back after",
 		`driftd_field_drift{application="",change="modified",group="",kind="Service",manager="rancher"`,
 	} {
 		if !strings.Contains(output, want) {

@@ -31,7 +31,8 @@ func (t tally) remark(name string) string {
 	if t.unreadable == 0 {
 		return ""
 	}
-	return fmt.Sprintf("lines of the audit log that are not audit events were left out: %d, the first at %s:%d", t.unreadable, name, t.firstUnreadable)
+	return fmt.Sprintf("lines of the audit log that are not audit events were left out: %d, the first at %s:%d",
+		t.unreadable, name, t.firstUnreadable)
 }
 
 // reader reads JSON lines of events or of lists of them, and also such documents with indentation.

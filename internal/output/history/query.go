@@ -106,7 +106,8 @@ func ParseTime(text string, now time.Time) (time.Time, error) {
 			return t, nil
 		}
 	}
-	return time.Time{}, fmt.Errorf("%q: want an age such as 1h or 30d, a date such as 2026-01-05, or a time such as 2026-01-05T09:30:00Z", text)
+	return time.Time{}, fmt.Errorf(
+		"%q: want an age such as 1h or 30d, a date such as 2026-01-05, or a time such as 2026-01-05T09:30:00Z", text)
 }
 
 // ParseAge reads a duration that is not negative, or a number of days such as 30d.

@@ -263,7 +263,8 @@ func TestSlackTakesEveryTextAsText(t *testing.T) {
 		must(t, json.Unmarshal(body, &payload))
 		for _, block := range payload.Blocks {
 			text := block.Text.Text
-			if fences := strings.Count(text, "```"); utf8.RuneCountInString(text) > 3000 || strings.ContainsAny(text, "<>") || fences != 0 && fences != 2 {
+			fences := strings.Count(text, "```")
+			if utf8.RuneCountInString(text) > 3000 || strings.ContainsAny(text, "<>") || fences != 0 && fences != 2 {
 				t.Errorf("a block of %d characters: %.200s", utf8.RuneCountInString(text), text)
 			}
 		}
