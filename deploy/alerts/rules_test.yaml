@@ -413,6 +413,7 @@ tests:
       - {series: 'driftd_application_behind{pod="a", application="flux:apps/web"}', values: 1x70}
       - {series: 'driftd_application_behind{pod="b", application="flux:apps/web"}', values: 1x70}
     alert_rule_test:
+      - {alertname: DriftdNotificationFailing, eval_time: 9m}
       - {alertname: DriftdHistoryNotKept, eval_time: 9m}
       - {alertname: DriftdApplicationBehind, eval_time: 59m}
       - {alertname: DriftdErrorOpen, eval_time: 65m}

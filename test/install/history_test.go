@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/driftd/driftd/test/harness"
 )
 
@@ -14,7 +16,9 @@ func TestChartKeepsHistoryAndNotifies(t *testing.T) {
 	r := newRelease(t, e)
 	r.upgrade("")
 	r.upgrade("{persistence: {enabled: true}, notifications: {receivers: [{type: slack, secretRef: {name: slack}}]}}")
-	pod := admittedPods(t, e, r.namespace, 1)[0].Spec
+	deployment, err := e.Client.AppsV1().Deployments(r.namespace).Get(t.Context(), r.name, metav1.GetOptions{})
+	must(t, err)
+	pod := deployment.Spec.Template.Spec
 	if !slices.Contains(pod.Containers[0].Args, "--notify=slack=/etc/driftd-notify/0") || pod.SecurityContext.FSGroup == nil {
 		t.Errorf("the pod has the arguments %q, and the context %v", pod.Containers[0].Args, pod.SecurityContext)
 	}

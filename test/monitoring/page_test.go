@@ -96,10 +96,10 @@ func TestStatusPage(t *testing.T) {
 	b.click("#view-history")
 	b.shows(rowNames, "web|web|web")
 	b.click("#list tbody tr:nth-child(3) a")
-	b.shows("#events .badge", "released|drifted|drifted")
+	b.shows("#events .badge", "release|released|changed|drifted")
 	b.shows("#events td", "8080|8081")
-	b.click("#events a")
-	b.shows("#events td", "8080|8082")
+	b.click("#events li:nth-child(3) a")
+	b.shows("#events td", "8081|8082")
 
 	t.Log("It has two themes, fits a phone, and loads nothing from outside.")
 	const background = `getComputedStyle(document.body).backgroundColor.match(/\d+/)[0] > 128`
