@@ -10,8 +10,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"slices"
-	"sync"
 	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -164,47 +162,5 @@ func (s *Source) Run(ctx context.Context, publish func(*source.Snapshot)) {
 			publisher.Reading()
 			_, _ = cluster.discover() // the builds that need it report the error
 		}
-	}
-}
-
-// fileWatch runs a files.Watcher in the background.
-type fileWatch struct {
-	changed chan []*files.Inputs
-
-	watcher *files.Watcher
-	inputs  []*files.Inputs
-	cancel  context.CancelFunc
-	running sync.WaitGroup
-}
-
-// watch has one change of the inputs sent. With the same inputs it carries on
-// as it was, so that other events do not restart the wait for files to come to rest.
-func (f *fileWatch) watch(ctx context.Context, inputs []*files.Inputs) {
-	if slices.Equal(inputs, f.inputs) {
-		return
-	}
-	if f.watcher == nil {
-		f.watcher = files.NewWatcher()
-	} else {
-		f.cancel()
-		f.running.Wait()
-	}
-	f.inputs = inputs
-	ctx, f.cancel = context.WithCancel(ctx)
-	f.running.Go(func() {
-		if changed := f.watcher.Wait(ctx, inputs); changed != nil {
-			select {
-			case f.changed <- changed:
-			case <-ctx.Done():
-			}
-		}
-	})
-}
-
-func (f *fileWatch) close() {
-	if f.watcher != nil {
-		f.cancel()
-		f.running.Wait()
-		f.watcher.Close()
 	}
 }

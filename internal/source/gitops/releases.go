@@ -113,6 +113,7 @@ func (u *updater) addReleases(ctx context.Context, env *build.Environment, t *tr
 	}
 	u.releases = releases
 	if u.cluster == nil && len(declared) > 0 {
-		s.Notes = append(s.Notes, "the objects of HelmReleases are left out: they are read from Helm's records in the cluster, and there is none")
+		s.Notes = append(s.Notes,
+			"the objects of HelmReleases are left out: they are read from Helm's records in the cluster, and there is none")
 	}
 }

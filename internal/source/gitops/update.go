@@ -173,7 +173,8 @@ func (a *application) build(ctx context.Context, env *build.Environment, builder
 	}
 	a.result, a.objects = result.After(a.good), nil
 	for _, o := range a.result.Manifests.Objects {
-		a.objects = append(a.objects, &build.Declared{Object: o, ID: build.IDOf(o, a.result.Namespace), Sensitive: a.result.Sensitive[build.IDOf(o, "")]})
+		id, sensitive := build.IDOf(o, a.result.Namespace), a.result.Sensitive[build.IDOf(o, "")]
+		a.objects = append(a.objects, &build.Declared{Object: o, ID: id, Sensitive: sensitive})
 	}
 }
 

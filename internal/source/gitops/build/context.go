@@ -124,7 +124,8 @@ func (c *Context) Checkout(ctx context.Context, url, revision string) (*Folder, 
 	}, func(a, b string) bool { return a == b })
 	switch shown := c.ShowURL(url); {
 	case errors.Is(err, repository.ErrOtherRevision):
-		return nil, &Uncovered{Reason: fmt.Sprintf("another revision: the checkout of %s is not at %s", shown, revision), Flag: "--repo"}
+		reason := fmt.Sprintf("another revision: the checkout of %s is not at %s", shown, revision)
+		return nil, &Uncovered{Reason: reason, Flag: "--repo"}
 	case errors.Is(err, repository.ErrNoRoot):
 		return nil, &Uncovered{Reason: err.Error() + ": name it with --repo " + repository.FluxSystem + "=DIR", Flag: "--repo"}
 	case err != nil:
