@@ -91,6 +91,8 @@ func (p *parser) change(n *yaml.Node) (c knowntools.Change) {
 	errs := len(p.errs)
 	p.mapping(n, keys{
 		"kinds":         condition(p, &c.Kinds, p.kind),
+		"name":          func(n *yaml.Node) { c.Name = p.word(n) },
+		"manager":       func(n *yaml.Node) { c.Manager = p.word(n) },
 		"paths":         condition(p, &c.Paths, func(n *yaml.Node) string { return p.pattern(n).String() }),
 		"fields":        condition(p, &c.Fields, p.word),
 		"when":          condition(p, &c.When, p.mark),

@@ -37,6 +37,8 @@ tools:
         digestOnly: true
         sleepOnly: true
         recordedIn: r
+        name: n
+        manager: m
         when: [{key: w}]
         targetedBy: {kind: Plan.example.com, names: [.spec.target], items: .spec.routes.name, qualified: true}
 `
@@ -59,7 +61,7 @@ func TestTheFileCanSayAllThatAnEntryCan(t *testing.T) {
 			Kinds: []string{"Deployment.apps"}, Paths: []string{".spec.replicas"}, Fields: []string{"weight"},
 			AdditionsOnly: true, AnyManager: true, ByWebhook: true, When: []knowntools.Mark{{Key: "w"}},
 			TargetedBy: knowntools.Reference{Kind: "Plan.example.com", Names: []string{".spec.target"}, Items: ".spec.routes.name", Qualified: true},
-			DigestOnly: true, SleepOnly: true, RecordedIn: "r",
+			DigestOnly: true, SleepOnly: true, RecordedIn: "r", Name: "n", Manager: "m",
 		}},
 	}
 	want := Config{

@@ -86,7 +86,7 @@ func TestEachNameLeadsToItsOwnEntry(t *testing.T) {
 			}
 		}
 		for _, change := range tool.Changes {
-			if !change.AnyManager && !change.ByWebhook && len(tool.Controllers) == 0 {
+			if !change.AnyManager && !change.ByWebhook && change.Manager == "" && len(tool.Controllers) == 0 {
 				t.Errorf("%s has a change that no manager can make", tool.Name)
 			}
 		}

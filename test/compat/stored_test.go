@@ -61,6 +61,11 @@ func TestWhatAReleaseStoredStillWorks(t *testing.T) {
 				if err != nil {
 					t.Fatalf("%s: %v", line, err)
 				}
+				for _, broken := range lines(t, "breaks.txt") {
+					if step, ok := strings.CutPrefix(broken, "before "+command+": "); ok {
+						e.Driftd(e.Admin, strings.Fields(step)...).Exits(0)
+					}
+				}
 				switch args := strings.Fields(command); args[0] {
 				case "run":
 					daemon = e.Daemon(e.Admin, args[1:]...)

@@ -68,12 +68,12 @@ func (w *Watcher) Wait(ctx context.Context, inputs []*Inputs) []*Inputs {
 
 // settle is Wait. It takes and returns the time at which the change began, or zero for a change that is yet to come.
 func (w *Watcher) settle(ctx context.Context, inputs []*Inputs, began time.Time) (change, time.Time) {
-	w.notifier.follow(inputs)
 	var last change
 	var lastLook, since time.Time // since is when the files last changed
 	for ctx.Err() == nil {
 		now := time.Now()
 		w.reading(true)
+		w.notifier.follow(inputs) // a folder may have come that is still empty
 		c := compare(inputs)
 		w.reading(false)
 		if c.kind == unchanged {
