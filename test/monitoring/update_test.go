@@ -143,7 +143,7 @@ func TestBrowsing(t *testing.T) {
 
 	t.Log("It names the user, and has commands to copy.")
 	b.shows(".field p b", "alice (k9s)")
-	b.wait(`[...document.querySelectorAll("#answers pre")].map(e => e.innerText.split(" ")[1])`, "apply,adopt,accept")
+	b.wait(`[...document.querySelectorAll("#answers pre")].map(e => e.innerText.split(" ")[1])`, "undo,adopt,accept")
 	b.click("#answers [data-copy]")
 	b.wait(`navigator.clipboard.readText()`, b.eval(`document.querySelector("#answers pre").innerText`))
 
