@@ -17,7 +17,7 @@ import (
 var update = flag.Bool("update", false, "rewrite the flag reference")
 
 const (
-	referencePage = "../../docs/configuration.md"
+	referencePage = "../../docs/reference/configuration.md"
 	referenceMark = "<!-- The rest of this page is written by `make generate`. -->\n"
 )
 

@@ -1,2 +1,2 @@
-# Ignore rules and manager classes: see docs/ignoring.md. Paste rules from the status page below.
+# Ignore rules and manager classes: see docs/guides/ignoring.md. Paste rules from the status page below.
 ignore:

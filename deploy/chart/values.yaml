@@ -22,7 +22,7 @@ git:
   #   - url: https://git.example.com/platform/manifests.git
   #     ref: main                      # a branch, tag or commit; HEAD by default
   #     paths: [clusters/production]   # [.] by default; [] for a repository that only gitops refers to
-  #     secretRef: {name: driftd-git}  # see docs/install.md for its keys
+  #     secretRef: {name: driftd-git}  # see docs/guides/install.md for its keys
   repositories: []
   # For objects in git that name no namespace.
   defaultNamespace: default
@@ -73,7 +73,7 @@ webhook:
   namespaceSelector: {}
   objectSelector: {}
 
-# Undo drift. Read docs/remediation.md first.
+# Undo drift. Read docs/guides/remediation.md first.
 remediation:
   enabled: false
   # edits or all.

@@ -73,7 +73,7 @@ func cells(line, start string) []string {
 // flags reads the reference page, which a test in cmd/driftd keeps equal to the code.
 func flags(t *testing.T) (names []string) {
 	byCommand, command := map[string][]string{}, ""
-	for line := range strings.SplitSeq(read(t, "../../docs/configuration.md"), "\n") {
+	for line := range strings.SplitSeq(read(t, "../../docs/reference/configuration.md"), "\n") {
 		if name, ok := strings.CutPrefix(line, "## driftd "); ok {
 			command = name
 		} else if row := cells(line, "-"); len(row) >= 3 {
@@ -100,7 +100,7 @@ func flags(t *testing.T) (names []string) {
 
 // metrics reads the reference page, which a test in internal/output/metrics keeps equal to the code.
 func metrics(t *testing.T) (names []string) {
-	for _, line := range lines(t, "../../docs/metrics.md") {
+	for _, line := range lines(t, "../../docs/reference/metrics.md") {
 		if row := cells(line, ""); len(row) >= 4 && slices.Contains([]string{"gauge", "counter", "histogram"}, row[1]) {
 			names = append(names, fmt.Sprintf("metric %s %s", row[0], row[1]))
 			for label := range strings.FieldsSeq(strings.NewReplacer(",", "", `\`, "").Replace(row[2])) {

@@ -27,7 +27,7 @@ func example(t *testing.T, page, heading, language string) string {
 func follow(t *testing.T, e *harness.Env, heading string) *harness.Process {
 	t.Helper()
 	const prelude = `driftd() { "$DRIFTD" "$@"; }` + "\n"
-	cmd := e.Command(e.Admin, "sh", "-ec", prelude+example(t, "recipes.md", heading, "sh"))
+	cmd := e.Command(e.Admin, "sh", "-ec", prelude+example(t, "guides/recipes.md", heading, "sh"))
 	cmd.Env = append(cmd.Env, "DRIFTD="+harness.Binary(t), "NAMESPACE="+e.Namespace, "LAST_DEPLOYED_COMMIT=HEAD~")
 	return e.Spawn(cmd)
 }
@@ -81,7 +81,7 @@ spec:
 	follow(t, e, "Watch a rendered chart").Exits(0)
 	e.Driftd(e.Reader, "check", "manifests").Exits(1).Says(".data.password", "checksum/secret")
 
-	d := e.Daemon(e.Reader, "manifests", "--config", e.Write("driftd.yaml", example(t, "recipes.md", "Ignore a chart's random values", "yaml")))
+	d := e.Daemon(e.Reader, "manifests", "--config", e.Write("driftd.yaml", example(t, "guides/recipes.md", "Ignore a chart's random values", "yaml")))
 	waitAllInSync(t, d, 2)
 	e.Release(harness.Helm, chart, service)
 	follow(t, e, "Watch a rendered chart").Exits(0)
@@ -97,7 +97,7 @@ func TestOverlayExample(t *testing.T) {
 	t.Parallel()
 	e := harness.New(t)
 	e.Write("overlay/config.yaml", "ignore: [{kind: Job}]")
-	rendered := e.Kubectl("kustomize", overlay(t, e, example(t, "install.md", "With kustomize", "yaml")))
+	rendered := e.Kubectl("kustomize", overlay(t, e, example(t, "guides/install.md", "With kustomize", "yaml")))
 	for _, want := range []string{"ignore: [{kind: Job}]", "- --metric-labels=team"} {
 		if !strings.Contains(rendered, want) {
 			t.Errorf("the overlay lacks %q:\n%s", want, rendered)

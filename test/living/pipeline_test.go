@@ -81,7 +81,7 @@ func TestPipelineRecipes(t *testing.T) {
 	e.Deploy("app.yaml", configMap("a"))
 	e.Write("deployed/manifests/app.yaml", configMap("a"))
 	paint(e, "a", "red")
-	page, err := os.ReadFile(filepath.Join(harness.Root(t), "docs", "recipes.md"))
+	page, err := os.ReadFile(filepath.Join(harness.Root(t), "docs", "guides", "recipes.md"))
 	if err != nil {
 		t.Fatal(err)
 	}

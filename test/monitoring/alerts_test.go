@@ -69,7 +69,7 @@ func TestEveryAlertFires(t *testing.T) {
 	p.waitEveryPanel("dashboards/driftd-health.json")
 	promtool(t, watching.Page("/metrics"), "check", "metrics")
 	served := watching.Page("/metrics") + repairing.Page("/metrics")
-	for _, row := range regexp.MustCompile("(?m)^\\| `(\\w+)` \\| (gauge|counter|histogram) ").FindAllStringSubmatch(read(t, "docs/metrics.md"), -1) {
+	for _, row := range regexp.MustCompile("(?m)^\\| `(\\w+)` \\| (gauge|counter|histogram) ").FindAllStringSubmatch(read(t, "docs/reference/metrics.md"), -1) {
 		// Retries need a failing server, and throttling a client with a rate limit. The test beside this one has a field in release.
 		if !strings.Contains(served, "# TYPE "+row[1]+" "+row[2]) && !regexp.MustCompile("request_retries|rate_limiter|field_in_release").MatchString(row[1]) {
 			t.Errorf("the reference lists %s, which is not served", row[1])

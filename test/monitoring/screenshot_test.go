@@ -47,7 +47,7 @@ data:
     logLevel: info
 `
 
-// TestScreenshots draws the status page for a person to look at. light.png is docs/status-page.png.
+// TestScreenshots draws the status page for a person to look at. light.png is docs/guides/status-page.png.
 //
 //	go test -tags screenshots ./test/monitoring -run Screenshots -screenshots /tmp
 func TestScreenshots(t *testing.T) {

@@ -1,4 +1,4 @@
-# Lets driftd undo people's edits to the common workload kinds. Read docs/remediation.md first.
+# Lets driftd undo people's edits to the common workload kinds. Read docs/guides/remediation.md first.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources:

@@ -12,7 +12,7 @@ const (
 	histogram metricType = "histogram"
 )
 
-// metric declares one metric. The exposition and docs/metrics.md both come from these.
+// metric declares one metric. The exposition and docs/reference/metrics.md both come from these.
 type metric struct {
 	name   string
 	typ    metricType

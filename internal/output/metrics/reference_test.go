@@ -10,10 +10,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-var update = flag.Bool("update", false, "rewrite the reference in docs/metrics.md")
+var update = flag.Bool("update", false, "rewrite the reference in docs/reference/metrics.md")
 
 func TestReferenceIsCurrent(t *testing.T) {
-	const file, marker = "../../../docs/metrics.md", "<!-- The rest is generated from internal/output/metrics/catalog.go by `go generate`. -->\n"
+	const file, marker = "../../../docs/reference/metrics.md", "<!-- The rest is generated from internal/output/metrics/catalog.go by `go generate`. -->\n"
 	page, err := os.ReadFile(file)
 	if err != nil {
 		t.Fatal(err)
@@ -39,6 +39,6 @@ func TestReferenceIsCurrent(t *testing.T) {
 			t.Fatal(err)
 		}
 	} else if d := cmp.Diff(want.String(), string(page)); d != "" {
-		t.Errorf("docs/metrics.md is out of date; run go generate ./...\n%s", d)
+		t.Errorf("docs/reference/metrics.md is out of date; run go generate ./...\n%s", d)
 	}
 }
