@@ -122,6 +122,12 @@ func (b *browser) wait(script, want string) {
 	harness.EventuallyEqual(b.t, script, want, func() string { return b.eval(script) })
 }
 
+// near waits until a script gives a number of pixels, give or take the rounding.
+func (b *browser) near(script, want string) {
+	b.t.Helper()
+	b.wait(fmt.Sprintf(`(got => Math.abs(got - (%s)) <= 2 ? %[1]q : got)(%s)`, want, script), want)
+}
+
 // shows waits until the elements that match a selector show these texts, joined by "|".
 func (b *browser) shows(selector, want string) {
 	b.t.Helper()

@@ -83,7 +83,10 @@ func TestScreenshots(t *testing.T) {
 	b.resize(1360, 900)
 	b.prefer("light")
 	shoot("light", "object=Deployment.apps/shop/checkout")
-	shoot("history", "view=history&object=ConfigMap/shop/payments")
+	shoot("history", "view=history")
+	b.click(`#list a[href*="payments"]`)
+	b.hasFocus("#events [aria-current]")
+	b.screenshot(filepath.Join(*screenshots, "event.png"))
 	shoot("applications", "view=applications")
 	e.Declare("widget.yaml", "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: w, namespace: shop}\n")
 	d.WaitState("Widget/w", report.Unknown)
@@ -91,6 +94,7 @@ func TestScreenshots(t *testing.T) {
 	shoot("dark", "")
 	b.resize(390, 1200)
 	shoot("phone", "")
+	shoot("phone-history", "view=history")
 	shoot("phone-details", "object=Deployment.apps/shop/checkout")
 }
 

@@ -25,6 +25,8 @@ type site struct {
 	url     string
 	report  atomic.Pointer[report.Report]
 	history *history.Recorder
+	// starting makes it answer as a driftd that is not ready.
+	starting atomic.Bool
 }
 
 func startSite(t *testing.T, delay time.Duration, r *report.Report) *site {
@@ -37,8 +39,16 @@ func startSite(t *testing.T, delay time.Duration, r *report.Report) *site {
 		UndoLine: []string{"driftd", "undo", "manifests"}, AdoptLine: []string{"driftd", "adopt", "manifests"},
 		AcceptLine: []string{"driftd", "accept", "manifests"}, CanUndo: func(object.ID) bool { return true },
 	}
-	origin := httptest.NewServer(statuspage.Handler(statuspage.Options{
-		Report: s.report.Load, Ready: ready, History: store, Answers: commands.For, Log: log,
+	options := statuspage.Options{Report: s.report.Load, History: store, Answers: commands.For, Log: log}
+	starting := statuspage.Handler(options)
+	options.Ready = ready
+	started := statuspage.Handler(options)
+	origin := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if s.starting.Load() {
+			starting.ServeHTTP(w, r)
+		} else {
+			started.ServeHTTP(w, r)
+		}
 	}))
 	t.Cleanup(origin.Close)
 	target, err := url.Parse(origin.URL)
@@ -60,6 +70,12 @@ func (s *site) put(objects ...*report.Object) {
 	r.Objects = append(objects, slices.DeleteFunc(slices.Clone(r.Objects), func(old *report.Object) bool {
 		return slices.ContainsFunc(objects, func(o *report.Object) bool { return o.Name == old.Name })
 	})...)
+	s.report.Store(&r)
+}
+
+func (s *site) remove(name string) {
+	r := *s.report.Load()
+	r.Objects = slices.DeleteFunc(slices.Clone(r.Objects), func(o *report.Object) bool { return o.Name == name })
 	s.report.Store(&r)
 }
 
@@ -198,6 +214,10 @@ func TestBrowsing(t *testing.T) {
 	b.click("#list tbody tr:last-child a")
 	b.shows("#events td", "80|9000")
 	b.hasFocus("#events [aria-current]")
+
+	t.Log("So can its repair.")
+	b.click("#list tbody tr:nth-last-child(2) a")
+	b.shows("#events th, #events td", "Edited|Restored|9000|80")
 
 	t.Log("A phone shows the results of a search, and the details only when asked.")
 	b.resize(390, 800)

@@ -17,6 +17,8 @@ type detail struct {
 	ID object.ID
 	// Verdict is nil for an object that is not in the report, which may still have a past.
 	Verdict *report.Object
+	// Starting is set while an object that has no verdict may yet get one.
+	Starting bool
 	// LoadError says why the object's manifest does not load, if driftd can tell that it is this one.
 	// MayBeOutdated is set if any does not load, other applications' aside: a broken base or patch holds back other files' objects.
 	LoadError     string
@@ -31,13 +33,33 @@ type detail struct {
 // field is a finding as the details show it.
 type field struct {
 	report.Field
-	Sides   sideBySide
-	FullURL string
+	Sides sides
+}
+
+// sides is the table of a field's two values.
+type sides struct {
+	sideBySide
+	Left, Right column
+	FullURL     string
+}
+
+// column heads one value.
+type column struct {
+	Title  string
+	Absent bool
 }
 
 // ref reads "Deployment.apps/shop/web". Alerts link to an object in this form.
 func ref(id object.ID) string {
 	return id.GroupKind().String() + "/" + id.Namespace + "/" + id.Name
+}
+
+// kindName adds the group to a kind that is not Kubernetes' own, since two groups may have kinds of one name.
+func kindName(id object.ID) string {
+	if !strings.Contains(id.Group, ".") || strings.HasSuffix(id.Group, ".k8s.io") {
+		return id.Kind
+	}
+	return id.GroupKind().String()
 }
 
 func parseRef(ref string) object.ID {
@@ -68,7 +90,7 @@ func (s *server) newDetail(q query, id object.ID, r *report.Report) *detail {
 func (d *detail) findLoadError(r *report.Report) {
 	for _, a := range r.Applications {
 		if a.Name == d.Verdict.Application && a.State == report.Failed {
-			d.LoadError, d.MayBeOutdated = a.Reason, true
+			d.LoadError, d.MayBeOutdated = locatedReason(r, a), true
 		}
 	}
 	for _, e := range r.Errors {
@@ -92,7 +114,11 @@ func fileOf(source string) string {
 
 // Show lays out a finding's values.
 func (d *detail) Show(f report.Field) field {
-	return field{f, layOut(f, d.Full), d.FullURL(d.ID)}
+	return field{f, d.sidesOf(f, "Declared", "Live")}
+}
+
+func (d *detail) sidesOf(f report.Field, left, right string) sides {
+	return sides{layOut(f, d.Full), column{left, len(f.Desired) == 0}, column{right, len(f.Live) == 0}, d.FullURL(d.ID)}
 }
 
 // isAbsent reports whether the object is not in the cluster, and that is tolerated.

@@ -43,13 +43,15 @@ func (f filter) matchesObject(o *report.Object) bool {
 	if !f.selects(o.ID(), o.Application) {
 		return false
 	}
-	return len(f.terms) == 0 || f.finds(o.ID(),
-		append(fieldWords(o.Fields), o.Application, o.Source, string(o.State), string(o.Cause), o.Reason, o.Manager, o.User, suspension(o)))
+	return len(f.terms) == 0 || f.finds(o.ID(), append(fieldWords(o.Fields),
+		o.Application, o.Source, string(o.State), string(o.Cause), o.Reason,
+		o.Manager, o.User, o.Impersonator, suspension(o)))
 }
 
 func (f filter) selects(id object.ID, application string) bool {
 	allows := func(chosen, value string) bool { return chosen == "" || chosen == value }
-	return allows(f.Kind, id.Kind) && allows(f.Namespace, namespaceOf(id.Namespace)) && allows(f.Application, application)
+	ofKind := allows(f.Kind, id.Kind) || f.Kind == kindName(id)
+	return ofKind && allows(f.Namespace, namespaceOf(id.Namespace)) && allows(f.Application, application)
 }
 
 // finds requires each term of the search in the object's identity or among the words, in any case.
@@ -58,20 +60,29 @@ func (f filter) finds(id object.ID, words []string) bool {
 	return !slices.ContainsFunc(f.terms, func(term string) bool { return !strings.Contains(text, term) && !names(term, id) })
 }
 
-// names reports whether a term names the object as kubectl and --only do:
-// "deployment/web", "deployments.apps/web", "deploy/web" or "shop/deployment/web".
+// names reports whether a term names the object's kind as kubectl does, such as "deployments", or names the
+// object as kubectl, --only and links do: "deploy/web", "shop/deployment/web" or "Deployment.apps/shop/web".
 func names(term string, id object.ID) bool {
-	if strings.Count(term, "/") == 2 {
-		term = strings.TrimPrefix(term, id.Namespace+"/")
+	isKind := func(word string) bool {
+		return history.IsKind(word, id) || word != "" && strings.HasPrefix(strings.ToLower(id.Kind), word)
 	}
-	resource, name, found := strings.Cut(term, "/")
-	isKind := history.IsKind(resource, id) || strings.HasPrefix(strings.ToLower(id.Kind), resource)
-	return found && isKind && strings.HasPrefix(strings.ToLower(id.Name), name)
+	parts := strings.Split(term, "/")
+	isName := strings.HasPrefix(strings.ToLower(id.Name), parts[len(parts)-1])
+	switch len(parts) {
+	case 1:
+		return id.Kind != "" && isKind(term)
+	case 2:
+		return isName && isKind(parts[0])
+	case 3:
+		return isName && (parts[0] == id.Namespace && isKind(parts[1]) || isKind(parts[0]) && parts[1] == id.Namespace)
+	default:
+		return false
+	}
 }
 
 func fieldWords(fields []report.Field) (words []string) {
 	for _, f := range fields {
-		words = append(words, f.Path, f.Manager, f.User)
+		words = append(words, f.Path, f.Manager, f.User, f.Impersonator)
 	}
 	return words
 }

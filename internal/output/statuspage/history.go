@@ -98,14 +98,14 @@ func (f filter) matchesEvent(e *history.Event) bool {
 // eventField is a field of an event as the details show it.
 type eventField struct {
 	history.Field
-	Sides   sideBySide
-	FullURL string
+	Sides sides
 }
 
-// ShowChange lays out the values of an event's field. Those of a repair are the edit's, the other way round.
+// ShowChange lays out the values of an event's field. An ending repeats the edit's, so a repair's are swapped.
 func (d *detail) ShowChange(f history.Field) eventField {
 	if f.Ending == history.Repaired || f.Ending == history.PutBack {
 		f.Before, f.After = f.After, f.Before
+		return eventField{f, d.sidesOf(f.Finding(), "Edited", "Restored")}
 	}
-	return eventField{f, layOut(f.Finding(), d.Full), d.FullURL(d.ID)}
+	return eventField{f, d.sidesOf(f.Finding(), "Before", "After")}
 }

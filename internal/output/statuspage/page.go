@@ -118,7 +118,7 @@ func (s *server) newPage(q query) *page {
 	case historyView:
 		p.Events = s.listEvents(q)
 	case applicationsView:
-		p.Pager, p.Applications = paginate(q.matchingApplications(p.Report.Applications, objects), q.Page)
+		p.Pager, p.Applications = paginate(q.matchingApplications(p.Report, objects), q.Page)
 	case objectsView:
 		p.Pager = newPager(q.Page, len(objects))
 		p.Rows = report.TopByPriority(objects, p.Pager.Last)[p.Pager.First-1:]
@@ -128,6 +128,7 @@ func (s *server) newPage(q query) *page {
 	}
 	if shown != "" {
 		p.Detail = s.newDetail(q, parseRef(shown), p.Report)
+		p.Detail.Starting = !p.Ready
 	}
 	return p
 }
@@ -136,7 +137,7 @@ func (s *server) newPage(q query) *page {
 func (p *page) survey() (matching []*report.Object) {
 	namespaces, kinds, applications, counts := map[string]bool{}, map[string]bool{}, map[string]bool{}, map[report.State]int{}
 	for _, o := range p.Report.Objects {
-		namespaces[namespaceOf(o.Namespace)], kinds[o.Kind] = true, true
+		namespaces[namespaceOf(o.Namespace)], kinds[kindName(o.ID())] = true, true
 		if o.State != report.InSync {
 			p.OutOfSync++
 		}

@@ -95,7 +95,7 @@ func (q query) CursorURL(cursor string) string {
 
 // HistoryURL links to the history of the objects with a name.
 func (query) HistoryURL(id object.ID) string {
-	return query{View: historyView, filter: filter{Search: id.Name, Namespace: namespaceOf(id.Namespace), Kind: id.Kind}}.url()
+	return query{View: historyView, filter: filter{Search: id.Name, Namespace: namespaceOf(id.Namespace), Kind: kindName(id)}}.url()
 }
 
 // ObjectURL links to an object's details. In this link and those below, the fragment names what gets the focus.

@@ -1,9 +1,12 @@
 package statuspage
 
 import (
+	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/driftd/driftd/internal/output/diff"
 	"github.com/driftd/driftd/internal/report"
@@ -14,6 +17,7 @@ const (
 	maxSame     = 100  // unchanged characters on each side of a change
 	maxRows     = 200  // of one field, unless the user asks for all
 	maxLine     = 1500 // characters, likewise
+	maxCodes    = 5    // characters that are named under one line
 )
 
 // word is what is marked as a whole: 512Mi against 2Gi, and not just the digits.
@@ -36,6 +40,23 @@ type row struct{ Declared, Live *cell }
 type cell struct {
 	Changed bool
 	Parts   []part
+	// Codes names the marked characters that may pass for others, as a Cyrillic letter may for a Latin one.
+	Codes []string
+}
+
+// Blank reports whether the line has nothing to see.
+func (c *cell) Blank() bool {
+	return !slices.ContainsFunc(c.Parts, func(p part) bool { return strings.TrimSpace(p.Text) != "" })
+}
+
+func (c *cell) marked() string {
+	var marked strings.Builder
+	for _, p := range c.Parts {
+		if p.Marked {
+			marked.WriteString(p.Text)
+		}
+	}
+	return marked.String()
 }
 
 // part is marked if the line beside it lacks it.
@@ -71,7 +92,7 @@ func layOut(f report.Field, full bool) sideBySide {
 func pairLines(lines []diff.Line) (rows []row) {
 	unpaired := 0 // the first row that a live line may join
 	for _, line := range lines {
-		c := &cell{line.Op != diff.Same, []part{{Text: line.Text}}}
+		c := &cell{Changed: line.Op != diff.Same, Parts: []part{{Text: line.Text}}}
 		switch {
 		case line.Op == diff.Declared:
 			rows = append(rows, row{Declared: c})
@@ -96,6 +117,27 @@ func pairLines(lines []diff.Line) (rows []row) {
 func (r row) markWords() {
 	edit := diff.Lines(words(r.Declared.Parts[0].Text), words(r.Live.Parts[0].Text))
 	r.Declared.Parts, r.Live.Parts = partsOf(edit, diff.Declared), partsOf(edit, diff.Live)
+	declared, live := r.Declared.marked(), r.Live.marked()
+	r.Declared.Codes, r.Live.Codes = codes(declared, live), codes(live, declared)
+}
+
+// codes names the characters outside ASCII that one text has and the other lacks.
+// Many of them are plainly another text, and get no names.
+func codes(text, other string) (names []string) {
+	seen := map[rune]bool{}
+	for _, r := range other {
+		seen[r] = true
+	}
+	for _, r := range text {
+		if r > unicode.MaxASCII && unicode.IsGraphic(r) && !seen[r] {
+			seen[r] = true
+			names = append(names, fmt.Sprintf("%c is %U", r, r))
+		}
+	}
+	if len(names) > maxCodes {
+		return nil
+	}
+	return names
 }
 
 func words(line string) (all []string) {

@@ -79,3 +79,18 @@ func TestEveryChangeCanBeOpened(t *testing.T) {
 		}
 	}
 }
+
+func TestLookAlikesAreNamed(t *testing.T) {
+	for _, c := range []struct{ declared, live, want string }{
+		{"paypal.com", "p\u0430ypal.com", "\u0430 is U+0430"},
+		{"a-b", "a\u2013b", "\u2013 is U+2013"},
+		{"caf\u00e9", "cafe\u0301", "\u0301 is U+0301"},
+		{"gr\u00fcn1", "gr\u00fcn2", ""},
+		{"hello", "здравствуйте", ""},
+	} {
+		live := layOut(report.Field{Desired: quote(c.declared), Live: quote(c.live)}, false).Rows[0].Live
+		if got := strings.Join(live.Codes, ", "); got != c.want {
+			t.Errorf("%+q against %+q: got %q, want %q", c.declared, c.live, got, c.want)
+		}
+	}
+}

@@ -58,6 +58,7 @@ func get(t testing.TB, o Options, target string) string {
 
 func rows(page string) string {
 	var names []string
+	page = strings.ReplaceAll(page, "<wbr>", "")
 	for _, match := range regexp.MustCompile(`<a id="row-[^>]*>([^<]*)`).FindAllStringSubmatch(page, -1) {
 		names = append(names, match[1])
 	}
@@ -92,6 +93,12 @@ func TestFilters(t *testing.T) {
 		"q=shop/cart":               "cart",
 		"q=service/web":             "web",
 		"q=shop/services/cart":      "cart",
+		"q=svc/web":                 "web",
+		"q=services":                "web cart",
+		"q=svc":                     "web cart",
+		"q=Service/shop/web":        "web",
+		"q=Service/db/web":          "",
+		"q=clusterroles//system":    "system:view",
 		"q=secret/web":              "",
 		"q=paused":                  "web",
 		"q=basket":                  "cart",
@@ -107,7 +114,7 @@ func TestFilters(t *testing.T) {
 
 func TestDetail(t *testing.T) {
 	for query, wants := range map[string][]string{
-		"":                        {"<mark>8080</mark>", "<mark>8081</mark>", "<b>rancher</b>", "web.yaml:7", "1970-01-01T00:00:00Z", "on hold:</b> load test", `<span class="badge">paused`, "a deployer owns it"},
+		"":                        {"<mark>8080</mark>", "<mark>8081</mark>", "<b>rancher</b>", "web.yaml:7", "1970-01-01T00:00:00Z", "on hold:", "load test", `<span class="badge">paused`, "a deployer owns it"},
 		"object=Secret/db/login":  {"cannot list secrets"},
 		"object=Secret/db/nobody": {"not in the report"},
 		"object=ClusterRole.rbac.authorization.k8s.io//system:view": {"matches its manifest"},

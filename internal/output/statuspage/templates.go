@@ -3,7 +3,6 @@ package statuspage
 import (
 	"html/template"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -11,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/duration"
 
+	"github.com/driftd/driftd/internal/output/history"
 	"github.com/driftd/driftd/internal/output/text"
 	"github.com/driftd/driftd/internal/report"
 )
@@ -25,6 +25,10 @@ func parseTemplates() *template.Template {
 		"number":      number,
 		"plural":      plural,
 		"authors":     authors,
+		"author":      func(f report.Field) string { return authorOf(f).String() },
+		"segments":    segments,
+		"phrases":     phrases,
+		"kindName":    kindName,
 		"ref":         ref,
 		"isAbsent":    isAbsent,
 		"hasAccepted": hasAccepted,
@@ -78,20 +82,14 @@ func plural(n int, noun string) string {
 }
 
 // authors names the first few who wrote an object or its fields: "alice (kubectl-edit), k9s".
-func authors(user, manager string, fields []report.Field) string {
-	var names []string
-	for _, f := range slices.Concat([]report.Field{{User: user, Manager: manager}}, fields) {
-		name := f.User + f.Manager
-		if f.User != "" && f.Manager != "" {
-			name = f.User + " (" + f.Manager + ")"
-		}
-		if name == "" || slices.Contains(names, name) {
-			continue
-		}
-		if len(names) == 3 {
-			return strings.Join(names, ", ") + ", …"
-		}
-		names = append(names, name)
+func authors(o *report.Object) string {
+	e := history.Event{Author: history.Author{Manager: o.Manager, User: o.User, Impersonator: o.Impersonator}}
+	for _, f := range o.Fields {
+		e.Fields = append(e.Fields, history.Field{Author: authorOf(f)})
 	}
-	return strings.Join(names, ", ")
+	return e.AuthorNames()
+}
+
+func authorOf(f report.Field) history.Author {
+	return history.Author{Manager: f.Manager, User: f.User, Impersonator: f.Impersonator}
 }

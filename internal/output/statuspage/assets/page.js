@@ -3,6 +3,7 @@
 // renders everything: this script builds no markup of its own.
 
 import { patch } from "./patch.js";
+import { keepPlace } from "./place.js";
 
 const pollMs = 2000;
 const outdatedMs = 5000;
@@ -39,7 +40,10 @@ async function refresh() {
       headers: shown.etag ? { "If-None-Match": shown.etag } : {},
       signal: AbortSignal.any([signal, AbortSignal.timeout(timeoutMs)]),
     });
-    if (response.status !== 304) update(new DOMParser().parseFromString(await response.text(), "text/html"));
+    if (response.status !== 304) {
+      const page = new DOMParser().parseFromString(await response.text(), "text/html");
+      keepPlace(() => update(page), query === shown.query);
+    }
     shown = { query, etag: response.headers.get("ETag") ?? "", at: Date.now() };
     failed = false;
     document.body.classList.remove("loading");
@@ -113,7 +117,7 @@ function showAges(page) {
     const seconds = (Date.now() - when.getTime()) / 1000;
     const [unit, size] = units.find(([, size]) => Math.abs(seconds) >= 2 * size) ?? ["", 0];
     const span = `${Math.floor(Math.abs(seconds) / size)} ${unit}`;
-    setText(time, size === 0 ? "just now" : seconds > 0 ? `${span} ago` : `in ${span}`);
+    setText(time, size === 0 ? "just now" : seconds > 0 ? `${span} ago` : `${span} from now`);
     time.title = `${when.toLocaleString()} (${time.dateTime})`;
   }
 }
@@ -128,7 +132,7 @@ function setText(element, text) {
 }
 
 /**
- * Shows the view that the address names, and gives the focus to the element that its fragment names.
+ * Shows the view that the address names. It goes to where the user left that view, or else to what the fragment names.
  * @returns {Promise<void>}
  */
 async function followAddress() {
@@ -137,7 +141,22 @@ async function followAddress() {
     if (input.type !== "hidden") input.value = new URLSearchParams(location.search).get(input.name) ?? "";
   }
   showChoices();
-  if (await refresh()) document.getElementById(location.hash.slice(1))?.focus();
+  if (!(await refresh())) return;
+  const left = history.state?.left;
+  if (left) scrollTo(0, left.scrollY);
+  document.getElementById(left?.id || location.hash.slice(1))?.focus();
+}
+
+/**
+ * Adds a step that Back undoes. A browser restores the scroll before the earlier view is there, so this notes it.
+ * @param {string} address
+ * @param {string} id of the link by which the user leaves, if any
+ * @param {boolean} typed
+ * @returns {void}
+ */
+function goTo(address, id, typed) {
+  history.replaceState({ ...history.state, left: { id, scrollY } }, "");
+  history.pushState({ typed }, "", address);
 }
 
 /**
@@ -146,7 +165,8 @@ async function followAddress() {
  */
 async function follow(link) {
   const turnsPage = link.closest(".pager") !== null;
-  if (link.href !== location.href) history.pushState(null, "", link.href);
+  if (link.href === location.href) history.replaceState(null, "");
+  else goTo(link.href, link.id, false);
   await followAddress();
   if (turnsPage) filters.scrollIntoView({ block: "nearest" });
 }
@@ -161,7 +181,7 @@ function applyFilters(typed) {
   const query = new URLSearchParams();
   new FormData(filters).forEach((value, name) => value && query.set(name, String(value)));
   if (typed && history.state?.typed) history.replaceState({ typed }, "", `?${query}`);
-  else history.pushState({ typed }, "", `?${query}`);
+  else goTo(`?${query}`, "", typed);
   refresh();
 }
 
