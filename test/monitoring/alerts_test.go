@@ -23,11 +23,12 @@ func TestEveryAlertFires(t *testing.T) {
 	t.Parallel()
 	harness.Program(t, "prometheus")
 	e := harness.New(t)
-	watching, repairing := startWatching(t, e), startRepairing(t)
+	watching, repairing, unheard := startWatching(t, e), startRepairing(t), startUnheard(t)
 	p := startPrometheus(t, e,
 		target(watching.Address, `cluster: watching, status_url: "http://`+watching.StatusAddress+`"`),
 		target(startFailingGitSync(t), "cluster: watching, endpoint: git-sync"),
 		target(repairing.Address, "cluster: repairing"),
+		target(unheard.Address, "cluster: unheard"),
 		target(startMisconfigured(t).Address, "cluster: misconfigured"),
 		target(startWithWrongFolder(t).Address, "cluster: wrong-folder"))
 
@@ -65,10 +66,11 @@ func TestEveryAlertFires(t *testing.T) {
 	}
 
 	t.Log("Every panel has data, and every metric of the reference is served.")
-	p.waitEveryPanel("dashboards/driftd-drift.json")
-	p.waitEveryPanel("dashboards/driftd-health.json")
+	p.waitEveryPanel(driftBoard)
+	p.waitEveryPanel(healthBoard)
+	p.checkTables(watching, e.Namespace)
 	promtool(t, watching.Page("/metrics"), "check", "metrics")
-	served := watching.Page("/metrics") + repairing.Page("/metrics")
+	served := watching.Page("/metrics") + repairing.Page("/metrics") + unheard.Page("/metrics")
 	for _, row := range regexp.MustCompile("(?m)^\\| `(\\w+)` \\| (gauge|counter|histogram) ").FindAllStringSubmatch(read(t, "docs/reference/metrics.md"), -1) {
 		// Retries need a failing server, and throttling a client with a rate limit. The test beside this one has a field in release.
 		if !strings.Contains(served, "# TYPE "+row[1]+" "+row[2]) && !regexp.MustCompile("request_retries|rate_limiter|field_in_release").MatchString(row[1]) {
@@ -84,6 +86,9 @@ func TestEveryAlertFires(t *testing.T) {
 			p.wait(`group(max_over_time(ALERTS{alertname="`+rule.Alert+`", alertstate="firing", cluster!=""}[10m]))`, 1)
 		}
 	}
+
+	t.Log("A cluster whose driftd is down keeps its row.")
+	p.waitRows("("+findPanel(t, driftBoard, "Clusters").Targets[0].Expr+") == 0", []string{"cluster"}, "repairing")
 }
 
 // startWatching has every read-only feature on, in a namespace with old drift of each sort.
@@ -167,6 +172,21 @@ func startMisconfigured(t *testing.T) *harness.Daemon {
 	e.Declare("widget.yaml", "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: w}\n")
 	e.Declare("broken.yaml", "kind: ConfigMap\nmetadata: {name: [never closed\n")
 	return e.Daemon(e.Reader, "manifests", "--leader-elect", "--metric-max-objects=0")
+}
+
+// startUnheard has a receiver that refuses, a damaged history, and a release whose upgrade has failed.
+func startUnheard(t *testing.T) *harness.Daemon {
+	e := harness.New(t)
+	e.Release(harness.Helm, service)
+	e.Write("chart/templates/invalid.yaml", configMap("Not_A_Name", "on"))
+	e.Spawn(e.Command(e.Admin, e.Cluster.Binaries.Helm, "upgrade", "shop", "./chart")).Exits(1)
+	receiver := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(receiver.Close)
+	e.Write("receiver", receiver.URL)
+	e.Write("data/history.db", strings.Repeat("not a database\n", 1000))
+	d := e.Daemon(e.Reader, "--helm-releases="+e.Namespace+"/shop", "--notify=webhook=receiver", "--notify-after=0s", "--data-dir=data")
+	e.Patch("Service/web", "rancher", targetPortEdit)
+	return d
 }
 
 func startWithWrongFolder(t *testing.T) *harness.Daemon {

@@ -53,7 +53,7 @@ scrape_configs:
 	p := &prometheus{t, e.Address()}
 	e.Spawn(e.Command(harness.Identity{}, harness.Program(t, "prometheus"),
 		"--config.file=prometheus.yaml", "--storage.tsdb.path=tsdb", "--web.listen-address="+p.address))
-	p.wait(`count(up == 1)`, float64(len(targets)))
+	p.wait(`count(up == 1) or vector(0)`, float64(len(targets)))
 	return p
 }
 
@@ -127,60 +127,6 @@ func editedRule(t *testing.T) string {
 	return regexp.MustCompile(`(?s)alert: DriftdObjectEdited\s+expr: \|(.*?)\n +for:`).FindStringSubmatch(read(t, "deploy/alerts/rules.yaml"))[1]
 }
 
-type dashboard struct {
-	Templating struct {
-		List []struct{ Name, Type, Query string }
-	}
-	Panels []struct {
-		Title, Type string
-		Targets     []struct{ Expr string }
-	}
-}
-
-// interpolate does what Grafana does with every variable at All.
-var interpolate = strings.NewReplacer("$cluster", ".*", "$namespace", ".*", "$kind", ".*", "$application", ".*",
-	"$__rate_interval", "10m", "$__interval", "2s", "$__range", "10m").Replace
-
-// panelQueries returns the last query of each panel, by title.
-func panelQueries(t *testing.T, file string) map[string]string {
-	queries := map[string]string{}
-	for _, panel := range decode[dashboard](t, file).Panels {
-		for _, target := range panel.Targets {
-			queries[panel.Title] = interpolate(target.Expr)
-		}
-	}
-	return queries
-}
-
-func (p *prometheus) waitEveryPanel(file string) {
-	p.t.Helper()
-	board := decode[dashboard](p.t, file)
-	var variables []string
-	for _, v := range board.Templating.List {
-		variables = append(variables, v.Name)
-		if v.Type == "query" {
-			series := strings.TrimSuffix(strings.TrimPrefix(v.Query, "label_values("), ", "+v.Name+")")
-			p.wait("group("+interpolate(series)+")", 1)
-		}
-	}
-	if got := strings.Join(variables, " "); !strings.HasPrefix(got, "datasource cluster namespace kind") {
-		p.t.Errorf("%s has the variables %s", file, got)
-	}
-	for _, panel := range board.Panels {
-		if len(panel.Targets) == 0 && panel.Type != "row" {
-			p.t.Errorf("%s has no query", panel.Title)
-		}
-		for _, target := range panel.Targets {
-			harness.Eventually(p.t, func() error {
-				if samples, err := p.query(interpolate(target.Expr)); len(samples) == 0 {
-					return fmt.Errorf("%s has no data (%w): %s", panel.Title, err, target.Expr)
-				}
-				return nil
-			})
-		}
-	}
-}
-
 func TestPrometheusFollowsADriftAndARepair(t *testing.T) {
 	t.Parallel()
 	harness.Program(t, "prometheus")
@@ -221,13 +167,14 @@ func TestPrometheusFollowsADriftAndARepair(t *testing.T) {
 	p.waitAlerts("DriftdManifestsNotLoading", "driftd cannot load some of its manifests")
 
 	t.Log("Two replicas double nothing on the dashboards.")
-	drift, health := panelQueries(t, "dashboards/driftd-drift.json"), panelQueries(t, "dashboards/driftd-health.json")
+	drift, health := panelQueries(t, driftBoard), panelQueries(t, healthBoard)
 	for title, want := range map[string]float64{"Objects": 4, "In sync": 0.25, "Drifted": 1, "Missing": 1, "Unknown": 1, "Drifted fields": 1} {
 		p.wait(drift[title], want)
 	}
 	p.wait(drift["Who changes things most"]+` and on (manager) driftd_drift_events_total{manager="k9s"}`, 1)
 	p.wait(health["Manifest errors"], 1)
 	p.wait(health["Ready replicas"], 2)
+	p.wait(`count(count by (replica) (`+health["Memory"]+`) and on (replica) label_replace(up, "replica", "$1", "pod", "(.*)"))`, 2)
 
 	t.Log("A release of the edited object adds no alert.")
 	e.Declare("shop.yaml", strings.Replace(service, "team: checkout", "team: checkout, version: v2", 1), configMap("flags", "on"), role)

@@ -6,38 +6,18 @@ import (
 	"github.com/grafana/grafana-foundation-sdk/go/stat"
 )
 
+// object has the labels that name an object, and its status page.
+const object = "cluster, status_url, application, group, kind, namespace, name"
+
 // Every replica reports the same drift, so these take the max over replicas before any sum.
 
 func objects(states string) string {
 	return `max by (cluster, job, group, kind, namespace, state) (driftd_objects{` + inScope + `, state=~"` + states + `"})`
 }
 
-// perStep is exactly how much a counter grew in each step. increase() would
-// extrapolate, and lose the events that fall between two windows. Sum it before
-// any subquery: a new series keeps its metric name and an older one does not.
-func perStep(counter string) string {
-	series := counter + "{" + ofKind + "}"
-	now := "last_over_time(" + series + "[$__interval])"
-	return "(" + now + " - last_over_time(" + series + "[1h] offset $__interval) >= 0) or " + now
-}
-
-// events is how often each manager caused drift in each step, as the oldest
-// replica saw it. A max would not do: replicas are scraped at different moments,
-// so one event may fall in two steps.
-func events() string {
-	oldest := "bottomk by (cluster, job, namespace) (1, " + own("process_start_time_seconds") + ")"
-	return "label_replace(sum by (kind, manager) ((" + perStep("driftd_drift_events_total") + ") and on (cluster, job, instance) " + oldest +
-		`), "manager", "(not recorded)", "manager", "")`
-}
-
-// mostEvents adds up the steps of the time range, within which replicas come and go.
-func mostEvents(label string) query {
-	return query{"sort_desc(topk(10, sum by (" + label + ") (sum_over_time(" + events() + "[$__range:$__interval])) > 0))", "{{" + label + "}}"}
-}
-
 // aged gives each object in these states, with the seconds since it came to be so.
 func aged(states string) string {
-	return `sort_desc(max by (cluster, application, kind, namespace, name, state, cause, user) (` +
+	return `sort_desc(max by (` + object + `, state, cause, user) (` +
 		`driftd_object_out_of_sync{` + ofObject + `, state=~"` + states + `"} * ignoring (state, cause, user) group_left () ` +
 		`(time() - driftd_object_out_of_sync_since_timestamp_seconds{` + ofObject + `})))`
 }
@@ -48,10 +28,20 @@ func total(title, description, gauge, matcher string) *stat.PanelBuilder {
 	return number(title, description, "sum(max by (cluster, job) ("+gauge+"{"+selector+"}))").NoValue("-")
 }
 
+// applications gives each application's number of objects out of sync, with the label revision if it is behind.
+func applications() string {
+	const key = "(cluster, application)"
+	info := "max by (cluster, status_url, application, state) (driftd_application_info{" + ofApplication + "})"
+	behind := relabel(info+" and on "+key+" driftd_application_behind", "revision", "behind", "", "")
+	outOfSync := "count by " + key + " (max by (" + object + ") (driftd_object_out_of_sync{" + ofObject + "}))"
+	return "sort_desc((" + behind + " or on " + key + " " + info + ") * on " + key + " group_left () (" +
+		outOfSync + " or 0 * max by " + key + " (" + info + ")))"
+}
+
 func drift() *board {
 	count := func(state string) string { return "sum(" + objects(state) + ")" }
 	const (
-		object       = "cluster, application, kind, namespace, name"
+		behind       = "max by (cluster, application) (driftd_application_behind{" + inCluster + "})"
 		declared     = "in_sync|drifted|missing|orphaned|unknown"
 		noNamespaces = " The namespace variable does not apply."
 	)
@@ -65,33 +55,37 @@ func drift() *board {
 			number("Missing", "Declared, but not in the cluster.", count("missing")).Thresholds(steps("green", "red")),
 			number("Orphaned", "In the set, but no longer declared.", count("orphaned")).Thresholds(steps("green", "blue")),
 			number("Unknown", "Objects that driftd cannot see. The health dashboard says why.", count("unknown")).Thresholds(steps("green", "purple")),
-			list("Out of sync", "Each object, and how long ago driftd first saw it so.",
+			objectList("Out of sync", "Each object, and how long ago driftd first saw it so.",
 				aged("drifted|missing|orphaned"),
 				"for", "cluster", "application", "namespace", "kind", "name", "state", "cause", "user").OverrideByName("for", unit("s")),
-			list("Drifted fields", "Values are on the status page, never in metrics. Users need --metric-users.",
+			objectList("Drifted fields", "Values are on the status page, never in metrics. Users need --metric-users.",
 				`max by (`+object+`, path, change, manager, user) (driftd_field_drift{`+ofObject+`, change!="edited"})`,
-				"", "cluster", "application", "namespace", "kind", "name", "path", "change", "manager", "user"),
+				"", "cluster", "application", "namespace", "kind", "name", "path", "change", "manager", "user").OverrideByName("path", roomy()),
 		).
+		row("Clusters", clusters()).
 		row("Applications and accepted drift",
 			total("Covered", "Helm releases, Flux Kustomizations and Argo CD Applications whose objects are judged.", "driftd_applications", `state="covered"`),
 			total("Not covered", "Applications that driftd cannot follow. The status page says why.", "driftd_applications", `state="uncovered"`).Thresholds(steps("green", "orange")),
 			total("In error", "Applications that do not load.", "driftd_applications", `state="error"`).Thresholds(steps("green", "red")),
-			total("Accepted findings", "Drift that the baseline accepts.", "driftd_baseline_accepted_findings", "").Span(6),
-			total("Stale entries", "Entries of the baseline that match nothing, or have expired.", "driftd_baseline_stale_entries", "").Span(6).Thresholds(steps("green", "orange")),
-			list("Applications", "Each one's state, and how many of its objects are out of sync.",
-				`sort_desc(max by (cluster, application, state) (driftd_application_info{`+ofApplication+`}) * on (cluster, application) group_left () (`+
-					`count by (cluster, application) (max by (`+object+`, group) (driftd_object_out_of_sync{`+ofObject+`})) `+
-					`or 0 * max by (cluster, application) (driftd_application_info{`+ofApplication+`})))`,
-				"out of sync", "cluster", "application", "state"),
+			number("Behind", "Applications whose newer revision is waiting, was refused or was rolled back.",
+				"count("+behind+") or 0 * group(driftd_applications{"+inCluster+"})").Thresholds(steps("green", "orange")).NoValue("-"),
+			total("Accepted findings", "Drift that the baseline accepts.", "driftd_baseline_accepted_findings", ""),
+			total("Stale entries", "Entries of the baseline that match nothing, or have expired.", "driftd_baseline_stale_entries", "").Thresholds(steps("green", "orange")),
+			applicationList("Applications", "Each one's state, whether it is behind, and how many of its objects are out of sync.",
+				applications(), "out of sync", "cluster", "application", "state", "revision"),
 		).
-		row("The scan",
+		row("Coverage",
+			total("Compared field by field", "Objects that have a manifest. Any difference is seen.",
+				"driftd_covered_objects", `comparison="fields"`).Span(12),
+			total("Compared by ownership", "Objects with no manifest. The scan sees what people wrote in them.",
+				"driftd_covered_objects", `comparison="ownership"`).Span(12),
 			total("Declared", "Objects that a source declares.", "driftd_scan_objects", `origin="declared"`),
 			total("Deployed by a tool", "Objects that no source declares, and that bear a deployer's mark.", "driftd_scan_objects", `origin="deployed"`),
 			total("Made by hand", "Objects that a person made.", "driftd_scan_objects", `origin="by_hand"`),
 			total("Other", "Objects that controllers and the cluster made.", "driftd_scan_objects", `origin="other"`),
 			number("Edited", "Objects with no manifest, in which a person wrote a field.", count("edited")).Thresholds(steps("green", "orange")).NoValue("-"),
 			total("Kinds not listed", "Kinds that the scan may not or cannot list.", "driftd_scan_unlisted_kinds", "").Thresholds(steps("green", "purple")),
-			list("Findings with no manifest", "What people made or edited, and how long ago.",
+			objectList("Findings with no manifest", "What people made or edited, and how long ago.",
 				aged("edited|undeclared"), "written", "cluster", "namespace", "kind", "name", "state", "user").OverrideByName("written", unit("s")),
 		).
 		row("History",
@@ -99,19 +93,18 @@ func drift() *board {
 				Decimals(0).OverrideByName("drifted", colour("orange")).OverrideByName("missing", colour("red")).
 				OverrideByName("orphaned", colour("blue")).OverrideByName("unknown", colour("purple")),
 			bars("Drift events", "By author, including drift that was gone before the next scrape."+noNamespaces,
-				query{"sum by (manager) (" + events() + ")", "{{manager}}"}),
+				query{"sum by (manager) (" + over("$__interval", events()) + ")", "{{manager}}"}),
 			ranking("Who changes things most", "Drift events in the time range. A deployer counts when it runs ahead of the manifests, or behind."+noNamespaces,
 				mostEvents("manager")),
 			ranking("What changes most", "Drift events in the time range, by kind."+noNamespaces,
 				mostEvents("kind")),
 		).
 		row("Repairs",
-			// Only the leader repairs, so these add up.
 			bars("Repairs", "Attempts, by result."+noNamespaces,
-				query{"sum by (result) (" + perStep("driftd_remediations_total") + ")", "{{result}}"}).
+				leaderCounts("driftd_remediations_total{"+ofKind+"}", "result")).
 				OverrideByName("repaired", colour("green")).OverrideByName("no_effect", colour("yellow")).
 				OverrideByName("refused", colour("orange")).OverrideByName("failed", colour("red")),
-			list("Repairs on hold", "Objects that are paused, fought over, or cannot be repaired.",
+			objectList("Repairs on hold", "Objects that are paused, fought over, or cannot be repaired.",
 				`max by (`+object+`, reason) (driftd_remediation_suspended{`+ofObject+`})`,
 				"", "cluster", "application", "namespace", "kind", "name", "reason").Span(12),
 		)

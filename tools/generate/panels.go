@@ -1,12 +1,13 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/grafana/grafana-foundation-sdk/go/bargauge"
 	"github.com/grafana/grafana-foundation-sdk/go/common"
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 	"github.com/grafana/grafana-foundation-sdk/go/prometheus"
 	"github.com/grafana/grafana-foundation-sdk/go/stat"
-	"github.com/grafana/grafana-foundation-sdk/go/table"
 	"github.com/grafana/grafana-foundation-sdk/go/timeseries"
 )
 
@@ -14,8 +15,15 @@ import (
 type query struct{ expr, legend string }
 
 func (q query) target(index int) *prometheus.DataqueryBuilder {
-	return prometheus.NewDataqueryBuilder().RefId(string(rune('A' + index))).
+	return prometheus.NewDataqueryBuilder().RefId(refID(index)).
 		Datasource(datasource()).Expr(q.expr).LegendFormat(q.legend)
+}
+
+func refID(index int) string { return string(rune('A' + index)) }
+
+// relabel sets a label of the series in which another label matches a pattern.
+func relabel(expr, label, replacement, from, pattern string) string {
+	return fmt.Sprintf("label_replace(%s, %q, %q, %q, %q)", expr, label, replacement, from, pattern)
 }
 
 // number shows one present value.
@@ -55,38 +63,14 @@ func ranking(title, description string, q query) *bargauge.PanelBuilder {
 		Min(0).Decimals(0).NoValue("None").Thresholds(steps("blue", "blue"))
 }
 
-// list shows a row for each series, with these labels as its columns. The value
-// is the last column, titled value, or is left out if that is empty.
-func list(title, description, expr, value string, columns ...string) *table.PanelBuilder {
-	options := organize{
-		Exclude: map[string]bool{"Time": true, "Value": value == ""},
-		Index:   map[string]int{"Value": len(columns)},
-		Rename:  map[string]string{"Value": value},
-	}
-	for i, column := range columns {
-		options.Index[column] = i
-	}
-	return table.NewPanelBuilder().Title(title).Description(description).Span(24).Height(8).
-		WithTarget(query{expr: expr}.target(0).Instant().Format(prometheus.PromQueryFormatTable)).
-		WithTransformation(dashboard.DataTransformerConfig{Id: "organize", Options: options}).
-		Filterable(true).NoValue("-")
-}
-
-// organize is the options of Grafana's transformation of that name, which the SDK leaves untyped.
-type organize struct {
-	Exclude map[string]bool   `json:"excludeByName"`
-	Index   map[string]int    `json:"indexByName"`
-	Rename  map[string]string `json:"renameByName"`
-}
-
 func latest() *common.ReduceDataOptionsBuilder {
 	return common.NewReduceDataOptionsBuilder().Calcs([]string{"lastNotNull"})
 }
 
-// steps gives one colour to values below 1, and another to the rest.
+// steps gives one colour to values below 1, and another to the rest. Grafana paints "No data" as the lowest step.
 func steps(below, from string) *dashboard.ThresholdsConfigBuilder {
 	return dashboard.NewThresholdsConfigBuilder().Mode(dashboard.ThresholdsModeAbsolute).
-		Steps([]dashboard.Threshold{{Color: below}, {Value: new(1.0), Color: from}})
+		Steps([]dashboard.Threshold{{Color: "text"}, {Value: new(0.0), Color: below}, {Value: new(1.0), Color: from}})
 }
 
 func colour(name string) []dashboard.DynamicConfigValue {
