@@ -43,7 +43,7 @@ func archive(image v1.Image, tag name.Tag) ([]byte, error) {
 
 	descriptor.Annotations = map[string]string{
 		"org.opencontainers.image.ref.name": tag.TagStr(),
-		"io.containerd.image.name":          tag.String(),
+		"io.containerd.image.name":          fullName(tag),
 	}
 	index, indexErr := json.Marshal(v1.IndexManifest{SchemaVersion: 2, MediaType: types.OCIImageIndex, Manifests: []v1.Descriptor{*descriptor}})
 	dockerIndex, dockerErr := json.Marshal(tarball.Manifest{docker})
@@ -55,6 +55,14 @@ func archive(image v1.Image, tag name.Tag) ([]byte, error) {
 		file{"index.json", 0o644, index},
 		file{"manifest.json", 0o644, dockerIndex},
 	)...)
+}
+
+// fullName returns the name under which a kubelet asks for the image. containerd imports a name as it is written.
+func fullName(tag name.Tag) string {
+	if tag.RegistryStr() == name.DefaultRegistry {
+		return "docker.io/" + tag.RepositoryStr() + ":" + tag.TagStr()
+	}
+	return tag.Name()
 }
 
 func blob(digest v1.Hash, content []byte) file {

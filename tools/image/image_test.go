@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/google/go-containerregistry/pkg/name"
+	"github.com/google/go-containerregistry/pkg/v1/empty"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"github.com/google/go-containerregistry/pkg/v1/validate"
 )
@@ -45,5 +46,26 @@ func TestArchiveLoadsAndIsReproducible(t *testing.T) {
 	}
 	if config, err := image.ConfigFile(); err != nil || config.Platform().String() != "linux/arm64" {
 		t.Errorf("config = %+v, %v; want one for linux/arm64", config, err)
+	}
+}
+
+func TestArchiveHasTheNameThatAKubeletAsksFor(t *testing.T) {
+	for given, want := range map[string]string{
+		"driftd:v1":                      "docker.io/library/driftd:v1",
+		"platform/driftd":                "docker.io/platform/driftd:latest",
+		"localhost/driftd:v1":            "localhost/driftd:v1",
+		"registry.example.com/driftd:v1": "registry.example.com/driftd:v1",
+	} {
+		tag, err := name.NewTag(given)
+		if err != nil {
+			t.Fatal(err)
+		}
+		content, err := archive(empty.Image, tag)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if !bytes.Contains(content, []byte(`"io.containerd.image.name":"`+want+`"`)) {
+			t.Errorf("the archive of %s is not named %s", given, want)
+		}
 	}
 }
