@@ -165,19 +165,23 @@ tests:
       - {series: 'git_sync_count_total{job="driftd", pod="a", endpoint="git-sync-1", status="noop"}', values: 0+1x30}
       - {series: 'git_sync_count_total{job="driftd", pod="a", endpoint="git-sync-1", status="error"}', values: 0+1x30}
       - {series: 'up{job="driftd", pod="a", endpoint="git-sync-2"}', values: 1x10 0x20}
+      # A new pod that never leaves Init, since its URL is mistyped.
+      - {series: 'git_sync_count_total{job="driftd", pod="b", endpoint="git-sync-1", repository="https://example.com/typo", status="error"}', values: _x10 1+2x20}
       - {series: 'git_sync_count_total{job="airflow", pod="x", status="error"}', values: 0+2x30}
     alert_rule_test:
       - {alertname: DriftdGitSyncFailing, eval_time: 12m}
       - alertname: DriftdGitSyncFailing
         eval_time: 22m
         exp_alerts:
-          - exp_labels: {severity: warning, job: driftd, endpoint: git-sync}
+          - exp_labels: {severity: warning, job: driftd, pod: a, endpoint: git-sync}
             exp_annotations:
-              summary: git-sync cannot fetch the manifests
-              description: &stale driftd judges, and repairs, by the last commit that it got. A token may have expired.
+              summary: git-sync in pod a cannot fetch the manifests
+              description: &stale driftd judges, and repairs, by the last commit that it got. The URL may be wrong, or a token may have expired.
               runbook_url: &staleURL https://github.com/driftd/driftd/blob/main/docs/alerts.md#driftdgitsyncfailing
-          - exp_labels: {severity: warning, job: driftd, endpoint: git-sync-2}
-            exp_annotations: {summary: git-sync-2 cannot fetch the manifests, description: *stale, runbook_url: *staleURL}
+          - exp_labels: {severity: warning, job: driftd, pod: a, endpoint: git-sync-2}
+            exp_annotations: {summary: git-sync-2 in pod a cannot fetch the manifests, description: *stale, runbook_url: *staleURL}
+          - exp_labels: {severity: warning, job: driftd, pod: b, endpoint: git-sync-1, repository: "https://example.com/typo"}
+            exp_annotations: {summary: "git-sync-1 in pod b cannot fetch https://example.com/typo", description: *stale, runbook_url: *staleURL}
 
   - name: a deploy of an edited object adds no alert
     interval: 1m

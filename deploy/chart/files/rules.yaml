@@ -264,9 +264,10 @@ groups:
           runbook_url: https://github.com/driftd/driftd/blob/main/docs/alerts.md#driftdmanifestsnotloading
 
       # Other programs use git-sync too, so this takes only those that are scraped with a driftd.
+      # It keeps the pod: in a rollout that is stuck on a wrong URL, only the new pod has the error.
       - alert: DriftdGitSyncFailing
         expr: |
-          group without (instance, pod, node, pod_template_hash, status) (
+          group without (instance, node, pod_template_hash, status) (
             (
               increase(git_sync_count_total{status="error"}[10m]) > 0
               unless ignoring (status) increase(git_sync_count_total{status!="error"}[10m]) > 0
@@ -278,8 +279,10 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: '{{ or $labels.endpoint "git-sync" }} cannot fetch the manifests'
-          description: driftd judges, and repairs, by the last commit that it got. A token may have expired.
+          summary: >-
+            {{ or $labels.endpoint "git-sync" }}{{ with $labels.pod }} in pod {{ . }}{{ end }}
+            cannot fetch {{ or $labels.repository "the manifests" }}
+          description: driftd judges, and repairs, by the last commit that it got. The URL may be wrong, or a token may have expired.
           runbook_url: https://github.com/driftd/driftd/blob/main/docs/alerts.md#driftdgitsyncfailing
 
       - alert: DriftdNotificationFailing

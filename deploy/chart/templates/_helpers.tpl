@@ -79,6 +79,11 @@ subjects:
 {{ add 8082 . }}
 {{- end }}
 
+{{/* driftd.publicURL is a repository's URL without the credentials that it may hold. */}}
+{{- define "driftd.publicURL" -}}
+{{ regexReplaceAll "//.*@" . "//" }}
+{{- end }}
+
 {{/* The two Secrets differ in name, so that cert-manager and Helm never write the same one. */}}
 {{- define "driftd.certificateSecret" -}}
 {{ include "driftd.name" . }}-webhook-{{ ternary "cert" "tls" .Values.webhook.certManager.enabled }}

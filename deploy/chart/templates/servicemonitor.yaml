@@ -16,8 +16,13 @@ spec:
       relabelings:
         - {action: replace, targetLabel: status_url, replacement: {{ trimSuffix "/" . | quote }}}
       {{- end }}
-    {{- range $i, $_ := .Values.git.repositories }}
+    {{- range $i, $repo := .Values.git.repositories }}
     - port: git-sync{{ include "driftd.nth" $i }}
       interval: {{ $.Values.serviceMonitor.interval }}
+      {{- if eq $.Release.Service "Helm" }}
+      # DriftdGitSyncFailing names it.
+      relabelings:
+        - {action: replace, targetLabel: repository, replacement: {{ include "driftd.publicURL" $repo.url | quote }}}
+      {{- end }}
     {{- end }}
 {{- end }}
