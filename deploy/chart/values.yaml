@@ -70,6 +70,9 @@ webhook:
     enabled: false
     # Empty means a self-signed Issuer of the chart's own.
     issuerRef: {}
+  # The writes that get a name. List groups and resources where wildcards are refused, as GKE Autopilot may.
+  rules:
+    - {apiGroups: ["*"], resources: ["*", "*/scale"]}
   namespaceSelector: {}
   objectSelector: {}
 

@@ -47,7 +47,11 @@ func (r *release) identity() harness.Identity { return r.e.ServiceAccount(r.name
 func (r *release) requireInSync() {
 	r.t.Helper()
 	r.e.WaitAllowed(r.identity(), authorizationv1.ResourceAttributes{Verb: "list", Resource: "secrets"}, true)
-	r.e.Driftd(r.identity(), "check", "--helm-releases="+r.namespace+"/"+r.name).Exits(0).Says("in 1 application")
+	check := r.e.Driftd(r.identity(), "check", "--strict", "--verbose", "--helm-releases="+r.namespace+"/"+r.name)
+	check.Exits(0).Says("in 1 application")
+	if strings.Contains(check.Stdout(), "unused ignore rule") {
+		r.t.Errorf("the release has a rule that matches nothing:\n%s", check.Stdout())
+	}
 }
 
 func (r *release) data(kind, suffix string) string {
@@ -68,6 +72,7 @@ func TestChartLints(t *testing.T) {
 		"helmReleases.enabled=false":   "nothing to watch",
 		"gitops.flux.networkPolicy=no": "networkPolicy",
 
+		"webhook.rules[0].resources[0]=services": "apiGroups",
 		"webhook.enabled=true,webhook.port=8081": "webhook.port is in use",
 		`podLabels.app\.kubernetes\.io/name=x`:   "podLabels",
 	} {
@@ -210,13 +215,22 @@ git:
   repositories: [{url: "https://git.example.com/a.git", paths: [shop]}, {url: "https://git.example.com/b.git"}]
 gitops: {enabled: true}
 scan: {enabled: true, namespaces: [%[1]s]}
-webhook: {enabled: true, port: %[2]s, namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}}, objectSelector: {matchLabels: {observed: "yes"}}}
+webhook:
+  enabled: true
+  port: %[2]s
+  rules: [{apiGroups: [""], resources: [configmaps]}]
+  namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}}
+  objectSelector: {matchLabels: {observed: "yes"}}
 remediation: {enabled: true, grace: 0s}
 replicas: 2
 config: {ignore: [{kind: Deployment, paths: [.spec.replicas]}]}
 extraArgs: ["--admission-listen=%[3]s"]`, e.Namespace, port, address)
 	r.upgrade(values)
-	defer e.Delete("ValidatingWebhookConfiguration/" + r.name + "." + r.namespace)
+	webhook := "validatingwebhookconfiguration/" + r.name + "." + r.namespace
+	defer e.Kubectl("delete", "--ignore-not-found", webhook)
+	if rules := e.Kubectl("get", webhook, "--output=jsonpath={.webhooks[*].rules[*].resources}"); rules != `["configmaps"]` {
+		t.Errorf("the webhook is called for %s", rules)
+	}
 
 	credentials := func() string { return r.data("Secret", "-webhook-tls") + r.data("Secret", "-webhook-token") }
 	before := credentials()
@@ -249,5 +263,19 @@ extraArgs: ["--admission-listen=%[3]s"]`, e.Namespace, port, address)
 	})
 	if errs := c.Report().Errors; len(errs) > 0 {
 		t.Errorf("errors: %v", errs)
+	}
+
+	e.Driftd(e.Admin, "pause", "--all", "--driftd-namespace", r.namespace).Exits(0)
+	c.Stop()
+	r.requireDocumentedLeftovers()
+}
+
+func TestChartNamesEachRepositoryToPrometheus(t *testing.T) {
+	t.Parallel()
+	e := harness.New(t)
+	monitor := e.Helm("template", chart(t), "--show-only=templates/servicemonitor.yaml",
+		"--set=serviceMonitor.enabled=true,git.repositories[0].url=https://user:pass/word@git.example.com/a.git")
+	if !strings.Contains(monitor, `targetLabel: repository, replacement: "https://git.example.com/a.git"`) {
+		t.Errorf("the ServiceMonitor is\n%s", monitor)
 	}
 }

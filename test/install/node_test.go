@@ -51,6 +51,8 @@ type container struct {
 	*harness.Daemon
 	// root is its file system, which only the container sees as read-only.
 	root string
+	// writable are the mounts that stay writable.
+	writable []string
 }
 
 // prepare unpacks the image and fills the container's volumes from the API server.
@@ -61,6 +63,10 @@ func prepare(t *testing.T, e *harness.Env, img image, pod corev1.Pod) *container
 	run(t, exec.Command("tar", "-xzf", img.layer, "-C", c.root))
 	for _, mount := range pod.Spec.Containers[0].VolumeMounts {
 		must(t, os.MkdirAll(filepath.Join(c.root, mount.MountPath), 0o755))
+		if !mount.ReadOnly {
+			must(t, os.Chmod(filepath.Join(c.root, mount.MountPath), 0o777))
+			c.writable = append(c.writable, mount.MountPath)
+		}
 		for _, volume := range pod.Spec.Volumes {
 			if volume.Name == mount.Name {
 				for name, content := range volumeFiles(t, e, pod, volume) {
@@ -135,10 +141,11 @@ func expand(t *testing.T, e *harness.Env, pod corev1.Pod, spec corev1.Container)
 	return args
 }
 
-// confine runs in a mount namespace of its own. Its arguments are a root folder, a user, and a command.
+// confine runs in a mount namespace of its own. Its arguments are a root folder, its writable folders, a user, and a command.
 const confine = `set -e
-root=$0 user=$1; shift
+root=$0 writable=$1 user=$2; shift 2
 mount --bind "$root" "$root"
+for folder in $writable; do mount --bind "$root$folder" "$root$folder"; done
 mount -o remount,bind,ro "$root"
 mount -t proc proc "$root/proc"
 exec setpriv --no-new-privs chroot --userspec="$user" --groups='' "$root" "$@"`
@@ -153,7 +160,7 @@ func (c *container) start(t *testing.T, e *harness.Env, img image, pod corev1.Po
 	}
 	server, err := url.Parse(e.Admin.Server)
 	must(t, err)
-	args := append([]string{"--mount", "sh", "-c", confine, c.root, img.User}, img.Entrypoint...)
+	args := append([]string{"--mount", "sh", "-c", confine, c.root, strings.Join(c.writable, " "), img.User}, img.Entrypoint...)
 	cmd := e.Command(harness.Identity{}, "unshare", append(args, expand(t, e, pod, spec)...)...)
 	cmd.Env = []string{
 		"PATH=/usr/sbin:/usr/bin:/sbin:/bin", "HOME=/",

@@ -3,10 +3,6 @@
 apiVersion: v1
 kind: ConfigMap
 {{ include "driftd.metadata" (list . "-state") }}
-  annotations:
-    driftd.io/ignore-paths: |
-      .data
-      .binaryData
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

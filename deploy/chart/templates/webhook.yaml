@@ -25,10 +25,12 @@ webhooks:
       caBundle: {{ . }}
       {{- end }}
     rules:
-      - apiGroups: ["*"]
+      {{- range .Values.webhook.rules }}
+      - apiGroups: {{ toJson .apiGroups }}
         apiVersions: ["*"]
-        resources: ["*", "*/scale"]
+        resources: {{ toJson .resources }}
         operations: [CREATE, UPDATE, DELETE]
+      {{- end }}
     {{- range $key, $value := pick .Values.webhook "namespaceSelector" "objectSelector" }}
     {{- with $value }}{{ dict $key . | toYaml | nindent 4 }}{{ end }}
     {{- end }}

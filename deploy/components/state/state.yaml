@@ -7,10 +7,6 @@ metadata:
   namespace: "driftd"
   labels:
     app.kubernetes.io/name: driftd
-  annotations:
-    driftd.io/ignore-paths: |
-      .data
-      .binaryData
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

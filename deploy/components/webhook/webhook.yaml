@@ -23,7 +23,7 @@ webhooks:
     rules:
       - apiGroups: ["*"]
         apiVersions: ["*"]
-        resources: ["*", "*/scale"]
+        resources: ["*","*/scale"]
         operations: [CREATE, UPDATE, DELETE]
     matchConditions:
       - name: not-a-node
