@@ -8,6 +8,8 @@ import (
 	"github.com/driftd/driftd/internal/report"
 )
 
+const reasonLeaseRefused = "LeaseRefused" // this replica may not use the Lease, so it never writes
+
 // LeaderElection is the part that lets only the holder of a Lease write.
 type LeaderElection struct {
 	Enabled bool
@@ -31,7 +33,7 @@ func (l LeaderElection) wire(d *daemon) error {
 	d.elect = elector.Run
 	d.annotators = append(d.annotators, func(r *report.Report) {
 		if err := elector.Refusal(); err != nil {
-			r.Errors = append(r.Errors, report.Error{Reason: "LeaseRefused", Message: err.Error()})
+			r.Errors = append(r.Errors, report.Error{Reason: reasonLeaseRefused, Message: err.Error()})
 		}
 	})
 	return nil

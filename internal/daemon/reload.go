@@ -13,6 +13,11 @@ import (
 	"github.com/driftd/driftd/internal/report"
 )
 
+const (
+	reasonBadConfig   = "ConfigInvalid"   // --config no longer loads, so its last good version stays
+	reasonBadBaseline = "BaselineInvalid" // the baseline no longer loads, so its last good version stays
+)
+
 // pollInterval is how often the files are looked at. Polling also follows a mounted ConfigMap, whose links are swapped.
 const pollInterval = 250 * time.Millisecond
 
@@ -30,7 +35,7 @@ type Reloading struct {
 
 // NewReloading notes how the files stand, so call it before they are first read. An empty path is not followed.
 func NewReloading(configPath, baselinePath string) *Reloading {
-	return &Reloading{config: follow(configPath, "ConfigInvalid"), baseline: follow(baselinePath, "BaselineInvalid")}
+	return &Reloading{config: follow(configPath, reasonBadConfig), baseline: follow(baselinePath, reasonBadBaseline)}
 }
 
 func (r *Reloading) wire(d *daemon) error {

@@ -185,7 +185,7 @@ type Left struct {
 }
 
 // ReasonNothingSelected is the reason of the error for a pattern, a namespace or a selection that matches nothing.
-const ReasonNothingSelected = "NothingSelected"
+const ReasonNothingSelected = "NothingSelected" // a selection, pattern, namespace or set matches nothing
 
 // Error is a problem that is open now.
 type Error struct {

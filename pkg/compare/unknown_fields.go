@@ -13,9 +13,9 @@ import (
 
 // The reasons that a Problem can have.
 const (
-	reasonUnknownField = "UnknownField"
-	reasonBadRule      = "BadIgnoreRule"
-	reasonUnreadable   = "UnreadableObject"
+	reasonUnknownField = "UnknownField"     // a declared field is not in the kind's schema; the rest is judged
+	reasonBadRule      = "BadIgnoreRule"    // a manifest's ignore annotation is malformed
+	reasonUnreadable   = "UnreadableObject" // the manifest or the live object could not be decoded
 )
 
 // fieldName is a name in a type.

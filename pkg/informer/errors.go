@@ -23,14 +23,14 @@ var (
 
 // The reasons that Reason gives.
 const (
-	ReasonUnreachable    = "Unreachable"
-	ReasonUnauthorized   = "Unauthorized"
-	ReasonForbidden      = "Forbidden"
-	ReasonThrottled      = "Throttled"
-	ReasonServerError    = "ServerError"
-	ReasonUnknownKind    = "UnknownKind"
-	ReasonUnknownVersion = "VersionNotServed"
-	ReasonAPIUnavailable = "APIUnavailable"
+	ReasonUnreachable    = "Unreachable"      // the server is down, or does not answer in time
+	ReasonUnauthorized   = "Unauthorized"     // the token is rejected, or a credential plugin fails
+	ReasonForbidden      = "Forbidden"        // access is refused; `driftd rbac` prints the rights in the cluster
+	ReasonThrottled      = "Throttled"        // the API server answers 429
+	ReasonServerError    = "ServerError"      // the server answers 5xx
+	ReasonUnknownKind    = "UnknownKind"      // the API server has no such kind
+	ReasonUnknownVersion = "VersionNotServed" // the API server has the kind only in other versions
+	ReasonAPIUnavailable = "APIUnavailable"   // the aggregated API of a declared kind is down
 )
 
 // causeError is an error whose reason is not in a status code.

@@ -111,13 +111,13 @@ type Skipped struct {
 
 // The values of [Error.Reason].
 const (
-	ReasonUnreadable      = "ManifestUnreadable" // the file system refused
-	ReasonSyntax          = "ManifestSyntax"     // not YAML or JSON
-	ReasonInvalid         = "ManifestInvalid"    // YAML or JSON, but no Kubernetes object
-	ReasonLimit           = "ManifestLimit"      // too large, too deep or too many aliases
-	ReasonNoObjects       = "NoManifests"
-	ReasonUnrenderedChart = "UnrenderedChart"
-	ReasonKustomize       = "KustomizeFailed"
+	ReasonUnreadable      = "ManifestUnreadable" // a missing path, a broken link, or no permission
+	ReasonSyntax          = "ManifestSyntax"     // a file is not valid YAML or JSON
+	ReasonInvalid         = "ManifestInvalid"    // a document is no Kubernetes object, or is declared twice
+	ReasonLimit           = "ManifestLimit"      // a file or a build passes a limit
+	ReasonNoObjects       = "NoManifests"        // a path has no objects at all
+	ReasonUnrenderedChart = "UnrenderedChart"    // a path has a Helm chart: render it, or use --helm-releases
+	ReasonKustomize       = "KustomizeFailed"    // a kustomize build failed
 )
 
 // Error is a file, or a document in one, that could not be read.

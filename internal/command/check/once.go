@@ -18,7 +18,7 @@ import (
 	"github.com/driftd/driftd/internal/source"
 )
 
-const reasonTimeout = "Timeout"
+const reasonTimeout = "Timeout" // --timeout ran out
 
 // Options says what to compare.
 type Options struct {

@@ -22,7 +22,7 @@ const (
 	// A shorter token works, with a warning.
 	advisedTokenLength = 16
 
-	reasonBadCredentials = "AdmissionCredentialsInvalid" //nolint:gosec // a reason, not a credential
+	reasonBadFiles = "AdmissionCredentialsInvalid" // the webhook's certificate or token no longer loads
 )
 
 // credentials is the last good content of the files. It is never modified.
@@ -96,10 +96,10 @@ func (f *credentialFiles) reload() error {
 func (f *credentialFiles) errors() []report.Error {
 	c := f.get()
 	if c.err != nil {
-		return []report.Error{{Reason: reasonBadCredentials, Message: "the webhook keeps its last good credentials: " + c.err.Error()}}
+		return []report.Error{{Reason: reasonBadFiles, Message: "the webhook keeps its last good credentials: " + c.err.Error()}}
 	}
 	if expiry := c.certificate.Leaf.NotAfter; time.Now().After(expiry) {
-		return []report.Error{{Reason: reasonBadCredentials, Message: fmt.Sprintf(
+		return []report.Error{{Reason: reasonBadFiles, Message: fmt.Sprintf(
 			"%s expired at %s, so the API server tells the webhook nothing", filepath.Join(f.options.CertDir, "tls.crt"), expiry.Format(time.RFC3339))}}
 	}
 	return nil

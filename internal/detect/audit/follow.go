@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	reasonUnreadable = "AuditLogUnreadable"
+	reasonUnreadable = "AuditLogUnreadable" // a file of --audit-log cannot be read, or its pipe has ended
 
 	pollInterval = 250 * time.Millisecond
 	sweepEvery   = 10 * time.Second

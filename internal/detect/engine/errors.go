@@ -11,10 +11,10 @@ import (
 
 // The engine's own reasons for an error. The others come from the packages that it reads.
 const (
-	reasonDuplicate       = "DuplicateObject"
-	reasonIncomparable    = "Incomparable"
-	reasonUnreadManifests = "ManifestsUnread"
-	reasonOverdue         = "VerdictOverdue"
+	reasonDuplicate       = "DuplicateObject" // two sources declare one object differently
+	reasonIncomparable    = "Incomparable"    // the manifest and the live object could not be compared
+	reasonUnreadManifests = "ManifestsUnread" // a set's member may be an orphan, or in a file that does not load
+	reasonOverdue         = "VerdictOverdue"  // the object or its source has changed, and its verdict is held up
 )
 
 // manifestError is an error that the manifests are to blame for.

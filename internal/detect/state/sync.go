@@ -16,8 +16,8 @@ import (
 const (
 	fieldManager = "driftd-state"
 
-	reasonUnreadable = "StateUnreadable"
-	reasonNotSaved   = "StateNotSaved"
+	reasonUnreadable = "StateUnreadable" // the state ConfigMap is unreadable, damaged or from a newer driftd
+	reasonNotSaved   = "StateNotSaved"   // a write to the state ConfigMap failed, and is retried
 
 	// A save waits saveDelay for the changes that come together, and then saveInterval before the next.
 	saveDelay    = 500 * time.Millisecond

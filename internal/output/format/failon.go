@@ -74,7 +74,7 @@ func (f FailOn) RefuseBlindPass(r *report.Report) {
 	}
 }
 
-const reasonNothingDeployed = "NothingDeployed"
+const reasonNothingDeployed = "NothingDeployed" // no declared object exists, and --fail-on would let that pass
 
 // fails reports whether any of the report's findings counts. It does not look at errors.
 func (f FailOn) fails(r *report.Report) bool {

@@ -36,8 +36,8 @@ const (
 const (
 	fileName = "history.db"
 
-	reasonUnavailable = "HistoryUnavailable"
-	reasonNotSaved    = "HistoryNotSaved"
+	reasonUnavailable = "HistoryUnavailable" // the history's file is damaged, in use or from a newer driftd
+	reasonNotSaved    = "HistoryNotSaved"    // a write to the history's file failed, and is retried
 
 	maxInMemory = 8 << 20
 

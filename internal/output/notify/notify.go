@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	reasonFailing = "NotificationFailing"
+	reasonFailing = "NotificationFailing" // a receiver does not take its messages
 
 	// gathering lets the events of one command fall due together.
 	gathering = time.Second

@@ -22,8 +22,8 @@ const (
 	reasonUnauthorized  = informer.ReasonUnauthorized
 	reasonForbidden     = informer.ReasonForbidden
 	reasonServerError   = informer.ReasonServerError
-	reasonBadAnswer     = "AnswerInvalid"
-	reasonNoApplication = "NoApplications"
+	reasonBadAnswer     = "AnswerInvalid"  // the answer of Argo CD's API cannot be used
+	reasonNoApplication = "NoApplications" // Argo CD's token sees no Application for this cluster
 )
 
 var errTimeout = errors.New("no answer")

@@ -19,7 +19,7 @@ import (
 	"github.com/driftd/driftd/pkg/object"
 )
 
-const reasonUnusedRepo = "RepositoryUnused"
+const reasonUnusedRepo = "RepositoryUnused" // no application deploys from a --repo
 
 func (u *updater) snapshot(ctx context.Context, env *build.Environment, t *tree) *source.Snapshot {
 	s, elsewhere := &source.Snapshot{}, 0

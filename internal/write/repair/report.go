@@ -9,7 +9,7 @@ import (
 	"github.com/driftd/driftd/internal/write/pause"
 )
 
-const reasonPausesUnreadable = "PausesUnreadable"
+const reasonPausesUnreadable = "PausesUnreadable" // the pauses cannot be read, so nothing is repaired
 
 // Annotate adds to a report what is being done about each object, and all pauses.
 func (c *Controller) Annotate(r *report.Report) {

@@ -19,10 +19,10 @@ import (
 
 // The values of [manifest.Error.Reason] that builds add.
 const (
-	ReasonInvalid  = "ApplicationInvalid"
-	ReasonCycle    = "ApplicationCycle"
-	ReasonVariable = "SubstitutionFailed"
-	ReasonChart    = "ChartFailed"
+	ReasonInvalid  = "ApplicationInvalid" // a Flux or Argo CD object is malformed, or its path does not exist
+	ReasonCycle    = "ApplicationCycle"   // applications declare or wait for each other, nest too deep, or are too many
+	ReasonVariable = "SubstitutionFailed" // a Flux variable is missing or malformed, or passes a limit
+	ReasonChart    = "ChartFailed"        // a chart does not load or render; `helm template` gives the whole message
 )
 
 // Declared is an object as the paths or an application declare it. It is never modified.

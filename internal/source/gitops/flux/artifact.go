@@ -16,8 +16,8 @@ import (
 
 // The values of [manifest.Error.Reason] for an artifact.
 const (
-	reasonUnavailable = "ArtifactUnavailable"
-	reasonRefused     = "ArtifactInvalid"
+	reasonUnavailable = "ArtifactUnavailable" // Flux's artifact storage is down or slow
+	reasonRefused     = "ArtifactInvalid"     // a Flux artifact has the wrong digest, or is unsafe or too large
 )
 
 // BuildApplied is the build.Builder for a live Kustomization of which there is
