@@ -101,6 +101,9 @@ func volumeFiles(t *testing.T, e *harness.Env, pod corev1.Pod, volume corev1.Vol
 			for name, content := range secret.Data {
 				files[name] = string(content)
 			}
+			for _, item := range source.Secret.Items {
+				files[item.Path] = string(secret.Data[item.Key])
+			}
 		case source.DownwardAPI != nil:
 			for _, item := range source.DownwardAPI.Items {
 				files[item.Path] = map[string]string{"metadata.namespace": pod.Namespace}[item.FieldRef.FieldPath]
