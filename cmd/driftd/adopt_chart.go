@@ -54,16 +54,25 @@ func (f *chartFlags) checkRelease(r *report.Report) error {
 	return nil
 }
 
+func releaseOf(application string) (release types.NamespacedName) {
+	release.Namespace, release.Name, _ = strings.Cut(strings.TrimPrefix(application, "helm:"), "/")
+	return release
+}
+
+// readDeployed reads the deployed revision of the Helm release that an application stands for.
+func readDeployed(ctx context.Context, c *cluster, application string) (*helm.Revision, error) {
+	client, err := corev1client.NewForConfig(c.Config)
+	if err != nil {
+		return nil, err
+	}
+	return helm.ReadDeployed(ctx, client, releaseOf(application))
+}
+
 // finder returns an adopt.Options.ChartOf. Without the flags, it takes the chart from the release's record.
 func (f *chartFlags) finder(c *cluster) func(context.Context, string) (*adopt.Chart, error) {
 	return func(ctx context.Context, application string) (*adopt.Chart, error) {
-		var release types.NamespacedName
-		release.Namespace, release.Name, _ = strings.Cut(strings.TrimPrefix(application, "helm:"), "/")
-		client, err := corev1client.NewForConfig(c.Config)
-		if err != nil {
-			return nil, err
-		}
-		revision, err := helm.ReadDeployed(ctx, client, release)
+		release := releaseOf(application)
+		revision, err := readDeployed(ctx, c, application)
 		if err != nil {
 			return nil, err
 		}

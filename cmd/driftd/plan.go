@@ -2,8 +2,10 @@ package main
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -11,10 +13,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftd/driftd/internal/command/plan"
+	"github.com/driftd/driftd/internal/detect/attribution"
+	"github.com/driftd/driftd/internal/detect/audit"
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/output/format"
 	"github.com/driftd/driftd/internal/output/hint"
 	"github.com/driftd/driftd/internal/output/text"
+	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/version"
 )
@@ -22,6 +27,7 @@ import (
 type planFlags struct {
 	application string
 	deployed    []string
+	auditLogs   auditLogs
 	output      outputFlags
 }
 
@@ -40,21 +46,32 @@ on a conflict, and 2 if there is any error.`,
 		Example: `  helm template web ./chart -n shop | driftd plan - --application helm:shop/web
   driftd plan manifests --deployed ../main/manifests
   driftd plan clusters/production --gitops --output markdown`,
-		Args: g.needSources,
+		Args: g.needProposal,
 		RunE: func(cmd *cobra.Command, paths []string) error { return f.run(cmd, g, paths) },
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.application, "application", "", "`name` of the application that the manifests would replace, as in helm:shop/web")
 	flags.StringArrayVar(&f.deployed, "deployed", nil, "`path` of the manifests that were last deployed; may be repeated")
+	f.auditLogs.register(flags)
 	f.output.registerFormat(flags)
 	return cmd
+}
+
+// needProposal is the Args of plan.
+func (g *options) needProposal(cmd *cobra.Command, args []string) error {
+	if paths := g.paths(withoutObjects(cmd, args)); len(paths) > 0 {
+		return g.checkPaths(cmd, paths)
+	}
+	err := errors.New("name the proposed manifests, or - for standard input, as in: driftd plan manifests --deployed ../main/manifests")
+	if len(args) > 0 {
+		return fmt.Errorf("%s is no file or folder: %w", args[0], err)
+	}
+	return err
 }
 
 func (f *planFlags) validate(g *options, paths []string) error {
 	tool, name, _ := strings.Cut(f.application, ":")
 	switch {
-	case len(paths) == 0:
-		return errors.New("name the proposed manifests, as in: driftd plan ./manifests --deployed ../main/manifests")
 	case g.sources.helm.enabled():
 		return errors.New("plan takes one release: write --application helm:NAMESPACE/NAME, and not --helm-releases")
 	case f.application == "" && len(f.deployed) == 0 && !g.sources.gitOps.enabled:
@@ -63,10 +80,12 @@ func (f *planFlags) validate(g *options, paths []string) error {
 		return errors.New("--application and --deployed both say what was deployed: give one")
 	case f.application != "" && (!slices.Contains([]string{"helm", "flux", "argocd"}, tool) || !strings.Contains(name, "/")):
 		return fmt.Errorf("--application %q: want helm:NAMESPACE/NAME, or flux: or argocd: likewise", f.application)
+	case tool == "helm" && g.sources.gitOps.enabled:
+		return errors.New("--gitops builds no Helm release: pipe helm template into driftd plan -, without --gitops")
 	case slices.Contains(paths, "-") && slices.Contains(f.deployed, "-"):
 		return errors.New("standard input can be the proposal or --deployed, and not both")
 	}
-	return f.output.validate()
+	return errors.Join(f.auditLogs.validate(slices.Concat(paths, f.deployed)), f.output.validate())
 }
 
 func (f *planFlags) run(cmd *cobra.Command, g *options, args []string) error {
@@ -78,14 +97,22 @@ func (f *planFlags) run(cmd *cobra.Command, g *options, args []string) error {
 		return err
 	}
 	c.Client = c.Client.WithTiming(readOnce.timing)
-	options := plan.Options{Application: f.application, Built: g.sources.gitOps.enabled}
+	options := plan.Options{
+		Application: f.application, Built: g.sources.gitOps.enabled,
+		HelmValues: func(ctx context.Context) ([]string, error) { return helmValues(ctx, c, f.application) },
+		AuditLogs:  audit.Logs{Paths: f.auditLogs, Stdin: cmd.InOrStdin(), Resources: audit.Discovered(c.Client)},
+	}
 	if options.Engine, err = g.engineOptions(c, engine.Options{}); err != nil {
 		return err
 	}
 	if options.Proposed, options.Deployed, err = f.sources(cmd, g, args, c); err != nil {
 		return err
 	}
+	options.Users = attribution.Users{Deployers: g.settings.Users.Deployers}
 	planned, err := plan.Make(cmd.Context(), options)
+	if err == nil && len(planned.Errors) == 0 && g.scope.selection != nil {
+		err = g.scope.selection.Unmatched()
+	}
 	if err != nil {
 		return err
 	}
@@ -109,10 +136,20 @@ func (f *planFlags) run(cmd *cobra.Command, g *options, args []string) error {
 	return nil
 }
 
+// helmValues returns the texts among a release's values and its chart's defaults.
+func helmValues(ctx context.Context, c *cluster, application string) ([]string, error) {
+	revision, err := readDeployed(ctx, c, application)
+	if err != nil {
+		return nil, err
+	}
+	given := slices.Collect(maps.Values(secret.Scalars(revision.Config)))
+	return slices.AppendSeq(given, maps.Values(secret.Scalars(revision.Chart.Values))), nil
+}
+
 // sources returns both sides. Each is what the same flags would give a check of it.
 func (f *planFlags) sources(cmd *cobra.Command, g *options, args []string, c *cluster) (proposed, deployed source.Source, err error) {
 	next, last := *g, *g
-	next.sources.gitOps = g.sources.gitOps.forProposal()
+	next.sources.gitOps = g.sources.gitOps.forProposal(f.application)
 	if proposed, err = next.newSource(next.manifestOptions(cmd, args), c, readOnce); err != nil {
 		return nil, nil, err
 	}

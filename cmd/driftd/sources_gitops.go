@@ -16,8 +16,14 @@ type gitOpsFlags struct {
 	repos   []string
 	storage string
 	// proposal is set if the checkout stands for a pull request.
-	proposal bool
+	proposal *proposal
 	argo     argoFlags
+}
+
+// proposal has what a plan knows of the applications to build, beside what the checkout declares.
+type proposal struct {
+	application  string
+	destinations []string
 }
 
 func (f *gitOpsFlags) register(flags *pflag.FlagSet) {
@@ -41,14 +47,18 @@ func (f *gitOpsFlags) validate(paths []string) error {
 
 func (g *options) newGitOpsSource(manifests files.Options, c *cluster, how reading) (source.Source, error) {
 	f := &g.sources.gitOps
-	return gitops.New(gitops.Options{
-		Paths: manifests.Paths, Repos: f.repos, Overlay: manifests.Overlay, Proposal: f.proposal,
+	options := gitops.Options{
+		Paths: manifests.Paths, Repos: f.repos, Overlay: manifests.Overlay,
 		Client: c.Client, Config: c.Config, Scope: g.sources.scope, Namespace: c.Namespace, FluxStorage: f.storage,
 		SkipArgoCD: f.argo.address(manifests.Paths) != "", Once: !how.watchFiles, Log: g.log,
-	})
+	}
+	if f.proposal != nil {
+		options.Proposal, options.Application, options.ArgoCDDestinations = true, f.proposal.application, f.proposal.destinations
+	}
+	return gitops.New(options)
 }
 
 // forProposal keeps the flags that are about a checkout, and drops those that say where to ask the deployer.
-func (f *gitOpsFlags) forProposal() gitOpsFlags {
-	return gitOpsFlags{enabled: f.enabled, repos: f.repos, proposal: true}
+func (f *gitOpsFlags) forProposal(application string) gitOpsFlags {
+	return gitOpsFlags{enabled: f.enabled, repos: f.repos, proposal: &proposal{application, f.argo.destinations}}
 }

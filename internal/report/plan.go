@@ -78,7 +78,7 @@ func (o *PlannedObject) Blocks() bool {
 	return slices.ContainsFunc(o.Fields, func(f PlannedField) bool { return f.Effect.Blocks() })
 }
 
-// WholeObject is the path of the field that stands for an object which was deleted by hand.
+// WholeObject is the path of the field that stands for an object which was deleted by hand, or which Helm will not take over.
 const WholeObject = "."
 
 // PlannedField is what a deploy would do to one field.

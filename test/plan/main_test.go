@@ -88,15 +88,23 @@ func merge(t *testing.T, kind, document, patch string) string {
 	return string(merged)
 }
 
-func definition(kind string) string {
-	return `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: ` + strings.ToLower(kind) + `s.example.com},
-		spec: {group: example.com, scope: Namespaced, names: {kind: ` + kind + `, plural: ` + strings.ToLower(kind) + `s}, versions: [
+// keep runs the first command that a plan offers for keeping an edit.
+func keep(e *harness.Env, plan *harness.Process) {
+	_, command, _ := strings.Cut(plan.Says("keep it").Output(), "keep it  driftd ")
+	command, _, _ = strings.Cut(command, "\n")
+	e.Driftd(e.Reader, strings.Fields(command)...).Exits(0)
+}
+
+func definition(group, kind string) string {
+	plural := strings.Replace(strings.ToLower(kind)+"s", "ys", "ies", 1)
+	return `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: ` + plural + `.` + group + `},
+		spec: {group: ` + group + `, scope: Namespaced, names: {kind: ` + kind + `, plural: ` + plural + `}, versions: [
 		{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`
 }
 
-func defineWidgets(t *testing.T, e *harness.Env) {
-	e.Apply("test", definition("Widget"))
+func define(t *testing.T, e *harness.Env, group, kind string) {
+	e.Apply("test", definition(group, kind))
 	harness.Eventually(t, func() error {
-		return e.Client.Discovery().RESTClient().Get().AbsPath("/openapi/v3/apis/example.com/v1").Do(t.Context()).Error()
+		return e.Client.Discovery().RESTClient().Get().AbsPath("/openapi/v3/apis", group, "v1").Do(t.Context()).Error()
 	})
 }

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/test/harness"
@@ -46,7 +48,7 @@ func TestObjectsThatComeAndGo(t *testing.T) {
 	e.Patch("ConfigMap/edited", "kubectl-edit", `{data: {colour: red}}`)
 	run := helm.plan(e, []string{
 		configMap("deleted", ""), configMap("new", ""),
-		definition("Gadget"), `{apiVersion: example.com/v1, kind: Gadget, metadata: {name: first}}`,
+		definition("example.com", "Gadget"), `{apiVersion: example.com/v1, kind: Gadget, metadata: {name: first}}`,
 	}, "--output=json").Exits(1)
 	expectPlan(t, parse(t, run), "create CustomResourceDefinition/gadgets.example.com", "create Gadget/first",
 		"create ConfigMap/deleted; overwrite .", "delete ConfigMap/dropped", "delete ConfigMap/edited; overwrite .data.colour",
@@ -89,18 +91,62 @@ func TestSecretsAreHiddenAndRandomValuesAreNoChange(t *testing.T) {
 	}
 }
 
+func TestOnlyWhatAChartMakesIsRandom(t *testing.T) {
+	t.Parallel()
+	e := harness.New(t)
+	e.Write("chart/values.yaml", "byDefault: defaultKey111")
+	helm.deploy(e, []string{`apiVersion: v1
+kind: Secret
+metadata: {name: db}
+data:
+  byDefault: {{ .Values.byDefault | b64enc }}
+  given: {{ .Values.given | b64enc }}
+  letters: {{ randAlphaNum 16 | b64enc }}
+  login: {{ htpasswd "admin" "word" | b64enc }}
+  uuid: {{ uuidv4 | b64enc }}`}, "--set=given=givenKey111").Exits(0)
+	rendered := e.Helm("template", "shop", "chart", "--set=given=givenKey222,byDefault=defaultKey222")
+	expectPlan(t, parse(t, helm.plan(e, []string{rendered}, "--output=json").Exits(0)), "update Secret/db; change .data.byDefault; change .data.given")
+}
+
+func TestHelmTakesOverOnlyWhatIsMarkedAsItsOwn(t *testing.T) {
+	t.Parallel()
+	e := harness.New(t)
+	helm.deploy(e, []string{configMap("first", "")}).Exits(0)
+	e.Create("kubectl-create", configMap("taken", ""))
+	chart := []string{configMap("first", ""), configMap("taken", "")}
+	expectPlan(t, parse(t, helm.plan(e, chart, "--output=json").Exits(1)), "update ConfigMap/taken; conflict .")
+	helm.deploy(e, chart).Exits(1).Says("cannot be imported")
+
+	e.Patch("ConfigMap/taken", "kubectl-edit", `metadata: {labels: {app.kubernetes.io/managed-by: Helm},
+		annotations: {meta.helm.sh/release-name: shop, meta.helm.sh/release-namespace: `+e.Namespace+`}}`)
+	helm.plan(e, chart).Exits(0)
+	helm.deploy(e, chart).Exits(0)
+}
+
+func TestTheAuditLogNamesWhoseEditIsLost(t *testing.T) {
+	t.Parallel()
+	e := harness.New(t)
+	chart := []string{configMap("settings", "")}
+	kubectl.deploy(e, chart).Exits(0)
+	e.Delete("ConfigMap/settings")
+	log := e.Write("audit.log", fmt.Sprintf(`{"kind":"Event","apiVersion":"audit.k8s.io/v1","level":"Metadata","auditID":"1",`+
+		`"stage":"ResponseComplete","verb":"delete","user":{"username":"ada"},"responseStatus":{"code":200},`+
+		`"objectRef":{"resource":"configmaps","namespace":%q,"name":"settings","apiVersion":"v1"},`+
+		`"requestReceivedTimestamp":%[2]q,"stageTimestamp":%[2]q}`+"\n", e.Namespace, time.Now().UTC().Format(metav1.RFC3339Micro)))
+	kubectl.plan(e, chart, "--audit-log", log).Exits(1).Says("it was deleted by ada", "is this the right cluster and namespace?")
+}
+
 func TestThePrintedCommandKeepsTheEdit(t *testing.T) {
 	t.Parallel()
 	e := harness.New(t)
 	kubectl.deploy(e, []string{configMap("settings", "")}).Exits(0)
 	e.Patch("ConfigMap/settings", "kubectl-edit", `{data: {colour: red}}`)
-	output := kubectl.plan(e, []string{configMap("settings", ""), configMap("new", "")}).Exits(1).Output()
+	first := kubectl.plan(e, []string{configMap("settings", ""), configMap("new", "")}).Exits(1)
+	output := first.Output()
 	if lost, own := strings.Index(output, "set by kubectl-edit"), strings.Index(output, "own changes"); lost < 0 || lost > own {
 		t.Errorf("what would be lost does not come first:\n%s", output)
 	}
-	_, command, _ := strings.Cut(output, "keep it  driftd ")
-	command, _, _ = strings.Cut(command, "\n")
-	e.Driftd(e.Reader, strings.Fields(command)...).Exits(0)
+	keep(e, first)
 	run := e.Driftd(e.Reader, "plan", "proposed", "--deployed=chart/templates", "--output=json").Exits(0)
 	expectPlan(t, parse(t, run), "create ConfigMap/new", "update ConfigMap/settings; adopt .data.colour")
 }
@@ -113,6 +159,9 @@ func TestAProposalThatDoesNotLoadIsNoPlan(t *testing.T) {
 		if run := helm.plan(e, documents).Exits(2).Says("proposal"); run.Stdout() != "" {
 			t.Errorf("%q gives a plan:\n%s", documents, run.Stdout())
 		}
+	}
+	if run := helm.plan(e, []string{configMap("one", "")}, "ConfigMap/typo").Exits(2).Says("typo"); run.Stdout() != "" {
+		t.Errorf("a name that matches nothing gives a plan:\n%s", run.Stdout())
 	}
 	e.Write("proposed/failed-render.yaml", "")
 	helm.plan(e, []string{configMap("one", "")}).Exits(2).Says("failed-render.yaml")

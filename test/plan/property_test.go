@@ -77,7 +77,7 @@ func TestEachPredictedEffectComesAbout(t *testing.T) {
 		t.Run(d.name, func(t *testing.T) {
 			t.Parallel()
 			e, random := harness.New(t), rand.New(rand.NewPCG(uint64(seed), 26))
-			defineWidgets(t, e)
+			define(t, e, "example.com", "Widget")
 			var trials []*trial
 			var deployed, proposed []string
 			for i := range 24 {

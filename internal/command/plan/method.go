@@ -88,6 +88,18 @@ func methodOf(r *release, live *object.Live) method {
 	return found
 }
 
+// helmRefuses reports whether Helm would fail rather than take over an object that its release lacks. Flux's
+// helm-controller takes it over. A CustomResourceDefinition may come from the chart's crds folder, which an upgrade passes over.
+func helmRefuses(r *release, id object.ID, live *object.Live) bool {
+	if r.deployed.Deployer() != "helm" || r.lastDeployer.Name == "helm-controller" || id.GroupKind() == definitionKind {
+		return false
+	}
+	meta := live.Metadata()
+	_, name, _ := strings.Cut(r.deployed.Name, "/")
+	return meta.Labels["app.kubernetes.io/managed-by"] != "Helm" || meta.Annotations["meta.helm.sh/release-name"] != name ||
+		meta.Annotations["meta.helm.sh/release-namespace"] != r.deployed.Policy.Namespace
+}
+
 // patch returns what the deployer's patch makes of the live object, before the server fills in any default.
 func (m method) patch(kind schema.GroupVersionKind, deployed, proposed, live []byte) (map[string]any, error) {
 	proposed, err := m.withMarks(proposed)

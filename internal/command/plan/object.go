@@ -37,6 +37,9 @@ func (p *planner) add(o *report.Object) (err error) {
 		if was != nil {
 			planned.Fields = []report.PlannedField{{Path: report.WholeObject, Effect: report.EffectOverwrite, User: o.User}}
 		}
+	case was == nil && v.Input.Live != nil && helmRefuses(r, o.ID(), v.Input.Live):
+		planned.Action = report.Update
+		planned.Fields = []report.PlannedField{{Path: report.WholeObject, Effect: report.EffectConflict}}
 	case v.Input.Live != nil:
 		err = p.planUpdate(planned, r, was, v)
 	}
@@ -62,16 +65,20 @@ func (p *planner) deployedManifest(own *release, o *report.Object) (*release, *m
 }
 
 func (p *planner) planDeletion(planned *report.PlannedObject, r *release, v engine.Verdict) {
+	if v.Input.Live == nil || !p.prunes(r) {
+		return
+	}
 	meta := v.Input.Live.Metadata()
 	marks := knowntools.Metadata{Labels: meta.Labels, Annotations: meta.Annotations}
 	// A manifest that is skipped, as a hook is, has not been dropped.
 	isSkipped := slices.ContainsFunc(r.proposed.Manifests.Skipped, func(s manifest.Skipped) bool {
 		return s.Object != nil && s.Object.Kind == planned.Kind && s.Object.Name == planned.Name
 	})
-	if v.Input.Live == nil || isSkipped || p.engine.Comparator().Tools().KeepMark(marks) != "" {
+	if isSkipped || p.engine.Comparator().Tools().KeepMark(marks) != "" {
 		return
 	}
 	planned.Action = report.Delete
+	p.noteCascade(v.Input.ID, v.Input.Live)
 	p.unpruned = p.unpruned || r.deployed.Deployer() != "helm"
 	for _, f := range v.Result.Findings {
 		if isEdit(f) && f.Change != compare.Removed {
@@ -110,7 +117,14 @@ func (p *planner) planUpdate(planned *report.PlannedObject, r *release, was *man
 	u := newUpdate(deployed, proposed, methodOf(r, v.Input.Live))
 	generated := map[string]bool{}
 	for _, f := range proposed.result.Findings {
-		generated[f.Path.String()] = r.deployed.Deployer() == "helm" && u.looksGenerated(f.Path)
+		if r.deployed.Deployer() != "helm" || !u.looksGenerated(f.Path) {
+			continue
+		}
+		values, err := p.helmValues()
+		if err != nil {
+			return err
+		}
+		generated[f.Path.String()] = !u.wasGiven(f.Path, values)
 	}
 	for _, field := range u.effects() {
 		if field.Effect == report.EffectChange && generated[field.Path] {
@@ -162,7 +176,7 @@ func (p *planner) proposedKinds() map[schema.GroupKind]bool {
 					Names struct{ Kind string }
 				}
 			}
-			if m.Kind == "CustomResourceDefinition" && json.Unmarshal(m.JSON, &crd) == nil {
+			if m.Kind == definitionKind.Kind && json.Unmarshal(m.JSON, &crd) == nil {
 				kinds[schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}] = true
 			}
 		}

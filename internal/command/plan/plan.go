@@ -8,11 +8,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/driftd/driftd/internal/command/check"
+	"github.com/driftd/driftd/internal/detect/attribution"
+	"github.com/driftd/driftd/internal/detect/audit"
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/source"
@@ -25,13 +28,21 @@ type Options struct {
 	// Application, if set, is the only one to plan. The paths of Proposed are its next release, unless Proposed builds it.
 	Application string
 	// Built plans the applications that Proposed builds, and not its paths as they are written.
-	Built  bool
-	Engine engine.Options
+	Built bool
+	// HelmValues returns the values from which a Helm release was rendered, as texts. Only an Application of Helm needs it.
+	HelmValues func(context.Context) ([]string, error)
+	Engine     engine.Options
+	// AuditLogs, if it has paths, names the users of the edits, and Users classes them.
+	AuditLogs audit.Logs
+	Users     attribution.Users
 }
+
+const reasonUnplannable = "Unplannable"
 
 // Make returns the plan. An error means that there is none; what it could not see of some objects is in the plan's own errors.
 func Make(ctx context.Context, options Options) (*report.Plan, error) {
 	p := &planner{plan: &report.Plan{Version: report.Version, Objects: []*report.PlannedObject{}}, unknownMethod: sets.New[string]()}
+	p.helmValues = sync.OnceValues(func() ([]string, error) { return options.HelmValues(ctx) })
 	proposed, deployed, err := loadBoth(ctx, options)
 	if err != nil {
 		return nil, err
@@ -41,7 +52,9 @@ func Make(ctx context.Context, options Options) (*report.Plan, error) {
 	}
 
 	// The engine compares each object with its proposed manifest, or with the deployed one if the proposal drops it.
-	comparison := check.New(check.Options{Source: p.bothSides(), Engine: options.Engine, Probe: true})
+	comparison := check.New(check.Options{
+		Source: p.bothSides(), Engine: options.Engine, Probe: true, AuditLogs: options.AuditLogs, Users: options.Users,
+	})
 	p.engine = comparison.Engine
 	p.learnSecrets()
 	r, _, err := comparison.Run(ctx)
@@ -61,8 +74,9 @@ func Make(ctx context.Context, options Options) (*report.Plan, error) {
 			p.plan.Errors = append(p.plan.Errors, errorOf(o, err))
 		}
 	}
+	p.addCascadeErrors()
 	p.dropGenerated()
-	p.addNotes()
+	p.addNotes(r)
 	return p.plan, nil
 }
 
@@ -72,7 +86,11 @@ type planner struct {
 	engine *engine.Engine
 	// releases has each pair under both of the names that the engine knows its sides by.
 	releases map[string]*release
+	// helmValues is read when a value first looks random.
+	helmValues func() ([]string, error)
 
+	// cascading names the deleted objects that take others along, which are not in the plan.
+	cascading []string
 	// generated names the values that a chart seems to make at random, and unknownMethod the objects whose deployer is not known.
 	generated     []string
 	unknownMethod sets.Set[string]
@@ -83,7 +101,7 @@ type planner struct {
 }
 
 func errorOf(o *report.Object, err error) report.Error {
-	reason := "Unplannable"
+	reason := reasonUnplannable
 	if problem, ok := errors.AsType[*compare.Error](err); ok {
 		reason = problem.Reason
 	}
@@ -105,7 +123,13 @@ func (p *planner) dropGenerated() {
 	})
 }
 
-func (p *planner) addNotes() {
+func (p *planner) addNotes(r *report.Report) {
+	if p.plan.Blocks() && r.Counts()[report.Missing] == len(r.Objects) {
+		p.notef("None of these objects exists: is this the right cluster and namespace?")
+	}
+	if len(p.cascading) > 0 {
+		p.notef("Deleting these also deletes all that they hold or deployed, which is not listed: %s.", abridge(p.cascading))
+	}
 	if len(p.generated) > 0 {
 		p.notef("These differ, but look like values that the chart makes at random, so they count as no change: %s.", abridge(p.generated))
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"regexp"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
@@ -11,8 +12,8 @@ import (
 	"github.com/driftd/driftd/internal/secret"
 )
 
-// A chart's randAlphaNum gives as many letters and digits each time, which some charts encode twice.
-var randomText = regexp.MustCompile(`^[A-Za-z0-9+/=]{10,}$`)
+// randomText matches what a chart gets from randAlphaNum, which some encode twice, from uuidv4, and from htpasswd or bcrypt.
+var randomText = regexp.MustCompile(`^([A-Za-z0-9+/=]{10,}|[0-9a-f-]{36}|([^:\s]+:)?\$2[aby]\$\d\d\$[A-Za-z0-9./]{53})$`)
 
 // looksGenerated reports whether the deployed value and the proposed one look like two runs of one
 // random function: a certificate or a key, or a Secret's value of the same length and alphabet.
@@ -26,6 +27,15 @@ func (u *update) looksGenerated(path fieldpath.Path) bool {
 	pem := []byte("-----BEGIN ")
 	return bytes.HasPrefix(was, pem) && bytes.HasPrefix(is, pem) ||
 		secret.Is(u.proposed.input.ID) && len(was) == len(is) && randomText.Match(was) && randomText.Match(is)
+}
+
+// wasGiven reports whether the deployed value is among a release's values, encoded or not. It was then not made at random.
+func (u *update) wasGiven(path fieldpath.Path, values []string) bool {
+	encoded, _ := valueAt(u.deployed.content, path).(string)
+	decoded, _ := decodeBase64(encoded) // looksGenerated has decoded it
+	return slices.ContainsFunc(values, func(value string) bool {
+		return strings.Contains(value, encoded) || strings.Contains(value, string(bytes.TrimSpace(decoded)))
+	})
 }
 
 func decodeBase64(v any) ([]byte, error) {

@@ -5,11 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/driftd/driftd/internal/source"
+	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -21,14 +24,16 @@ type release struct {
 	manifests map[object.ID]*manifest.Object
 	// lastDeployer is the latest entry of a deployer in any of the live objects.
 	lastDeployer object.Manager
+	// owner is set if the proposal drops the whole application.
+	owner *owner
 }
 
 func newRelease(deployed, proposed *source.Application) *release {
 	r := &release{deployed: deployed, proposed: proposed, manifests: map[object.ID]*manifest.Object{}}
 	for _, m := range deployed.Manifests.Objects {
-		id := object.ID{Group: m.GroupVersionKind().Group, Kind: m.Kind, Name: m.Name}
+		id := idOf(m, deployed)
 		r.manifests[id] = m
-		id.Namespace = cmp.Or(m.Namespace, deployed.Policy.Namespace)
+		id.Namespace = ""
 		r.manifests[id] = m
 	}
 	return r
@@ -76,35 +81,68 @@ func (p *planner) pair(proposed, deployed *source.Snapshot, options Options) err
 		case !options.Built:
 			name = options.Application
 		}
-		i := slices.IndexFunc(deployed.Applications, func(a *source.Application) bool { return a.Name == name })
-		last := &source.Application{Name: name, Manifests: &manifest.Snapshot{}, Policy: &source.Policy{}}
-		if i >= 0 {
-			last = deployed.Applications[i]
-		} else if !options.Built {
+		last := find(deployed, name)
+		if last == nil && !options.Built {
 			return fmt.Errorf("the cluster has no application %s: `driftd check` lists them", name)
 		}
-		problems = append(problems, p.addRelease(last, next, options))
+		last = cmp.Or(last, &source.Application{Name: name, Manifests: &manifest.Snapshot{}, Policy: &source.Policy{}})
+		problems = append(problems, p.addProposal(last, next, options))
 	}
-	if err := errors.Join(problems...); err != nil || len(p.releases) > 0 {
+	if err := errors.Join(problems...); err != nil {
 		return err
 	}
-	return fmt.Errorf("the proposal builds no application %s that can be planned", cmp.Or(options.Application, "of Flux or Argo CD"))
+	if len(p.releases) == 0 {
+		problem := fmt.Sprintf("the proposal builds no application %s that can be planned", cmp.Or(options.Application, "of Flux or Argo CD"))
+		return errors.New(strings.Join(append([]string{problem}, p.plan.Notes...), "\n"))
+	}
+	p.addDropped(proposed, deployed)
+	if options.Built && options.Application == "" {
+		p.noteUnbuilt(proposed, deployed)
+	}
+	return nil
 }
 
-func (p *planner) addRelease(last, next *source.Application, options Options) error {
-	name := cmp.Or(last.Name, "the manifests")
-	if err := errors.Join(
-		describe("the proposal does not load", next.Manifests.Errors),
-		describe("cannot read what was deployed", last.Manifests.Errors),
-	); err != nil {
-		return err
+func find(s *source.Snapshot, name string) *source.Application {
+	if i := slices.IndexFunc(s.Applications, func(a *source.Application) bool { return a.Name == name }); i >= 0 {
+		return s.Applications[i]
 	}
-	if next.Uncovered != "" && options.Built && options.Application == "" {
+	return nil
+}
+
+// noteUnbuilt names the applications that the proposal says nothing of. They may come from another repository.
+func (p *planner) noteUnbuilt(proposed, deployed *source.Snapshot) {
+	var names []string
+	for _, a := range deployed.Applications {
+		if a.Name != "" && a.Deployer() != "helm" && p.releases[a.Name] == nil && find(proposed, a.Name) == nil {
+			names = append(names, a.Name)
+		}
+	}
+	if len(names) > 0 {
+		p.notef("These are deployed, but the proposal does not declare them, so they are not planned: %s.", abridge(names))
+	}
+}
+
+// unreadable says why not all that an application deployed is known, or returns nil.
+func unreadable(last *source.Application) error {
+	if last.Uncovered != "" && len(last.Manifests.Errors) == 0 {
+		return fmt.Errorf("cannot plan %s: %s%s", last.Name, last.Uncovered, flagAdvice(last.Flag))
+	}
+	return describe("cannot read what was deployed", last.Manifests.Errors)
+}
+
+func (p *planner) addProposal(last, next *source.Application, options Options) error {
+	name := cmp.Or(last.Name, "the manifests")
+	switch {
+	case len(next.Manifests.Errors) > 0:
+		return describe("the proposal does not load", next.Manifests.Errors)
+	case next.Uncovered != "" && options.Built && options.Application == "":
 		p.notef("%s is not planned: %s.", name, next.Uncovered)
 		return nil
+	case next.Uncovered != "":
+		return fmt.Errorf("cannot plan %s: %s%s", name, next.Uncovered, flagAdvice(next.Flag))
 	}
-	if reason := cmp.Or(next.Uncovered, last.Uncovered); reason != "" {
-		return fmt.Errorf("cannot plan %s: %s%s", name, reason, flagAdvice(last.Flag))
+	if err := unreadable(last); err != nil {
+		return err
 	}
 	for _, skipped := range next.Manifests.Skipped {
 		if skipped.Empty || skipped.Unread {
@@ -115,19 +153,40 @@ func (p *planner) addRelease(last, next *source.Application, options Options) er
 		return fmt.Errorf("the proposal for %s has no objects", name)
 	}
 
-	// Neither side is judged as a release in progress, and the proposal is compared on its deployer's terms.
-	was, will := *last.Policy, *next.Policy
+	will := *next.Policy
+	if !options.Built { // the proposal is compared on its deployer's terms
+		will.Namespace, will.Rules = last.Policy.Namespace, last.Policy.Rules
+	}
+	// What the deployer itself wrote may be no drift, but it is just what a proposal changes.
+	will.Rules = slices.DeleteFunc(slices.Clone(will.Rules), func(rule compare.Rule) bool {
+		coversAll := len(rule.Paths)+len(rule.Fields) == 0 && rule.LiveFields == nil
+		return coversAll && slices.Contains(rule.Managers, toolManagers[last.Deployer()])
+	})
+	p.addRelease(last, next.Manifests, will)
+	return nil
+}
+
+// addRelease judges neither side as a release in progress.
+func (p *planner) addRelease(last *source.Application, proposed *manifest.Snapshot, will source.Policy) *release {
+	was := *last.Policy
 	was.Rank, was.Upcoming, was.Current, was.Inventory = source.RankRecord, nil, nil, nil
 	will.Rank, will.Upcoming, will.Current, will.Inventory = source.RankPath, nil, nil, nil
-	if !options.Built {
-		will.Namespace, will.Rules = was.Namespace, was.Rules
-	}
 	r := newRelease(
 		&source.Application{Name: last.Name, Manifests: last.Manifests, Policy: &was},
-		&source.Application{Name: last.Name, Manifests: next.Manifests, Policy: &will},
+		&source.Application{Name: last.Name, Manifests: proposed, Policy: &will},
 	)
 	p.releases[last.Name], p.releases[deployedName(last.Name)] = r, r
-	return nil
+	return r
+}
+
+// eachRelease returns each release once, sorted by name.
+func (p *planner) eachRelease() (releases []*release) {
+	for _, name := range slices.Sorted(maps.Keys(p.releases)) {
+		if r := p.releases[name]; name == r.proposed.Name {
+			releases = append(releases, r)
+		}
+	}
+	return releases
 }
 
 func flagAdvice(flag string) string {
@@ -161,11 +220,8 @@ func (f fixed) Run(_ context.Context, publish func(*source.Snapshot)) { publish(
 
 // learnSecrets has the deployed Secrets' values hidden too. The engine has read only those that are not outranked.
 func (p *planner) learnSecrets() {
-	for name, r := range p.releases {
-		if name == r.proposed.Name {
-			continue
-		}
-		r.deployed.Policy.LearnValues(p.engine.Secrets(), name)
+	for _, r := range p.eachRelease() {
+		r.deployed.Policy.LearnValues(p.engine.Secrets(), deployedName(r.deployed.Name))
 		for _, m := range r.deployed.Manifests.Objects {
 			r.deployed.Policy.Learn(p.engine.Secrets(), m)
 		}

@@ -98,7 +98,7 @@ func newPlanSuite(plan *report.Plan) junitSuite {
 
 var planRules = []sarifRule{
 	{string(report.EffectOverwrite), sarifMessage{"The deploy would undo an edit"}},
-	{string(report.EffectConflict), sarifMessage{"The deploy's server-side apply would fail on this field"}},
+	{string(report.EffectConflict), sarifMessage{"The deploy would fail on what belongs to someone else"}},
 }
 
 // writePlanSARIF has one result for each field that blocks the deploy.
@@ -112,6 +112,9 @@ func writePlanSARIF(w io.Writer, plan *report.Plan, options Options) error {
 			}
 			message := fmt.Sprintf("%s: %s: %s%s; live %s; proposed %s", o, f.Path, f.Effect, text.Authorship(f),
 				shortened(cmp.Or(string(f.Live), "absent"), cellLimit), shortened(cmp.Or(string(f.Proposed), "absent"), cellLimit))
+			if f.Path == report.WholeObject {
+				message = o.String() + ": " + text.WholeObject(f)
+			}
 			results = append(results, newSARIFResult(string(f.Effect), true, message, name+" "+f.Path, options.location(cmp.Or(f.Source, o.Source), name)))
 		}
 	}

@@ -25,6 +25,9 @@ type Invocation struct {
 	Baseline string
 	// Daemon is set if the commands are pasted in another working folder, and InPod if on another machine.
 	Daemon, InPod bool
+
+	// withoutDeployer drops the flags that say where to ask Flux and Argo CD what they deployed.
+	withoutDeployer bool
 }
 
 var (
@@ -106,6 +109,9 @@ func (in Invocation) line(name string) []string {
 func (in Invocation) repeats(flag string) bool {
 	if in.InPod {
 		return slices.Contains(detachedFlags, flag)
+	}
+	if in.withoutDeployer && (flag == "flux-storage" || strings.HasPrefix(flag, "argocd-")) {
+		return false
 	}
 	isShared := in.Command.Root().PersistentFlags().Lookup(flag) != nil
 	return isShared && !slices.Contains(droppedFlags, flag) || slices.Contains(repeatedFlags, flag)

@@ -17,9 +17,19 @@ func (in Invocation) Keep(o *report.PlannedObject) string {
 		return ""
 	}
 	var source []string
-	if release, ok := strings.CutPrefix(o.Application, "helm:"); ok {
+	flags := in.Command.Flags()
+	release, isHelm := strings.CutPrefix(o.Application, "helm:")
+	gitOps, _ := flags.GetBool("gitops") // a command without the flag builds nothing
+	switch {
+	case isHelm:
 		in.Paths, source = nil, []string{"--helm-releases=" + release}
-	} else if slices.ContainsFunc(in.Paths, isReadOnce) {
+	case gitOps && (flags.Changed("application") || flags.Changed("argocd-destination")):
+		return "" // adopt builds only the applications that the checkout declares, and knows to be in this cluster
+	case !gitOps && o.Application != "" && o.Namespace != "" && !flags.Changed("namespace"):
+		source = []string{"--namespace", o.Namespace} // the plan had it from the deployer
+	}
+	in.withoutDeployer = true
+	if in.readsAPipe() {
 		return ""
 	}
 	return shellLine(slices.Concat(in.line("adopt"), source, argument(&report.Report{}, o.Object())))

@@ -91,7 +91,7 @@ func (p *printer) planned(o *report.PlannedObject) {
 	p.line(0, span{bold, o.String()}, span{plain, "  "}, span{yellow, string(o.Action)}, span{dim, prefix("  ", o.Source)})
 	for _, f := range o.Fields {
 		if f.Path == report.WholeObject {
-			p.line(2, span{red, "it was deleted" + prefix(" by ", f.User) + ", and would be back"})
+			p.line(2, span{red, WholeObject(f)})
 			continue
 		}
 		p.line(2, span{cyan, f.Path}, span{effectStyle(f.Effect), "  " + string(f.Effect)}, span{plain, Authorship(f)}, span{dim, p.when(f.Time)})
@@ -100,6 +100,14 @@ func (p *printer) planned(o *report.PlannedObject) {
 	if o.Keep != "" && o.Blocks() {
 		p.line(2, span{dim, "keep it  "}, span{plain, o.Keep})
 	}
+}
+
+// WholeObject says what the field that stands for a whole object means.
+func WholeObject(f report.PlannedField) string {
+	if f.Effect == report.EffectConflict {
+		return "it exists and is not this release's, so Helm fails without --take-ownership"
+	}
+	return "it was deleted" + prefix(" by ", f.User) + ", and would be back"
 }
 
 // Authorship reads ": edited by USER with MANAGER", or as much of that as is known. It is empty for the proposal's own change.

@@ -44,6 +44,10 @@ type Options struct {
 	// Proposal takes the checkouts for a change that is yet to be merged. They are built on any branch,
 	// with the settings that they declare, and are not held against what was deployed.
 	Proposal bool
+	// Application, if set, names a live application to build from the checkouts even if they do not declare it.
+	Application string
+	// ArgoCDDestinations are this cluster's names or URLs in an Argo CD that runs elsewhere.
+	ArgoCDDestinations []string
 	// SkipArgoCD leaves Argo CD's Applications to another source.
 	SkipArgoCD bool
 	// Overlay has content to read in place of files, as [files.Options.Overlay] does.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -71,6 +72,23 @@ func (u *updater) declare(kind schema.GroupKind, objects []*object.Live, old map
 		all[id] = entry
 	}
 	return all
+}
+
+// namedApplication returns the live application that Options.Application names, if there is one that can be read.
+// The source that says what it deployed reports why there is not.
+func (u *updater) namedApplication(ctx context.Context) (found []*build.Declared) {
+	_, path, _ := strings.Cut(u.options.Application, ":")
+	namespace, name, _ := strings.Cut(path, "/")
+	for kind := range controllers {
+		id := build.NewID(kind, namespace, name)
+		if nameOf(id) != u.options.Application {
+			continue
+		}
+		if live, _ := u.cluster.Get(ctx, id); live != nil {
+			found = append(found, u.declare(kind, []*object.Live{live}, nil)[id].declared)
+		}
+	}
+	return found
 }
 
 // walkListings returns a flat tree of the live applications.

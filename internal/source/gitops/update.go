@@ -82,15 +82,19 @@ func (u *updater) update(ctx context.Context, upstream *source.Snapshot, changed
 		}
 	}
 	var roots []*build.Declared
-	var landmarks []string
 	for _, a := range upstream.Applications {
 		for _, o := range a.Manifests.Objects {
 			d := &build.Declared{Object: o, ID: build.IDOf(o, a.Policy.Namespace), Sensitive: build.Sensitive{Fields: a.Policy.Sensitive[o]}}
-			roots, landmarks = append(roots, d), append(landmarks, flux.Landmarks(d)...)
+			roots = append(roots, d)
 		}
 	}
+	roots = append(roots, u.namedApplication(ctx)...) // last, so that a declaration outranks it
+	var landmarks []string
+	for _, d := range roots {
+		landmarks = append(landmarks, flux.Landmarks(d)...)
+	}
 	env := &build.Environment{Repositories: u.repositories.Read(landmarks), Overlay: u.options.Overlay, Artifacts: u.artifacts}
-	env.Proposal = u.options.Proposal
+	env.Proposal, env.ArgoCDDestinations = u.options.Proposal, u.options.ArgoCDDestinations
 	if u.cluster != nil {
 		env.Cluster = u.cluster
 	}

@@ -136,7 +136,7 @@ func (b *builder) destination(ctx context.Context) (string, error) {
 	}
 	cluster := findCluster(ctx, b.Context, b.argo.namespace, to, false)
 	switch {
-	case b.IsThisCluster(cluster.Server):
+	case b.IsThisCluster(cluster.Server) || slices.ContainsFunc(b.ArgoCDDestinations(), to.Is):
 	case !isInCluster(cluster):
 		return "", build.Uncoveredf("another cluster: %s", cmp.Or(to.Name, b.ShowURL(to.Server)))
 	case !b.live.exists && b.lacksArgoCD(ctx):

@@ -52,6 +52,8 @@ type Environment struct {
 	Artifacts *storage.Store
 	// Proposal is set if what is declared outranks what is live.
 	Proposal bool
+	// ArgoCDDestinations are this cluster's names or URLs in an Argo CD that runs elsewhere.
+	ArgoCDDestinations []string
 	// Status has that of each application.
 	Status map[object.ID]*Status
 }
@@ -175,6 +177,9 @@ func (c *Context) Declared(ctx context.Context, id object.ID) *Declared {
 	}
 	return nil
 }
+
+// ArgoCDDestinations returns this cluster's names or URLs in an Argo CD that runs elsewhere.
+func (c *Context) ArgoCDDestinations() []string { return c.env.ArgoCDDestinations }
 
 // IsProposal reports whether what is declared outranks what is live.
 func (c *Context) IsProposal() bool { return c.env.Proposal }

@@ -108,6 +108,7 @@ func (b *builder) build(ctx context.Context) error {
 	if b.spec = k.Spec; b.spec.KubeConfig != nil {
 		return build.Uncoveredf("another cluster: it has a kubeConfig")
 	}
+	b.result.Namespace = cmp.Or(b.spec.TargetNamespace, b.result.Namespace)
 	from, dir, openErr := b.openPath(ctx)
 	variables, err := b.variables(ctx) // read in any case, to hide them in Flux's own messages
 	if err := cmp.Or(openErr, err); err != nil {
