@@ -22,6 +22,7 @@ func TestTheScanLeadsWithWhatMatters(t *testing.T) {
 			made("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "hook", time.Hour),
 			made("rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "oldest", 9*time.Hour),
 		},
+		Cluster:  "prod",
 		Coverage: &report.Coverage{ByHand: 5, Other: 2, Unlisted: []string{"Secret"}},
 	}, Options{})
 	var names []string
@@ -30,7 +31,7 @@ func TestTheScanLeadsWithWhatMatters(t *testing.T) {
 	}
 	if !slices.Equal(names, []string{"oldest", "hook", "newer", "older", "newest"}) ||
 		!strings.Contains(got, "made by ada with kubectl-create; last written 2026-01-05 11:59:00 UTC (60s ago)") ||
-		!strings.HasSuffix(got, "scanned 7 objects: 0 compared field by field, 7 by ownership alone "+
+		!strings.HasSuffix(got, "scanned 7 objects in prod: 0 compared field by field, 7 by ownership alone "+
 			"(0 deployed by a tool, 5 made by hand, 2 other); could not list Secret\n") {
 		t.Errorf("got\n%s", got)
 	}
