@@ -46,6 +46,8 @@ type Write struct {
 	// In its Fields, Desired is the value before the write and Live the one after, both masked.
 	Object *Object
 	Action Action
+	// Revision is set if the write belongs to a newer revision than the Change's.
+	Revision string
 	// ResourceVersion may be empty. A second Write with the same one only corrects the user of the first.
 	ResourceVersion string
 }

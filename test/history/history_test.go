@@ -82,6 +82,20 @@ func TestAnEditIsRepairedOrAccepted(t *testing.T) {
 	e.Driftd(e.Reader, "history", d.StatusAddress, "-o", "csv").Exits(0).Says(",.data.colour,modified,blue,red,,,k9s,accepted,")
 }
 
+func TestUndoAndRepairsAreNoReleases(t *testing.T) {
+	t.Parallel()
+	e := harness.New(t)
+	releases := "--helm-releases=" + e.Namespace + "/*"
+	e.Release(harness.Helm, configMap("deleted", "blue"), configMap("earlier", "blue"))
+	e.Patch("ConfigMap/earlier", "k9s", `{"data": {"shape": "round"}}`)
+	d := e.Daemon(e.Reader, releases)
+	e.Delete("ConfigMap/deleted")
+	waitStory(t, e, d, "deleted", "opened")
+	e.Driftd(e.Admin, "undo", releases, "cm/deleted", "cm/earlier").Exits(0)
+	waitStory(t, e, d, "deleted", "opened", "closed put_back")
+	waitStory(t, e, d, "earlier", `opened >"round"`, `closed put_back >"round"`)
+}
+
 func TestAWriteToAnObjectMadeByHand(t *testing.T) {
 	t.Parallel()
 	e := harness.New(t)

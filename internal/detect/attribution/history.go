@@ -91,7 +91,7 @@ func (h *History) inherit(index pathIndex, f compare.Finding, step Step) Entry {
 				if old.DesiredSum != f.DesiredSum || old.Change != f.Change {
 					was.Author = ByManifest
 				}
-				if old.Manager != f.Manager {
+				if old.Manager != f.Manager && !isBeingRemoved(f) {
 					was.Changed, was.Cause = f.Time, causeOf(f, was.Author)
 				}
 				return was

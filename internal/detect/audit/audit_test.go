@@ -225,6 +225,22 @@ func TestALogThatIsBehindNamesNobodyInPlaceOfAnother(t *testing.T) {
 	})
 }
 
+func TestAControllersWriteThroughStatusHidesNoUser(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		atRevision := func(revision int) *object.Live {
+			l, owned := live(10, "a"), `{"f:metadata":{"f:annotations":{"f:revision":{}}}}`
+			l.ResourceVersion, l.Body = fmt.Sprint("r", revision), fmt.Appendf(nil, `{"metadata":{"annotations":{"revision":"%d"}}}`, revision)
+			l.Managers = append(l.Managers, object.Manager{Name: "controller", Subresource: "status", Fields: unique.Make(owned)})
+			return l
+		}
+		f := follow(t)
+		f.watch(0, 10)
+		f.Watched(flags, atRevision(1), atRevision(2), func(u User) { t.Errorf("the controller's write is put down to %s", u.Name) })
+		f.append(line(10, "ada", "patch"))
+		f.expect("map[10:[ada]]")
+	})
+}
+
 func BenchmarkRead(b *testing.B) {
 	log := strings.Repeat(line(1, "ada", "patch")+line(1, "bo", "get"), 5000)
 	b.SetBytes(int64(len(log)))

@@ -1,11 +1,14 @@
 package audit
 
 import (
+	"errors"
 	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -57,9 +60,32 @@ func summarize(id object.ID, before, after *object.Live) (*write, bool) {
 		if len(moved) == 1 {
 			w.manager, w.second = moved[0].Name, moved[0].Time()
 		}
+		if len(moved) == 0 && cameThroughStatus(before, after) {
+			return nil, false
+		}
 	}
 	w.resourceVersion = after.ResourceVersion
 	return w, true
+}
+
+// cameThroughStatus reports whether a step changed only what is written through the status subresource, as a
+// Deployment's revision annotation is. No request is kept for such a write, so it would be taken for another's.
+func cameThroughStatus(before, after *object.Live) bool {
+	isStatus := func(m object.Manager) bool { return m.Subresource == "status" }
+	if before.Generation != after.Generation || !slices.ContainsFunc(after.Managers, isStatus) {
+		return false
+	}
+	was, errWas := object.Decode(before.Body)
+	is, errIs := object.Decode(after.Body)
+	formerOwners, errFormer := fields.ParseManaged(before)
+	owners, errOwners := fields.ParseManaged(after)
+	if errors.Join(errWas, errIs, errFormer, errOwners) != nil {
+		return false
+	}
+	changed := fields.Changed(fields.NewFinder(was), fields.NewFinder(is), formerOwners.Paths().Union(owners.Paths()))
+	return len(changed) > 0 && !slices.ContainsFunc(changed, func(path fieldpath.Path) bool {
+		return !slices.ContainsFunc(owners.Owners(path), isStatus)
+	})
 }
 
 // earliest is the first moment at which the write may have been asked for.

@@ -30,6 +30,14 @@ func (a *application) revision() string {
 	return ""
 }
 
+// upcomingRevision returns the revision that is being deployed, or "" if the source knows of none.
+func (a *application) upcomingRevision() string {
+	if upcoming := a.policy.Upcoming; upcoming != nil && upcoming.Revision != a.revision() {
+		return upcoming.Revision
+	}
+	return ""
+}
+
 // noteRelease adds to e.release what a comparison shows a deployer to have done.
 //
 // A release moves both the manifest and the live object, in either order. The first move makes a
@@ -44,7 +52,10 @@ func (e *evaluation) noteRelease(live *object.Live, result compare.Result, step 
 		}
 	case earlier == nil:
 	case earlier.Absence != nil:
-		if earlier.Absence.Cause == report.Release || step.Author == attribution.ByDeployer {
+		// A repair and undo bring an object back in its deployer's name, so that name alone makes no release.
+		app := e.declaration.application
+		isDeploying := app.policy.Deploying || app.upcomingRevision() != ""
+		if earlier.Absence.Cause == report.Release || isDeploying && step.Author == attribution.ByDeployer {
 			e.releaseOf(report.Created).User = step.User.Name
 		}
 	default:
@@ -74,7 +85,10 @@ func (e *evaluation) noteEndedFindings(earlier *attribution.History, result comp
 			field.User, field.Impersonator = step.User.Name, step.User.Impersonator
 		} else {
 			field.Desired, field.Live, field.Change = f.Desired, f.Live, string(f.Change)
-			field.Manager, field.User, field.Impersonator = f.Manager, entry.User, entry.Impersonator
+			field.Manager = f.Manager
+			if entry.Author == attribution.ByDeployer { // and not a person whose edit the release took over
+				field.User, field.Impersonator = entry.User, entry.Impersonator
+			}
 		}
 		o := e.releaseOf(report.Updated)
 		o.Fields = append(o.Fields, field)
@@ -102,7 +116,7 @@ func (e *evaluation) wasJustDeployed(live *object.Live) bool {
 func (e *evaluation) releaseOf(action report.Action) *report.Object {
 	if e.release == nil {
 		e.release = &report.Write{Object: e.baseObject(report.InSync), Action: action}
-		e.release.Object.Cause = report.Release
+		e.release.Object.Cause, e.release.Revision = report.Release, e.declaration.application.upcomingRevision()
 	}
 	return e.release.Object
 }

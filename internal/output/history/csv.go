@@ -33,10 +33,11 @@ type row struct {
 	acceptance   *Event
 }
 
-// NewLedger also returns the query for its events. That is wider than q: an edit may end later, and by another's hand.
+// NewLedger also returns the query for its events. That is wider than q: an edit that stood
+// between its times may have begun earlier, and may end later and by another's hand.
 func NewLedger(q Query) (*Ledger, Query) {
 	l := &Ledger{query: q, open: map[object.ID]map[string]*row{}}
-	q.Until, q.User, q.Cause = time.Time{}, "", ""
+	q.Since, q.Until, q.User, q.Cause = time.Time{}, time.Time{}, "", ""
 	return l, q
 }
 
@@ -58,6 +59,12 @@ func (l *Ledger) addGap(e *Event) {
 	if r := l.open[object.ID{}][e.Opened]; r != nil {
 		r.ended = e.Until
 		return
+	}
+	if e.isStart() {
+		for _, r := range l.open[object.ID{}] {
+			r.ended = cmp.Or(r.ended, e.Since)
+		}
+		delete(l.open, object.ID{})
 	}
 	l.begin(e, Field{}, e.Since, e.ID).ended = e.Until
 }
@@ -93,7 +100,7 @@ func (l *Ledger) addDrift(e *Event) {
 			l.begin(e, f, began, f.Path)
 			continue
 		}
-		if l.open[e.Object()][f.Path] == nil { // it began before the events that were asked for
+		if l.open[e.Object()][f.Path] == nil { // the event that began it has been dropped
 			l.begin(e, f, e.Since, f.Path)
 		}
 		l.end(e, f, f.Ending)
@@ -145,7 +152,7 @@ func (l *Ledger) WriteCSV(w io.Writer) error {
 func (l *Ledger) selects(r *row) bool {
 	q := l.query
 	switch {
-	case !q.Until.IsZero() && !r.began.Before(q.Until):
+	case !q.Until.IsZero() && !r.began.Before(q.Until), !r.ended.IsZero() && r.ended.Before(q.Since):
 		return false
 	case r.event.Type == Gap:
 		return true

@@ -30,6 +30,8 @@ type drift struct {
 	*Event
 	// inherited is set until this process has had a verdict on the object.
 	inherited bool
+	// carried has the paths whose write only an earlier process saw. No verdict of this one can take its user away.
+	carried sets.Set[string]
 	// announced has the ID of the latest event about each path, unless that is the opening one.
 	announced map[string]string
 	// repaired has the paths that a repair has just written.
@@ -52,14 +54,19 @@ func driftOf(key driftKey, c report.Change) *Event {
 	switch {
 	case isWhole(o.State) && keyOf(e) == key:
 	case len(e.Fields) > 0:
-		e.Cause = e.Fields[0].Cause
-		if slices.ContainsFunc(e.Fields, func(f Field) bool { return f.Cause == report.Edit }) {
-			e.Cause = report.Edit
-		}
+		e.Cause = causeOf(e.Fields)
 	default:
 		return nil
 	}
 	return e
+}
+
+// causeOf lets one edit outweigh the other fields.
+func causeOf(fields []Field) report.Cause {
+	if slices.ContainsFunc(fields, func(f Field) bool { return f.Cause == report.Edit }) {
+		return report.Edit
+	}
+	return fields[0].Cause
 }
 
 // isWhole reports whether a state is a finding in itself, with or without fields.
@@ -126,6 +133,7 @@ func (r *Recorder) changeDrift(key driftKey, d *drift, now *Event, c report.Chan
 		written.Insert(f.Path)
 	}
 	var fresh, reattributed, hidden []Field
+	carried := sets.New[string]()
 	for i, f := range now.Fields {
 		was, stood := old[f.Path]
 		delete(old, f.Path)
@@ -134,10 +142,15 @@ func (r *Recorder) changeDrift(key driftKey, d *drift, now *Event, c report.Chan
 			fresh = append(fresh, f)
 		case d.inherited && sameWrite(was, f):
 			now.Fields[i] = continued(was, f)
+			carried.Insert(f.Path)
 		case d.inherited || written.Has(f.Path):
-			f.Before, f.Masked = was.After, f.Masked || was.Masked
+			f.Before, f.Masked, f.Again = was.After, f.Masked || was.Masked, true
 			fresh = append(fresh, f)
 		default:
+			if d.carried.Has(f.Path) {
+				f = continued(was, f)
+				carried.Insert(f.Path)
+			}
 			// Another manager may come to own the same value, as a repair does just before it undoes it.
 			f.Manager = cmp.Or(was.Manager, f.Manager)
 			now.Fields[i] = f
@@ -155,8 +168,12 @@ func (r *Recorder) changeDrift(key driftKey, d *drift, now *Event, c report.Chan
 	r.accept(d, accepted, c)
 
 	restated := now.State != d.State
-	if d.inherited && !restated && now.User == "" {
+	if !restated && now.User == "" && (d.inherited || d.carried.Has(wholeObject)) {
 		now.Author, now.Cause = d.Author, d.Cause
+		carried.Insert(wholeObject)
+	}
+	if !isWhole(now.State) {
+		now.Cause = causeOf(now.Fields)
 	}
 	renamed := !restated && now.User != d.User
 	now.ID, now.Time, now.Type, now.Cluster, now.Since, now.Found = d.ID, d.Time, Opened, d.Cluster, d.Since, d.Found
@@ -169,7 +186,7 @@ func (r *Recorder) changeDrift(key driftKey, d *drift, now *Event, c report.Chan
 	if renamed || len(reattributed) > 0 {
 		r.reattribute(d, reattributed, renamed, c)
 	}
-	d.inherited = false
+	d.inherited, d.carried = false, carried
 	r.store.setOpen(key, now)
 }
 

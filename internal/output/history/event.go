@@ -136,6 +136,8 @@ type Field struct {
 	Before json.RawMessage `json:"before,omitempty"`
 	After  json.RawMessage `json:"after,omitempty"`
 	Masked bool            `json:"masked,omitempty"`
+	// Again is set if the field had drifted already, so that Before is an earlier edit's value.
+	Again bool `json:"again,omitempty"`
 	// TooLarge is set if the values were left out for their size.
 	TooLarge bool `json:"tooLarge,omitempty"`
 	Author
@@ -203,10 +205,14 @@ func (e *Event) Authors() (authors []Author) {
 	return authors
 }
 
-// AuthorNames lists the first few authors.
+// AuthorNames lists the first few authors. Of an event that brings drift, it leaves out those whose drift it only ends.
 func (e *Event) AuthorNames() string {
+	own := Event{Author: e.Author, Fields: e.Fields}
+	if e.IsFreshDrift() {
+		own.Fields = slices.DeleteFunc(slices.Clone(e.Fields), func(f Field) bool { return f.Ending != "" })
+	}
 	var names []string
-	for _, a := range e.Authors() {
+	for _, a := range own.Authors() {
 		if len(names) == 3 {
 			return strings.Join(names, ", ") + ", …"
 		}

@@ -20,13 +20,24 @@ type blindSpell struct {
 	objects int
 }
 
+// The reasons of the gap with which a process starts.
+const (
+	wasDown    = "driftd was not running"
+	beginsHere = "history begins here"
+)
+
+// isStart reports whether the event is the first of its process. It ends any gap that an earlier one left open.
+func (e *Event) isStart() bool {
+	return e.Type == Gap && (e.Reason == wasDown || e.Reason == beginsHere)
+}
+
 // Start publishes the time that driftd was down, or that history begins here.
 func (r *Recorder) Start() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	e := &Event{Type: Gap, Since: r.store.lastRunning, Until: time.Now().UTC(), Reason: "driftd was not running"}
+	e := &Event{Type: Gap, Since: r.store.lastRunning, Until: time.Now().UTC(), Reason: wasDown}
 	if e.Since.IsZero() {
-		e.Reason = "history begins here"
+		e.Reason = beginsHere
 	}
 	r.publish(e)
 }

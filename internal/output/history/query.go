@@ -18,7 +18,7 @@ const (
 	maxLimit     = 5000
 )
 
-// Query selects events. Its zero value selects all, oldest first. A gap passes every filter but the times.
+// Query selects events. Its zero value selects all, oldest first. A gap passes every filter, if it overlaps the times.
 type Query struct {
 	// Since is included, and Until is not.
 	Since, Until time.Time
@@ -101,8 +101,9 @@ func ParseTime(text string, now time.Time) (time.Time, error) {
 	if age, err := ParseAge(text); err == nil {
 		return now.Add(-age), nil
 	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateTime, time.DateOnly} {
-		if t, err := time.Parse(layout, text); err == nil {
+	layouts := []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateTime, "2006-01-02 15:04", time.DateOnly}
+	for _, layout := range layouts {
+		if t, err := time.Parse(layout, strings.TrimSuffix(text, " UTC")); err == nil { // as history prints it
 			return t, nil
 		}
 	}

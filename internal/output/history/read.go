@@ -103,8 +103,65 @@ func (q Query) bounds() (from, to string) {
 	return from, to
 }
 
-// candidates yields the events within bounds. With a name it uses the index, where gaps have the empty name.
+// candidates yields the events within bounds, between the gaps that reach into them from either side.
 func (q Query) candidates(tx database.Tx) iter.Seq2[string, []byte] {
+	first, last := q.gapsOpenAtSince(tx), q.gapsEndedAfterUntil(tx)
+	if q.NewestFirst {
+		first, last = last, first
+	}
+	return func(yield func(string, []byte) bool) {
+		for _, part := range []iter.Seq2[string, []byte]{q.byID(tx, first), q.within(tx), q.byID(tx, last)} {
+			for id, value := range part {
+				if !yield(id, value) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// gapsOpenAtSince returns the IDs of the gaps that were recorded before Since, and had not ended by then.
+func (q Query) gapsOpenAtSince(tx database.Tx) (ids []string) {
+	ended := map[string]bool{}
+	for gap := range gapsOf(tx, tx.Descend(namesTable, nameKey("", ""), nameKey("", idAt(q.Since)))) {
+		if gap.isStart() {
+			break
+		}
+		ended[gap.Opened] = true
+		if gap.Until.IsZero() && !ended[gap.ID] {
+			ids = append(ids, gap.ID)
+		}
+	}
+	return ids
+}
+
+// gapsEndedAfterUntil returns the IDs of the gaps that began before Until, and were recorded only later.
+func (q Query) gapsEndedAfterUntil(tx database.Tx) (ids []string) {
+	if q.Until.IsZero() {
+		return nil
+	}
+	for gap := range gapsOf(tx, tx.Ascend(namesTable, nameKey("", idAt(q.Until)), nameKey("", database.End))) {
+		if gap.Since.Before(q.Until) {
+			ids = append(ids, gap.ID)
+		}
+	}
+	return ids
+}
+
+// gapsOf yields the gaps for some keys of the index, where a gap has the empty name.
+func gapsOf(tx database.Tx, keys iter.Seq2[string, []byte]) iter.Seq[*Event] {
+	return func(yield func(*Event) bool) {
+		for key := range keys {
+			gap, err := decode(tx.Get(eventsTable, strings.TrimPrefix(key, nameKey("", ""))))
+			if err == nil && !yield(gap) {
+				return
+			}
+		}
+	}
+}
+
+// within yields the events within bounds. With a name it uses the index.
+func (q Query) within(tx database.Tx) iter.Seq2[string, []byte] {
 	from, to := q.bounds()
 	walk := tx.Ascend
 	if q.NewestFirst {
@@ -123,6 +180,13 @@ func (q Query) candidates(tx database.Tx) iter.Seq2[string, []byte] {
 			}
 		}
 	}
+	return q.byID(tx, ids)
+}
+
+// byID yields in the query's order those of some events that come after its cursor.
+func (q Query) byID(tx database.Tx, ids []string) iter.Seq2[string, []byte] {
+	from, to := Query{Cursor: q.Cursor, NewestFirst: q.NewestFirst}.bounds()
+	ids = slices.DeleteFunc(ids, func(id string) bool { return id < from || id >= to })
 	slices.Sort(ids)
 	if q.NewestFirst {
 		slices.Reverse(ids)

@@ -69,6 +69,9 @@ func (r *Recorder) Observe(c report.Change) {
 }
 
 func (r *Recorder) observe(c report.Change) {
+	if c.Write != nil {
+		c.Revision = cmp.Or(c.Write.Revision, c.Revision)
+	}
 	if c.Before != c.After {
 		id := cmp.Or(c.After, c.Before).ID()
 		r.followBlindness(id, c)

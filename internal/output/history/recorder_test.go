@@ -265,3 +265,77 @@ func TestTheLedgerHasARowForEachEdit(t *testing.T) {
 		}
 	})
 }
+
+func TestARestartKeepsTheUserThroughLaterVerdicts(t *testing.T) {
+	dir, named, unseen := t.TempDir(), edit("a", "1"), edit("a", "1")
+	named.User, unseen.Cause = "ada", report.Unclear
+	p := start(t, dir)
+	p.sees(verdict(report.Drifted, named))
+	p.stop()
+	p = start(t, dir)
+	p.sees(verdict(report.Drifted, unseen), unseen)
+	p.sees(verdict(report.Drifted, unseen))
+	p.sees(verdict(report.Drifted, unseen, edit("b", "1")), edit("b", "1"))
+	p.sees(verdict(report.Drifted, unseen))
+	p.sees(verdict(report.InSync))
+	p.expect("gap", "opened edit a=old>1 ada", "gap", "changed edit b=old>1", "changed edit b=old>1 put_back",
+		"closed edit put_back a=old>1 ada")
+}
+
+func TestADeletionIsNotPutDownToAnEarlierEditor(t *testing.T) {
+	p, missing := start(t, ""), verdict(report.Missing)
+	missing.User = "cy"
+	p.sees(verdict(report.Drifted, edit("a", "1")))
+	p.sees(missing)
+	if got := p.stored()[2].AuthorNames(); got != "cy" {
+		t.Errorf("deleted by %s", got)
+	}
+}
+
+func TestARangeHasTheGapsAndEditsThatSpanIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir, began := t.TempDir(), time.Now()
+		p := start(t, dir)
+		p.sees(verdict(report.Drifted, edit("a", "1")))
+		time.Sleep(time.Hour)
+		p.sees(verdict(report.Unknown))
+		time.Sleep(time.Hour)
+		p.stop()
+		time.Sleep(time.Hour)
+		p = start(t, dir)
+		p.sees(verdict(report.Drifted, edit("a", "1")))
+		for hour, want := range map[time.Duration]struct{ gaps, rows string }{
+			-1: {"history begins here", "gap"},
+			0:  {"", "edit"},
+			1:  {"could not judge", "edit gap"},
+			2:  {"was not running", "edit gap"},
+			3:  {"", "edit"},
+		} {
+			q := Query{Since: began.Add(hour*time.Hour + time.Minute), Until: began.Add(hour*time.Hour + 2*time.Minute), Limit: 1}
+			for _, q.NewestFirst = range []bool{true, false} {
+				if got := strings.Join(names(t, p.store, q), "; "); !strings.Contains(got, want.gaps) || want.gaps == "" && got != "" {
+					t.Errorf("hour %d has the gaps %q, want %q", hour, got, want.gaps)
+				}
+			}
+			ledger, wider := NewLedger(q)
+			must(t, p.store.Each(wider, ledger.Add))
+			var rows []string
+			for _, r := range ledger.rows {
+				if ledger.selects(r) {
+					rows = append(rows, r.cells()[3])
+				}
+			}
+			if got := strings.Join(rows, " "); got != want.rows {
+				t.Errorf("hour %d has the rows %q, want %q", hour, got, want.rows)
+			}
+		}
+	})
+}
+
+func TestATimeThatHistoryPrintsCanBePasted(t *testing.T) {
+	for _, text := range []string{"2026-01-05 09:30:00 UTC", "2026-01-05 09:30"} {
+		if got, err := ParseTime(text, time.Now()); err != nil || !got.Equal(time.Date(2026, 1, 5, 9, 30, 0, 0, time.UTC)) {
+			t.Errorf("%s is read as %v, %v", text, got, err)
+		}
+	}
+}

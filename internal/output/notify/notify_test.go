@@ -171,6 +171,36 @@ func TestOnlyAnEditThatStandsIsTold(t *testing.T) {
 	})
 }
 
+func TestAFurtherEditOfADriftedObjectIsTold(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		e := &endpoint{}
+		p := start(t, e, "")
+		last := p.edit("web")
+		sees := func(state report.State, written string, paths ...string) {
+			o := clean("web")
+			o.State, o.Cause = state, report.Edit
+			for _, path := range paths {
+				o.Fields = append(o.Fields, report.Field{Path: ".data." + path, Cause: report.Edit})
+			}
+			p.Recorder.Observe(report.Change{Before: last, After: o, New: []report.Field{{Path: ".data." + written}}})
+			last = o
+		}
+		sees(report.Drifted, "b", "a", "b")
+		e.expect(t, time.Hour, "opened web")
+		sees(report.Drifted, "a", "a", "b")
+		sees(report.Drifted, "brief", "a", "b", "brief")
+		time.Sleep(holdOff - time.Second)
+		sees(report.Drifted, "", "a", "b")
+		e.expect(t, time.Hour)
+		sees(report.Drifted, "c", "a", "b", "c")
+		e.expect(t, time.Hour, "changed web")
+		sees(report.Missing, "")
+		e.expect(t, time.Hour, "changed web")
+		sees(report.InSync, "")
+		e.expect(t, time.Hour, "closed web")
+	})
+}
+
 func TestARestartRepeatsNothingAndLosesNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		e, dir := &endpoint{}, t.TempDir()

@@ -3,6 +3,7 @@ package text
 import (
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -34,6 +35,9 @@ func NewHistory(w io.Writer, options Options) *History {
 func (h *History) Add(e *history.Event) {
 	if !h.p.Verbose && e.Type == history.Closed && e.Cause == report.Release && e.Stood() < briefRelease {
 		h.brief[e.Opened] = true
+	}
+	if e.Type == history.Gap { // its end says all that its beginning did
+		h.waiting = slices.DeleteFunc(h.waiting, func(earlier *history.Event) bool { return earlier.ID == e.Opened })
 	}
 	h.waiting = append(h.waiting, e)
 	for len(h.waiting) > 0 && e.Time.Sub(h.waiting[0].Time) > briefRelease {
@@ -79,6 +83,8 @@ func Headline(e *history.Event) string {
 	switch {
 	case e.Type == history.Gap:
 		return e.Reason + prefix(", from ", moment(e.Since)) + prefix(" to ", gapEnd(e))
+	case e.Type == history.Closed && e.Found: // driftd was down, so the time is only when it noticed
+		return e.Ending.Words() + ", after at most " + duration.HumanDuration(e.Stood())
 	case e.Type == history.Closed:
 		return e.Ending.Words() + " after " + duration.HumanDuration(e.Stood())
 	case e.Type == history.Accepted:

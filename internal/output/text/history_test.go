@@ -39,3 +39,18 @@ func TestHistoryLeavesOutOnlyTheBriefDriftOfARelease(t *testing.T) {
 		t.Errorf("(-want +got):\n%s", d)
 	}
 }
+
+func TestHistoryPrintsAShortGapOnce(t *testing.T) {
+	began := time.Date(2026, 1, 5, 9, 30, 0, 0, time.UTC)
+	ended := began.Add(10 * time.Second)
+	var out strings.Builder
+	h := NewHistory(&out, Options{})
+	h.Add(&history.Event{ID: "1", Type: history.Gap, Time: began, Since: began, Reason: "blind"})
+	h.Add(&history.Event{ID: "2", Type: history.Gap, Time: ended, Since: began, Until: ended, Reason: "blind", Opened: "1"})
+	if err := h.Close(); err != nil {
+		t.Fatal(err)
+	}
+	if got := out.String(); strings.Count(got, "blind") != 1 || !strings.Contains(got, "to 2026-01-05 09:30:10 UTC") {
+		t.Errorf("it printed:\n%s", got)
+	}
+}
