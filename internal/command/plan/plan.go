@@ -37,7 +37,7 @@ type Options struct {
 	Users     attribution.Users
 }
 
-const reasonUnplannable = "Unplannable"
+const reasonUnplannable = "Unplannable" // `driftd plan` cannot say what a deploy would do to the object
 
 // Make returns the plan. An error means that there is none; what it could not see of some objects is in the plan's own errors.
 func Make(ctx context.Context, options Options) (*report.Plan, error) {
