@@ -16,9 +16,9 @@ const passes = 5
 
 // pass is the cost of one run of a program.
 type pass struct {
-	wall, server time.Duration
-	requests     float64
-	peakMiB      float64
+	wall, cpu, server time.Duration
+	requests          float64
+	peakMiB           float64
 }
 
 // check compares one pass over the small fleet by each tool.
@@ -70,6 +70,7 @@ func (b *bench) check(ctx context.Context, withKubectl bool) error {
 func median(runs []pass) pass {
 	return pass{
 		wall:     medianOf(runs, func(p pass) time.Duration { return p.wall }),
+		cpu:      medianOf(runs, func(p pass) time.Duration { return p.cpu }),
 		server:   medianOf(runs, func(p pass) time.Duration { return p.server }),
 		requests: medianOf(runs, func(p pass) float64 { return p.requests }),
 		peakMiB:  medianOf(runs, func(p pass) float64 { return p.peakMiB }),
@@ -113,6 +114,7 @@ func (b *bench) measure(ctx context.Context, program string, args ...string) (p 
 		return p, fmt.Errorf("%s: %w: %s", program, err, stderr.Bytes())
 	}
 	p.wall, p.server = time.Since(start), cpu(b.cluster.APIServerPid())-spent
+	p.cpu = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	pause(ctx, time.Second/2) // a watch is counted when it has closed
 	after, err := b.requests(ctx)
 	p.requests = after - before

@@ -73,14 +73,20 @@ func (b *bench) checkReleases(ctx context.Context, count int, heavy bool) (pass,
 	if err := group.Wait(); err != nil {
 		return pass{}, err
 	}
+	return b.measureReleases(ctx, count*appsPerRelease*objectsPerApp)
+}
+
+// measureReleases measures a check that must find this many objects in sync.
+func (b *bench) measureReleases(ctx context.Context, want int, flags ...string) (pass, error) {
+	args := append([]string{"check", "--helm-releases", "--output=json"}, flags...)
 	// Exit status 0 would also fit a run that found no release.
-	summary, err := b.command(ctx, b.driftd, "check", "--helm-releases", "--output=json").Output()
-	if got, want := bytes.Count(summary, []byte(`"in_sync"`)), count*appsPerRelease*objectsPerApp; err != nil || got < want {
+	summary, err := b.command(ctx, b.driftd, args...).Output()
+	if got := bytes.Count(summary, []byte(`"in_sync"`)); err != nil || got < want {
 		return pass{}, errors.Join(fmt.Errorf("%d objects are in sync, not %d", got, want), err)
 	}
 	var runs []pass
 	for range passes {
-		p, err := b.measure(ctx, b.driftd, "check", "--helm-releases", "--output=json")
+		p, err := b.measure(ctx, b.driftd, args...)
 		if err != nil {
 			return pass{}, err
 		}
@@ -110,16 +116,20 @@ func (b *bench) record(ctx context.Context, i int, heavy bool) error {
 		release.Chart.Templates, oldest = []helmrecord.File{{Name: "templates/big", Data: data}}, 1
 	}
 	for ; release.Version >= oldest; release.Version, release.Info.Status = release.Version-1, "superseded" {
-		secret := release.Secret()
-		document, err := json.Marshal(secret)
-		if err == nil {
-			err = b.apply(ctx, "/api/v1/namespaces/"+secret.Namespace+"/secrets/"+secret.Name, string(document))
-		}
-		if err != nil {
+		if err := b.store(ctx, release); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (b *bench) store(ctx context.Context, release helmrecord.Release) error {
+	secret := release.Secret()
+	document, err := json.Marshal(secret)
+	if err != nil {
+		return err
+	}
+	return b.apply(ctx, "/api/v1/namespaces/"+secret.Namespace+"/secrets/"+secret.Name, string(document))
 }
 
 // helmLoop times `helm get manifest | kubectl diff` on each of the first releases.

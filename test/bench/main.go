@@ -42,7 +42,7 @@ func main() {
 	flag.IntVar(&b.small, "small", 10_000, "objects in the small fleet")
 	flag.IntVar(&b.large, "large", 100_000, "objects in the large fleet")
 	flag.IntVar(&b.undeclared, "undeclared", 50_000, "undeclared ConfigMaps")
-	only := flag.String("only", "check,kubectl,daemon,undeclared,namespaced,kustomize,helm,gitops,flux,argocd,scan,admission,growth,"+
+	only := flag.String("only", "check,kubectl,daemon,undeclared,namespaced,kustomize,helm,charts,gitops,flux,argocd,scan,admission,growth,"+
 		"recording,history,audit", "the parts to run")
 	flag.Parse()
 
@@ -74,6 +74,7 @@ func (b *bench) run(ctx context.Context, parts []string) (err error) {
 		{"namespaced", b.namespaced},
 		{"kustomize", b.kustomize},
 		{"helm", b.helm},
+		{"charts", b.helmCharts},
 		{"gitops", b.gitOps},
 		{"flux", b.flux},
 		{"argocd", b.argoCD},

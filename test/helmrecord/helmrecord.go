@@ -40,6 +40,7 @@ type Info struct {
 type Chart struct {
 	Metadata  ChartMetadata `json:"metadata"`
 	Templates []File        `json:"templates,omitempty"`
+	Files     []File        `json:"files,omitempty"`
 }
 
 // ChartMetadata is part of Chart.yaml.
