@@ -28,6 +28,8 @@ func ownWebhooks(applications ...string) Change {
 	}
 }
 
+const autopilotAdjustment = "autopilot.gke.io/resource-adjustment"
+
 var (
 	webhookConfigurations = []string{"*WebhookConfiguration.admissionregistration.k8s.io"}
 	downscalerSchedule    = []Mark{
@@ -142,6 +144,16 @@ var controllers = []Tool{
 		Name:        "Istio",
 		Controllers: []string{"pilot-discovery"},
 		Changes:     []Change{{Kinds: webhookConfigurations, Fields: []string{"failurePolicy"}}},
+	},
+	{
+		Name:        "kube-webhook-certgen", // a chart's hook, which makes a webhook fail closed once it has a certificate
+		Controllers: []string{"kube-webhook-certgen"},
+		Changes:     []Change{{Kinds: webhookConfigurations, Fields: []string{"failurePolicy"}}},
+	},
+	{
+		Name:       "GKE Autopilot",
+		StatusKeys: []string{autopilotAdjustment, "autopilot.gke.io/warden-version"},
+		Changes:    []Change{{ByWebhook: true, NotedResourcesOnly: true, RecordedIn: autopilotAdjustment}},
 	},
 	{
 		Name:        "AKS",

@@ -161,6 +161,9 @@ func (e expectation) allowsValue(d difference) bool {
 	if count, isCount := d.live.(int64); e.SleepOnly && isCount && count != 0 && d.change == Modified {
 		return false
 	}
+	if e.NotedResourcesOnly && !notesAdjustment(e.record, d) {
+		return false
+	}
 	if e.DigestOnly && (d.change != Modified || !strings.HasPrefix(asString(d.live), asString(d.desired)+"@sha256:")) {
 		return false
 	}
