@@ -43,7 +43,9 @@ func (f *onceFlags) compare(cmd *cobra.Command, g *options, paths []string, use 
 	if err := f.auditLogs.validate(g.paths(paths)); err != nil {
 		return err
 	}
-	desired, c, err := g.open(cmd, paths, readOnce)
+	how := readOnce
+	how.names = g.scope.selection.Names()
+	desired, c, err := g.open(cmd, paths, how)
 	if err != nil {
 		return err
 	}

@@ -40,6 +40,8 @@ func (f *sourceFlags) register(flags *pflag.FlagSet) {
 type reading struct {
 	watchFiles bool
 	timing     informer.Timing
+	// names, if set, are those of the only objects that will be judged.
+	names []string
 }
 
 var readOnce = reading{timing: informer.Timing{Once: true}}
@@ -98,7 +100,7 @@ func (g *options) newSource(manifests files.Options, c *cluster, how reading) (s
 	} else {
 		sources = append(sources, source.NewUnfollowed(f.helm.enabled()))
 	}
-	releases, err := f.helm.newSource(c, f.scope, f.gitOps.enabled)
+	releases, err := f.helm.newSource(c, f.scope, f.gitOps.enabled, how.names)
 	if err != nil {
 		return nil, err
 	}

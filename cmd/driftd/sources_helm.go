@@ -42,7 +42,7 @@ func (f *helmFlags) names(application string) bool {
 }
 
 // newSource returns nil if there is no release to follow. With declared, the sources before it may name some.
-func (f *helmFlags) newSource(c *cluster, scope source.Scope, declared bool) (source.Source, error) {
+func (f *helmFlags) newSource(c *cluster, scope source.Scope, declared bool, names []string) (source.Source, error) {
 	if !f.enabled() && !declared {
 		if len(f.trust) > 0 {
 			return nil, errors.New("--helm-trust needs --helm-releases or --gitops")
@@ -61,6 +61,6 @@ func (f *helmFlags) newSource(c *cluster, scope source.Scope, declared bool) (so
 	}
 	return helm.New(helm.Options{
 		Client: c.Client, Config: c.Config, Namespace: c.Namespace,
-		Patterns: patterns, Scope: scope, Declared: declared, Trust: f.trust,
+		Patterns: patterns, Names: names, Scope: scope, Declared: declared, Trust: f.trust,
 	})
 }

@@ -114,6 +114,9 @@ type Policy struct {
 	Unpruned []object.ID
 	// Secondary has the objects whose declaration gives way to any other, such as a Namespace that is only labelled.
 	Secondary sets.Set[*manifest.Object]
+	// Unmanaged has the objects that the deployer creates and then does not manage, such as a Helm hook,
+	// each with why it is never written. They too give way to any other declaration.
+	Unmanaged map[*manifest.Object]string
 	// Upcoming, if set, has the objects of the newer revisions that are being deployed or
 	// have failed, oldest first. A value from any of them is no edit.
 	Upcoming *manifest.Snapshot

@@ -20,6 +20,8 @@ type Input struct {
 	Desired []byte
 	// Deployed is set if Desired is what Helm, Flux or Argo CD says it deployed. An apply with kubectl is then by hand.
 	Deployed bool
+	// NoWrite, if set, is the source's reason never to write the object. It becomes Result.NoWrite.
+	NoWrite string
 	// Live is nil if the object is absent.
 	Live   *object.Live
 	Schema *Schema

@@ -52,11 +52,16 @@ func (cl *classifier) result(decisions []decision) Result {
 	for _, u := range unknown {
 		if dec := (decision{difference: difference{path: u.path, change: Removed}}); cl.ignore(&dec) {
 			result.Tolerated = append(result.Tolerated, dec.tolerated(m))
+		} else if cl.Deployed { // the deployer let the server drop it, as Helm 3 does
+			dec.path, dec.reason = u.path[:len(u.path)-1], "the API server dropped an "+u.problem(m).Message
+			result.Tolerated = append(result.Tolerated, dec.tolerated(m))
 		} else {
 			result.Problems = append(result.Problems, u.problem(m))
 		}
 	}
 	switch {
+	case cl.NoWrite != "":
+		result.NoWrite = cl.NoWrite
 	case cl.declared.opaque && (len(result.Findings) == 0 || slices.ContainsFunc(result.Findings, isOpaque)):
 		result.NoWrite = cl.declared.opaqueReason()
 	case cl.createOnly != "":

@@ -171,8 +171,10 @@ func (p *planner) addRelease(last *source.Application, proposed *manifest.Snapsh
 	was := *last.Policy
 	was.Rank, was.Upcoming, was.Current, was.Inventory = source.RankRecord, nil, nil, nil
 	will.Rank, will.Upcoming, will.Current, will.Inventory = source.RankPath, nil, nil, nil
+	managed := *last.Manifests // no deploy deletes the others
+	managed.Objects = slices.DeleteFunc(slices.Clone(managed.Objects), func(m *manifest.Object) bool { return was.Unmanaged[m] != "" })
 	r := newRelease(
-		&source.Application{Name: last.Name, Manifests: last.Manifests, Policy: &was},
+		&source.Application{Name: last.Name, Manifests: &managed, Policy: &was},
 		&source.Application{Name: last.Name, Manifests: proposed, Policy: &will},
 	)
 	p.releases[last.Name], p.releases[deployedName(last.Name)] = r, r

@@ -110,7 +110,7 @@ func (t *table) moveCandidates(change redeclaration) []*record {
 const rankSecondary = source.RankRecord - 1
 
 func (c candidate) rank() source.Rank {
-	if c.application.policy.Secondary.Has(c.manifest) {
+	if p := c.application.policy; p.Secondary.Has(c.manifest) || p.Unmanaged[c.manifest] != "" {
 		return rankSecondary
 	}
 	return c.application.policy.Rank

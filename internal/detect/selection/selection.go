@@ -176,6 +176,22 @@ func (s *Selection) NamesOnly(objects []*report.Object) bool {
 	return len(s.patterns) > 0
 }
 
+// Names returns every name that a selected object can have. It returns nil if that is not known, and for a nil Selection.
+func (s *Selection) Names() (names []string) {
+	if s == nil {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, p := range s.patterns {
+		if strings.ContainsAny(p.name, `*?[\`) {
+			return nil
+		}
+		names = append(names, p.name)
+	}
+	return names
+}
+
 // UnknownKind returns a pattern that has matched nothing and names no kind that is known, or "".
 func (s *Selection) UnknownKind() string {
 	s.mu.Lock()

@@ -24,13 +24,15 @@ type applicationInput struct {
 	absent    string
 	terms     source.HelmRelease
 	outranked []outranked
+	// leftOut is what release.leftOut returned.
+	leftOut []string
 	// err is why the records cannot be seen now.
 	err error
 }
 
 func (in applicationInput) equal(other applicationInput) bool {
 	return in.release == other.release && in.absent == other.absent && slices.Equal(in.outranked, other.outranked) &&
-		fmt.Sprint(in.err) == fmt.Sprint(other.err) && reflect.DeepEqual(in.terms, other.terms)
+		slices.Equal(in.leftOut, other.leftOut) && fmt.Sprint(in.err) == fmt.Sprint(other.err) && reflect.DeepEqual(in.terms, other.terms)
 }
 
 func (f *follower) newApplication(id releaseID, in applicationInput) *source.Application {
@@ -42,6 +44,7 @@ func (f *follower) newApplication(id releaseID, in applicationInput) *source.App
 	a.Behind = in.terms.Behind
 	if r := in.release; r != nil {
 		a.Manifests, a.Uncovered = without(r.manifests, in.outranked), r.uncovered
+		addUnmanaged(a, r, in.leftOut)
 		policy.Namespace, policy.Upcoming, policy.Deployed = r.namespace, r.upcoming, !r.attempted
 		a.Behind = cmp.Or(in.terms.Behind, r.behind)
 		policy.Operation = string(r.deployed.operation)

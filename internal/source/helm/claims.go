@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/validate/content"
+	validate "k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/driftd/driftd/pkg/manifest"
@@ -22,16 +22,18 @@ type claim struct {
 type contests map[objectKey][]claim
 
 // sharedNames returns the objects of one kind and name in several releases, whatever their namespaces.
-func sharedNames(releases []*release) contests {
+func sharedNames(releases []*release, objectsOf func(*release) []*manifest.Object) contests {
 	all := contests{}
 	for _, r := range releases {
-		for _, o := range r.manifests.Objects {
+		for _, o := range objectsOf(r) {
 			key := objectKey{kind: o.GroupVersionKind().GroupKind(), name: o.Name}
 			all[key] = append(all[key], claim{r, o})
 		}
 	}
 	return all.dropUncontested()
 }
+
+func (r *release) managed() []*manifest.Object { return r.manifests.Objects }
 
 // byNamespace tells apart the objects of sharedNames that are in different namespaces.
 func (c contests) byNamespace(clusterScoped func(schema.GroupKind) bool) contests {
@@ -52,7 +54,7 @@ func (c contests) byNamespace(clusterScoped func(schema.GroupKind) bool) contest
 
 // isValid reports whether an object can have this name, and so whether it may be put in a request.
 func isValid(key objectKey) bool {
-	return len(content.IsPathSegmentName(key.name)) == 0 && (key.namespace == "" || len(content.IsDNS1123Label(key.namespace)) == 0)
+	return len(validate.IsPathSegmentName(key.name)) == 0 && (key.namespace == "" || len(validate.IsDNS1123Label(key.namespace)) == 0)
 }
 
 func (c contests) dropUncontested() contests {

@@ -93,7 +93,7 @@ func (v view) errors() []*manifest.Error {
 }
 
 // notes returns the remarks on coverage.
-func (v view) notes(releases []*release, live map[releaseID]source.HelmRelease) []string {
+func (v view) notes(releases []*release, live map[releaseID]source.HelmRelease, leftOut map[*manifest.Object]string) []string {
 	var notes []string
 	if l := v.secrets; l.refusal != nil && len(l.readable) > 0 && v.options.Scope.Namespace == "" {
 		notes = append(notes, "Helm releases were looked for only in "+abridge(l.readable)+
@@ -112,7 +112,7 @@ func (v view) notes(releases []*release, live map[releaseID]source.HelmRelease) 
 		notes = append(notes, "found no Helm release")
 	}
 
-	var misnamed, shadowed, withoutTerms, marked []string
+	var misnamed, shadowed, withoutTerms, marked, unmanaged []string
 	for _, r := range slices.Concat(v.secrets.misnamed, v.configMaps.misnamed) {
 		if v.wants(r.release) {
 			misnamed = append(misnamed, r.storage.kind+" "+r.release.namespace+"/"+r.name)
@@ -123,6 +123,9 @@ func (v view) notes(releases []*release, live map[releaseID]source.HelmRelease) 
 			if s.Object != nil {
 				marked = append(marked, s.Object.Kind+" "+s.Object.Name+" of "+r.id.String())
 			}
+		}
+		if slices.ContainsFunc(r.unmanaged(), func(o *manifest.Object) bool { return leftOut[o] != "" }) {
+			unmanaged = append(unmanaged, r.id.String())
 		}
 		if r.storage == secrets && len(v.configMaps.records[r.id]) > 0 {
 			shadowed = append(shadowed, r.id.String())
@@ -139,6 +142,7 @@ func (v view) notes(releases []*release, live map[releaseID]source.HelmRelease) 
 		{"left out, since Helm would not give a record that name: %s", misnamed},
 		{"records in ConfigMaps are left out for Helm releases that have records in Secrets: %s", shadowed},
 		{"deployed by Helm and not judged (--verbose says why): %s", marked},
+		{"some hooks or CRDs from crds/ are not judged (--verbose says why) in: %s", unmanaged},
 		{"Flux's HelmReleases cannot be read, so their ignore rules do not apply and nothing is repaired in: %s", withoutTerms},
 	} {
 		if len(note.names) > 0 {

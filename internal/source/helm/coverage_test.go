@@ -8,7 +8,7 @@ import (
 
 func TestNotesSayWhatIsLeftOut(t *testing.T) {
 	marked := records("1:deployed")
-	marked[0].manifest = []byte("{apiVersion: batch/v1, kind: Job, metadata: {name: migrate, annotations: {argocd.argoproj.io/hook: PreSync}}}")
+	marked[0].setContent(contentOf("{apiVersion: batch/v1, kind: Job, metadata: {name: migrate, annotations: {argocd.argoproj.io/hook: PreSync}}}"))
 	for name, c := range map[string]struct {
 		records []record
 		secrets listing
@@ -25,7 +25,7 @@ func TestNotesSayWhatIsLeftOut(t *testing.T) {
 				releases = append(releases, newRelease(c.records, nil))
 			}
 			v := view{options: &Options{Patterns: []Pattern{Any()}}, secrets: &c.secrets, configMaps: &listing{}}
-			if got := strings.Join(v.notes(releases, nil), "\n"); !strings.Contains(got, c.want) || c.want == "" && got != "" {
+			if got := strings.Join(v.notes(releases, nil, nil), "\n"); !strings.Contains(got, c.want) || c.want == "" && got != "" {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
 		})

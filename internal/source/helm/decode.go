@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/util/validation"
 )
@@ -29,14 +30,33 @@ var (
 
 // payload is all that is kept of a record's data.
 type payload struct {
-	name string
-	// namespace is that of the objects that name none.
-	namespace string
-	manifest  []byte
-	// values are those that the release was given, as JSON. They tell what to hide.
-	values []byte
-	// applyMethod is "ssa" for a release that Helm 4 applied server-side.
-	applyMethod []byte
+	Name string `json:"name"`
+	// Namespace is that of the objects that name none.
+	Namespace string   `json:"namespace"`
+	Manifest  unquoted `json:"manifest"`
+	// Values are those that the release was given. They tell what to hide.
+	Values jsontext.Value `json:"config"`
+	// ApplyMethod is "ssa" for a release that Helm 4 applied server-side.
+	ApplyMethod string       `json:"apply_method"`
+	Hooks       lastingHooks `json:"hooks"`
+	Info        struct {
+		LastDeployed string `json:"last_deployed"`
+	} `json:"info"`
+	Chart struct {
+		CRDs crdFiles `json:"files"`
+	} `json:"chart"`
+}
+
+// size counts the text that is to be parsed.
+func (p payload) size() int {
+	size := len(p.Manifest)
+	for _, h := range p.Hooks {
+		size += len(h.text)
+	}
+	for _, file := range p.Chart.CRDs {
+		size += len(file)
+	}
+	return size
 }
 
 // decode unpacks a record as a stream, so the chart is never
@@ -50,17 +70,18 @@ func decode(encoded []byte) (payload, error) {
 		return payload{}, explain(err)
 	}
 	limited := &io.LimitedReader{R: unpacked, N: maxUnpacked + 1}
-	c, err := readRelease(jsontext.NewDecoder(limited, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)))
+	var c payload
+	err = json.UnmarshalRead(limited, &c, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	switch {
 	case limited.N == 0:
 		return payload{}, errUnpackedTooLarge
 	case err != nil:
 		return payload{}, explain(err)
-	case len(c.manifest) > maxManifest:
+	case c.size() > maxManifest:
 		return payload{}, errManifestTooLarge
-	case len(c.values) > maxValues:
+	case len(c.Values) > maxValues:
 		return payload{}, errValuesTooLarge
-	case c.namespace != "" && len(validation.IsDNS1123Label(c.namespace)) > 0:
+	case c.Namespace != "" && len(validation.IsDNS1123Label(c.Namespace)) > 0:
 		return payload{}, errors.New("its namespace is not a valid name")
 	}
 	return c, nil
@@ -78,58 +99,59 @@ func unpack(encoded []byte) (io.Reader, error) {
 	return gzip.NewReader(bytes.NewReader(packed))
 }
 
-func readRelease(d *jsontext.Decoder) (c payload, err error) {
-	if open, err := d.ReadToken(); err != nil {
-		return c, err
-	} else if open.Kind() != '{' {
-		return c, errNotRelease
-	}
-	var name, namespace []byte
-	kept := map[string]*[]byte{"name": &name, "namespace": &namespace, "manifest": &c.manifest, "apply_method": &c.applyMethod}
-	for {
-		key, err := d.ReadToken()
-		if err != nil {
-			return c, err
-		}
-		if key.Kind() == '}' {
-			break
-		}
-		switch name := key.String(); {
-		case kept[name] != nil:
-			*kept[name], err = readString(d)
-		case name == "config":
-			c.values, err = readValues(d)
-		default:
-			err = d.SkipValue()
-		}
-		if err != nil {
-			return c, err
-		}
-	}
-	c.name, c.namespace = string(name), string(namespace)
-	// gzip verifies its checksum only at the end of the stream.
-	if _, err := d.ReadToken(); !errors.Is(err, io.EOF) {
-		return c, errors.Join(errNotRelease, err)
-	}
-	return c, nil
-}
+// unquoted is the text of a JSON string. It spares the copies that a Go string of megabytes would cost.
+type unquoted []byte
 
-func readValues(d *jsontext.Decoder) ([]byte, error) {
-	values, err := d.ReadValue()
-	return bytes.Clone(values), err
-}
-
-func readString(d *jsontext.Decoder) ([]byte, error) {
-	value, err := d.ReadValue()
-	if err != nil {
-		return nil, err
-	}
-	if value.Kind() != '"' {
-		return nil, errNotRelease
+// UnmarshalJSON implements json.Unmarshaler.
+func (u *unquoted) UnmarshalJSON(value []byte) error {
+	if jsontext.Value(value).Kind() != '"' {
+		return errNotRelease
 	}
 	// The only error left is invalid UTF-8, which becomes U+FFFD as it does in Helm.
-	text, _ := jsontext.AppendUnquote(make([]byte, 0, len(value)), value)
-	return text, nil
+	*u, _ = jsontext.AppendUnquote(make([]byte, 0, len(value)), value)
+	return nil
+}
+
+// crdFiles keeps of a chart's files only those in crds/, by name.
+type crdFiles map[string][]byte
+
+// UnmarshalJSONFrom implements json.UnmarshalerFrom.
+func (c *crdFiles) UnmarshalJSONFrom(d *jsontext.Decoder) error {
+	type file struct {
+		Name string         `json:"name"`
+		Data jsontext.Value `json:"data"`
+	}
+	*c = crdFiles{}
+	return eachElement(d, func(f *file) error {
+		if !isCRDFile(f.Name) || len(f.Data) == 0 {
+			return nil
+		}
+		var data []byte
+		err := json.Unmarshal(f.Data, &data)
+		(*c)[f.Name] = data
+		return err
+	})
+}
+
+// eachElement reads a list, or null, and holds one element at a time.
+func eachElement[T any](d *jsontext.Decoder, visit func(*T) error) error {
+	switch open, err := d.ReadToken(); {
+	case err != nil || open.Kind() == 'n':
+		return err
+	case open.Kind() != '[':
+		return errNotRelease
+	}
+	for d.PeekKind() != ']' {
+		var element T
+		if err := json.UnmarshalDecode(d, &element); err != nil {
+			return err
+		}
+		if err := visit(&element); err != nil {
+			return err
+		}
+	}
+	_, err := d.ReadToken()
+	return err
 }
 
 // explain replaces a decoder's message, which may quote the input.

@@ -21,7 +21,7 @@ func TestDecodeKeepsOnlyTheManifest(t *testing.T) {
 	plain := base64.StdEncoding.AppendEncode(nil, []byte(`{"hooks":[{"manifest":"x"}],"name":"shop","namespace":"apps","manifest":"a: b"}`))
 	for encoded, want := range map[string]string{string(sampleRecord()): configMap("a", "é\\n"), string(plain): "a: b"} {
 		c, err := decode([]byte(encoded))
-		if err != nil || c.name != "shop" || c.namespace != "apps" || string(c.manifest) != want {
+		if err != nil || c.Name != "shop" || c.Namespace != "apps" || string(c.Manifest) != want {
 			t.Errorf("got %+v and %v, want the manifest %q", c, err, want)
 		}
 	}
@@ -63,7 +63,7 @@ func FuzzRecord(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for _, encoded := range [][]byte{data, base64.StdEncoding.AppendEncode(nil, data)} {
 			r := record{storage: secrets, release: shop, revision: 1, status: deployed}
-			r.setContent(trim(shop, encoded))
+			r.setContent(newContent(shop, encoded, nil))
 			got := newRelease([]record{r}, nil)
 			if r.err != nil && (len(got.manifests.Errors) == 0 || len(got.manifests.Objects) > 0 || got.readOnly == "") {
 				t.Errorf("a record that fails with %q gives %s", r.err, describe(got))

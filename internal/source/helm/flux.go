@@ -2,15 +2,14 @@ package helm
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/driftd/driftd/internal/cluster/discovery"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/source/helm/fluxrelease"
 	"github.com/driftd/driftd/pkg/informer"
@@ -40,7 +39,9 @@ func fluxOwner(s *manifest.Snapshot) releaseID {
 
 // fluxWatch finds the live HelmReleases that install releases.
 type fluxWatch struct {
-	kinds    *kinds
+	kinds    *discovery.Cache
+	start    func(informer.Resource) *informer.Informer
+	resource informer.Resource
 	informer *informer.Informer // nil unless the kind is served
 	parsed   map[*object.Live]source.HelmRelease
 }
@@ -56,8 +57,8 @@ func (w *fluxWatch) stop() {
 //
 // A HelmRelease counts only if it is beside the release's records or the
 // release names it, so that one in another tenant's namespace hides no drift.
-func (w *fluxWatch) read(ctx context.Context, releases []*release) (terms map[releaseID]source.HelmRelease, pending bool) {
-	w.discover(ctx, releases)
+func (w *fluxWatch) read(releases []*release) (terms map[releaseID]source.HelmRelease, pending bool) {
+	w.followKind()
 	namespaces := sets.New[string]()
 	for _, r := range releases {
 		namespaces.Insert(r.id.namespace, r.flux.namespace)
@@ -87,8 +88,9 @@ type installer struct{ helmRelease, release releaseID }
 func (w *fluxWatch) list(namespaces sets.Set[string]) (installs map[installer]source.HelmRelease, failed map[string]error) {
 	installs, failed = map[installer]source.HelmRelease{}, map[string]error{}
 	if w.informer == nil {
+		_, err := w.kinds.Served()
 		for namespace := range namespaces {
-			failed[namespace] = w.kinds.err
+			failed[namespace] = err
 		}
 		return installs, failed
 	}
@@ -97,13 +99,6 @@ func (w *fluxWatch) list(namespaces sets.Set[string]) (installs map[installer]so
 	for namespace := range namespaces {
 		objects, err := w.informer.List(namespace)
 		failed[namespace] = err
-		if apierrors.IsNotFound(err) { // Flux is gone, or serves another version
-			w.stop()
-			w.kinds.forget()
-			w.kinds.changed()
-			failed[namespace] = informer.ErrPending
-			break
-		}
 		for _, live := range objects {
 			t, known := w.parsed[live]
 			if !known {
@@ -128,17 +123,15 @@ func parseLive(live *object.Live) source.HelmRelease {
 	return terms
 }
 
-// discover looks for the kind when a release is new, or newly Flux's, which is how an installation of Flux shows.
-func (w *fluxWatch) discover(ctx context.Context, releases []*release) {
-	if w.informer != nil || len(releases) == 0 {
+// followKind has the informer follow the version in which HelmReleases are now served, if any.
+func (w *fluxWatch) followKind() {
+	resource, served := findKind(w.kinds, schema.GroupKind{Group: fluxrelease.Group, Kind: fluxrelease.Kind})
+	if resource == w.resource {
 		return
 	}
-	reasons := make([]string, len(releases))
-	for i, r := range releases {
-		reasons[i] = r.id.String() + " " + r.flux.String()
-	}
-	w.kinds.refresh(ctx, reasons...)
-	if resource, served := w.kinds.find(schema.GroupKind{Group: fluxrelease.Group, Kind: fluxrelease.Kind}); served {
-		w.informer = w.kinds.client.Start(ctx, resource, informer.Options{Optional: true, Handler: func(informer.Event) { w.kinds.changed() }})
+	w.stop()
+	w.resource = resource
+	if served {
+		w.informer = w.start(resource)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
@@ -17,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/metadata"
 
+	"github.com/driftd/driftd/internal/cluster/discovery"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/pkg/informer"
 )
@@ -26,7 +28,12 @@ type follower struct {
 	options  *Options
 	metadata metadata.Interface
 
+	kinds *discovery.Cache
+	// discoveryDue is nil unless the last snapshot needed kinds, and a refresh is scheduled.
+	discoveryDue <-chan time.Time
+
 	secrets, configMaps *recordWatch
+	crds                crdWatch
 	namespaces          *informer.Informer
 	flux                fluxWatch
 	owners              ownerWatch
@@ -39,18 +46,25 @@ type follower struct {
 
 func startFollower(ctx context.Context, s *Source) *follower {
 	o := &s.options
-	// Which releases are declared can change, and a record is unpacked only as it arrives.
-	mayWant := func(id releaseID) bool { return o.Declared || anyMatches(o.Patterns, id) }
 	namespaces := informer.Resource{GroupVersionResource: corev1.SchemeGroupVersion.WithResource("namespaces"), Kind: "Namespace"}
-	served := &kinds{client: o.Client, changed: s.changed.Send}
+	whole := informer.Options{Optional: true, Handler: func(informer.Event) { s.changed.Send() }}
+	metadataOnly := whole
+	metadataOnly.MetadataOnly = true
+	kinds := discovery.New(o.Client, s.changed.Send)
+	whole.OnKindChange = kinds.RefreshAfterCRDChange
 	return &follower{
 		options:    o,
 		metadata:   s.metadata,
-		secrets:    startRecordWatch(ctx, o.Client, secrets, mayWant, s.changed.Send),
-		configMaps: startRecordWatch(ctx, o.Client, configMaps, mayWant, s.changed.Send),
-		namespaces: o.Client.Start(ctx, namespaces, informer.Options{MetadataOnly: true, Optional: true, Handler: func(informer.Event) { s.changed.Send() }}),
-		flux:       fluxWatch{kinds: served},
-		owners:     ownerWatch{kinds: served, informers: map[schema.GroupKind]*informer.Informer{}},
+		kinds:      kinds,
+		secrets:    startRecordWatch(ctx, o, secrets, s.changed.Send),
+		configMaps: startRecordWatch(ctx, o, configMaps, s.changed.Send),
+		namespaces: o.Client.Start(ctx, namespaces, metadataOnly),
+		crds:       crdWatch{informer: o.Client.Start(ctx, crdResource, metadataOnly)},
+		flux:       fluxWatch{kinds: kinds, start: func(r informer.Resource) *informer.Informer { return o.Client.Start(ctx, r, whole) }},
+		owners: ownerWatch{
+			kinds: kinds, informers: map[schema.GroupKind]*informer.Informer{},
+			start: func(r informer.Resource) *informer.Informer { return o.Client.Start(ctx, r, metadataOnly) },
+		},
 	}
 }
 
@@ -58,6 +72,8 @@ func (f *follower) stop() {
 	f.secrets.stop()
 	f.configMaps.stop()
 	f.namespaces.Stop()
+	f.crds.informer.Stop()
+	f.kinds.Stop()
 	f.flux.stop()
 	f.owners.stop()
 }
@@ -77,12 +93,13 @@ func (f *follower) gainedRights(ctx context.Context) bool {
 func (f *follower) restart(ctx context.Context, s *Source) *follower {
 	f.stop()
 	next := startFollower(ctx, s)
-	next.releases, next.applications = f.releases, f.applications
+	next.releases, next.applications, next.crds.installed = f.releases, f.applications, f.crds.installed
 	return next
 }
 
 // snapshot returns what the watches now hold, or nil while a first list is awaited.
 func (f *follower) snapshot(ctx context.Context, declarations []source.HelmRelease) *source.Snapshot {
+	f.discoveryDue = nil
 	declared := map[releaseID]source.HelmRelease{}
 	for _, d := range declarations {
 		declared[releaseID{d.Namespace, d.Name}] = d
@@ -94,23 +111,31 @@ func (f *follower) snapshot(ctx context.Context, declarations []source.HelmRelea
 	}
 	f.refused = v.secrets.refused()
 	f.updateReleases(v)
+	if len(f.releases) > 0 {
+		f.kinds.Update(ctx, discovery.Interest{AllGroups: true})
+		f.discoveryDue = f.kinds.Due()
+	}
 
 	releases := slices.SortedFunc(maps.Values(f.releases), func(a, b *release) int { return a.id.compare(b.id) })
 	releases = slices.DeleteFunc(releases, func(r *release) bool { return !v.inScope(r.id, r) })
 	undeclared := slices.DeleteFunc(slices.Clone(releases), func(r *release) bool { return v.declares(r.id) || r.uncovered != "" })
-	terms, termsPending := f.flux.read(ctx, undeclared)
-	candidates := sharedNames(releases)
-	contested := candidates.byNamespace(f.owners.clusterScoped(ctx, candidates))
-	owners, ownersPending := f.owners.read(ctx, contested)
-	if termsPending || ownersPending {
+	terms, termsPending := f.flux.read(undeclared)
+	contested := sharedNames(releases, (*release).managed).byNamespace(f.owners.clusterScoped)
+	owners, ownersPending := f.owners.read(contested)
+	leftOut, crdsPending := f.crds.read(releases)
+	if termsPending || ownersPending || crdsPending {
 		return nil
 	}
-	s := &source.Snapshot{Errors: v.errors(), Notes: v.notes(releases, terms)}
+	sharedNames(releases, (*release).unmanaged).byNamespace(f.owners.clusterScoped).leaveDisputed(leftOut)
+	s := &source.Snapshot{Errors: v.errors(), Notes: v.notes(releases, terms, leftOut)}
 	if len(s.Errors) > 0 {
 		f.secrets.retryForbidden()
 	}
 	maps.Copy(terms, declared)
-	s.Applications = f.updateApplications(v, releases, terms, contested.outranked(f.options.trusts, owners))
+	lost := contested.outranked(f.options.trusts, owners)
+	s.Applications = f.updateApplications(v, releases, func(r *release) applicationInput {
+		return applicationInput{release: r, terms: terms[r.id], outranked: lost[r.id], leftOut: r.leftOut(leftOut), err: v.errorFor(r)}
+	})
 	return s
 }
 
@@ -174,6 +199,10 @@ func (f *follower) updateReleases(v view) {
 		}
 	}
 
+	if len(changed) > 0 && len(f.releases) > 0 {
+		f.kinds.RefreshIfNotWatchingCRDs() // a release may have brought a kind, or be Flux's first
+	}
+
 	var mu sync.Mutex
 	var parsing errgroup.Group
 	parsing.SetLimit(runtime.GOMAXPROCS(0))
@@ -191,7 +220,7 @@ func (f *follower) updateReleases(v view) {
 }
 
 // updateApplications returns an application for each release, and for each that is declared and is not there.
-func (f *follower) updateApplications(v view, releases []*release, terms map[releaseID]source.HelmRelease, lost map[releaseID][]outranked) []*source.Application {
+func (f *follower) updateApplications(v view, releases []*release, inputOf func(*release) applicationInput) []*source.Application {
 	wanted := map[releaseID]applicationInput{}
 	for id := range v.declared {
 		if v.inScope(id, nil) {
@@ -200,7 +229,7 @@ func (f *follower) updateApplications(v view, releases []*release, terms map[rel
 	}
 	for _, r := range releases {
 		if v.declares(r.id) || !r.uninstalled {
-			wanted[r.id] = applicationInput{release: r, terms: terms[r.id], outranked: lost[r.id], err: v.errorFor(r)}
+			wanted[r.id] = inputOf(r)
 		}
 	}
 	next := make(map[releaseID]*application, len(wanted))

@@ -30,6 +30,8 @@ type Options struct {
 	Config *rest.Config
 	// Patterns select releases.
 	Patterns []Pattern
+	// Names, if set, says that only objects of these names will be judged. What cannot bear on them may be left out.
+	Names []string
 	// Scope applies to the releases that only Any selects, or that are declared.
 	Scope source.Scope
 	// Declared also follows the HelmReleases of the sources before this one.
@@ -98,6 +100,7 @@ func (s *Source) Run(ctx context.Context, publish func(*source.Snapshot)) {
 		}
 		select {
 		case <-s.changed:
+		case <-f.discoveryDue:
 		case <-rights.C:
 			if f.gainedRights(ctx) {
 				f = f.restart(ctx, s)

@@ -1,17 +1,18 @@
 package helm
 
 import (
-	"context"
 	"errors"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/driftd/driftd/internal/cluster/discovery"
 	"github.com/driftd/driftd/pkg/informer"
 )
 
 // ownerWatch follows Helm's annotations on the few live objects that several releases declare.
 type ownerWatch struct {
-	kinds     *kinds
+	kinds     *discovery.Cache
+	start     func(informer.Resource) *informer.Informer
 	informers map[schema.GroupKind]*informer.Informer
 }
 
@@ -21,25 +22,18 @@ func (w *ownerWatch) stop() {
 	}
 }
 
-// clusterScoped returns a test of whether a kind has no namespace, for the kinds in these contests.
-func (w *ownerWatch) clusterScoped(ctx context.Context, candidates contests) func(schema.GroupKind) bool {
-	var reasons []string
-	for key, claims := range candidates {
-		if _, known := w.kinds.find(key.kind); !known {
-			for _, c := range claims { // a new revision may come with the kind's CRD
-				reasons = append(reasons, key.kind.String()+" "+c.release.id.String()+" "+c.release.manifests.Revision)
-			}
-		}
-	}
-	w.kinds.refresh(ctx, reasons...)
-	return func(kind schema.GroupKind) bool {
-		resource, known := w.kinds.find(kind)
-		return known && !resource.Namespaced
-	}
+func (w *ownerWatch) clusterScoped(kind schema.GroupKind) bool {
+	resource, known := findKind(w.kinds, kind)
+	return known && !resource.Namespaced
+}
+
+func findKind(kinds *discovery.Cache, kind schema.GroupKind) (informer.Resource, bool) {
+	resource, err := kinds.Preferred(kind)
+	return resource, err == nil && resource.Kind != ""
 }
 
 // read returns the release that each object's annotations name, and whether any is still being read.
-func (w *ownerWatch) read(ctx context.Context, contested contests) (owners map[objectKey]releaseID, pending bool) {
+func (w *ownerWatch) read(contested contests) (owners map[objectKey]releaseID, pending bool) {
 	selections := map[schema.GroupKind]informer.Selection{}
 	for key := range contested {
 		if selections[key.kind] == nil {
@@ -54,9 +48,8 @@ func (w *ownerWatch) read(ctx context.Context, contested contests) (owners map[o
 		}
 	}
 	for kind, selection := range selections {
-		if resource, known := w.kinds.find(kind); known && w.informers[kind] == nil {
-			w.informers[kind] = w.kinds.client.Start(ctx, resource,
-				informer.Options{MetadataOnly: true, Optional: true, Handler: func(informer.Event) { w.kinds.changed() }})
+		if resource, known := findKind(w.kinds, kind); known && w.informers[kind] == nil {
+			w.informers[kind] = w.start(resource)
 		}
 		if i := w.informers[kind]; i != nil {
 			i.Want(selection)

@@ -2,7 +2,6 @@ package helm
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -36,15 +35,7 @@ type record struct {
 	revision int
 	status   status
 
-	// namespace is that of the objects that name none.
-	namespace string
-	manifest  []byte
-	// values are those that the release was given, as JSON.
-	values []byte
-	// operation is how Helm sent the objects, in the words of managedFields.
-	operation metav1.ManagedFieldsOperationType
-	// err says why there is no manifest.
-	err error
+	content
 }
 
 func (r record) hasFailed() bool { return r.status == failed }
@@ -61,39 +52,11 @@ func identify(meta *metav1.ObjectMeta) (record, bool) {
 	return r, err == nil && r.release.name != "" && r.name == fmt.Sprintf("sh.helm.release.v1.%s.v%d", r.release.name, r.revision)
 }
 
-// The keys that a record's data has in the cache, in place of "release".
-const (
-	namespaceKey = "namespace"
-	manifestKey  = "manifest"
-	valuesKey    = "values"
-	methodKey    = "method"
-	errorKey     = "error"
-)
-
-// trim returns what the cache keeps of a record's data.
-func trim(id releaseID, encoded []byte) map[string][]byte {
-	c, err := decode(encoded)
-	if err == nil && c.name != id.name {
-		err = errors.New("it holds another release than its labels say")
-	}
-	if err != nil {
-		return map[string][]byte{errorKey: []byte(err.Error())}
-	}
-	return map[string][]byte{namespaceKey: []byte(c.namespace), manifestKey: c.manifest, valuesKey: c.values, methodKey: c.applyMethod}
-}
-
-// setContent takes what trim returned.
-func (r *record) setContent(trimmed map[string][]byte) {
-	r.namespace, r.manifest, r.values = string(trimmed[namespaceKey]), trimmed[manifestKey], trimmed[valuesKey]
-	r.operation = metav1.ManagedFieldsOperationUpdate
-	if string(trimmed[methodKey]) == "ssa" {
-		r.operation = metav1.ManagedFieldsOperationApply
-	}
-	if r.namespace == "" {
-		r.namespace = r.release.namespace
-	}
-	if cause, ok := trimmed[errorKey]; ok {
-		r.err = fmt.Errorf("cannot read revision %d from the %s %s/%s: %s", r.revision, r.storage.kind, r.release.namespace, r.name, cause)
+// setContent has an error name the record.
+func (r *record) setContent(c content) {
+	r.content = c
+	if c.err != nil {
+		r.err = fmt.Errorf("cannot read revision %d from the %s %s/%s: %w", r.revision, r.storage.kind, r.release.namespace, r.name, c.err)
 	}
 }
 

@@ -1,7 +1,6 @@
 package helm
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -27,6 +26,8 @@ type release struct {
 	namespace string
 	// manifests is the deployed revision's, and is never nil. upcoming has the objects of newer ones, if any.
 	manifests, upcoming *manifest.Snapshot
+	// crds and hooks are what the deployed revision has beside its manifest.
+	crds, hooks manifest.Snapshot
 	// uncovered says why no revision counts.
 	uncovered string
 	// behind says that a revision after the deployed one is pending or has failed.
@@ -75,6 +76,7 @@ func newRelease(records []record, previous *release) *release {
 		return r
 	}
 	r.addUpcoming(newer[max(0, len(newer)-maxUpcoming):])
+	r.readUnmanaged()
 	return r
 }
 
@@ -117,16 +119,17 @@ func (r *release) deploy(current record, previous *release) {
 		fallthrough
 	case current.err != nil:
 		next.Errors = []*manifest.Error{r.id.failure(ReasonRecord, current.err)}
-	case previous.deployed.revision > 0 && len(previous.manifests.Errors) == 0 && bytes.Equal(current.manifest, previous.deployed.manifest):
-		next = *previous.manifests
 	default:
-		next = *parseManifest(r.id, current.manifest, current.namespace)
+		next = *current.manifest()
 	}
 	next.Revision = strconv.Itoa(current.revision)
 	if len(next.Errors) > 0 {
 		r.readOnly = "its record cannot be read in full"
 	}
 	r.manifests = next.After(previous.manifests)
+	if len(next.Errors) == 0 {
+		current.manifest().Objects = r.manifests.Objects // so that what has not changed is held once
+	}
 	r.flux = fluxOwner(r.manifests)
 }
 
@@ -141,7 +144,7 @@ func (r *release) addUpcoming(newer []record) {
 	for _, next := range newer {
 		err := next.err
 		if err == nil {
-			parsed := parseManifest(r.id, next.manifest, next.namespace)
+			parsed := next.manifest()
 			r.upcoming.Objects = append(r.upcoming.Objects, parsed.Objects...)
 			if len(parsed.Errors) > 0 {
 				err = fmt.Errorf("revision %d, line %d: %w", next.revision, parsed.Errors[0].Source.Line, errors.Unwrap(parsed.Errors[0]))

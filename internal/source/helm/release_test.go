@@ -11,12 +11,17 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/driftd/driftd/pkg/manifest"
+	"github.com/driftd/driftd/test/helmrecord"
 )
 
 var shop = releaseID{"apps", "shop"}
 
 func configMap(name, value string) string {
 	return fmt.Sprintf("---\n# Source: shop/templates/%s.yaml\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: %[1]s\ndata:\n  key: %q\n", name, value)
+}
+
+func contentOf(text string) content {
+	return newContent(shop, helmrecord.Release{Name: shop.name, Manifest: text}.Encode(), nil)
 }
 
 // records reads "1:deployed 2:failed". Revision N declares the ConfigMap vN, and one that ends in ! is damaged.
@@ -27,9 +32,9 @@ func records(text string) (all []record) {
 		r := record{storage: secrets, name: "v" + number, resourceVersion: state, release: shop, status: status(state)}
 		r.revision, _ = strconv.Atoi(number)
 		if damaged {
-			r.setContent(trim(shop, nil))
+			r.setContent(newContent(shop, nil, nil))
 		} else {
-			r.setContent(map[string][]byte{manifestKey: []byte(configMap(r.name, ""))})
+			r.setContent(contentOf(configMap(r.name, "")))
 		}
 		all = append(all, r)
 	}
@@ -111,7 +116,7 @@ func TestReleaseStories(t *testing.T) {
 
 func TestUnchangedObjectsKeepTheirPointers(t *testing.T) {
 	first, second := records("1:deployed"), records("2:deployed")
-	second[0].manifest = []byte(configMap("v1", "") + configMap("more", ""))
+	second[0].setContent(contentOf(configMap("v1", "") + configMap("more", "")))
 	before := newRelease(first, nil)
 	after := newRelease(second, before)
 	if after.manifests.Objects[0] != before.manifests.Objects[0] || after.manifests.Revision != "2" {
@@ -171,7 +176,7 @@ func TestOutranking(t *testing.T) {
 		"nothing tells them apart":  {genuine, recorded("apps", "apps", "web", secrets), false, releaseID{}, false},
 		"only the name is the same": {genuine, recorded("tenant", "tenant", "shop", secrets), false, shop, false},
 	} {
-		contested := sharedNames([]*release{c.other, c.winner}).byNamespace(func(schema.GroupKind) bool { return c.clusterScoped })
+		contested := sharedNames([]*release{c.other, c.winner}, (*release).managed).byNamespace(func(schema.GroupKind) bool { return c.clusterScoped })
 		owners := map[objectKey]releaseID{}
 		for key := range contested {
 			owners[key] = c.owner

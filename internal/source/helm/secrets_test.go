@@ -35,7 +35,7 @@ func TestSecretValuesComeFromTheRecord(t *testing.T) {
 			t.Fatal(err)
 		}
 		policy := &source.Policy{}
-		hideValues(policy, &release{deployed: record{values: []byte(values)}}, terms, objects)
+		hideValues(policy, &release{deployed: record{content: content{values: []byte(values)}}}, terms, objects)
 		if d := cmp.Diff(c.want, slices.Sorted(maps.Keys(policy.Secrets))); d != "" || (len(policy.Sensitive) > 0) != c.sensitive {
 			t.Errorf("%s: sensitive %v, and secrets (-want +got):\n%s", name, policy.Sensitive, d)
 		}

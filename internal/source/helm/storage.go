@@ -17,15 +17,15 @@ import (
 type storage struct {
 	kind, resource string
 	example        runtime.Object
-	// trim replaces a record's data with what keep returns for it.
+	// trim hands a record's data to keep, and removes it.
 	trim func(o runtime.Object, keep keepFunc)
 	// list visits the cached records of a namespace, or with "" of all.
 	list func(f informer.Listers, namespace string, visit visitFunc)
 }
 
 type (
-	keepFunc  func(meta *metav1.ObjectMeta, encoded []byte) map[string][]byte
-	visitFunc func(meta *metav1.ObjectMeta, trimmed map[string][]byte)
+	keepFunc  func(meta *metav1.ObjectMeta, encoded []byte)
+	visitFunc func(meta *metav1.ObjectMeta)
 )
 
 const dataKey = "release"
@@ -34,13 +34,14 @@ var secrets = &storage{
 	kind: "Secret", resource: "secrets", example: &corev1.Secret{},
 	trim: func(o runtime.Object, keep keepFunc) {
 		if s, ok := o.(*corev1.Secret); ok {
-			s.Annotations, s.Data = nil, keep(&s.ObjectMeta, s.Data[dataKey])
+			keep(&s.ObjectMeta, s.Data[dataKey])
+			s.Annotations, s.Data = nil, nil
 		}
 	},
 	list: func(f informer.Listers, namespace string, visit visitFunc) {
 		all, _ := f.Secrets().Secrets(namespace).List(labels.Everything()) // a cache cannot fail
 		for _, s := range all {
-			visit(&s.ObjectMeta, s.Data)
+			visit(&s.ObjectMeta)
 		}
 	},
 }
@@ -49,13 +50,14 @@ var configMaps = &storage{
 	kind: "ConfigMap", resource: "configmaps", example: &corev1.ConfigMap{},
 	trim: func(o runtime.Object, keep keepFunc) {
 		if c, ok := o.(*corev1.ConfigMap); ok {
-			c.Annotations, c.Data, c.BinaryData = nil, nil, keep(&c.ObjectMeta, []byte(c.Data[dataKey]))
+			keep(&c.ObjectMeta, []byte(c.Data[dataKey]))
+			c.Annotations, c.Data, c.BinaryData = nil, nil, nil
 		}
 	},
 	list: func(f informer.Listers, namespace string, visit visitFunc) {
 		all, _ := f.ConfigMaps().ConfigMaps(namespace).List(labels.Everything()) // a cache cannot fail
 		for _, c := range all {
-			visit(&c.ObjectMeta, c.BinaryData)
+			visit(&c.ObjectMeta)
 		}
 	},
 }

@@ -68,23 +68,29 @@ func (l *listing) refused() (namespaces []string) {
 type recordWatch struct {
 	storage               *storage
 	cluster, perNamespace *informer.Informer
+	contents              *contents
 }
 
 // startRecordWatch reads nothing yet. It unpacks only the records of the releases that may be wanted.
-func startRecordWatch(ctx context.Context, client *informer.Client, s *storage, mayWant func(releaseID) bool, changed func()) *recordWatch {
-	keep := func(meta *metav1.ObjectMeta, encoded []byte) map[string][]byte {
+func startRecordWatch(ctx context.Context, o *Options, s *storage, changed func()) *recordWatch {
+	client, filter, unpacked := o.Client, newDocumentFilter(o.Names), &contents{}
+	// Which releases are declared can change, and a record is unpacked only as it arrives.
+	mayWant := func(id releaseID) bool { return o.Declared || anyMatches(o.Patterns, id) }
+	keep := func(meta *metav1.ObjectMeta, encoded []byte) {
 		if r, ok := identify(meta); ok && r.status != uninstalled && mayWant(r.release) {
-			return trim(r.release, encoded)
+			unpacked.store(meta, newContent(r.release, encoded, filter))
 		}
-		return nil
 	}
 	options := informer.Options{
 		LabelSelector: recordSelector,
 		Optional:      true,
-		Typed:         &informer.Typed{Example: s.example, Trim: func(o runtime.Object) { s.trim(o, keep) }},
+		Typed:         &informer.Typed{Example: s.example, Trim: func(record runtime.Object) { s.trim(record, keep) }},
 		Handler:       func(informer.Event) { changed() },
 	}
-	return &recordWatch{storage: s, cluster: client.Start(ctx, s.served(), options), perNamespace: client.Start(ctx, s.served(), options)}
+	return &recordWatch{
+		storage: s, contents: unpacked,
+		cluster: client.Start(ctx, s.served(), options), perNamespace: client.Start(ctx, s.served(), options),
+	}
 }
 
 func (w *recordWatch) stop() {
@@ -144,13 +150,13 @@ func (w *recordWatch) add(l *listing, from *informer.Informer, namespace string)
 	case namespace == informer.AllNamespaces:
 		namespace = metav1.NamespaceAll
 	}
-	w.storage.list(listers, namespace, func(meta *metav1.ObjectMeta, trimmed map[string][]byte) {
+	w.storage.list(listers, namespace, func(meta *metav1.ObjectMeta) {
 		r, ok := identify(meta)
 		if r.storage = w.storage; !ok {
 			l.misnamed = append(l.misnamed, r)
 			return
 		}
-		r.setContent(trimmed)
+		r.setContent(w.contents.load(meta))
 		l.records[r.release] = append(l.records[r.release], r)
 	})
 	return true

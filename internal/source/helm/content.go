@@ -1,0 +1,66 @@
+package helm
+
+import (
+	"cmp"
+	"errors"
+	"runtime"
+	"sync"
+	"weak"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/driftd/driftd/pkg/manifest"
+)
+
+// content is what is kept of a record's data. Its text is parsed when first needed, and is then let go.
+type content struct {
+	// namespace is that of the objects that name none.
+	namespace string
+	// values are those that the release was given, as JSON.
+	values []byte
+	// operation is how Helm sent the objects, in the words of managedFields.
+	operation metav1.ManagedFieldsOperationType
+	// manifest, hooks and crds are nil if err says why.
+	manifest, hooks, crds func() *manifest.Snapshot
+	err                   error
+}
+
+// newContent unpacks a record's data.
+func newContent(id releaseID, encoded []byte, filter documentFilter) content {
+	p, err := decode(encoded)
+	if err == nil && p.Name != id.name {
+		err = errors.New("it holds another release than its labels say")
+	}
+	if err != nil {
+		return content{namespace: id.namespace, err: err}
+	}
+	namespace, operation := cmp.Or(p.Namespace, id.namespace), metav1.ManagedFieldsOperationUpdate
+	if p.ApplyMethod == "ssa" {
+		operation = metav1.ManagedFieldsOperationApply
+	}
+	text, crds := filter.narrow(p.Manifest), filter.allOrNone(p.Chart.CRDs)
+	hooks := p.Hooks.since(parseTime(p.Info.LastDeployed))
+	return content{
+		namespace: namespace, values: p.Values, operation: operation,
+		manifest: sync.OnceValue(func() *manifest.Snapshot { return parseManifest(id, text, namespace) }),
+		hooks:    sync.OnceValue(func() *manifest.Snapshot { return parseUnmanaged(id, map[string][]byte{"hooks": hooks}) }),
+		crds:     sync.OnceValue(func() *manifest.Snapshot { return parseUnmanaged(id, crds) }),
+	}
+}
+
+// contents has the content of each cached record, for as long as a cache holds that record.
+// A typed cache has room only for bytes, and so would keep each manifest's text beside its objects.
+type contents struct{ byRecord sync.Map }
+
+func (c *contents) store(record *metav1.ObjectMeta, unpacked content) {
+	key := weak.Make(record)
+	c.byRecord.Store(key, unpacked)
+	runtime.AddCleanup(record, c.byRecord.Delete, any(key))
+}
+
+func (c *contents) load(record *metav1.ObjectMeta) content {
+	if unpacked, found := c.byRecord.Load(weak.Make(record)); found {
+		return unpacked.(content)
+	}
+	return content{namespace: record.Namespace, err: errors.New("it was not unpacked")}
+}
