@@ -10,7 +10,7 @@ import (
 )
 
 // ReasonRecord is the reason of the error for a record that is damaged or too large.
-const ReasonRecord = "HelmRecordInvalid"
+const ReasonRecord = "HelmRecordInvalid" // a Helm record is damaged or too large
 
 // maxUpcoming bounds the pending and failed revisions that are parsed for one release. Helm keeps ten by default.
 const maxUpcoming = 10
