@@ -50,6 +50,7 @@ and 2 if anything is unknown or there is any error. Of several clusters, the wor
 			return output.finish(cmd, results, g.paths(args), g.cluster.several())
 		},
 	}
+	once.engine.ReportOnly = true
 	once.register(cmd.Flags())
 	once.auditLogs.register(cmd.Flags())
 	g.scan.register(cmd.Flags())

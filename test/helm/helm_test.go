@@ -100,3 +100,19 @@ func TestPatternWithoutEqualsSign(t *testing.T) {
 	e := harness.New(t)
 	e.Driftd(e.Reader, "check", "--helm-releases", "shop/web").Exits(2).Says("write --helm-releases=shop/web")
 }
+
+// check lets go of a large object that is in sync, and parses only part of a manifest for a selection.
+func TestLargeObjectsWholeAndSelected(t *testing.T) {
+	t.Parallel()
+	e := harness.New(t)
+	data := "key: declared, dashboard: " + strings.Repeat("x", 64<<10)
+	install(t, e, e.Namespace, "shop", canary, configMap("same", data), configMap("edited", data))
+	e.Patch("ConfigMap/edited", "kubectl-edit", `{"data":{"key":"edited"}}`)
+	for _, selection := range []string{"configmap/*", "configmap/edited"} {
+		r := e.Driftd(e.Reader, "check", releasesIn(e.Namespace), selection, "configmap/same", "--output=json").Exits(1).Report()
+		same, edited := harness.Find(r, "ConfigMap/same"), harness.Find(r, "ConfigMap/edited")
+		if same == nil || same.State != report.InSync || edited == nil || len(edited.Fields) != 1 || !strings.HasSuffix(edited.Source, ":5") {
+			t.Errorf("with %s the verdicts are %+v and %+v", selection, same, edited)
+		}
+	}
+}

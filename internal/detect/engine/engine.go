@@ -39,6 +39,9 @@ type Options struct {
 	Labels []string
 	// ConfirmWithDryRun asks the server whether a webhook explains a deployer's change.
 	ConfirmWithDryRun bool
+	// ReportOnly is for a cluster that is read once, against one snapshot, by a caller that needs no
+	// more of an object in sync than the report says. Its Verdict may then lack the live Body.
+	ReportOnly bool
 	// Select narrows the report to some objects. The others still count as
 	// declared. Served may be nil. The labels are the declared ones, or an orphan's live ones.
 	Select   func(served *informer.Discovery, id object.ID, labels map[string]string) bool
@@ -88,6 +91,7 @@ func New(options Options) *Engine {
 		dryRunApply: options.Client.DryRunApply, requests: newRequests(), confirmTimeout: options.Client.Timing().Grace,
 		started: time.Now(),
 	}}
+	e.planner.evaluator = e.worker.evaluator
 	return e
 }
 

@@ -309,6 +309,9 @@ func (e *evaluator) autoscalersOf(id object.ID, k *kind) ([]compare.Autoscaler, 
 
 // judge is the comparator's verdict, less what the baseline accepts.
 func (e *evaluator) judge(input compare.Input) (compare.Result, error) {
+	if e.wasDropped(input.Live) {
+		return compare.Result{}, nil
+	}
 	result, err := e.options.Comparator.Compare(input)
 	if err != nil || e.options.Baseline == nil {
 		return result, err

@@ -26,6 +26,7 @@ import (
 type planner struct {
 	options     Options
 	table       *table
+	evaluator   *evaluator
 	discovery   *discovery.Cache
 	autoscalers *autoscaler.Index
 	related     *relatedIndex
@@ -195,10 +196,14 @@ func (p *planner) updateKinds(ctx context.Context) (changed bool) {
 
 func (p *planner) startWatch(ctx context.Context, resource informer.Resource) *watch {
 	w := &watch{resource: resource}
-	w.informer = p.options.Client.Start(ctx, resource, informer.Options{
+	options := informer.Options{
 		Handler:      func(event informer.Event) { p.table.observe(w, event) },
 		OnKindChange: p.discovery.RefreshAfterCRDChange,
-	})
+	}
+	if p.options.ReportOnly {
+		options.Filter = bodyDropper{evaluator: p.evaluator, table: p.table, watch: w}
+	}
+	w.informer = p.options.Client.Start(ctx, resource, options)
 	return w
 }
 
