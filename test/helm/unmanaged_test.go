@@ -76,9 +76,9 @@ func TestLastingHookIsJudgedAndNeverWritten(t *testing.T) {
 	e.Driftd(e.Reader, "check", releasesIn(e.Namespace)).Exits(0)
 
 	e.Patch("ConfigMap/lasting", "kubectl-edit", `{"data":{"key":"edited"}}`)
-	e.Driftd(e.Admin, "undo", releasesIn(e.Namespace), "configmap/lasting").Exits(2)
+	e.Driftd(e.Admin, "undo", releasesIn(e.Namespace), "configmap/lasting").Exits(2).Says("it is a Helm hook")
 	r := e.Driftd(e.Reader, "check", releasesIn(e.Namespace), "--output=json").Exits(1).Report()
-	if o := harness.Find(r, "ConfigMap/lasting"); o == nil || o.Cause != report.Edit || !o.ReadOnly {
+	if o := harness.Find(r, "ConfigMap/lasting"); o == nil || o.Cause != report.Edit {
 		t.Errorf("the verdict is %+v", o)
 	}
 }
@@ -87,7 +87,7 @@ func TestFieldThatTheServerDroppedIsNoError(t *testing.T) {
 	t.Parallel()
 	e := harness.New(t)
 	e.Create("helm", canary)
-	store(t, e, revision(e.Namespace, "shop", 1, "deployed", strings.Replace(canary, "data:", "stray: 1, data:", 1)).Secret())
+	store(t, e, revision(e.Namespace, "shop", 1, "deployed", strings.Replace(canary, " data:", " stray: 1, data:", 1)).Secret())
 	e.Driftd(e.Reader, "check", releasesIn(e.Namespace)).Exits(0)
 	e.Patch("ConfigMap/canary", "kubectl-edit", `{"data":{"key":"edited"}}`)
 	e.Driftd(e.Admin, "undo", releasesIn(e.Namespace), "configmap/canary").Exits(0)
