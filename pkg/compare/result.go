@@ -153,6 +153,8 @@ func (cl *classifier) hint(dec decision) string {
 		return "this widens privilege, so it is drift although the manager is unlisted"
 	case dec.owner.class == Unlisted && dec.change == Added && isScriptedCode(dec):
 		return "a script changed what a container runs, so it is drift although the manager is unlisted"
+	case byDeployer && cl.NoWrite != "":
+		return cl.NoWrite
 	case byDeployer && dec.confirmable() && cl.DryRun == nil:
 		return hintReleaseOrWebhook
 	case byDeployer && dec.confirmable():
