@@ -4,6 +4,7 @@ package monitoring
 
 import (
 	"flag"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -78,6 +79,8 @@ func TestScreenshots(t *testing.T) {
 
 	shoot := func(name, query string) {
 		b.open("http://" + d.StatusAddress + "/?" + query)
+		// The commands name the test's temporary folder.
+		b.eval(fmt.Sprintf(`document.querySelectorAll("pre").forEach(e => e.textContent = e.textContent.replaceAll(%q, "/srv/shop"))`, e.Dir))
 		b.screenshot(filepath.Join(*screenshots, name+".png"))
 	}
 	b.resize(1360, 900)

@@ -146,6 +146,17 @@ func TestARepairedEditCanStillBeExplained(t *testing.T) {
 	}
 }
 
+func TestHistorySaysWhatWasDone(t *testing.T) {
+	for state, want := range map[report.State]string{report.Drifted: "edited", report.Missing: "deleted", report.Undeclared: "made"} {
+		o, changed := options(shop()), shop().Objects[3]
+		changed.State, changed.User = state, "ada"
+		history.NewRecorder(o.History, "", func(*history.Event) {}).Observe(report.Change{After: changed, New: changed.Fields})
+		if page := get(t, o, "/?view=history"); !regexp.MustCompile(want + `\s+by <b>ada`).MatchString(page) {
+			t.Errorf("%s: want %q in\n%s", state, want, page)
+		}
+	}
+}
+
 func TestARepairIsFoundOnlyByTheAuthorThatItUndid(t *testing.T) {
 	o := options(shop())
 	for _, user := range []string{"alice", "bob"} {
