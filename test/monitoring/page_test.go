@@ -112,6 +112,11 @@ func TestStatusPage(t *testing.T) {
 	b.wait(`performance.getEntriesByType("resource").every(r => r.name.startsWith(location.origin))`, "true")
 
 	t.Log("It says when driftd hangs, and when it has gone.")
+	b.click("h1 a")
+	b.click(`#list a[href*="config-59"][href$="#title"]`)
+	b.hasFocus("#title")
+	b.click(".rule summary")
+	b.focus(".rule [data-copy]")
 	must(t, syscall.Kill(d.Pid(), syscall.SIGSTOP))
 	b.shows("#connection", "not updating")
 	b.wait(`/was current \d+ s ago/.test(document.querySelector("#outdated").innerText)`, "true")
@@ -119,5 +124,10 @@ func TestStatusPage(t *testing.T) {
 	b.shows("#connection", "live")
 	d.Stop()
 	b.shows("#connection", "not updating")
+
+	t.Log("When driftd is back, so is the place.")
+	e.Start(e.Reader, "run", "manifests", "--listen=", "--status-listen="+d.StatusAddress).Says("msg=ready")
+	b.shows("#connection", "live")
+	b.hasFocus(".rule[open] [data-copy]")
 	b.wait(`window.neverReloaded`, "true")
 }

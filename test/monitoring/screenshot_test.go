@@ -79,7 +79,8 @@ func TestScreenshots(t *testing.T) {
 
 	shoot := func(name, query string) {
 		b.open("http://" + d.StatusAddress + "/?" + query)
-		// The commands name the test's temporary folder.
+		// The commands name the test's temporary folder. No update may put it back.
+		b.eval(`window.DOMParser = class { parseFromString() { return document.cloneNode(true) } }`)
 		b.eval(fmt.Sprintf(`document.querySelectorAll("pre").forEach(e => e.textContent = e.textContent.replaceAll(%q, "/srv/shop"))`, e.Dir))
 		b.screenshot(filepath.Join(*screenshots, name+".png"))
 	}
@@ -87,6 +88,7 @@ func TestScreenshots(t *testing.T) {
 	b.prefer("light")
 	shoot("light", "object=Deployment.apps/shop/checkout")
 	shoot("history", "view=history")
+	b.open("http://" + d.StatusAddress + "/?view=history")
 	b.click(`#list a[href*="payments"]`)
 	b.hasFocus("#events [aria-current]")
 	b.screenshot(filepath.Join(*screenshots, "event.png"))

@@ -88,7 +88,7 @@ func TestDriftIsLoggedWithoutValues(t *testing.T) {
 	}
 }
 
-func TestThePagesRollbackUndoesAnEdit(t *testing.T) {
+func TestThePagesUndoWorksWhenPasted(t *testing.T) {
 	t.Parallel()
 	e := harness.New(t)
 	e.Release(harness.Helm, service)
@@ -96,8 +96,8 @@ func TestThePagesRollbackUndoesAnEdit(t *testing.T) {
 	e.Patch("Service/web", "rancher", targetPortEdit)
 	d.WaitStates(map[string]report.State{"Service/web": report.Drifted})
 
-	_, rest, _ := strings.Cut(d.Page("/"), "<pre>helm ")
+	_, rest, _ := strings.Cut(d.Page("/"), "<pre>driftd ")
 	args, _, _ := strings.Cut(rest, "</pre>")
-	e.Helm(strings.Fields(args)...)
+	e.Driftd(e.Admin, strings.Fields(args)...).Exits(0)
 	d.WaitStates(map[string]report.State{"Service/web": report.InSync})
 }
