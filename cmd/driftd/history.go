@@ -86,9 +86,15 @@ func (f *historyFlags) history(cmd *cobra.Command, g *options, args []string) er
 			q.Namespace = ""
 		}
 	}
-	return f.print(cmd.OutOrStdout(), q, func(q history.Query, visit func(*history.Event) error) error {
-		return daemonclient.ReadHistory(ctx, address, q, visit)
+	var problems []report.Error
+	err = f.print(cmd.OutOrStdout(), q, func(q history.Query, visit func(*history.Event) error) (err error) {
+		problems, err = daemonclient.ReadHistory(ctx, address, q, visit)
+		return err
 	})
+	for _, problem := range problems {
+		cmd.PrintErrln("warning: events may be missing:", text.Safe(problem.Message))
+	}
+	return err
 }
 
 func (f *historyFlags) parse(args []string) (address string, q history.Query, err error) {

@@ -40,9 +40,10 @@ const (
 	Removed Action = "removed"
 )
 
-// Write is a deployer's release of one object, or a person's write to an object that was made by hand.
+// Write is a deployer's release of one object, a person's write to an object that was made by hand,
+// or the deletion of an object that only the scan sees.
 type Write struct {
-	// Object has the identity, the application, the cause, which is Release or Edit, and the author if known.
+	// Object has the identity, the application, the cause, and the author if known.
 	// In its Fields, Desired is the value before the write and Live the one after, both masked.
 	Object *Object
 	Action Action

@@ -31,6 +31,7 @@ func TestTheAuditLog(t *testing.T) {
 	flags := []string{"--audit-policy-file=" + policy, "--audit-log-path=" + log}
 	cluster := harness.NewIsolated(t, controlplane.Options{APIServerFlags: flags}).Cluster
 	t.Run("names each sort of write", func(t *testing.T) { testSortsOfWrite(t, harness.On(t, cluster), log) })
+	t.Run("puts no release down to an editor", func(t *testing.T) { testAdoptedEdit(t, harness.On(t, cluster), log) })
 	t.Run("never names the wrong user", func(t *testing.T) { testManyWriters(t, harness.On(t, cluster), log) })
 }
 
@@ -68,6 +69,22 @@ func testSortsOfWrite(t *testing.T, e *harness.Env, log string) {
 	want["emptied"] = "" // afterwards, nothing shows which write removed a field
 	checked := e.Driftd(e.Reader, append([]string{"check", "-o", "json"}, sources...)...).Exits(1).Report()
 	harness.EventuallyEqual(t, "check's users", want, func() map[string]string { return users(checked) })
+}
+
+func testAdoptedEdit(t *testing.T, e *harness.Env, log string) {
+	e.Release(harness.Helm, configMap("flags", "blue"))
+	d := e.Daemon(e.Reader, "--helm-releases="+e.Namespace+"/*", "--audit-log="+log)
+	e.Kubectl("--as=ada", "--as-group=system:masters", "patch", "cm/flags", "-p", `{"data": {"colour": "red"}}`)
+	story := func(args ...string) string {
+		return e.Driftd(e.Reader, append([]string{"history", d.StatusAddress}, args...)...).Exits(0).Stdout()
+	}
+	harness.EventuallyEqual(t, "ada's edit", true, func() bool { return strings.Contains(story("--user=ada"), "edited by") })
+	e.Release(harness.Helm, configMap("flags", "red"))
+	harness.EventuallyEqual(t, "the edit's end", true, func() bool { return strings.Contains(story(), "released after") })
+	d.WaitState("ConfigMap/flags", report.InSync)
+	if got := story("--user=ada"); strings.Contains(got, "in a release") {
+		t.Errorf("the release is put down to ada:\n%s", got)
+	}
 }
 
 // testManyWriters has several users write at once, with the same few tools. Each value begins with its writer's name.

@@ -96,6 +96,14 @@ func TestUndoAndRepairsAreNoReleases(t *testing.T) {
 	waitStory(t, e, d, "earlier", `opened >"round"`, `closed put_back >"round"`)
 }
 
+func TestHistorySaysThatItsFileIsDamaged(t *testing.T) {
+	t.Parallel()
+	e := harness.New(t)
+	must(t, os.WriteFile(filepath.Join(e.Dir, "history.db"), bytes.Repeat([]byte("junk"), 1<<12), 0o600))
+	d := e.Daemon(e.Reader, "--scan="+e.Namespace, "--data-dir=.")
+	e.Driftd(e.Reader, "history", d.StatusAddress, "-o", "csv").Exits(0).Says("events may be missing: history.db is left as it is")
+}
+
 func TestAWriteToAnObjectMadeByHand(t *testing.T) {
 	t.Parallel()
 	e := harness.New(t)

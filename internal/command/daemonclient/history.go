@@ -7,16 +7,18 @@ import (
 	"slices"
 
 	"github.com/driftd/driftd/internal/output/history"
+	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/secret"
 )
 
 const historyPath = "/api/v1/history"
 
 // ReadHistory visits the events that a query selects, oldest first. It stops at visit's first error.
-func ReadHistory(ctx context.Context, address string, q history.Query, visit func(*history.Event) error) error {
+// It returns the daemon's reasons why events may be missing.
+func ReadHistory(ctx context.Context, address string, q history.Query, visit func(*history.Event) error) ([]report.Error, error) {
 	target, err := routeAt(address, historyPath)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for {
 		target.RawQuery = q.Values().Encode()
@@ -26,15 +28,15 @@ func ReadHistory(ctx context.Context, address string, q history.Query, visit fun
 			err = checkPage(page, q.Cursor)
 		}
 		if err != nil {
-			return fmt.Errorf("get %s: %w", secret.URL(target.String()), err)
+			return nil, fmt.Errorf("get %s: %w", secret.URL(target.String()), err)
 		}
 		for _, e := range page.Events {
 			if err := visit(e); err != nil {
-				return err
+				return nil, err
 			}
 		}
 		if page.Next == "" {
-			return nil
+			return page.Errors, nil
 		}
 		q.Cursor = page.Next
 	}

@@ -32,6 +32,8 @@ type Entry struct {
 	ResourceVersion string
 	// User is who made the write, if that is known, and Impersonator who acted as that user.
 	User, Impersonator string
+	// Adopted is set if a release has taken over a value that someone else wrote.
+	Adopted bool
 }
 
 // Step is what led to a comparison. It is the attribution of any difference that is new.

@@ -22,8 +22,8 @@ func (h *History) WithUpcoming(upcoming *compare.Result) *History {
 		}
 		if released {
 			e.Cause = report.Release
-			if e.Author != ByManifest {
-				e.Author = ByDeployer
+			if e.Author != ByManifest && e.Author != ByDeployer {
+				e.Author, e.Adopted = ByDeployer, true
 			}
 		}
 		return e

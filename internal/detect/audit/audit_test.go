@@ -241,6 +241,21 @@ func TestAControllersWriteThroughStatusHidesNoUser(t *testing.T) {
 	})
 }
 
+func TestOnlyAScalingFitsANewEntryOfTheScale(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f, scaled := follow(t), live(0, "a")
+		scaled.Managers = append(scaled.Managers, object.Manager{Name: "kubectl", Subresource: "scale", Fields: unique.Make("{}")})
+		time.Sleep(10 * time.Second)
+		f.Watched(flags, live(0, "a"), scaled, func(u User) {
+			f.mu.Lock()
+			defer f.mu.Unlock()
+			f.told["scaled"] = append(f.told["scaled"], u.Name)
+		})
+		f.append(line(5, "ada", "patch") + line(10, "bo", "patch", `"resource"`, `"subresource":"scale","resource"`))
+		f.expect("map[scaled:[bo]]")
+	})
+}
+
 func BenchmarkRead(b *testing.B) {
 	log := strings.Repeat(line(1, "ada", "patch")+line(1, "bo", "get"), 5000)
 	b.SetBytes(int64(len(log)))

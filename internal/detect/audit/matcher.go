@@ -31,6 +31,8 @@ type write struct {
 	// manager is set if managedFields tells whose write it was. second is then its time, or a new object's.
 	manager string
 	second  time.Time
+	// scale is set if managedFields tells that it came through the scale subresource, whose entry has no time.
+	scale bool
 
 	told   User
 	revise func(User)
@@ -60,6 +62,9 @@ func summarize(id object.ID, before, after *object.Live) (*write, bool) {
 		if len(moved) == 1 {
 			w.manager, w.second = moved[0].Name, moved[0].Time()
 		}
+		w.scale = slices.ContainsFunc(after.Managers, func(m object.Manager) bool {
+			return m.Subresource == "scale" && !slices.ContainsFunc(before.Managers, m.SameEntry)
+		})
 		if len(moved) == 0 && cameThroughStatus(before, after) {
 			return nil, false
 		}
@@ -98,7 +103,7 @@ func (w *write) earliest() time.Time {
 
 func (w *write) fits(r *request) bool {
 	switch {
-	case r.operation != w.operation || r.start.After(w.seen.Add(clockSkew)):
+	case r.operation != w.operation || w.scale && !r.scale || r.start.After(w.seen.Add(clockSkew)):
 		return false
 	case w.operation == remove || w.second.IsZero():
 		return !r.end.Before(w.earliest())

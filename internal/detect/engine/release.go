@@ -85,9 +85,8 @@ func (e *evaluation) noteEndedFindings(earlier *attribution.History, result comp
 			field.User, field.Impersonator = step.User.Name, step.User.Impersonator
 		} else {
 			field.Desired, field.Live, field.Change = f.Desired, f.Live, string(f.Change)
-			field.Manager = f.Manager
-			if entry.Author == attribution.ByDeployer { // and not a person whose edit the release took over
-				field.User, field.Impersonator = entry.User, entry.Impersonator
+			if !entry.Adopted {
+				field.Manager, field.User, field.Impersonator = f.Manager, entry.User, entry.Impersonator
 			}
 		}
 		o := e.releaseOf(report.Updated)

@@ -47,7 +47,8 @@ func (w *watch) Keep(live *object.Live, how informer.Arrival) *object.Live {
 		s.namespaces.Insert(id.Namespace)
 	}
 	key := keyOf(id)
-	a.from = w.objects[key].resourceVersion
+	last, wasKnown := w.objects[key]
+	a.from = last.resourceVersion
 	w.forget(key)
 	delete(w.unreadable, id)
 	if err != nil {
@@ -57,6 +58,9 @@ func (w *watch) Keep(live *object.Live, how informer.Arrival) *object.Live {
 		w.store(a)
 	} else {
 		w.withdraw(id, report.Change{Gone: how == informer.Deleted})
+	}
+	if wasKnown && how == informer.Deleted && !s.options.Engine.Declares(id) {
+		w.announceDeletion(a, last.origin)
 	}
 	return nil
 }

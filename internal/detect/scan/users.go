@@ -19,7 +19,7 @@ type Writer struct {
 }
 
 // WriterFunc returns who made a write of which only metadata was seen. Before is nil for a
-// creation. It must not block. Revise takes a later answer, from another goroutine.
+// creation, and after for a deletion. It must not block. Revise takes a later answer, from another goroutine.
 type WriterFunc func(id object.ID, before, after *object.Live, revise func(Writer)) Writer
 
 // author is who wrote an edited field. Metadata shows that a manager wrote, but

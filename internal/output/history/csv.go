@@ -47,7 +47,7 @@ func (l *Ledger) Add(e *Event) {
 	case e.Type == Gap:
 		l.addGap(e)
 	case e.Action != "":
-		if e.Type != Release || l.query.Cause == report.Release {
+		if e.Cause != report.Release || l.query.Cause == report.Release {
 			l.addWrite(e)
 		}
 	case e.Cause != report.Release && e.Type != RepairFailed:
@@ -73,6 +73,10 @@ func (l *Ledger) addWrite(e *Event) {
 	fields := e.Fields
 	if len(fields) == 0 {
 		fields = []Field{{Change: string(e.Action), Author: e.Author, Cause: e.Cause}}
+	}
+	if e.Action == report.Deleted { // it has no end to wait for, and another object may have the name by now
+		l.rows = append(l.rows, &row{event: e, field: fields[0], began: e.Time, ended: e.Time})
+		return
 	}
 	for _, f := range fields {
 		l.end(e, f, changedAgain)

@@ -168,7 +168,10 @@ func (e *Event) IsFreshDrift() bool {
 	case Opened:
 		return true
 	case Changed:
-		return len(e.Fields) == 0 || e.State == report.Missing || slices.ContainsFunc(e.Fields, func(f Field) bool { return f.Ending == "" })
+		if len(e.Fields) == 0 {
+			return e.Action != report.Deleted
+		}
+		return e.State == report.Missing || slices.ContainsFunc(e.Fields, func(f Field) bool { return f.Ending == "" })
 	default:
 		return false
 	}

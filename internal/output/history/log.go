@@ -81,6 +81,8 @@ func headline(e *Event, f Field) (slog.Level, string) {
 		return slog.LevelInfo, "released"
 	case e.Type == Accepted:
 		return slog.LevelInfo, "drift accepted"
+	case e.Action == report.Deleted:
+		return slog.LevelInfo, "deleted"
 	case f.Ending != "":
 		return slog.LevelInfo, "drift cleared"
 	case e.Type == Attributed && f.User == "":

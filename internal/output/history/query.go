@@ -43,6 +43,8 @@ type Page struct {
 	Events  []*Event `json:"events"`
 	// Next is the cursor for the next page, or empty after the last.
 	Next string `json:"next,omitempty"`
+	// Errors says why events may be missing that no gap stands for.
+	Errors []report.Error `json:"errors,omitempty"`
 }
 
 // Values returns the query as the parameters of /api/v1/history.

@@ -25,7 +25,7 @@ func (s *Store) Read(q Query) (Page, error) {
 		s.save()
 	}
 
-	page, limit := Page{Version: Version, Events: []*Event{}}, cmp.Or(q.Limit, defaultLimit)
+	page, limit := Page{Version: Version, Events: []*Event{}, Errors: s.Errors()}, cmp.Or(q.Limit, defaultLimit)
 	err := s.db.View(func(tx database.Tx) error {
 		examined, size, last := 0, 0, ""
 		for id, value := range q.candidates(tx) {

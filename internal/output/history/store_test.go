@@ -194,6 +194,9 @@ func TestAFullDiskCostsBoundedMemoryAndLeavesAGap(t *testing.T) {
 	if shown := names(t, s, Query{}); shown != nil || len(s.Errors()) != 1 || s.unsaved.bytes > maxUnsaved {
 		t.Errorf("shows %q, has the errors %v, and holds %d bytes", shown, s.Errors(), s.unsaved.bytes)
 	}
+	if page, _ := s.Read(Query{}); len(page.Errors) != 1 {
+		t.Errorf("a page that lacks events has the errors %v", page.Errors)
+	}
 	disk.full = false
 	s.save()
 	if got := names(t, s, Query{}); len(got) != 16 || got[15] != "events could not be saved" || s.Errors() != nil {

@@ -80,7 +80,7 @@ func (n *Notifier) collect(after time.Time) (*due, error) {
 			widenings = slices.DeleteFunc(widenings, func(earlier *history.Event) bool { return ends(e, earlier) })
 		}
 		switch {
-		case e.Type == history.Changed && e.Action != "":
+		case e.Type == history.Changed && e.Action == report.Updated:
 			d.add(e, e.Time.Add(n.After))
 		case widens(e) && e.Stood() > n.After: // an earlier one is in the object's first message
 			widenings = append(widenings, e)

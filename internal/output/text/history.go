@@ -93,6 +93,8 @@ func Headline(e *history.Event) string {
 		return "not repaired, " + e.Reason
 	case e.Type == history.Release:
 		return string(e.Action) + " in a release" + prefix(", revision ", e.Revision) + prefix(",", by)
+	case e.Action == report.Deleted:
+		return "deleted" + by
 	case e.Cause == report.Release:
 		return found + stateName(e.State) + " (release)" + by
 	case !e.IsFreshDrift():
