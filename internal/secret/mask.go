@@ -181,7 +181,7 @@ func (m *masker) text(name, text string) string {
 	if len(spans) > 0 {
 		m.noteLeads(name, text)
 	}
-	if isCredential(name, text) || name == corev1.LastAppliedConfigAnnotation {
+	if isCredential(name, text) || name == corev1.LastAppliedConfigAnnotation || encodesCredential(text) {
 		spans = []span{{0, len(text)}}
 	} else {
 		spans = append(spans, credentialsIn(text)...)

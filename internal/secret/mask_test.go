@@ -54,6 +54,17 @@ func TestTextHidesCredentialsAndNothingElse(t *testing.T) {
 		"private_key: |\n  «a\n  b»\nport: 1\n",
 		"-----BEGIN RSA PRIVATE KEY-----\n«AAAA\nBBBB»\n-----END RSA PRIVATE KEY-----\n",
 		"url: https://hooks.slack.com/services/«T0/B0/xyz»",
+		"postgres://ada@corp:«pw»@db/app mongodb://app:«p'w»@db",
+		"jdbc:oracle:thin:scott/«tiger»@db:1521:x",
+		"curl -s -u ada:«pw» host\nmysql -h db -uroot -p«pw» shop",
+		"CREATE USER ada WITH PASSWORD '«pw»'; CREATE USER bob IDENTIFIED BY '«pw»';",
+		`{"auths":{"registry":{"auth":"«YTpi»"}}}`,
+		`proxy_set_header Authorization "Basic «YTpi»";`,
+		"define('DB_PASSWORD', '«pw»'); define('DB_HOST', 'db');",
+		"password = \"\"\"\n«pw»\n\"\"\"\nport = 1",
+		"API key = «k»\nsort key = name\n",
+		"password:\n  «pw»\nport:\n  5432\n",
+		"spring.datasource.password:«pw»\nhost:db\n",
 
 		"secretName: tls\nexistingSecret: db\ntokenTTL: 5m\npassword_file: x\n",
 		"automountServiceAccountToken: false",
@@ -61,11 +72,21 @@ func TestTextHidesCredentialsAndNothingElse(t *testing.T) {
 		"secret:\n  name: a\ntoken: {path: x}",
 		"registry/vault-token:1.2 http://host:8080/a@b postgres://app:$(PW)@db",
 		"mounts the\n  token into.\n",
+		"mysql -h db -p shop; mkdir -p/data\nvault-token:1.2\nsecret:\n  items:\n  - a\n",
 		"proxy_pass http://backend;\n",
 	} {
 		text, want := hiddenBetween(marked)
 		if got := (*Known)(nil).Text(text); got != want {
 			t.Errorf("%q\n got %q\nwant %q", text, got, want)
+		}
+	}
+}
+
+func TestAnEncodedFileIsHiddenIfItHasACredential(t *testing.T) {
+	for file, want := range map[string]bool{"password = pw\npool = 5\n": true, "pool = 5\n": false} {
+		value, _ := json.Marshal([]byte(file))
+		if _, got := (*Known)(nil).Mask(configMap, fieldpath.MakePathOrDie("binaryData", "app.ini"), value); got != want {
+			t.Errorf("%q: masked is %t", file, got)
 		}
 	}
 }

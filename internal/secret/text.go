@@ -2,9 +2,11 @@ package secret
 
 import (
 	"cmp"
+	"encoding/base64"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // span is the part text[from:to] of some text.
@@ -48,9 +50,15 @@ type form struct {
 
 // selfEvident are the forms that need no name. The first group is the credential.
 var selfEvident = []form{
-	{"://", regexp.MustCompile(`://[^\s:/@"']*:([^\s/"']+|[^\s\d/"'@][^\s"'@]*)@`)},
+	{"://", regexp.MustCompile(`://[^\s:/"']*:([^\s/"']+|[^\s\d/"'@][^\s"@]*)@`)},
 	{"://", regexp.MustCompile(`https?://([\w-]{20,})@`)},
 	{"@tcp(", regexp.MustCompile(`[\w.-]+:(\S+)@tcp\(`)},
+	{"jdbc:oracle:", regexp.MustCompile(`jdbc:oracle:\w+:[\w$#]+/([^\s@]+)@`)},
+	{"curl", regexp.MustCompile(`\bcurl\b.*[ \t](?:-u|--user)[ \t=]*["']?[^\s:"']*:([^\s"']+)`)},
+	{"mysql", regexp.MustCompile(`\bmysql(?:dump|admin)? (?:[^\n;&|]* )?-p["']?([^\s"']+)`)},
+	{" '", regexp.MustCompile(`(?i)\b(?:password|identified by) '([^'\n]+)'`)},
+	{`"auths"`, regexp.MustCompile(`"auth":\s*"([^"]+)"`)},
+	{"Basic ", regexp.MustCompile(`(?i:authorization)\W+Basic ([\w+/=]+)`)},
 	{"hooks.slack.com", regexp.MustCompile(`hooks\.slack\.com/\w+/([\w/]+)`)},
 	{"Bearer ", regexp.MustCompile(`Bearer ([\w.~+/=-]{12,})`)},
 	{"PRIVATE KEY", regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----\s*(.+?)\s*(?:-----END|$)`)},
@@ -59,6 +67,12 @@ var selfEvident = []form{
 // namedForms have a name in their first group and its value in the second.
 var namedForms = []form{
 	{"--", regexp.MustCompile(`--([\w.-]+)[ \t]+("[^"\n]*"|'[^'\n]*'|[^\s"'\\-]\S*)`)},
+	{"(", regexp.MustCompile(`\(\s*["']([\w.-]+)["'],\s*("[^"\n]*"|'[^'\n]*')\s*\)`)},
+	{`"""`, regexp.MustCompile(`(?s)([\w.-]+)[ \t]*=[ \t]*"""\s*(.*?)\s*"""`)},
+	{" ", regexp.MustCompile(`(?im)\b((?:api|access|secret|license|private) key)[ \t]*[=:][ \t]*(\S+)`)},
+	// A YAML value on a line of its own, and a property with no space after its colon.
+	{":\n", regexp.MustCompile(`(?m)([\w.-]+):\n[ \t]+("[^"\n]*"|'[^'\n]*'|[^\s#{\[-]\S*[^\s:])[ \t]*$`)},
+	{":", regexp.MustCompile(`(?m)^[ \t]*([\w.-]*(?i:password|passwd)):(\S+)[ \t\r]*$`)},
 	{"</", regexp.MustCompile(`<([\w.-]+)>([^<]+)</`)},
 	{"value", regexp.MustCompile(`(?:name|key)"?[:=] *"?([\w.-]+)"?,?\s+"?value"?[:=] *("(?:[^"\\\n]|\\.)*"|.+)`)},
 	{`,"value"`, regexp.MustCompile(`"name":"([\w.-]+)","value":("(?:[^"\\]|\\.)*")`)},
@@ -87,6 +101,12 @@ func credentialsIn(text string) []span {
 		}
 	}
 	return spans
+}
+
+// encodesCredential reports whether text is base64 of a file with a credential in it, as in a ConfigMap's binaryData.
+func encodesCredential(text string) bool {
+	decoded, err := base64.StdEncoding.DecodeString(text)
+	return err == nil && utf8.Valid(decoded) && len(credentialsIn(string(decoded))) > 0
 }
 
 func (f form) find(text string) [][]int {
