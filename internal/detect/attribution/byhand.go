@@ -18,9 +18,9 @@ func (e *Edits) ByHand(named func(fieldpath.Path) bool) Selection {
 	s.notByHand = make([]bool, len(e.edits))
 	deployer := differingDeployer(e.result.Findings)
 	// Once the files are known to differ from the release, what the object lacks may never have been deployed.
-	mayBeUndeployed := func(f compare.Finding) bool {
-		return e.basis == Files && named == nil && deployer != "" && f.Class == compare.Nobody
-	}
+	// Nor may their image, which nearly every release changes.
+	filesDiffer := e.basis == Files && named == nil && deployer != ""
+	mayBeUndeployed := func(f compare.Finding) bool { return filesDiffer && f.Class == compare.Nobody }
 	undeployed := "the manifest differs from what " + deployer + " deployed, so it may never have been deployed; " +
 		"if it was, name it with --field"
 
@@ -43,11 +43,15 @@ func (e *Edits) ByHand(named func(fieldpath.Path) bool) Selection {
 			return p.reason
 		case e.basis == Checkout:
 			return notDeployed
-		case mayBeUndeployed(f):
+		case mayBeUndeployed(f), filesDiffer && isImage(f):
 			return undeployed
 		}
 		return ""
 	})
+}
+
+func isImage(f compare.Finding) bool {
+	return f.Change == compare.Modified && f.Path[len(f.Path)-1].String() == ".image"
 }
 
 // mayBeByHand is false for what a deployer or a controller wrote, and for what came with the object.
