@@ -186,8 +186,12 @@ func (op *repairOp) dryRunPatch(ctx context.Context) error {
 
 // transferOwnership moves all that the writing manager owns into the newOwner's entry.
 func (op *repairOp) transferOwnership(ctx context.Context, newOwner object.Manager) error {
+	written := op.live
 	live, err := op.send(ctx, func() (write, error) {
 		all, err := ownersOf(op.live)
+		if err == nil && op.sameContent(written) { // a newer edit stays its author's
+			all, err = op.reclaim(all)
+		}
 		all, moved := all.transferFields(op.entry.Name, newOwner, op.plan.undeclaredCount())
 		if err != nil || !moved {
 			return write{}, err

@@ -1,0 +1,46 @@
+package remediate
+
+import (
+	"slices"
+
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
+	"github.com/driftd/driftd/internal/fields"
+	"github.com/driftd/driftd/pkg/compare"
+)
+
+// reclaim gives a repair's manager the deployed values that people own, to be handed on with the restored ones.
+// Whoever replaces or applies a whole object also owns what they did not change, and the deployer's
+// next server-side apply would conflict with that.
+func (op *repairOp) reclaim(all owners) (owners, error) {
+	t := op.target
+	if op.entry.Name != RepairManager || !t.Input.Deployed || t.Result.Partial {
+		return all, nil
+	}
+	declared, err := compare.Declared(t.Input)
+	if err != nil {
+		return nil, err
+	}
+	declaredAt, classes := fields.NewFinder(declared).Lookup, op.comparator.ClassesOf(t.Input)
+	differing := pathsOf(t.Result.Findings)
+	for _, tolerated := range t.Result.Tolerated {
+		differing.Insert(tolerated.Path)
+	}
+
+	all, reclaimed := slices.Clone(all), fieldpath.NewSet()
+	for i, o := range all {
+		if classes.Of(o.Manager) != compare.Person || o.APIVersion != t.Input.APIVersion {
+			continue
+		}
+		o.Paths.Iterate(func(path fieldpath.Path) {
+			if _, ok := declaredAt(path); ok && !fields.Overlaps(differing, path) {
+				reclaimed.Insert(path.Copy())
+			}
+		})
+		all[i].Paths = o.Paths.Difference(reclaimed)
+	}
+	if reclaimed.Empty() {
+		return all, nil
+	}
+	return all.grant(op.entry, reclaimed), nil
+}
