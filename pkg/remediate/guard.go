@@ -103,16 +103,16 @@ func (g *guard) partition(findings []compare.Finding) (safe []compare.Finding, l
 	realKeys := map[string]string{}
 	reasons, suspension := make([]string, len(findings)), g.suspension()
 	for i, f := range findings {
-		var placeholder string
+		var unfilled string
 		if f.Change != compare.Added {
-			placeholder = g.unsubstituted(f.Path)
+			unfilled = g.unsubstituted(f.Path)
 		}
-		if placeholder != "" && f.Change == compare.Removed {
-			realKeys[parentOf(f.Path).String()] = placeholder
+		if unfilled != "" && f.Change == compare.Removed {
+			realKeys[parentOf(f.Path).String()] = unfilled
 		}
 		_, capacity := g.restoredCount(f)
-		reasons[i] = cmp.Or(suspension, g.secretLoss(f), placeholder, g.schemaLoss(f), g.keepMarkLoss(f), g.controllersPart(f),
-			capacity, g.claimLoss(f))
+		reasons[i] = cmp.Or(suspension, g.secretLoss(f), g.placeholderLoss(f), unfilled, g.schemaLoss(f),
+			g.keepMarkLoss(f), g.controllersPart(f), capacity, g.claimLoss(f))
 	}
 	for i, f := range findings {
 		if reasons[i] == "" && f.Change == compare.Added && len(realKeys) > 0 {

@@ -34,7 +34,7 @@ func (g *guard) secretLoss(f compare.Finding) string {
 	case !isDeclared && f.Class != compare.Deployer && (g.repair || isEdit(f) || len(g.owners) == 0):
 		return "someone added this key, and it may be the only copy"
 	case isDeclared && standsInFor(decoded(want), decoded(have)):
-		return "the manifest holds only a placeholder, and the live value may be the only copy"
+		return ReasonPlaceholder
 	case isDeclared && !g.repair && isEdit(f):
 		return "no deployer wrote the live value, and it may be the only copy"
 	}

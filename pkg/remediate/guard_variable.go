@@ -8,12 +8,16 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/driftd/driftd/internal/fields"
+	"github.com/driftd/driftd/internal/write/placeholder"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
 
 // ReasonVariable is the Reason of a finding that is left because its manifest has yet to be filled in.
-const ReasonVariable = "the manifest has a ${VARIABLE} that a pipeline or Flux may fill in, and that was never seen live"
+const ReasonVariable = "the manifest has a ${VARIABLE} or the like that a pipeline or Flux may fill in, and that was never seen live"
+
+// ReasonPlaceholder is the Reason of a finding that is left because its live value fills in a placeholder.
+const ReasonPlaceholder = "the manifest holds only a placeholder, and the live value may be the only copy"
 
 const (
 	fluxManager    = "kustomize-controller"
@@ -29,18 +33,54 @@ var variable = regexp.MustCompile(`\$\{[A-Za-z_][^}]*\}`)
 // apply may be bringing it for the first time, as in a shell script. So an apply leaves it only if it is
 // one word in place of a live value, or if the object shows that its variables are filled in.
 func (g *guard) unsubstituted(path fieldpath.Path) string {
-	if g.Overwrite || g.Input.Deployed || !g.hasUnseenVariable(path) {
+	if g.Overwrite || g.Input.Deployed {
 		return ""
 	}
 	_, replaces := g.liveAt(path)
+	declared := g.textsAt(g.declaredAt, path)
+	seen := slices.Concat(g.textsAt(g.liveAt, path), g.textsAt(g.previousAt, path), g.textsAt(g.formerAt(), path))
+	switch {
+	case g.repair && placeholder.Instructs(declared, seen),
+		replaces && g.live != nil && placeholder.Unfilled(lastName(path), declared, seen):
+		return ReasonVariable
+	case !g.hasUnseenVariable(path):
+		return ""
+	}
 	isWord := func(text string) bool {
 		return variable.MatchString(text) && !strings.ContainsAny(variable.ReplaceAllString(text, ""), " \t\n")
 	}
 	if g.repair || variable.MatchString(path.String()) && g.live != nil || g.substituted() ||
-		replaces && g.live != nil && slices.ContainsFunc(g.textsAt(g.declaredAt, path), isWord) {
+		replaces && g.live != nil && slices.ContainsFunc(declared, isWord) {
 		return ReasonVariable
 	}
 	return ""
+}
+
+// placeholderLoss says why a value that has taken the place of a placeholder must stay, or returns "".
+// That the placeholder was once deployed changes nothing: it may have been a seed.
+func (g *guard) placeholderLoss(f compare.Finding) string {
+	instructs := f.Change == compare.Modified &&
+		placeholder.Instructs(g.textsAt(g.declaredAt, f.Path), g.textsAt(g.liveAt, f.Path))
+	if !g.Overwrite && (instructs || g.fillsInCredential(f)) {
+		return ReasonPlaceholder
+	}
+	return ""
+}
+
+// fillsInCredential reports whether, outside a Secret, a credential is live where the manifest leaves it blank or says TODO.
+func (g *guard) fillsInCredential(f compare.Finding) bool {
+	have, _ := g.liveAt(f.Path)
+	live, isText := have.(string)
+	if !f.Masked || !isText || g.is("Secret") || isPlaceholder(live) {
+		return false
+	}
+	if want, ok := g.declaredAt(f.Path); ok {
+		declared, isText := want.(string)
+		return isText && !strings.HasPrefix(declared, "$(") && isPlaceholder(declared) // Kubernetes expands $(NAME)
+	}
+	// The server drops a variable's empty value, which leaves only its name.
+	item, _ := g.declaredAt(parentOf(f.Path))
+	return lastName(f.Path) == "value" && len(fields.AsMap(item)) == 1
 }
 
 func (g *guard) hasUnseenVariable(path fieldpath.Path) bool {

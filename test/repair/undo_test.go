@@ -66,6 +66,51 @@ func TestUndoDeploysNothing(t *testing.T) {
 	equal(t, "the new object exists", false, e.Exists("ConfigMap/new"))
 }
 
+func TestUndoLeavesTheImageOfFilesThatAreAhead(t *testing.T) {
+	e := parallel(t)
+	e.Deploy("app.yaml", deployment("web:1"))
+	e.Kubectl("set", "image", "deployment/web", "web=web:hotfix")
+	e.Declare("app.yaml", strings.Replace(deployment("web:2"), "replicas: 2", "replicas: 3", 1))
+	undo(e, "manifests", "deploy/web").Exits(2).Says("may never have been deployed")
+	equal[any](t, "the image", "web:hotfix", image(e))
+}
+
+func TestUndoOfAWholeObjectLeavesTheNextReleaseWorking(t *testing.T) {
+	t.Parallel()
+	for _, command := range []string{"replace --force", "apply --server-side --force-conflicts"} {
+		t.Run(command, func(t *testing.T) {
+			e := parallel(t)
+			helmRelease(e, true, configMapWith("settings", "colour: blue, shape: round"))
+			e.Declare("laptop.yaml", configMapWith("settings", "colour: blue, shape: square"))
+			e.Kubectl(append(strings.Fields(command), "--filename", "manifests/laptop.yaml")...)
+			undo(e, helmSource(e), "cm/settings").Exits(0).Says("square")
+			helmRelease(e, true, configMapWith("settings", "colour: green, shape: round"))
+			equal[any](t, "the colour", "green", colour(e, "settings"))
+		})
+	}
+}
+
+func TestNoWriteCrossesAPlaceholder(t *testing.T) {
+	e := parallel(t)
+	e.Deploy("app.yaml", configMapWith("settings", "colour: CHANGEME"), deployment("web:1"))
+	paint(e, "settings", "kubectl-edit")
+	e.Declare("app.yaml", configMapWith("settings", "colour: CHANGEME"), deployment("web:IMAGE_TAG"))
+	undo(e, "manifests", "cm/settings").Exits(2).Says("only a placeholder")
+	apply(e).Exits(2).Says("--overwrite ConfigMap/settings", "--overwrite Deployment/web")
+	e.Driftd(e.Admin, "adopt", "manifests").Exits(2).Says("comes from a variable")
+	equal(t, "the live values", []any{"red", "web:1"}, []any{colour(e, "settings"), image(e)})
+}
+
+func TestUndoKeepsACredentialThatAChartLeftBlank(t *testing.T) {
+	e := parallel(t)
+	helmRelease(e, true, configMapWith("settings", `token: ""`), deployment("web:1")+"            - {name: DB_PASSWORD, value: ''}\n")
+	e.Patch("ConfigMap/settings", "kubectl-edit", "data: {token: hunter2}")
+	e.Kubectl("set", "env", "deployment/web", "DB_PASSWORD=hunter2")
+	undo(e, helmSource(e), "cm/settings", "deploy/web").Exits(2).Says("only a placeholder")
+	variable := e.Kubectl("get", "deploy/web", "--output", `jsonpath={..env[?(@.name=="DB_PASSWORD")].value}`)
+	equal(t, "the credentials", []any{"hunter2", "hunter2"}, []any{field(e, "ConfigMap/settings", "data", "token"), variable})
+}
+
 func TestUndoWritesNothingFromACheckoutThatIsAhead(t *testing.T) {
 	e := parallel(t)
 	flux.install(t, e)

@@ -9,8 +9,10 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/references"
 	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/write/placeholder"
 	"github.com/driftd/driftd/pkg/compare"
 )
 
@@ -93,10 +95,28 @@ func valueRefusal(f compare.Finding) error {
 		return errHidden
 	case f.Change == compare.Modified && replacesSecret(f, f):
 		return errSecretValue
-	case f.Change == compare.Removed && variable.MatchString(f.Path.String()), losesVariable(string(f.Desired), string(f.Live)):
+	case f.Change == compare.Removed && variable.MatchString(f.Path.String()), losesVariable(string(f.Desired), string(f.Live)),
+		f.Change == compare.Modified && fillsPlaceholder(f):
 		return errVariable
 	}
 	return nil
+}
+
+// fillsPlaceholder reports whether the live value stands where a pipeline fills in the declared one.
+func fillsPlaceholder(f compare.Finding) bool {
+	declared, live := stringsIn(f.Desired), stringsIn(f.Live)
+	return placeholder.Instructs(declared, live) || placeholder.Unfilled(lastName(f.Path), declared, live)
+}
+
+func stringsIn(text json.RawMessage) (found []string) {
+	var value any
+	_ = json.Unmarshal(text, &value) // the comparator encoded it
+	for _, leaf := range fields.Leaves(value) {
+		if text, ok := leaf.(string); ok {
+			found = append(found, text)
+		}
+	}
+	return found
 }
 
 var variable = regexp.MustCompile(`\$\{[^}]+\}`)

@@ -84,8 +84,9 @@ func (a *applier) write(ctx context.Context, t *task) {
 	t.outcome, t.left = t.plannedOutcome(a.set), heldByOthers(t.target.Result)
 	withheld, _ := a.Writer.Withheld(t.target) // the write reports the error
 	for _, l := range withheld {
-		if secret.Is(t.target.Input.ID) && strings.HasPrefix(l.Path.String(), ".data") {
-			l.Reason += "; --overwrite Secret/" + t.target.Input.ID.Name + " applies the manifest anyway"
+		id := t.target.Input.ID
+		if l.Reason == remediate.ReasonPlaceholder || secret.Is(id) && strings.HasPrefix(l.Path.String(), ".data") {
+			l.Reason += "; --overwrite " + id.Kind + "/" + id.Name + " applies the manifest anyway"
 		}
 		t.left = append(t.left, leftField{l.Path.String(), l.Reason})
 	}
