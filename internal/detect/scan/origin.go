@@ -162,7 +162,8 @@ func (c classifier) originOf(id object.ID, meta metadata, entries []*entry) (ver
 	maker := makerOf(entries, meta.Created)
 	if i := slices.IndexFunc(entries, (*entry).isDeployers); i >= 0 {
 		countApplyAsEdit(entries)
-		if maker != nil && !maker.wasAdoptedBy(entries[i], meta.Created) {
+		isPlatforms := maker != nil && maker.beganContent && isPlatformObject(id, maker.Name)
+		if maker != nil && !isPlatforms && !maker.wasAdoptedBy(entries[i], meta.Created) {
 			maker = nil
 		}
 		return verdict{origin: deployed}, maker

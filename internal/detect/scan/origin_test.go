@@ -144,4 +144,16 @@ func TestWhatAPlatformInstallsIsKnownByKindNameAndMaker(t *testing.T) {
 	}
 }
 
+func TestWhatAPlatformWroteAtTheStartIsNoEdit(t *testing.T) {
+	id := object.ID{Group: "argoproj.io", Kind: "AppProject", Namespace: "argocd", Name: "default"}
+	live := liveWith(t, "",
+		managed("argocd-server", 30, `{"f:spec": {".": {}, "f:destinations": {}, "f:sourceRepos": {}}}`),
+		managed("argocd-application-controller", 1, `{"f:status": {"f:jwtTokensByRole": {}}}`),
+		managed("kubectl-edit", 60, `{"f:spec": {"f:description": {}}}`))
+	v, err := classifier{compare.New(compare.Options{}), true}.classify(id, live)
+	if err != nil || len(v.edits) != 1 || v.edits[0].text != ".spec.description" {
+		t.Errorf("edits %v, error %v; want only the description", v.edits, err)
+	}
+}
+
 var webID = object.ID{Kind: "ConfigMap", Namespace: "shop", Name: "web"}
