@@ -4,7 +4,6 @@ package placeholder
 import (
 	"regexp"
 	"slices"
-	"strings"
 )
 
 var (
@@ -16,6 +15,8 @@ var (
 	token = regexp.MustCompile(`\{\{[^{}]*\}\}|\$[A-Z][A-Z\d_]+\b|<[a-zA-Z][\w -]+>|#\{[\w.]+\}#|%[A-Z_]{3,}%|@[A-Z_]{3,}@`)
 	// imageToken matches what sed fills in: gcr.io/PROJECT_ID/web:TAG. A repository's name has no capitals.
 	imageToken = regexp.MustCompile(`(^|/)[A-Z][A-Z_]+([/:]|$)|:[A-Z_]*(TAG|VERSION|SHA)$`)
+	// name matches what may stand around a token: the rest of a name, an address or a flag.
+	name = regexp.MustCompile(`^[a-z\d./:@=_-]*$`)
 )
 
 // Instructs reports whether the declared texts hold an instruction, such as CHANGEME, that the live texts lack.
@@ -34,13 +35,13 @@ func instructionsIn(texts []string) (found []string) {
 }
 
 // Unfilled reports whether a field's declared texts hold a variable in a syntax other than ${NAME}, and its
-// live texts hold none. Scripts and alerts use the same signs as they stand, so only a single word counts.
+// live texts hold none. Scripts, alerts and passwords have the same signs, so only a name or an address counts.
 func Unfilled(field string, declared, live []string) bool {
 	hasToken := func(text string) bool {
 		return token.MatchString(text) || field == "image" && imageToken.MatchString(text)
 	}
 	isVariable := func(text string) bool {
-		return hasToken(text) && !strings.ContainsAny(token.ReplaceAllString(text, ""), " \t\n<")
+		return hasToken(text) && (field == "image" || name.MatchString(token.ReplaceAllString(text, "")))
 	}
 	return slices.ContainsFunc(declared, isVariable) && !slices.ContainsFunc(live, hasToken)
 }

@@ -26,6 +26,8 @@ func TestPlaceholders(t *testing.T) {
 		{"value", "<b>shop</b>", "shop", false, false},
 		{"password", "{{ .new }}", "{{ .old }}", false, false},
 		{"summary", "{{ $labels.pod }} is down", "down", false, false},
+		{"auth", "ada:$2y$10$KP.x7Qz", "ada:$2y$10$aB3", false, false},
+		{"password", "x7$KP!q", "y8Lm2", false, false},
 		{"script", "cd $HOME", "cd /", false, false},
 	} {
 		declared, live := []string{c.declared}, []string{c.live}
