@@ -81,7 +81,7 @@ func (b *bench) followArgoCD(ctx context.Context, count int) (argoRun, error) {
 	awaitIdle(ctx, d)
 	r.atStart = server.Requests("")
 
-	putAll(argocd.Synced(0, "1") + ", reconciledAt: later") // Argo CD refreshes each every few minutes
+	putAll(argocd.Synced(0, "1") + `, reconciledAt: "2026-01-05T09:30:00Z"`) // Argo CD refreshes each every few minutes
 	pause(ctx, argoRestTime)
 	r.atRest = server.Requests("") - r.atStart
 

@@ -49,6 +49,7 @@ func isOlder(a, than *app.Application) bool {
 // update takes in a version of the Application.
 func (e *entry) update(a *app.Application) {
 	before := e.application
+	a.Follow(before)
 	e.application = a
 	if before != nil && (!a.Deployed().Equal(before.Deployed()) || a.Syncs() != before.Syncs()) {
 		e.moved, e.failures, e.retryAt = "", 0, time.Time{}

@@ -133,6 +133,7 @@ func (f *follower) current(running context.Context, e *entry) func(context.Conte
 		if err != nil {
 			return false, fmt.Errorf("read %s: %w", a, err)
 		}
+		now.Follow(a)
 		same := now.UID == a.UID && held.equal(standingOf(now))
 		if !same && !f.options.Once { // Argo CD drops the events of a stream that falls behind
 			f.do(running, func() {

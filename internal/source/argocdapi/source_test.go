@@ -237,7 +237,7 @@ func TestEachSyncCostsOneRequest(t *testing.T) {
 	spec, r := argocd.Spec("shop"), follow(t, s)
 	first := r.shows("shop@1 one")
 
-	s.Put("shop", spec, argocd.Synced(0, "1")+", reconciledAt: later")
+	s.Put("shop", spec, argocd.Synced(0, "1")+`, reconciledAt: "2026-01-05T09:30:00Z"`)
 	s.Put("marker", spec, "")
 	r.shows("marker@ uncovered=Argo CD has not synced it yet (read only)\nshop@1 one")
 	if r.latest.Load().Applications[1] != first {
@@ -275,6 +275,58 @@ func TestAnswersAreKeptForWhatArgoCDCannotRenderAgain(t *testing.T) {
 	r.shows("shop@1 one")
 	s.Put("shop", changedSource, argocd.History(4, "0"))
 	r.shows("shop@ " + sourceChanged)
+}
+
+// compared is the status of a comparison that was made at that minute, after a sync that ended at minute 1.
+func compared(status, version string, minute int) string {
+	return fmt.Sprintf(`, sync: {status: %s, revision: %q}, reconciledAt: "2026-01-05T09:0%d:00Z"`, status, version, minute)
+}
+
+func ended(phase, version string) string {
+	return ", " + operation(phase+`, finishedAt: "2026-01-05T09:01:00Z"`, version, "")
+}
+
+func TestARevisionThatNeedsNoSyncCountsAsDeployed(t *testing.T) {
+	spec, one := argocd.Spec("shop"), argocd.History(0, "1")
+	for name, c := range map[string]struct{ spec, status, want string }{
+		"a hotfix was committed":           {spec, ended("Succeeded", "1") + compared("Synced", "2", 2), "shop@2 two"},
+		"a refused commit was reverted":    {spec, ended("Failed", "0") + compared("Synced", "2", 2), "shop@2 two"},
+		"only a last hook failed":          {spec, ended("Failed", "2") + compared("Synced", "2", 2), "shop@2 two (read only)"},
+		"a new source gives the same":      {changedSource, compared("Synced", "1", 2), "shop@1 one"},
+		"a rollback is not compared yet":   {spec, ended("Succeeded", "1") + compared("Synced", "2", 1), "shop@1 one"},
+		"a commit is waiting to be synced": {spec, ended("Succeeded", "1") + compared("OutOfSync", "2", 2), "shop@1 one"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newServer(t)
+			s.Put("shop", c.spec, one+c.status)
+			if got := describe(load(t, optionsFor(s.URL))); got != c.want {
+				t.Errorf("got %q, want %q", got, c.want)
+			}
+		})
+	}
+}
+
+func TestARevisionThatNeededNoSyncStaysUntilTheNext(t *testing.T) {
+	s := newServer(t)
+	spec, one, r := argocd.Spec("shop"), argocd.History(0, "1")+ended("Succeeded", "1"), follow(t, s)
+	r.shows("shop@1 one")
+	s.Put("shop", spec, one+compared("Synced", "for another application", 2))
+	s.Put("shop", spec, one+compared("OutOfSync", "for another application", 3)) // a hotfix
+	s.Put("shop", spec, one+compared("Synced", "2", 4))
+	r.shows("shop@2 two")
+
+	s.Put("shop", spec, one+compared("OutOfSync", "2", 5)) // another edit
+	s.Put("waiting", spec, "")
+	shop := r.shows("shop@2 two\nwaiting@ uncovered=Argo CD has not synced it yet (read only)")
+	if current, err := shop.Policy.Current(t.Context()); !current || err != nil || shop.Behind != "" {
+		t.Errorf("current is %v, %v, and behind is %q", current, err, shop.Behind)
+	}
+	if got := s.Requests("/manifests"); got != 2 {
+		t.Errorf("%d requests for two revisions", got)
+	}
+	s.Delete("waiting")
+	s.Put("shop", spec, argocd.Synced(1, "1")) // a rollback
+	r.shows("shop@1 one")
 }
 
 func TestTheLastGoodObjectsOutlastAnOutage(t *testing.T) {

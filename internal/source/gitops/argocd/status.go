@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -23,6 +24,7 @@ func Observe(ctx context.Context, c *build.Context, id object.ID, live *object.L
 	}
 	namespace := controllerNamespace(ctx, c, id, a.Status.ControllerNamespace)
 	cluster := findCluster(ctx, c, namespace, a.Spec.Destination, true)
+	a.Follow(nil)
 	deployed := a.Deployed()
 	s := build.Status{
 		Revision:  deployed.String(),
@@ -36,8 +38,9 @@ func Observe(ctx context.Context, c *build.Context, id object.ID, live *object.L
 	if cluster.suspended {
 		s.ReadOnly = cmp.Or(s.ReadOnly, a.ClusterSuspended())
 	}
-	for _, version := range deployed.Versions {
-		if gitCommit.MatchString(version) {
+	// A checkout of the last sync's commit stays good while later commits change nothing for the Application.
+	for _, version := range slices.Concat(deployed.Versions, a.LastSynced().Versions) {
+		if gitCommit.MatchString(version) && !slices.Contains(s.Commits, version) {
 			s.Commits = append(s.Commits, version)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -30,6 +31,9 @@ type Application struct {
 	// Operation is set from the request of a sync until its end.
 	Operation *operation `json:"operation"`
 	Status    Status     `json:"status"`
+
+	// match is set by Follow.
+	match match
 }
 
 // Spec says what is to be deployed, and where.
@@ -78,6 +82,8 @@ type Status struct {
 		synced
 		ComparedTo synced `json:"comparedTo"`
 	} `json:"sync"`
+	// ReconciledAt is when the sources were last looked up for a comparison.
+	ReconciledAt   time.Time       `json:"reconciledAt"`
 	History        []historyEntry  `json:"history"`
 	OperationState *operationState `json:"operationState"`
 	Resources      []resource      `json:"resources"`

@@ -70,7 +70,7 @@ func (a *Application) IsSettled() bool {
 // ReadOnly says why the Application's objects must not be written, or returns "". MeantToHeal is set if
 // the Application was deployed with self-heal, whatever it has now. Sync windows are a matter of their own.
 func (a *Application) ReadOnly(meantToHeal bool) string {
-	last := a.lastSync()
+	last := a.standingSync()
 	switch {
 	case a.DeletionTimestamp != nil:
 		return a.String() + " is being deleted"

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/driftd/driftd/internal/fields"
 )
@@ -140,6 +141,7 @@ type operationState struct {
 	Operation  operation `json:"operation"`
 	Phase      string    `json:"phase"`
 	Message    string    `json:"message"`
+	FinishedAt time.Time `json:"finishedAt"`
 	SyncResult *struct {
 		synced
 		Resources                []resource         `json:"resources"`
@@ -175,8 +177,16 @@ func (a *Application) Compared() Revision {
 	return a.revision(s)
 }
 
-// Deployed returns the revision that was last deployed whole, or none.
+// Deployed returns the revision that the cluster last had whole, or none.
 func (a *Application) Deployed() Revision {
+	if !a.match.revision.IsZero() {
+		return a.match.revision
+	}
+	return a.LastSynced()
+}
+
+// LastSynced returns the revision that a sync last deployed whole, or none.
+func (a *Application) LastSynced() Revision {
 	last, history := a.lastSync(), a.Status.History
 	switch {
 	case last != nil && last.Operation.isSelfHeal():
@@ -202,7 +212,7 @@ func (a *Application) Syncs() int64 {
 
 // Upcoming returns the other revision of which a running, failed or selective sync may have deployed a part, or none.
 func (a *Application) Upcoming() Revision {
-	last := a.lastSync()
+	last := a.standingSync()
 	if last == nil || last.Phase == "Succeeded" && len(last.Operation.Sync.Resources) == 0 {
 		return Revision{}
 	}
@@ -214,7 +224,7 @@ func (a *Application) Upcoming() Revision {
 
 // SyncedFromLocalFiles reports whether the last sync was of files that are in no source.
 func (a *Application) SyncedFromLocalFiles() bool {
-	last := a.lastSync()
+	last := a.standingSync()
 	return last != nil && len(last.Operation.Sync.Manifests) > 0
 }
 
@@ -232,7 +242,7 @@ func (a *Application) PartlyDeployed() string {
 
 // Behind gives Argo CD's reason why a newer revision is not deployed, or returns "".
 func (a *Application) Behind() string {
-	last, compared := a.lastSync(), a.Compared()
+	last, compared := a.standingSync(), a.Compared()
 	switch problem := a.problem(); {
 	case problem != "":
 		return problem
