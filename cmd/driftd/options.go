@@ -100,7 +100,7 @@ func (g *options) readConfig() (err error) {
 	if g.settings, err = config.Read(g.config); err != nil {
 		return err
 	}
-	g.settings.Strict = g.strict
+	g.settings.Strict, g.settings.GitOps = g.strict, g.sources.gitOps.enabled
 	g.comparator = compare.New(g.settings.Options)
 	return nil
 }

@@ -82,7 +82,7 @@ func (r *Reloading) run(ctx context.Context, d *daemon) {
 		reconfigured := r.config.reload(d.Log, func(path string) error {
 			next, err := config.Read(path)
 			if err == nil {
-				next.Strict = r.Config.Strict
+				next.Strict, next.GitOps = r.Config.Strict, r.Config.GitOps
 				r.Config = next
 				d.engine.Comparator().SetOptions(next.Options)
 			}

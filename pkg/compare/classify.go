@@ -27,10 +27,10 @@ func (dec decision) isDrift() bool { return dec.reason == "" }
 type classifier struct {
 	Input
 	*comparison
-	tools  *knowntools.Table
-	strict bool
-	rules  ruleIndex
-	owners owners
+	tools    *knowntools.Table
+	settings *settings
+	rules    ruleIndex
+	owners   owners
 
 	// metadata is the manifest's. createOnly is its mark of that sort, and
 	// patchTool the tool whose mark makes it a patch, if it has them.
@@ -202,7 +202,7 @@ func (cl *classifier) toleratedParts(whole decision, owners owners) []decision {
 		}
 	}
 	// If all that is declared survives, the rest is an addition like any other.
-	if whole.change != Modified || whole.owner.class != Unlisted || cl.strict || slices.ContainsFunc(rest, cl.isMoreThanExtra) {
+	if whole.change != Modified || whole.owner.class != Unlisted || cl.settings.Strict || slices.ContainsFunc(rest, cl.isMoreThanExtra) {
 		return tolerated
 	}
 	for _, dec := range rest {

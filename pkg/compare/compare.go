@@ -67,7 +67,7 @@ func (c *Comparator) Compare(in Input) (Result, error) {
 		return Result{}, err
 	}
 	s := c.current()
-	cl := &classifier{Input: in, tools: s.tools, strict: s.Strict, metadata: metadataOf(declared.content)}
+	cl := &classifier{Input: in, tools: s.tools, settings: s, metadata: metadataOf(declared.content)}
 	cl.expected = sync.OnceValue(cl.expectations)
 	if tool, mark := s.tools.Hook(cl.metadata); mark != "" && !in.Deployed { // a hook that stays was deployed
 		return uncomparedResult("left to " + tool + " by " + mark), nil

@@ -4,14 +4,19 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
 	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/knowntools"
+	"github.com/driftd/driftd/pkg/object"
 )
 
 // Options is what users may tell a Comparator. The zero value is the defaults.
 type Options struct {
 	// Strict makes drift of additions by unlisted managers, and by nobody.
 	Strict bool
+	// GitOps is set if Flux and Argo CD are followed. To suspend one of them is then a way to run it, and no drift.
+	GitOps bool
 	// Managers extends the table of known managers, and overrides it.
 	Managers Managers
 	Rules    []Rule
@@ -65,6 +70,18 @@ func (c *Comparator) current() *settings {
 
 // Tools returns the known tools, with those in Options.
 func (c *Comparator) Tools() *knowntools.Table { return c.current().tools }
+
+// SuspensionReason says why a field that no deployer has set is no drift if it suspends Flux or Argo CD, or returns "".
+func (c *Comparator) SuspensionReason(id object.ID, path fieldpath.Path) string {
+	return c.current().suspensionReason(id, path)
+}
+
+func (s *settings) suspensionReason(id object.ID, path fieldpath.Path) string {
+	if s.GitOps && knowntools.IsSuspension(id.GroupKind(), path) {
+		return "it suspends the deployer, and the deployer leaves that to people"
+	}
+	return ""
+}
 
 // Rules names the rules in Options, as Tolerated.Rule does.
 func (c *Comparator) Rules() []string {

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/driftd/driftd/internal/fields"
@@ -34,7 +35,7 @@ func (cl *classifier) toleration(dec decision) string {
 	case dec.change == Removed:
 		return cl.removalToleration(dec.difference)
 	case dec.change == Added:
-		return cl.additionToleration(dec)
+		return cmp.Or(cl.settings.suspensionReason(cl.ID, dec.path), cl.additionToleration(dec))
 	case dec.owner.class == Deployer && cl.isStamp(dec):
 		return stamped
 	case dec.owner.class != Person && dec.owner.class != Deployer && dec.desired == "" && !dec.field.keepsZero:
@@ -58,7 +59,7 @@ func (cl *classifier) additionToleration(dec decision) string {
 		return ""
 	case !isApply(dec.owner.Manager) && cl.mayBeDefault(dec.difference):
 		return unlistedDefault
-	case class == Deployer || cl.strict:
+	case class == Deployer || cl.settings.Strict:
 		return ""
 	case class == Unlisted:
 		return byUnlisted

@@ -81,7 +81,8 @@ func TestASuspensionIsNotUndone(t *testing.T) {
 	d := e.Daemon(e.Admin, "manifests", "--gitops", "--remediate=edits", "--grace=0s")
 
 	e.Patch("Kustomization/apps", "flux", "spec: {suspend: true}")
-	d.WaitState("Kustomization/apps", report.Drifted)
+	waitReportSays(t, d, "it suspends the deployer")
+	d.WaitState("Kustomization/apps", report.InSync)
 	e.Patch("ConfigMap/web", "kubectl-edit", "data: {colour: red}")
 	e.Patch("ConfigMap/other", "kubectl-edit", "data: {colour: red}")
 	harness.EventuallyEqual[any](t, "a later repair", map[string]any{"colour": "blue"}, func() any { return e.Get("ConfigMap/other").Object["data"] })
@@ -89,6 +90,20 @@ func TestASuspensionIsNotUndone(t *testing.T) {
 		t.Error("the Kustomization was resumed")
 	}
 	d.WaitState("ConfigMap/web", report.Drifted)
+}
+
+func TestASuspensionIsAnEditOnlyAgainstAManifest(t *testing.T) {
+	e := newEnv(t)
+	deployKustomization(e, "")
+	e.Write("apps/web.yaml", configMap("web", "colour: blue"))
+	e.Apply(flux, configMap("web", "colour: blue"))
+	e.Patch("Kustomization/apps", "flux", "spec: {suspend: true}")
+	e.Driftd(e.Reader, "check", "manifests", "--gitops").Exits(0)
+	e.Driftd(e.Reader, "check", "manifests").Exits(1).Says(".spec.suspend")
+
+	deployKustomization(e, "suspend: false")
+	e.Patch("Kustomization/apps", "flux", "spec: {suspend: true}")
+	e.Driftd(e.Reader, "check", "manifests", "--gitops").Exits(1).Says(".spec.suspend")
 }
 
 // Each level's variables are first asked for after the watches of the levels above have listed.

@@ -62,7 +62,13 @@ func (w *watch) describe(f *finding) *report.Object {
 		o.User, o.Impersonator, o.Cause = f.creator.Name, f.creator.Impersonator, causeOf(f.creator)
 	}
 	for i, e := range f.edits {
-		if ignored(e.path, report.Tolerated{Path: e.text, Change: changeEdited, Manager: e.manager}) {
+		tolerated := report.Tolerated{Path: e.text, Change: changeEdited, Manager: e.manager}
+		if ignored(e.path, tolerated) {
+			continue
+		}
+		tolerated.Reason = s.options.Judging.Comparator.SuspensionReason(f.id, e.path)
+		if tolerated.Reason != "" && (e.change == nil || e.change.before == nil) {
+			o.Tolerated = append(o.Tolerated, tolerated)
 			continue
 		}
 		o.Fields = append(o.Fields, s.describeEdit(f.id, e, f.authors[i].user))
