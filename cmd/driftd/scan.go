@@ -40,6 +40,12 @@ func (g *options) scanOptions(c *cluster, args []string) (*scan.Options, error) 
 	options.Namespaces, options.Implied, options.Fallback = g.scannedNamespaces(), g.sources.scope.Implied, c.Namespace
 	// By default nothing says that the sources are all there is: a pipeline may deploy with kubectl apply.
 	options.HasSources = g.hasSources(args) && !options.Implied
+	if options.Implied {
+		options.Followed = []string{"Helm", "Flux"}
+	}
+	if options.Implied && g.sources.gitOps.argo.address(nil) != "" {
+		options.Followed = append(options.Followed, "Argo CD")
+	}
 	if chosen := g.scope.selection; chosen != nil {
 		options.Wants = func(served *informer.Discovery, kind schema.GroupKind) bool { return chosen.MayMatch(served, kind) }
 	}

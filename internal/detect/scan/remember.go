@@ -106,7 +106,11 @@ func (w *watch) announce(a *arrival) {
 // mayBeDeclaredSoon reports whether a source may be about to declare a new object. The engine then tells of its release.
 func (s *Scanner) mayBeDeclaredSoon(live *object.Live) bool {
 	meta, err := metadataOf(live)
-	return err == nil && s.options.HasSources && s.classifier().bearsToolsMark(meta)
+	if err != nil {
+		return false
+	}
+	c := s.classifier()
+	return s.options.HasSources && c.bearsToolsMark(meta) || slices.Contains(s.options.Followed, c.comparator.Tools().DeployedBy(meta.Metadata))
 }
 
 func (c *change) kind() compare.Change {

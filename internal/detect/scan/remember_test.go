@@ -92,6 +92,18 @@ func TestEditsThatAreSeenToArrive(t *testing.T) {
 			{ab, []string{managed("deploy.py/Apply", 0, asApplied)}, ""},
 			{`"data":{"a":"1"}`, []string{managed("deploy.py/Apply", 0, onlyA)}, `.data.b "2">`},
 		},
+		"a script that updates may remove without a trace": {
+			{ab, []string{managed("python-requests", 0, asApplied)}, ""},
+			{`"data":{"a":"1"}`, []string{managed("python-requests", 0, onlyA)}, `.data.b "2"> unclear`},
+		},
+		"an operator removes from an object that it made": {
+			{ab, []string{managed("manager", 0, asApplied)}, ""},
+			{`"data":{"a":"1"}`, []string{managed("manager", 0, onlyA)}, ""},
+		},
+		"an operator scales its workload to zero": {
+			{`"spec":{"replicas":2}`, []string{managed("manager", 0, count)}, ""},
+			{`"spec":{"replicas":0}`, []string{managed("manager", 0, paused)}, ""},
+		},
 		"an operator removes what it added": {
 			{`"data":{"a":"1","b":"2","c":"3"}`, []string{applied(0, asApplied), managed("operator", 1, oneKey)}, ""},
 			deployed,

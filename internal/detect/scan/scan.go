@@ -42,7 +42,9 @@ type Options struct {
 	Fallback string
 	// HasSources is set if anything could declare an object.
 	HasSources bool
-	Writer     WriterFunc
+	// Followed names the known tools whose objects a source declares even without HasSources.
+	Followed []string
+	Writer   WriterFunc
 	// Notify hears of each change to a finding or its generation, in order. It must not block or call the Scanner.
 	Notify func(report.Change)
 }

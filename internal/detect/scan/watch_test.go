@@ -206,3 +206,15 @@ func TestExcludedKinds(t *testing.T) {
 		}
 	}
 }
+
+func TestTheEngineAloneTellsOfWhatAFollowedToolCreates(t *testing.T) {
+	for followed, want := range map[string]int{"Flux": 0, "Helm": 1} {
+		f := newFixture(t)
+		f.whole, f.scanner.options.Followed = true, []string{followed}
+		const labels = `"labels": {"kustomize.toolkit.fluxcd.io/name": "apps"},`
+		f.Keep(liveWith(t, labels, managed("kustomize-controller", 0, whole)), informer.Created)
+		if len(f.changes) != want {
+			t.Errorf("with %s followed, the scan told of %d creations by Flux, want %d", followed, len(f.changes), want)
+		}
+	}
+}

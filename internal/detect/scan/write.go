@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/driftd/driftd/internal/fields"
+	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -125,7 +126,7 @@ func (c classifier) readWrite(id object.ID, before, after *object.Live, autoscal
 			found.agent, found.manager, found.time = owner.agent(), owner.Name, owner.Time()
 		case !path.Equals(replicasPath):
 			found.agent = w.remover(path)
-		case !autoscaled():
+		case !autoscaled() && !w.before.owner(path).mayBeOperators():
 			found.agent = byPerson
 		}
 		w.changes = append(w.changes, found)
@@ -158,12 +159,23 @@ func (w *write) remover(path fieldpath.Path) agent {
 		return byTool
 	case former.class == compare.Person:
 		return byPerson
-	case former.class != compare.Deployer && former != w.before.creation:
+	case former.class != compare.Deployer && former != w.before.creation, former.mayBeOperators():
 		return byTool
-	case former.Operation == "Apply" || strings.Contains(former.Fields.Value(), corev1.LastAppliedConfigAnnotation):
-		return byPerson // an apply, on either side, would have left a trace
+	case former.applies():
+		return byPerson
 	}
 	return byPersonOrDeployer
+}
+
+// applies reports whether the entry is of an apply, on either side. Unlike an update, that leaves a trace of a removal.
+func (e *entry) applies() bool {
+	return e.Operation == "Apply" || strings.Contains(e.Fields.Value(), corev1.LastAppliedConfigAnnotation)
+}
+
+// mayBeOperators reports whether an entry, which may be nil, is of an unknown program that updates objects.
+// Such a program removes its own fields and scales its own workloads all day, and leaves no trace of either.
+func (e *entry) mayBeOperators() bool {
+	return e != nil && e.class == compare.Unlisted && !e.applies() && !knowntools.IsScript(e.Name)
 }
 
 func (e *entry) agent() agent {
