@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -79,13 +80,26 @@ func (f *undoFlags) undo(cmd *cobra.Command, g *options, c comparison) (err erro
 // checkArguments comes before any write, so that a typo undoes nothing.
 func (f *undoFlags) checkArguments(g *options, r *report.Report) error {
 	if g.scope.selection.Unmatched() != nil { // the report's errors say which
-		errs := []error{errors.New("nothing was undone: each object must be in a release, an application or a PATH")}
-		for _, a := range r.Applications {
-			if a.State == report.Uncovered {
-				errs = append(errs, fmt.Errorf("it may be in %s, which is not covered: %s", a.Name, a.Reason))
-			}
-		}
-		return errors.Join(errs...)
+		return errors.Join(errors.New("nothing was undone: each object must be in a release, an application or a PATH"), uncovered(r))
 	}
 	return errors.Join(undo.CheckFields(f.fields, r.Objects), g.scope.selection.Ambiguous(r.Objects))
+}
+
+// uncovered has one line for each reason why applications are not covered, since hundreds may share one.
+func uncovered(r *report.Report) error {
+	names := map[string][]string{}
+	for _, a := range r.Applications {
+		if a.State == report.Uncovered {
+			names[a.Reason] = append(names[a.Reason], a.Name)
+		}
+	}
+	var errs []error
+	for _, reason := range slices.Sorted(maps.Keys(names)) {
+		subject := names[reason][0] + ", which is"
+		if others := len(names[reason]) - 1; others > 0 {
+			subject = fmt.Sprintf("%s or %d more, which are", names[reason][0], others)
+		}
+		errs = append(errs, fmt.Errorf("it may be in %s not covered: %s", subject, reason))
+	}
+	return errors.Join(errs...)
 }

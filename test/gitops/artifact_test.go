@@ -133,6 +133,44 @@ func TestUndoRestoresWhatFluxApplied(t *testing.T) {
 	}
 }
 
+func TestUndoNamesTheApplicationsThatAreNotCovered(t *testing.T) {
+	f := newLiveFlux(t)
+	f.commit(1, "blue", "web")
+	f.Driftd(f.user, append([]string{"undo", "configmap/web"}, f.flags...)...).Exits(2).
+		Says("it may be in " + f.name + ", which is not covered: Flux has not applied it yet")
+}
+
+func TestAnApplicationWithNoInventoryCountsOnlyInItsTargetNamespace(t *testing.T) {
+	f := newLiveFlux(t)
+	check := append([]string{"check", "--namespace", f.Namespace, "--output=json"}, f.flags...)
+	f.Driftd(f.Admin, check...).Says(f.name)
+	f.Patch("Kustomization/apps", flux, "spec: {targetNamespace: elsewhere}")
+	if got := f.Driftd(f.Admin, check...).Report().Applications; len(got) > 0 {
+		t.Errorf("the applications are %+v, want none", got)
+	}
+}
+
+func TestTheScanTakesASuspensionForNoEdit(t *testing.T) {
+	f := newLiveFlux(t)
+	f.commit(1, "blue", "web")
+	f.release(1, "blue", "web")
+	f.Patch("Kustomization/apps", "flux", "spec: {suspend: true}")
+	scan := []string{"check", "--scan=" + f.Namespace}
+	f.Driftd(f.user, append(scan, f.flags...)...).Exits(0)
+	f.Driftd(f.user, scan...).Exits(1).Says(".spec.suspend")
+}
+
+func TestAFirstRevisionThatWasRefusedIsARelease(t *testing.T) {
+	e := newEnv(t)
+	deployKustomization(e, "")
+	e.Write("apps/web.yaml", configMap("web", "colour: blue"))
+	e.Patch("Kustomization/apps", flux, `status: {conditions: [{type: Ready, status: "False", reason: ReconciliationFailed}]}`)
+	r := e.Driftd(e.Reader, "check", "manifests", "--gitops", "--output=json").Exits(1).Report()
+	if o := harness.Find(r, "ConfigMap/web"); o == nil || o.State != report.Missing || o.Cause != report.Release {
+		t.Errorf("got %+v, want it missing by a release", o)
+	}
+}
+
 func TestAcceptAndRBACNeedNoCheckout(t *testing.T) {
 	f := newLiveFlux(t)
 	f.commit(1, "blue", "web")

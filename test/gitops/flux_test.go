@@ -98,7 +98,7 @@ func TestASuspensionIsAnEditOnlyAgainstAManifest(t *testing.T) {
 	e.Write("apps/web.yaml", configMap("web", "colour: blue"))
 	e.Apply(flux, configMap("web", "colour: blue"))
 	e.Patch("Kustomization/apps", "flux", "spec: {suspend: true}")
-	e.Driftd(e.Reader, "check", "manifests", "--gitops").Exits(0)
+	e.Driftd(e.Reader, "check", "manifests", "--gitops").Says("2 in sync")
 	e.Driftd(e.Reader, "check", "manifests").Exits(1).Says(".spec.suspend")
 
 	deployKustomization(e, "suspend: false")

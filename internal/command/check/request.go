@@ -44,9 +44,12 @@ func (q Request) Annotate(r *report.Report) {
 
 // advice gives the right form for a selection that matches nothing, and may have been meant as something else.
 func (q Request) advice(r *report.Report) string {
+	isUncovered := func(a report.Application) bool { return a.State == report.Uncovered }
 	switch word := q.Selection.UnknownKind(); {
 	case word != "" && !q.Implied && slices.Contains(q.Releases, helm.Any()):
 		return "; to select Helm releases, write --helm-releases=" + word
+	case slices.ContainsFunc(r.Applications, isUncovered):
+		return ", but not every application is covered"
 	case word != "":
 		return ", and " + word + " is no file or folder either"
 	case r.Coverage == nil:

@@ -9,7 +9,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/source/gitops/argocd"
@@ -124,13 +123,17 @@ func (t *tree) addBuilt(objects []*build.Declared) {
 	}
 }
 
-// isOutOfScope reports whether an inventory shows that an application deploys nothing to the namespace that was asked for.
-func (u *updater) isOutOfScope(inventory sets.Set[object.ID]) bool {
+// isOutOfScope reports whether an application has deployed nothing to the namespace that was asked for.
+// One with no inventory has deployed nothing at all, and counts only where it is meant to deploy.
+func (u *updater) isOutOfScope(status build.Status, a *source.Application) bool {
 	namespace := u.options.Scope.Namespace
-	if namespace == "" || inventory == nil {
+	switch {
+	case namespace == "":
 		return false
+	case status.Inventory == nil:
+		return len(a.Manifests.Objects) == 0 && status.Namespace != namespace
 	}
-	for id := range inventory {
+	for id := range status.Inventory {
 		if id.Namespace == namespace {
 			return false
 		}

@@ -32,7 +32,7 @@ func (u *updater) snapshot(ctx context.Context, env *build.Environment, t *tree)
 		switch status := u.applications[n.ID].observed.status; {
 		case u.fromCluster() && status.Elsewhere:
 			elsewhere++
-		case !u.isOutOfScope(status.Inventory):
+		case !u.isOutOfScope(status, published):
 			s.Applications = append(s.Applications, published)
 		}
 	}

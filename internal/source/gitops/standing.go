@@ -32,6 +32,8 @@ func (u *updater) standingOf(n *node, env *build.Environment) standing {
 		s.difference = "its variables have changed since it was deployed"
 	case a.observed.live == nil && n.parent != nil && u.standingOf(n.parent, env).excused:
 		s.difference = "it is not in the revision that was deployed"
+	case env.Artifacts == nil && status.Revision == "" && status.Behind != "":
+		s.difference, s.excused = "its first revision has not been deployed", false
 	case match == build.MatchSame && a.isModified(env, revision):
 		s.difference, s.excused = "the checkout has changes that are not committed", false
 	default:

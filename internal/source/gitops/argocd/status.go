@@ -30,6 +30,7 @@ func Observe(ctx context.Context, c *build.Context, id object.ID, live *object.L
 		Revision:  deployed.String(),
 		Unapplied: a.SyncedFromLocalFiles() || !deployed.IsZero() && !deployed.HasSources(a.Spec.AllSources()),
 		Deploying: a.Syncing(),
+		Namespace: cmp.Or(a.Spec.Destination.Namespace, id.Namespace),
 		Elsewhere: !isInCluster(cluster) && !c.IsThisCluster(cluster.Server),
 		ReadOnly:  a.ReadOnly(isMeantToHeal(ctx, c, id, a)),
 		HealedBy:  a.HealedBy(),

@@ -24,6 +24,8 @@ type Status struct {
 	Unapplied bool
 	// Deploying is set while the deployer may be writing something other than Revision.
 	Deploying bool
+	// Namespace is the one that it is meant to deploy to: its target, or else its own.
+	Namespace string
 	// Elsewhere is set if it deploys to another cluster.
 	Elsewhere bool
 	// ReadOnly, HealedBy and Inventory go into the source.Policy, and Behind into the source.Application.

@@ -55,7 +55,7 @@ func statusOf(id object.ID, live, source *object.Live) build.Status {
 	s := build.Status{
 		Revision: own.applied(now), Attempted: own.LastAttemptedRevision, Time: own.appliedAt(),
 		Inventory: own.inventory(), Elsewhere: k.Spec.KubeConfig != nil,
-		Unapplied: unapplied(now), ReadOnly: now.Hold(id),
+		Namespace: cmp.Or(k.Spec.TargetNamespace, id.Namespace), Unapplied: unapplied(now), ReadOnly: now.Hold(id),
 	}
 	if commit := own.commitOf(s.Revision, k.Spec.SourceRef.Kind); commit != "" {
 		s.Commits = []string{commit}
