@@ -23,6 +23,8 @@ type Known struct {
 	uses map[value]int
 	// lengths counts, by the hash of their first bytes, the values of each length that are searched for.
 	lengths map[uint64][]lengthCount
+	// deleted has the Secrets that are gone and still in bySecret, oldest first.
+	deleted []object.ID
 }
 
 // value identifies a text, and says how far it is hidden.
@@ -76,6 +78,7 @@ func (k *Known) Add(id object.ID, data map[string]string) (news bool) {
 	if k.bySecret == nil {
 		k.bySecret, k.uses, k.lengths = map[object.ID][]entry{}, map[value]int{}, map[uint64][]lengthCount{}
 	}
+	k.deleted = slices.DeleteFunc(k.deleted, func(gone object.ID) bool { return gone == id })
 	old := k.bySecret[id]
 	next := slices.DeleteFunc(slices.Clone(old), func(e entry) bool { return present[e] })
 	next = next[max(0, len(next)-formerEntries-len(present)):]
@@ -87,6 +90,24 @@ func (k *Known) Add(id object.ID, data map[string]string) (news bool) {
 	k.count(old, -1)
 	k.bySecret[id] = next
 	return news
+}
+
+// maxDeleted is how many deleted Secrets keep their values hidden, as copies of those may remain.
+const maxDeleted = 1000
+
+// Deleted notes that a Secret is gone, so that short-lived ones do not pile up.
+func (k *Known) Deleted(id object.ID) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.bySecret[id] == nil || slices.Contains(k.deleted, id) {
+		return
+	}
+	k.deleted = append(k.deleted, id)
+	if len(k.deleted) > maxDeleted {
+		k.count(k.bySecret[k.deleted[0]], -1)
+		delete(k.bySecret, k.deleted[0])
+		k.deleted = k.deleted[1:]
+	}
 }
 
 // count adds entries to the indexes, or with a negative step takes them out.

@@ -39,6 +39,8 @@ func (w *watch) Keep(live *object.Live, how informer.Arrival) *object.Live {
 	var err error
 	if present {
 		err = w.read(a)
+	} else if how == informer.Deleted && secret.Is(id) {
+		s.options.Engine.Secrets().Deleted(id)
 	}
 
 	s.mu.Lock()
