@@ -58,6 +58,10 @@ func TestSoak(t *testing.T) {
 	s.restore()
 	id := s.e.Identity(harness.Read("*", "*"))
 	s.proxy, s.daemon = proxied(t, s.e, id, "--watch-grace=1s", "--pprof")
+	// A deployer's first difference starts the watch of webhooks, which is no leak.
+	s.e.Apply("helm", deployment("web:2"))
+	s.converge()
+	s.restore()
 	s.converge()
 	goroutines, heap := s.gauge("go_goroutines"), s.heap()
 
