@@ -161,7 +161,7 @@ func (b *bench) namespace(ctx context.Context, name string) error {
 }
 
 func (b *bench) apply(ctx context.Context, path, document string) error {
-	return b.api.Patch(types.ApplyPatchType).AbsPath(path).Param("fieldManager", "helm").Param("force", "true").
+	return b.api.Patch(types.ApplyPatchType).AbsPath(path).Param("fieldManager", b.manager).Param("force", "true").
 		Body([]byte(document)).Do(ctx).Error()
 }
 

@@ -2,12 +2,8 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os/exec"
 	"path/filepath"
-	"slices"
-	"time"
 )
 
 const kustomizeResources = 2000
@@ -25,22 +21,11 @@ func (b *bench) kustomize(ctx context.Context) error {
 		return err
 	}
 
-	// The two take turns, so that a busy moment does not favour either.
-	var kubectl, driftd []time.Duration
-	for range passes {
-		theirs, ours := b.command(ctx, b.cluster.Binaries.Kubectl, "kustomize", dir), b.command(ctx, b.driftd, "check", dir)
-		if err := theirs.Run(); err != nil {
-			return fmt.Errorf("kubectl kustomize: %w", err)
-		}
-		// Nothing is deployed, so every object is missing.
-		if exit, _ := errors.AsType[*exec.ExitError](ours.Run()); exit == nil || exit.ExitCode() != 1 {
-			return fmt.Errorf("driftd check: %v, want exit status 1", ours.ProcessState)
-		}
-		kubectl, driftd = append(kubectl, cpuOf(theirs)), append(driftd, cpuOf(ours))
+	spent, err := b.medianCPU(ctx, []string{b.cluster.Binaries.Kubectl, "kustomize", dir}, []string{b.driftd, "check", dir})
+	if err != nil {
+		return err
 	}
-	slices.Sort(kubectl)
-	slices.Sort(driftd)
-	theirs, ours := kubectl[passes/2].Seconds(), driftd[passes/2].Seconds()
+	theirs, ours := spent[0], spent[1]
 	heading(fmt.Sprintf("One kustomization of %d resources (median of %d runs)", kustomizeResources, passes), "", "CPU s", "to kubectl")
 	fmt.Printf("| kubectl kustomize | %.1f | 1.00x |\n| driftd check | %.1f | %.2fx |\n", theirs, ours, ours/theirs)
 	return nil

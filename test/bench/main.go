@@ -34,6 +34,8 @@ type bench struct {
 	kubeconfig string
 	api        rest.Interface
 	deployed   app
+	// manager is the name under which objects are deployed.
+	manager string
 }
 
 func main() {
@@ -42,7 +44,7 @@ func main() {
 	flag.IntVar(&b.small, "small", 10_000, "objects in the small fleet")
 	flag.IntVar(&b.large, "large", 100_000, "objects in the large fleet")
 	flag.IntVar(&b.undeclared, "undeclared", 50_000, "undeclared ConfigMaps")
-	only := flag.String("only", "check,kubectl,daemon,undeclared,namespaced,kustomize,helm,charts,gitops,flux,argocd,scan,admission,growth,"+
+	only := flag.String("only", "check,kubectl,daemon,undeclared,namespaced,kustomize,helm,charts,gitops,flux,argocd,scan,remember,whole,plan,overlay,admission,growth,"+
 		"recording,history,audit", "the parts to run")
 	flag.Parse()
 
@@ -79,6 +81,10 @@ func (b *bench) run(ctx context.Context, parts []string) (err error) {
 		{"flux", b.flux},
 		{"argocd", b.argoCD},
 		{"scan", b.scan},
+		{"remember", b.remember},
+		{"whole", b.wholeCluster},
+		{"plan", b.plan},
+		{"overlay", b.overlay},
 		{"admission", b.admission},
 		{"growth", b.growth},
 		{"recording", b.recording},
@@ -101,7 +107,7 @@ func (b *bench) onCluster(ctx context.Context, part func() error) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, b.cluster.Stop()) }()
-	b.kubeconfig, b.deployed = filepath.Join(b.dir, "kubeconfig"), 0
+	b.kubeconfig, b.deployed, b.manager = filepath.Join(b.dir, "kubeconfig"), 0, "helm"
 	if err := b.cluster.Admin.WriteKubeconfig(b.kubeconfig); err != nil {
 		return err
 	}

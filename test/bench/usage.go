@@ -29,13 +29,14 @@ func cpuOf(cmd *exec.Cmd) time.Duration {
 	return cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 }
 
-var highWater = regexp.MustCompile(`VmHWM:\s*(\d+)`)
-
 // peakMiB returns a process's highest resident memory so far, or 0 once it has ended.
 // The figure from wait4 would not do: it starts at the parent's.
-func peakMiB(pid int) float64 {
+func peakMiB(pid int) float64 { return statusMiB(pid, "VmHWM") }
+
+// statusMiB returns one of the sizes in a process's status file.
+func statusMiB(pid int, name string) float64 {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	match := highWater.FindSubmatch(status)
+	match := regexp.MustCompile(name + `:\s*(\d+)`).FindSubmatch(status)
 	if match == nil {
 		return 0
 	}
