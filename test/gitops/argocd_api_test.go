@@ -11,6 +11,10 @@ import (
 	"github.com/driftd/driftd/test/harness"
 )
 
+// failOnObjects passes applications that are uncovered or behind. Those of other tests share the cluster, and one
+// that has no inventory might deploy to any namespace.
+const failOnObjects = "--fail-on=edit,unclear,missing,orphaned"
+
 // hub starts an Argo CD that has synced these documents as version 1 of shop, and returns the flags for it.
 func hub(t *testing.T, e *harness.Env, spec string, documents ...string) (*argocd.Server, []string) {
 	server := argocd.Start()
@@ -37,7 +41,7 @@ func TestOnlyPeoplesChangesToWhatArgoCDRenderedAreDrift(t *testing.T) {
 	for _, document := range []string{configMap("web", "nonce: first, colour: blue"), secret("b25l"), service("{name: http, port: 80}"), hook} {
 		e.Apply(argo, document)
 	}
-	check := append([]string{"check", "--output=json"}, flags...)
+	check := append([]string{"check", "--output=json", failOnObjects}, flags...)
 	e.Patch("Service/web", "kubectl-edit", "spec: {ports: [{name: debug, port: 6060}]}")
 	e.Driftd(e.Reader, check...).Exits(0)
 
@@ -70,7 +74,7 @@ func TestUndoWaitsForArgoCDsSyncWindow(t *testing.T) {
 	e.Driftd(e.Admin, undo...).Exits(2).Says("a sync window denies")
 	server.Override("/syncwindows", nil)
 	e.Driftd(e.Admin, undo...).Exits(0)
-	e.Driftd(e.Reader, append([]string{"check"}, flags...)...).Exits(0)
+	e.Driftd(e.Reader, append([]string{"check", failOnObjects}, flags...)...).Exits(0)
 }
 
 func TestArgoCDsOwnClusterIsThisOneOnlyIfItRunsHere(t *testing.T) {
@@ -78,7 +82,7 @@ func TestArgoCDsOwnClusterIsThisOneOnlyIfItRunsHere(t *testing.T) {
 	server, flags := hub(t, e, "", configMap("web", "colour: blue"))
 	server.Put("shop", strings.Replace(argocd.Spec(e.Namespace), "prod", "in-cluster", 1), argocd.Synced(0, "1"))
 	e.Apply(argo, configMap("web", "colour: blue"))
-	check := append([]string{"check", "--output=json"}, flags[:len(flags)-2]...)
+	check := append([]string{"check", "--output=json", failOnObjects}, flags[:len(flags)-2]...)
 	e.Driftd(e.Reader, check...).Exits(2).Says("no Application is for this cluster")
 
 	e.Apply(argo, "{apiVersion: v1, kind: Namespace, metadata: {name: argocd}}")
