@@ -9,7 +9,8 @@ import (
 
 // unmendable has the server's words for each case that no write can mend.
 var unmendable = map[string]string{
-	"more/pod-under-limit-range": "existing toleration can not be modified",
+	"more/deletion-held-by-finalizer": "the object is being deleted",
+	"more/pod-under-limit-range":      "existing toleration can not be modified",
 }
 
 // withheld has driftd's words for each case that apply must leave.
