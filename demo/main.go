@@ -33,7 +33,8 @@ func run(driftd string, keep bool) (err error) {
 		if ctx.Err() != nil {
 			err = nil // whatever failed was interrupted
 		}
-		if err = errors.Join(err, s.close()); err == nil {
+		err = errors.Join(err, s.close())
+		if err == nil {
 			fmt.Println("\nThe cluster is gone, and its files with it.")
 		}
 	}()

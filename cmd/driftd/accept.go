@@ -28,7 +28,7 @@ type acceptFlags struct {
 	dropOnly bool
 }
 
-func newAccept(g *options) *cobra.Command {
+func newAccept(g *globals) *cobra.Command {
 	f := &acceptFlags{}
 	cmd := &cobra.Command{
 		Use:   "accept [PATH...] [KIND/NAME...]",
@@ -68,7 +68,7 @@ func (f *acceptFlags) setPeriod(text string) (err error) {
 	return nil
 }
 
-func (f *acceptFlags) accept(cmd *cobra.Command, g *options, args []string) error {
+func (f *acceptFlags) accept(cmd *cobra.Command, g *globals, args []string) error {
 	if f.baseline.location == "" {
 		return errors.New("name the baseline to write, as in: --baseline " + baseline.DefaultFile)
 	}

@@ -28,7 +28,7 @@ type adoptFlags struct {
 	chart  chartFlags
 }
 
-func newAdopt(g *options) *cobra.Command {
+func newAdopt(g *globals) *cobra.Command {
 	f := &adoptFlags{}
 	cmd := &cobra.Command{
 		Use:   "adopt [PATH...] [KIND/NAME...]",
@@ -78,7 +78,7 @@ var notAdoptable = map[report.State]error{
 	report.Edited:   errors.New("no file declares it: something else made it"),
 }
 
-func (f *adoptFlags) adopt(cmd *cobra.Command, g *options, args []string, c comparison) error {
+func (f *adoptFlags) adopt(cmd *cobra.Command, g *globals, args []string, c comparison) error {
 	if err := f.chart.checkRelease(c.report); err != nil {
 		return err
 	}

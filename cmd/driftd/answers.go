@@ -10,7 +10,7 @@ import (
 )
 
 // answerCommands returns the commands that answer cmd's findings.
-func (g *options) answerCommands(cmd *cobra.Command, args []string, c *cluster) hint.Commands {
+func (g *globals) answerCommands(cmd *cobra.Command, args []string, c *cluster) hint.Commands {
 	daemon := cmd.Name() == "run"
 	return hint.Invocation{
 		Command: cmd, Paths: g.paths(args), Context: c.Context, Baseline: cmp.Or(g.scope.baselineFlag.location, baseline.DefaultFile),

@@ -24,7 +24,7 @@ type applyFlags struct {
 	overwrite []string
 }
 
-func newApply(g *options) *cobra.Command {
+func newApply(g *globals) *cobra.Command {
 	f := &applyFlags{}
 	cmd := &cobra.Command{
 		Use:   "apply PATH...",
@@ -88,7 +88,7 @@ func (f *applyFlags) validatePrune(cmd *cobra.Command) error {
 	return nil
 }
 
-func (f *applyFlags) run(cmd *cobra.Command, g *options, paths []string, command func(context.Context, apply.Options) error) error {
+func (f *applyFlags) run(cmd *cobra.Command, g *globals, paths []string, command func(context.Context, apply.Options) error) error {
 	if f.Timeout < 0 {
 		return fmt.Errorf("--timeout %s: want 0s or more", f.Timeout)
 	}

@@ -18,7 +18,7 @@ const bare = "(all)"
 
 // chooseSources is the Args of a command that works on any source. With no PATH and no source flag it
 // turns on all that need no PATH. RunE is given only the paths, if the command is selective.
-func (g *options) chooseSources(cmd *cobra.Command, args []string) error {
+func (g *globals) chooseSources(cmd *cobra.Command, args []string) error {
 	paths := g.paths(withoutObjects(cmd, args))
 	if len(paths) > 0 {
 		return g.checkPaths(cmd, paths)
@@ -40,7 +40,7 @@ func (g *options) chooseSources(cmd *cobra.Command, args []string) error {
 }
 
 // needSources is the Args of a command that must be told its sources.
-func (g *options) needSources(cmd *cobra.Command, args []string) error {
+func (g *globals) needSources(cmd *cobra.Command, args []string) error {
 	if err := g.chooseSources(cmd, args); err != nil || !g.sources.scope.Implied {
 		return err
 	}
@@ -52,7 +52,7 @@ func (g *options) needSources(cmd *cobra.Command, args []string) error {
 }
 
 // narrowedTo returns the namespace that -n narrows a command with no PATH to, or "" for all.
-func (g *options) narrowedTo() string {
+func (g *globals) narrowedTo() string {
 	if g.allNamespaces {
 		return ""
 	}
@@ -68,7 +68,7 @@ func withoutObjects(cmd *cobra.Command, args []string) []string {
 }
 
 // checkPaths gives the right form for a word that is no path, and was meant as something else.
-func (g *options) checkPaths(cmd *cobra.Command, paths []string) error {
+func (g *globals) checkPaths(cmd *cobra.Command, paths []string) error {
 	for i, path := range paths {
 		if !selection.IsNoPath(path) || path == "-" {
 			continue
@@ -80,7 +80,7 @@ func (g *options) checkPaths(cmd *cobra.Command, paths []string) error {
 	return nil
 }
 
-func (g *options) adviseOn(cmd *cobra.Command, word string, following []string) string {
+func (g *globals) adviseOn(cmd *cobra.Command, word string, following []string) string {
 	isNamespace, takesObjects := scan.CheckNamespace(word) == nil && !strings.ContainsAny(word, "./"), cmd.Flag("only") != nil
 	isFollowedByName := len(following) > 0 && selection.IsNoPath(following[0]) && !strings.Contains(following[0], "/")
 	bareHelm := slices.Contains(g.sources.helm.releases, bare)

@@ -8,7 +8,7 @@ import (
 	"github.com/driftd/driftd/pkg/object"
 )
 
-func newCheck(g *options) *cobra.Command {
+func newCheck(g *globals) *cobra.Command {
 	var once onceFlags
 	var output outputFlags
 	cmd := &cobra.Command{
@@ -35,7 +35,7 @@ and 2 if anything is unknown or there is any error. Of several clusters, the wor
 			if err := g.shareInput(cmd, args); err != nil {
 				return err
 			}
-			results, err := g.eachCluster(cmd, func(g *options) (result format.Result, err error) {
+			results, err := g.eachCluster(cmd, func(g *globals) (result format.Result, err error) {
 				err = once.compare(cmd, g, args, func(c comparison) error {
 					commands := g.answerCommands(cmd, args, c.cluster)
 					commands.CanUndo = func(id object.ID) bool { return undo.Possible(c.engine, id) }

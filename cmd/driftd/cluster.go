@@ -45,7 +45,7 @@ func (f *clusterFlags) register(flags *pflag.FlagSet) {
 }
 
 // connect finds the one cluster that the flags name. It sends no request.
-func (g *options) connect() (*cluster, error) {
+func (g *globals) connect() (*cluster, error) {
 	flags := g.cluster.kubeconfig
 	flags.Overrides.Context.Namespace = g.namespace
 	switch contexts := g.cluster.contexts; {

@@ -40,7 +40,7 @@ func (f *clusterFlags) list(cmd *cobra.Command) ([]string, error) {
 }
 
 // eachCluster calls one for each cluster that the flags name, with options that name that cluster alone.
-func (g *options) eachCluster(cmd *cobra.Command, one func(*options) (format.Result, error)) ([]format.Result, error) {
+func (g *globals) eachCluster(cmd *cobra.Command, one func(*globals) (format.Result, error)) ([]format.Result, error) {
 	if !g.cluster.several() {
 		result, err := one(g)
 		return []format.Result{result}, err

@@ -19,7 +19,7 @@ import (
 const completionTimeout = 3 * time.Second
 
 // completeFlags teaches the shell the values of flags, and the objects that an argument may name.
-func completeFlags(root *cobra.Command, g *options) {
+func completeFlags(root *cobra.Command, g *globals) {
 	oneOf := func(values ...string) cobra.CompletionFunc {
 		return cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)
 	}
@@ -53,7 +53,7 @@ func completeFlags(root *cobra.Command, g *options) {
 	}
 }
 
-func (g *options) completeContext(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+func (g *globals) completeContext(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	contexts, err := g.cluster.kubeconfig.Contexts()
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveError
@@ -62,7 +62,7 @@ func (g *options) completeContext(*cobra.Command, []string, string) ([]cobra.Com
 }
 
 // fromCluster completes with those of the cluster's words that begin with what is typed.
-func (g *options) fromCluster(words func(context.Context, complete.Cluster) []string) cobra.CompletionFunc {
+func (g *globals) fromCluster(words func(context.Context, complete.Cluster) []string) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		// Of several contexts the first will do. Cobra parses the flags twice here, so even one is there twice.
 		g.cluster.contexts = g.cluster.contexts[:min(1, len(g.cluster.contexts))]
@@ -78,7 +78,7 @@ func (g *options) fromCluster(words func(context.Context, complete.Cluster) []st
 	}
 }
 
-func (g *options) completeObject(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+func (g *globals) completeObject(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	objects := func(ctx context.Context, c complete.Cluster) []string { return complete.Objects(ctx, c, typed) }
 	words, directive := g.fromCluster(objects)(cmd, args, typed)
 	if !strings.Contains(typed, "/") {
@@ -88,7 +88,7 @@ func (g *options) completeObject(cmd *cobra.Command, args []string, typed string
 }
 
 // completeArgument leaves to the shell whatever could be a path, and otherwise offers KIND/NAME.
-func (g *options) completeArgument(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+func (g *globals) completeArgument(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	folder, start := filepath.Split(typed)
 	entries, _ := os.ReadDir(cmp.Or(folder, ".")) // a folder that is not there has none
 	isFile := slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return strings.HasPrefix(entry.Name(), start) })

@@ -29,7 +29,7 @@ type historyFlags struct {
 	timeout                   time.Duration
 }
 
-func newHistory(g *options) *cobra.Command {
+func newHistory(g *globals) *cobra.Command {
 	f := &historyFlags{}
 	cmd := &cobra.Command{
 		Use:   "history [URL] [KIND/NAME]",
@@ -58,7 +58,7 @@ with when it began and ended.`,
 	return cmd
 }
 
-func (f *historyFlags) history(cmd *cobra.Command, g *options, args []string) error {
+func (f *historyFlags) history(cmd *cobra.Command, g *globals, args []string) error {
 	address, q, err := f.parse(args)
 	if err != nil {
 		return err

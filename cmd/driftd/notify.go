@@ -34,7 +34,7 @@ func (f *notifyFlags) validate() (err error) {
 	return nil
 }
 
-func newNotifyTest(g *options) *cobra.Command {
+func newNotifyTest(g *globals) *cobra.Command {
 	return &cobra.Command{
 		Use:   "notify-test slack=FILE|webhook=FILE...",
 		Short: "Send a test message to the receivers that run's --notify would",

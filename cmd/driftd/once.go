@@ -36,7 +36,7 @@ type comparison struct {
 }
 
 // compare judges every object, and hands the outcome to use. After the timeout, that has the verdicts so far and an error.
-func (f *onceFlags) compare(cmd *cobra.Command, g *options, paths []string, use func(comparison) error) error {
+func (f *onceFlags) compare(cmd *cobra.Command, g *globals, paths []string, use func(comparison) error) error {
 	if f.timeout < 0 {
 		return fmt.Errorf("--timeout %s: want 0s or more", f.timeout)
 	}

@@ -33,7 +33,7 @@ type pauseTarget struct {
 	sample object.ID
 }
 
-func newPause(g *options) *cobra.Command {
+func newPause(g *globals) *cobra.Command {
 	f := &pauseFlags{}
 	var length time.Duration
 	var reason string
@@ -54,7 +54,8 @@ Detection goes on, and the report says why repairs are paused and until when.`,
 			if err != nil {
 				return err
 			}
-			if s.Reason = reason; length > 0 {
+			s.Reason = reason
+			if length > 0 {
 				s.Until = time.Now().Add(length + time.Second).Truncate(time.Second)
 			}
 			if err := store.Put(cmd.Context(), s.Pause); err != nil {
@@ -69,7 +70,7 @@ Detection goes on, and the report says why repairs are paused and until when.`,
 	return cmd
 }
 
-func newResume(g *options) *cobra.Command {
+func newResume(g *globals) *cobra.Command {
 	f := &pauseFlags{}
 	cmd := &cobra.Command{
 		Use:     "resume (KIND/NAME | namespace/NAME | --all)",
@@ -123,7 +124,7 @@ func validateOwnNamespace(namespace string) error {
 	return nil
 }
 
-func (f *pauseFlags) open(cmd *cobra.Command, g *options, args []string) (*pause.Store, pauseTarget, error) {
+func (f *pauseFlags) open(cmd *cobra.Command, g *globals, args []string) (*pause.Store, pauseTarget, error) {
 	c, err := g.connect()
 	if err != nil {
 		return nil, pauseTarget{}, err
@@ -169,7 +170,7 @@ func parsePauseTarget(cmd *cobra.Command, c *cluster, ref string) (pauseTarget, 
 }
 
 // findOwnNamespace never guesses in silence: a pause in the wrong namespace would look like protection, and give none.
-func (f *pauseFlags) findOwnNamespace(cmd *cobra.Command, g *options, c *cluster) (string, error) {
+func (f *pauseFlags) findOwnNamespace(cmd *cobra.Command, g *globals, c *cluster) (string, error) {
 	installed, err := pause.FindInstallNamespaces(cmd.Context(), c.Config, c.Namespace)
 	given := cmp.Or(f.ownNamespace, g.namespace)
 	switch {

@@ -31,7 +31,7 @@ type planFlags struct {
 	output      outputFlags
 }
 
-func newPlan(g *options) *cobra.Command {
+func newPlan(g *globals) *cobra.Command {
 	f := &planFlags{}
 	cmd := &cobra.Command{
 		Use:   "plan PATH... [KIND/NAME...]",
@@ -58,7 +58,7 @@ on a conflict, and 2 if there is any error.`,
 }
 
 // needProposal is the Args of plan.
-func (g *options) needProposal(cmd *cobra.Command, args []string) error {
+func (g *globals) needProposal(cmd *cobra.Command, args []string) error {
 	if paths := g.paths(withoutObjects(cmd, args)); len(paths) > 0 {
 		return g.checkPaths(cmd, paths)
 	}
@@ -69,7 +69,7 @@ func (g *options) needProposal(cmd *cobra.Command, args []string) error {
 	return err
 }
 
-func (f *planFlags) validate(g *options, paths []string) error {
+func (f *planFlags) validate(g *globals, paths []string) error {
 	tool, name, _ := strings.Cut(f.application, ":")
 	switch {
 	case g.sources.helm.enabled():
@@ -88,7 +88,7 @@ func (f *planFlags) validate(g *options, paths []string) error {
 	return errors.Join(f.auditLogs.validate(slices.Concat(paths, f.deployed)), f.output.validate())
 }
 
-func (f *planFlags) run(cmd *cobra.Command, g *options, args []string) error {
+func (f *planFlags) run(cmd *cobra.Command, g *globals, args []string) error {
 	if err := f.validate(g, g.paths(args)); err != nil {
 		return err
 	}
@@ -147,7 +147,7 @@ func helmValues(ctx context.Context, c *cluster, application string) ([]string, 
 }
 
 // sources returns both sides. Each is what the same flags would give a check of it.
-func (f *planFlags) sources(cmd *cobra.Command, g *options, args []string, c *cluster) (proposed, deployed source.Source, err error) {
+func (f *planFlags) sources(cmd *cobra.Command, g *globals, args []string, c *cluster) (proposed, deployed source.Source, err error) {
 	next, last := *g, *g
 	next.sources.gitOps = g.sources.gitOps.forProposal(f.application)
 	if proposed, err = next.newSource(next.manifestOptions(cmd, args), c, readOnce); err != nil {

@@ -26,7 +26,7 @@ type rbacFlags struct {
 	leader                   leaderFlags
 }
 
-func newRBAC(g *options) *cobra.Command {
+func newRBAC(g *globals) *cobra.Command {
 	f := &rbacFlags{}
 	cmd := &cobra.Command{
 		Use:   "rbac [PATH...]",
@@ -89,7 +89,7 @@ func (f *rbacFlags) validate(paths []string) (account types.NamespacedName, err 
 	return account, err
 }
 
-func (f *rbacFlags) print(cmd *cobra.Command, g *options, paths []string) error {
+func (f *rbacFlags) print(cmd *cobra.Command, g *globals, paths []string) error {
 	account, err := f.validate(paths)
 	if err != nil {
 		return err

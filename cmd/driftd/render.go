@@ -13,7 +13,7 @@ import (
 	"github.com/driftd/driftd/internal/source"
 )
 
-func newRender(g *options) *cobra.Command {
+func newRender(g *globals) *cobra.Command {
 	var offline bool
 	cmd := &cobra.Command{
 		Use:   "render [PATH...]",
@@ -45,7 +45,7 @@ Exit status: 0, or 2 if anything could not be read or built.`,
 	return cmd
 }
 
-func (g *options) loadForRender(cmd *cobra.Command, args []string, offline bool) (*source.Snapshot, error) {
+func (g *globals) loadForRender(cmd *cobra.Command, args []string, offline bool) (*source.Snapshot, error) {
 	c := &cluster{Namespace: cmp.Or(g.namespace, metav1.NamespaceDefault)}
 	if !offline {
 		switch connected, err := g.connect(); {

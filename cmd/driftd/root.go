@@ -10,7 +10,7 @@ import (
 )
 
 func newRoot() *cobra.Command {
-	g := &options{}
+	g := &globals{}
 	root := &cobra.Command{
 		Use:   "driftd",
 		Short: "Tell when a Kubernetes cluster stops matching its manifests",

@@ -29,7 +29,7 @@ type runFlags struct {
 	auditLogs    auditLogs
 }
 
-func newRun(g *options) *cobra.Command {
+func newRun(g *globals) *cobra.Command {
 	f := &runFlags{}
 	cmd := &cobra.Command{
 		Use:   "run [PATH...]",
@@ -74,7 +74,7 @@ func (f *runFlags) validate(paths []string) error {
 		f.state.validate(), f.history.validate(), f.notify.validate(), f.auditLogs.validate(paths))
 }
 
-func (f *runFlags) run(cmd *cobra.Command, g *options, paths []string) error {
+func (f *runFlags) run(cmd *cobra.Command, g *globals, paths []string) error {
 	if err := f.validate(g.paths(paths)); err != nil {
 		return err
 	}

@@ -24,7 +24,7 @@ func (f *scanFlags) register(flags *pflag.FlagSet) {
 func (f *scanFlags) enabled() bool { return len(f.namespaces) > 0 }
 
 // scanOptions returns what the flags and --config say of the scan, or nil if it is off.
-func (g *options) scanOptions(c *cluster, args []string) (*scan.Options, error) {
+func (g *globals) scanOptions(c *cluster, args []string) (*scan.Options, error) {
 	if !g.scan.enabled() {
 		return nil, nil
 	}
@@ -53,7 +53,7 @@ func (g *options) scanOptions(c *cluster, args []string) (*scan.Options, error) 
 }
 
 // scannedNamespaces returns names and globs, or nil for the whole cluster.
-func (g *options) scannedNamespaces() []string {
+func (g *globals) scannedNamespaces() []string {
 	namespaces := slices.Clone(g.scan.namespaces)
 	for i, pattern := range namespaces {
 		if pattern == bare {

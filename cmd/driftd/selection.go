@@ -29,14 +29,14 @@ type scopeFlags struct {
 }
 
 // scoped gives a command --only, --selector and --baseline.
-func (g *options) scoped(cmd *cobra.Command) *cobra.Command {
+func (g *globals) scoped(cmd *cobra.Command) *cobra.Command {
 	g.scope.baselineFlag.register(cmd, "`file`, or configmap:NAMESPACE/NAME, of accepted drift, which is neither reported nor repaired")
 	return g.selective(cmd)
 }
 
 // selective gives a command --only, --selector and arguments of the form KIND/NAME, which its RunE is not given.
 // The command fails if they match nothing: a typo must not pass for success.
-func (g *options) selective(cmd *cobra.Command) *cobra.Command {
+func (g *globals) selective(cmd *cobra.Command) *cobra.Command {
 	f, run := &g.scope, cmd.RunE
 	f.registerOnly(cmd.Flags())
 	cmd.Flags().StringVarP(&f.selector, "selector", "l", "", "only the objects whose declared `labels` match, as in kubectl")
@@ -90,7 +90,7 @@ func (f *scopeFlags) view(options engine.Options) baseline.View {
 }
 
 // annotate completes a report: it names the cluster, and says how the report stands to what was asked for.
-func (g *options) annotate(r *report.Report, c *cluster, options engine.Options) {
+func (g *globals) annotate(r *report.Report, c *cluster, options engine.Options) {
 	r.Stamp(c.Name)
 	releases, _ := g.sources.helm.patterns() // newSource has returned the error
 	check.Request{

@@ -47,15 +47,15 @@ type reading struct {
 var readOnce = reading{timing: informer.Timing{Once: true}}
 
 // paths returns the paths that a command's arguments and flags name.
-func (g *options) paths(args []string) []string { return g.sources.paths.with(args) }
+func (g *globals) paths(args []string) []string { return g.sources.paths.with(args) }
 
 // hasSources reports whether anything could declare an object.
-func (g *options) hasSources(args []string) bool {
+func (g *globals) hasSources(args []string) bool {
 	return len(g.paths(args)) > 0 || g.sources.helm.enabled() || g.sources.gitOps.enabled
 }
 
 // open prepares both sides of a comparison, and reads neither.
-func (g *options) open(cmd *cobra.Command, args []string, how reading) (source.Source, *cluster, error) {
+func (g *globals) open(cmd *cobra.Command, args []string, how reading) (source.Source, *cluster, error) {
 	c, err := g.connect()
 	if err != nil {
 		return nil, nil, err
@@ -65,7 +65,7 @@ func (g *options) open(cmd *cobra.Command, args []string, how reading) (source.S
 	return desired, c, err
 }
 
-func (g *options) manifestOptions(cmd *cobra.Command, args []string) files.Options {
+func (g *globals) manifestOptions(cmd *cobra.Command, args []string) files.Options {
 	stdin := cmd.InOrStdin()
 	if g.sources.stdin != nil {
 		stdin = bytes.NewReader(g.sources.stdin)
@@ -75,7 +75,7 @@ func (g *options) manifestOptions(cmd *cobra.Command, args []string) files.Optio
 
 // newSource joins all the sources that the flags name. Each follows those before it.
 // For a command that can work without a cluster, c.Client may be nil.
-func (g *options) newSource(manifests files.Options, c *cluster, how reading) (source.Source, error) {
+func (g *globals) newSource(manifests files.Options, c *cluster, how reading) (source.Source, error) {
 	f := &g.sources
 	if err := errors.Join(f.gitOps.validate(manifests.Paths), g.readConfig()); err != nil {
 		return nil, err
@@ -122,7 +122,7 @@ func (g *options) newSource(manifests files.Options, c *cluster, how reading) (s
 }
 
 // shareInput lets several clusters be compared with manifests that can be read only once.
-func (g *options) shareInput(cmd *cobra.Command, args []string) (err error) {
+func (g *globals) shareInput(cmd *cobra.Command, args []string) (err error) {
 	if !g.cluster.several() {
 		return nil
 	}

@@ -69,7 +69,7 @@ func (f *argoFlags) token() (string, error) {
 	return string(token), err
 }
 
-func (g *options) newArgoSource(address string, c *cluster, how reading) (source.Source, error) {
+func (g *globals) newArgoSource(address string, c *cluster, how reading) (source.Source, error) {
 	f := &g.sources.gitOps.argo
 	if g.cluster.oneOfSeveral && len(f.destinations) > 0 {
 		return nil, errors.New("--argocd-destination names one cluster, so it takes one --context")

@@ -45,7 +45,7 @@ func (f *gitOpsFlags) validate(paths []string) error {
 	return f.argo.validate(paths, f.enabled)
 }
 
-func (g *options) newGitOpsSource(manifests files.Options, c *cluster, how reading) (source.Source, error) {
+func (g *globals) newGitOpsSource(manifests files.Options, c *cluster, how reading) (source.Source, error) {
 	f := &g.sources.gitOps
 	options := gitops.Options{
 		Paths: manifests.Paths, Repos: f.repos, Overlay: manifests.Overlay,

@@ -22,7 +22,7 @@ type statusFlags struct {
 	ownNamespace string
 }
 
-func newStatus(g *options) *cobra.Command {
+func newStatus(g *globals) *cobra.Command {
 	f := &statusFlags{}
 	cmd := &cobra.Command{
 		Use:   "status [URL] [KIND/NAME...]",
@@ -48,7 +48,7 @@ the pod's own only helps to find it.`,
 	return cmd
 }
 
-func (f *statusFlags) status(cmd *cobra.Command, g *options, args []string) error {
+func (f *statusFlags) status(cmd *cobra.Command, g *globals, args []string) error {
 	urls := withoutObjects(cmd, args)
 	switch {
 	case len(urls) > 1:
@@ -59,7 +59,7 @@ func (f *statusFlags) status(cmd *cobra.Command, g *options, args []string) erro
 	if err := errors.Join(f.output.validate(), validateOwnNamespace(f.ownNamespace), g.scope.parse(args, urls)); err != nil {
 		return err
 	}
-	results, err := g.eachCluster(cmd, func(g *options) (format.Result, error) {
+	results, err := g.eachCluster(cmd, func(g *globals) (format.Result, error) {
 		r, err := f.fetch(cmd, g, urls)
 		return format.Result{Report: r}, err
 	})
@@ -71,7 +71,7 @@ func (f *statusFlags) status(cmd *cobra.Command, g *options, args []string) erro
 }
 
 // fetch returns one daemon's report, narrowed.
-func (f *statusFlags) fetch(cmd *cobra.Command, g *options, urls []string) (*report.Report, error) {
+func (f *statusFlags) fetch(cmd *cobra.Command, g *globals, urls []string) (*report.Report, error) {
 	ctx, cancel := cmd.Context(), func() {}
 	if f.timeout != 0 {
 		ctx, cancel = context.WithTimeoutCause(ctx, f.timeout, fmt.Errorf("no report within --timeout %s", f.timeout))

@@ -20,7 +20,7 @@ type undoFlags struct {
 	dryRun bool
 }
 
-func newUndo(g *options) *cobra.Command {
+func newUndo(g *globals) *cobra.Command {
 	f := &undoFlags{}
 	cmd := &cobra.Command{
 		Use:   "undo [PATH...] KIND/NAME...",
@@ -51,7 +51,7 @@ something is. The output says why.`,
 	return cmd
 }
 
-func (f *undoFlags) undo(cmd *cobra.Command, g *options, c comparison) (err error) {
+func (f *undoFlags) undo(cmd *cobra.Command, g *globals, c comparison) (err error) {
 	if err := f.checkArguments(g, c.report); err != nil {
 		_ = reportErrors(cmd, c.report) // they may be why, and err gives the same status
 		return err
@@ -78,7 +78,7 @@ func (f *undoFlags) undo(cmd *cobra.Command, g *options, c comparison) (err erro
 }
 
 // checkArguments comes before any write, so that a typo undoes nothing.
-func (f *undoFlags) checkArguments(g *options, r *report.Report) error {
+func (f *undoFlags) checkArguments(g *globals, r *report.Report) error {
 	if g.scope.selection.Unmatched() != nil { // the report's errors say which
 		return errors.Join(errors.New("nothing was undone: each object must be in a release, an application or a PATH"), uncovered(r))
 	}

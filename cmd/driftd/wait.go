@@ -6,7 +6,7 @@ import (
 	"github.com/driftd/driftd/internal/write/apply"
 )
 
-func newWait(g *options) *cobra.Command {
+func newWait(g *globals) *cobra.Command {
 	f := &applyFlags{}
 	cmd := &cobra.Command{
 		Use:   "wait [PATH...] [KIND/NAME...]",

@@ -72,7 +72,8 @@ func (p *parser) mark(n *yaml.Node) (m knowntools.Mark) {
 		"key": func(n *yaml.Node) { m.Key = p.word(n) },
 		"in": func(n *yaml.Node) {
 			var ok bool
-			if m.In, ok = places[p.text(n)]; !ok {
+			m.In, ok = places[p.text(n)]
+			if !ok {
 				p.fail(n, "a mark is in an annotation, a label or either")
 			}
 		},

@@ -17,7 +17,8 @@ func Glob(pattern, text string) bool {
 		if !starred {
 			return strings.HasSuffix(text, middle)
 		}
-		if _, text, ok = strings.Cut(text, middle); !ok {
+		_, text, ok = strings.Cut(text, middle)
+		if !ok {
 			return false
 		}
 		pattern = rest

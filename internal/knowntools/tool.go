@@ -161,7 +161,8 @@ func (m Mark) findIn(values map[string]string) string {
 		items = strings.Split(text, ",")
 	}
 	for _, item := range items {
-		if item = strings.TrimSpace(item); m.accepts(item) {
+		item = strings.TrimSpace(item)
+		if m.accepts(item) {
 			// Any more may be the next lines of a Secret, indented too far.
 			if end := strings.IndexFunc(item, unicode.IsSpace); end >= 0 {
 				item = item[:end] + " ..."

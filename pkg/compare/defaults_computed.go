@@ -39,18 +39,18 @@ type fieldContext struct {
 
 // near returns a field of the live object that lies up levels above the value.
 // Level 0 holds the value itself. A list's items have no level 0.
-func (s fieldContext) near(up int, name string) any {
-	if up >= len(s.at) {
+func (c fieldContext) near(up int, name string) any {
+	if up >= len(c.at) {
 		return nil
 	}
-	return s.at[len(s.at)-1-up].holder[name]
+	return c.at[len(c.at)-1-up].holder[name]
 }
 
-func (s fieldContext) sibling(name string) any { return s.near(0, name) }
+func (c fieldContext) sibling(name string) any { return c.near(0, name) }
 
-func (s fieldContext) key() string { return s.at.name(0) }
+func (c fieldContext) key() string { return c.at.name(0) }
 
-func (s fieldContext) rootField(names ...string) any { return dig(s.at[0].holder, names...) }
+func (c fieldContext) rootField(names ...string) any { return dig(c.at[0].holder, names...) }
 
 func always(fieldContext) certainty { return isDefault }
 

@@ -261,7 +261,8 @@ func (d *differ) recordAdded(live any, f *field, mentioned bool) {
 		return
 	case list != nil && f.items != nil:
 		found.atomic = true
-		if found.parts = d.within(true, func() { d.positional(nil, list, f) }); len(found.parts) == 0 {
+		found.parts = d.within(true, func() { d.positional(nil, list, f) })
+		if len(found.parts) == 0 {
 			return
 		}
 	case !f.keepsZero && f.isZero(live):

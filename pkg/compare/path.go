@@ -25,27 +25,27 @@ type step struct {
 	item  any
 }
 
-func (t *pathStack) push(s step) { *t = append(*t, s) }
+func (p *pathStack) push(s step) { *p = append(*p, s) }
 
-func (t *pathStack) pop() { *t = (*t)[:len(*t)-1] }
+func (p *pathStack) pop() { *p = (*p)[:len(*p)-1] }
 
 // name returns the name of the step that lies up steps before the last.
-func (t pathStack) name(up int) string {
-	if up >= len(t) {
+func (p pathStack) name(up int) string {
+	if up >= len(p) {
 		return ""
 	}
-	return t[len(t)-1-up].name
+	return p[len(p)-1-up].name
 }
 
 // inMetadata reports whether the path, less its last up steps, leads to labels
 // or annotations. Going by name also finds them in a CRD's pod template.
-func (t pathStack) inMetadata(up int) bool {
-	return t.name(up+1) == "metadata" && (t.name(up) == "labels" || t.name(up) == "annotations")
+func (p pathStack) inMetadata(up int) bool {
+	return p.name(up+1) == "metadata" && (p.name(up) == "labels" || p.name(up) == "annotations")
 }
 
-func (t pathStack) path() fieldpath.Path {
-	path := make(fieldpath.Path, len(t))
-	for i, s := range t {
+func (p pathStack) path() fieldpath.Path {
+	path := make(fieldpath.Path, len(p))
+	for i, s := range p {
 		path[i] = s.element()
 	}
 	return path
@@ -70,10 +70,11 @@ func (s step) element() fieldpath.PathElement {
 }
 
 // written returns the path as a manifest spells it: keys, and indexes in decimal.
-func (t pathStack) written() []string {
-	steps := make([]string, len(t))
-	for i, s := range t {
-		if steps[i] = s.name; s.list != nil {
+func (p pathStack) written() []string {
+	steps := make([]string, len(p))
+	for i, s := range p {
+		steps[i] = s.name
+		if s.list != nil {
 			steps[i] = strconv.Itoa(s.index)
 		}
 	}

@@ -137,7 +137,8 @@ func (p Pattern) Match(path fieldpath.Path) bool {
 				next[to] = next[to] || atBoundary && knowntools.Glob(p.text[from:to], step)
 			}
 		}
-		if starts = next; starts[len(p.text)] {
+		starts = next
+		if starts[len(p.text)] {
 			return true
 		}
 	}

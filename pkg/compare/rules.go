@@ -176,7 +176,8 @@ func parseAnnotation(key string, value any) ([]Rule, error) {
 		}
 	case ignorePathsAnnotation:
 		for line := range strings.Lines(text) {
-			if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+			line = strings.TrimSpace(line)
+			if line == "" || line[0] == '#' {
 				continue
 			}
 			pattern, err := ParsePattern(line)
@@ -187,7 +188,8 @@ func parseAnnotation(key string, value any) ([]Rule, error) {
 		}
 	case ignoreManagersAnnotation:
 		for name := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || r == '\n' }) {
-			if name = strings.TrimSpace(name); name != "" {
+			name = strings.TrimSpace(name)
+			if name != "" {
 				rules = append(rules, Rule{Managers: []string{name}, Source: key + ": " + name})
 			}
 		}

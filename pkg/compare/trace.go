@@ -81,7 +81,8 @@ func (t transition) wrote(o owner) bool {
 // list item does not make the changes that others make inside it one's own.
 func (t transition) changed(path fieldpath.Path) bool {
 	if len(path) == 2 && under(path, "stringData") {
-		if path = sameKeyIn("data", path); len(t.after.of(path)) > 0 {
+		path = sameKeyIn("data", path)
+		if len(t.after.of(path)) > 0 {
 			return false
 		}
 	}

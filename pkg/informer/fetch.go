@@ -15,7 +15,8 @@ func (s *session) fetchNew() {
 	var gets []pendingGet
 	s.locked(func() {
 		var ok bool
-		if gets, ok = s.pendingGets(); !ok {
+		gets, ok = s.pendingGets()
+		if !ok {
 			s.end(errRelist)
 		}
 	})

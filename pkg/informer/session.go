@@ -155,7 +155,8 @@ func (s *session) selected(header object.Header) (selected bool, known *object.L
 	s.locked(func() {
 		if c := s.informer.cacheFor(header.Namespace); c != nil {
 			e := c.entries[c.key(header.Namespace, header.Name)]
-			if selected = c.allNames || e != nil; e != nil {
+			selected = c.allNames || e != nil
+			if e != nil {
 				known = e.live
 			}
 		}
@@ -183,7 +184,8 @@ func (s *session) read(data []byte, how Arrival) (header object.Header, obj runt
 		return header, nil, false, err
 	}
 	if options.Filter != nil {
-		if live = options.Filter.Keep(live, how); live == nil {
+		live = options.Filter.Keep(live, how)
+		if live == nil {
 			return header, nil, true, nil
 		}
 	}

@@ -49,7 +49,8 @@ func (s *session) watch(_ context.Context, options metav1.ListOptions) (watch.In
 		}
 		resumable := false
 		s.locked(func() {
-			if resumable = s.inSync && Transient(err) && !isExpired(err); resumable {
+			resumable = s.inSync && Transient(err) && !isExpired(err)
+			if resumable {
 				s.watcher.disconnected(err, s.informer.client.timing.Grace)
 			}
 		})

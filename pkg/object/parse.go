@@ -108,7 +108,8 @@ func (p *parser) metadata(name string) (err error) {
 		p.live.ResourceVersion, err = p.text()
 	case "generation":
 		var raw jsontext.Value
-		if raw, err = p.ReadValue(); err == nil {
+		raw, err = p.ReadValue()
+		if err == nil {
 			p.live.Generation, err = strconv.ParseInt(string(raw), 10, 64)
 		}
 	case "managedFields":
@@ -161,7 +162,8 @@ func (p *parser) manager() error {
 			m.Unix, err = p.unixTime()
 		case "fieldsV1":
 			var raw jsontext.Value
-			if raw, err = p.ReadValue(); raw.Kind() == '{' {
+			raw, err = p.ReadValue()
+			if raw.Kind() == '{' {
 				m.Fields = unique.Make(string(raw))
 			}
 		default:

@@ -177,7 +177,8 @@ func remove(node any, paths ...fieldpath.Path) any {
 		index, removed := fields.NewIndex(node), map[int]bool{}
 		for _, g := range groups {
 			for _, i := range index.All(g.Step) {
-				if removed[i] = removed[i] || isWhole(g); !removed[i] {
+				removed[i] = removed[i] || isWhole(g)
+				if !removed[i] {
 					node[i] = remove(node[i], g.Rest...)
 				}
 			}

@@ -148,7 +148,8 @@ func steps(field string) []string {
 		names, rest, _ := strings.Cut(field, "[")
 		steps = append(steps, strings.FieldsFunc(names, func(r rune) bool { return r == '.' })...)
 		var key string
-		if key, field, _ = strings.Cut(rest, "]"); key != "" {
+		key, field, _ = strings.Cut(rest, "]")
+		if key != "" {
 			steps = append(steps, key)
 		}
 	}

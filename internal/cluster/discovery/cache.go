@@ -139,7 +139,8 @@ func serverAsksToRetry(err error) bool {
 // refresh reads discovery and the schemas. It returns an error if a retry is needed.
 func (c *Cache) refresh(ctx context.Context) error {
 	served, err := c.client.Discover(ctx)
-	if c.err = err; err != nil {
+	c.err = err
+	if err != nil {
 		return err // what was served before stays in force: its watches tell whether it can be seen
 	}
 	c.served = served

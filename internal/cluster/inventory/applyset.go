@@ -101,7 +101,8 @@ func (a *ApplySet) Update(ctx context.Context, unjudged Unjudged) Result {
 		var objects []*object.Live
 		for namespace := range a.watch(ctx, resource) {
 			live, err := a.informers[resource].List(namespace)
-			if addError(err); err != nil && !errors.Is(err, informer.ErrPending) {
+			addError(err)
+			if err != nil && !errors.Is(err, informer.ErrPending) {
 				carryOver(result.Orphans, a.orphans, resource, namespace, a.options.Declared, err)
 			}
 			objects = append(objects, live...)

@@ -45,7 +45,8 @@ func findOrphans(found map[object.ID]Orphan, set membership.Set, resource inform
 	held := sets.New[object.ID]()
 	for _, id := range unjudged.Objects {
 		if id.Kind == resource.Kind {
-			if id.Group = resource.Group; !resource.Namespaced {
+			id.Group = resource.Group
+			if !resource.Namespaced {
 				id.Namespace = ""
 			}
 			held.Insert(id)

@@ -108,11 +108,11 @@ type basicAuth struct {
 	user *url.Userinfo
 }
 
-func (t basicAuth) WrappedRoundTripper() http.RoundTripper { return t.next }
+func (a basicAuth) WrappedRoundTripper() http.RoundTripper { return a.next }
 
-func (t basicAuth) RoundTrip(request *http.Request) (*http.Response, error) {
+func (a basicAuth) RoundTrip(request *http.Request) (*http.Response, error) {
 	request = request.Clone(request.Context())
-	password, _ := t.user.Password()
-	request.SetBasicAuth(t.user.Username(), password)
-	return t.next.RoundTrip(request)
+	password, _ := a.user.Password()
+	request.SetBasicAuth(a.user.Username(), password)
+	return a.next.RoundTrip(request)
 }

@@ -19,34 +19,34 @@ type Request struct {
 
 // Annotate holds a complete report against the request. What matches nothing becomes an error, so that
 // a typo cannot pass for success, and what was not asked for is kept from failing the command.
-func (q Request) Annotate(r *report.Report) {
+func (req Request) Annotate(r *report.Report) {
 	var names []string
 	for i := range r.Applications {
 		a := &r.Applications[i]
-		a.Optional = a.State == report.Uncovered && (q.Implied || !q.GitOps && a.Flag == "--gitops")
+		a.Optional = a.State == report.Uncovered && (req.Implied || !req.GitOps && a.Flag == "--gitops")
 		names = append(names, a.Name)
 	}
 	// Until the sources have loaded, a pattern may match what could not be read.
 	if !r.LoadedAt.IsZero() {
-		for _, pattern := range helm.Unmatched(q.Releases, names) {
+		for _, pattern := range helm.Unmatched(req.Releases, names) {
 			nothingSelected(r, "no Helm release matches --helm-releases="+pattern.String())
 		}
 	}
-	if q.Selection == nil {
+	if req.Selection == nil {
 		return
 	}
-	if err := q.Selection.Unmatched(); err != nil {
-		nothingSelected(r, err.Error()+q.advice(r))
-	} else if q.Selection.NamesOnly(r.Objects) {
+	if err := req.Selection.Unmatched(); err != nil {
+		nothingSelected(r, err.Error()+req.advice(r))
+	} else if req.Selection.NamesOnly(r.Objects) {
 		keepApplications(r, func(a report.Application) bool { return a.Objects > 0 })
 	}
 }
 
 // advice gives the right form for a selection that matches nothing, and may have been meant as something else.
-func (q Request) advice(r *report.Report) string {
+func (req Request) advice(r *report.Report) string {
 	isUncovered := func(a report.Application) bool { return a.State == report.Uncovered }
-	switch word := q.Selection.UnknownKind(); {
-	case word != "" && !q.Implied && slices.Contains(q.Releases, helm.Any()):
+	switch word := req.Selection.UnknownKind(); {
+	case word != "" && !req.Implied && slices.Contains(req.Releases, helm.Any()):
 		return "; to select Helm releases, write --helm-releases=" + word
 	case slices.ContainsFunc(r.Applications, isUncovered):
 		return ", but not every application is covered"

@@ -74,7 +74,8 @@ func hasDuplicateKeys(o *manifest.Object) bool {
 	if err != nil || json.Unmarshal(o.JSON, known) != nil {
 		return false
 	}
-	if _, err = builtInTypes().ObjectToTyped(known); err == nil {
+	_, err = builtInTypes().ObjectToTyped(known)
+	if err == nil {
 		return false
 	}
 	_, err = builtInTypes().ObjectToTyped(known, typed.AllowDuplicates)

@@ -104,7 +104,8 @@ func (m *matcher) add(c claim) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	t := m.transitionFrom(c.from)
-	if t.crowded = len(t.claims) == maxRivals; !t.crowded {
+	t.crowded = len(t.claims) == maxRivals
+	if !t.crowded {
 		t.claims = append(t.claims, c)
 	}
 	m.reconsider(t)

@@ -119,17 +119,17 @@ type recent struct {
 
 // users returns the user of each write. Each request made one write at most, so one that alone
 // fits an update is no candidate for another. Collection has the deletions of many objects at once.
-func (o *recent) users(collection []*request) []User {
-	users, taken := make([]User, len(o.writes)), sets.New[*request]()
-	for i, w := range o.writes {
-		candidates := filter(o.all, func(r *request) bool { return w.fits(r) && !taken.Has(r) })
+func (rec *recent) users(collection []*request) []User {
+	users, taken := make([]User, len(rec.writes)), sets.New[*request]()
+	for i, w := range rec.writes {
+		candidates := filter(rec.all, func(r *request) bool { return w.fits(r) && !taken.Has(r) })
 		switch {
-		case !o.dropped.Before(w.earliest()):
+		case !rec.dropped.Before(w.earliest()):
 		case w.operation == remove:
 			if !slices.ContainsFunc(collection, w.fits) {
 				users[i] = deleter(candidates)
 			}
-		case w.told != User{} || !o.isBehind(w):
+		case w.told != User{} || !rec.isBehind(w):
 			users[i] = soleUser(candidates)
 			if len(candidates) == 1 {
 				taken.Insert(candidates[0])
@@ -140,29 +140,29 @@ func (o *recent) users(collection []*request) []User {
 }
 
 // isBehind reports whether the log has fewer requests than there were writes like this one, so that its own may be yet to come.
-func (o *recent) isBehind(w *write) bool {
-	candidates, writes, requests := filter(o.all, w.fits), 0, sets.New[*request]()
-	for _, rival := range o.writes {
+func (rec *recent) isBehind(w *write) bool {
+	candidates, writes, requests := filter(rec.all, w.fits), 0, sets.New[*request]()
+	for _, rival := range rec.writes {
 		if !rival.seen.After(w.seen.Add(settling)) && slices.ContainsFunc(candidates, rival.fits) {
 			writes++
-			requests.Insert(filter(o.all, rival.fits)...)
+			requests.Insert(filter(rec.all, rival.fits)...)
 		}
 	}
 	return requests.Len() < writes
 }
 
 // forget drops what can no longer matter, and returns how much is left.
-func (o *recent) forget(now time.Time) int {
-	o.writes = slices.DeleteFunc(o.writes, func(w *write) bool { return now.Sub(w.seen) > logLag })
-	o.all = slices.DeleteFunc(o.all, func(r *request) bool {
+func (rec *recent) forget(now time.Time) int {
+	rec.writes = slices.DeleteFunc(rec.writes, func(w *write) bool { return now.Sub(w.seen) > logLag })
+	rec.all = slices.DeleteFunc(rec.all, func(r *request) bool {
 		age := now.Sub(r.end)
 		switch {
 		case r.operation == remove: // finalizers may hold the object for long
 			return age > 2*logLag
-		case len(o.writes) > 0:
-			return r.end.Before(o.writes[0].seen.Add(-2 * watchLag))
+		case len(rec.writes) > 0:
+			return r.end.Before(rec.writes[0].seen.Add(-2 * watchLag))
 		}
 		return age > 2*watchLag
 	})
-	return len(o.writes) + len(o.all)
+	return len(rec.writes) + len(rec.all)
 }

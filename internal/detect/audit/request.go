@@ -172,16 +172,16 @@ type requests struct {
 }
 
 // add takes requests in any order, and one that is in two logs only once.
-func (l *requests) add(r request) {
-	i, _ := slices.BinarySearchFunc(l.all, r.start, func(other *request, start time.Time) int { return other.start.Compare(start) })
-	for _, other := range l.all[i:] {
+func (rs *requests) add(r request) {
+	i, _ := slices.BinarySearchFunc(rs.all, r.start, func(other *request, start time.Time) int { return other.start.Compare(start) })
+	for _, other := range rs.all[i:] {
 		if *other == r {
 			return
 		}
 	}
-	l.all = slices.Insert(l.all, i, &r)
-	if len(l.all) > maxRequests {
-		l.dropped = slices.MaxFunc([]time.Time{l.dropped, l.all[0].end}, time.Time.Compare)
-		l.all = slices.Delete(l.all, 0, 1)
+	rs.all = slices.Insert(rs.all, i, &r)
+	if len(rs.all) > maxRequests {
+		rs.dropped = slices.MaxFunc([]time.Time{rs.dropped, rs.all[0].end}, time.Time.Compare)
+		rs.all = slices.Delete(rs.all, 0, 1)
 	}
 }

@@ -91,7 +91,8 @@ const anyDepth = -1
 func commentsOf(n *yaml.Node, depth int) comments {
 	var all comments
 	for line := range strings.Lines(n.HeadComment + "\n" + n.LineComment + "\n" + n.FootComment) {
-		if line = strings.TrimSpace(line); strings.HasPrefix(line, "#") {
+		line = strings.TrimSpace(line)
+		if strings.HasPrefix(line, "#") {
 			all = append(all, line)
 		}
 	}

@@ -80,7 +80,8 @@ func (a *application) currentAt(ctx context.Context, arrived time.Time, confirmT
 	case time.Since(arrived) >= confirmTimeout:
 		return answerUnknown
 	}
-	if a.waiting = append(a.waiting, requeue); len(a.waiting) == 1 {
+	a.waiting = append(a.waiting, requeue)
+	if len(a.waiting) == 1 {
 		deadline := arrived.Add(confirmTimeout)
 		r.start(ctx, r.reads, func() { a.ask(ctx, deadline) })
 	}

@@ -56,7 +56,8 @@ func (e *evaluation) dryRunOf(ctx context.Context, input compare.Input) *dryRun 
 	resource, send, requeue := e.declaration.kind.Resource, e.dryRunApply, e.requeue
 	e.requests.start(ctx, e.requests.dryRuns, func() {
 		var body []byte
-		if body, d.err = applyBody(input); d.err == nil {
+		body, d.err = applyBody(input)
+		if d.err == nil {
 			d.answer, d.err = send(ctx, resource, input.ID.Namespace, input.ID.Name, body)
 		}
 		if d.err != nil {

@@ -34,7 +34,8 @@ func logErrors(ctx context.Context, log *slog.Logger, changed wake.Signal, curre
 			if err.Affected > 0 {
 				key = report.Error{Reason: err.Reason, Message: err.Message} // the same cause, whichever objects it hides
 			}
-			if still.Insert(key); !open.Has(key) {
+			still.Insert(key)
+			if !open.Has(key) {
 				log.LogAttrs(ctx, slog.LevelError, err.Message, attributes(err)...)
 			}
 		}

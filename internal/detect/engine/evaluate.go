@@ -207,7 +207,8 @@ func (e *evaluation) compare(ctx context.Context, live *object.Live, step attrib
 	}
 	var confirmation *dryRun
 	if err == nil && result.Confirmable && e.options.ConfirmWithDryRun && final {
-		if confirmation = e.dryRunOf(ctx, input); confirmation == nil {
+		confirmation = e.dryRunOf(ctx, input)
+		if confirmation == nil {
 			return errPostponed
 		}
 		result, err = confirmation.apply(e.judge, input, result)

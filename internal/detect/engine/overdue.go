@@ -43,7 +43,8 @@ func (t *table) snapshotPlanned(isLatest func() bool) {
 	if t.overdueSince(&record{}, now) != 0 {
 		t.requeueOutOfSync()
 	}
-	if t.unplannedSince = 0; !isLatest() {
+	t.unplannedSince = 0
+	if !isLatest() {
 		t.unplannedSince = now
 	}
 }

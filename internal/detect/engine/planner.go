@@ -273,7 +273,8 @@ func (p *planner) unjudged(hasErrors bool) inventory.Unjudged {
 	for _, a := range p.snapshot.Applications {
 		app := p.desired[a.Name].application
 		for _, skipped := range a.Manifests.Skipped {
-			if u.Unread = u.Unread || skipped.Unread; skipped.Object != nil {
+			u.Unread = u.Unread || skipped.Unread
+			if skipped.Object != nil {
 				u.Objects = append(u.Objects, app.assumedID(skipped.Object))
 			}
 		}

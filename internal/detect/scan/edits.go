@@ -30,7 +30,8 @@ func (c classifier) editsOf(id object.ID, entries []*entry, maker *entry) (edits
 	var newest int64
 	deployers, all := &fieldpath.Set{}, &fieldpath.Set{}
 	for _, e := range entries {
-		if all = all.Union(e.fields); e.class == compare.Deployer {
+		all = all.Union(e.fields)
+		if e.class == compare.Deployer {
 			deployers = deployers.Union(e.fields)
 		}
 		if e.Subresource != "status" {

@@ -138,7 +138,8 @@ func (s *Scanner) arrange(ctx context.Context, served *informer.Discovery) (answ
 		delete(wanted, t)
 		s.mu.Lock()
 		stale := w.stale && !w.listing
-		if w.stale = w.stale && !stale; !w.answered {
+		w.stale = w.stale && !stale
+		if !w.answered {
 			waiting++
 		}
 		s.mu.Unlock()

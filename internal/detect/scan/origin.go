@@ -88,7 +88,8 @@ func (c classifier) classify(id object.ID, live *object.Live) (verdict, error) {
 	touched := false
 	for _, m := range live.Managers {
 		class := c.comparator.Classify(m)
-		if touched = touched || class == compare.Person || isKubectlApply(m); class == compare.Deployer {
+		touched = touched || class == compare.Person || isKubectlApply(m)
+		if class == compare.Deployer {
 			quick.origin = deployed
 		}
 	}

@@ -116,7 +116,8 @@ func (s *Scanner) Run(ctx context.Context) {
 		s.discoveryErr = err
 		s.mu.Unlock()
 		if served == nil || s.arrange(ctx, served) {
-			if markReady(); s.options.Judging.Client.Timing().Once {
+			markReady()
+			if s.options.Judging.Client.Timing().Once {
 				return
 			}
 			logged = s.logErrors(ctx, logged)

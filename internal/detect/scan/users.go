@@ -57,7 +57,8 @@ func (f *finding) follow(previous *finding, w Writer, created bool, now time.Tim
 	if previous == nil || previous.live.UID != f.live.UID {
 		previous = &finding{}
 	}
-	if f.creator = previous.creator; created {
+	f.creator = previous.creator
+	if created {
 		f.creator = w.User
 	}
 	places, likeCounts := map[string]int{}, map[[2]string]int{}
@@ -84,7 +85,8 @@ func (f *finding) follow(previous *finding, w Writer, created bool, now time.Tim
 		if place, ok := places[e.text]; ok && previous.edits[place].manager == e.manager {
 			was := previous.edits[place]
 			a.earlier, a.gained = previous.authors[place].user, false
-			if a.rewrote = !was.time.Equal(e.time) || e.time.IsZero() && scaledAgain(previous.live, f.live); !a.rewrote {
+			a.rewrote = !was.time.Equal(e.time) || e.time.IsZero() && scaledAgain(previous.live, f.live)
+			if !a.rewrote {
 				e.seen = was.seen
 			}
 			// A second write within the same second does not move the entry's time.

@@ -87,7 +87,8 @@ func (w *watch) observeHealth(event informer.Event) {
 	s := w.scanner
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if w.err = event.Err; w.err == nil && w.listing {
+	w.err = event.Err
+	if w.err == nil && w.listing {
 		w.listing, w.listed = false, true
 		w.sweep(func(s summary) bool { return s.list != w.latestList })
 	}

@@ -61,7 +61,8 @@ func (s *Store) Lead(ctx context.Context) {
 			break
 		}
 		pause := saveInterval
-		if failures++; s.save(ctx) {
+		failures++
+		if s.save(ctx) {
 			failures = 0
 		} else {
 			pause = backoff.Delay(saveDelay, slowestRetry, failures)

@@ -68,7 +68,8 @@ func (m *matcher) search(a, b side) {
 	var i, j int
 	for _, d := range diffs {
 		m.same(a.slice(i, d.Start), b.slice(j, d.ReplStart))
-		if i, j = d.End, d.ReplEnd; edits >= exactEdits && edits < size {
+		i, j = d.End, d.ReplEnd
+		if edits >= exactEdits && edits < size {
 			m.search(a.slice(d.Start, i), b.slice(d.ReplStart, j))
 		}
 	}

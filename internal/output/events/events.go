@@ -144,7 +144,8 @@ func (r *Recorder) record(o *report.Object, uid, eventType, reason, message stri
 	if recorder == nil {
 		return
 	}
-	if message = text.Safe(message); len(message) > maxMessage {
+	message = text.Safe(message)
+	if len(message) > maxMessage {
 		message = strings.ToValidUTF8(message[:maxMessage-len("...")], "") + "..."
 	}
 	// `kubectl describe` selects Events by the uid.

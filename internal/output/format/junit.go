@@ -142,7 +142,8 @@ func (s *junitSuite) fit(limit int) {
 	cases := slices.Clone(s.Cases)
 	slices.SortStableFunc(cases, func(a, b junitCase) int { return cmp.Compare(a.urgency(), b.urgency()) })
 	for i, c := range cases {
-		if limit -= c.size(); limit < 0 {
+		limit -= c.size()
+		if limit < 0 {
 			s.Cases, s.Output = cases[:i], s.Output+"\n"+leftOut(len(cases)-i, "cases")
 			return
 		}

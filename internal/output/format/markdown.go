@@ -145,7 +145,8 @@ func codeBlock(s string) string {
 func fence(s string, least int) string {
 	run := 0
 	for _, c := range []byte(s) {
-		if run++; c != '`' {
+		run++
+		if c != '`' {
 			run = 0
 		}
 		least = max(least, run+1)

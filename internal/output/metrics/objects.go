@@ -20,7 +20,8 @@ func (s *scrape) collectCounts() {
 		// The report is sorted, so most objects share the scope of the one before.
 		if here := (scope{id.Group, id.Kind, id.Namespace}); here != previous || current == nil {
 			previous = here
-			if here.namespace = namespaces.admit(id.Namespace); here != previous {
+			here.namespace = namespaces.admit(id.Namespace)
+			if here != previous {
 				folded += len(states)
 			}
 			if counts[here] == nil {

@@ -122,7 +122,8 @@ func (s *server) newPage(q query) *page {
 	case objectsView:
 		p.Pager = newPager(q.Page, len(objects))
 		p.Rows = report.TopByPriority(objects, p.Pager.Last)[p.Pager.First-1:]
-		if shown = cmp.Or(shown, q.shown); shown == "" && len(p.Rows) > 0 {
+		shown = cmp.Or(shown, q.shown)
+		if shown == "" && len(p.Rows) > 0 {
 			shown = ref(p.Rows[0].ID())
 		}
 	}

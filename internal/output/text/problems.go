@@ -53,11 +53,11 @@ func problemsOf(r *report.Report) []*problem {
 }
 
 // cause is equal for the errors of applications that fail in the same way, and is unique for any other.
-func (e *problem) cause() report.Error {
-	if e.Application == "" || len(e.unknown) > 0 {
-		return e.Error
+func (p *problem) cause() report.Error {
+	if p.Application == "" || len(p.unknown) > 0 {
+		return p.Error
 	}
-	return report.Error{Reason: e.Reason, Message: e.Message, Object: e.Object}
+	return report.Error{Reason: p.Reason, Message: p.Message, Object: p.Object}
 }
 
 func (p *printer) problems(problems []*problem) {

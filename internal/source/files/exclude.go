@@ -33,8 +33,8 @@ func parseExclusions(globs []string) (exclusions, error) {
 
 // match reports whether a glob matches rel or a folder above it. Users write
 // globs from the path given and, by tab completion, from where they stand.
-func (x exclusions) match(given, rel string) bool {
-	for _, pattern := range x {
+func (e exclusions) match(given, rel string) bool {
+	for _, pattern := range e {
 		for name := rel; name != "." && name != "/" && path.Base(name) != ".."; name = path.Dir(name) {
 			if doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(pattern, path.Join(given, name)) {
 				return true

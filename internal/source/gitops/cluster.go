@@ -86,14 +86,16 @@ func (c *cluster) Data(ctx context.Context, id object.ID) (map[string]string, er
 	data := map[string]string{}
 	if id.Kind == "Secret" {
 		var secret *corev1.Secret
-		if secret, err = listers.Secrets().Secrets(id.Namespace).Get(id.Name); err == nil {
+		secret, err = listers.Secrets().Secrets(id.Namespace).Get(id.Name)
+		if err == nil {
 			for key, value := range secret.Data {
 				data[key] = string(value)
 			}
 		}
 	} else {
 		var configMap *corev1.ConfigMap
-		if configMap, err = listers.ConfigMaps().ConfigMaps(id.Namespace).Get(id.Name); err == nil {
+		configMap, err = listers.ConfigMaps().ConfigMaps(id.Namespace).Get(id.Name)
+		if err == nil {
 			maps.Copy(data, configMap.Data)
 		}
 	}

@@ -107,7 +107,8 @@ func (u *updater) update(ctx context.Context, upstream *source.Snapshot, changed
 		env.Declared = t.declared
 		u.observe(ctx, env, t)
 		built := u.buildOutdated(ctx, env, t.nodes)
-		if builds += len(built); len(built) > 0 && round < maxRounds && ctx.Err() == nil {
+		builds += len(built)
+		if len(built) > 0 && round < maxRounds && ctx.Err() == nil {
 			continue
 		}
 		for _, n := range built {

@@ -61,7 +61,8 @@ func (w *ownerWatch) read(contested contests) (owners map[objectKey]releaseID, p
 		if i := w.informers[key.kind]; i != nil {
 			// An object that cannot be read has no owner here, and the engine reports why.
 			live, err := i.Get(key.namespace, key.name)
-			if pending = pending || errors.Is(err, informer.ErrPending); live != nil {
+			pending = pending || errors.Is(err, informer.ErrPending)
+			if live != nil {
 				annotations := live.Metadata().Annotations
 				owners[key] = releaseID{annotations[namespaceAnnotation], annotations[nameAnnotation]}
 			}

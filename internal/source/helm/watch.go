@@ -152,7 +152,8 @@ func (w *recordWatch) add(l *listing, from *informer.Informer, namespace string)
 	}
 	w.storage.list(listers, namespace, func(meta *metav1.ObjectMeta) {
 		r, ok := identify(meta)
-		if r.storage = w.storage; !ok {
+		r.storage = w.storage
+		if !ok {
 			l.misnamed = append(l.misnamed, r)
 			return
 		}

@@ -47,7 +47,8 @@ func replace(path string, old, content []byte) error {
 	}
 	// A hidden name, so that a daemon that watches the folder does not read it.
 	temporary := filepath.Join(filepath.Dir(path), ".driftd-"+rand.Text()+".tmp")
-	if err = write(temporary, content, info); err == nil {
+	err = write(temporary, content, info)
+	if err == nil {
 		err = os.Rename(temporary, path)
 	}
 	if err != nil {

@@ -88,7 +88,8 @@ func (c *chartFiles) readDir(root, dir, prefix string, rules *ignore.Rules, dept
 		data, err := c.at.ReadFile(file)
 		name = path.Join(prefix, name)
 		c.content[name], c.paths[name] = data, file
-		if c.size += len(data); c.size > maxChartSize || len(c.content) > maxChartFiles {
+		c.size += len(data)
+		if c.size > maxChartSize || len(c.content) > maxChartFiles {
 			return c.at.errorf(root, manifest.ReasonLimit, "the chart has more than %d MiB or %d files", maxChartSize>>20, maxChartFiles)
 		}
 		return err
@@ -139,7 +140,8 @@ func (c *chartFiles) parse(output chart.Output) *manifest.Snapshot {
 			all.Objects = append(all.Objects, o.At(source))
 		}
 		for _, s := range parsed.Skipped {
-			if s.Source = source; s.Object != nil {
+			s.Source = source
+			if s.Object != nil {
 				s.Object = s.Object.At(source)
 				all.Skipped = append(all.Skipped, s)
 			}

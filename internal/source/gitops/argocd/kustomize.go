@@ -84,7 +84,8 @@ func (o kustomizeOptions) applyTo(k *types.Kustomization, expand func(string) st
 		merged := map[string]string{}
 		maps.Copy(merged, into)
 		for key, value := range from {
-			if merged[key] = value; expanded {
+			merged[key] = value
+			if expanded {
 				merged[key] = expand(value)
 			}
 		}

@@ -105,7 +105,8 @@ func (b *builder) build(ctx context.Context) error {
 	if err := b.declared.Decode(&k); err != nil {
 		return err
 	}
-	if b.spec = k.Spec; b.spec.KubeConfig != nil {
+	b.spec = k.Spec
+	if b.spec.KubeConfig != nil {
 		return build.Uncoveredf("another cluster: it has a kubeConfig")
 	}
 	b.result.Namespace = cmp.Or(b.spec.TargetNamespace, b.result.Namespace)

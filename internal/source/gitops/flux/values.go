@@ -112,7 +112,8 @@ func appendScalars(secrets []string, value any) []string {
 		}
 	case string, json.Number:
 		for line := range strings.Lines(fmt.Sprint(value)) {
-			if line = strings.TrimSpace(line); len(line) >= minSecretLength {
+			line = strings.TrimSpace(line)
+			if len(line) >= minSecretLength {
 				secrets = append(secrets, line)
 			}
 		}

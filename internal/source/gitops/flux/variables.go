@@ -62,7 +62,8 @@ func (b *builder) variables(ctx context.Context) (*variables, error) {
 		}
 		declared := b.Declared(ctx, id)
 		if !b.HasCluster() {
-			if data = declaredData(declared); data == nil {
+			data = declaredData(declared)
+			if data == nil {
 				v.unknown = append(v.unknown, id.String())
 			}
 		} else if data == nil && !ref.Optional {

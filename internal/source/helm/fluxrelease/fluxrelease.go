@@ -146,7 +146,8 @@ func (h *helmRelease) releaseName() string {
 	if h.Spec.TargetNamespace != "" {
 		name = h.Spec.TargetNamespace + "-" + name
 	}
-	if name = cmp.Or(h.Spec.ReleaseName, name); len(name) <= maxLength {
+	name = cmp.Or(h.Spec.ReleaseName, name)
+	if len(name) <= maxLength {
 		return name
 	}
 	sum := sha256.Sum256([]byte(name))

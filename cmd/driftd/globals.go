@@ -17,8 +17,8 @@ import (
 	"github.com/driftd/driftd/pkg/compare"
 )
 
-// options holds the flags that all commands share, and builds what they describe.
-type options struct {
+// globals holds the flags that all commands share, and builds what they describe.
+type globals struct {
 	cluster             clusterFlags
 	namespace           string
 	allNamespaces       bool
@@ -36,7 +36,7 @@ type options struct {
 	log *slog.Logger
 }
 
-func (g *options) register(flags *pflag.FlagSet) {
+func (g *globals) register(flags *pflag.FlagSet) {
 	g.cluster.register(flags)
 	flags.StringVarP(&g.namespace, "namespace", "n", "",
 		"with no PATH, only this `namespace`; with one, the namespace for objects that name none (default: the context's)")
@@ -48,7 +48,7 @@ func (g *options) register(flags *pflag.FlagSet) {
 	flags.StringVar(&g.logLevel, "log-level", "info", "debug, info, warn or error")
 }
 
-func (g *options) startLogging(w io.Writer) error {
+func (g *globals) startLogging(w io.Writer) error {
 	var level slog.Level
 	if level.UnmarshalText([]byte(g.logLevel)) != nil {
 		return fmt.Errorf("--log-level %q: want debug, info, warn or error", g.logLevel)
@@ -70,7 +70,7 @@ func (g *options) startLogging(w io.Writer) error {
 }
 
 // newEngine completes a command's own engine options with the shared ones.
-func (g *options) newEngine(c *cluster, options engine.Options) (*engine.Engine, error) {
+func (g *globals) newEngine(c *cluster, options engine.Options) (*engine.Engine, error) {
 	options, err := g.engineOptions(c, options)
 	if err != nil {
 		return nil, err
@@ -78,7 +78,7 @@ func (g *options) newEngine(c *cluster, options engine.Options) (*engine.Engine,
 	return engine.New(options), nil
 }
 
-func (g *options) engineOptions(c *cluster, options engine.Options) (engine.Options, error) {
+func (g *globals) engineOptions(c *cluster, options engine.Options) (engine.Options, error) {
 	if err := g.readConfig(); err != nil {
 		return options, err
 	}
@@ -93,7 +93,7 @@ func (g *options) engineOptions(c *cluster, options engine.Options) (engine.Opti
 }
 
 // readConfig reads --config once, for the sources and the engine alike.
-func (g *options) readConfig() (err error) {
+func (g *globals) readConfig() (err error) {
 	if g.comparator != nil {
 		return nil
 	}
