@@ -50,7 +50,8 @@ The exit status is 0 if every object was compared, and 2 if not.`,
 	f.baseline.register(cmd, "`file`, or configmap:NAMESPACE/NAME, to write; it is made if there is none")
 	flags.StringVar(&f.reason, "reason", "", "why the drift is accepted")
 	flags.Func("for", "accept it for this `duration`, such as 12h or 7d (default: until it changes)", f.setPeriod)
-	flags.BoolVar(&f.dropOnly, "drop-stale", false, "accept nothing, and drop all stale entries, also those of objects that are no longer declared")
+	flags.BoolVar(&f.dropOnly, "drop-stale", false,
+		"accept nothing, and drop all stale entries, also those of objects that are no longer declared")
 	cmd.MarkFlagsMutuallyExclusive("drop-stale", "for")
 	cmd.MarkFlagsMutuallyExclusive("drop-stale", "reason")
 	return cmd

@@ -13,9 +13,12 @@ type admissionFlags struct {
 }
 
 func (f *admissionFlags) register(flags *pflag.FlagSet) {
-	flags.StringVar(&f.Listen, "admission-listen", "", "`address` for the admission webhook, which learns the user behind each write (default: off)")
-	flags.StringVar(&f.CertDir, "admission-cert-dir", "", "`folder` with the webhook's tls.crt, tls.key and token, which are reloaded")
-	flags.StringArrayVar(&f.Peers, "admission-peers", nil, "pass reviews on to the other replicas at this `host:port`, such as a headless Service's; may be repeated")
+	flags.StringVar(&f.Listen, "admission-listen", "",
+		"`address` for the admission webhook, which learns the user behind each write (default: off)")
+	flags.StringVar(&f.CertDir, "admission-cert-dir", "",
+		"`folder` with the webhook's tls.crt, tls.key and token, which are reloaded")
+	flags.StringArrayVar(&f.Peers, "admission-peers", nil,
+		"pass reviews on to the other replicas at this `host:port`, such as a headless Service's; may be repeated")
 }
 
 func (f *admissionFlags) validate() error {

@@ -55,7 +55,8 @@ The exit status is 0 if every edit was adopted, and 2 if not.`,
 	f.chart.register(flags)
 	g.scan.register(flags)
 	flags.BoolVar(&f.dryRun, "dry-run", false, "print a patch for git apply, and change nothing")
-	flags.StringSliceVar(&f.causes, "cause", []string{string(report.Edit)}, "adopt the differences with these `causes`: edit, unclear, release")
+	flags.StringSliceVar(&f.causes, "cause", []string{string(report.Edit)},
+		"adopt the differences with these `causes`: edit, unclear, release")
 	return cmd
 }
 

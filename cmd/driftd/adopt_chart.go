@@ -26,7 +26,8 @@ type chartFlags struct {
 }
 
 func (f *chartFlags) register(flags *pflag.FlagSet) {
-	flags.StringVar(&f.path, "chart", "", "the `folder` or archive of the release's chart, with which each edit of --values is proved")
+	flags.StringVar(&f.path, "chart", "",
+		"the `folder` or archive of the release's chart, with which each edit of --values is proved")
 	flags.StringArrayVar(&f.values, "values", nil, "the release's values `file`; may be repeated, and the last takes the edits")
 }
 

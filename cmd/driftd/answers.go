@@ -13,7 +13,8 @@ import (
 func (g *globals) answerCommands(cmd *cobra.Command, args []string, c *cluster) hint.Commands {
 	daemon := cmd.Name() == "run"
 	return hint.Invocation{
-		Command: cmd, Paths: g.paths(args), Context: c.Context, Baseline: cmp.Or(g.scope.baselineFlag.location, baseline.DefaultFile),
+		Command: cmd, Paths: g.paths(args), Context: c.Context, Baseline: cmp.Or(g.scope.baselineFlag.location,
+			baseline.DefaultFile),
 		Daemon: daemon, InPod: daemon && c.Context == "" && !cmd.Flags().Changed("server"),
 	}.Commands()
 }

@@ -56,7 +56,8 @@ and 2 if not.`,
 	flags.StringVar(&f.Set.Name, "set", "", "make every object a member of the set with this `name`")
 	flags.BoolVar(&f.Prune, "prune", false, "delete the members of the set that are no longer declared")
 	flags.IntVar(&f.PruneLimit, "prune-limit", 20, "prune nothing if more than this many objects would go")
-	flags.StringArrayVar(&f.PruneAlso, "prune-also", nil, "let this Namespace, CustomResourceDefinition or volume be pruned, as `[NAMESPACE/]KIND/NAME`; may be repeated")
+	flags.StringArrayVar(&f.PruneAlso, "prune-also", nil,
+		"let this Namespace, CustomResourceDefinition or volume be pruned, as `[NAMESPACE/]KIND/NAME`; may be repeated")
 	flags.BoolVar(&f.PruneAll, "prune-all", false,
 		"prune even if the manifests use none of the namespaces of the set's members")
 	flags.BoolVar(&f.PruneUnlisted, "prune-unlisted", false, "prune even if some kinds cannot be listed to look for dependents")

@@ -101,7 +101,8 @@ func (f *historyFlags) parse(args []string) (address string, q history.Query, er
 	if !slices.Contains([]string{"text", "json", "csv"}, f.output) {
 		return "", q, fmt.Errorf("--output %q: want text, json or csv", f.output)
 	}
-	q, err = history.ParseQuery(url.Values{"since": {f.since}, "until": {f.until}, "user": {f.user}, "cause": {f.cause}}, time.Now())
+	q, err = history.ParseQuery(url.Values{"since": {f.since}, "until": {f.until}, "user": {f.user}, "cause": {f.cause}},
+		time.Now())
 	if err != nil {
 		return "", q, fmt.Errorf("--%w", err)
 	}

@@ -104,7 +104,8 @@ func newResume(g *globals) *cobra.Command {
 
 func (f *pauseFlags) register(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.all, "all", false, "everything that driftd repairs, in any namespace")
-	cmd.Flags().StringVar(&f.ownNamespace, ownNamespaceFlag, "", "`namespace` that driftd runs in, for --all and cluster-scoped objects (default: found by its Deployment)")
+	cmd.Flags().StringVar(&f.ownNamespace, ownNamespaceFlag, "",
+		"`namespace` that driftd runs in, for --all and cluster-scoped objects (default: found by its Deployment)")
 }
 
 func (f *pauseFlags) args(_ *cobra.Command, args []string) error {
@@ -182,7 +183,8 @@ func (f *pauseFlags) findOwnNamespace(cmd *cobra.Command, g *globals, c *cluster
 		cmd.PrintErrf("driftd runs in the namespace %s\n", installed[0])
 		return installed[0], nil
 	case f.ownNamespace == "" && len(installed) > 1:
-		return "", fmt.Errorf("driftd runs in the namespaces %s: choose one with --%s", strings.Join(installed, ", "), ownNamespaceFlag)
+		return "", fmt.Errorf("driftd runs in the namespaces %s: choose one with --%s",
+			strings.Join(installed, ", "), ownNamespaceFlag)
 	case given == "":
 		return "", fmt.Errorf("found no Deployment labelled %s: say where driftd runs with --%s", pause.Label, ownNamespaceFlag)
 	}

@@ -50,7 +50,8 @@ on a conflict, and 2 if there is any error.`,
 		RunE: func(cmd *cobra.Command, paths []string) error { return f.run(cmd, g, paths) },
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&f.application, "application", "", "`name` of the application that the manifests would replace, as in helm:shop/web")
+	flags.StringVar(&f.application, "application", "",
+		"`name` of the application that the manifests would replace, as in helm:shop/web")
 	flags.StringArrayVar(&f.deployed, "deployed", nil, "`path` of the manifests that were last deployed; may be repeated")
 	f.auditLogs.register(flags)
 	f.output.registerFormat(flags)
@@ -147,7 +148,9 @@ func helmValues(ctx context.Context, c *cluster, application string) ([]string, 
 }
 
 // sources returns both sides. Each is what the same flags would give a check of it.
-func (f *planFlags) sources(cmd *cobra.Command, g *globals, args []string, c *cluster) (proposed, deployed source.Source, err error) {
+func (f *planFlags) sources(
+	cmd *cobra.Command, g *globals, args []string, c *cluster,
+) (proposed, deployed source.Source, err error) {
 	next, last := *g, *g
 	next.sources.gitOps = g.sources.gitOps.forProposal(f.application)
 	if proposed, err = next.newSource(next.manifestOptions(cmd, args), c, readOnce); err != nil {

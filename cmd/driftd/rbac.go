@@ -55,13 +55,15 @@ the sources read, such as Helm's records, and the parent of a --set.`,
 	flags.BoolVar(&f.needs.ConfirmWithDryRun, "confirm-with-dry-run", false, "add patch, which a dry run needs as a write does")
 	flags.StringVar(&f.needs.Set, "set", "", "add finding the orphans of the set with this `name`")
 	flags.BoolVar(&f.needs.Prune, "prune", false, "add all that apply --set --prune needs")
-	flags.BoolVar(&f.needs.PruneUnlisted, "prune-unlisted", false, "leave out listing every kind, which apply --prune-unlisted does without")
+	flags.BoolVar(&f.needs.PruneUnlisted, "prune-unlisted", false,
+		"leave out listing every kind, which apply --prune-unlisted does without")
 	g.scan.register(flags)
 	flags.Lookup("scan").Usage = "add reading every kind, in the namespaces that match this `glob` or else in the whole cluster; may be repeated"
-	flags.Func("baseline", "add reading the baseline in this `configmap:NAMESPACE/NAME`; a file needs nothing", func(location string) (err error) {
-		f.needs.Baseline, err = baseline.ParseConfigMap(location)
-		return err
-	})
+	flags.Func("baseline", "add reading the baseline in this `configmap:NAMESPACE/NAME`; a file needs nothing",
+		func(location string) (err error) {
+			f.needs.Baseline, err = baseline.ParseConfigMap(location)
+			return err
+		})
 	flags.StringVar(&f.needs.StateConfigMap, "state-configmap", "", "add keeping state in the ConfigMap with this `name`")
 	flags.BoolVar(&f.leader.Enabled, "leader-elect", false, "add the Lease")
 	flags.StringVar(&f.leader.Lease, "leader-elect-lease", defaultLease, "`name` of the Lease")
@@ -138,7 +140,8 @@ func (f *rbacFlags) print(cmd *cobra.Command, g *globals, paths []string) error 
 		return errors.New("the manifests declare no objects")
 	}
 	if g.sources.gitOps.enabled || len(patterns) > 0 {
-		fmt.Fprintln(cmd.ErrOrStderr(), "note: this covers the kinds and namespaces that the applications have now; print it again when they gain one")
+		fmt.Fprintln(cmd.ErrOrStderr(),
+			"note: this covers the kinds and namespaces that the applications have now; print it again when they gain one")
 	}
 	for _, warning := range policy.Warnings() {
 		fmt.Fprintln(cmd.ErrOrStderr(), "note:", text.Safe(warning))

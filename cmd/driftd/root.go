@@ -32,7 +32,8 @@ field differ, and who changed them. It needs only get, list and watch.`,
 	})
 	g.register(root.PersistentFlags())
 	root.AddCommand(g.scoped(newCheck(g)), g.scoped(newRun(g)), g.scoped(newApply(g)), g.scoped(newWait(g)))
-	root.AddCommand(g.selective(newAccept(g)), g.scoped(newAdopt(g)), g.scoped(newUndo(g)), g.selective(newPlan(g)), newStatus(g), newHistory(g))
+	root.AddCommand(g.selective(newAccept(g)), g.scoped(newAdopt(g)),
+		g.scoped(newUndo(g)), g.selective(newPlan(g)), newStatus(g), newHistory(g))
 	root.AddCommand(newPause(g), newResume(g), newNotifyTest(g), newRBAC(g), newRender(g), newVersion())
 	completeFlags(root, g)
 	nameAsPlugin(root, os.Args[0])

@@ -46,8 +46,10 @@ see for now it reports as unknown, and it keeps trying.`,
 	flags := cmd.Flags()
 	registerJudging(flags, &f.engine)
 	flags.StringSliceVar(&f.engine.Labels, "metric-labels", nil, "copy these `labels` of an object to its metrics, as label_NAME")
-	flags.DurationVar(&f.timing.Renewal, "watch-renewal", informer.DefaultRenewal, "renew each watch this often, which is also how a hung one is noticed")
-	flags.DurationVar(&f.timing.Grace, "watch-grace", informer.DefaultGrace, "how long a watch may be down before its objects turn unknown")
+	flags.DurationVar(&f.timing.Renewal, "watch-renewal", informer.DefaultRenewal,
+		"renew each watch this often, which is also how a hung one is noticed")
+	flags.DurationVar(&f.timing.Grace, "watch-grace", informer.DefaultGrace,
+		"how long a watch may be down before its objects turn unknown")
 	flags.StringVar(&f.ownNamespace, ownNamespaceFlag, "", "`namespace` that holds the Lease, the state, and the pauses for --all and for cluster-scoped objects (default: the pod's, or else --namespace)")
 	f.repair.register(flags)
 	f.serve.register(flags)
@@ -79,7 +81,9 @@ func (f *runFlags) run(cmd *cobra.Command, g *globals, paths []string) error {
 		return err
 	}
 	outliveReaders()
-	logs := daemon.NewLogQueue(cmd.ErrOrStderr(), func(lines int) { g.log.Warn("log lines were dropped, as nothing read them", "lines", lines) })
+	logs := daemon.NewLogQueue(cmd.ErrOrStderr(), func(lines int) {
+		g.log.Warn("log lines were dropped, as nothing read them", "lines", lines)
+	})
 	defer logs.Close()
 	if err := g.startLogging(logs); err != nil {
 		return err

@@ -19,7 +19,8 @@ type leaderFlags struct{ daemon.LeaderElection }
 func (f *leaderFlags) register(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.Enabled, "leader-elect", false, "write only while holding a Lease, so that several replicas can run")
 	flags.StringVar(&f.Lease, "leader-elect-lease", defaultLease, "`name` of the Lease, in driftd's own namespace")
-	flags.DurationVar(&f.LeaseDuration, "leader-elect-lease-duration", leader.DefaultLeaseDuration, "how long the others wait for a silent leader")
+	flags.DurationVar(&f.LeaseDuration, "leader-elect-lease-duration",
+		leader.DefaultLeaseDuration, "how long the others wait for a silent leader")
 }
 
 func (f *leaderFlags) validate() error {

@@ -14,11 +14,13 @@ import (
 type repairFlags struct{ daemon.Remediation }
 
 func (f *repairFlags) register(flags *pflag.FlagSet) {
-	flags.StringVar((*string)(&f.Repair.Mode), "remediate", string(repair.Off), "what to put back: off, edits (people's changes only) or all")
+	flags.StringVar((*string)(&f.Repair.Mode), "remediate", string(repair.Off),
+		"what to put back: off, edits (people's changes only) or all")
 	flags.DurationVar(&f.Repair.Grace, "grace", 10*time.Second, "how long drift must stand before it is repaired")
 	flags.BoolVar(&f.Repair.DryRun, "dry-run", false, "log and report what --remediate would do, and repair nothing")
 	flags.IntVar(&f.Repair.PerMinute, "repairs-per-minute", 120, "the most repairs to start in a minute, over all objects")
-	flags.IntVar(&f.Repair.Limit, "repair-limit", 20, "suspend repairs if more than this many objects would be overwritten from files at start")
+	flags.IntVar(&f.Repair.Limit, "repair-limit", 20,
+		"suspend repairs if more than this many objects would be overwritten from files at start")
 	flags.BoolVar(&f.Events, "events", false, "write a Kubernetes Event for detected drift, as there always is for a repair")
 }
 

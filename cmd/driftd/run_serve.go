@@ -20,13 +20,15 @@ type serveFlags struct {
 func (f *serveFlags) register(flags *pflag.FlagSet) {
 	limits := metrics.DefaultLimits()
 	flags.StringVar(&f.Listen, "listen", ":8080", "`address` for /metrics, /healthz and /readyz; empty turns them off")
-	flags.StringVar(&f.StatusListen, "status-listen", "127.0.0.1:8081", "`address` for the status page and /api/v1/report, which show field values; empty turns them off")
+	flags.StringVar(&f.StatusListen, "status-listen", "127.0.0.1:8081",
+		"`address` for the status page and /api/v1/report, which show field values; empty turns them off")
 	flags.BoolVar(&f.Pprof, "pprof", false, "serve /debug/pprof/ on the status address")
 	flags.BoolVar(&f.users, "metric-users", false, "add the label user to metrics; a name is personal data")
 	flags.IntVar(&f.limits.Objects, "metric-max-objects", limits.Objects, "most objects that have metric series of their own")
 	flags.IntVar(&f.limits.Fields, "metric-max-fields", limits.Fields, "most series of driftd_field_drift")
 	flags.IntVar(&f.limits.Managers, "metric-max-managers", limits.Managers, "most values of the manager label")
-	flags.IntVar(&f.limits.Namespaces, "metric-max-namespaces", limits.Namespaces, "most values of the namespace label in driftd_objects")
+	flags.IntVar(&f.limits.Namespaces, "metric-max-namespaces",
+		limits.Namespaces, "most values of the namespace label in driftd_objects")
 }
 
 // prepare checks the flags and hooks into client-go. It must come before the first work queue is made.

@@ -30,7 +30,8 @@ type scopeFlags struct {
 
 // scoped gives a command --only, --selector and --baseline.
 func (g *globals) scoped(cmd *cobra.Command) *cobra.Command {
-	g.scope.baselineFlag.register(cmd, "`file`, or configmap:NAMESPACE/NAME, of accepted drift, which is neither reported nor repaired")
+	g.scope.baselineFlag.register(cmd,
+		"`file`, or configmap:NAMESPACE/NAME, of accepted drift, which is neither reported nor repaired")
 	return g.selective(cmd)
 }
 
@@ -54,7 +55,8 @@ func (g *globals) selective(cmd *cobra.Command) *cobra.Command {
 }
 
 func (f *scopeFlags) registerOnly(flags *pflag.FlagSet) {
-	flags.StringArrayVar(&f.only, "only", nil, "only the objects that match this `[namespace/]kind/name`, with globs; may be repeated")
+	flags.StringArrayVar(&f.only, "only", nil,
+		"only the objects that match this `[namespace/]kind/name`, with globs; may be repeated")
 }
 
 // parse makes the selection of the flags, and of the arguments that are not among the others.

@@ -35,7 +35,8 @@ func (f *argoFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.destinations, "argocd-destination", nil,
 		"this cluster's `name` or URL in Argo CD, if Argo CD runs elsewhere; may be repeated")
 	flags.StringVar(&f.caFile, "argocd-ca-file", "", "`file` with the certificates to trust for --argocd-server")
-	flags.BoolVar(&f.insecure, "argocd-insecure", false, "send Argo CD's token over plain HTTP, or to a server with any certificate")
+	flags.BoolVar(&f.insecure, "argocd-insecure", false,
+		"send Argo CD's token over plain HTTP, or to a server with any certificate")
 }
 
 // address returns "" if the API is not to be asked. A pipeline that gives

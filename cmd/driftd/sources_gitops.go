@@ -28,8 +28,10 @@ type proposal struct {
 
 func (f *gitOpsFlags) register(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.enabled, "gitops", false, "follow the Flux Kustomizations and Argo CD Applications that the manifests declare, or with no PATH those in the cluster")
-	flags.StringArrayVar(&f.repos, "repo", nil, "with --gitops, a checkout of another repository, as `URL=DIR` or URL#REVISION=DIR; may be repeated")
-	flags.StringVar(&f.storage, "flux-storage", "", "with --gitops and no PATH, fetch Flux's artifacts from this `URL`, and not from their Service")
+	flags.StringArrayVar(&f.repos, "repo", nil,
+		"with --gitops, a checkout of another repository, as `URL=DIR` or URL#REVISION=DIR; may be repeated")
+	flags.StringVar(&f.storage, "flux-storage", "",
+		"with --gitops and no PATH, fetch Flux's artifacts from this `URL`, and not from their Service")
 	f.argo.register(flags)
 }
 

@@ -80,7 +80,8 @@ func (f *undoFlags) undo(cmd *cobra.Command, g *globals, c comparison) (err erro
 // checkArguments comes before any write, so that a typo undoes nothing.
 func (f *undoFlags) checkArguments(g *globals, r *report.Report) error {
 	if g.scope.selection.Unmatched() != nil { // the report's errors say which
-		return errors.Join(errors.New("nothing was undone: each object must be in a release, an application or a PATH"), uncovered(r))
+		return errors.Join(errors.New("nothing was undone: each object must be in a release, an application or a PATH"),
+			uncovered(r))
 	}
 	return errors.Join(undo.CheckFields(f.fields, r.Objects), g.scope.selection.Ambiguous(r.Objects))
 }

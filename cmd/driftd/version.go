@@ -20,7 +20,8 @@ func newVersion() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			switch v := version.Get(); output {
 			case "text":
-				_, err := fmt.Fprintf(cmd.OutOrStdout(), "driftd %s (commit %s, %s, %s/%s)\n", v.Version, v.Commit, v.GoVersion, runtime.GOOS, runtime.GOARCH)
+				_, err := fmt.Fprintf(cmd.OutOrStdout(), "driftd %s (commit %s, %s, %s/%s)\n",
+					v.Version, v.Commit, v.GoVersion, runtime.GOOS, runtime.GOARCH)
 				return err
 			case "json":
 				return json.NewEncoder(cmd.OutOrStdout()).Encode(v)

@@ -64,7 +64,9 @@ func (p *parser) statusField(n *yaml.Node) (f knowntools.Field) {
 	return f
 }
 
-var places = map[string]knowntools.Place{"annotation": knowntools.Annotation, "label": knowntools.Label, "either": knowntools.LabelOrAnnotation}
+var places = map[string]knowntools.Place{
+	"annotation": knowntools.Annotation, "label": knowntools.Label, "either": knowntools.LabelOrAnnotation,
+}
 
 func (p *parser) mark(n *yaml.Node) (m knowntools.Mark) {
 	errs := len(p.errs)

@@ -23,7 +23,9 @@ func (a *Admission) wire(d *daemon) (err error) {
 	if a.Listen == "" {
 		return nil
 	}
-	a.webhook, err = admission.New(admission.Options{CertDir: a.CertDir, Peers: a.Peers, Metrics: a.Metrics.InstrumentAdmission(), Log: d.Log})
+	a.webhook, err = admission.New(admission.Options{
+		CertDir: a.CertDir, Peers: a.Peers, Metrics: a.Metrics.InstrumentAdmission(), Log: d.Log,
+	})
 	if err != nil {
 		return fmt.Errorf("set up the admission webhook: %w", err)
 	}

@@ -26,7 +26,9 @@ func (l LeaderElection) wire(d *daemon) error {
 	if err != nil {
 		return err
 	}
-	elector, err := leader.New(d.Config, leader.Options{Namespace: namespace, Name: l.Lease, LeaseDuration: l.LeaseDuration, Log: d.Log})
+	elector, err := leader.New(d.Config, leader.Options{
+		Namespace: namespace, Name: l.Lease, LeaseDuration: l.LeaseDuration, Log: d.Log,
+	})
 	if err != nil {
 		return err
 	}

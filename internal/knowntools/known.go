@@ -158,7 +158,9 @@ var clients = []Tool{
 		TrackingKeys: []string{"werf.io/version", "werf.io/release-channel", "project.werf.io/*", "ci.werf.io/*", "*.ci.werf.io/*"},
 		OwnKeys:      []string{"werf.io/*"},
 	},
-	{Name: "Portainer", Appliers: []string{"portainer"}, Manual: true, TrackingKeys: []string{"io.portainer.kubernetes.application.*"}},
+	{Name: "Portainer", Appliers: []string{"portainer"}, Manual: true, TrackingKeys: []string{
+		"io.portainer.kubernetes.application.*",
+	}},
 	{
 		Name:         "Helm",
 		Deployers:    []string{"helm", "helm3", "helm4"},

@@ -74,7 +74,9 @@ var controllers = []Tool{
 			// The Gateway API plugin is a program of its own.
 			{
 				Kinds: []string{"HTTPRoute.gateway.networking.k8s.io"}, Fields: []string{"weight"}, AnyManager: true,
-				TargetedBy: Reference{Kind: "Rollout.argoproj.io", Names: []string{gatewayPlugin + ".httpRoutes.name", gatewayPlugin + ".httpRoute"}},
+				TargetedBy: Reference{Kind: "Rollout.argoproj.io", Names: []string{
+					gatewayPlugin + ".httpRoutes.name", gatewayPlugin + ".httpRoute",
+				}},
 			},
 			{
 				Kinds: []string{"HTTPRoute.gateway.networking.k8s.io"}, Paths: []string{".spec.rules"}, AnyManager: true,
@@ -179,7 +181,9 @@ var controllers = []Tool{
 		Changes: []Change{
 			{
 				Kinds: []string{"Secret"}, Paths: []string{".data"},
-				TargetedBy: Reference{Kind: "ExternalSecret.external-secrets.io", Names: []string{".spec.target.name", ".metadata.name"}},
+				TargetedBy: Reference{
+					Kind: "ExternalSecret.external-secrets.io", Names: []string{".spec.target.name", ".metadata.name"},
+				},
 			},
 			{Kinds: append([]string{"CustomResourceDefinition.apiextensions.k8s.io"}, webhookConfigurations...), Fields: []string{"clientConfig"}},
 		},
@@ -222,7 +226,9 @@ var controllers = []Tool{
 	{
 		Name:       "Kyverno",
 		StatusKeys: []string{"kyverno.io/verify-images", "policies.kyverno.io/last-applied-patches"},
-		Changes:    []Change{{Fields: []string{"image"}, DigestOnly: true, ByWebhook: true, RecordedIn: "kyverno.io/verify-images"}},
+		Changes: []Change{
+			{Fields: []string{"image"}, DigestOnly: true, ByWebhook: true, RecordedIn: "kyverno.io/verify-images"},
+		},
 	},
 	{
 		Name: "Keel",

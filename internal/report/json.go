@@ -24,7 +24,9 @@ func WriteClusters(w io.Writer, reports []*Report) error {
 }
 
 func writeJSON[Document Report | Clusters | Plan](w io.Writer, document *Document) error {
-	raw := jsonv2.MarshalToFunc(func(e *jsontext.Encoder, value json.RawMessage) error { return e.WriteValue(jsontext.Value(value)) })
+	raw := jsonv2.MarshalToFunc(func(e *jsontext.Encoder, value json.RawMessage) error {
+		return e.WriteValue(jsontext.Value(value))
+	})
 	if err := jsonv2.MarshalWrite(EscapeJSON(w), document, jsonv1.DefaultOptionsV1(), jsonv2.WithMarshalers(raw),
 		jsontext.EscapeForHTML(false), jsontext.WithIndent("  ")); err != nil {
 		return err

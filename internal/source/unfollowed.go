@@ -56,7 +56,8 @@ func (u *Unfollowed) Run(ctx context.Context, publish func(*Snapshot)) {
 			return
 		}
 		next := u.uncovered(u.upstream.Load())
-		if last == nil || !slices.EqualFunc(last.Applications, next.Applications, func(a, b *Application) bool { return a.Name == b.Name }) {
+		if last == nil || !slices.EqualFunc(last.Applications, next.Applications,
+			func(a, b *Application) bool { return a.Name == b.Name }) {
 			publish(next)
 			last = next
 		}
@@ -67,7 +68,9 @@ func (u *Unfollowed) uncovered(upstream *Snapshot) *Snapshot {
 	s, named := &Snapshot{}, map[string]bool{}
 	for _, a := range upstream.Applications {
 		for _, m := range a.Manifests.Objects {
-			i := slices.IndexFunc(gitOpsKinds, func(k gitOpsKind) bool { return k.Kind == m.Kind && k.Group == m.GroupVersionKind().Group })
+			i := slices.IndexFunc(gitOpsKinds, func(k gitOpsKind) bool {
+				return k.Kind == m.Kind && k.Group == m.GroupVersionKind().Group
+			})
 			if i < 0 || gitOpsKinds[i].tool == "helm" && u.helmReleasesCovered {
 				continue
 			}

@@ -119,13 +119,16 @@ func (d *differ) withoutMerged(desired, live []any, f *field) []any {
 	}
 	return slices.DeleteFunc(slices.Clone(desired), func(want any) bool {
 		return !slices.ContainsFunc(live, func(have any) bool { return d.same(want, have, f.items) }) &&
-			slices.ContainsFunc(fields.AsList(podSpec["tolerations"]), func(have any) bool { return coversToleration(fields.AsMap(have), fields.AsMap(want)) })
+			slices.ContainsFunc(fields.AsList(podSpec["tolerations"]), func(have any) bool {
+				return coversToleration(fields.AsMap(have), fields.AsMap(want))
+			})
 	})
 }
 
 func coversToleration(wide, narrow map[string]any) bool {
 	agrees := func(name string) bool { return fields.IsZero(wide[name]) || identical(wide[name], narrow[name]) }
-	return agrees("key") && agrees("effect") && (wide["operator"] == "Exists" || asString(wide["value"]) == asString(narrow["value"]))
+	return agrees("key") && agrees("effect") &&
+		(wide["operator"] == "Exists" || asString(wide["value"]) == asString(narrow["value"]))
 }
 
 // aligned returns live with each item that is declared moved to its declared place.

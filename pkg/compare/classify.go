@@ -202,7 +202,8 @@ func (cl *classifier) toleratedParts(whole decision, owners owners) []decision {
 		}
 	}
 	// If all that is declared survives, the rest is an addition like any other.
-	if whole.change != Modified || whole.owner.class != Unlisted || cl.settings.Strict || slices.ContainsFunc(rest, cl.isMoreThanExtra) {
+	if whole.change != Modified || whole.owner.class != Unlisted ||
+		cl.settings.Strict || slices.ContainsFunc(rest, cl.isMoreThanExtra) {
 		return tolerated
 	}
 	for _, dec := range rest {

@@ -221,7 +221,8 @@ func admittedToleration(s fieldContext) certainty {
 		return isDefault
 	default:
 		requests := func(container any) bool { return dig(container, "resources", "limits", key) != nil }
-		return defaultIf(s.near(1, "runtimeClassName") != nil || slices.ContainsFunc(fields.AsList(s.near(1, "containers")), requests))
+		return defaultIf(s.near(1, "runtimeClassName") != nil ||
+			slices.ContainsFunc(fields.AsList(s.near(1, "containers")), requests))
 	}
 }
 

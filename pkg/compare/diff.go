@@ -73,7 +73,9 @@ func diff(in Input, declared *declaration, table *knowntools.Table) (*comparison
 	c := &comparison{declared: declared, live: live, liveFinder: fields.NewFinder(live)}
 	d := differ{comparison: c, kind: declared.root.name, tools: table, at: declared.at[:0]}
 	d.children(declared.content, live, declared.root.node)
-	c.differences = slices.DeleteFunc(d.found, func(found difference) bool { return table.IsStatusField(in.ID.GroupKind(), found.path) })
+	c.differences = slices.DeleteFunc(d.found, func(found difference) bool {
+		return table.IsStatusField(in.ID.GroupKind(), found.path)
+	})
 	return c, nil
 }
 
@@ -112,7 +114,9 @@ func (d *differ) whole(desired, live any, f *field, walk func()) {
 	if d.atomic {
 		walk()
 	} else if parts := d.within(true, walk); len(parts) > 0 {
-		d.record(difference{change: Modified, desired: desired, live: live, field: f, parts: parts, atomic: true, opaque: allOpaque(parts)})
+		d.record(difference{
+			change: Modified, desired: desired, live: live, field: f, parts: parts, atomic: true, opaque: allOpaque(parts),
+		})
 	}
 }
 

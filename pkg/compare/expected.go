@@ -149,7 +149,8 @@ func (e expectation) covers(d difference) bool {
 	if len(e.Paths)+len(e.Fields) == 0 || slices.ContainsFunc(d.path, byName) || slices.ContainsFunc(e.Paths, byPath) {
 		return true
 	}
-	return d.change != Modified && len(d.parts) > 0 && !slices.ContainsFunc(d.parts, func(part difference) bool { return !e.covers(part) })
+	return d.change != Modified && len(d.parts) > 0 &&
+		!slices.ContainsFunc(d.parts, func(part difference) bool { return !e.covers(part) })
 }
 
 // allowsValue reports whether the tool turns the declared value into the live one, wherever they stand.

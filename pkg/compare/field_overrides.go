@@ -108,7 +108,8 @@ func rewrite(typeName string, declared map[string]any) {
 			delete(declared, "internalTrafficPolicy")
 		}
 	case "JobSpec":
-		if selector := fields.AsMap(declared["selector"]); selector != nil && fields.IsZero(selector["matchLabels"]) && fields.IsZero(selector["matchExpressions"]) {
+		if selector := fields.AsMap(declared["selector"]); selector != nil &&
+			fields.IsZero(selector["matchLabels"]) && fields.IsZero(selector["matchExpressions"]) {
 			declared["selector"] = nil
 		}
 	case "Namespace":

@@ -180,7 +180,8 @@ func (all owners) measure(table *knowntools.Table, compared *comparison) (total 
 	for i := range all {
 		o := &all[i]
 		o.fields.Iterate(func(path fieldpath.Path) {
-			if key, ok := metadataKey(path); ok && o.tool != nil && table.Key(key) == (knowntools.Key{Role: knowntools.TrackingKey, Tool: o.tool}) {
+			if key, ok := metadataKey(path); ok && o.tool != nil &&
+				table.Key(key) == (knowntools.Key{Role: knowntools.TrackingKey, Tool: o.tool}) {
 				o.tracks = true
 			}
 			if !isDeclared(path) {

@@ -127,7 +127,8 @@ func (d *declaration) value(v any, f *field) {
 		d.at.push(step{list: f.node, index: i, item: item})
 		d.value(item, f.items)
 		for _, key := range f.keys {
-			if content, keyDefault := fields.AsMap(item), f.keyOf(item, key); content != nil && content[key] == nil && !fields.IsZero(keyDefault) {
+			if content, keyDefault := fields.AsMap(item), f.keyOf(item, key); content != nil &&
+				content[key] == nil && !fields.IsZero(keyDefault) {
 				content[key] = keyDefault
 			}
 		}

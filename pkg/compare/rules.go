@@ -194,7 +194,8 @@ func parseAnnotation(key string, value any) ([]Rule, error) {
 			}
 		}
 	default:
-		return nil, fmt.Errorf("unknown; there are %s, %s and %s", ignoreAnnotation, ignorePathsAnnotation, ignoreManagersAnnotation)
+		return nil, fmt.Errorf("unknown; there are %s, %s and %s",
+			ignoreAnnotation, ignorePathsAnnotation, ignoreManagersAnnotation)
 	}
 	return rules, nil
 }

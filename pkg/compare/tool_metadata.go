@@ -20,7 +20,8 @@ func (c *Comparator) IsBookkeeping(id object.ID, path fieldpath.Path) bool {
 	}
 	last, parent := nameAt(path, 0), nameAt(path, 1)
 	return len(path) == 0 || under(path, "status") || under(path, "metadata") ||
-		last == "metadata" && parent != "data" || parent == "metadata" && (last == "labels" || last == "annotations" || last == "creationTimestamp") ||
+		last == "metadata" && parent != "data" ||
+		parent == "metadata" && (last == "labels" || last == "annotations" || last == "creationTimestamp") ||
 		table.IsStatusField(id.GroupKind(), path)
 }
 
@@ -88,7 +89,8 @@ func (cl *classifier) isOwnersBookkeeping(dec decision) bool {
 		return dec.change == Modified && dec.owner.class != Deployer
 	case knowntools.SharedKey:
 		stamps := dec.key.Tool.Stamps
-		return dec.change == Added && dec.owner.class != Person && (len(stamps) == 0 || knowntools.FindMark(stamps, metadataOf(cl.live)) != "")
+		return dec.change == Added && dec.owner.class != Person &&
+			(len(stamps) == 0 || knowntools.FindMark(stamps, metadataOf(cl.live)) != "")
 	}
 	return false
 }

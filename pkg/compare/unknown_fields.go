@@ -67,7 +67,8 @@ func nearest(word string, candidates iter.Seq[string]) (string, bool) {
 		if max(len(word)-len(candidate), len(candidate)-len(word)) > limit {
 			continue // too long or short to be close, and costly to measure
 		}
-		if d := editDistance(strings.ToLower(word), strings.ToLower(candidate)); d < limit || d == limit && (best == "" || candidate < best) {
+		if d := editDistance(strings.ToLower(word), strings.ToLower(candidate)); d < limit ||
+			d == limit && (best == "" || candidate < best) {
 			best, limit = candidate, d
 		}
 	}

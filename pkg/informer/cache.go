@@ -127,7 +127,8 @@ func (c *namespaceCache) observe(version *object.Live, deleted bool) {
 		return
 	}
 	if e.fetched && e.live != nil {
-		if order, err := resourceversion.CompareResourceVersion(version.ResourceVersion, e.live.ResourceVersion); err == nil && order <= 0 {
+		if order, err := resourceversion.CompareResourceVersion(version.ResourceVersion,
+			e.live.ResourceVersion); err == nil && order <= 0 {
 			return
 		}
 	}
@@ -140,7 +141,8 @@ func (c *namespaceCache) observe(version *object.Live, deleted bool) {
 }
 
 func (e *entry) set(live *object.Live) {
-	same := e.live == live || e.live != nil && live != nil && e.live.ResourceVersion == live.ResourceVersion && e.live.SameContent(live)
+	same := e.live == live ||
+		e.live != nil && live != nil && e.live.ResourceVersion == live.ResourceVersion && e.live.SameContent(live)
 	e.delivered = e.delivered && same
 	e.live, e.known, e.fetched = live, true, false
 }

@@ -89,7 +89,9 @@ func NewClient(config *rest.Config) (*Client, error) {
 // WithTiming returns a Client whose informers have this timing. A zero duration keeps its value.
 func (c *Client) WithTiming(timing Timing) *Client {
 	timed := *c
-	timed.timing = Timing{Once: timing.Once, Renewal: cmp.Or(timing.Renewal, c.timing.Renewal), Grace: cmp.Or(timing.Grace, c.timing.Grace)}
+	timed.timing = Timing{
+		Once: timing.Once, Renewal: cmp.Or(timing.Renewal, c.timing.Renewal), Grace: cmp.Or(timing.Grace, c.timing.Grace),
+	}
 	return &timed
 }
 

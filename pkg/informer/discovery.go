@@ -121,7 +121,9 @@ func (d *Discovery) Resolve(gvk schema.GroupVersionKind) (Resource, error) {
 		return r.Resource, nil
 	}
 	if err := d.failed[gvk.GroupVersion()]; err != nil {
-		return Resource{}, causeError{ReasonAPIUnavailable, fmt.Errorf("the API %s is registered, but down: %w", gvk.GroupVersion(), err)}
+		return Resource{}, causeError{
+			ReasonAPIUnavailable, fmt.Errorf("the API %s is registered, but down: %w", gvk.GroupVersion(), err),
+		}
 	}
 	if others != nil {
 		return Resource{}, causeError{ReasonUnknownVersion, fmt.Errorf("the API server does not serve %s in %s, only in %s",
@@ -181,7 +183,9 @@ func (d *Discovery) Watchable() []Resource {
 
 // Unavailable returns the APIs that are registered, but down.
 func (d *Discovery) Unavailable() []schema.GroupVersion {
-	return slices.SortedFunc(maps.Keys(d.failed), func(a, b schema.GroupVersion) int { return strings.Compare(a.String(), b.String()) })
+	return slices.SortedFunc(maps.Keys(d.failed), func(a, b schema.GroupVersion) int {
+		return strings.Compare(a.String(), b.String())
+	})
 }
 
 // Serves reports whether any kind of the group is served.

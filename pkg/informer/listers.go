@@ -39,7 +39,9 @@ func (l factoryListers) HorizontalPodAutoscalers() autoscalingv2.HorizontalPodAu
 func (t *Typed) newInformer(listWatch cache.ListerWatcher) (cache.SharedIndexInformer, Listers) {
 	factory := informers.NewSharedInformerFactory(nil, 0) // it would use its client only to run a kind that is not registered here
 	shared := factory.InformerFor(t.Example, func(kubernetes.Interface, time.Duration) cache.SharedIndexInformer {
-		return cache.NewSharedIndexInformer(listWatch, t.Example, 0, cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc})
+		return cache.NewSharedIndexInformer(listWatch, t.Example, 0, cache.Indexers{
+			cache.NamespaceIndex: cache.MetaNamespaceIndexFunc,
+		})
 	})
 	return shared, factoryListers{factory}
 }

@@ -123,7 +123,9 @@ func (s *Schemas) index(ctx context.Context) (map[string]string, error) {
 	return urls, nil
 }
 
-func (s *Schemas) fetch(ctx context.Context, path, address string, kinds []schema.GroupVersionKind) (map[schema.GroupVersionKind]*compare.Schema, error) {
+func (s *Schemas) fetch(
+	ctx context.Context, path, address string, kinds []schema.GroupVersionKind,
+) (map[schema.GroupVersionKind]*compare.Schema, error) {
 	var hash string
 	if parsed, err := url.Parse(address); err == nil {
 		hash = parsed.Query().Get("hash")

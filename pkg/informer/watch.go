@@ -109,7 +109,9 @@ func (s *session) openWatch(resourceVersion string) (*events, error) {
 	if err != nil {
 		return nil, err
 	}
-	timed := &watchBody{response: body, due: time.Now().Add(time.Duration(seconds) * time.Second), grace: s.informer.client.timing.Grace}
+	timed := &watchBody{
+		response: body, due: time.Now().Add(time.Duration(seconds) * time.Second), grace: s.informer.client.timing.Grace,
+	}
 	return &events{session: s, body: body, decoder: jsontext.NewDecoder(timed, jsontext.AllowDuplicateNames(true))}, nil
 }
 

@@ -48,7 +48,9 @@ func (p *Parser) object(c cursor, list *Object) {
 	switch {
 	case p.err != nil:
 	case encrypted && strings.Contains(o.APIVersion+o.Kind+o.Namespace+o.Name, sopsMarker):
-		p.result.Skipped = append(p.result.Skipped, Skipped{Source: o.Source, Reason: skipEncrypted + ", name and all", Unread: true})
+		p.result.Skipped = append(p.result.Skipped, Skipped{
+			Source: o.Source, Reason: skipEncrypted + ", name and all", Unread: true,
+		})
 	case o.Kind == "" || o.APIVersion == "":
 		p.fail(Errorf(c.Line, ReasonInvalid, "%s", top.missingType(o)))
 	case p.Tools.IsDocument(o.GroupVersionKind().GroupKind()):
@@ -229,7 +231,9 @@ func withType(mapping *yaml.Node, o *Object) *yaml.Node {
 	typed := *mapping
 	typed.Content = slices.Clone(typed.Content)
 	for _, text := range []string{"apiVersion", o.APIVersion, "kind", o.Kind} {
-		typed.Content = append(typed.Content, &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: text, Line: typed.Line})
+		typed.Content = append(typed.Content, &yaml.Node{
+			Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: text, Line: typed.Line,
+		})
 	}
 	return &typed
 }

@@ -68,7 +68,8 @@ func (p *Parser) Parse(file string, data []byte) *Snapshot {
 	}
 	// Among manifests, this is more likely half of one.
 	for _, line := range p.foreign {
-		p.result.Errors = append(p.result.Errors, Errorf(line, ReasonInvalid, "the document has no apiVersion and no kind").In(file))
+		p.result.Errors = append(p.result.Errors,
+			Errorf(line, ReasonInvalid, "the document has no apiVersion and no kind").In(file))
 	}
 	p.result.Errors = firstErrors(p.result.Errors)
 	return p.result
@@ -129,7 +130,8 @@ func (p *Parser) document(n *yaml.Node) {
 			f := p.fields(p.enter(element, c.place))
 			return f.has("apiVersion") && f.has("kind")
 		}) {
-			p.fail(Errorf(c.Line, ReasonInvalid, "a bare list of objects: separate them with ---, or make them the items of a List"))
+			p.fail(Errorf(c.Line, ReasonInvalid,
+				"a bare list of objects: separate them with ---, or make them the items of a List"))
 		} else {
 			p.foreign = append(p.foreign, p.before+c.Line)
 		}

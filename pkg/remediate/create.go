@@ -89,7 +89,9 @@ func (w *Writer) sendNew(ctx context.Context, t Target, content map[string]any, 
 }
 
 // transferCreated gives an applier all of a new object but its undeclared replica count.
-func (w *Writer) transferCreated(ctx context.Context, t Target, live *object.Live, result compare.Result, applier object.Manager) error {
+func (w *Writer) transferCreated(
+	ctx context.Context, t Target, live *object.Live, result compare.Result, applier object.Manager,
+) error {
 	t.Input.Live, t.Result = live, result
 	m, err := w.begin(t, nil, ApplyManager)
 	if err != nil {

@@ -60,8 +60,10 @@ func (w *Writer) deployer(t Target) (*object.Manager, error) {
 			if o.Name != RepairManager {
 				shares = append(shares, share{
 					Manager: o.Manager, class: classes.Of(o.Manager),
-					fields:    countDeclared(o.Paths.Leaves().RecursiveDifference(drifted), declared),
-					overrides: slices.ContainsFunc(t.Result.Tolerated, func(d compare.Tolerated) bool { return fields.Touches(o.Paths, d.Path) }),
+					fields: countDeclared(o.Paths.Leaves().RecursiveDifference(drifted), declared),
+					overrides: slices.ContainsFunc(t.Result.Tolerated, func(d compare.Tolerated) bool {
+						return fields.Touches(o.Paths, d.Path)
+					}),
 				})
 			}
 		}
@@ -72,7 +74,8 @@ func (w *Writer) deployer(t Target) (*object.Manager, error) {
 	}
 	for i, s := range shares {
 		isRival := func(other share) bool { return other.fields > 0 && other.Name != s.Name }
-		if s.class == compare.Unlisted && s.Operation == opApply && s.fields > 0 && !s.overrides && !slices.ContainsFunc(shares, isRival) {
+		if s.class == compare.Unlisted && s.Operation == opApply &&
+			s.fields > 0 && !s.overrides && !slices.ContainsFunc(shares, isRival) {
 			shares[i].class = compare.Deployer
 		}
 	}

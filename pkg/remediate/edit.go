@@ -157,7 +157,8 @@ func putRepeats(content map[string]any, path fieldpath.Path, model map[string]an
 
 // remove deletes what is at the paths, repeats included. An absent path is no error.
 func remove(node any, paths ...fieldpath.Path) any {
-	groups := fields.GroupByStep(paths, func(path fieldpath.Path) (fieldpath.PathElement, fieldpath.Path) { return path[0], path[1:] })
+	groups := fields.GroupByStep(paths,
+		func(path fieldpath.Path) (fieldpath.PathElement, fieldpath.Path) { return path[0], path[1:] })
 	isWhole := func(g fields.Group[fieldpath.Path]) bool {
 		return slices.ContainsFunc(g.Rest, func(rest fieldpath.Path) bool { return len(rest) == 0 })
 	}

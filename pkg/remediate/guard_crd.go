@@ -16,7 +16,8 @@ var crdVersions = fieldpath.MakePathOrDie("spec", "versions")
 // schemaLoss says how undoing a finding would narrow a CRD, or returns "". The
 // server erases a field that has left the schema with the next write to each object.
 func (g *guard) schemaLoss(f compare.Finding) string {
-	if !g.is("CustomResourceDefinition.apiextensions.k8s.io") || !within(f.Path, crdVersions) || !g.repair && f.Class == compare.Deployer {
+	if !g.is("CustomResourceDefinition.apiextensions.k8s.io") ||
+		!within(f.Path, crdVersions) || !g.repair && f.Class == compare.Deployer {
 		return ""
 	}
 	declared := listAt(g.declared, crdVersions)
@@ -48,7 +49,8 @@ func narrowedAt(from, to map[string]any, at string, constraints bool) string {
 		return ""
 	}
 	if to == nil || from[keepsUnknown] == true && to[keepsUnknown] != true || from["nullable"] == true && to["nullable"] != true ||
-		to["type"] != nil && from["type"] != to["type"] || from["additionalProperties"] == true && to["additionalProperties"] != true {
+		to["type"] != nil && from["type"] != to["type"] ||
+		from["additionalProperties"] == true && to["additionalProperties"] != true {
 		return at
 	}
 	properties := fields.AsMap(from["properties"])
@@ -76,7 +78,8 @@ func narrowedAt(from, to map[string]any, at string, constraints bool) string {
 func addsConstraint(from, to map[string]any) bool {
 	structural := []string{"properties", "items", "additionalProperties", "nullable", "x-kubernetes-preserve-unknown-fields"}
 	for keyword, rule := range to {
-		if !slices.Contains(structural, keyword) && !slices.Contains(descriptive, keyword) && !reflect.DeepEqual(rule, from[keyword]) {
+		if !slices.Contains(structural, keyword) && !slices.Contains(descriptive, keyword) &&
+			!reflect.DeepEqual(rule, from[keyword]) {
 			return true
 		}
 	}

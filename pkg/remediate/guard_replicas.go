@@ -129,7 +129,8 @@ func AutoscalerMinimum(id object.ID, manifest []byte) (target object.ID, minimum
 		}
 	}
 	kind := id.GroupKind().String()
-	if kind != "HorizontalPodAutoscaler.autoscaling" && kind != "ScaledObject.keda.sh" || json.Unmarshal(manifest, &autoscaler) != nil {
+	if kind != "HorizontalPodAutoscaler.autoscaling" && kind != "ScaledObject.keda.sh" ||
+		json.Unmarshal(manifest, &autoscaler) != nil {
 		return object.ID{}, 0
 	}
 	ref := autoscaler.Spec.ScaleTargetRef

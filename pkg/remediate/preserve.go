@@ -27,7 +27,8 @@ func (p *plan) preserveTolerated(root fieldpath.Path, tolerated []compare.Tolera
 			continue
 		}
 		live, isLive := fields.Lookup(p.live, source)
-		if declared, _ := fields.Lookup(p.declared, t.Path); !t.HandedOver && t.Rule == "" && !t.Accepted && isAllZero(live) && isAllZero(declared) {
+		if declared, _ := fields.Lookup(p.declared, t.Path); !t.HandedOver &&
+			t.Rule == "" && !t.Accepted && isAllZero(live) && isAllZero(declared) {
 			continue // an operator's way of spelling nothing, which would be drift as anyone else's write
 		}
 		if isLive {

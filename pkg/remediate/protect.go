@@ -26,7 +26,9 @@ func (w *Writer) Protect(ctx context.Context, t Target, p fields.Protection) err
 		if len(others) == 0 {
 			return write{}, &Error{Code: http.StatusUnprocessableEntity, Message: "the object has no other managed fields"}
 		}
-		entry := object.Manager{Name: fields.ProtectManager, Operation: opApply, APIVersion: t.Input.APIVersion, Unix: time.Now().Unix()}
+		entry := object.Manager{
+			Name: fields.ProtectManager, Operation: opApply, APIVersion: t.Input.APIVersion, Unix: time.Now().Unix(),
+		}
 		return op.asOwners(others.grant(entry, p.Encode()))
 	}
 	// A mutating webhook sees this write too, and must not get to start a rollout by it.

@@ -203,7 +203,9 @@ func (op *repairOp) transferOwnership(ctx context.Context, newOwner object.Manag
 	}
 	// The server answers 200 to managed fields that it cannot use, and keeps the old ones.
 	if newOwner.Name != op.entry.Name && slices.ContainsFunc(live.Managers, named(op.entry.Name)) {
-		return &Error{Code: http.StatusUnprocessableEntity, Message: "the server ignored the handover of fields to " + newOwner.Name}
+		return &Error{
+			Code: http.StatusUnprocessableEntity, Message: "the server ignored the handover of fields to " + newOwner.Name,
+		}
 	}
 	op.live = live
 	return nil
@@ -300,7 +302,9 @@ func (op *repairOp) store(ctx context.Context, build func() (write, error)) erro
 
 // send builds a write from op.live and sends it, unless it is empty. After a
 // conflict it starts again from the current version, if that is acceptable.
-func (op *repairOp) send(ctx context.Context, build func() (write, error), acceptable func(*object.Live) bool) (*object.Live, error) {
+func (op *repairOp) send(
+	ctx context.Context, build func() (write, error), acceptable func(*object.Live) bool,
+) (*object.Live, error) {
 	for range maxConflicts {
 		w, err := build()
 		if err != nil || w.body == nil {

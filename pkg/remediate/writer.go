@@ -147,7 +147,8 @@ func (w *Writer) post(ctx context.Context, t Target, content map[string]any, dry
 	if err != nil {
 		return nil, err
 	}
-	request := w.collection(http.MethodPost, t).SetHeader("Content-Type", "application/json").Param("fieldManager", ApplyManager).Body(body)
+	request := w.collection(http.MethodPost, t).SetHeader("Content-Type",
+		"application/json").Param("fieldManager", ApplyManager).Body(body)
 	return submit(ctx, t, request, dryRun)
 }
 

@@ -149,7 +149,9 @@ func (c *Cache) refresh(ctx context.Context) error {
 		return err != nil
 	})
 	c.schemaErrors = c.schemas.Load(ctx, resolved)
-	maps.DeleteFunc(c.schemaMissingSince, func(kind schema.GroupVersionKind, _ time.Time) bool { return c.schemaErrors[kind] == nil })
+	maps.DeleteFunc(c.schemaMissingSince, func(kind schema.GroupVersionKind, _ time.Time) bool {
+		return c.schemaErrors[kind] == nil
+	})
 	for kind, failure := range c.schemaErrors {
 		if !errors.Is(failure, informer.ErrNoSchema) {
 			if err == nil || failure.Error() < err.Error() { // the same one each time

@@ -17,7 +17,9 @@ import (
 	"github.com/driftd/driftd/pkg/object"
 )
 
-var configMaps = informer.Resource{GroupVersionResource: corev1.SchemeGroupVersion.WithResource("configmaps"), Kind: "ConfigMap", Namespaced: true}
+var configMaps = informer.Resource{
+	GroupVersionResource: corev1.SchemeGroupVersion.WithResource("configmaps"), Kind: "ConfigMap", Namespaced: true,
+}
 
 // ErrNoSet is the error of a single look at a set that was never applied.
 var ErrNoSet = errors.New("there is no such set")

@@ -90,7 +90,8 @@ func choose(pods []corev1.Pod, search Search) (*corev1.Pod, error) {
 	namespaces = slices.Compact(namespaces)
 	switch {
 	case len(namespaces) > 1:
-		return nil, fmt.Errorf("driftd runs in the namespaces %s: choose one with --driftd-namespace", strings.Join(namespaces, ", "))
+		return nil, fmt.Errorf("driftd runs in the namespaces %s: choose one with --driftd-namespace",
+			strings.Join(namespaces, ", "))
 	case len(pods) == 0 && search.Namespace != "":
 		return nil, fmt.Errorf("no running pod in the namespace %s is labelled %s: give --driftd-namespace, or the status page's URL",
 			search.Namespace, pause.Label)

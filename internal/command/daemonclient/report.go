@@ -84,7 +84,8 @@ func get(ctx context.Context, target *url.URL) (*report.Report, error) {
 	case err != nil:
 		return nil, err
 	case r.Version > report.Version:
-		return nil, fmt.Errorf("the daemon's report has version %d, and this driftd reads %d: upgrade it", r.Version, report.Version)
+		return nil, fmt.Errorf("the daemon's report has version %d, and this driftd reads %d: upgrade it",
+			r.Version, report.Version)
 	case r.Version < 1 || r.Objects == nil || slices.Contains(r.Objects, nil):
 		return nil, errors.New("the answer is not a driftd report")
 	}

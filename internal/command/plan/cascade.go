@@ -38,7 +38,9 @@ type owner struct {
 }
 
 func idOf(m *manifest.Object, a *source.Application) object.ID {
-	return object.ID{Group: m.GroupVersionKind().Group, Kind: m.Kind, Namespace: cmp.Or(m.Namespace, a.Policy.Namespace), Name: m.Name}
+	return object.ID{
+		Group: m.GroupVersionKind().Group, Kind: m.Kind, Namespace: cmp.Or(m.Namespace, a.Policy.Namespace), Name: m.Name,
+	}
 }
 
 // addDropped adds a release with an empty proposal for each application whose own object the proposal drops, at any depth.
@@ -114,7 +116,8 @@ func cascades(kind schema.GroupKind, body []byte, tools *knowntools.Table) bool 
 		return true // the cautious answer
 	}
 	switch {
-	case o.Spec.Suspend || tools.KeepMark(knowntools.Metadata{Labels: o.Metadata.Labels, Annotations: o.Metadata.Annotations}) != "":
+	case o.Spec.Suspend ||
+		tools.KeepMark(knowntools.Metadata{Labels: o.Metadata.Labels, Annotations: o.Metadata.Annotations}) != "":
 		return false
 	case kind == applicationKind:
 		return slices.ContainsFunc(o.Metadata.Finalizers, func(name string) bool {
@@ -139,7 +142,9 @@ func (p *planner) addCascadeErrors() {
 	for _, r := range p.eachRelease() {
 		if r.owner != nil && r.owner.unreadable != nil && p.prunes(r) {
 			message := fmt.Sprintf("the deploy would delete all that %s deployed: %v", r.owner.id, r.owner.unreadable)
-			p.plan.Errors = append(p.plan.Errors, report.Error{Reason: reasonUnplannable, Message: message, Object: r.owner.id.String()})
+			p.plan.Errors = append(p.plan.Errors, report.Error{
+				Reason: reasonUnplannable, Message: message, Object: r.owner.id.String(),
+			})
 		}
 	}
 }

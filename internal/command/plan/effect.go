@@ -75,7 +75,8 @@ func newUpdate(deployed, proposed side, m method) *update {
 
 func (u *update) patch() *fields.Finder {
 	in := u.proposed.input
-	patched, err := u.method.patch(schema.FromAPIVersionAndKind(in.APIVersion, in.ID.Kind), u.deployed.sent(), u.proposed.sent(), in.Live.Body)
+	patched, err := u.method.patch(schema.FromAPIVersionAndKind(in.APIVersion, in.ID.Kind),
+		u.deployed.sent(), u.proposed.sent(), in.Live.Body)
 	if err != nil {
 		return nil // the deployer would fail on it too, so no edit is safe
 	}
@@ -137,7 +138,8 @@ func (u *update) fate(edit compare.Finding) report.Effect {
 	survives := false
 	switch u.method.style {
 	case threeWay, helmUpdate:
-		survives = u.patched() != nil && isKept(valueAt(u.deployed.content, edit.Path), valueAt(u.live, edit.Path), valueAt(u.patched, edit.Path))
+		survives = u.patched() != nil &&
+			isKept(valueAt(u.deployed.content, edit.Path), valueAt(u.live, edit.Path), valueAt(u.patched, edit.Path))
 	case serverSide:
 		absorbed := u.method.absorbs != "" && strings.HasPrefix(edit.Manager, u.method.absorbs)
 		survives = !fields.Overlaps(u.written, edit.Path) && !u.dropsItemAround(edit.Path) && !absorbed
@@ -236,7 +238,8 @@ func (u *update) show(s side, path fieldpath.Path, masked bool) (json.RawMessage
 	if value == nil {
 		return nil, masked
 	}
-	if i, found := slices.BinarySearchFunc(s.result.Findings, path, func(f compare.Finding, p fieldpath.Path) int { return f.Path.Compare(p) }); found {
+	if i, found := slices.BinarySearchFunc(s.result.Findings, path,
+		func(f compare.Finding, p fieldpath.Path) int { return f.Path.Compare(p) }); found {
 		return s.result.Findings[i].Desired, masked || s.result.Findings[i].Masked
 	}
 	if masked || secret.Overlaps(s.input.Sensitive, s.content().Steps(path)...) {

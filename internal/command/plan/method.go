@@ -82,7 +82,8 @@ func methodOf(r *release, live *object.Live) method {
 	}
 	found := methods[[2]string{last.Name, last.Operation}]
 	found.manager = last.Name
-	if last.Name == "argocd-controller" && strings.Contains(live.Metadata().Annotations["argocd.argoproj.io/sync-options"], "Replace=true") {
+	if last.Name == "argocd-controller" &&
+		strings.Contains(live.Metadata().Annotations["argocd.argoproj.io/sync-options"], "Replace=true") {
 		found.style = replace
 	}
 	return found

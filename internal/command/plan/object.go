@@ -95,7 +95,8 @@ func (p *planner) planUpdate(planned *report.PlannedObject, r *release, was *man
 		// The proposal takes over an object that exists. What it has that the proposal does not mention is nobody's edit.
 		deployed.input.Desired, _ = json.Marshal(map[string]any{"metadata": map[string]string{"name": planned.Name}})
 		deployed.input.Sensitive, deployed.input.Opaque = nil, nil
-		proposed.result.Findings = slices.DeleteFunc(slices.Clone(v.Result.Findings), func(f compare.Finding) bool { return f.Change == compare.Added })
+		proposed.result.Findings = slices.DeleteFunc(slices.Clone(v.Result.Findings),
+			func(f compare.Finding) bool { return f.Change == compare.Added })
 		deployed.result.Findings = nil
 		for _, f := range proposed.result.Findings {
 			if f.Change == compare.Modified && isEdit(f) {

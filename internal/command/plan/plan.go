@@ -41,7 +41,9 @@ const reasonUnplannable = "Unplannable" // `driftd plan` cannot say what a deplo
 
 // Make returns the plan. An error means that there is none; what it could not see of some objects is in the plan's own errors.
 func Make(ctx context.Context, options Options) (*report.Plan, error) {
-	p := &planner{plan: &report.Plan{Version: report.Version, Objects: []*report.PlannedObject{}}, unknownMethod: sets.New[string]()}
+	p := &planner{
+		plan: &report.Plan{Version: report.Version, Objects: []*report.PlannedObject{}}, unknownMethod: sets.New[string](),
+	}
 	p.helmValues = sync.OnceValues(func() ([]string, error) { return options.HelmValues(ctx) })
 	proposed, deployed, err := loadBoth(ctx, options)
 	if err != nil {
@@ -112,13 +114,16 @@ func errorOf(o *report.Object, err error) report.Error {
 func (p *planner) dropGenerated() {
 	configChanges := slices.ContainsFunc(p.plan.Objects, func(o *report.PlannedObject) bool {
 		isOwnChange := func(f report.PlannedField) bool { return f.Effect == report.EffectChange }
-		return (o.Kind == "Secret" || o.Kind == "ConfigMap") && (o.Action != report.Update || slices.ContainsFunc(o.Fields, isOwnChange))
+		return (o.Kind == "Secret" || o.Kind == "ConfigMap") &&
+			(o.Action != report.Update || slices.ContainsFunc(o.Fields, isOwnChange))
 	})
 	if len(p.generated) == 0 || configChanges {
 		return
 	}
 	p.plan.Objects = slices.DeleteFunc(p.plan.Objects, func(o *report.PlannedObject) bool {
-		o.Fields = slices.DeleteFunc(o.Fields, func(f report.PlannedField) bool { return f.Effect == report.EffectChange && isChecksum(f.Path) })
+		o.Fields = slices.DeleteFunc(o.Fields, func(f report.PlannedField) bool {
+			return f.Effect == report.EffectChange && isChecksum(f.Path)
+		})
 		return o.Action == report.Update && len(o.Fields) == 0
 	})
 }
@@ -131,10 +136,12 @@ func (p *planner) addNotes(r *report.Report) {
 		p.notef("Deleting these also deletes all that they hold or deployed, which is not listed: %s.", abridge(p.cascading))
 	}
 	if len(p.generated) > 0 {
-		p.notef("These differ, but look like values that the chart makes at random, so they count as no change: %s.", abridge(p.generated))
+		p.notef("These differ, but look like values that the chart makes at random, so they count as no change: %s.",
+			abridge(p.generated))
 	}
 	if p.unknownMethod.Len() > 0 {
-		p.notef("It is not known how these are deployed, so every edit of them counts as overwritten: %s.", abridge(sets.List(p.unknownMethod)))
+		p.notef("It is not known how these are deployed, so every edit of them counts as overwritten: %s.",
+			abridge(sets.List(p.unknownMethod)))
 	}
 	if p.unpruned {
 		p.notef("An object that the proposal drops is deleted only if the deploy prunes.")

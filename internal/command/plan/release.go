@@ -53,7 +53,8 @@ func loadBoth(ctx context.Context, options Options) (proposed, deployed *source.
 	if err := loading.Wait(); err != nil {
 		return nil, nil, err
 	}
-	return proposed, deployed, errors.Join(describe("the proposal does not load", proposed.Errors), describe("cannot read what was deployed", deployed.Errors))
+	return proposed, deployed, errors.Join(describe("the proposal does not load", proposed.Errors),
+		describe("cannot read what was deployed", deployed.Errors))
 }
 
 func describe(problem string, causes []*manifest.Error) error {
@@ -92,7 +93,8 @@ func (p *planner) pair(proposed, deployed *source.Snapshot, options Options) err
 		return err
 	}
 	if len(p.releases) == 0 {
-		problem := fmt.Sprintf("the proposal builds no application %s that can be planned", cmp.Or(options.Application, "of Flux or Argo CD"))
+		problem := fmt.Sprintf("the proposal builds no application %s that can be planned",
+			cmp.Or(options.Application, "of Flux or Argo CD"))
 		return errors.New(strings.Join(append([]string{problem}, p.plan.Notes...), "\n"))
 	}
 	p.addDropped(proposed, deployed)
@@ -172,7 +174,8 @@ func (p *planner) addRelease(last *source.Application, proposed *manifest.Snapsh
 	was.Rank, was.Upcoming, was.Current, was.Inventory = source.RankRecord, nil, nil, nil
 	will.Rank, will.Upcoming, will.Current, will.Inventory = source.RankPath, nil, nil, nil
 	managed := *last.Manifests // no deploy deletes the others
-	managed.Objects = slices.DeleteFunc(slices.Clone(managed.Objects), func(m *manifest.Object) bool { return was.Unmanaged[m] != "" })
+	managed.Objects = slices.DeleteFunc(slices.Clone(managed.Objects),
+		func(m *manifest.Object) bool { return was.Unmanaged[m] != "" })
 	r := newRelease(
 		&source.Application{Name: last.Name, Manifests: &managed, Policy: &was},
 		&source.Application{Name: last.Name, Manifests: proposed, Policy: &will},

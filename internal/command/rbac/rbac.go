@@ -27,7 +27,9 @@ var (
 	events     = schema.GroupResource{Resource: "events"}
 	leases     = schema.GroupResource{Group: "coordination.k8s.io", Resource: "leases"}
 
-	autoscalers = []schema.GroupKind{{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}, {Group: "keda.sh", Kind: "ScaledObject"}}
+	autoscalers = []schema.GroupKind{
+		{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}, {Group: "keda.sh", Kind: "ScaledObject"},
+	}
 )
 
 // Options mirrors the flags of `driftd run` and `driftd apply` that need a permission.
@@ -227,10 +229,12 @@ func (p *planner) addRecorded() {
 	for _, kind := range p.options.Recorded.Kinds {
 		resource, err := p.kinds.find(kind)
 		switch {
-		case err != nil || slices.ContainsFunc(p.resources, func(r informer.Resource) bool { return r.GroupResource() == resource.GroupResource() }):
+		case err != nil || slices.ContainsFunc(p.resources,
+			func(r informer.Resource) bool { return r.GroupResource() == resource.GroupResource() }):
 		case resource.Namespaced:
 			p.resources = append(p.resources, resource)
-			p.warn(fmt.Sprintf("this also covers %s, which the manifests no longer declare and the set still lists", resource.GroupResource()))
+			p.warn(fmt.Sprintf("this also covers %s, which the manifests no longer declare and the set still lists",
+				resource.GroupResource()))
 		default:
 			p.warn(fmt.Sprintf("this does not cover %s, which the set still lists%s", resource.GroupResource(), keep))
 		}

@@ -84,7 +84,8 @@ func (f *credentialFiles) reload() error {
 		return errors.New(filepath.Join(f.options.CertDir, "token") + " is empty")
 	}
 	if len(token) < advisedTokenLength {
-		f.options.Log.Warn("the webhook's token is short enough to guess, and whoever has it can forge a user's name", "advisedLength", advisedTokenLength)
+		f.options.Log.Warn("the webhook's token is short enough to guess, and whoever has it can forge a user's name",
+			"advisedLength", advisedTokenLength)
 	}
 	f.content = content
 	f.current.Store(&credentials{certificate: &certificate, previous: old.certificate, token: token})
@@ -100,7 +101,8 @@ func (f *credentialFiles) errors() []report.Error {
 	}
 	if expiry := c.certificate.Leaf.NotAfter; time.Now().After(expiry) {
 		return []report.Error{{Reason: reasonBadFiles, Message: fmt.Sprintf(
-			"%s expired at %s, so the API server tells the webhook nothing", filepath.Join(f.options.CertDir, "tls.crt"), expiry.Format(time.RFC3339))}}
+			"%s expired at %s, so the API server tells the webhook nothing", filepath.Join(f.options.CertDir,
+				"tls.crt"), expiry.Format(time.RFC3339))}}
 	}
 	return nil
 }

@@ -117,7 +117,9 @@ func (w *Webhook) receive(r *http.Request) []byte {
 		w.drop(err)
 		return body.Bytes()
 	}
-	w.queue.add(queuedReview{body: body.Bytes(), received: time.Now(), forwarded: r.Header.Get(senderHeader) != "", reserved: reserved})
+	w.queue.add(queuedReview{
+		body: body.Bytes(), received: time.Now(), forwarded: r.Header.Get(senderHeader) != "", reserved: reserved,
+	})
 	return body.Bytes()
 }
 

@@ -30,7 +30,9 @@ func (x pathIndex) overlapping(path fieldpath.Path) iter.Seq2[int, compare.Findi
 	return func(yield func(int, compare.Finding) bool) {
 		for depth := range len(path) + 1 {
 			prefix := path[:depth]
-			first, _ := slices.BinarySearchFunc(x.sorted, prefix, func(i int, p fieldpath.Path) int { return x.findings[i].Path.Compare(p) })
+			first, _ := slices.BinarySearchFunc(x.sorted, prefix, func(i int, p fieldpath.Path) int {
+				return x.findings[i].Path.Compare(p)
+			})
 			for _, i := range x.sorted[first:] {
 				other := x.findings[i].Path
 				if depth == len(path) {

@@ -21,7 +21,9 @@ func (h *History) Restore(previous *report.Object) *History {
 	}
 	continued := false
 	restored := h.edited(func(i int, e Entry) Entry {
-		was := report.Field{Cause: previous.Cause, User: previous.User, Impersonator: previous.Impersonator, FirstSeen: previous.Since}
+		was := report.Field{
+			Cause: previous.Cause, User: previous.User, Impersonator: previous.Impersonator, FirstSeen: previous.Since,
+		}
 		same := previous.State == report.Missing
 		if i >= 0 {
 			f := h.Findings[i]

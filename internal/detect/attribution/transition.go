@@ -106,7 +106,9 @@ func (t *transition) class(m object.Manager) compare.Class {
 }
 
 func (t *transition) findDeployers() []object.Manager {
-	return slices.DeleteFunc(slices.Clone(t.Input.Live.Managers), func(m object.Manager) bool { return t.class(m) != compare.Deployer })
+	return slices.DeleteFunc(slices.Clone(t.Input.Live.Managers), func(m object.Manager) bool {
+		return t.class(m) != compare.Deployer
+	})
 }
 
 // moved reports whether an entry has gained a field or a newer time.
@@ -172,7 +174,9 @@ func (t *transition) findCreator() string {
 			}
 		})
 		// Whoever makes a top-level map owns the map itself, which an edit inside it does not.
-		madeMap := slices.ContainsFunc([]string{"data", "spec"}, func(name string) bool { return paths.Has(fieldpath.MakePathOrDie(name)) })
+		madeMap := slices.ContainsFunc([]string{"data", "spec"}, func(name string) bool {
+			return paths.Has(fieldpath.MakePathOrDie(name))
+		})
 		total += owned
 		if owned > most && (madeMap || owned > 3) && t.class(m) == compare.Person {
 			most, creator = owned, m.Name

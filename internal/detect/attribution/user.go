@@ -49,7 +49,9 @@ var machinePrefixes = []string{"system:", "eks:", "aksService", "hcpService"}
 
 func isPerson(name string) bool {
 	// system:admin is the user in the kubeconfig that k3s and OpenShift hand out.
-	return name == "system:admin" || !slices.ContainsFunc(machinePrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	return name == "system:admin" || !slices.ContainsFunc(machinePrefixes, func(prefix string) bool {
+		return strings.HasPrefix(name, prefix)
+	})
 }
 
 // WithUser names the user of a write that is already in the history. The zero

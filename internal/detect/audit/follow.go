@@ -126,7 +126,9 @@ func (f *Follower) place(ctx context.Context) {
 		t := f.logs.Resources.target(ctx, w.id)
 		f.mu.Lock()
 		o := f.recentOf(t)
-		i := slices.IndexFunc(o.writes, func(old *write) bool { return old.resourceVersion == w.resourceVersion && old.operation == w.operation })
+		i := slices.IndexFunc(o.writes, func(old *write) bool {
+			return old.resourceVersion == w.resourceVersion && old.operation == w.operation
+		})
 		if i >= 0 { // several callers may ask about one write
 			first, second := o.writes[i].revise, w.revise
 			o.writes[i].revise, o.writes[i].told = func(u User) { first(u); second(u) }, User{}

@@ -57,7 +57,9 @@ func summarize(id object.ID, before, after *object.Live) (*write, bool) {
 	case before.Managers != nil:
 		moved := slices.DeleteFunc(slices.Clone(after.Managers), func(m object.Manager) bool {
 			return m.Subresource == "status" || m.Unix == 0 ||
-				slices.ContainsFunc(before.Managers, func(old object.Manager) bool { return old.SameEntry(m) && old.Unix == m.Unix })
+				slices.ContainsFunc(before.Managers, func(old object.Manager) bool {
+					return old.SameEntry(m) && old.Unix == m.Unix
+				})
 		})
 		if len(moved) == 1 {
 			w.manager, w.second = moved[0].Name, moved[0].Time()

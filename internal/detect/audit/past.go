@@ -199,7 +199,8 @@ func (rec record) deleter() User {
 			deletions = filter(deletions, func(d *request) bool { return !d.final || !d.end.Before(r.start) })
 		}
 	}
-	if len(deletions) == 0 || slices.ContainsFunc(rec.collection.all, func(r *request) bool { return r.end.After(deletions[0].start) }) {
+	if len(deletions) == 0 ||
+		slices.ContainsFunc(rec.collection.all, func(r *request) bool { return r.end.After(deletions[0].start) }) {
 		return User{}
 	}
 	return deleter(deletions)
@@ -240,14 +241,18 @@ func (rec record) writer(f *report.Field) User {
 		return User{}
 	}
 	// The latest write took some field. If the manager has no other, and nobody has written since, it was this one.
-	isLast := !slices.ContainsFunc(writes, func(r *request) bool { return !r.end.Before(latest[0].start) && !slices.Contains(latest, r) })
+	isLast := !slices.ContainsFunc(writes, func(r *request) bool {
+		return !r.end.Before(latest[0].start) && !slices.Contains(latest, r)
+	})
 	if isLast && len(entries) == 1 && ownsOnly(entries[0], f.Path) {
 		return soleUser(latest)
 	}
 	if !whole {
 		return User{}
 	}
-	return soleUser(filter(writes, func(r *request) bool { return r.mayBeOf(f.Manager) && r.start.Before(written.Add(time.Second)) }))
+	return soleUser(filter(writes, func(r *request) bool {
+		return r.mayBeOf(f.Manager) && r.start.Before(written.Add(time.Second))
+	}))
 }
 
 // ownsOnly reports whether an entry has one value, at the path, or one item of a list with what is in it.

@@ -102,7 +102,8 @@ func (e *event) request() (request, bool) {
 	}
 	r := request{
 		id: e.AuditID, target: target{ref.APIGroup, ref.Resource, ref.Namespace, ref.Name}, user: User{Name: e.User.Username},
-		scale: ref.Subresource == "scale", start: e.Received, end: slices.MaxFunc([]time.Time{e.Received, e.Completed}, time.Time.Compare),
+		scale: ref.Subresource == "scale", start: e.Received, end: slices.MaxFunc([]time.Time{e.Received, e.Completed},
+			time.Time.Compare),
 	}
 	switch {
 	case e.Verb == "delete", e.Verb == "deletecollection", e.Verb == "create" && ref.Subresource == "eviction":
@@ -173,7 +174,9 @@ type requests struct {
 
 // add takes requests in any order, and one that is in two logs only once.
 func (rs *requests) add(r request) {
-	i, _ := slices.BinarySearchFunc(rs.all, r.start, func(other *request, start time.Time) int { return other.start.Compare(start) })
+	i, _ := slices.BinarySearchFunc(rs.all, r.start, func(other *request, start time.Time) int {
+		return other.start.Compare(start)
+	})
 	for _, other := range rs.all[i:] {
 		if *other == r {
 			return

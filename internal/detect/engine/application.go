@@ -46,7 +46,9 @@ func newApplication(a *source.Application) *application {
 
 // assumedID is a manifest's ID if its kind is namespaced.
 func (a *application) assumedID(m *manifest.Object) object.ID {
-	return object.ID{Group: m.GroupVersionKind().Group, Kind: m.Kind, Namespace: cmp.Or(m.Namespace, a.policy.Namespace), Name: m.Name}
+	return object.ID{
+		Group: m.GroupVersionKind().Group, Kind: m.Kind, Namespace: cmp.Or(m.Namespace, a.policy.Namespace), Name: m.Name,
+	}
 }
 
 // upcomingManifests returns none for an object that the upcoming revisions drop.
@@ -68,7 +70,9 @@ const (
 
 // currentAt tells whether the policy was still the latest when an event arrived.
 // Events that wait together share one request.
-func (a *application) currentAt(ctx context.Context, arrived time.Time, confirmTimeout time.Duration, r *requests, requeue func()) answer {
+func (a *application) currentAt(
+	ctx context.Context, arrived time.Time, confirmTimeout time.Duration, r *requests, requeue func(),
+) answer {
 	if a.policy.Current == nil {
 		return answerCurrent
 	}

@@ -124,7 +124,8 @@ func declarationOf(id object.ID, candidates []candidate, kinds map[typeName]*kin
 	// By rank and then by place, so that the result does not depend on which file changed last.
 	slices.SortStableFunc(candidates, func(a, b candidate) int {
 		return cmp.Or(cmp.Compare(b.rank(), a.rank()),
-			cmp.Compare(a.manifest.Source.File, b.manifest.Source.File), cmp.Compare(a.manifest.Source.Line, b.manifest.Source.Line),
+			cmp.Compare(a.manifest.Source.File,
+				b.manifest.Source.File), cmp.Compare(a.manifest.Source.Line, b.manifest.Source.Line),
 			cmp.Compare(a.application.name, b.application.name))
 	})
 	first := candidates[0]

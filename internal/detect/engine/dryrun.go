@@ -85,7 +85,9 @@ func applyBody(input compare.Input) ([]byte, error) {
 }
 
 // apply returns the result in the light of the answer.
-func (d *dryRun) apply(judge func(compare.Input) (compare.Result, error), input compare.Input, result compare.Result) (compare.Result, error) {
+func (d *dryRun) apply(
+	judge func(compare.Input) (compare.Result, error), input compare.Input, result compare.Result,
+) (compare.Result, error) {
 	if d.answer != nil {
 		input.DryRun = d.answer
 		return judge(input)

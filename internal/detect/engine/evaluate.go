@@ -93,7 +93,8 @@ func (e *evaluation) step(ctx context.Context, event *observation) (report.Chang
 	case s.pending:
 	case err != nil:
 		s.object, s.compared = e.describeUnknown(err), false
-	case s.last.candidate != before.last.candidate || s.last.outcome != before.last.outcome || s.object == nil || s.object.State == report.Unknown:
+	case s.last.candidate != before.last.candidate || s.last.outcome != before.last.outcome ||
+		s.object == nil || s.object.State == report.Unknown:
 		s.object, s.compared = e.describe(), true
 		var fresh []int
 		fresh, change.Gone = s.last.outcome.historyOrNil().NewSince(before.last.outcome.historyOrNil())

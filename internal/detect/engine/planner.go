@@ -144,7 +144,9 @@ func (p *planner) plan(ctx context.Context, snapshot *source.Snapshot) {
 	}
 	meta.loadedAt = p.loadedAt
 	if err := p.discovery.Outdated(); err != nil {
-		meta.discoveryError = &report.Error{Reason: informer.Reason(err), Message: "the kinds and schemas in use may be out of date: " + err.Error()}
+		meta.discoveryError = &report.Error{
+			Reason: informer.Reason(err), Message: "the kinds and schemas in use may be out of date: " + err.Error(),
+		}
 	}
 	if p.snapshot != nil && p.snapshot != snapshot && p.snapshot.Reading() {
 		defer p.table.slowReadEnded()

@@ -39,7 +39,9 @@ func newRelatedIndex() *relatedIndex {
 }
 
 // update reports whether anything has changed.
-func (x *relatedIndex) update(snapshot *source.Snapshot, removed, added []candidate, handoversBy func(candidate) []compare.Handover) bool {
+func (x *relatedIndex) update(
+	snapshot *source.Snapshot, removed, added []candidate, handoversBy func(candidate) []compare.Handover,
+) bool {
 	for _, c := range removed {
 		delete(x.byCandidate, c)
 	}
@@ -65,5 +67,6 @@ func (x *relatedIndex) update(snapshot *source.Snapshot, removed, added []candid
 	slices.Sort(next.encryptedSecrets)
 
 	old := x.current.Swap(next)
-	return !maps.EqualFunc(old.handovers, next.handovers, slices.Equal) || !slices.Equal(old.encryptedSecrets, next.encryptedSecrets)
+	return !maps.EqualFunc(old.handovers, next.handovers, slices.Equal) ||
+		!slices.Equal(old.encryptedSecrets, next.encryptedSecrets)
 }

@@ -59,7 +59,8 @@ func (t *table) report() (*report.Report, []*kind) {
 
 	r.Errors = append(r.Errors, objectErrors(r.Objects, comparisonErrors)...)
 	// An outage that hides objects is one error.
-	if e := meta.discoveryError; e != nil && !slices.ContainsFunc(r.Errors, func(other report.Error) bool { return other.Reason == e.Reason }) {
+	if e := meta.discoveryError; e != nil &&
+		!slices.ContainsFunc(r.Errors, func(other report.Error) bool { return other.Reason == e.Reason }) {
 		r.Errors = append(r.Errors, *e)
 	}
 	countObjects(r.Applications, r.Objects)
@@ -110,7 +111,9 @@ func objectErrors(objects []*report.Object, others []report.Error) []report.Erro
 			continue
 		}
 		places[[2]string{o.Reason, o.Message}] = len(all)
-		all = append(all, report.Error{Reason: o.Reason, Message: o.Message, Source: o.Source, Object: o.ID().String(), Affected: 1})
+		all = append(all, report.Error{
+			Reason: o.Reason, Message: o.Message, Source: o.Source, Object: o.ID().String(), Affected: 1,
+		})
 	}
 	all = slices.Grow(all, len(others))
 	for _, err := range others {

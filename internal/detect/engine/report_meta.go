@@ -32,7 +32,9 @@ type reportMeta struct {
 }
 
 func newReportMeta(snapshot *source.Snapshot, kinds []*kind, known *secret.Known) reportMeta {
-	meta := reportMeta{complete: !snapshot.Pending, revision: snapshot.Revision(), notes: slices.Clone(snapshot.Notes), kinds: kinds}
+	meta := reportMeta{
+		complete: !snapshot.Pending, revision: snapshot.Revision(), notes: slices.Clone(snapshot.Notes), kinds: kinds,
+	}
 	meta.readingSince = map[string]time.Time{}
 	meta.addErrors("", snapshot.Errors)
 	for _, a := range snapshot.Applications {
@@ -62,12 +64,16 @@ func newReportMeta(snapshot *source.Snapshot, kinds []*kind, known *secret.Known
 
 func (m *reportMeta) addErrors(application string, errs []*manifest.Error) {
 	for _, err := range errs {
-		m.errors = append(m.errors, report.Error{Reason: err.Reason, Message: err.Err.Error(), Source: err.Source.String(), Application: application})
+		m.errors = append(m.errors, report.Error{
+			Reason: err.Reason, Message: err.Err.Error(), Source: err.Source.String(), Application: application,
+		})
 	}
 }
 
 func describeApplication(known *secret.Known, a *source.Application) report.Application {
-	described := report.Application{Name: a.Name, State: report.Covered, Revision: a.Manifests.Revision, Behind: known.Text(a.Behind)}
+	described := report.Application{
+		Name: a.Name, State: report.Covered, Revision: a.Manifests.Revision, Behind: known.Text(a.Behind),
+	}
 	switch {
 	case len(a.Manifests.Errors) > 0:
 		described.State, described.Reason = report.Failed, a.Manifests.Errors[0].Err.Error()

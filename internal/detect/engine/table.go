@@ -144,7 +144,9 @@ func (t *table) declares(id object.ID) bool {
 // inNamespace is called with mu held.
 func (t *table) inNamespace(namespace string) []*record {
 	first := func(from string) int {
-		i, _ := slices.BinarySearchFunc(t.order, from, func(r *record, from string) int { return strings.Compare(r.id.Namespace, from) })
+		i, _ := slices.BinarySearchFunc(t.order, from, func(r *record, from string) int {
+			return strings.Compare(r.id.Namespace, from)
+		})
 		return i
 	}
 	return t.order[first(namespace):first(namespace+"\x00")]

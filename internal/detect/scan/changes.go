@@ -66,7 +66,8 @@ func (w *write) adopts(c change) bool {
 
 // followedBy returns the change as it stands after a write that changed its value, or a part of it, again.
 func (c change) followedBy(w *write) change {
-	i, _ := slices.BinarySearchFunc(w.changes, c.path, func(later change, path fieldpath.Path) int { return later.path.Compare(path) })
+	i, _ := slices.BinarySearchFunc(w.changes, c.path,
+		func(later change, path fieldpath.Path) int { return later.path.Compare(path) })
 	later := w.changes[i]
 	later.path, later.before, later.after, later.onEdit = c.path, c.before, w.after.valueAt(c.path), c.onEdit
 	return later
@@ -84,7 +85,9 @@ func withChanges(edits []edit, changes []change) []edit {
 	edits = slices.DeleteFunc(edits, func(e edit) bool { return fields.Covers(seen, e.path) })
 	for i, c := range changes {
 		if !c.isUndone() {
-			edits = append(edits, edit{path: c.path, text: c.path.String(), manager: c.manager, time: c.time, seen: c.seen, change: &changes[i]})
+			edits = append(edits, edit{
+				path: c.path, text: c.path.String(), manager: c.manager, time: c.time, seen: c.seen, change: &changes[i],
+			})
 		}
 	}
 	slices.SortFunc(edits, func(a, b edit) int { return cmp.Compare(a.text, b.text) })

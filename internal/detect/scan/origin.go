@@ -226,7 +226,8 @@ func makerOf(entries []*entry, created time.Time) *entry {
 		}
 	}
 	// A controller may fill in much of an object within the second of its creation.
-	if writers := slices.DeleteFunc(slices.Clone(original), func(e *entry) bool { return e.class == compare.Controller }); len(writers) > 0 {
+	if writers := slices.DeleteFunc(slices.Clone(original),
+		func(e *entry) bool { return e.class == compare.Controller }); len(writers) > 0 {
 		original = writers
 	}
 	if len(original) > 0 {

@@ -110,7 +110,8 @@ func (s *Scanner) mayBeDeclaredSoon(live *object.Live) bool {
 		return false
 	}
 	c := s.classifier()
-	return s.options.HasSources && c.bearsToolsMark(meta) || slices.Contains(s.options.Followed, c.comparator.Tools().DeployedBy(meta.Metadata))
+	return s.options.HasSources && c.bearsToolsMark(meta) ||
+		slices.Contains(s.options.Followed, c.comparator.Tools().DeployedBy(meta.Metadata))
 }
 
 func (c *change) kind() compare.Change {

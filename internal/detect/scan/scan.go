@@ -144,7 +144,8 @@ func (s *Scanner) logErrors(ctx context.Context, logged []report.Error) (open []
 	s.mu.Unlock()
 	log := func(level slog.Level, prefix string, these, except []report.Error) {
 		for _, e := range these {
-			if ctx.Err() == nil && !slices.ContainsFunc(except, func(o report.Error) bool { return o.Reason == e.Reason && o.Object == e.Object }) {
+			if ctx.Err() == nil && !slices.ContainsFunc(except,
+				func(o report.Error) bool { return o.Reason == e.Reason && o.Object == e.Object }) {
 				s.options.Judging.Log.Log(ctx, level, prefix+e.Message, "reason", e.Reason)
 			}
 		}

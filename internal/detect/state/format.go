@@ -37,7 +37,8 @@ func decode(cm *corev1.ConfigMap) ([]*record, error) {
 		return nil, fmt.Errorf("%s is damaged: %w", dataKey, err)
 	}
 	if document.Version > formatVersion {
-		return nil, fmt.Errorf("%s has the format version %d, and this driftd reads only %d", dataKey, document.Version, formatVersion)
+		return nil, fmt.Errorf("%s has the format version %d, and this driftd reads only %d",
+			dataKey, document.Version, formatVersion)
 	}
 	var records []*record
 	err := json.Unmarshal(document.Objects, &records)

@@ -149,7 +149,9 @@ func (r *Recorder) record(o *report.Object, uid, eventType, reason, message stri
 		message = strings.ToValidUTF8(message[:maxMessage-len("...")], "") + "..."
 	}
 	// `kubectl describe` selects Events by the uid.
-	about := &corev1.ObjectReference{APIVersion: o.APIVersion, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name, UID: types.UID(uid)}
+	about := &corev1.ObjectReference{
+		APIVersion: o.APIVersion, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name, UID: types.UID(uid),
+	}
 	(*recorder).Event(about, eventType, reason, message)
 }
 

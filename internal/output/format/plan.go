@@ -86,7 +86,9 @@ func newPlanSuite(plan *report.Plan) junitSuite {
 	for _, o := range plan.Objects {
 		c := junitCase{Class: text.Safe(o.Object().ID().GroupKind().String()), Name: text.Safe(o.String())}
 		if o.Blocks() {
-			c.Failure = &junitOutcome{string(o.Action), "the deploy would overwrite an edit, or conflict", shortened(text.Planned(o), blockLimit)}
+			c.Failure = &junitOutcome{
+				string(o.Action), "the deploy would overwrite an edit, or conflict", shortened(text.Planned(o), blockLimit),
+			}
 		}
 		suite.add(c)
 	}
@@ -115,8 +117,10 @@ func writePlanSARIF(w io.Writer, plan *report.Plan, options Options) error {
 			if f.Path == report.WholeObject {
 				message = o.String() + ": " + text.WholeObject(f)
 			}
-			results = append(results, newSARIFResult(string(f.Effect), true, message, name+" "+f.Path, options.location(cmp.Or(f.Source, o.Source), name)))
+			results = append(results, newSARIFResult(string(f.Effect), true, message,
+				name+" "+f.Path, options.location(cmp.Or(f.Source, o.Source), name)))
 		}
 	}
-	return writeSARIFRun(w, sarifOutcome{planRules, results, options.sarifFailures(plan.Errors, ""), len(plan.Errors) == 0}, options.Version)
+	return writeSARIFRun(w,
+		sarifOutcome{planRules, results, options.sarifFailures(plan.Errors, ""), len(plan.Errors) == 0}, options.Version)
 }

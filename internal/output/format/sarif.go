@@ -44,7 +44,8 @@ func writeSARIF(w io.Writer, reports []*report.Report, options Options) error {
 		results = append(results, sarifResults(r, options)...)
 		failures = append(failures, options.sarifFailures(r.Errors, options.prefix(r, ": "))...)
 	}
-	return writeSARIFRun(w, sarifOutcome{sarifRules, results, failures, options.FailOn.Status(reports...) != Trouble}, options.Version)
+	return writeSARIFRun(w,
+		sarifOutcome{sarifRules, results, failures, options.FailOn.Status(reports...) != Trouble}, options.Version)
 }
 
 func (o Options) sarifFailures(errors []report.Error, prefix string) (failures []sarifNotification) {
@@ -76,14 +77,18 @@ func writeSARIFRun(w io.Writer, outcome sarifOutcome, version string) error {
 		invocation.Notifications = []sarifNotification{{Level: "warning", Message: plainMessage(leftOut(left, "findings"))}}
 	}
 	if left := len(failures) - notificationLimit; left > 0 {
-		failures = append(failures[:notificationLimit], sarifNotification{Level: "error", Message: plainMessage(leftOut(left, "errors"))})
+		failures = append(failures[:notificationLimit], sarifNotification{
+			Level: "error", Message: plainMessage(leftOut(left, "errors")),
+		})
 	}
 	invocation.Notifications = append(invocation.Notifications, failures...)
 	run.Invocations = []sarifInvocation{invocation}
 
 	encoder := json.NewEncoder(report.EscapeJSON(w))
 	encoder.SetIndent("", "  ")
-	return encoder.Encode(sarifLog{Schema: "https://json.schemastore.org/sarif-2.1.0.json", Version: "2.1.0", Runs: []sarifRun{run}})
+	return encoder.Encode(sarifLog{
+		Schema: "https://json.schemastore.org/sarif-2.1.0.json", Version: "2.1.0", Runs: []sarifRun{run},
+	})
 }
 
 func sarifResults(r *report.Report, options Options) (results []sarifResult) {
@@ -105,7 +110,8 @@ func sarifResults(r *report.Report, options Options) (results []sarifResult) {
 			add(string(rule), failsWhole || failOn.field(o, f), describeField(o, f), name+" "+f.Path, at)
 		}
 		if len(o.Fields) == 0 && hasFindings(o) {
-			add(string(o.State), failsWhole, id.String()+" is "+verdict(o)+by(o.User, o.Manager), name, options.location(o.Source, name))
+			add(string(o.State), failsWhole, id.String()+" is "+verdict(o)+by(o.User, o.Manager),
+				name, options.location(o.Source, name))
 		}
 	}
 	for _, a := range r.Applications {

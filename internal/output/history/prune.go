@@ -51,7 +51,8 @@ func (r *repeats) classify(e *Event) class {
 func (s *Store) prune(tx database.Tx, used int64) error {
 	oldest := time.Now().Add(-s.options.MaxAge)
 	if len(pick(tx, important, idAt(oldest.Add(-min(ageSlack, s.options.MaxAge/10))), 1)) > 0 {
-		freed, err := drop(tx, important, pick(tx, important, idAt(oldest), s.options.MaxSize), "older events were dropped for their age")
+		freed, err := drop(tx, important, pick(tx, important, idAt(oldest), s.options.MaxSize),
+			"older events were dropped for their age")
 		if err != nil {
 			return err
 		}

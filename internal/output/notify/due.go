@@ -127,7 +127,9 @@ func ends(e, widening *history.Event) bool {
 		return false
 	}
 	stands := func(f history.Field) bool {
-		return isNew(f) && !slices.ContainsFunc(e.Fields, func(later history.Field) bool { return later.Path == f.Path && later.Ending != "" })
+		return isNew(f) && !slices.ContainsFunc(e.Fields, func(later history.Field) bool {
+			return later.Path == f.Path && later.Ending != ""
+		})
 	}
 	return e.Ending != "" || !slices.ContainsFunc(widening.Fields, stands)
 }

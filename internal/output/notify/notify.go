@@ -221,7 +221,9 @@ func (s *sender) noteAttempt(err error) {
 	s.Metrics.SetFailing(s.receiver.Name, err != nil)
 	var failure *report.Error
 	if err != nil {
-		failure = &report.Error{Reason: reasonFailing, Message: fmt.Sprintf("notify %s (%s): %v", s.receiver.Name, s.receiver.file, err)}
+		failure = &report.Error{
+			Reason: reasonFailing, Message: fmt.Sprintf("notify %s (%s): %v", s.receiver.Name, s.receiver.file, err),
+		}
 	}
 	switch before := s.failure.Swap(failure); {
 	case failure != nil && before == nil:

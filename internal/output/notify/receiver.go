@@ -100,7 +100,8 @@ func (r *refusal) Error() string {
 
 // isFinal reports whether the message itself is at fault, so that no retry would help.
 func (r *refusal) isFinal() bool {
-	return r.status == http.StatusBadRequest || r.status == http.StatusRequestEntityTooLarge || r.status == http.StatusUnprocessableEntity
+	return r.status == http.StatusBadRequest || r.status == http.StatusRequestEntityTooLarge ||
+		r.status == http.StatusUnprocessableEntity
 }
 
 // errorCode matches Slack's answers, such as channel_is_archived. Any other body might repeat the URL.

@@ -167,7 +167,8 @@ func (p *page) survey() (matching []*report.Object) {
 			p.NotCovered++
 		}
 	}
-	p.Namespaces, p.Kinds, p.ApplicationNames = choices(namespaces, p.Namespace), choices(kinds, p.Kind), choices(applications, p.Application)
+	p.Namespaces, p.Kinds, p.ApplicationNames = choices(namespaces,
+		p.Namespace), choices(kinds, p.Kind), choices(applications, p.Application)
 	return matching
 }
 

@@ -70,7 +70,8 @@ func (h *History) printNext() {
 		return
 	}
 	h.printed++
-	h.p.line(0, when, span{bold, e.Object().String()}, span{eventStyle(e), "  " + Headline(e)}, span{dim, prefix("  ", e.Application)})
+	h.p.line(0, when, span{bold, e.Object().String()},
+		span{eventStyle(e), "  " + Headline(e)}, span{dim, prefix("  ", e.Application)})
 	h.p.eventFields(e)
 }
 

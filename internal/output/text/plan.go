@@ -33,7 +33,8 @@ func PlanSections(plan *report.Plan) []PlanSection {
 	for _, o := range plan.Objects {
 		for place := range sections {
 			part := *o
-			part.Fields = slices.DeleteFunc(slices.Clone(o.Fields), func(f report.PlannedField) bool { return places[f.Effect] != place })
+			part.Fields = slices.DeleteFunc(slices.Clone(o.Fields),
+				func(f report.PlannedField) bool { return places[f.Effect] != place })
 			if len(part.Fields) > 0 || len(o.Fields) == 0 && place == changed {
 				sections[place].Objects = append(sections[place].Objects, &part)
 			}
@@ -94,7 +95,8 @@ func (p *printer) planned(o *report.PlannedObject) {
 			p.line(2, span{red, WholeObject(f)})
 			continue
 		}
-		p.line(2, span{cyan, f.Path}, span{effectStyle(f.Effect), "  " + string(f.Effect)}, span{plain, Authorship(f)}, span{dim, p.when(f.Time)})
+		p.line(2, span{cyan, f.Path}, span{effectStyle(f.Effect), "  " + string(f.Effect)},
+			span{plain, Authorship(f)}, span{dim, p.when(f.Time)})
 		p.threeValues(f)
 	}
 	if o.Keep != "" && o.Blocks() {

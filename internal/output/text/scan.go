@@ -32,9 +32,13 @@ func weight(o *report.Object) int {
 }
 
 func (p *printer) scanned(o *report.Object) {
-	p.line(0, span{bold, o.ID().String()}, span{plain, "  "}, span{yellow, string(o.State) + prefix(" (", suffix(string(o.Cause), ")"))})
+	p.line(0, span{bold, o.ID().String()}, span{plain, "  "}, span{
+		yellow, string(o.State) + prefix(" (", suffix(string(o.Cause), ")")),
+	})
 	if o.State == report.Undeclared {
-		p.line(2, span{plain, "made" + By(o.User, o.Manager)}, span{dim, prefix("; last written", strings.TrimPrefix(p.when(o.Since), ","))})
+		p.line(2, span{plain, "made" + By(o.User, o.Manager)}, span{
+			dim, prefix("; last written", strings.TrimPrefix(p.when(o.Since), ",")),
+		})
 	}
 	fields := slices.SortedStableFunc(slices.Values(o.Fields), func(a, b report.Field) int { return b.Time.Compare(a.Time) })
 	for i, f := range fields {

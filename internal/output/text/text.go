@@ -71,7 +71,8 @@ func (p *printer) object(o *report.Object) {
 	if o.Cause != "" && o.Cause != report.Unclear {
 		state += " (" + string(o.Cause) + ")"
 	}
-	p.line(0, span{bold, o.ID().String()}, span{plain, "  "}, span{stateStyle(o.State), state}, span{plain, "  "}, span{dim, o.Source})
+	p.line(0, span{bold, o.ID().String()}, span{plain, "  "},
+		span{stateStyle(o.State), state}, span{plain, "  "}, span{dim, o.Source})
 	switch o.State {
 	case report.Missing:
 		p.line(2, span{plain, "declared, but not in the cluster" + prefix("; deleted by ", o.User)})

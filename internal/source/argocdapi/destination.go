@@ -52,7 +52,8 @@ func isInCluster(ctx context.Context, config *rest.Config, a *app.Application) (
 	if err != nil {
 		return false, err
 	}
-	list, err := client.Resource(app.Resource).Namespace(a.Namespace).List(ctx, metav1.SingleObject(metav1.ObjectMeta{Name: a.Name}))
+	list, err := client.Resource(app.Resource).Namespace(a.Namespace).List(ctx,
+		metav1.SingleObject(metav1.ObjectMeta{Name: a.Name}))
 	if apierrors.IsNotFound(err) {
 		return false, nil
 	}

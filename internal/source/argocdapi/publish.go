@@ -39,7 +39,8 @@ func standingOf(a *app.Application) standing {
 
 func (s standing) equal(other standing) bool {
 	return s.deployed.Equal(other.deployed) && s.upcoming.Equal(other.upcoming) &&
-		s.syncs == other.syncs && s.readOnly == other.readOnly && s.healedBy == other.healedBy && s.replacesHooks == other.replacesHooks
+		s.syncs == other.syncs && s.readOnly == other.readOnly &&
+		s.healedBy == other.healedBy && s.replacesHooks == other.replacesHooks
 }
 
 // publish brings an entry's publication up to date. Each part that has not changed keeps its pointer.
@@ -67,7 +68,8 @@ func (f *follower) inputOf(e *entry) input {
 	in := input{name: nameOf(a), globalRules: f.rules}
 	if e.err != nil {
 		in.failure = &manifest.Error{
-			Source: manifest.Source{File: in.name}, Reason: reasonOf(e.err), Err: fmt.Errorf("get the manifests of %s: %w", a, e.err),
+			Source: manifest.Source{File: in.name}, Reason: reasonOf(e.err), Err: fmt.Errorf("get the manifests of %s: %w",
+				a, e.err),
 		}
 	}
 	if e.deployed == nil || e.uncovered() != "" {

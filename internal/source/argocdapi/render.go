@@ -111,7 +111,8 @@ func (r *render) movedFrom(applied []object.ID) string {
 	for _, o := range r.manifests.Objects {
 		id := build.IDOf(o, r.namespace)
 		former := namespaces[withoutNamespace(id)]
-		if r.namespace != "" && id.Namespace == r.namespace && namesakes[withoutNamespace(id)] == 1 && former != "" && former != r.namespace {
+		if r.namespace != "" && id.Namespace == r.namespace &&
+			namesakes[withoutNamespace(id)] == 1 && former != "" && former != r.namespace {
 			return former
 		}
 	}

@@ -78,7 +78,9 @@ func parseEvent(line []byte) (event, error) {
 		return event{}, err
 	}
 	if message.Error != nil {
-		return event{}, &failure{reason: reasonServerError, err: fmt.Errorf("%w with the error %d", errStreamEnded, message.Error.HTTPCode)}
+		return event{}, &failure{
+			reason: reasonServerError, err: fmt.Errorf("%w with the error %d", errStreamEnded, message.Error.HTTPCode),
+		}
 	}
 	return message.Result, checkName(message.Result.Application)
 }

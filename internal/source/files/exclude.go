@@ -58,7 +58,9 @@ func excluded(c *manifest.Snapshot, name string) *manifest.Snapshot {
 		}
 	}
 	if unread || len(out.Skipped) == 0 {
-		out.Skipped = append(out.Skipped, manifest.Skipped{Source: manifest.Source{File: name}, Reason: skipExcluded, Unread: unread})
+		out.Skipped = append(out.Skipped, manifest.Skipped{
+			Source: manifest.Source{File: name}, Reason: skipExcluded, Unread: unread,
+		})
 	}
 	return out
 }

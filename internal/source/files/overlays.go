@@ -58,7 +58,9 @@ func (r *root) loadKustomization(in *Inputs, rel, dir string) *kustomize.Kustomi
 func (w *walker) chooseOverlays(ctx context.Context) {
 	var tops []*kustomization
 	for _, k := range w.kustomizations {
-		user := slices.IndexFunc(w.kustomizations, func(other *kustomization) bool { return other.includes(k) && !k.includes(other) })
+		user := slices.IndexFunc(w.kustomizations, func(other *kustomization) bool {
+			return other.includes(k) && !k.includes(other)
+		})
 		switch {
 		case user >= 0:
 			w.leaveOut(k, "part of the kustomization "+w.root.name(w.kustomizations[user].rel))

@@ -146,14 +146,16 @@ func (u *updater) reportListings(s *source.Snapshot) {
 	for _, kind := range u.listedKinds() {
 		switch l := u.listings[kind]; {
 		case apierrors.IsForbidden(l.err) && u.options.Scope.Implied && len(l.objects) == 0:
-			s.Notes = append(s.Notes, fmt.Sprintf("The %ss of %s are left out: this identity may not list them.", kind.Kind, kind.Group))
+			s.Notes = append(s.Notes,
+				fmt.Sprintf("The %ss of %s are left out: this identity may not list them.", kind.Kind, kind.Group))
 		case l.err != nil:
 			s.Errors = append(s.Errors, &manifest.Error{
 				Source: manifest.Source{File: "--gitops"}, Reason: informer.Reason(l.err), Err: fmt.Errorf("list each %s: %w", kind, l.err),
 			})
 		case l.partial:
-			s.Notes = append(s.Notes, fmt.Sprintf("Only the %ss in the namespace %s are followed: this identity may not list them all.",
-				kind.Kind, u.options.Namespace))
+			s.Notes = append(s.Notes,
+				fmt.Sprintf("Only the %ss in the namespace %s are followed: this identity may not list them all.",
+					kind.Kind, u.options.Namespace))
 		}
 	}
 }

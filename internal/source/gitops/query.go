@@ -16,7 +16,8 @@ func (c *cluster) Query(ctx context.Context, q build.Query) ([]*object.Live, err
 	if err != nil {
 		return nil, err
 	}
-	w := c.watch(watchKey{kind: q.Kind, labels: q.Labels}, resource, informer.Options{LabelSelector: q.Labels, Optional: true}, q.Namespace)
+	w := c.watch(watchKey{kind: q.Kind, labels: q.Labels}, resource,
+		informer.Options{LabelSelector: q.Labels, Optional: true}, q.Namespace)
 	all, err := await(ctx, c, func() ([]*object.Live, error) { return w.List(q.Namespace) })
 	slices.SortFunc(all, func(a, b *object.Live) int { return cmp.Compare(a.Name, b.Name) })
 	return all, err

@@ -91,7 +91,8 @@ func (u *updater) reportApplicationSets(t *tree, s *source.Snapshot) {
 		case err != nil:
 			addUnfollowed(s, d, d.Errorf(informer.Reason(err), nil, "%s: list its Applications: %w", d.ID, err))
 		case u.cluster == nil:
-			addUnfollowed(s, d, build.Uncoveredf("an ApplicationSet: its Applications are read from the cluster, and there is none"))
+			addUnfollowed(s, d,
+				build.Uncoveredf("an ApplicationSet: its Applications are read from the cluster, and there is none"))
 		case len(u.made[d.ID]) == 0:
 			addUnfollowed(s, d, build.Uncoveredf("an ApplicationSet that has made no Application in the cluster"))
 		}

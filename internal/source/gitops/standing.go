@@ -61,7 +61,9 @@ type modification struct {
 // isModified reports whether the latest build read a file that is not as it was committed.
 func (a *application) isModified(env *build.Environment, commit string) bool {
 	if a.checked.build != a.record || a.checked.commit != commit {
-		modified := slices.ContainsFunc(a.folders(), func(f *build.Folder) bool { return env.Repositories.Git(f.Dir).Modified(f.Files()) })
+		modified := slices.ContainsFunc(a.folders(), func(f *build.Folder) bool {
+			return env.Repositories.Git(f.Dir).Modified(f.Files())
+		})
 		a.checked = modification{a.record, commit, modified}
 	}
 	return a.checked.modified

@@ -84,7 +84,9 @@ func (u *updater) update(ctx context.Context, upstream *source.Snapshot, changed
 	var roots []*build.Declared
 	for _, a := range upstream.Applications {
 		for _, o := range a.Manifests.Objects {
-			d := &build.Declared{Object: o, ID: build.IDOf(o, a.Policy.Namespace), Sensitive: build.Sensitive{Fields: a.Policy.Sensitive[o]}}
+			d := &build.Declared{
+				Object: o, ID: build.IDOf(o, a.Policy.Namespace), Sensitive: build.Sensitive{Fields: a.Policy.Sensitive[o]},
+			}
 			roots = append(roots, d)
 		}
 	}

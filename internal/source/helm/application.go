@@ -32,7 +32,8 @@ type applicationInput struct {
 
 func (in applicationInput) equal(other applicationInput) bool {
 	return in.release == other.release && in.absent == other.absent && slices.Equal(in.outranked, other.outranked) &&
-		slices.Equal(in.leftOut, other.leftOut) && fmt.Sprint(in.err) == fmt.Sprint(other.err) && reflect.DeepEqual(in.terms, other.terms)
+		slices.Equal(in.leftOut, other.leftOut) && fmt.Sprint(in.err) == fmt.Sprint(other.err) &&
+		reflect.DeepEqual(in.terms, other.terms)
 }
 
 func (f *follower) newApplication(id releaseID, in applicationInput) *source.Application {
@@ -62,7 +63,8 @@ func (f *follower) newApplication(id releaseID, in applicationInput) *source.App
 		hideValues(policy, in.release, in.terms, a.Manifests.Objects)
 	}
 	if in.err != nil {
-		a.Manifests = withErrors(a.Manifests, id.failure(informer.Reason(in.err), fmt.Errorf("cannot follow the release: %w", in.err)))
+		a.Manifests = withErrors(a.Manifests,
+			id.failure(informer.Reason(in.err), fmt.Errorf("cannot follow the release: %w", in.err)))
 		policy.ReadOnly = "the release's records cannot be read"
 	}
 	return a

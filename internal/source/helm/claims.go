@@ -54,7 +54,8 @@ func (c contests) byNamespace(clusterScoped func(schema.GroupKind) bool) contest
 
 // isValid reports whether an object can have this name, and so whether it may be put in a request.
 func isValid(key objectKey) bool {
-	return len(validate.IsPathSegmentName(key.name)) == 0 && (key.namespace == "" || len(validate.IsDNS1123Label(key.namespace)) == 0)
+	return len(validate.IsPathSegmentName(key.name)) == 0 &&
+		(key.namespace == "" || len(validate.IsDNS1123Label(key.namespace)) == 0)
 }
 
 func (c contests) dropUncontested() contests {
@@ -113,7 +114,8 @@ func (c contests) outranked(trusts func(namespace string) bool, owners map[objec
 	}
 	for _, objects := range lost {
 		slices.SortFunc(objects, func(a, b outranked) int {
-			return cmp.Or(cmp.Compare(a.object.Source.Line, b.object.Source.Line), cmp.Compare(a.object.Kind+"/"+a.object.Name, b.object.Kind+"/"+b.object.Name))
+			return cmp.Or(cmp.Compare(a.object.Source.Line, b.object.Source.Line),
+				cmp.Compare(a.object.Kind+"/"+a.object.Name, b.object.Kind+"/"+b.object.Name))
 		})
 	}
 	return lost
@@ -132,7 +134,9 @@ func without(s *manifest.Snapshot, lost []outranked) *manifest.Snapshot {
 		rest.Skipped = append(rest.Skipped, manifest.Skipped{
 			Source: o.Source,
 			Reason: fmt.Sprintf("%s declares it too, and has the better claim to it", l.by.application()),
-			Object: &manifest.Object{APIVersion: o.APIVersion, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name, Source: o.Source},
+			Object: &manifest.Object{
+				APIVersion: o.APIVersion, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name, Source: o.Source,
+			},
 		})
 	}
 	rest.Objects = slices.DeleteFunc(slices.Clone(s.Objects), func(o *manifest.Object) bool { return gone[o] })

@@ -66,7 +66,8 @@ func (v view) errors() []*manifest.Error {
 	add := func(namespace string, err error) {
 		if !seen.Has(err.Error()) {
 			seen.Insert(err.Error())
-			failures = append(failures, releaseID{namespace, "*"}.failure(informer.Reason(err), fmt.Errorf("cannot look for Helm releases: %w", err)))
+			failures = append(failures, releaseID{namespace, "*"}.failure(informer.Reason(err),
+				fmt.Errorf("cannot look for Helm releases: %w", err)))
 		}
 	}
 	// Where Secrets are forbidden and ConfigMaps hold records, that is Helm's storage.
@@ -99,10 +100,12 @@ func (v view) notes(releases []*release, live map[releaseID]source.HelmRelease, 
 		notes = append(notes, "Helm releases were looked for only in "+abridge(l.readable)+
 			": this identity may not list Secrets everywhere. Name any other namespace with --helm-releases=NAMESPACE/*")
 	}
-	if unread := slices.DeleteFunc(slices.Clone(v.secrets.readable), func(n string) bool { return v.configMaps.errorIn(n) == nil }); len(unread) > 0 {
+	if unread := slices.DeleteFunc(slices.Clone(v.secrets.readable),
+		func(n string) bool { return v.configMaps.errorIn(n) == nil }); len(unread) > 0 {
 		notes = append(notes, "Helm releases that are stored in ConfigMaps were not looked for in "+abridge(unread))
 	} else if v.configMaps.refusal != nil && v.secrets.refusal == nil {
-		notes = append(notes, "Helm releases that are stored in ConfigMaps were not looked for everywhere: this identity may not list those")
+		notes = append(notes,
+			"Helm releases that are stored in ConfigMaps were not looked for everywhere: this identity may not list those")
 	}
 	switch installed := slices.ContainsFunc(releases, func(r *release) bool { return !r.uninstalled }); {
 	case installed || !slices.Contains(v.options.Patterns, Any()):

@@ -17,8 +17,10 @@ import (
 )
 
 var crdResource = informer.Resource{
-	GroupVersionResource: schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"},
-	Kind:                 "CustomResourceDefinition",
+	GroupVersionResource: schema.GroupVersionResource{
+		Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions",
+	},
+	Kind: "CustomResourceDefinition",
 }
 
 // isCRDFile reports whether Helm installs a file of a chart before the release itself.
@@ -97,7 +99,8 @@ func otherDeployer(live *object.Live) string {
 		owns := func(field string) bool { return strings.Contains(m.Fields.Value(), `"f:`+field+`"`) }
 		isHelm := strings.Contains(m.Name, "helm") // also Flux's helm-controller, and Terraform's provider
 		// People upgrade CRDs with kubectl replace, since many are too large for kubectl apply.
-		isEditor := knowntools.New(nil).Manager(m.Name, m.Operation == "Apply").Class == knowntools.Person && m.Name != "kubectl-replace"
+		isEditor := knowntools.New(nil).Manager(m.Name, m.Operation == "Apply").Class == knowntools.Person &&
+			m.Name != "kubectl-replace"
 		// An operator may install its own schemas, or point the conversion at its own Service.
 		if !isHelm && (owns("group") || !isEditor && slices.ContainsFunc([]string{"versions", "strategy", "service"}, owns)) {
 			return m.Name

@@ -159,7 +159,8 @@ func explain(err error) error {
 	if _, ok := errors.AsType[base64.CorruptInputError](err); ok {
 		return errors.New("it is not valid base64")
 	}
-	if _, ok := errors.AsType[flate.CorruptInputError](err); ok || errors.Is(err, gzip.ErrChecksum) || errors.Is(err, gzip.ErrHeader) {
+	if _, ok := errors.AsType[flate.CorruptInputError](err); ok ||
+		errors.Is(err, gzip.ErrChecksum) || errors.Is(err, gzip.ErrHeader) {
 		return errors.New("its gzip data is damaged")
 	}
 	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {

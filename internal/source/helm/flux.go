@@ -30,7 +30,8 @@ func fluxOwner(s *manifest.Snapshot) releaseID {
 			continue
 		}
 		labels := object.DecodeMetadata(o.JSON).Labels
-		if id := (releaseID{labels[fluxNamespaceLabel], labels[fluxNameLabel]}); id.name != "" && validation.IsDNS1123Label(id.namespace) == nil {
+		if id := (releaseID{labels[fluxNamespaceLabel], labels[fluxNameLabel]}); id.name != "" &&
+			validation.IsDNS1123Label(id.namespace) == nil {
 			return id
 		}
 	}
@@ -73,7 +74,9 @@ func (w *fluxWatch) read(releases []*release) (terms map[releaseID]source.HelmRe
 			terms[r.id] = t
 		} else if err := failed[r.flux.namespace]; err != nil {
 			origin := fluxrelease.Kind + " " + r.flux.String()
-			terms[r.id] = source.HelmRelease{Origin: origin, ReadOnly: fmt.Sprintf("Flux installs it, and the %s cannot be read: %v", origin, err)}
+			terms[r.id] = source.HelmRelease{
+				Origin: origin, ReadOnly: fmt.Sprintf("Flux installs it, and the %s cannot be read: %v", origin, err),
+			}
 		}
 	}
 	for _, err := range failed {

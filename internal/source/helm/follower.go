@@ -60,7 +60,9 @@ func startFollower(ctx context.Context, s *Source) *follower {
 		configMaps: startRecordWatch(ctx, o, configMaps, s.changed.Send),
 		namespaces: o.Client.Start(ctx, namespaces, metadataOnly),
 		crds:       crdWatch{informer: o.Client.Start(ctx, crdResource, metadataOnly)},
-		flux:       fluxWatch{kinds: kinds, start: func(r informer.Resource) *informer.Informer { return o.Client.Start(ctx, r, whole) }},
+		flux: fluxWatch{
+			kinds: kinds, start: func(r informer.Resource) *informer.Informer { return o.Client.Start(ctx, r, whole) },
+		},
 		owners: ownerWatch{
 			kinds: kinds, informers: map[schema.GroupKind]*informer.Informer{},
 			start: func(r informer.Resource) *informer.Informer { return o.Client.Start(ctx, r, metadataOnly) },
@@ -134,7 +136,9 @@ func (f *follower) snapshot(ctx context.Context, declarations []source.HelmRelea
 	maps.Copy(terms, declared)
 	lost := contested.outranked(f.options.trusts, owners)
 	s.Applications = f.updateApplications(v, releases, func(r *release) applicationInput {
-		return applicationInput{release: r, terms: terms[r.id], outranked: lost[r.id], leftOut: r.leftOut(leftOut), err: v.errorFor(r)}
+		return applicationInput{
+			release: r, terms: terms[r.id], outranked: lost[r.id], leftOut: r.leftOut(leftOut), err: v.errorFor(r),
+		}
 	})
 	return s
 }

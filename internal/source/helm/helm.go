@@ -112,7 +112,8 @@ func (s *Source) Run(ctx context.Context, publish func(*source.Snapshot)) {
 }
 
 func same(a, b *source.Snapshot) bool {
-	return a != nil && slices.Equal(a.Applications, b.Applications) && slices.Equal(a.Notes, b.Notes) && fmt.Sprint(a.Errors) == fmt.Sprint(b.Errors)
+	return a != nil && slices.Equal(a.Applications, b.Applications) &&
+		slices.Equal(a.Notes, b.Notes) && fmt.Sprint(a.Errors) == fmt.Sprint(b.Errors)
 }
 
 func (o *Options) trusts(namespace string) bool {

@@ -56,7 +56,8 @@ func identify(meta *metav1.ObjectMeta) (record, bool) {
 func (r *record) setContent(c content) {
 	r.content = c
 	if c.err != nil {
-		r.err = fmt.Errorf("cannot read revision %d from the %s %s/%s: %w", r.revision, r.storage.kind, r.release.namespace, r.name, c.err)
+		r.err = fmt.Errorf("cannot read revision %d from the %s %s/%s: %w",
+			r.revision, r.storage.kind, r.release.namespace, r.name, c.err)
 	}
 }
 

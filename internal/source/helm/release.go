@@ -147,7 +147,8 @@ func (r *release) addUpcoming(newer []record) {
 			parsed := next.manifest()
 			r.upcoming.Objects = append(r.upcoming.Objects, parsed.Objects...)
 			if len(parsed.Errors) > 0 {
-				err = fmt.Errorf("revision %d, line %d: %w", next.revision, parsed.Errors[0].Source.Line, errors.Unwrap(parsed.Errors[0]))
+				err = fmt.Errorf("revision %d, line %d: %w", next.revision,
+					parsed.Errors[0].Source.Line, errors.Unwrap(parsed.Errors[0]))
 			}
 		}
 		if err != nil {

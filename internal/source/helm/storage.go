@@ -63,7 +63,9 @@ var configMaps = &storage{
 }
 
 func (s *storage) served() informer.Resource {
-	return informer.Resource{GroupVersionResource: corev1.SchemeGroupVersion.WithResource(s.resource), Kind: s.kind, Namespaced: true}
+	return informer.Resource{
+		GroupVersionResource: corev1.SchemeGroupVersion.WithResource(s.resource), Kind: s.kind, Namespaced: true,
+	}
 }
 
 // isCurrent returns a source.Policy's Current: it asks the server whether a release's records are still those versions.

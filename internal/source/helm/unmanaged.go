@@ -43,7 +43,8 @@ func (r *release) readUnmanaged() {
 	}
 	isManaged := func(o *manifest.Object) bool { return managed.Has(keyOf(o, r.namespace)) }
 	r.crds = *r.deployed.crds()
-	r.crds.Objects = slices.DeleteFunc(slices.Clone(r.crds.Objects), func(o *manifest.Object) bool { return !isCRD(o) || isManaged(o) })
+	r.crds.Objects = slices.DeleteFunc(slices.Clone(r.crds.Objects),
+		func(o *manifest.Object) bool { return !isCRD(o) || isManaged(o) })
 	if r.upcoming == nil {
 		r.hooks = *r.deployed.hooks()
 		r.hooks.Objects = slices.DeleteFunc(slices.Clone(r.hooks.Objects), isManaged)

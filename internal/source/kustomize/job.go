@@ -88,7 +88,9 @@ func runKustomize(r request, open worker.Open) (result, error) {
 func runKeepingFirstNames(r request, files filesys.FileSystem) (resmap.ResMap, error) {
 	all := resource.BuildAnnotations
 	defer func() { resource.BuildAnnotations = all }()
-	resource.BuildAnnotations = slices.DeleteFunc(slices.Clone(all), func(key string) bool { return strings.Contains(key, "/previous") })
+	resource.BuildAnnotations = slices.DeleteFunc(slices.Clone(all), func(key string) bool {
+		return strings.Contains(key, "/previous")
+	})
 
 	options := krusty.MakeDefaultOptions() // no plugins and no Helm
 	if r.AnyFile {

@@ -87,7 +87,8 @@ func (b *builder) declarations(f *folder, dir string) []declaration {
 	}
 	include(f.spec.Resources)
 	for _, g := range generators(&f.spec) {
-		if behavior := types.NewGenerationBehavior(g.Behavior); behavior != types.BehaviorMerge && behavior != types.BehaviorReplace {
+		if behavior := types.NewGenerationBehavior(g.Behavior); behavior != types.BehaviorMerge &&
+			behavior != types.BehaviorReplace {
 			d := declaration{identity: identityOf(g.kind, g.Namespace, g.Name), resolved: f.resolved}
 			d.File = join(dir, filepath.Base(f.listed))
 			all = append(all, d)

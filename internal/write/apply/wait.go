@@ -111,7 +111,8 @@ func (w *waiter) progressOf(entry verdictEntry) rollout.Progress {
 		for _, field := range protected {
 			paths = append(paths, field.path)
 		}
-		progress.Message = fmt.Sprintf("it differs at %s, which was not awaited: %s", strings.Join(paths, ", "), protected[0].reason)
+		progress.Message = fmt.Sprintf("it differs at %s, which was not awaited: %s",
+			strings.Join(paths, ", "), protected[0].reason)
 	}
 	return progress
 }

@@ -154,6 +154,8 @@ func (w *Watcher) List(now time.Time) (pauses []Pause, errs []error) {
 			}
 		}
 	}
-	slices.SortFunc(pauses, func(a, b Pause) int { return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Key, b.Key)) })
+	slices.SortFunc(pauses, func(a, b Pause) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Key, b.Key))
+	})
 	return pauses, errs
 }

@@ -90,7 +90,8 @@ func (c *chartFiles) readDir(root, dir, prefix string, rules *ignore.Rules, dept
 		c.content[name], c.paths[name] = data, file
 		c.size += len(data)
 		if c.size > maxChartSize || len(c.content) > maxChartFiles {
-			return c.at.errorf(root, manifest.ReasonLimit, "the chart has more than %d MiB or %d files", maxChartSize>>20, maxChartFiles)
+			return c.at.errorf(root, manifest.ReasonLimit,
+				"the chart has more than %d MiB or %d files", maxChartSize>>20, maxChartFiles)
 		}
 		return err
 	})
@@ -107,7 +108,8 @@ func (c *chartFiles) localDependencies(dir string) (map[string]string, error) {
 			Dependencies []struct{ Name, Repository string }
 		}
 		// Helm reports a file that cannot be read or parsed.
-		if data, err := c.at.ReadFile(file); err != nil || manifest.CheckLimits(file, data) != nil || yaml.Unmarshal(data, &metadata) != nil {
+		if data, err := c.at.ReadFile(file); err != nil ||
+			manifest.CheckLimits(file, data) != nil || yaml.Unmarshal(data, &metadata) != nil {
 			continue
 		}
 		for _, d := range metadata.Dependencies {

@@ -75,7 +75,8 @@ func remoteDependency(names []string) error {
 func (b *builder) chartRequest(ctx context.Context, at location) (chart.Request, error) {
 	o := at.Helm
 	r := chart.Request{
-		Release: cmp.Or(o.ReleaseName, b.declared.Name), Namespace: cmp.Or(o.Namespace, b.spec.Destination.Namespace, b.declared.ID.Namespace),
+		Release: cmp.Or(o.ReleaseName, b.declared.Name), Namespace: cmp.Or(o.Namespace,
+			b.spec.Destination.Namespace, b.declared.ID.Namespace),
 		KubeVersion: o.KubeVersion, APIVersions: o.APIVersions, SkipCRDs: o.SkipCRDs,
 	}
 	var err error
@@ -107,7 +108,8 @@ func (b *builder) chartRequest(ctx context.Context, at location) (chart.Request,
 	}
 	cluster, err := b.Capabilities(ctx)
 	if err != nil {
-		return r, b.declared.Errorf(informer.Reason(err), nil, "%s: read the cluster's version and APIs for its chart: %w", b.declared.ID, err)
+		return r, b.declared.Errorf(informer.Reason(err), nil,
+			"%s: read the cluster's version and APIs for its chart: %w", b.declared.ID, err)
 	}
 	release := b.argo.release(ctx, b.Context)
 	r.Helm3 = release != nil && release.LessThan(version.MajorMinor(3, 5))

@@ -41,7 +41,8 @@ func (b *builder) ignoreTrackingLabel(key string, at manifest.Source) {
 func (b *builder) ignoreKustomizeVersion(objects []*manifest.Object) {
 	for _, o := range objects {
 		if strings.HasPrefix(object.DecodeMetadata(o.JSON).Labels[managedByLabel], "kustomize-") {
-			b.result.Ignore(o, [][]string{{"metadata", "labels", managedByLabel}}, "it holds the version of kustomize", o.Source.String())
+			b.result.Ignore(o, [][]string{{"metadata", "labels", managedByLabel}},
+				"it holds the version of kustomize", o.Source.String())
 		}
 	}
 }

@@ -78,7 +78,8 @@ func (b *builder) filters(key, server string) (filters []kindFilter) {
 
 // skipExcluded leaves out the objects of the kinds that Argo CD never applies.
 func (b *builder) skipExcluded(server string) {
-	excluded, included := slices.Concat(alwaysExcluded, b.filters("resource.exclusions", server)), b.filters("resource.inclusions", server)
+	excluded, included := slices.Concat(alwaysExcluded,
+		b.filters("resource.exclusions", server)), b.filters("resource.inclusions", server)
 	manifests := b.result.Manifests
 	manifests.Objects = slices.DeleteFunc(manifests.Objects, func(o *manifest.Object) bool {
 		matches := func(f kindFilter) bool {

@@ -110,7 +110,9 @@ func (c *Context) Current(ctx context.Context, env *Environment) bool {
 func (c *Context) Folders() []*Folder { return c.folders }
 
 // record makes a read, and keeps it for Current to repeat.
-func record[T any](ctx context.Context, c *Context, read func(context.Context, *Environment) (T, error), equal func(a, b T) bool) (T, error) {
+func record[T any](
+	ctx context.Context, c *Context, read func(context.Context, *Environment) (T, error), equal func(a, b T) bool,
+) (T, error) {
 	value, err := read(ctx, c.env)
 	c.checks = append(c.checks, func(ctx context.Context, env *Environment) bool {
 		now, errNow := read(ctx, env)

@@ -56,7 +56,8 @@ func (d *Declared) Equal(other *Declared) bool {
 	if d == nil || other == nil || d == other {
 		return d == other
 	}
-	return d.ID == other.ID && d.Source == other.Source && bytes.Equal(d.JSON, other.JSON) && reflect.DeepEqual(d.Sensitive, other.Sensitive)
+	return d.ID == other.ID && d.Source == other.Source &&
+		bytes.Equal(d.JSON, other.JSON) && reflect.DeepEqual(d.Sensitive, other.Sensitive)
 }
 
 // Decode reads the object into a struct. Its error quotes no value.

@@ -174,7 +174,9 @@ func (r *Result) redact(secrets []string) {
 		return
 	}
 	for i, err := range r.Manifests.Errors {
-		r.Manifests.Errors[i] = &manifest.Error{Source: err.Source, Reason: err.Reason, Err: errors.New(secret.Redact(err.Err.Error(), secrets))}
+		r.Manifests.Errors[i] = &manifest.Error{
+			Source: err.Source, Reason: err.Reason, Err: errors.New(secret.Redact(err.Err.Error(), secrets)),
+		}
 	}
 	for i, u := range r.Uncovered {
 		r.Uncovered[i] = &Uncovered{Reason: secret.Redact(u.Reason, secrets), Flag: u.Flag}

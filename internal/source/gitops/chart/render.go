@@ -112,7 +112,8 @@ func (r Request) mergedValues() (map[string]any, error) {
 		}
 		merged = loader.MergeMaps(merged, values)
 	}
-	for _, p := range slices.SortedStableFunc(slices.Values(r.Parameters), func(a, b Parameter) int { return cmp.Compare(a.Type, b.Type) }) {
+	for _, p := range slices.SortedStableFunc(slices.Values(r.Parameters),
+		func(a, b Parameter) int { return cmp.Compare(a.Type, b.Type) }) {
 		var err error
 		switch p.Type {
 		case Typed:

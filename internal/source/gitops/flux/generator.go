@@ -211,7 +211,9 @@ func (t tree) hasDir(dir string) bool {
 func (t tree) copyPath(ctx context.Context, from *artifact, file, to, base string, op copyOperation) error {
 	isExcluded := func(file string) (bool, error) {
 		for _, pattern := range op.Exclude {
-			matches, err := glob.Filter(ctx, glob.Path, pattern, []string{file, strings.TrimPrefix(file, base+"/"), path.Base(file)})
+			matches, err := glob.Filter(ctx, glob.Path, pattern, []string{
+				file, strings.TrimPrefix(file, base+"/"), path.Base(file),
+			})
 			if len(matches) > 0 || err != nil {
 				return true, err
 			}

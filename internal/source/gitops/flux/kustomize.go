@@ -43,7 +43,8 @@ func (b *builder) kustomize(ctx context.Context, from *artifact, dir string) (er
 		return nil
 	}
 	built := from.Kustomize(ctx, files.Kustomization{Dir: dir, Edit: edit, AnyFile: true, Lenient: true, Sent: true})
-	if generated && len(built.Errors) == 1 && built.Errors[0].Reason == manifest.ReasonKustomize && built.Errors[0].Source.Line == 0 &&
+	if generated && len(built.Errors) == 1 &&
+		built.Errors[0].Reason == manifest.ReasonKustomize && built.Errors[0].Source.Line == 0 &&
 		!errors.Is(built.Errors[0], manifest.ErrNotBuilt) {
 		return b.explainGenerated(from, dir, resources, built.Errors[0])
 	}

@@ -24,7 +24,8 @@ func (b *builder) postBuild(ctx context.Context, v *variables) {
 	if err != nil {
 		built.Skipped = nil // their names are not known
 		steps := []string{"spec", "postBuild"}
-		b.result.Fail(b.declared, b.declared.Errorf(build.ReasonVariable, steps, "%s: substitute the variables: %w", b.declared.ID, err))
+		b.result.Fail(b.declared,
+			b.declared.Errorf(build.ReasonVariable, steps, "%s: substitute the variables: %w", b.declared.ID, err))
 		return
 	}
 	for _, o := range objects {
@@ -45,7 +46,8 @@ func (b *builder) postBuild(ctx context.Context, v *variables) {
 		}
 	}
 	if v != nil && len(v.unknown) > 0 {
-		b.result.Fail(b.declared, build.Uncoveredf("with no cluster, the variables in %s are left as written", strings.Join(v.unknown, " and ")))
+		b.result.Fail(b.declared,
+			build.Uncoveredf("with no cluster, the variables in %s are left as written", strings.Join(v.unknown, " and ")))
 	}
 }
 
@@ -57,7 +59,9 @@ func (v *variables) expandAll(
 	if v == nil {
 		return nil, nil
 	}
-	request := substitution{Values: map[string]string{}, Secret: map[string]bool{}, Strict: v.strict, Incomplete: len(v.unknown) > 0}
+	request := substitution{
+		Values: map[string]string{}, Secret: map[string]bool{}, Strict: v.strict, Incomplete: len(v.unknown) > 0,
+	}
 	for name, variable := range v.values {
 		request.Values[name], request.Secret[name] = variable.value, variable.secret
 	}

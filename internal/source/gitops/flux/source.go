@@ -93,7 +93,8 @@ func (b *builder) open(ctx context.Context, ref reference, namespace string, dep
 		if err != nil {
 			return nil, err
 		}
-		if err := included.copyDir(other, path.Clean(include.FromPath), cmp.Or(include.ToPath, include.Repository.Name), nil); err != nil {
+		if err := included.copyDir(other, path.Clean(include.FromPath),
+			cmp.Or(include.ToPath, include.Repository.Name), nil); err != nil {
 			return nil, err
 		}
 	}

@@ -44,7 +44,8 @@ func SecretValues(ctx context.Context, env *build.Environment, d *build.Declared
 		secrets, err = appendLiveSecrets(ctx, env.Cluster, d.ID, secrets)
 	}
 	if err != nil {
-		return nil, d.Errorf(informer.Reason(err), []string{"spec", "valuesFrom"}, "%s: read its values, so as to hide them: %w", d.ID, err)
+		return nil, d.Errorf(informer.Reason(err), []string{"spec", "valuesFrom"},
+			"%s: read its values, so as to hide them: %w", d.ID, err)
 	}
 	// Every report shows these names, and nearly every object has them in its labels.
 	secrets = slices.DeleteFunc(secrets, func(secret string) bool { return strings.Contains(d.ID.Namespace+"/"+d.ID.Name, secret) })
@@ -73,7 +74,9 @@ func appendLiveSecrets(ctx context.Context, cluster build.Cluster, id object.ID,
 }
 
 // readSecrets also reports whether each Secret exists.
-func readSecrets(ctx context.Context, cluster build.Cluster, namespace string, references []valuesReference) (secrets []string, complete bool, _ error) {
+func readSecrets(
+	ctx context.Context, cluster build.Cluster, namespace string, references []valuesReference,
+) (secrets []string, complete bool, _ error) {
 	complete = true
 	for _, from := range references {
 		if from.Kind != "Secret" || from.Name == "" {

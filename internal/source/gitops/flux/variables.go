@@ -78,7 +78,8 @@ func (b *builder) variables(ctx context.Context) (*variables, error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(v.values)) {
 		if !variableName.MatchString(name) {
-			return nil, d.Errorf(build.ReasonVariable, []string{"spec", "postBuild"}, "%s: %q is not a valid name for a variable", d.ID, name)
+			return nil, d.Errorf(build.ReasonVariable, []string{"spec", "postBuild"},
+				"%s: %q is not a valid name for a variable", d.ID, name)
 		}
 	}
 	for name, variable := range v.values {

@@ -90,7 +90,9 @@ func (s *services) reach(ctx context.Context, service *corev1.Service, port core
 	if s.inside && net.ParseIP(service.Spec.ClusterIP) != nil {
 		return net.JoinHostPort(service.Spec.ClusterIP, strconv.Itoa(int(port.Port))), nil
 	}
-	pods, err := s.client.Pods(service.Namespace).List(ctx, metav1.ListOptions{LabelSelector: labels.FormatLabels(service.Spec.Selector)})
+	pods, err := s.client.Pods(service.Namespace).List(ctx, metav1.ListOptions{
+		LabelSelector: labels.FormatLabels(service.Spec.Selector),
+	})
 	if err != nil {
 		return "", fmt.Errorf("list the pods of the Service %s/%s: %w", service.Namespace, service.Name, err)
 	}

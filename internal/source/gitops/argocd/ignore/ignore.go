@@ -55,7 +55,8 @@ func Add(ctx context.Context, r *build.Result, rule app.IgnoreDifference, reason
 	live := liveFields{pointed: slices.DeleteFunc(pointed, hasNoIndex), expressions: rule.JQPathExpressions}
 	for _, kind := range kinds {
 		ofKind := compare.Rule{
-			Group: cmp.Or(kind.Group, "core"), Kind: kind.Kind, Namespace: rule.Namespace, Name: rule.Name, Reason: reason, Source: at.String(),
+			Group: cmp.Or(kind.Group,
+				"core"), Kind: kind.Kind, Namespace: rule.Namespace, Name: rule.Name, Reason: reason, Source: at.String(),
 		}
 		if len(rule.ManagedFieldsManagers) > 0 {
 			byManager := ofKind
