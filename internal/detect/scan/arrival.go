@@ -79,14 +79,18 @@ func (w *watch) read(a *arrival) (err error) {
 	if a.verdict, err = s.classifier().classify(a.id, whole); err != nil {
 		return err
 	}
-	if !w.whole || s.options.Engine.Declares(a.id) || !s.classifier().isWorthKeeping(a.verdict, whole) {
+	s.mu.Lock()
+	last := w.versions[keyOf(a.id)]
+	s.mu.Unlock()
+	// An object stays worth keeping when an edit has taken all of its deployer's entry.
+	if !w.whole || s.options.Engine.Declares(a.id) || last == nil && !s.classifier().isWorthKeeping(a.verdict, whole) {
 		return nil
 	}
 	if secret.Is(a.id) && s.options.Engine.Secrets().Read(a.id, whole.Body) {
 		s.newSecrets.Store(true)
 		s.wake.Send()
 	}
-	if a.kept, a.write, err = w.advance(a.id, a.live, a.verdict.origin); err != nil {
+	if a.kept, a.write, err = s.advance(last, a); err != nil {
 		return err
 	}
 	a.verdict.edits = withChanges(a.verdict.edits, a.kept.changes)

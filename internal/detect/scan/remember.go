@@ -22,11 +22,8 @@ func (c classifier) isWorthKeeping(v verdict, live *object.Live) bool {
 
 // advance returns what to keep of an object, and the write that led to it from the version
 // that was kept before. That is nil for a new object, and if it can have changed nothing.
-func (w *watch) advance(id object.ID, live *object.Live, origin origin) (*version, *write, error) {
-	s := w.scanner
-	s.mu.Lock()
-	last := w.versions[keyOf(id)]
-	s.mu.Unlock()
+func (s *Scanner) advance(last *version, a *arrival) (*version, *write, error) {
+	id, live := a.id, a.live
 	if last == nil || last.uid != live.UID {
 		return newVersion(live, nil), nil, nil
 	}
@@ -43,7 +40,7 @@ func (w *watch) advance(id object.ID, live *object.Live, origin origin) (*versio
 	if err != nil {
 		return nil, nil, err
 	}
-	if origin == byHand { // there is no deployed state that its changes would depart from
+	if a.verdict.origin == byHand { // there is no deployed state that its changes would depart from
 		return newVersion(live, nil), step, nil
 	}
 	return newVersion(live, standingAfter(last.changes, step)), step, nil

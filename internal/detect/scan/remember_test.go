@@ -59,6 +59,10 @@ func TestEditsThatAreSeenToArrive(t *testing.T) {
 			{ab, editedB, ""},
 			{`"data":{"a":"1","b":"z"}`, editedB, `.data.b "2">"z" kubectl-edit`},
 		},
+		"an edit of all that the deployer owned": {
+			{`"data":{"b":"2"}`, []string{applied(0, onlyB)}, ""},
+			{`"data":{"b":"x"}`, editedB[1:], `.data.b "2">"x" kubectl-edit`},
+		},
 		"the deployer takes a field back": {
 			deployed,
 			{`"data":{"a":"1","b":"x"}`, editedB, `.data.b "2">"x" kubectl-edit`},
