@@ -304,14 +304,15 @@ func TestARangeHasTheGapsAndEditsThatSpanIt(t *testing.T) {
 		time.Sleep(time.Hour)
 		p = start(t, dir)
 		p.sees(verdict(report.Drifted, edit("a", "1")))
-		for hour, want := range map[time.Duration]struct{ gaps, rows string }{
+		for hour, want := range map[int]struct{ gaps, rows string }{
 			-1: {"history begins here", "gap"},
 			0:  {"", "edit"},
 			1:  {"could not judge", "edit gap"},
 			2:  {"was not running", "edit gap"},
 			3:  {"", "edit"},
 		} {
-			q := Query{Since: began.Add(hour*time.Hour + time.Minute), Until: began.Add(hour*time.Hour + 2*time.Minute), Limit: 1}
+			start := began.Add(time.Duration(hour) * time.Hour)
+			q := Query{Since: start.Add(time.Minute), Until: start.Add(2 * time.Minute), Limit: 1}
 			for _, q.NewestFirst = range []bool{true, false} {
 				if got := strings.Join(names(t, p.store, q), "; "); !strings.Contains(got, want.gaps) || want.gaps == "" && got != "" {
 					t.Errorf("hour %d has the gaps %q, want %q", hour, got, want.gaps)
