@@ -82,7 +82,6 @@ func TestASuspensionIsNotUndone(t *testing.T) {
 
 	e.Patch("Kustomization/apps", "flux", "spec: {suspend: true}")
 	waitReportSays(t, d, "it suspends the deployer")
-	waitReportSays(t, d, "the Kustomization is suspended") // the source learns of it through a watch of its own
 	d.WaitState("Kustomization/apps", report.InSync)
 	e.Patch("ConfigMap/web", "kubectl-edit", "data: {colour: red}")
 	e.Patch("ConfigMap/other", "kubectl-edit", "data: {colour: red}")

@@ -60,6 +60,9 @@ func (u *updater) publish(n *node, env *build.Environment) *source.Application {
 	} else if standing.deployed {
 		next.confirmed = &atomic.Value{}
 		next.Policy.Current = u.cluster.isStillAt(n.ID, next.confirmed)
+	} else if u.cluster != nil && next.Policy.ReadOnly == "" {
+		next.confirmed = &atomic.Value{}
+		next.Policy.Hold = holdUnless(u.cluster.isStillAt(n.ID, next.confirmed), next.Policy.Hold)
 	}
 	if next.confirmed != nil {
 		next.confirmed.Store(a.observed.settledVersion())
@@ -116,7 +119,7 @@ func (a *application) outdated() string {
 	return ""
 }
 
-// samePolicy leaves out the functions. Current is set if Deployed is, and Hold is always the same.
+// samePolicy leaves out the functions. Current is set if Deployed is, and Hold depends on nothing else in a Policy.
 func samePolicy(a, b source.Policy) bool {
 	a.Current, a.Hold, b.Current, b.Hold = nil, nil, nil, nil
 	return reflect.DeepEqual(a, b)
@@ -141,6 +144,23 @@ func (c *cluster) isStillAt(id object.ID, version *atomic.Value) func(context.Co
 		byName := metav1.SingleObject(metav1.ObjectMeta{Name: id.Name})
 		list, err := c.metadata.Resource(resource.GroupVersionResource).Namespace(id.Namespace).List(ctx, byName)
 		return err == nil && len(list.Items) == 1 && list.Items[0].ResourceVersion == version.Load(), err
+	}
+}
+
+// holdUnless returns a Policy.Hold that also waits while the live object is ahead of its watch: it may just have been suspended.
+func holdUnless(
+	isCurrent func(context.Context) (bool, error), other func(context.Context) (string, error),
+) func(context.Context) (string, error) {
+	return func(ctx context.Context) (string, error) {
+		switch current, err := isCurrent(ctx); {
+		case err != nil:
+			return "", err
+		case !current:
+			return "its deployer's settings have just changed", nil
+		case other != nil:
+			return other(ctx)
+		}
+		return "", nil
 	}
 }
 
