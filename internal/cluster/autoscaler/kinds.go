@@ -42,8 +42,14 @@ func Groups() []string {
 }
 
 func readHorizontalPodAutoscaler(event informer.Event) (autoscalingv2.CrossVersionObjectReference, compare.Autoscaler, bool) {
-	hpa, err := event.Listers.HorizontalPodAutoscalers().HorizontalPodAutoscalers(event.Namespace).Get(event.Name)
-	if err != nil { // a lister's only error is NotFound
+	hpa := &autoscalingv2.HorizontalPodAutoscaler{}
+	var err error
+	if event.Listers != nil {
+		hpa, err = event.Listers.HorizontalPodAutoscalers().HorizontalPodAutoscalers(event.Namespace).Get(event.Name) // its only error is NotFound
+	} else {
+		err = json.Unmarshal(event.Live.Body, hpa)
+	}
+	if err != nil {
 		return autoscalingv2.CrossVersionObjectReference{}, compare.Autoscaler{}, false
 	}
 	bounds := compare.Autoscaler{Min: 1, Max: int64(hpa.Spec.MaxReplicas)}
@@ -84,14 +90,13 @@ func readScaledObject(event informer.Event) (autoscalingv2.CrossVersionObjectRef
 	return ref, compare.Autoscaler{Min: slices.Min(counts), Max: slices.Max(counts)}, ok
 }
 
-// ScalesToZero returns the target of an object, if it is an autoscaler that may leave that with no replicas.
-func ScalesToZero(groupKind schema.GroupKind, live *object.Live) (object.ID, bool) {
-	i := slices.IndexFunc(kinds, func(k kind) bool { return k.GroupKind == groupKind && k.typed == nil })
+// Read returns the target and the bounds of an object that was read whole, if it is an autoscaler.
+func Read(groupKind schema.GroupKind, live *object.Live) (object.ID, compare.Autoscaler, bool) {
+	i := slices.IndexFunc(kinds, func(k kind) bool { return k.GroupKind == groupKind })
 	if i < 0 {
-		return object.ID{}, false
+		return object.ID{}, compare.Autoscaler{}, false
 	}
-	target, autoscaler, ok := kinds[i].parse(informer.Event{Namespace: live.Namespace, Name: live.Name, Live: live})
-	return target, ok && autoscaler.Min == 0
+	return kinds[i].parse(informer.Event{Namespace: live.Namespace, Name: live.Name, Live: live})
 }
 
 // parse returns the autoscaler that an event is about, and its target.

@@ -106,8 +106,8 @@ func (w *watch) store(a *arrival) {
 		now.origin = declared
 	}
 	w.remember(key, now)
-	if target, ok := autoscaler.ScalesToZero(a.id.GroupKind(), a.live); ok {
-		w.scaledToZero[key] = target
+	if target, bounds, ok := autoscaler.Read(a.id.GroupKind(), a.live); ok {
+		w.autoscalers[key] = scaling{target, bounds}
 	}
 	if now.origin == declared || now.suspect && s.isOrphan(a.id) {
 		w.withdraw(a.id, report.Change{Redeclared: true})

@@ -3,6 +3,7 @@ package scan
 import (
 	"bytes"
 	"slices"
+	"strconv"
 
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/pkg/compare"
@@ -36,22 +37,35 @@ func (s *Scanner) advance(last *version, a *arrival) (*version, *write, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	step, err := s.classifier().readWrite(id, before, live, func() bool { return s.mayScaleToZero(id) })
+	autoscaled := func(c change) bool { return s.isAutoscaling(id, c) }
+	step, err := s.classifier().readWrite(id, before, live, autoscaled)
 	if err != nil {
 		return nil, nil, err
 	}
 	if a.verdict.origin == byHand { // there is no deployed state that its changes would depart from
 		return newVersion(live, nil), step, nil
 	}
-	return newVersion(live, standingAfter(last.changes, step)), step, nil
+	// A new autoscaler's first scaling can arrive before the autoscaler does, and is dropped with the next status.
+	return newVersion(live, slices.DeleteFunc(standingAfter(last.changes, step), autoscaled)), step, nil
 }
 
-func (s *Scanner) mayScaleToZero(id object.ID) bool {
+// scaling is what one autoscaler may do.
+type scaling struct {
+	target object.ID
+	bounds compare.Autoscaler
+}
+
+// isAutoscaling reports whether a change that has no owner is to a replica count that an autoscaler may have set.
+func (s *Scanner) isAutoscaling(id object.ID, c change) bool {
+	count, err := strconv.ParseInt(string(c.after), 10, 64)
+	if err != nil || c.manager != "" || !c.path.Equals(replicasPath) {
+		return false
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, w := range s.watches {
-		for _, target := range w.scaledToZero {
-			if target == id {
+		for _, a := range w.autoscalers {
+			if a.target == id && a.bounds.Min <= count && count <= a.bounds.Max {
 				return true
 			}
 		}

@@ -144,18 +144,41 @@ func TestEditsThatAreSeenToArrive(t *testing.T) {
 	}
 }
 
-func TestKEDAMayScaleToZero(t *testing.T) {
-	f := newWholeFixture(t, "Deployment")
-	f.resource.Group = "apps"
-	scalers := &fixture{t: t, watch: newWatch(f.scanner, target{whole: true})}
-	scalers.resource.Group, scalers.resource.Kind = "keda.sh", "ScaledObject"
-	f.scanner.watches[scalers.target] = scalers.watch
-	scalers.arrive(`"spec":{"scaleTargetRef":{"name":"web"}}`)
+func TestAScalingWithNoOwnerIsAnEditOnlyOutsideAnAutoscalersBounds(t *testing.T) {
+	const spec = `"spec":{"scaleTargetRef":{"apiVersion":"apps/v1","kind":"Deployment","name":"web"},"minReplicas":2,"maxReplicas":4}`
+	for _, c := range []struct {
+		group, kind string
+		count       int
+		late        bool
+		want        string
+	}{
+		{"keda.sh", "ScaledObject", 0, false, ""},
+		{"autoscaling", "HorizontalPodAutoscaler", 2, false, ""},
+		{"autoscaling", "HorizontalPodAutoscaler", 2, true, ""},
+		{"autoscaling", "HorizontalPodAutoscaler", 0, false, ".spec.replicas 1>0"},
+	} {
+		f := newWholeFixture(t, "Deployment")
+		f.resource.Group = "apps"
+		scalers := &fixture{t: t, watch: newWatch(f.scanner, target{whole: true})}
+		scalers.resource.Group, scalers.resource.Kind = c.group, c.kind
+		f.scanner.watches[scalers.target] = scalers.watch
+		scale := func(count int) {
+			f.arrive(fmt.Sprintf(`"spec":{"replicas":%d}`, count), managed("Terraform/Apply", 0, oneLabel))
+		}
 
-	f.arrive(`"spec":{"replicas":1}`, managed("Terraform/Apply", 0, oneLabel))
-	f.arrive(`"spec":{"replicas":0}`, managed("Terraform/Apply", 0, oneLabel))
-	if found := f.report().Objects; len(found) > 0 {
-		t.Errorf("KEDA's scaling is reported: %s", summarize(found[0].Fields))
+		scale(1)
+		if c.late {
+			scale(c.count)
+		}
+		scalers.arrive(spec)
+		scale(c.count)
+		got := ""
+		for _, o := range f.report().Objects {
+			got = summarize(o.Fields)
+		}
+		if got != c.want {
+			t.Errorf("%+v: got %q", c, got)
+		}
 	}
 }
 

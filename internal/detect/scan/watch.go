@@ -22,8 +22,8 @@ type watch struct {
 	findings map[object.ID]*finding
 	// versions has the objects that are worth keeping, if the watch reads them whole.
 	versions map[uint64]*version
-	// scaledToZero has the target of each of the objects that is such an autoscaler.
-	scaledToZero map[uint64]object.ID
+	// autoscalers is empty unless the objects are autoscalers.
+	autoscalers map[uint64]scaling
 	// marked has the undeclared objects that bear a deployer's mark, and so may come to be orphaned.
 	marked map[uint64]markedObject
 	// unreadable has the objects whose metadata made no sense.
@@ -41,7 +41,7 @@ type watch struct {
 func newWatch(s *Scanner, t target) *watch {
 	return &watch{
 		target: t, scanner: s, objects: map[uint64]summary{}, findings: map[object.ID]*finding{},
-		versions: map[uint64]*version{}, scaledToZero: map[uint64]object.ID{}, unreadable: map[object.ID]error{},
+		versions: map[uint64]*version{}, autoscalers: map[uint64]scaling{}, unreadable: map[object.ID]error{},
 		marked: map[uint64]markedObject{},
 	}
 }
@@ -77,7 +77,7 @@ func (w *watch) forget(key uint64) {
 		w.counts[s.origin]--
 		delete(w.objects, key)
 		delete(w.versions, key)
-		delete(w.scaledToZero, key)
+		delete(w.autoscalers, key)
 		delete(w.marked, key)
 	}
 }

@@ -86,8 +86,8 @@ type write struct {
 var replicasPath = fieldpath.MakePathOrDie("spec", "replicas")
 
 // readWrite tells what changed between two versions, and who changed it. Autoscaled is asked
-// about a scaling to zero, for which the server records no owner.
-func (c classifier) readWrite(id object.ID, before, after *object.Live, autoscaled func() bool) (*write, error) {
+// about a scaling for which the server records no owner: one to zero, or of a count that nobody declared.
+func (c classifier) readWrite(id object.ID, before, after *object.Live, autoscaled func(change) bool) (*write, error) {
 	w, owned := &write{}, fieldpath.NewSet(replicasPath)
 	for s, live := range map[*side]*object.Live{&w.before: before, &w.after: after} {
 		content, err := object.Decode(live.Body)
@@ -126,7 +126,7 @@ func (c classifier) readWrite(id object.ID, before, after *object.Live, autoscal
 			found.agent, found.manager, found.time = owner.agent(), owner.Name, owner.Time()
 		case !path.Equals(replicasPath):
 			found.agent = w.remover(path)
-		case !autoscaled() && !w.before.owner(path).mayBeOperators():
+		case !autoscaled(found) && !w.before.owner(path).mayBeOperators():
 			found.agent = byPerson
 		}
 		w.changes = append(w.changes, found)
