@@ -85,10 +85,24 @@ func (p *printer) object(o *report.Object) {
 		p.values(f)
 		p.hint(f.Hint)
 	}
+	p.remediation(o.Remediation)
 	if p.Verbose {
 		for _, t := range o.Tolerated {
 			p.tolerated(t)
 		}
+	}
+}
+
+// remediation prints what a daemon is doing about an object, and why it leaves the rest.
+func (p *printer) remediation(r *report.Remediation) {
+	if r == nil {
+		return
+	}
+	if r.Message != "" {
+		p.line(2, span{yellow, "repair: "}, span{plain, r.Message})
+	}
+	for _, left := range r.Left {
+		p.line(2, span{yellow, "not repaired: "}, span{plain, suffix(left.Path, ": ") + left.Reason})
 	}
 }
 
