@@ -120,3 +120,18 @@ func TestTheFocusStaysWithAFieldThatIsShownInFull(t *testing.T) {
 	b.wait(`document.querySelectorAll(".sides tbody tr").length`, "300")
 	b.hasFocus(".field *")
 }
+
+func TestATallEventOpensAtItsStart(t *testing.T) {
+	t.Parallel()
+	web := edited("web", 81)
+	web.Fields[0].Live = quoted(t, strings.Repeat("line\n", 150))
+	s, b := startSite(t, 0, &report.Report{Objects: []*report.Object{web}}), startBrowser(t, harness.New(t))
+	s.history.Observe(report.Change{After: web, New: web.Fields})
+	for _, width := range []int{1360, 390} {
+		b.resize(width, 800)
+		b.open(s.url + fmt.Sprint("?view=history&width=", width))
+		b.click("#list tbody tr a")
+		b.hasFocus("#events [aria-current]")
+		b.wait(fmt.Sprintf(`(top => top >= 0 && top < innerHeight || top)(%s)`, top("#events [aria-current]")), "true")
+	}
+}

@@ -144,7 +144,10 @@ async function followAddress() {
   if (!(await refresh())) return;
   const left = history.state?.left;
   if (left) scrollTo(0, left.scrollY);
-  document.getElementById(left?.id || location.hash.slice(1))?.focus();
+  const target = document.getElementById(left?.id || location.hash.slice(1));
+  target?.focus();
+  // The focus may bring only the middle of a tall event on to the screen.
+  if (!left) target?.querySelector("time")?.scrollIntoView({ block: "nearest" });
 }
 
 /**
