@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/driftd/driftd/internal/output/history"
@@ -37,13 +38,16 @@ func (s *server) serveHistory(w http.ResponseWriter, r *http.Request) {
 // listEvents returns the rows of the History view.
 func (s *server) listEvents(q query) events {
 	now := time.Now()
-	since, err := history.ParseTime(q.Since, now)
+	since, err := history.ParseTime(strings.TrimSpace(q.Since), now)
 	if err != nil {
 		return events{Error: "From " + err.Error()}
 	}
-	until, err := history.ParseTime(q.Until, now)
+	until, err := history.ParseTime(strings.TrimSpace(q.Until), now)
 	if err != nil {
 		return events{Error: "To " + err.Error()}
+	}
+	if !until.IsZero() && !since.Before(until) {
+		return events{Error: "From must be earlier than To. A date stands for the start of that day, in UTC."}
 	}
 	return s.readEvents(history.Query{Since: since, Until: until, Cursor: q.Cursor, Match: q.matchesEvent})
 }
@@ -85,6 +89,7 @@ func (f filter) matchesEvent(e *history.Event) bool {
 	}
 	words := []string{
 		e.Application, e.Source, string(e.Type), string(e.State), string(e.Action), string(e.Cause), e.Ending.Words(), e.AcceptedBy,
+		editWords(e),
 	}
 	for _, a := range e.Authors() {
 		words = append(words, a.String())
@@ -93,6 +98,26 @@ func (f filter) matchesEvent(e *history.Event) bool {
 		words = append(words, field.Path)
 	}
 	return f.selects(e.Object(), e.Application) && f.finds(e.Object(), words)
+}
+
+// editWords says what an edit did. It is empty for an event that has another cause, or that neither opens nor changes drift.
+func editWords(e *history.Event) string {
+	switch {
+	case e.Cause != report.Edit || e.Type != history.Opened && e.Type != history.Changed:
+		return ""
+	case e.State == report.Missing || e.Action == report.Deleted:
+		return "deleted"
+	case !e.IsFreshDrift():
+		return "part of the drift ended: an edit"
+	case e.State == report.Undeclared && e.Type == history.Opened:
+		return "made"
+	case e.Action != "" && e.Action != report.Updated:
+		return string(e.Action)
+	case e.Type == history.Changed:
+		return "another edit"
+	default:
+		return "edited"
+	}
 }
 
 // eventField is a field of an event as the details show it.

@@ -26,6 +26,7 @@ func parseTemplates() *template.Template {
 		"plural":      plural,
 		"authors":     authors,
 		"author":      func(f report.Field) string { return authorOf(f).String() },
+		"editWords":   editWords,
 		"segments":    segments,
 		"phrases":     phrases,
 		"kindName":    kindName,
