@@ -93,19 +93,20 @@ func (p *parser) mark(n *yaml.Node) (m knowntools.Mark) {
 func (p *parser) change(n *yaml.Node) (c knowntools.Change) {
 	errs := len(p.errs)
 	p.mapping(n, keys{
-		"kinds":         condition(p, &c.Kinds, p.kind),
-		"name":          func(n *yaml.Node) { c.Name = p.word(n) },
-		"manager":       func(n *yaml.Node) { c.Manager = p.word(n) },
-		"paths":         condition(p, &c.Paths, func(n *yaml.Node) string { return p.pattern(n).String() }),
-		"fields":        condition(p, &c.Fields, p.word),
-		"when":          condition(p, &c.When, p.mark),
-		"additionsOnly": p.flag(&c.AdditionsOnly),
-		"digestOnly":    p.flag(&c.DigestOnly),
-		"sleepOnly":     p.flag(&c.SleepOnly),
-		"recordedIn":    func(n *yaml.Node) { c.RecordedIn = p.word(n) },
-		"byWebhook":     p.flag(&c.ByWebhook),
-		"anyManager":    p.flag(&c.AnyManager),
-		"targetedBy":    func(n *yaml.Node) { c.TargetedBy = p.reference(n) },
+		"kinds":              condition(p, &c.Kinds, p.kind),
+		"name":               func(n *yaml.Node) { c.Name = p.word(n) },
+		"manager":            func(n *yaml.Node) { c.Manager = p.word(n) },
+		"paths":              condition(p, &c.Paths, func(n *yaml.Node) string { return p.pattern(n).String() }),
+		"fields":             condition(p, &c.Fields, p.word),
+		"when":               condition(p, &c.When, p.mark),
+		"additionsOnly":      p.flag(&c.AdditionsOnly),
+		"digestOnly":         p.flag(&c.DigestOnly),
+		"notedResourcesOnly": p.flag(&c.NotedResourcesOnly),
+		"sleepOnly":          p.flag(&c.SleepOnly),
+		"recordedIn":         func(n *yaml.Node) { c.RecordedIn = p.word(n) },
+		"byWebhook":          p.flag(&c.ByWebhook),
+		"anyManager":         p.flag(&c.AnyManager),
+		"targetedBy":         func(n *yaml.Node) { c.TargetedBy = p.reference(n) },
 	})
 	switch {
 	case len(p.errs) > errs:

@@ -36,6 +36,7 @@ tools:
         byWebhook: true
         digestOnly: true
         sleepOnly: true
+        notedResourcesOnly: true
         recordedIn: r
         name: n
         manager: m
@@ -61,7 +62,7 @@ func TestTheFileCanSayAllThatAnEntryCan(t *testing.T) {
 			Kinds: []string{"Deployment.apps"}, Paths: []string{".spec.replicas"}, Fields: []string{"weight"},
 			AdditionsOnly: true, AnyManager: true, ByWebhook: true, When: []knowntools.Mark{{Key: "w"}},
 			TargetedBy: knowntools.Reference{Kind: "Plan.example.com", Names: []string{".spec.target"}, Items: ".spec.routes.name", Qualified: true},
-			DigestOnly: true, SleepOnly: true, RecordedIn: "r", Name: "n", Manager: "m",
+			DigestOnly: true, SleepOnly: true, NotedResourcesOnly: true, RecordedIn: "r", Name: "n", Manager: "m",
 		}},
 	}
 	want := Config{
