@@ -84,7 +84,7 @@ func TestFlux(t *testing.T) {
 	// Of the applications that the request drops, only one takes its objects along.
 	f.Write("root/all.yaml", "---\n"+root+"\n---\n"+apps)
 	expectPlan(t, parse(t, plan("root", "--gitops", "--output=json", "ConfigMap/*", "Kustomization/suspended").Exits(1)), slices.Concat(ofApps,
-		[]string{"delete ConfigMap/of-pruning; overwrite .data.colour", "delete Kustomization/suspended; overwrite .spec.suspend"})...)
+		[]string{"delete ConfigMap/of-pruning; overwrite .data.colour", "delete Kustomization/suspended"})...)
 
 	keep(f.Env, plan("root", "--gitops", "ConfigMap/edited").Exits(1))
 	plan("root", "--gitops", "ConfigMap/edited").Exits(0).Says("adopt: set by kubectl-edit")

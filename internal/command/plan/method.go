@@ -77,6 +77,9 @@ func methodOf(r *release, live *object.Live) method {
 	if last.Name == "" && deployed.Deployer() == "helm" {
 		last.Name = "helm"
 	}
+	if last.Name == "" && deployed.Deployer() == "flux" { // it has only one way
+		last.Name, last.Operation = "kustomize-controller", "Apply"
+	}
 	if deployed.Policy.Operation != "" {
 		last.Operation = deployed.Policy.Operation
 	}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -39,8 +40,13 @@ var (
 	detachedFlags = []string{"strict", "helm-trust", "confirm-with-dry-run"}
 )
 
-// Commands returns the command lines that see what the invocation sees.
+// readingFlags is held while flags are read, since cobra and pflag sort and merge them on first use.
+var readingFlags sync.Mutex
+
+// Commands returns the command lines that see what the invocation sees. It is safe for concurrent use.
 func (in Invocation) Commands() Commands {
+	readingFlags.Lock()
+	defer readingFlags.Unlock()
 	if in.readsAPipe() || in.hasCredentials() {
 		return Commands{}
 	}
