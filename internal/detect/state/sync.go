@@ -77,11 +77,16 @@ func (s *Store) Lead(ctx context.Context) {
 	}
 }
 
+// awaitReady reports true for a daemon that is ready, even if ctx has ended too: a leader then still saves.
 func (s *Store) awaitReady(ctx context.Context) bool {
 	select {
 	case <-s.options.Ready:
-		return true
 	case <-ctx.Done():
+	}
+	select {
+	case <-s.options.Ready:
+		return true
+	default:
 		return false
 	}
 }
