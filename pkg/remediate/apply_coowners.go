@@ -50,24 +50,14 @@ func (w *Writer) markCoOwners(ctx context.Context, t Target) (Target, error) {
 	if len(controllers) == 0 {
 		return t, nil
 	}
-	op, err := w.begin(t, nil, ApplyManager)
-	if err != nil {
-		return t, err
-	}
-	err = op.store(ctx, func() (write, error) {
-		all, err := ownersOf(op.live)
-		if err != nil {
-			return write{}, err
-		}
+	return w.storeMarks(ctx, t, func(all owners) owners {
 		for _, o := range controllers {
 			marks := fieldpath.NewSet()
 			o.Paths.Iterate(func(path fieldpath.Path) { marks.Insert(slices.Concat(coOwnerMark, path)) })
 			all = all.grant(o.Manager, marks)
 		}
-		return op.asOwners(all)
+		return all
 	})
-	t.Input.Live = op.live
-	return t, err
 }
 
 // restoreCoOwners gives each marked controller its share back, and judges the result. A controller's
@@ -93,5 +83,22 @@ func (w *Writer) restoreCoOwners(ctx context.Context, t Target) (Target, error) 
 	}
 	t.Input.Live = live
 	t.Result, err = t.Judge(live)
+	return t, err
+}
+
+// storeMarks writes an object's managedFields as mark returns them, and returns the target at the version that results.
+func (w *Writer) storeMarks(ctx context.Context, t Target, mark func(owners) owners) (Target, error) {
+	op, err := w.begin(t, nil, ApplyManager)
+	if err != nil {
+		return t, err
+	}
+	err = op.store(ctx, func() (write, error) {
+		all, err := ownersOf(op.live)
+		if err != nil {
+			return write{}, err
+		}
+		return op.asOwners(mark(all))
+	})
+	t.Input.Live = op.live
 	return t, err
 }

@@ -27,22 +27,12 @@ func (w *Writer) markKeptCount(ctx context.Context, t Target) (Target, error) {
 	if !ok {
 		return t, nil
 	}
-	op, err := w.begin(t, nil, ApplyManager)
-	if err != nil {
-		return t, err
-	}
-	err = op.store(ctx, func() (write, error) {
-		all, err := ownersOf(op.live)
-		if err != nil {
-			return write{}, err
-		}
+	return w.storeMarks(ctx, t, func(all owners) owners {
 		for i, o := range all {
 			if o.Paths.Has(replicasPath) {
 				all[i].Paths = o.Paths.Union(fieldpath.NewSet(compare.KeptCountMark(count)))
 			}
 		}
-		return op.asOwners(all)
+		return all
 	})
-	t.Input.Live = op.live
-	return t, err
 }
