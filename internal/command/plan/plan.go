@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -17,6 +16,7 @@ import (
 	"github.com/driftd/driftd/internal/detect/attribution"
 	"github.com/driftd/driftd/internal/detect/audit"
 	"github.com/driftd/driftd/internal/detect/engine"
+	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/pkg/compare"
@@ -133,15 +133,15 @@ func (p *planner) addNotes(r *report.Report) {
 		p.notef("None of these objects exists: is this the right cluster and namespace?")
 	}
 	if len(p.cascading) > 0 {
-		p.notef("Deleting these also deletes all that they hold or deployed, which is not listed: %s.", abridge(p.cascading))
+		p.notef("Deleting these also deletes all that they hold or deployed, which is not listed: %s.", phrase.List(p.cascading))
 	}
 	if len(p.generated) > 0 {
 		p.notef("These differ, but look like values that the chart makes at random, so they count as no change: %s.",
-			abridge(p.generated))
+			phrase.List(p.generated))
 	}
 	if p.unknownMethod.Len() > 0 {
 		p.notef("It is not known how these are deployed, so every edit of them counts as overwritten: %s.",
-			abridge(sets.List(p.unknownMethod)))
+			phrase.List(sets.List(p.unknownMethod)))
 	}
 	if p.unpruned {
 		p.notef("An object that the proposal drops is deleted only if the deploy prunes.")
@@ -150,13 +150,4 @@ func (p *planner) addNotes(r *report.Report) {
 
 func (p *planner) notef(format string, args ...any) {
 	p.plan.Notes = append(p.plan.Notes, fmt.Sprintf(format, args...))
-}
-
-// abridge names the first few, and counts the others.
-func abridge(names []string) string {
-	const named = 5
-	if len(names) <= named {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:named], ", "), len(names)-named)
 }

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/manifest"
@@ -120,7 +121,7 @@ func (p *planner) noteUnbuilt(proposed, deployed *source.Snapshot) {
 		}
 	}
 	if len(names) > 0 {
-		p.notef("These are deployed, but the proposal does not declare them, so they are not planned: %s.", abridge(names))
+		p.notef("These are deployed, but the proposal does not declare them, so they are not planned: %s.", phrase.List(names))
 	}
 }
 

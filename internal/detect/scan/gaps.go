@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/pkg/informer"
 )
@@ -35,7 +36,7 @@ func (s *Scanner) annotateGaps(r *report.Report, healthy bool) {
 		}
 	}
 	if unread := refused.Difference(listed); unread.Len() > 0 {
-		r.Notes = append(r.Notes, "The scan leaves out what this identity may not list: "+abridge(sets.List(unread))+".")
+		r.Notes = append(r.Notes, "The scan leaves out what this identity may not list: "+phrase.List(sets.List(unread))+".")
 	}
 	if refused.Intersection(listed).Len() > 0 {
 		r.Notes = append(r.Notes, fmt.Sprintf("Where this identity may not list a kind in the whole cluster, "+

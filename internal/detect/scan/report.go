@@ -6,10 +6,10 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/object"
@@ -94,9 +94,6 @@ func merge(objects, found []*report.Object) []*report.Object {
 	return append(all, objects...)
 }
 
-// maxNamed is how many kinds one error names.
-const maxNamed = 5
-
 // problems returns what cannot be listed, and one error for each cause. It is called with mu held.
 func (s *Scanner) problems() (unlisted []string, problems []report.Error) {
 	if s.discoveryErr != nil {
@@ -138,17 +135,8 @@ func (s *Scanner) problems() (unlisted []string, problems []report.Error) {
 	return slices.Compact(unlisted), problems
 }
 
-// abridge names the first few kinds, and counts the others.
-func abridge(kinds []string) string {
-	named := strings.Join(kinds[:min(len(kinds), maxNamed)], ", ")
-	if more := len(kinds) - maxNamed; more > 0 {
-		named += fmt.Sprintf(" and %d more", more)
-	}
-	return named
-}
-
 func failureMessage(kinds []string, first error) string {
-	message := fmt.Sprintf("the scan cannot see %s: %v", abridge(kinds), first)
+	message := fmt.Sprintf("the scan cannot see %s: %v", phrase.List(kinds), first)
 	if informer.Reason(first) == informer.ReasonForbidden {
 		message += ". Grant list and watch, or leave them out with scan.exclude in --config"
 	}

@@ -26,14 +26,14 @@ func segments(s string) (all []string) {
 	return append(all, s[start:])
 }
 
-// phrase is a stretch of a message, and the time that follows it, if any.
-type phrase struct {
+// segment is a stretch of a message, and the time that follows it, if any.
+type segment struct {
 	Text string
 	Time time.Time
 }
 
 // phrases makes a message readable. It keeps the line breaks, and sets apart the deadlines, to show as other times do.
-func phrases(message string) (all []phrase) {
+func phrases(message string) (all []segment) {
 	lines := strings.Split(strings.TrimSpace(message), "\n")
 	for i, line := range lines {
 		lines[i] = readable(line)
@@ -42,8 +42,8 @@ func phrases(message string) (all []phrase) {
 	start := 0
 	for _, match := range deadline.FindAllStringSubmatchIndex(message, -1) {
 		if t, err := time.Parse(time.RFC3339, message[match[2]:match[3]]); err == nil {
-			all, start = append(all, phrase{message[start:match[2]], t}), match[3]
+			all, start = append(all, segment{message[start:match[2]], t}), match[3]
 		}
 	}
-	return append(all, phrase{Text: message[start:]})
+	return append(all, segment{Text: message[start:]})
 }

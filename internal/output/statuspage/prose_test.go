@@ -20,7 +20,7 @@ func TestSegments(t *testing.T) {
 
 func TestPhrases(t *testing.T) {
 	got := phrases("paused until 2026-01-05T11:30:00Z: one\ntwo\u202e until 2026-99-05T11:30:00Z\n")
-	want := []phrase{
+	want := []segment{
 		{"paused until ", time.Date(2026, 1, 5, 11, 30, 0, 0, time.UTC)},
 		{Text: ": one\ntwo\\u202e until 2026-99-05T11:30:00Z"},
 	}

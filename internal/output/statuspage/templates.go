@@ -12,6 +12,7 @@ import (
 
 	"github.com/driftd/driftd/internal/output/history"
 	"github.com/driftd/driftd/internal/output/text"
+	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/report"
 )
 
@@ -23,7 +24,7 @@ func parseTemplates() *template.Template {
 		"steps":       func(path string) []string { return pathStep.FindAllString(readable(path), -1) },
 		"span":        duration.HumanDuration,
 		"number":      number,
-		"plural":      plural,
+		"plural":      phrase.Noun,
 		"authors":     authors,
 		"author":      func(f report.Field) string { return authorOf(f).String() },
 		"editWords":   editWords,
@@ -72,14 +73,6 @@ func number(n int) string {
 		digits = digits[:i] + "," + digits[i:]
 	}
 	return digits
-}
-
-// plural returns the noun as it reads after the number n.
-func plural(n int, noun string) string {
-	if n == 1 {
-		return noun
-	}
-	return noun + "s"
 }
 
 // authors names the first few who wrote an object or its fields: "alice (kubectl-edit), k9s".

@@ -3,6 +3,7 @@ package text
 import (
 	"fmt"
 
+	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/report"
 )
 
@@ -13,7 +14,7 @@ func (p *printer) answers() {
 	}
 	heading := "To answer " + p.Example.Object.ID().String()
 	if p.Example.Of > 1 {
-		heading += " (one of " + plural(p.Example.Of, "object") + "; names may be globs)"
+		heading += " (one of " + phrase.Count(p.Example.Of, "object") + "; names may be globs)"
 	}
 	p.paragraph()
 	p.line(0, span{dim, heading + ":"})

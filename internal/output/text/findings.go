@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/report"
 )
 
@@ -93,7 +94,7 @@ func (p *printer) fold(objects []*report.Object) {
 			for _, other := range same[1:] {
 				names = append(names, other.ID().String())
 			}
-			p.line(2, span{bold, "the same for " + plural(len(names), "more object") + ": "}, span{plain, p.names(names)})
+			p.line(2, span{bold, "the same for " + phrase.Count(len(names), "more object") + ": "}, span{plain, p.names(names)})
 		}
 	}
 }

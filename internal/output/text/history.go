@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/driftd/driftd/internal/output/history"
+	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/report"
 )
 
@@ -175,6 +176,6 @@ func (p *printer) eventFields(e *history.Event) {
 		}
 	}
 	if e.MoreFields > 0 {
-		p.line(2, span{dim, "and " + plural(e.MoreFields, "more field")})
+		p.line(2, span{dim, "and " + phrase.Count(e.MoreFields, "more field")})
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/driftd/driftd/internal/output/diff"
+	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/report"
 )
 
@@ -77,12 +78,12 @@ func PlanSummary(plan *report.Plan) string {
 		}
 	}
 	summary := fmt.Sprintf("%d to create, %d to update, %d to delete; %s overwritten",
-		actions[report.Create], actions[report.Update], actions[report.Delete], plural(effects[report.EffectOverwrite], "edit"))
+		actions[report.Create], actions[report.Update], actions[report.Delete], phrase.Count(effects[report.EffectOverwrite], "edit"))
 	if n := effects[report.EffectConflict]; n > 0 {
-		summary += ", " + plural(n, "conflict")
+		summary += ", " + phrase.Count(n, "conflict")
 	}
 	if n := len(plan.Errors); n > 0 {
-		summary += "; incomplete: " + plural(n, "error")
+		summary += "; incomplete: " + phrase.Count(n, "error")
 	}
 	return summary + prefix(" in ", plan.Cluster)
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/report"
 )
 
@@ -91,11 +92,11 @@ func (p *printer) problems(problems []*problem) {
 		switch {
 		case folded:
 			others := applications[1:]
-			p.line(2, span{dim, "the same for " + plural(len(others), "more application") + ": " + p.names(others)})
+			p.line(2, span{dim, "the same for " + phrase.Count(len(others), "more application") + ": " + p.names(others)})
 		case listed:
 			p.unknown(e.unknown)
 		case e.Affected > 1:
-			p.line(2, span{dim, "and " + plural(e.Affected-1, "more object")})
+			p.line(2, span{dim, "and " + phrase.Count(e.Affected-1, "more object")})
 		}
 	}
 }
@@ -103,7 +104,7 @@ func (p *printer) problems(problems []*problem) {
 func (p *printer) unknown(objects []*report.Object) {
 	for i, o := range objects {
 		if i == listedUnknown && !p.Verbose {
-			p.line(2, span{dim, "and " + plural(len(objects)-i, "more object") + " (--verbose lists all)"})
+			p.line(2, span{dim, "and " + phrase.Count(len(objects)-i, "more object") + " (--verbose lists all)"})
 			return
 		}
 		p.line(2, span{plain, o.ID().String() + "  "}, span{yellow, "unknown"}, span{plain, "  "}, span{dim, o.Source})

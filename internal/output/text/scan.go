@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/report"
 )
 
@@ -70,6 +71,6 @@ func (p *printer) coverage(r *report.Report) {
 	if c.Deployed > 0 {
 		next = "; to compare more, give " + strings.Join(append(coveringFlags(r), "their manifests as a PATH"), " or ")
 	}
-	p.line(0, span{bold, "scanned " + plural(c.Objects(), "object") + prefix(" in ", r.Cluster)}, span{plain, line},
+	p.line(0, span{bold, "scanned " + phrase.Count(c.Objects(), "object") + prefix(" in ", r.Cluster)}, span{plain, line},
 		span{yellow, prefix("; could not list ", p.names(c.Unlisted))}, span{dim, next})
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/report"
 )
 
@@ -24,7 +25,7 @@ func (p *printer) summary(r *report.Report, errors int) {
 		}
 	}
 	if errors > 0 {
-		spans = append(spans, span{plain, "; "}, span{red, plural(errors, "error")})
+		spans = append(spans, span{plain, "; "}, span{red, phrase.Count(errors, "error")})
 	}
 	p.line(0, spans...)
 }
@@ -41,16 +42,16 @@ func subject(r *report.Report) string {
 		}
 	}
 	if applications == 0 {
-		return plural(len(r.Objects), "object")
+		return phrase.Count(len(r.Objects), "object")
 	}
-	return plural(len(r.Objects), "object") + " in " + plural(applications, "application")
+	return phrase.Count(len(r.Objects), "object") + " in " + phrase.Count(applications, "application")
 }
 
 func accepted(r *report.Report) string {
 	if r.Baseline == nil || r.Baseline.Accepted == 0 {
 		return ""
 	}
-	return plural(r.Baseline.Accepted, "finding") + " accepted"
+	return phrase.Count(r.Baseline.Accepted, "finding") + " accepted"
 }
 
 func unlistedAdditions(r *report.Report) string {
@@ -65,7 +66,7 @@ func unlistedAdditions(r *report.Report) string {
 	if n == 0 {
 		return ""
 	}
-	return plural(n, "addition") + " by unlisted managers tolerated (see --verbose)"
+	return phrase.Count(n, "addition") + " by unlisted managers tolerated (see --verbose)"
 }
 
 func behind(r *report.Report) string {
@@ -88,7 +89,7 @@ func countApplications(r *report.Report, remark string, counts func(report.Appli
 	if n == 0 {
 		return ""
 	}
-	return plural(n, "application") + remark
+	return phrase.Count(n, "application") + remark
 }
 
 // coveringFlags returns the flags that would cover more applications, sorted.

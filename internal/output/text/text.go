@@ -3,7 +3,6 @@ package text
 
 import (
 	"bufio"
-	"fmt"
 	"io"
 	"strings"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/driftd/driftd/internal/output/hint"
+	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/report"
 )
 
@@ -124,7 +124,7 @@ func (p *printer) hint(hint string) {
 	case p.Verbose || !counted || count == 1:
 		p.line(4, span{dim, "hint: " + hint})
 	case count > 1:
-		p.line(4, span{dim, "hint, also for " + plural(count-1, "more field") + ": " + hint})
+		p.line(4, span{dim, "hint, also for " + phrase.Count(count-1, "more field") + ": " + hint})
 		p.hints[hint] = 0
 	}
 }
@@ -205,13 +205,6 @@ func stateStyle(s report.State) style {
 	default:
 		return yellow
 	}
-}
-
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }
 
 // prefix returns before+s, or nothing if s is empty.

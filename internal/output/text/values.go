@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/driftd/driftd/internal/output/diff"
+	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/report"
 )
 
@@ -89,7 +90,7 @@ func (p *printer) changes(style style, sign string, lines, others []diff.Line) {
 }
 
 func (p *printer) more(lines int) {
-	p.line(4, span{dim, "  ... " + plural(lines, "more line") + " (--verbose shows all)"})
+	p.line(4, span{dim, "  ... " + phrase.Count(lines, "more line") + " (--verbose shows all)"})
 }
 
 func leading(lines []diff.Line, op diff.Op) []diff.Line {

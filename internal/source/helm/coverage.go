@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/manifest"
@@ -97,12 +97,12 @@ func (v view) errors() []*manifest.Error {
 func (v view) notes(releases []*release, live map[releaseID]source.HelmRelease, leftOut map[*manifest.Object]string) []string {
 	var notes []string
 	if l := v.secrets; l.refusal != nil && len(l.readable) > 0 && v.options.Scope.Namespace == "" {
-		notes = append(notes, "Helm releases were looked for only in "+abridge(l.readable)+
+		notes = append(notes, "Helm releases were looked for only in "+phrase.List(l.readable)+
 			": this identity may not list Secrets everywhere. Name any other namespace with --helm-releases=NAMESPACE/*")
 	}
 	if unread := slices.DeleteFunc(slices.Clone(v.secrets.readable),
 		func(n string) bool { return v.configMaps.errorIn(n) == nil }); len(unread) > 0 {
-		notes = append(notes, "Helm releases that are stored in ConfigMaps were not looked for in "+abridge(unread))
+		notes = append(notes, "Helm releases that are stored in ConfigMaps were not looked for in "+phrase.List(unread))
 	} else if v.configMaps.refusal != nil && v.secrets.refusal == nil {
 		notes = append(notes,
 			"Helm releases that are stored in ConfigMaps were not looked for everywhere: this identity may not list those")
@@ -149,16 +149,8 @@ func (v view) notes(releases []*release, live map[releaseID]source.HelmRelease, 
 		{"Flux's HelmReleases cannot be read, so their ignore rules do not apply and nothing is repaired in: %s", withoutTerms},
 	} {
 		if len(note.names) > 0 {
-			notes = append(notes, fmt.Sprintf(note.format, abridge(note.names)))
+			notes = append(notes, fmt.Sprintf(note.format, phrase.List(note.names)))
 		}
 	}
 	return notes
-}
-
-func abridge(names []string) string {
-	const shown = 5
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
 }

@@ -3,7 +3,6 @@ package apply
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"sync/atomic"
@@ -13,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/driftd/driftd/internal/detect/engine"
+	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/write/applyset"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/manifest"
@@ -121,7 +121,8 @@ func (a *applier) refuseApplications() (objects []*manifest.Object) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(refused)) {
-		a.fail(failure{subject: name, message: fmt.Sprintf("%s not applied: another controller deploys this application", count(refused[name]))})
+		objects := phrase.Count(refused[name], "object")
+		a.fail(failure{subject: name, message: objects + " not applied: another controller deploys this application"})
 	}
 	return objects
 }

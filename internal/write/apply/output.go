@@ -70,11 +70,3 @@ func (o *output) print(w io.Writer, line string) error {
 }
 
 func (o *output) draw(line string) { _, _ = io.WriteString(o.progress, "\r\x1b[K"+line) }
-
-// count reads "1 object" or "2 objects".
-func count(n int) string {
-	if n == 1 {
-		return "1 object"
-	}
-	return fmt.Sprintf("%d objects", n)
-}

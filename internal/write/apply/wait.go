@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/driftd/driftd/internal/detect/engine"
+	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/write/rollout"
 	"github.com/driftd/driftd/pkg/manifest"
 )
@@ -185,5 +186,5 @@ func (w *waiter) printResults(cause error) {
 			}
 		}
 	}
-	w.out.result(fmt.Sprintf("%d of %s rolled out", done, count(len(w.statuses))))
+	w.out.result(fmt.Sprintf("%d of %s rolled out", done, phrase.Count(len(w.statuses), "object")))
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/driftd/driftd/internal/detect/attribution"
 	"github.com/driftd/driftd/internal/detect/engine"
+	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
@@ -90,7 +91,7 @@ func fingerprint(f compare.Finding) string { return fmt.Sprint(f.Path, f.Change,
 // String describes the job as a verb phrase.
 func (j *job) String() string {
 	if j.action == restore {
-		return "restore " + joinTruncated(j.paths(), ", ")
+		return "restore " + phrase.Join(j.paths(), ", ", maxListed)
 	}
 	return string(j.action)
 }
@@ -120,7 +121,7 @@ func (j *job) done() string {
 		return "added it to the set"
 	}
 	return fmt.Sprintf("restored %s from %s, undoing a change by %s",
-		joinTruncated(j.paths(), ", "), j.verdict.Object.Source, j.conflictingManager())
+		phrase.Join(j.paths(), ", ", maxListed), j.verdict.Object.Source, j.conflictingManager())
 }
 
 // conflictingManager names whoever made the job necessary.
@@ -159,14 +160,8 @@ func (j *job) attributes() []any {
 	for _, f := range j.findings {
 		changes = append(changes, fmt.Sprintf("%s: %s -> %s", f.Path, report.Brief(f.Live), report.Brief(f.Desired)))
 	}
-	return append(attributes, "changes", joinTruncated(changes, "; "), "undoes", j.conflictingManager())
+	return append(attributes, "changes", phrase.Join(changes, "; ", maxListed), "undoes", j.conflictingManager())
 }
 
-// joinTruncated joins as many items as one line of a log or a report has room for.
-func joinTruncated(items []string, separator string) string {
-	const limit = 50
-	if len(items) > limit {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], separator), len(items)-limit)
-	}
-	return strings.Join(items, separator)
-}
+// maxListed is how many paths or changes one line of a log or a report has room for.
+const maxListed = 50

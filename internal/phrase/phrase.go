@@ -1,0 +1,29 @@
+// Package phrase words counts and lists for messages.
+package phrase
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Count returns "1 object" or "2 objects".
+func Count(n int, noun string) string { return fmt.Sprint(n, " ", Noun(n, noun)) }
+
+// Noun returns a regular noun as it reads after the number n.
+func Noun(n int, noun string) string {
+	if n == 1 {
+		return noun
+	}
+	return noun + "s"
+}
+
+// List names the first five and counts the others: "a, b, c, d, e and 2 more".
+func List(names []string) string { return Join(names, ", ", 5) }
+
+// Join joins up to limit items and counts the others.
+func Join(items []string, separator string, limit int) string {
+	if len(items) <= limit {
+		return strings.Join(items, separator)
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], separator), len(items)-limit)
+}
