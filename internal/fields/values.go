@@ -1,5 +1,11 @@
 package fields
 
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
 // AsMap returns a decoded value if it is a map, and otherwise nil.
 func AsMap(v any) map[string]any {
 	m, _ := v.(map[string]any)
@@ -36,4 +42,21 @@ func Leaves(v any) []any {
 		all = append(all, Leaves(item)...)
 	}
 	return all
+}
+
+// IsAllZero reports whether a decoded value is absent, a zero, or a map of nothing else.
+func IsAllZero(v any) bool {
+	for _, child := range AsMap(v) {
+		if !IsAllZero(child) {
+			return false
+		}
+	}
+	return AsMap(v) != nil || IsZero(v)
+}
+
+// At returns the value at a dotted path such as "spec.replicas", or the zero value if it is absent or of another type.
+func At[T any](content map[string]any, path string) T {
+	value, _, _ := unstructured.NestedFieldNoCopy(content, strings.Split(path, ".")...)
+	typed, _ := value.(T)
+	return typed
 }

@@ -92,7 +92,7 @@ func (d *differ) survives(desired, live any, index int, f *field) bool {
 // onlyExtends reports whether the differences inside an atomic value leave all that is declared in place.
 func onlyExtends(parts []difference) bool {
 	return len(parts) > 0 && !slices.ContainsFunc(parts, func(part difference) bool {
-		return part.change == Modified && !part.opaque || part.change == Removed && !isAllZero(part.desired)
+		return part.change == Modified && !part.opaque || part.change == Removed && !fields.IsAllZero(part.desired)
 	})
 }
 

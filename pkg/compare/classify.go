@@ -161,7 +161,7 @@ func (cl *classifier) author(d difference, owners owners) owner {
 // then owns undeclared fields that only the server sets.
 func (cl *classifier) appliedExport(o owner) bool {
 	for _, path := range serverSetFields {
-		if isApply(o.Manager) && o.fields.Has(path) && !cl.declared.has(path) {
+		if o.IsApply() && o.fields.Has(path) && !cl.declared.has(path) {
 			return true
 		}
 	}
@@ -173,7 +173,7 @@ func (cl *classifier) appliedExport(o owner) bool {
 // whatever it created, so only a later one, by a person, is sure to be a choice.
 func (cl *classifier) setExplicitly(dec decision) bool {
 	o, parent := dec.owner, dec.path[:len(dec.path)-1]
-	if isApply(o.Manager) {
+	if o.IsApply() {
 		return !cl.appliedExport(o) && (o.class == Person || o.class == Deployer && !dec.mentioned)
 	}
 	if source, ok := defaultedFrom[nameAt(dec.path, 0)]; ok && o.Name == "kubectl-replace" {

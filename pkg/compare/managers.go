@@ -22,11 +22,9 @@ func (s *settings) classify(m object.Manager) owner {
 	case m.Subresource == "status":
 		return owner{Manager: m, class: Controller}
 	}
-	known := s.tools.Manager(m.Name, isApply(m))
+	known := s.tools.Manager(m.Name, m.IsApply())
 	return owner{Manager: m, class: Class(known.Class), tool: known.Tool}
 }
-
-func isApply(m object.Manager) bool { return m.Operation == "Apply" }
 
 // Classes tells what sort of writer each manager of one object is.
 type Classes struct {
@@ -101,7 +99,7 @@ var lastApplied = fieldpath.MakePathOrDie("metadata", "annotations", "kubectl.ku
 // needShares reports whether some owner's class, or the weight of its additions, depends on its work.
 func (all owners) needShares(deployed bool) bool {
 	return slices.ContainsFunc(all, func(o owner) bool {
-		return o.Subresource == "" && (o.class == Unlisted || o.class == Controller && isApply(o.Manager) ||
+		return o.Subresource == "" && (o.class == Unlisted || o.class == Controller && o.IsApply() ||
 			o.isManualDeployer() && (deployed || slices.ContainsFunc(all, owner.isOtherDeployer)))
 	})
 }
@@ -138,7 +136,7 @@ func (all owners) classifyByWork(table *knowntools.Table, compared *comparison, 
 	for i, o := range all {
 		deploysIt := func(other owner) bool {
 			// driftd re-applies what kubectl deployed, and that does not make it the deployer.
-			if !other.isOtherDeployer() || other.Name == knowntools.ApplyManager && o.most && !isApply(o.Manager) {
+			if !other.isOtherDeployer() || other.Name == knowntools.ApplyManager && o.most && !o.IsApply() {
 				return false
 			}
 			return other.tracks || other.held > 0 && 2*other.held >= total-o.changed
@@ -157,7 +155,7 @@ func (o owner) worksAsDeployer(knownShare int) bool {
 		return true // a client-side apply under another name
 	case !o.most || o.held <= knownShare:
 		return false
-	case isApply(o.Manager):
+	case o.IsApply():
 		return alone || o.held > o.changed && o.held > 1
 	}
 	return o.created || alone && o.held > 1

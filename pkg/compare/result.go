@@ -159,7 +159,7 @@ func (cl *classifier) hint(dec decision) string {
 		return hintReleaseOrWebhook
 	case byDeployer && dec.confirmable():
 		return "an undeployed change: a dry run of the manifest gives another value"
-	case byDeployer && !isApply(dec.owner.Manager) && dec.field.staticDefault != nil:
+	case byDeployer && !dec.owner.IsApply() && dec.field.staticDefault != nil:
 		return hintDefaultOrWebhook
 	case byDeployer:
 		return hintOtherRelease

@@ -57,7 +57,7 @@ func (cl *classifier) additionToleration(dec decision) string {
 		return ""
 	case class == Nobody && cl.judgedByValue(dec.difference):
 		return ""
-	case !isApply(dec.owner.Manager) && cl.mayBeDefault(dec.difference):
+	case !dec.owner.IsApply() && cl.mayBeDefault(dec.difference):
 		return unlistedDefault
 	case class == Deployer || cl.settings.Strict:
 		return ""
@@ -70,8 +70,8 @@ func (cl *classifier) additionToleration(dec decision) string {
 // addedByController reports whether a controller must itself have added a field that it owns.
 // One that writes back an atomic value, or applies a whole object, also owns what others put there.
 func addedByController(dec decision) bool {
-	appliedWhole := isApply(dec.owner.Manager) && dec.owner.most && dec.owner.held-dec.owner.changed > 1
-	return under(dec.path, "metadata") || isAllZero(dec.live) || !dec.atomic && !appliedWhole
+	appliedWhole := dec.owner.IsApply() && dec.owner.most && dec.owner.held-dec.owner.changed > 1
+	return under(dec.path, "metadata") || fields.IsAllZero(dec.live) || !dec.atomic && !appliedWhole
 }
 
 // judgedByValue reports whether an addition is drift although nobody owns it,
@@ -124,13 +124,13 @@ func (cl *classifier) removalToleration(d difference) string {
 func (cl *classifier) droppedByServer(o owner, d difference) bool {
 	f := d.field
 	switch {
-	case !o.fields.Has(d.path), isApply(o.Manager) && o.class == Person:
+	case !o.fields.Has(d.path), o.IsApply() && o.class == Person:
 		return false
 	case f.gatedUntil > 0:
 		return true
 	case f.schemaSource == builtin && (f.staticDefault != nil || f.computedDefault != nil) && !d.enclosed && !f.member:
 		return false // Cleared by a later edit, as a node port is when the type changes.
-	case !isApply(o.Manager):
+	case !o.IsApply():
 		return true
 	}
 	// An Apply also lists what it sent as null, `paused: false` or `args: []`,
@@ -142,7 +142,7 @@ func (cl *classifier) droppedByServer(o owner, d difference) bool {
 // isOperator reports whether an owner may have read the object into Go types and
 // written it back. Argo CD and Flux deploy other kinds, but operate their own.
 func (cl *classifier) isOperator(o owner) bool {
-	if isApply(o.Manager) || o.Subresource != "" {
+	if o.IsApply() || o.Subresource != "" {
 		return false
 	}
 	if o.class == Unlisted || o.class == Controller {
@@ -162,7 +162,7 @@ func (cl *classifier) partToleration(dec decision) string {
 	case dec.opaque && dec.owner.reportedClass() != Person:
 		return notKnown
 	case dec.field.schemaSource == custom && cl.isOperator(dec.owner) && dec.change != Modified && !dec.field.member &&
-		isAllZero(dec.desired) && isAllZero(dec.live):
+		fields.IsAllZero(dec.desired) && fields.IsAllZero(dec.live):
 		return roundTrip
 	case dec.owner.class == Person:
 		return ""
@@ -172,14 +172,4 @@ func (cl *classifier) partToleration(dec decision) string {
 		return unlistedDefault
 	}
 	return ""
-}
-
-// isAllZero reports whether v is a zero, or a struct of nothing else.
-func isAllZero(v any) bool {
-	for _, child := range fields.AsMap(v) {
-		if !isAllZero(child) {
-			return false
-		}
-	}
-	return fields.AsMap(v) != nil || fields.IsZero(v)
 }

@@ -53,10 +53,13 @@ func (m Manager) Time() time.Time {
 	return time.Unix(m.Unix, 0).UTC()
 }
 
+// IsApply reports whether the entry is that of a server-side apply, and not of an update.
+func (m Manager) IsApply() bool { return m.Operation == string(metav1.ManagedFieldsOperationApply) }
+
 // SameEntry follows the server: an updater has an entry for each API version, an applier has one.
 func (m Manager) SameEntry(other Manager) bool {
 	return m.Name == other.Name && m.Operation == other.Operation && m.Subresource == other.Subresource &&
-		(m.Operation == "Apply" || m.APIVersion == other.APIVersion)
+		(m.IsApply() || m.APIVersion == other.APIVersion)
 }
 
 // SameContent reports whether two versions differ at most in their status, and

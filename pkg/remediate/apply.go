@@ -77,7 +77,7 @@ func (w *Writer) Apply(ctx context.Context, t Target, options ApplyOptions) (Out
 	if restoreErr != nil {
 		return outcome, cmp.Or(err, restoreErr)
 	}
-	remaining := pathsOf(t.Result.Findings)
+	remaining := compare.PathsOf(t.Result.Findings)
 	outcome.Live = t.Input.Live
 	outcome.Remaining = slices.DeleteFunc(outcome.Remaining, func(f compare.Finding) bool { return !remaining.Has(f.Path) })
 	return outcome, err
@@ -155,7 +155,7 @@ func (w *Writer) update(ctx context.Context, t Target, findings []compare.Findin
 	if err != nil {
 		return Outcome{}, err
 	}
-	if newOwner == nil || newOwner.Operation != opApply || options.Set.Name != "" || isMember(m.live) {
+	if newOwner == nil || !newOwner.IsApply() || options.Set.Name != "" || isMember(m.live) {
 		newOwner = &m.entry
 	}
 	outcome := Outcome{Live: m.live, Left: m.left}

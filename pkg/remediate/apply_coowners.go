@@ -22,7 +22,7 @@ func (w *Writer) coOwners(t Target) (found owners) {
 	for _, f := range t.Result.Findings {
 		for _, o := range all {
 			holds := func(part compare.Tolerated) bool {
-				return part.HandedOver && part.Manager == o.Name && len(part.Path) > len(f.Path) && within(part.Path, f.Path)
+				return part.HandedOver && part.Manager == o.Name && len(part.Path) > len(f.Path) && fields.Within(part.Path, f.Path)
 			}
 			if o.Paths.Has(f.Path) && slices.ContainsFunc(t.Result.Tolerated, holds) &&
 				slices.Contains([]compare.Class{compare.Controller, compare.Unlisted}, w.comparator.Classify(o.Manager)) {

@@ -55,7 +55,7 @@ func (w *Writer) applyResumably(ctx context.Context, t Target, options ApplyOpti
 	if err != nil {
 		return Outcome{}, err
 	}
-	if deployer != nil && deployer.Operation == opApply && deployer.Name != ApplyManager && !w.leavesAll(t) {
+	if deployer != nil && deployer.IsApply() && deployer.Name != ApplyManager && !w.leavesAll(t) {
 		err := op.store(ctx, func() (write, error) {
 			all, err := ownersOf(op.live)
 			if err != nil || markedDeployer(all) != nil {

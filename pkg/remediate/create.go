@@ -47,7 +47,7 @@ func (w *Writer) create(ctx context.Context, t Target, options ApplyOptions) (Ou
 		section(metadata, "labels")[membership.MemberLabel] = options.Set.ID()
 	} else if former, err := w.deployer(t); err != nil {
 		return Outcome{}, err
-	} else if former != nil && former.Operation == opApply {
+	} else if former != nil && former.IsApply() {
 		applier = former
 	}
 	manager := ApplyManager

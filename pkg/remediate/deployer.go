@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
-
 	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
@@ -38,7 +36,7 @@ func (w *Writer) deployer(t Target) (*object.Manager, error) {
 		return nil, err
 	}
 	// The owners of drifted fields say nothing about who deploys.
-	drifted := pathsOf(t.Result.Findings)
+	drifted := compare.PathsOf(t.Result.Findings)
 	var shares []share
 	for _, live := range []*object.Live{t.Input.Live, t.Former} {
 		all, err := ownersOf(live)
@@ -60,7 +58,7 @@ func (w *Writer) deployer(t Target) (*object.Manager, error) {
 			if o.Name != RepairManager {
 				shares = append(shares, share{
 					Manager: o.Manager, class: classes.Of(o.Manager),
-					fields: countDeclared(o.Paths.Leaves().RecursiveDifference(drifted), declared),
+					fields: fields.CountPresent(declared, o.Paths.Leaves().RecursiveDifference(drifted)),
 					overrides: slices.ContainsFunc(t.Result.Tolerated, func(d compare.Tolerated) bool {
 						return fields.Touches(o.Paths, d.Path)
 					}),
@@ -74,13 +72,13 @@ func (w *Writer) deployer(t Target) (*object.Manager, error) {
 	}
 	for i, s := range shares {
 		isRival := func(other share) bool { return other.fields > 0 && other.Name != s.Name }
-		if s.class == compare.Unlisted && s.Operation == opApply &&
+		if s.class == compare.Unlisted && s.IsApply() &&
 			s.fields > 0 && !s.overrides && !slices.ContainsFunc(shares, isRival) {
 			shares[i].class = compare.Deployer
 		}
 	}
 	shares = slices.DeleteFunc(shares, func(s share) bool {
-		return s.Subresource != "" || s.class != compare.Deployer || s.Operation == opApply && 2*s.fields < largest
+		return s.Subresource != "" || s.class != compare.Deployer || s.IsApply() && 2*s.fields < largest
 	})
 	if len(shares) == 0 && t.Applier != "" {
 		return &object.Manager{Name: t.Applier, Operation: opApply, APIVersion: t.Input.APIVersion, Unix: time.Now().Unix()}, nil
@@ -93,24 +91,6 @@ func (w *Writer) deployer(t Target) (*object.Manager, error) {
 		return cmp.Or(cmp.Compare(a.fields, b.fields), cmp.Compare(b.Operation, a.Operation), cmp.Compare(a.Unix, b.Unix))
 	})
 	return &best.Manager, nil
-}
-
-func countDeclared(paths *fieldpath.Set, declared map[string]any) (n int) {
-	declaredAt := fields.NewFinder(declared).Lookup
-	paths.Iterate(func(path fieldpath.Path) {
-		if _, ok := declaredAt(path); ok {
-			n++
-		}
-	})
-	return n
-}
-
-func pathsOf(findings []compare.Finding) *fieldpath.Set {
-	paths := fieldpath.NewSet()
-	for _, f := range findings {
-		paths.Insert(f.Path)
-	}
-	return paths
 }
 
 // Unfinished reports whether a repair was cut short before it gave the deployer its fields back.

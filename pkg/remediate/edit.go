@@ -280,20 +280,7 @@ func isEmptyTree(node any) bool {
 	return node == nil
 }
 
-// within reports whether path is root or lies beneath it.
-func within(path, root fieldpath.Path) bool {
-	return len(path) >= len(root) && path[:len(root)].Equals(root)
-}
-
 // sibling returns path with its last step replaced by a field name.
 func sibling(path fieldpath.Path, name string) fieldpath.Path {
 	return append(path[:len(path)-1].Copy(), fieldpath.PathElement{FieldName: &name})
-}
-
-// lastName returns the field name that path ends in, if it ends in one.
-func lastName(path fieldpath.Path) string {
-	if len(path) == 0 || path[len(path)-1].FieldName == nil {
-		return ""
-	}
-	return *path[len(path)-1].FieldName
 }

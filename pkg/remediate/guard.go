@@ -108,7 +108,7 @@ func (g *guard) partition(findings []compare.Finding) (safe []compare.Finding, l
 			unfilled = g.unsubstituted(f.Path)
 		}
 		if unfilled != "" && f.Change == compare.Removed {
-			realKeys[parentOf(f.Path).String()] = unfilled
+			realKeys[fields.Parent(f.Path).String()] = unfilled
 		}
 		_, capacity := g.restoredCount(f)
 		reasons[i] = cmp.Or(suspension, g.secretLoss(f), g.placeholderLoss(f), unfilled, g.schemaLoss(f),
@@ -116,7 +116,7 @@ func (g *guard) partition(findings []compare.Finding) (safe []compare.Finding, l
 	}
 	for i, f := range findings {
 		if reasons[i] == "" && f.Change == compare.Added && len(realKeys) > 0 {
-			reasons[i] = realKeys[parentOf(f.Path).String()]
+			reasons[i] = realKeys[fields.Parent(f.Path).String()]
 		}
 		if reasons[i] == "" {
 			safe = append(safe, f)
@@ -131,14 +131,12 @@ func (g *guard) partition(findings []compare.Finding) (safe []compare.Finding, l
 // returns "". Writing it takes it from that controller, whose part would then be drift for the next repair.
 func (g *guard) controllersPart(f compare.Finding) string {
 	for _, t := range g.Result.Tolerated {
-		if g.repair && t.HandedOver && len(t.Path) > len(f.Path) && within(t.Path, f.Path) {
+		if g.repair && t.HandedOver && len(t.Path) > len(f.Path) && fields.Within(t.Path, f.Path) {
 			return "it can be written only as a whole, and a controller manages " + t.Path.String()
 		}
 	}
 	return ""
 }
-
-func parentOf(path fieldpath.Path) fieldpath.Path { return path[:len(path)-1] }
 
 // is reports whether the object is of a kind, written as "Secret" or "StatefulSet.apps".
 func (g *guard) is(kind string) bool { return g.Input.ID.GroupKind().String() == kind }

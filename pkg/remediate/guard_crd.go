@@ -17,7 +17,7 @@ var crdVersions = fieldpath.MakePathOrDie("spec", "versions")
 // server erases a field that has left the schema with the next write to each object.
 func (g *guard) schemaLoss(f compare.Finding) string {
 	if !g.is("CustomResourceDefinition.apiextensions.k8s.io") ||
-		!within(f.Path, crdVersions) || !g.repair && f.Class == compare.Deployer {
+		!fields.Within(f.Path, crdVersions) || !g.repair && f.Class == compare.Deployer {
 		return ""
 	}
 	declared := listAt(g.declared, crdVersions)

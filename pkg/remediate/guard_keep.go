@@ -49,12 +49,12 @@ func (g *guard) keepMarkLoss(f compare.Finding) string {
 		}
 	}
 	for _, field := range retainingFields {
-		if !isEdit(f) || !within(field.path, f.Path) {
+		if !isEdit(f) || !fields.Within(field.path, f.Path) {
 			continue
 		}
 		have, _ := fields.Lookup(g.live, field.path)
 		if want, _ := fields.Lookup(g.declared, field.path); have == field.value && want != field.value {
-			return fmt.Sprintf(format, fmt.Sprint(lastName(field.path), ": ", field.value))
+			return fmt.Sprintf(format, fmt.Sprint(fields.LastName(field.path), ": ", field.value))
 		}
 	}
 	return ""
@@ -62,8 +62,8 @@ func (g *guard) keepMarkLoss(f compare.Finding) string {
 
 // keepMarks returns the marks in the label or annotation at path, which may be a list of several.
 func (g *guard) keepMarks(content map[string]any, path fieldpath.Path) (marks []string) {
-	isLabel := parentOf(path).Equals(labelsPath)
-	if !isLabel && !parentOf(path).Equals(annotationsPath) {
+	isLabel := fields.Parent(path).Equals(labelsPath)
+	if !isLabel && !fields.Parent(path).Equals(annotationsPath) {
 		return nil
 	}
 	node, _ := fields.Lookup(content, path)
@@ -72,7 +72,7 @@ func (g *guard) keepMarks(content map[string]any, path fieldpath.Path) (marks []
 		return nil
 	}
 	for item := range strings.SplitSeq(value, ",") {
-		metadata := knowntools.Metadata{Annotations: map[string]string{lastName(path): item}}
+		metadata := knowntools.Metadata{Annotations: map[string]string{fields.LastName(path): item}}
 		if isLabel {
 			metadata = knowntools.Metadata{Labels: metadata.Annotations}
 		}

@@ -32,7 +32,7 @@ func isScaler(m object.Manager) bool { return m.Subresource == "scale" }
 // countPath returns where the replica count is, if the finding covers it. A custom kind may keep it under any name.
 func (all owners) countPath(f compare.Finding) fieldpath.Path {
 	switch {
-	case within(replicasPath, f.Path):
+	case fields.Within(replicasPath, f.Path):
 		return replicasPath
 	case slices.ContainsFunc(all, func(o fields.Entry) bool { return isScaler(o.Manager) && o.Paths.Has(f.Path) }):
 		return f.Path
@@ -89,7 +89,7 @@ var claimsWhenScaled = fieldpath.MakePathOrDie("spec", "persistentVolumeClaimRet
 
 // claimLoss says how undoing someone's scaling of a StatefulSet would have its claims deleted, or returns "".
 func (g *guard) claimLoss(f compare.Finding) string {
-	if !g.is("StatefulSet.apps") || !within(replicasPath, f.Path) || f.Class == compare.Deployer {
+	if !g.is("StatefulSet.apps") || !fields.Within(replicasPath, f.Path) || f.Class == compare.Deployer {
 		return ""
 	}
 	live, _ := g.liveAt(claimsWhenScaled)

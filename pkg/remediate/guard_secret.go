@@ -9,6 +9,7 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/compare"
 )
 
@@ -20,13 +21,13 @@ var secretData = fieldpath.MakePathOrDie("data")
 // apply replaces no value that a deployer did not write. Whether a repair may is for its caller to
 // know. A manifest may also hold a stand-in for what a pipeline fills in, and only its look tells that.
 func (g *guard) secretLoss(f compare.Finding) string {
-	if !g.is("Secret") || !within(f.Path, secretData) || f.Change == compare.Removed || g.Overwrite {
+	if !g.is("Secret") || !fields.Within(f.Path, secretData) || f.Change == compare.Removed || g.Overwrite {
 		return ""
 	}
 	want, _ := g.declaredAt(f.Path)
 	have, _ := g.liveAt(f.Path)
 	keys := g.secretKeys()
-	isDeclared := keys[lastName(f.Path)]
+	isDeclared := keys[fields.LastName(f.Path)]
 	switch {
 	case len(keys) == 0:
 		return "the manifest declares no keys, so this one was filled in later and may be the only copy"

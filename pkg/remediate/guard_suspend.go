@@ -65,7 +65,7 @@ func (g *guard) suspension() string {
 	}
 	for _, c := range controls {
 		isChanged := func(f compare.Finding) bool {
-			return f.Class != compare.Deployer && (within(f.Path, c.path) || within(c.path, f.Path))
+			return f.Class != compare.Deployer && (fields.Within(f.Path, c.path) || fields.Within(c.path, f.Path))
 		}
 		if knowntools.Glob(c.kinds, g.Input.ID.GroupKind().String()) && slices.ContainsFunc(g.Result.Findings, isChanged) {
 			return "it is paused by hand, at " + c.path.String() + "; resuming it is for whoever did that"
@@ -78,7 +78,7 @@ func (g *guard) suspension() string {
 		have, _ := fields.Lookup(g.live, s.path)
 		want, _ := fields.Lookup(g.declared, s.path)
 		// A tool's own key may be bookkeeping, and so have no finding.
-		i := slices.IndexFunc(g.Result.Findings, func(f compare.Finding) bool { return within(s.path, f.Path) })
+		i := slices.IndexFunc(g.Result.Findings, func(f compare.Finding) bool { return fields.Within(s.path, f.Path) })
 		byHand := i >= 0 && g.Result.Findings[i].Class != compare.Deployer || i < 0 && have != nil
 		if byHand && reflect.DeepEqual(have, s.value) && !reflect.DeepEqual(want, s.value) {
 			return "it is suspended by hand, at " + s.path.String() + "; resuming it is for whoever did that"

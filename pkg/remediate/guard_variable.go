@@ -41,7 +41,7 @@ func (g *guard) unsubstituted(path fieldpath.Path) string {
 	seen := slices.Concat(g.textsAt(g.liveAt, path), g.textsAt(g.previousAt, path), g.textsAt(g.formerAt(), path))
 	switch {
 	case g.repair && placeholder.Instructs(declared, seen),
-		replaces && g.live != nil && placeholder.Unfilled(lastName(path), declared, seen):
+		replaces && g.live != nil && placeholder.Unfilled(fields.LastName(path), declared, seen):
 		return ReasonVariable
 	case !g.hasUnseenVariable(path):
 		return ""
@@ -79,8 +79,8 @@ func (g *guard) fillsInCredential(f compare.Finding) bool {
 		return isText && !strings.HasPrefix(declared, "$(") && isPlaceholder(declared) // Kubernetes expands $(NAME)
 	}
 	// The server drops a variable's empty value, which leaves only its name.
-	item, _ := g.declaredAt(parentOf(f.Path))
-	return lastName(f.Path) == "value" && len(fields.AsMap(item)) == 1
+	item, _ := g.declaredAt(fields.Parent(f.Path))
+	return fields.LastName(f.Path) == "value" && len(fields.AsMap(item)) == 1
 }
 
 func (g *guard) hasUnseenVariable(path fieldpath.Path) bool {
@@ -106,7 +106,7 @@ func (g *guard) variablesAt(valueAt lookup, path fieldpath.Path) (found []string
 // textsAt returns the keys and strings in the value at path. A Secret's values are decoded.
 func (g *guard) textsAt(valueAt lookup, path fieldpath.Path) []string {
 	node, _ := valueAt(path)
-	if !g.is("Secret") || len(path) > 0 && !within(path, secretData) {
+	if !g.is("Secret") || len(path) > 0 && !fields.Within(path, secretData) {
 		return textsIn(node)
 	}
 	texts := []string{decoded(node)}

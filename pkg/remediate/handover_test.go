@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -41,7 +42,7 @@ func (all owners) String() string {
 	var entries []string
 	for _, o := range all {
 		words := []string{o.Name + "/" + o.Operation}
-		o.Paths.Iterate(func(path fieldpath.Path) { words = append(words, lastName(path)) })
+		o.Paths.Iterate(func(path fieldpath.Path) { words = append(words, fields.LastName(path)) })
 		if len(words) > 1 {
 			entries = append(entries, strings.Join(words, " "))
 		}

@@ -89,8 +89,7 @@ func keyOf(owned *fieldpath.Set, path fieldpath.Path) (fieldpath.PathElement, bo
 
 func listAt(content map[string]any, path fieldpath.Path) []any {
 	node, _ := fields.Lookup(content, path)
-	list, _ := node.([]any)
-	return list
+	return fields.AsList(node)
 }
 
 // store puts values in the goal. One call for many of them takes one pass over the object.
@@ -106,7 +105,7 @@ func (p *plan) store(values ...assignment) {
 	var repeated []fieldpath.Path
 	indexes := map[*any]*fields.Index{}
 	for _, a := range assignments {
-		parent, _ := p.declaredAt(parentOf(a.path))
+		parent, _ := p.declaredAt(fields.Parent(a.path))
 		list, _ := parent.([]any)
 		if len(list) > 0 && indexes[&list[0]] == nil {
 			indexes[&list[0]] = fields.NewIndex(list)
@@ -165,7 +164,7 @@ func (p *plan) drop(path fieldpath.Path) {
 // withAlias adds the other spelling of a pod's service account, from which the server would restore it.
 func (p *plan) withAlias(path fieldpath.Path) []fieldpath.Path {
 	names := []string{"serviceAccountName", "serviceAccount"}
-	i := slices.Index(names, lastName(path))
+	i := slices.Index(names, fields.LastName(path))
 	// A ConfigMap may have keys of these names too.
 	if i < 0 || listAt(p.live, sibling(path, "containers")) == nil {
 		return []fieldpath.Path{path}
@@ -208,7 +207,7 @@ func (p *plan) configuration(all owners, entry object.Manager) map[string]any {
 		// Owning a map is owning its contents only if the map is atomic. Otherwise
 		// it was applied empty, and what is in it now is someone else's.
 		declared, ok := p.declaredAt(path)
-		if ok && isEmptyTree(declared) || lastName(path) == "" || !fields.Beneath(everyones, path).Empty() {
+		if ok && isEmptyTree(declared) || fields.LastName(path) == "" || !fields.Beneath(everyones, path).Empty() {
 			return map[string]any{}
 		}
 		return node

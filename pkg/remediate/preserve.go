@@ -1,8 +1,6 @@
 package remediate
 
 import (
-	"maps"
-	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -16,7 +14,7 @@ import (
 func (p *plan) preserveTolerated(root fieldpath.Path, tolerated []compare.Tolerated) {
 	var absent []fieldpath.Path
 	for _, t := range tolerated {
-		if len(t.Path) <= len(root) || !within(t.Path, root) {
+		if len(t.Path) <= len(root) || !fields.Within(t.Path, root) {
 			continue
 		}
 		if t.Rule != "" && p.preserveInRepeats(root, t.Path[len(root):]) {
@@ -28,7 +26,7 @@ func (p *plan) preserveTolerated(root fieldpath.Path, tolerated []compare.Tolera
 		}
 		live, isLive := fields.Lookup(p.live, source)
 		if declared, _ := fields.Lookup(p.declared, t.Path); !t.HandedOver &&
-			t.Rule == "" && !t.Accepted && isAllZero(live) && isAllZero(declared) {
+			t.Rule == "" && !t.Accepted && fields.IsAllZero(live) && fields.IsAllZero(declared) {
 			continue // an operator's way of spelling nothing, which would be drift as anyone else's write
 		}
 		if isLive {
@@ -44,7 +42,7 @@ func (p *plan) preserveTolerated(root fieldpath.Path, tolerated []compare.Tolera
 // a path leads only to the last. It pairs them in order, as the comparison does, and reports false for a single item.
 func (p *plan) preserveInRepeats(root, field fieldpath.Path) bool {
 	key := root[len(root)-1]
-	goal, live := listAt(p.goal, parentOf(root)), listAt(p.live, parentOf(root))
+	goal, live := listAt(p.goal, fields.Parent(root)), listAt(p.live, fields.Parent(root))
 	inGoal, inLive := fields.NewIndex(goal).All(key), fields.NewIndex(live).All(key)
 	if len(inGoal) < 2 || len(inGoal) != len(inLive) {
 		return false
@@ -57,17 +55,6 @@ func (p *plan) preserveInRepeats(root, field fieldpath.Path) bool {
 		}
 	}
 	return true
-}
-
-// isAllZero reports whether a value is absent, a zero, or a map of nothing else.
-func isAllZero(value any) bool {
-	switch value := value.(type) {
-	case map[string]any:
-		return !slices.ContainsFunc(slices.Collect(maps.Values(value)), func(child any) bool { return !isAllZero(child) })
-	case []any:
-		return len(value) == 0
-	}
-	return value == nil || reflect.ValueOf(value).IsZero()
 }
 
 // counterpart returns where a declared path is in the live object. An edit may

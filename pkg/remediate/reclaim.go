@@ -22,7 +22,7 @@ func (op *repairOp) reclaim(all owners) (owners, error) {
 		return nil, err
 	}
 	declaredAt, classes := fields.NewFinder(declared).Lookup, op.comparator.ClassesOf(t.Input)
-	differing := pathsOf(t.Result.Findings)
+	differing := compare.PathsOf(t.Result.Findings)
 	for _, tolerated := range t.Result.Tolerated {
 		differing.Insert(tolerated.Path)
 	}

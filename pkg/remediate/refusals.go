@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/compare"
 )
 
@@ -65,7 +66,7 @@ func Sections(findings []compare.Finding) [][]compare.Finding {
 	positions := map[string]int{}
 	for _, f := range findings {
 		part := f.Path[:1]
-		if name := lastName(part); len(f.Path) > 1 && (name == "spec" || name == "metadata") {
+		if name := fields.LastName(part); len(f.Path) > 1 && (name == "spec" || name == "metadata") {
 			part = f.Path[:2]
 		}
 		i, ok := positions[part.String()]

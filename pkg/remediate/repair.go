@@ -175,7 +175,7 @@ func (op *repairOp) dryRunPatch(ctx context.Context) error {
 		return err
 	}
 	outcome, err := op.outcome(result)
-	reported := pathsOf(op.target.Result.Findings)
+	reported := compare.PathsOf(op.target.Result.Findings)
 	for _, f := range outcome.Remaining {
 		if !fields.Overlaps(reported, f.Path) {
 			return &Error{Code: http.StatusUnprocessableEntity, Message: "the server would also change " + f.Path.String()}
@@ -229,7 +229,7 @@ func (op *repairOp) disown(ctx context.Context) error {
 
 func (op *repairOp) outcome(live *object.Live) (Outcome, error) {
 	result, err := op.target.Judge(live)
-	left := pathsOf(op.target.Result.Findings).Difference(pathsOf(op.findings))
+	left := compare.PathsOf(op.target.Result.Findings).Difference(compare.PathsOf(op.findings))
 	remaining := slices.DeleteFunc(slices.Clone(result.Findings), func(f compare.Finding) bool { return left.Has(f.Path) })
 	return Outcome{Live: live, Remaining: remaining, Left: op.left}, err
 }

@@ -3,6 +3,7 @@ package remediate
 import (
 	"context"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/compare"
 )
 
@@ -13,7 +14,7 @@ func splitResizes(t Target, findings []compare.Finding) (resizes, rest []compare
 	}
 	for _, f := range findings {
 		// The path is .spec.containers[name].resources, or that of an init container.
-		if len(f.Path) > 3 && (lastName(f.Path[:4]) == "resources" || lastName(f.Path[:4]) == "resizePolicy") {
+		if len(f.Path) > 3 && (fields.LastName(f.Path[:4]) == "resources" || fields.LastName(f.Path[:4]) == "resizePolicy") {
 			resizes = append(resizes, f)
 		} else {
 			rest = append(rest, f)

@@ -51,7 +51,7 @@ func (e *Edits) ByHand(named func(fieldpath.Path) bool) Selection {
 }
 
 func isImage(f compare.Finding) bool {
-	return f.Change == compare.Modified && f.Path[len(f.Path)-1].String() == ".image"
+	return f.Change == compare.Modified && fields.LastName(f.Path) == "image"
 }
 
 // mayBeByHand is false for what a deployer or a controller wrote, and for what came with the object.

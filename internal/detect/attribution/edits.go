@@ -126,10 +126,10 @@ func (t *transition) carry(i, write int, joined writeGroups) edit {
 	f := t.Result.Findings[i]
 	ed := edit{write: write, unseen: t.author(i) == Unseen && !t.isBegun(f), lostTracking: t.lostTracking}
 	ed.byPerson = f.Class == compare.Person && !t.isCreator(f.Manager)
-	for j, old := range t.earlier.overlapping(f.Path) {
+	for j, old := range compare.Overlapping(t.before.result.Findings, f.Path) {
 		was := t.before.edits[j]
 		t.continued[j] = true
-		if len(old.Path) == len(f.Path) && sameLive(old, f) {
+		if old.SameLive(f) {
 			was.byPerson = was.byPerson || ed.byPerson
 			return was
 		}

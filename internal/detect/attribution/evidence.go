@@ -175,9 +175,9 @@ var podTemplate = fieldpath.MakePathOrDie("spec", "template")
 // rolledBack knows `kubectl rollout undo` as the one command that updates a pod template under kubectl's bare name.
 func (t *transition) rolledBack(c candidate) protection {
 	isRollback := func(m object.Manager) bool {
-		return m.Name == "kubectl" && !isApplier(m) && m.Subresource == "" && (m.Name == c.Manager || c.fresh && t.moved(m))
+		return m.Name == "kubectl" && !m.IsApply() && m.Subresource == "" && (m.Name == c.Manager || c.fresh && t.moved(m))
 	}
-	inTemplate := len(c.Path) > len(podTemplate) && c.Path[:len(podTemplate)].Equals(podTemplate)
+	inTemplate := len(c.Path) > len(podTemplate) && fields.Within(c.Path, podTemplate)
 	if t.Input.ID.Group == "apps" && inTemplate && slices.ContainsFunc(t.Input.Live.Managers, isRollback) {
 		return protectedBy(byRollback)
 	}
@@ -213,7 +213,7 @@ func (t *transition) leftByRelease(c candidate) protection {
 	if t.Basis == Record || c.fresh || !t.trace.Deployer {
 		return protection{}
 	}
-	isUpdater := func(m object.Manager) bool { return !isApplier(m) }
+	isUpdater := func(m object.Manager) bool { return !m.IsApply() }
 	if c.Change == compare.Added && !slices.ContainsFunc(t.deployers, isUpdater) {
 		return protection{}
 	}
@@ -233,7 +233,7 @@ func (t *transition) removedWithoutTrace(c candidate) protection {
 		if class != compare.Deployer && class != compare.Unlisted || keepsLastApplied(t.formerOwners, m) {
 			continue
 		}
-		if !isApplier(m) {
+		if !m.IsApply() {
 			return protection{byDoubt, "a release by " + m.Name + " that only removes a field looks just like this"}
 		}
 		if t.Time.Sub(t.before.releasedAt) < timeResolution {
@@ -276,7 +276,7 @@ func (t *transition) mayBeOnUnseenRelease(c candidate) protection {
 		// The server stamps a creation after its managed fields.
 		isUpdate := m.Time().After(t.createdAt())
 		// Had a later server-side apply asked for an added field, it would own that field too.
-		isOnlyEdit := isApplier(m) && c.Change == compare.Added && c.Time.Before(m.Time())
+		isOnlyEdit := m.IsApply() && c.Change == compare.Added && c.Time.Before(m.Time())
 		if isUpdate && !isOnlyEdit {
 			return protection{byDoubt, reason + " by " + m.Name + " that the manifest lacks"}
 		}

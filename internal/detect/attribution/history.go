@@ -61,9 +61,8 @@ func (h *History) Next(result compare.Result, step Step) *History {
 			next.Absence = absence(step)
 		}
 	}
-	index := newPathIndex(h.Findings)
 	for _, finding := range result.Findings {
-		next.Entries = append(next.Entries, h.inherit(index, finding, step))
+		next.Entries = append(next.Entries, h.inherit(finding, step))
 	}
 	return next
 }
@@ -76,8 +75,8 @@ func absence(step Step) *Entry {
 	return new(e.by(step.User))
 }
 
-// inherit returns a finding's entry, given the index of the findings before it.
-func (h *History) inherit(index pathIndex, f compare.Finding, step Step) Entry {
+// inherit returns a finding's entry, as far as it follows from the findings before it.
+func (h *History) inherit(f compare.Finding, step Step) Entry {
 	e := Entry{
 		Author: step.Author, Cause: causeOf(f, step.Author), FirstSeen: step.Time, Changed: f.Time,
 		ResourceVersion: step.ResourceVersion,
@@ -85,11 +84,11 @@ func (h *History) inherit(index pathIndex, f compare.Finding, step Step) Entry {
 	if step.Author == ByManifest && !step.First {
 		e.Cause = report.Release // whoever wrote the live value, it was right until the manifest moved
 	}
-	for i, old := range index.overlapping(f.Path) {
+	for i, old := range compare.Overlapping(h.Findings, f.Path) {
 		was := h.Entries[i]
 		if len(old.Path) == len(f.Path) {
 			e.FirstSeen = was.FirstSeen
-			if sameLive(old, f) {
+			if old.SameLive(f) {
 				if old.DesiredSum != f.DesiredSum || old.Change != f.Change {
 					was.Author = ByManifest
 				}
@@ -109,10 +108,6 @@ func (h *History) inherit(index pathIndex, f compare.Finding, step Step) Entry {
 		}
 	}
 	return e.by(step.User)
-}
-
-func sameLive(a, b compare.Finding) bool {
-	return a.LiveSum == b.LiveSum && (a.Change == compare.Removed) == (b.Change == compare.Removed)
 }
 
 // Cause is the object's: one edit outweighs any release.
@@ -137,13 +132,22 @@ func (h *History) NewSince(earlier *History) (findings []int, gone bool) {
 	if earlier == nil {
 		earlier = &History{}
 	}
-	known := newPathIndex(earlier.Findings)
 	for i, f := range h.Findings {
-		if !known.has(f) {
+		if !earlier.has(f) {
 			findings = append(findings, i)
 		}
 	}
 	return findings, h.Absence != nil && earlier.Absence == nil
+}
+
+// has reports whether the same live value was found at the same path.
+func (h *History) has(f compare.Finding) bool {
+	for _, other := range compare.Overlapping(h.Findings, f.Path) {
+		if f.SameLive(other) {
+			return true
+		}
+	}
+	return false
 }
 
 // absencePosition stands for a History's Absence among the positions of its Entries.

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/driftd/driftd/internal/fields"
@@ -38,7 +37,6 @@ type transition struct {
 	stored               fields.Protection
 	// storedIsNew is set if stored has yet to be taken in: at the start, or after another replica wrote it.
 	storedIsNew bool
-	earlier     pathIndex
 	// fresh says which findings are new or have a new value, and continued which earlier ones live on in any.
 	fresh, continued []bool
 	creator          string
@@ -62,7 +60,6 @@ func (t *transition) read() {
 	live := t.Input.Live
 	t.classes = t.Comparator.ClassesOf(t.Input)
 	t.deployers = t.findDeployers()
-	t.earlier = newPathIndex(t.before.result.Findings)
 	t.fresh, t.continued = make([]bool, len(t.Result.Findings)), make([]bool, len(t.before.edits))
 	t.createdAt = sync.OnceValue(func() time.Time { return live.Metadata().CreationTimestamp.Time })
 	t.owners, t.unreadable = fields.ParseManaged(live)
@@ -85,10 +82,6 @@ func (t *transition) read() {
 }
 
 func isRepairEntry(m object.Manager) bool { return m.Name == knowntools.RepairManager }
-
-func isApplier(m object.Manager) bool {
-	return m.Operation == string(metav1.ManagedFieldsOperationApply)
-}
 
 func (t *transition) author(i int) Author {
 	if t.History == nil {
@@ -132,7 +125,7 @@ func (t *transition) writer(class compare.Class) string {
 func (t *transition) releasedAt() time.Time {
 	for _, m := range t.Input.Live.Managers {
 		isOlder := func(was object.Manager) bool { return was.SameEntry(m) && was.Unix < m.Unix }
-		if !isApplier(m) || m.Subresource != "" || isRepairEntry(m) || isProtectEntry(m) {
+		if !m.IsApply() || m.Subresource != "" || isRepairEntry(m) || isProtectEntry(m) {
 			continue
 		}
 		if t.changed && slices.ContainsFunc(t.before.live.Managers, isOlder) {
@@ -163,16 +156,10 @@ func (t *transition) findCreator() string {
 	if err != nil {
 		return ""
 	}
-	declaredAt := fields.NewFinder(declared).Lookup
 	total, most, creator := 0, 0, ""
 	for _, entry := range t.owners {
 		m, paths := entry.Manager, entry.Paths
-		owned := 0
-		paths.Iterate(func(path fieldpath.Path) {
-			if _, ok := declaredAt(path); ok {
-				owned++
-			}
-		})
+		owned := fields.CountPresent(declared, paths)
 		// Whoever makes a top-level map owns the map itself, which an edit inside it does not.
 		madeMap := slices.ContainsFunc([]string{"data", "spec"}, func(name string) bool {
 			return paths.Has(fieldpath.MakePathOrDie(name))
@@ -202,12 +189,9 @@ func (t *transition) replacedTolerated() protection {
 	if len(t.before.result.Tolerated) == 0 {
 		return protection{}
 	}
-	still, drifted := fieldpath.NewSet(), fieldpath.NewSet()
+	still, drifted := fieldpath.NewSet(), compare.PathsOf(t.Result.Findings)
 	for _, d := range t.Result.Tolerated {
 		still.Insert(d.Path)
-	}
-	for _, f := range t.Result.Findings {
-		drifted.Insert(f.Path)
 	}
 	was, _ := object.Decode(t.before.live.Body) // both have been compared
 	is, _ := object.Decode(t.Input.Live.Body)

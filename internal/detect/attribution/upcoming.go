@@ -1,6 +1,9 @@
 package attribution
 
 import (
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/pkg/compare"
 )
@@ -9,16 +12,16 @@ import (
 // deployed, or has failed. Upcoming is the live object's comparison with that
 // revision, or nil if the revision drops the object.
 func (h *History) WithUpcoming(upcoming *compare.Result) *History {
-	var differing pathIndex
+	var differing *fieldpath.Set
 	if upcoming != nil {
-		differing = newPathIndex(upcoming.Findings)
+		differing = compare.PathsOf(upcoming.Findings)
 	}
 	return h.edited(func(i int, e Entry) Entry {
 		var released bool
 		if i == absencePosition {
 			released = upcoming == nil
 		} else {
-			released = upcoming != nil && !differing.overlaps(h.Findings[i].Path)
+			released = upcoming != nil && !fields.Overlaps(differing, h.Findings[i].Path)
 		}
 		if released {
 			e.Cause = report.Release

@@ -179,7 +179,7 @@ func (r *release) compare(d *Drifted, declared map[string]any) (compare.Result, 
 }
 
 func hasFindingAt(result compare.Result, f compare.Finding) bool {
-	return fields.Overlaps(pathsOf(result.Findings), f.Path)
+	return fields.Overlaps(compare.PathsOf(result.Findings), f.Path)
 }
 
 // render returns a chart's objects, less what is meant to change with other values or by chance.

@@ -68,7 +68,7 @@ func (r *release) guesses(t *task, f compare.Finding, declared map[string]any) (
 	wanted := wantedOf(t.Input, declared, live, together)
 	var places []place
 	for path := f.Path; len(path) > 0; path = parentOf(path) {
-		at := place{name: lastName(path), declared: valueAt(declared, path), wanted: valueAt(wanted, path)}
+		at := place{name: fields.LastName(path), declared: valueAt(declared, path), wanted: valueAt(wanted, path)}
 		if at.name == "value" && path[len(path)-2].Key != nil {
 			at.name = asText(fields.AsMap(valueAt(declared, parentOf(path)))["name"])
 		}

@@ -105,7 +105,7 @@ func valueRefusal(f compare.Finding) error {
 // fillsPlaceholder reports whether the live value stands where a pipeline fills in the declared one.
 func fillsPlaceholder(f compare.Finding) bool {
 	declared, live := stringsIn(f.Desired), stringsIn(f.Live)
-	return placeholder.Instructs(declared, live) || placeholder.Unfilled(lastName(f.Path), declared, live)
+	return placeholder.Instructs(declared, live) || placeholder.Unfilled(fields.LastName(f.Path), declared, live)
 }
 
 func stringsIn(text json.RawMessage) (found []string) {
@@ -141,7 +141,7 @@ func replacesSecret(gone, added compare.Finding) bool {
 	count := func(path fieldpath.Path, text []byte) (secrets, literals int) {
 		var value any
 		_ = json.Unmarshal(text, &value) // an absent side names nothing
-		references.Walk([]string{lastName(path)}, value, func(path []string, leaf any) {
+		references.Walk([]string{fields.LastName(path)}, value, func(path []string, leaf any) {
 			if references.Kind(path) == "Secret" {
 				secrets++
 			} else if path[len(path)-1] == "value" && leaf != nil {
@@ -167,27 +167,19 @@ var alternatives = [][]string{
 
 func isAlternative(path fieldpath.Path) bool {
 	return isVolumeSource(path) ||
-		slices.ContainsFunc(alternatives, func(group []string) bool { return slices.Contains(group, lastName(path)) })
+		slices.ContainsFunc(alternatives, func(group []string) bool { return slices.Contains(group, fields.LastName(path)) })
 }
 
 // excludes reports whether two neighbouring fields cannot both be set.
 func excludes(a, b fieldpath.Path) bool {
-	if lastName(a[:1]) != "spec" { // the keys of data and of labels are the user's own
+	if fields.LastName(a[:1]) != "spec" { // the keys of data and of labels are the user's own
 		return false
 	}
 	return isVolumeSource(a) || slices.ContainsFunc(alternatives, func(group []string) bool {
-		return slices.Contains(group, lastName(a)) && slices.Contains(group, lastName(b))
+		return slices.Contains(group, fields.LastName(a)) && slices.Contains(group, fields.LastName(b))
 	})
 }
 
 func isVolumeSource(path fieldpath.Path) bool {
-	return len(path) > 2 && lastName(path[:len(path)-2]) == "volumes"
-}
-
-// lastName returns the name of the field that a path ends in, or "" if it ends in a list item.
-func lastName(path fieldpath.Path) string {
-	if len(path) == 0 || path[len(path)-1].FieldName == nil {
-		return ""
-	}
-	return *path[len(path)-1].FieldName
+	return len(path) > 2 && fields.LastName(path[:len(path)-2]) == "volumes"
 }

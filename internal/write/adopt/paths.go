@@ -1,18 +1,6 @@
 package adopt
 
-import (
-	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
-
-	"github.com/driftd/driftd/pkg/compare"
-)
-
-func pathsOf(findings []compare.Finding) *fieldpath.Set {
-	all := &fieldpath.Set{}
-	for _, f := range findings {
-		all.Insert(f.Path)
-	}
-	return all
-}
+import "github.com/driftd/driftd/pkg/compare"
 
 // resultIndex tells what a later comparison has that an earlier one had not.
 type resultIndex struct {

@@ -90,7 +90,7 @@ func (d *declarations) input(key identity, drifted *Drifted) (compare.Input, boo
 func (d *declarations) resolves(p *Plan, t *task) bool {
 	in, ok := d.input(t.key, t.Drifted)
 	result, err := p.options.Comparator.Compare(in)
-	own := pathsOf(t.findings)
+	own := compare.PathsOf(t.findings)
 	return ok && err == nil && !slices.ContainsFunc(result.Findings,
 		func(left compare.Finding) bool { return fields.Covers(own, left.Path) })
 }
@@ -162,7 +162,7 @@ func (p *Plan) improves(key identity, next *declarations) bool {
 
 // improves reports whether the later of two comparisons has no new difference, and still has those that are not to be adopted.
 func (d *Drifted) improves(before, after compare.Result) bool {
-	known, chosen, remaining := indexResult(before), pathsOf(d.chosen), pathsOf(after.Findings)
+	known, chosen, remaining := indexResult(before), compare.PathsOf(d.chosen), compare.PathsOf(after.Findings)
 	isLost := func(f compare.Finding) bool { return !chosen.Has(f.Path) && !remaining.Has(f.Path) }
 	isNewExcuse := func(t compare.Tolerated) bool { return !known.tolerates(t) && !fields.Covers(chosen, t.Path) }
 	return len(after.Problems) <= len(before.Problems) && !slices.ContainsFunc(after.Findings, known.lacks) &&

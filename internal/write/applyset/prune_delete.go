@@ -40,7 +40,7 @@ func successor(known *knowntools.Table, live *object.Live) string {
 		}
 	}
 	for _, m := range live.Managers {
-		writer := known.Manager(m.Name, m.Operation == string(metav1.ManagedFieldsOperationApply))
+		writer := known.Manager(m.Name, m.IsApply())
 		if m.Unix > last && m.Subresource == "" && m.Name != remediate.RepairManager && writer.Class == knowntools.Deployer {
 			return m.Name
 		}

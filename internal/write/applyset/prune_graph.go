@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/driftd/driftd/internal/cluster/membership"
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/references"
 	"github.com/driftd/driftd/internal/write/rollout"
 	"github.com/driftd/driftd/pkg/object"
@@ -80,8 +81,8 @@ func (n *node) readContent(live *object.Live) {
 	content, _ := live.Unstructured() // it was parsed once already
 	switch kind := kindOf(n.id); {
 	case kind == volumeKind:
-		claim := fieldAt[string](content, "spec.claimRef.uid")
-		if claim != "" && fieldAt[string](content, "spec.persistentVolumeReclaimPolicy") == "Delete" {
+		claim := fields.At[string](content, "spec.claimRef.uid")
+		if claim != "" && fields.At[string](content, "spec.persistentVolumeReclaimPolicy") == "Delete" {
 			n.owners, n.ephemeral = append(n.owners, claim), true
 		}
 	case consumers[kind](content):

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -69,18 +69,18 @@ func deletionPhase(id object.ID) int {
 // function reports whether an object runs pods or serves traffic, or may yet.
 var consumers = map[string]func(content map[string]any) bool{
 	"Pod": func(content map[string]any) bool {
-		phase := fieldAt[string](content, "status.phase")
+		phase := fields.At[string](content, "status.phase")
 		return phase != "Succeeded" && phase != "Failed"
 	},
 	"Job.batch": func(content map[string]any) bool {
-		return !slices.ContainsFunc(fieldAt[[]any](content, "status.conditions"), func(item any) bool {
+		return !slices.ContainsFunc(fields.At[[]any](content, "status.conditions"), func(item any) bool {
 			c, _ := item.(map[string]any)
 			return (c["type"] == "Complete" || c["type"] == "Failed") && c["status"] == "True"
 		})
 	},
 	// A Deployment keeps its old ReplicaSets, at zero.
 	"ReplicaSet.apps": func(content map[string]any) bool {
-		return fieldAt[int64](content, "spec.replicas") > 0 || fieldAt[[]any](content, "metadata.ownerReferences") == nil
+		return fields.At[int64](content, "spec.replicas") > 0 || fields.At[[]any](content, "metadata.ownerReferences") == nil
 	},
 	"ReplicationController": always, "Deployment.apps": always, "StatefulSet.apps": always, "DaemonSet.apps": always,
 	"CronJob.batch": always, "Ingress.networking.k8s.io": always, "ServiceAccount": always,
@@ -92,13 +92,6 @@ func ConsumerKinds() (kinds []schema.GroupKind) {
 		kinds = append(kinds, schema.ParseGroupKind(name))
 	}
 	return kinds
-}
-
-// fieldAt returns the value at a dotted path, or the zero value.
-func fieldAt[T any](content map[string]any, path string) T {
-	value, _, _ := unstructured.NestedFieldNoCopy(content, strings.Split(path, ".")...)
-	typed, _ := value.(T)
-	return typed
 }
 
 func always(map[string]any) bool { return true }

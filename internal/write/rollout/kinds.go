@@ -9,8 +9,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -35,24 +35,17 @@ type version struct {
 	kstatusMessage string
 }
 
-// fieldAt returns the value at a dotted path, or the zero value.
-func fieldAt[T any](content map[string]any, path string) T {
-	value, _, _ := unstructured.NestedFieldNoCopy(content, strings.Split(path, ".")...)
-	typed, _ := value.(T)
-	return typed
-}
-
-func (v version) number(path string) int64 { return fieldAt[int64](v.content, path) }
+func (v version) number(path string) int64 { return fields.At[int64](v.content, path) }
 
 func (v version) replicas() int64 {
-	if fieldAt[any](v.content, "spec.replicas") == nil {
+	if fields.At[any](v.content, "spec.replicas") == nil {
 		return 1
 	}
 	return v.number("spec.replicas")
 }
 
 func (v version) onDelete() bool {
-	return fieldAt[string](v.content, "spec.updateStrategy.type") == "OnDelete"
+	return fields.At[string](v.content, "spec.updateStrategy.type") == "OnDelete"
 }
 
 // awaitPods is done once the status counts exactly want pods in total, and as many in each of the other fields.
@@ -70,7 +63,7 @@ func (v version) awaitPods(want int64, total string, others ...string) Progress 
 
 func (v version) deployment(p Progress) Progress {
 	switch {
-	case fieldAt[bool](v.content, "spec.paused"):
+	case fields.At[bool](v.content, "spec.paused"):
 		// The controller leaves the Progressing condition alone while it is paused.
 		p = v.awaitPods(v.replicas(), "replicas", "updatedReplicas", "availableReplicas")
 		if p.Stage == Pending {
@@ -153,14 +146,14 @@ func (v version) job(Progress) Progress {
 	if v.live.Terminating {
 		return Progress{Message: "being deleted"}
 	}
-	if fieldAt[bool](v.content, "spec.suspend") {
+	if fields.At[bool](v.content, "spec.suspend") {
 		return Progress{Stage: Done, Message: "it is suspended, and has not run"}
 	}
 	return Progress{Message: v.kstatusMessage}
 }
 
 func (v version) pod(p Progress) Progress {
-	switch fieldAt[string](v.content, "status.phase") {
+	switch fields.At[string](v.content, "status.phase") {
 	case "Failed":
 		return Progress{Stage: Failed, Message: "the Pod failed"}
 	case "Pending":
@@ -174,12 +167,12 @@ func (v version) pod(p Progress) Progress {
 }
 
 func (v version) hasAddress() bool {
-	return len(fieldAt[[]any](v.content, "status.loadBalancer.ingress")) > 0
+	return len(fields.At[[]any](v.content, "status.loadBalancer.ingress")) > 0
 }
 
 func (v version) service(p Progress) Progress {
-	if fieldAt[string](v.content, "spec.type") == "LoadBalancer" && !v.hasAddress() &&
-		len(fieldAt[[]any](v.content, "spec.externalIPs")) == 0 {
+	if fields.At[string](v.content, "spec.type") == "LoadBalancer" && !v.hasAddress() &&
+		len(fields.At[[]any](v.content, "spec.externalIPs")) == 0 {
 		return Progress{Message: "its load balancer has no address"}
 	}
 	return p

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/driftd/driftd/internal/detect/engine"
@@ -81,7 +80,7 @@ func laterDeployer(comparator *compare.Comparator, v engine.Verdict) string {
 	var deployedAt int64
 	var others []object.Manager
 	for _, entry := range entries {
-		known := comparator.Tools().Manager(entry.Name, isApply(entry.Manager))
+		known := comparator.Tools().Manager(entry.Name, entry.IsApply())
 		// What people also run, as kubectl is, makes an edit and no new deployer.
 		isByHand := known.Tool != nil && known.Tool.Manual || entry.Name == knowntools.RepairManager
 		if own.wrote(entry) && !isByHand {
@@ -100,11 +99,9 @@ func laterDeployer(comparator *compare.Comparator, v engine.Verdict) string {
 
 // deploysWholeObjects tells a deploy from the update by which a tool's controller adds a finalizer to its own kind.
 func deploysWholeObjects(entry fields.Entry) bool {
-	return entry.Subresource == "" && (isApply(entry.Manager) ||
+	return entry.Subresource == "" && (entry.IsApply() ||
 		entry.Paths.Has(annotation(corev1.LastAppliedConfigAnnotation)) || entry.Paths.Has(annotation(helmName)))
 }
-
-func isApply(m object.Manager) bool { return m.Operation == string(metav1.ManagedFieldsOperationApply) }
 
 // HelmUpdates reports whether Helm deploys an object by updates, as Helm 3 does. A release that
 // asks for the value that a person has set then leaves no trace on the object.
@@ -112,5 +109,5 @@ func HelmUpdates(live *object.Live) bool {
 	entries, _ := fields.ParseManaged(live) // the comparison has read them
 	owners := entries.Owners(annotation(helmName))
 	isHelm := func(m object.Manager) bool { return strings.HasPrefix(m.Name, "helm") }
-	return slices.ContainsFunc(owners, isHelm) && !slices.ContainsFunc(owners, isApply)
+	return slices.ContainsFunc(owners, isHelm) && !slices.ContainsFunc(owners, object.Manager.IsApply)
 }
