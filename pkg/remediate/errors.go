@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/driftd/driftd/pkg/compare"
+	"github.com/driftd/driftd/pkg/informer"
 )
 
 var (
@@ -70,39 +71,6 @@ func status(err error) int {
 	return -1
 }
 
-// statusCodeOverrides lists the answers whose status code misleads, and that only their words tell apart.
-var statusCodeOverrides = []struct {
-	words string
-	code  int
-}{
-	// A 500 for a manifest that does not fit the schema.
-	{"failed to create typed patch object", http.StatusBadRequest},
-	// 403s that a controller is about to put an end to.
-	{"because it is being terminated", http.StatusConflict},
-	{"status unknown for quota", http.StatusConflict},
-	{"error looking up service account", http.StatusConflict},
-}
-
-// statusCode returns the code that fits an answer of the server's.
-func statusCode(answer *apierrors.StatusError) int {
-	for _, override := range statusCodeOverrides {
-		if strings.Contains(answer.ErrStatus.Message, override.words) {
-			return override.code
-		}
-	}
-	return int(answer.ErrStatus.Code)
-}
-
-// IsInvalid reports whether the server found the object in a write to be at
-// fault, so that sending it again is no use. It takes client-go's errors and this package's.
-func IsInvalid(err error) bool {
-	code := status(err)
-	if answer, ok := errors.AsType[*apierrors.StatusError](err); ok {
-		code = statusCode(answer)
-	}
-	return code == http.StatusBadRequest || code == http.StatusUnprocessableEntity
-}
-
 // AdmissionLacks reports whether admission refused a write because it did not find the object with this name, such as a pod's PriorityClass.
 func AdmissionLacks(err error, name string) bool {
 	return err != nil && strings.Contains(err.Error(), " found") && strings.Contains(err.Error(), name)
@@ -123,7 +91,7 @@ func explain(err error, in compare.Input) error {
 	}
 	failure := &Error{Message: compare.RedactError(err, in)}
 	if answer, ok := errors.AsType[*apierrors.StatusError](err); ok {
-		failure.Code = statusCode(answer)
+		failure.Code = informer.StatusCode(err)
 		if details := answer.ErrStatus.Details; details != nil {
 			failure.subject = details.Kind + "/" + details.Name
 			if len(details.Causes) > 0 {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"net/http"
 	"sync/atomic"
 	"time"
 
@@ -11,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/driftd/driftd/pkg/compare"
+	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/object"
-	"github.com/driftd/driftd/pkg/remediate"
 )
 
 // dryRun asks the server what applying one manifest would make of one version of an object.
@@ -31,7 +32,8 @@ type dryRun struct {
 
 // rejected reports whether the server understood the manifest and will not have it. That is an answer too.
 func (d *dryRun) rejected() bool {
-	return d.err != nil && (remediate.IsInvalid(d.err) || apierrors.IsConflict(d.err))
+	code := informer.StatusCode(d.err)
+	return code == http.StatusBadRequest || code == http.StatusUnprocessableEntity || apierrors.IsConflict(d.err)
 }
 
 func (d *dryRun) failed() bool { return d != nil && d.err != nil && !d.rejected() }
