@@ -107,7 +107,7 @@ func (f *applyFlags) run(cmd *cobra.Command, g *globals, paths []string, command
 		return err
 	}
 	f.Source, f.Set.Namespace, f.Narrowed = desired, c.Namespace, g.scope.selection != nil
-	f.Client, f.Config = c.Client, c.Config
+	f.Client, f.Discovery, f.Config = c.Client, c.Discovery, c.Config
 	f.Results, f.Progress = cmd.OutOrStdout(), cmd.ErrOrStderr()
 	err = command(cmd.Context(), f.Options)
 	if errors.Is(err, apply.ErrIncomplete) {

@@ -87,7 +87,8 @@ func (g *globals) engineOptions(c *cluster, options engine.Options) (engine.Opti
 			return options, fmt.Errorf("--set %q: %s", options.Set.Name, strings.Join(faults, "; "))
 		}
 	}
-	options.Client, options.Comparator, options.Set.Namespace = c.Client, g.comparator, c.Namespace
+	options.Client, options.Discovery = c.Client, c.Discovery
+	options.Comparator, options.Set.Namespace = g.comparator, c.Namespace
 	err := g.scope.apply(c, &options)
 	return options, err
 }

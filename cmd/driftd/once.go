@@ -60,7 +60,7 @@ func (f *onceFlags) compare(cmd *cobra.Command, g *globals, paths []string, use 
 	running := check.New(check.Options{
 		Source: desired, Engine: judging, Scan: scanning, Timeout: f.timeout,
 		Probe:     len(g.paths(paths)) == 0 || g.cluster.oneOfSeveral,
-		AuditLogs: audit.Logs{Paths: f.auditLogs, Stdin: cmd.InOrStdin(), Resources: audit.Discovered(c.Client)},
+		AuditLogs: audit.Logs{Paths: f.auditLogs, Stdin: cmd.InOrStdin(), Resources: c.Discovery.Plural},
 		Users:     attribution.Users{Deployers: g.settings.Users.Deployers},
 	})
 	progress := cmd.ErrOrStderr()

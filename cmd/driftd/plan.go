@@ -97,11 +97,11 @@ func (f *planFlags) run(cmd *cobra.Command, g *globals, args []string) error {
 	if err != nil {
 		return err
 	}
-	c.Client = c.Client.WithTiming(readOnce.timing)
+	c.Open(readOnce.timing)
 	options := plan.Options{
 		Application: f.application, Built: g.sources.gitOps.enabled,
 		HelmValues: func(ctx context.Context) ([]string, error) { return helmValues(ctx, c, f.application) },
-		AuditLogs:  audit.Logs{Paths: f.auditLogs, Stdin: cmd.InOrStdin(), Resources: audit.Discovered(c.Client)},
+		AuditLogs:  audit.Logs{Paths: f.auditLogs, Stdin: cmd.InOrStdin(), Resources: c.Discovery.Plural},
 	}
 	if options.Engine, err = g.engineOptions(c, engine.Options{}); err != nil {
 		return err

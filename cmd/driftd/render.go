@@ -51,7 +51,7 @@ func (g *globals) loadForRender(cmd *cobra.Command, args []string, offline bool)
 		switch connected, err := g.connect(); {
 		case err == nil:
 			c = connected
-			c.Client = c.Client.WithTiming(readOnce.timing)
+			c.Open(readOnce.timing)
 		case !errors.Is(err, kubeconfig.ErrNoCluster):
 			return nil, err
 		}

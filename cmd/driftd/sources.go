@@ -60,7 +60,7 @@ func (g *globals) open(cmd *cobra.Command, args []string, how reading) (source.S
 	if err != nil {
 		return nil, nil, err
 	}
-	c.Client = c.Client.WithTiming(how.timing)
+	c.Open(how.timing)
 	desired, err := g.newSource(g.manifestOptions(cmd, args), c, how)
 	return desired, c, err
 }

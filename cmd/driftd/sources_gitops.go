@@ -51,7 +51,8 @@ func (g *globals) newGitOpsSource(manifests files.Options, c *cluster, how readi
 	f := &g.sources.gitOps
 	options := gitops.Options{
 		Paths: manifests.Paths, Repos: f.repos, Overlay: manifests.Overlay,
-		Client: c.Client, Config: c.Config, Scope: g.sources.scope, Namespace: c.Namespace, FluxStorage: f.storage,
+		Client: c.Client, Discovery: c.Discovery, Config: c.Config,
+		Scope: g.sources.scope, Namespace: c.Namespace, FluxStorage: f.storage,
 		SkipArgoCD: f.argo.address(manifests.Paths) != "", Once: !how.watchFiles, Log: g.log,
 	}
 	if f.proposal != nil {

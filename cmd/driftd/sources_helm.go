@@ -60,7 +60,7 @@ func (f *helmFlags) newSource(c *cluster, scope source.Scope, declared bool, nam
 		return nil, err
 	}
 	return helm.New(helm.Options{
-		Client: c.Client, Config: c.Config, Namespace: c.Namespace,
+		Client: c.Client, Discovery: c.Discovery, Config: c.Config, Namespace: c.Namespace,
 		Patterns: patterns, Names: names, Scope: scope, Declared: declared, Trust: f.trust,
 	})
 }

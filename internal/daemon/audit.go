@@ -48,7 +48,7 @@ func (a *AuditLog) wire(d *daemon) error {
 	if len(a.Logs.Paths) == 0 {
 		return nil
 	}
-	a.Logs.Resources = audit.Discovered(d.Client)
+	a.Logs.Resources = d.Engine.Discovery.Plural
 	a.follower, a.past = audit.NewFollower(a.Logs, d.Log), &audit.Past{}
 	d.onChange = append(d.onChange, a.observe)
 	d.annotators = append(d.annotators, a.follower.Annotate)

@@ -12,6 +12,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"github.com/driftd/driftd/internal/cluster/discovery"
 	"github.com/driftd/driftd/internal/config"
 	"github.com/driftd/driftd/internal/detect/baseline"
 	"github.com/driftd/driftd/internal/detect/engine"
@@ -30,7 +31,7 @@ func must(t *testing.T, err error) {
 func startReloading(t *testing.T, r *Reloading) (reloadsWithin func(time.Duration) int64) {
 	client, err := informer.NewClient(&rest.Config{Host: "http://127.0.0.1:1"})
 	must(t, err)
-	e := engine.New(engine.Options{Client: client, Comparator: compare.New(compare.Options{})})
+	e := engine.New(engine.Options{Client: client, Discovery: discovery.New(t.Context(), client), Comparator: compare.New(compare.Options{})})
 	d := &daemon{Options: Options{Log: slog.New(slog.DiscardHandler)}, engine: e}
 	var reloads atomic.Int64
 	d.onReload = append(d.onReload, func(_, _ config.Config) { reloads.Add(1) })

@@ -4,17 +4,19 @@
 package discovery
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/driftd/driftd/internal/backoff"
-	"github.com/driftd/driftd/pkg/compare"
+	"github.com/driftd/driftd/internal/wake"
 	"github.com/driftd/driftd/pkg/informer"
 )
 
@@ -26,57 +28,38 @@ const (
 	onceAttempts = 4
 )
 
-// Cache holds the last answer of discovery. One goroutine owns it, and calls
-// Update whenever it is woken or Due fires. Only the Refresh methods are safe for other goroutines.
+// Cache follows the kinds of one cluster for every part of a process, each of which
+// opens a View. It sends no request until it is asked something. It is safe for concurrent use.
 type Cache struct {
 	client   *informer.Client
 	once     bool
 	schedule *schedule
 	changes  *changeTracker
+	wake     wake.Signal
+	start    func()
+	latest   atomic.Pointer[answer]
 
-	served       *informer.Discovery
-	err          error // of the last discovery
-	schemas      *informer.Schemas
-	schemaErrors map[schema.GroupVersionKind]error
-	// schemaMissingSince is when each kind was first found to have no schema.
-	schemaMissingSince map[schema.GroupVersionKind]time.Time
-	kinds              []schema.GroupVersionKind
-	failures           int
-	informers          []*informer.Informer
-	// refreshErr is that of the last refresh, and failingSince is when the first of the refreshes that failed in a row began.
-	refreshErr   error
-	failingSince time.Time
+	mu    sync.Mutex
+	views map[*View]Interest
+	// awaited is closed at the end of the next refresh to begin. It is nil if nobody waits for one.
+	awaited chan struct{}
+
+	// Only run uses these.
+	schemas   *informer.Schemas
+	informers []*informer.Informer
+	failures  int
 }
 
-// Interest says what the owner of a Cache needs to know.
-type Interest struct {
-	// Kinds are resolved, and their schemas loaded.
-	Kinds []schema.GroupVersionKind
-	// Groups are those beside the kinds' own in which a change matters.
-	Groups []string
-	// AllGroups makes every change matter.
-	AllGroups bool
-}
-
-// Kind is what is known of one kind.
-type Kind struct {
-	Resource informer.Resource
-	// Schema is nil if the server publishes none.
-	Schema      *compare.Schema
-	ServerMinor int
-	// Served is set if Resource is valid, which it can be beside an error.
-	Served bool
-	// Err says why the kind's objects cannot be judged. It may be informer.ErrPending.
-	Err error
-}
-
-// New returns an empty Cache. It calls wake, which must not block, when Due has changed.
-func New(client *informer.Client, wake func()) *Cache {
+// New returns an empty Cache, which works until ctx ends. That must not be before its last use.
+func New(ctx context.Context, client *informer.Client) *Cache {
 	c := &Cache{
-		client: client, once: client.Timing().Once, schedule: &schedule{wake: wake},
-		schemas: client.NewSchemas(), schemaMissingSince: map[schema.GroupVersionKind]time.Time{},
+		client: client, once: client.Timing().Once, wake: wake.NewSignal(),
+		views: map[*View]Interest{}, schemas: client.NewSchemas(),
 	}
+	c.schedule = &schedule{wake: c.wake.Send}
 	c.changes = newChangeTracker(c.schedule)
+	c.start = sync.OnceFunc(func() { go c.run(ctx) })
+	c.latest.Store(&answer{})
 	return c
 }
 
@@ -97,33 +80,93 @@ func (c *Cache) RefreshIfNotWatchingCRDs() {
 	}
 }
 
-// Due fires when the next refresh is due. It is nil if none is scheduled.
-func (c *Cache) Due() <-chan time.Time { return c.schedule.timer() }
-
-// Update refreshes the cache if that is due, or if there is a new kind.
-func (c *Cache) Update(ctx context.Context, interest Interest) {
-	due := c.schedule.takeDue()
-	hasNewKind := !sets.New(c.kinds...).HasAll(interest.Kinds...)
-	c.kinds = interest.Kinds
-	if neverRead := c.served == nil && c.err == nil; !due && !hasNewKind && !neverRead {
-		return
+// Discover asks the server now. Every View gets the answer too.
+func (c *Cache) Discover(ctx context.Context) (*informer.Discovery, error) {
+	if err := c.awaitRefresh(ctx, true); err != nil {
+		return nil, err
 	}
+	a := c.latest.Load()
+	if a.err != nil {
+		return nil, a.err
+	}
+	return a.served, nil
+}
 
-	began := time.Now()
-	err := c.refresh(ctx)
-	for attempt := 1; c.once && attempt < onceAttempts && serverAsksToRetry(err); attempt++ {
-		if !backoff.Sleep(ctx, informer.Backoff(err, attempt, slowestRetry)) {
-			return
+// Plural returns the resource name of a kind in the latest answer, or "". It sends no request.
+func (c *Cache) Plural(kind schema.GroupKind) string {
+	resource, _ := c.latest.Load().preferred(kind) // whoever judges the kind's objects reports the error
+	return resource.Resource
+}
+
+// awaitRefresh waits for a refresh that begins after the call. With force, even a cluster that is read once is asked again.
+func (c *Cache) awaitRefresh(ctx context.Context, force bool) error {
+	c.mu.Lock()
+	if c.awaited == nil {
+		c.awaited = make(chan struct{})
+	}
+	done := c.awaited
+	if force {
+		c.schedule.after(0)
+	}
+	c.mu.Unlock()
+	c.start()
+	c.wake.Send()
+	select {
+	case <-done:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (c *Cache) run(ctx context.Context) {
+	for ctx.Err() == nil {
+		c.mu.Lock()
+		due, awaited, interest := c.schedule.takeDue(), c.awaited, union(maps.Values(c.views))
+		c.awaited = nil
+		c.mu.Unlock()
+		if due || awaited != nil {
+			c.refresh(ctx, interest, due)
 		}
-		err = c.refresh(ctx)
+		if awaited != nil && ctx.Err() == nil {
+			close(awaited)
+		}
+		select {
+		case <-c.wake:
+		case <-c.schedule.timer():
+		case <-ctx.Done():
+		}
 	}
-	if c.refreshErr == nil {
-		c.failingSince = began
+	for _, i := range c.informers {
+		i.Stop()
 	}
-	c.refreshErr = err
-	c.scheduleNext(ctx, err, interest)
-	if hasNewKind && c.changes.changedShortlyBefore(began) {
-		c.RefreshAfterCRDChange() // that may have been the new kind's CRD, which was of no interest then
+}
+
+// refresh replaces the latest answer, schedules the next refresh, and wakes every View.
+func (c *Cache) refresh(ctx context.Context, interest Interest, due bool) {
+	began, last := time.Now(), c.latest.Load()
+	a := c.read(ctx, last, interest, c.once && !due)
+	for attempt := 1; c.once && attempt < onceAttempts && serverAsksToRetry(a.failure); attempt++ {
+		if backoff.Sleep(ctx, informer.Backoff(a.failure, attempt, slowestRetry)) {
+			a = c.read(ctx, a, interest, false)
+		}
+	}
+	if ctx.Err() != nil {
+		return // the answer's error would be only that
+	}
+	a.failingSince = began
+	if last.failure != nil {
+		a.failingSince = last.failingSince
+	}
+	c.scheduleNext(ctx, a)
+	if !last.interest.covers(interest) && c.changes.changedShortlyBefore(began) {
+		c.RefreshAfterCRDChange() // that may have been a new kind's CRD, which was of no interest then
+	}
+	c.latest.Store(a)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for v := range c.views {
+		v.wake()
 	}
 }
 
@@ -136,44 +179,51 @@ func serverAsksToRetry(err error) bool {
 	return reason != informer.ReasonUnreachable && reason != informer.ReasonUnauthorized
 }
 
-// refresh reads discovery and the schemas. It returns an error if a retry is needed.
-func (c *Cache) refresh(ctx context.Context) error {
-	served, err := c.client.Discover(ctx)
-	c.err = err
-	if err != nil {
-		return err // what was served before stays in force: its watches tell whether it can be seen
+// read asks for the kinds and then for the schemas. With reuse, it takes the kinds from the last answer if that has all.
+func (c *Cache) read(ctx context.Context, last *answer, interest Interest, reuse bool) *answer {
+	a := *last
+	a.interest = interest
+	if !reuse || !last.complete() {
+		served, err := c.client.Discover(ctx)
+		a.err = err
+		if err != nil {
+			a.failure = err
+			return &a // what was served before stays in force: its watches tell whether it can be seen
+		}
+		a.served = served
 	}
-	c.served = served
-	resolved := slices.DeleteFunc(slices.Clone(c.kinds), func(kind schema.GroupVersionKind) bool {
-		_, err := served.Resolve(kind)
+	resolved := slices.DeleteFunc(slices.Clone(interest.Kinds), func(kind schema.GroupVersionKind) bool {
+		_, err := a.served.Resolve(kind)
 		return err != nil
 	})
-	c.schemaErrors = c.schemas.Load(ctx, resolved)
-	maps.DeleteFunc(c.schemaMissingSince, func(kind schema.GroupVersionKind, _ time.Time) bool {
-		return c.schemaErrors[kind] == nil
-	})
-	for kind, failure := range c.schemaErrors {
-		if !errors.Is(failure, informer.ErrNoSchema) {
-			if err == nil || failure.Error() < err.Error() { // the same one each time
-				err = failure
+	failed := c.schemas.Load(ctx, resolved)
+	a.failure, a.schemas = nil, map[schema.GroupVersionKind]loadedSchema{}
+	for _, kind := range resolved {
+		loaded := loadedSchema{schema: c.schemas.Get(kind), err: failed[kind]}
+		switch {
+		case errors.Is(loaded.err, informer.ErrNoSchema):
+			loaded.missingSince = cmp.Or(last.schemas[kind].missingSince, time.Now())
+		case loaded.err != nil:
+			loaded.missingSince = last.schemas[kind].missingSince
+			if a.failure == nil || loaded.err.Error() < a.failure.Error() { // the same one each time
+				a.failure = loaded.err
 			}
-		} else if c.schemaMissingSince[kind].IsZero() {
-			c.schemaMissingSince[kind] = time.Now()
 		}
+		a.schemas[kind] = loaded
 	}
-	return err
+	return &a
 }
 
-// scheduleNext arranges for the next refresh, given how the last one ended.
-func (c *Cache) scheduleNext(ctx context.Context, err error, interest Interest) {
+// scheduleNext arranges for the refresh that follows this answer.
+func (c *Cache) scheduleNext(ctx context.Context, a *answer) {
 	groups, unserved, groupDown := map[string]bool{}, false, false
-	for _, group := range interest.Groups {
-		groups[group] = c.served != nil && c.served.Serves(group)
-		groupDown = groupDown || c.served != nil &&
-			slices.ContainsFunc(c.served.Unavailable(), func(gv schema.GroupVersion) bool { return gv.Group == group })
+	for _, group := range a.interest.Groups {
+		groups[group] = a.served != nil && a.served.Serves(group)
+		groupDown = groupDown || a.served != nil &&
+			slices.ContainsFunc(a.served.Unavailable(), func(gv schema.GroupVersion) bool { return gv.Group == group })
 	}
-	for _, gvk := range c.kinds {
-		kind := c.Lookup(gvk)
+	for _, gvk := range a.interest.Kinds {
+		kind := a.lookup(gvk)
 		if errors.Is(kind.Err, informer.ErrPending) {
 			c.schedule.after(schemaPoll)
 		}
@@ -183,74 +233,19 @@ func (c *Cache) scheduleNext(ctx context.Context, err error, interest Interest) 
 		// An aggregated API may recover without any event on its APIService.
 		groupDown = groupDown || informer.Reason(kind.Err) == informer.ReasonAPIUnavailable
 	}
-	c.changes.setInterest(groups, interest.AllGroups)
+	c.changes.setInterest(groups, a.interest.AllGroups)
 	if c.once {
 		return
 	}
-	if c.informers == nil && c.served != nil {
+	if c.informers == nil && a.served != nil {
 		c.informers = c.changes.watch(ctx, c.client)
 	}
-	watching := c.informers != nil && !slices.ContainsFunc(c.informers, func(i *informer.Informer) bool { return !i.Healthy() })
-	if err == nil && !groupDown && (!unserved || watching) {
+	unhealthy := func(i *informer.Informer) bool { return !i.Healthy() }
+	watching := c.informers != nil && !slices.ContainsFunc(c.informers, unhealthy)
+	if a.failure == nil && !groupDown && (!unserved || watching) {
 		c.failures = 0
 		return
 	}
 	c.failures++
-	c.schedule.after(informer.Backoff(err, c.failures, slowestRetry))
-}
-
-// Lookup returns one of the kinds that Update was given.
-func (c *Cache) Lookup(gvk schema.GroupVersionKind) Kind {
-	if c.served == nil {
-		return Kind{Err: c.err}
-	}
-	resource, err := c.served.Resolve(gvk)
-	if err != nil {
-		if c.err != nil {
-			err = c.err // it may be served by now
-		}
-		return Kind{Err: err}
-	}
-	kind := Kind{Resource: resource, Served: true, Schema: c.schemas.Get(gvk), ServerMinor: c.served.Minor}
-	switch failure := c.schemaErrors[gvk]; {
-	case kind.Schema != nil:
-	case failure == nil:
-		kind.Err = c.err // declared during an outage
-	case !errors.Is(failure, informer.ErrNoSchema):
-		kind.Err = failure
-	case time.Since(c.schemaMissingSince[gvk]) < schemaLag:
-		kind.Err = informer.ErrPending
-	}
-	return kind
-}
-
-// Preferred finds a kind in any version. Only an error with the reason
-// informer.ReasonUnknownKind means that the server does not have it.
-func (c *Cache) Preferred(kind schema.GroupKind) (informer.Resource, error) {
-	if c.served == nil {
-		return informer.Resource{}, c.err
-	}
-	resource, err := c.served.Preferred(kind)
-	if err != nil && c.err != nil {
-		err = c.err // it may be served by now
-	}
-	return resource, err
-}
-
-// Served returns the last successful discovery, which is nil if there has been none, and the error of the latest.
-func (c *Cache) Served() (*informer.Discovery, error) { return c.served, c.err }
-
-// Outdated returns why an older answer is still in force, once refreshes have failed for longer than a watch's grace.
-func (c *Cache) Outdated() error {
-	if c.served == nil || time.Since(c.failingSince) < c.client.Timing().Grace {
-		return nil
-	}
-	return c.refreshErr
-}
-
-// Stop ends the watches.
-func (c *Cache) Stop() {
-	for _, i := range c.informers {
-		i.Stop()
-	}
+	c.schedule.after(informer.Backoff(a.failure, c.failures, slowestRetry))
 }

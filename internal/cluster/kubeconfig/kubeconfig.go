@@ -3,6 +3,7 @@ package kubeconfig
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -16,6 +17,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 
+	"github.com/driftd/driftd/internal/cluster/discovery"
 	"github.com/driftd/driftd/internal/version"
 	"github.com/driftd/driftd/pkg/informer"
 )
@@ -35,12 +37,20 @@ type Options struct {
 type Cluster struct {
 	Config *rest.Config
 	Client *informer.Client
+	// Discovery is nil until Open.
+	Discovery *discovery.Cache
 	// Context is the kubeconfig's context in use. It is empty in a pod.
 	Context string
 	// Name is for people. It is Context, or else the server's address.
 	Name string
 	// Namespace is for objects that name none.
 	Namespace string
+}
+
+// Open prepares to read the cluster with this timing, for as long as the process lives. It sends no request.
+func (c *Cluster) Open(timing informer.Timing) {
+	c.Client = c.Client.WithTiming(timing)
+	c.Discovery = discovery.New(context.Background(), c.Client)
 }
 
 // Connect finds the cluster, and never falls back to localhost. It sends no request.
@@ -80,12 +90,12 @@ func (o Options) Connect() (*Cluster, error) {
 		return nil, err
 	}
 	raw, _ := loader.RawConfig() // ClientConfig has read it
-	context := cmp.Or(overrides.CurrentContext, raw.CurrentContext)
-	name := context
+	current := cmp.Or(overrides.CurrentContext, raw.CurrentContext)
+	name := current
 	if name == "" || overrides.ClusterInfo.Server != "" || overrides.Context.Cluster != "" {
 		name = client.Host()
 	}
-	return &Cluster{Config: config, Client: client, Context: context, Name: name, Namespace: namespace}, nil
+	return &Cluster{Config: config, Client: client, Context: current, Name: name, Namespace: namespace}, nil
 }
 
 // Contexts returns the names of the kubeconfig's contexts, sorted.

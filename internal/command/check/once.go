@@ -99,7 +99,7 @@ func (c *Comparison) probe(ctx context.Context) *report.Report {
 	if !c.options.Probe {
 		return nil
 	}
-	if _, err := c.options.Engine.Client.Discover(ctx); err != nil && ctx.Err() == nil {
+	if _, err := c.options.Engine.Discovery.Discover(ctx); err != nil && ctx.Err() == nil {
 		return failure(err)
 	}
 	return nil

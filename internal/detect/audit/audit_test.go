@@ -3,7 +3,6 @@ package audit
 import (
 	"bytes"
 	"compress/gzip"
-	"context"
 	"encoding/json"
 	"fmt"
 	"log/slog"
@@ -54,7 +53,7 @@ var (
 )
 
 func logs(stdin string, paths ...string) Logs {
-	return Logs{Paths: paths, Stdin: strings.NewReader(stdin), Resources: func(context.Context, schema.GroupKind) string { return "configmaps" }}
+	return Logs{Paths: paths, Stdin: strings.NewReader(stdin), Resources: func(schema.GroupKind) string { return "configmaps" }}
 }
 
 // live was made at the epoch, and k9s last wrote its keys in the given second.

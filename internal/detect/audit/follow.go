@@ -105,7 +105,7 @@ func (f *Follower) Run(ctx context.Context) {
 		running.Go(func() { f.follow(ctx, path) })
 	}
 	for swept := time.Now(); backoff.Sleep(ctx, pollInterval); {
-		f.place(ctx)
+		f.place()
 		for _, deliver := range f.decide() {
 			deliver()
 		}
@@ -116,14 +116,14 @@ func (f *Follower) Run(ctx context.Context) {
 	}
 }
 
-// place gives each write that has arrived to its object. Finding that may take a request to the server.
-func (f *Follower) place(ctx context.Context) {
+// place gives each write that has arrived to its object.
+func (f *Follower) place() {
 	f.mu.Lock()
 	arrived := f.arrived
 	f.arrived = nil
 	f.mu.Unlock()
 	for _, w := range arrived {
-		t := f.logs.Resources.target(ctx, w.id)
+		t := f.logs.Resources.target(w.id)
 		f.mu.Lock()
 		o := f.recentOf(t)
 		i := slices.IndexFunc(o.writes, func(old *write) bool {

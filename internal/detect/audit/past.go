@@ -23,10 +23,10 @@ import (
 const Stdin = "-"
 
 // Resources returns the plural by which the server knows a kind, or "".
-type Resources func(context.Context, schema.GroupKind) string
+type Resources func(schema.GroupKind) string
 
-func (resources Resources) target(ctx context.Context, id object.ID) target {
-	return target{id.Group, resources(ctx, id.GroupKind()), id.Namespace, id.Name}
+func (resources Resources) target(id object.ID) target {
+	return target{id.Group, resources(id.GroupKind()), id.Namespace, id.Name}
 }
 
 // Past names the users of findings that driftd did not see arrive. It is safe for concurrent use.
@@ -66,7 +66,7 @@ func (p *Past) Name(ctx context.Context, logs Logs, users attribution.Users, r *
 	writes := map[target]*requests{}
 	for _, o := range r.Objects {
 		if o.State != report.InSync && o.State != report.Unknown {
-			t := logs.Resources.target(ctx, o.ID())
+			t := logs.Resources.target(o.ID())
 			writes[t], writes[t.collection()] = &requests{}, &requests{}
 		}
 	}
@@ -90,7 +90,7 @@ func (p *Past) Name(ctx context.Context, logs Logs, users attribution.Users, r *
 	}
 	for i, o := range r.Objects {
 		if o.State != report.InSync && o.State != report.Unknown {
-			t := logs.Resources.target(ctx, o.ID())
+			t := logs.Resources.target(o.ID())
 			r.Objects[i] = record{writes[t], writes[t.collection()], p.Live(o.ID())}.name(o, users)
 		}
 	}

@@ -28,10 +28,11 @@ import (
 	"github.com/driftd/driftd/pkg/object"
 )
 
-// Options says what an Engine judges, and how. Only Client and Comparator are required.
+// Options says what an Engine judges, and how. Only Client, Discovery and Comparator are required.
 type Options struct {
 	// Client's timing says whether the cluster is read once or watched.
 	Client     *informer.Client
+	Discovery  *discovery.Cache
 	Comparator *compare.Comparator
 	// Set, if it has a name, is the ApplySet whose undeclared members are orphans.
 	Set membership.Set
@@ -75,18 +76,18 @@ type Engine struct {
 	table       *table
 	planner     *planner
 	worker      *worker
-	discovery   *discovery.Cache
 	autoscalers *autoscaler.Index
 }
 
 // New returns an engine that does nothing until Run.
 func New(options Options) *Engine {
 	wake := wake.NewSignal()
-	e := &Engine{options: options, table: newTable(options.Client.Timing().Grace), discovery: discovery.New(options.Client, wake.Send)}
-	e.autoscalers = autoscaler.NewIndex(options.Client, e.discovery, e.table)
-	e.planner = newPlanner(options, e.table, e.discovery, e.autoscalers, wake)
+	e := &Engine{options: options, table: newTable(options.Client.Timing().Grace)}
+	kinds := options.Discovery.View(wake.Send)
+	e.autoscalers = autoscaler.NewIndex(options.Client, kinds, e.table)
+	e.planner = newPlanner(options, e.table, kinds, e.autoscalers, wake)
 	e.worker = &worker{table: e.table, evaluator: &evaluator{
-		options: options, autoscalers: e.autoscalers, related: &e.planner.related.current, rediscover: e.discovery.RefreshIfNotWatchingCRDs,
+		options: options, autoscalers: e.autoscalers, related: &e.planner.related.current, rediscover: kinds.RefreshIfNotWatchingCRDs,
 		secrets: e.Secrets(), secretReader: e.table,
 		dryRunApply: options.Client.DryRunApply, requests: newRequests(), confirmTimeout: options.Client.Timing().Grace,
 		started: time.Now(),
@@ -106,9 +107,6 @@ func (e *Engine) Declare(snapshot *source.Snapshot) { e.planner.declare(snapshot
 
 // Declares reports whether a source declares an object. It may be called from an informer's handler.
 func (e *Engine) Declares(id object.ID) bool { return e.table.declares(id) }
-
-// Rediscover looks at the server's kinds and schemas again.
-func (e *Engine) Rediscover() { e.discovery.RefreshSoon() }
 
 // Reevaluate compares every object again, for when the comparator's options or the baseline have changed.
 func (e *Engine) Reevaluate() {

@@ -27,7 +27,7 @@ type planner struct {
 	options     Options
 	table       *table
 	evaluator   *evaluator
-	discovery   *discovery.Cache
+	discovery   *discovery.View
 	autoscalers *autoscaler.Index
 	related     *relatedIndex
 	applySet    *inventory.ApplySet // nil without a set
@@ -50,7 +50,7 @@ type planner struct {
 	loadedAt        time.Time
 }
 
-func newPlanner(options Options, t *table, d *discovery.Cache, a *autoscaler.Index, wake wake.Signal) *planner {
+func newPlanner(options Options, t *table, d *discovery.View, a *autoscaler.Index, wake wake.Signal) *planner {
 	p := &planner{options: options, table: t, discovery: d, autoscalers: a, related: newRelatedIndex(), wake: wake, counts: map[typeName]int{}}
 	if options.Set.Name != "" {
 		p.applySet = inventory.NewApplySet(inventory.Options{
@@ -76,18 +76,15 @@ func (p *planner) reconfigured() {
 
 func (p *planner) run(ctx context.Context) {
 	defer p.stop()
-	var refreshDue <-chan time.Time
 	for {
 		select {
 		case <-p.wake:
-		case <-refreshDue:
 		case <-ctx.Done():
 			return
 		}
 		if next := p.latest.Load(); next != nil {
 			p.plan(ctx, next)
 			p.table.snapshotPlanned(func() bool { return p.latest.Load() == next })
-			refreshDue = p.discovery.Due()
 		}
 	}
 }
@@ -98,7 +95,7 @@ func (p *planner) stop() {
 			k.watch.informer.Stop()
 		}
 	}
-	p.discovery.Stop()
+	p.discovery.Close()
 	p.autoscalers.Stop()
 	if p.applySet != nil {
 		p.applySet.Stop()

@@ -96,8 +96,8 @@ func merge(objects, found []*report.Object) []*report.Object {
 
 // problems returns what cannot be listed, and one error for each cause. It is called with mu held.
 func (s *Scanner) problems() (unlisted []string, problems []report.Error) {
-	if s.discoveryErr != nil {
-		problems = append(problems, report.Error{Reason: informer.Reason(s.discoveryErr), Message: "the scan cannot learn the cluster's kinds: " + s.discoveryErr.Error()})
+	if _, err := s.discovery.Served(); err != nil {
+		problems = append(problems, report.Error{Reason: informer.Reason(err), Message: "the scan cannot learn the cluster's kinds: " + err.Error()})
 	}
 	failed := map[string][]*watch{}
 	for _, w := range s.watches {

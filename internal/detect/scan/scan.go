@@ -52,10 +52,9 @@ type Options struct {
 // Scanner follows every kind that the cluster serves. It is safe for concurrent use.
 type Scanner struct {
 	options   Options
-	discovery *discovery.Cache
+	discovery *discovery.View
 	wake      wake.Signal
 	ready     chan struct{}
-	served    atomic.Pointer[informer.Discovery]
 	// sourcesLoaded is set once all the manifests have loaded. Until then, an
 	// object from `kubectl apply` may be declared in one that has not.
 	sourcesLoaded atomic.Bool
@@ -63,12 +62,11 @@ type Scanner struct {
 	// newSecrets is set when the scan has read a Secret's value that a finding may show.
 	newSecrets atomic.Bool
 
-	mu           sync.Mutex
-	owners       *source.Owners
-	watches      map[target]*watch
-	byKind       map[schema.GroupKind][]*watch
-	unavailable  map[string]bool
-	discoveryErr error
+	mu          sync.Mutex
+	owners      *source.Owners
+	watches     map[target]*watch
+	byKind      map[schema.GroupKind][]*watch
+	unavailable map[string]bool
 	// namespaces has those in which any object has been seen.
 	namespaces sets.Set[string]
 }
@@ -86,7 +84,7 @@ func New(options Options) *Scanner {
 	}
 	s.owners = source.NewOwners(&source.Snapshot{})
 	s.exclude.Store(&options.Exclude)
-	s.discovery = discovery.New(options.Judging.Client, s.wake.Send)
+	s.discovery = options.Judging.Discovery.View(s.wake.Send)
 	return s
 }
 
@@ -110,11 +108,7 @@ func (s *Scanner) Run(ctx context.Context) {
 			s.Reevaluate()
 		}
 		s.discovery.Update(ctx, discovery.Interest{AllGroups: true})
-		served, err := s.discovery.Served()
-		s.served.Store(served)
-		s.mu.Lock()
-		s.discoveryErr = err
-		s.mu.Unlock()
+		served, _ := s.discovery.Served() // problems reports the error
 		if served == nil || s.arrange(ctx, served) {
 			markReady()
 			if s.options.Judging.Client.Timing().Once {
@@ -124,14 +118,13 @@ func (s *Scanner) Run(ctx context.Context) {
 		}
 		select {
 		case <-s.wake:
-		case <-s.discovery.Due():
 		case <-ctx.Done():
 		}
 	}
 }
 
 func (s *Scanner) stopAll() {
-	s.discovery.Stop()
+	s.discovery.Close()
 	for _, w := range s.watches { // only Run changes the map
 		w.informer.Stop()
 	}
@@ -213,8 +206,9 @@ func (s *Scanner) selects(id object.ID, live *object.Live) bool {
 	if s.options.Judging.Select == nil {
 		return true
 	}
+	served, _ := s.discovery.Served()
 	meta, err := metadataOf(live)
-	return err != nil || s.options.Judging.Select(s.served.Load(), id, meta.Labels) // classify reports the error
+	return err != nil || s.options.Judging.Select(served, id, meta.Labels) // classify reports the error
 }
 
 // isOrphan is for an object that is not declared, and which the engine may report all the same.

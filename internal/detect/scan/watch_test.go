@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/cluster/discovery"
 	"github.com/driftd/driftd/internal/detect/attribution"
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/report"
@@ -39,7 +40,7 @@ func newFixture(t *testing.T) *fixture {
 	if err != nil {
 		t.Fatal(err)
 	}
-	f, judging := &fixture{t: t}, engine.Options{Client: client, Comparator: compare.New(compare.Options{})}
+	f, judging := &fixture{t: t}, engine.Options{Client: client, Discovery: discovery.New(t.Context(), client), Comparator: compare.New(compare.Options{})}
 	s := New(Options{
 		Engine: engine.New(judging), Judging: judging,
 		Notify: func(c report.Change) { f.changes = append(f.changes, c) },

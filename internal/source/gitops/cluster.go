@@ -27,6 +27,7 @@ import (
 type cluster struct {
 	ctx      context.Context // parent of the watches
 	client   *informer.Client
+	kinds    *discovery.View
 	metadata metadata.Interface
 	dynamic  dynamic.Interface
 	// changed is sent when an answer may be different.
@@ -34,9 +35,6 @@ type cluster struct {
 
 	mu      sync.Mutex
 	watches map[watchKey]*watch
-
-	kindsMu sync.Mutex
-	kinds   *discovery.Cache // nil until it is needed
 
 	eventMu sync.Mutex
 	event   chan struct{} // closed and replaced at each event
@@ -145,29 +143,14 @@ func (c *cluster) Capabilities(context.Context) (build.Capabilities, error) {
 	return build.Capabilities{KubeVersion: served.Version, APIVersions: slices.Compact(apis)}, nil
 }
 
-// discover returns what the server serves, read again if that is due.
+// discover returns what the server serves.
 func (c *cluster) discover() (*informer.Discovery, error) {
-	c.kindsMu.Lock()
-	defer c.kindsMu.Unlock()
-	if c.kinds == nil {
-		c.kinds = discovery.New(c.client, c.changed.Send)
-	}
 	c.kinds.Update(c.ctx, discovery.Interest{AllGroups: true}) // a chart may test for any API
 	served, err := c.kinds.Served()
 	if served != nil { // through an outage, the last answer stays in force
 		return served, nil
 	}
 	return nil, cmp.Or(err, c.ctx.Err())
-}
-
-// discoveryDue fires when discover must be called. It may be nil.
-func (c *cluster) discoveryDue() <-chan time.Time {
-	c.kindsMu.Lock()
-	defer c.kindsMu.Unlock()
-	if c.kinds == nil {
-		return nil
-	}
-	return c.kinds.Due()
 }
 
 // resource finds a kind in the version that the server prefers.

@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 
+	"github.com/driftd/driftd/internal/cluster/discovery"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/source/files"
 	"github.com/driftd/driftd/internal/source/gitops/build"
@@ -31,9 +32,10 @@ import (
 type Options struct {
 	// Paths are those on the command line, and Repos are the --repo flags.
 	Paths, Repos []string
-	// Client and Config are nil if there is no cluster. Variables then come from the ConfigMaps and Secrets that are declared.
-	Client *informer.Client
-	Config *rest.Config
+	// Client, Discovery and Config are nil if there is no cluster. Variables then come from the ConfigMaps and Secrets that are declared.
+	Client    *informer.Client
+	Discovery *discovery.Cache
+	Config    *rest.Config
 	// Once builds everything once, and watches no files.
 	Once bool
 	// Namespace is listed in place of the whole cluster, by an identity that may not list that.
@@ -120,6 +122,8 @@ func (s *Source) Run(ctx context.Context, publish func(*source.Snapshot)) {
 	}
 	if s.options.Client != nil {
 		u.cluster = cluster
+		cluster.kinds = s.options.Discovery.View(cluster.changed.Send)
+		defer cluster.kinds.Close()
 	}
 	if u.fromCluster() {
 		u.artifacts = storage.NewStore(ctx, s.fetcher, s.options.Once, cluster.changed.Send)
@@ -162,9 +166,6 @@ func (s *Source) Run(ctx context.Context, publish func(*source.Snapshot)) {
 		case <-s.followed:
 		case <-cluster.changed:
 		case changed = <-watch.changed:
-		case <-cluster.discoveryDue():
-			publisher.Reading()
-			_, _ = cluster.discover() // the builds that need it report the error
 		}
 	}
 }

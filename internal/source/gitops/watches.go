@@ -141,7 +141,4 @@ func (c *cluster) stop() {
 	for _, w := range c.watches {
 		w.Stop()
 	}
-	if c.kinds != nil {
-		c.kinds.Stop()
-	}
 }

@@ -40,7 +40,7 @@ func fluxOwner(s *manifest.Snapshot) releaseID {
 
 // fluxWatch finds the live HelmReleases that install releases.
 type fluxWatch struct {
-	kinds    *discovery.Cache
+	kinds    *discovery.View
 	start    func(informer.Resource) *informer.Informer
 	resource informer.Resource
 	informer *informer.Informer // nil unless the kind is served

@@ -8,7 +8,6 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
@@ -28,9 +27,7 @@ type follower struct {
 	options  *Options
 	metadata metadata.Interface
 
-	kinds *discovery.Cache
-	// discoveryDue is nil unless the last snapshot needed kinds, and a refresh is scheduled.
-	discoveryDue <-chan time.Time
+	kinds *discovery.View
 
 	secrets, configMaps *recordWatch
 	crds                crdWatch
@@ -50,7 +47,7 @@ func startFollower(ctx context.Context, s *Source) *follower {
 	whole := informer.Options{Optional: true, Handler: func(informer.Event) { s.changed.Send() }}
 	metadataOnly := whole
 	metadataOnly.MetadataOnly = true
-	kinds := discovery.New(o.Client, s.changed.Send)
+	kinds := o.Discovery.View(s.changed.Send)
 	whole.OnKindChange = kinds.RefreshAfterCRDChange
 	return &follower{
 		options:    o,
@@ -75,7 +72,7 @@ func (f *follower) stop() {
 	f.configMaps.stop()
 	f.namespaces.Stop()
 	f.crds.informer.Stop()
-	f.kinds.Stop()
+	f.kinds.Close()
 	f.flux.stop()
 	f.owners.stop()
 }
@@ -101,7 +98,6 @@ func (f *follower) restart(ctx context.Context, s *Source) *follower {
 
 // snapshot returns what the watches now hold, or nil while a first list is awaited.
 func (f *follower) snapshot(ctx context.Context, declarations []source.HelmRelease) *source.Snapshot {
-	f.discoveryDue = nil
 	declared := map[releaseID]source.HelmRelease{}
 	for _, d := range declarations {
 		declared[releaseID{d.Namespace, d.Name}] = d
@@ -115,7 +111,6 @@ func (f *follower) snapshot(ctx context.Context, declarations []source.HelmRelea
 	f.updateReleases(v)
 	if len(f.releases) > 0 {
 		f.kinds.Update(ctx, discovery.Interest{AllGroups: true})
-		f.discoveryDue = f.kinds.Due()
 	}
 
 	releases := slices.SortedFunc(maps.Values(f.releases), func(a, b *release) int { return a.id.compare(b.id) })

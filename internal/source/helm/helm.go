@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 
+	"github.com/driftd/driftd/internal/cluster/discovery"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/wake"
 	"github.com/driftd/driftd/pkg/informer"
@@ -26,8 +27,9 @@ const rightsPeriod = 5 * time.Minute
 
 // Options says which releases to follow.
 type Options struct {
-	Client *informer.Client
-	Config *rest.Config
+	Client    *informer.Client
+	Discovery *discovery.Cache
+	Config    *rest.Config
 	// Patterns select releases.
 	Patterns []Pattern
 	// Names, if set, says that only objects of these names will be judged. What cannot bear on them may be left out.
@@ -100,7 +102,6 @@ func (s *Source) Run(ctx context.Context, publish func(*source.Snapshot)) {
 		}
 		select {
 		case <-s.changed:
-		case <-f.discoveryDue:
 		case <-rights.C:
 			if f.gainedRights(ctx) {
 				f = f.restart(ctx, s)

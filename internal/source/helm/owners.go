@@ -11,7 +11,7 @@ import (
 
 // ownerWatch follows Helm's annotations on the few live objects that several releases declare.
 type ownerWatch struct {
-	kinds     *discovery.Cache
+	kinds     *discovery.View
 	start     func(informer.Resource) *informer.Informer
 	informers map[schema.GroupKind]*informer.Informer
 }
@@ -27,7 +27,7 @@ func (w *ownerWatch) clusterScoped(kind schema.GroupKind) bool {
 	return known && !resource.Namespaced
 }
 
-func findKind(kinds *discovery.Cache, kind schema.GroupKind) (informer.Resource, bool) {
+func findKind(kinds *discovery.View, kind schema.GroupKind) (informer.Resource, bool) {
 	resource, err := kinds.Preferred(kind)
 	return resource, err == nil && resource.Kind != ""
 }

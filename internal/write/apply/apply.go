@@ -207,7 +207,7 @@ func (a *applier) canApply(v engine.Verdict) bool {
 // served asks which kinds the server has, once.
 func (a *applier) served(ctx context.Context) (_ *informer.Discovery, err error) {
 	if a.discovery == nil {
-		a.discovery, err = a.Client.Discover(ctx)
+		a.discovery, err = a.Discovery.Discover(ctx)
 	}
 	return a.discovery, err
 }

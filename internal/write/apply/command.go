@@ -15,6 +15,7 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/driftd/driftd/internal/cluster/discovery"
 	"github.com/driftd/driftd/internal/cluster/membership"
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/detect/selection"
@@ -31,9 +32,10 @@ var ErrIncomplete = errors.New("not everything was done")
 type Options struct {
 	// Engine must not be running. It is run, and stopped again.
 	Engine *engine.Engine
-	// Client and Config reach the cluster that the engine reads.
-	Client *informer.Client
-	Config *rest.Config
+	// Client, Discovery and Config reach the cluster that the engine reads.
+	Client    *informer.Client
+	Discovery *discovery.Cache
+	Config    *rest.Config
 	// Source is read once.
 	Source source.Source
 	// Results gets what was done. Progress gets what is under way and, at the end, what failed.

@@ -51,7 +51,7 @@ func (a *applier) waitForKinds(ctx context.Context, wave []*manifest.Object) {
 		select {
 		case <-a.verdicts.changed:
 		case <-tick.C:
-			a.Engine.Rediscover()
+			a.Discovery.RefreshSoon()
 		case <-ctx.Done():
 			return
 		}

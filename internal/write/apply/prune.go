@@ -28,7 +28,7 @@ func (a *applier) beginPrune(ctx context.Context) bool {
 func (a *applier) pruneOptions() applyset.PruneOptions {
 	options := applyset.PruneOptions{
 		Also: a.PruneAlso, All: a.PruneAll, Unlisted: a.PruneUnlisted, Limit: a.PruneLimit, DryRun: a.DryRun,
-		Accepted: a.acceptedOrphans(), Discover: a.Client.Discover,
+		Accepted: a.acceptedOrphans(), Discover: a.Discovery.Discover,
 		Tools: a.Engine.Comparator().Tools(), Retry: a.do, Warn: func(warning string) { a.out.note("warning: " + warning) },
 	}
 	options.Declared, options.Skipped = a.mentioned()
