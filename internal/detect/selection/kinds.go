@@ -13,12 +13,22 @@ import (
 	"github.com/driftd/driftd/pkg/informer"
 )
 
-// builtInShortNames has kubectl's names for the built-in kinds that people deploy.
+// builtInShortNames has kubectl's short names for the built-in kinds.
 var builtInShortNames = map[string]string{
-	"ConfigMap": "cm", "CronJob": "cj", "CustomResourceDefinition": "crd", "DaemonSet": "ds", "Deployment": "deploy",
-	"HorizontalPodAutoscaler": "hpa", "Ingress": "ing", "LimitRange": "limits", "Namespace": "ns", "NetworkPolicy": "netpol",
-	"PersistentVolume": "pv", "PersistentVolumeClaim": "pvc", "Pod": "po", "PodDisruptionBudget": "pdb", "PriorityClass": "pc",
-	"ReplicaSet": "rs", "ResourceQuota": "quota", "Service": "svc", "ServiceAccount": "sa", "StatefulSet": "sts", "StorageClass": "sc",
+	"cj": "cronjob", "cm": "configmap", "crd": "customresourcedefinition", "crds": "customresourcedefinition",
+	"deploy": "deployment", "ds": "daemonset", "hpa": "horizontalpodautoscaler", "ing": "ingress",
+	"limits": "limitrange", "netpol": "networkpolicy", "no": "node", "ns": "namespace", "pc": "priorityclass",
+	"pdb": "poddisruptionbudget", "po": "pod", "pv": "persistentvolume", "pvc": "persistentvolumeclaim",
+	"quota": "resourcequota", "rs": "replicaset", "sa": "serviceaccount", "sc": "storageclass",
+	"sts": "statefulset", "svc": "service",
+}
+
+// NamesKind reports whether a word names a kind, as Deployment, deployments.apps and deploy do. It asks no server.
+func NamesKind(word string, kind schema.GroupKind) bool {
+	word, group, qualified := strings.Cut(strings.ToLower(word), ".")
+	name := strings.ToLower(kind.Kind)
+	spellings := []string{name, name + "s", name + "es", strings.TrimSuffix(name, "y") + "ies"}
+	return (!qualified || group == kind.Group) && (slices.Contains(spellings, word) || builtInShortNames[word] == name)
 }
 
 // KindsOf knows the kinds of these objects, for when there is no server to ask.
@@ -35,11 +45,9 @@ func KindsOf(objects []*report.Object) Kinds {
 type reportedKinds struct{ kinds []schema.GroupKind }
 
 func (k *reportedKinds) Find(name string) (informer.Resource, error) {
-	alias, group, grouped := strings.Cut(name, ".")
 	for _, kind := range k.kinds {
-		plural, singular := meta.UnsafeGuessKindToResource(kind.WithVersion(""))
-		aliases := []string{plural.Resource, singular.Resource, builtInShortNames[kind.Kind]}
-		if alias != "" && slices.Contains(aliases, alias) && (!grouped || group == kind.Group) {
+		if NamesKind(name, kind) {
+			plural, _ := meta.UnsafeGuessKindToResource(kind.WithVersion(""))
 			return informer.Resource{GroupVersionResource: plural, Kind: kind.Kind}, nil
 		}
 	}

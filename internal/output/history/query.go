@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/driftd/driftd/internal/detect/selection"
 	"github.com/driftd/driftd/internal/report"
-	"github.com/driftd/driftd/pkg/object"
 )
 
 const (
@@ -136,25 +136,8 @@ func (q Query) matches(e *Event) bool {
 		return true
 	}
 	return (q.Namespace == "" || q.Namespace == e.Namespace) && (q.Name == "" || q.Name == e.Name) &&
-		(q.Kind == "" || IsKind(q.Kind, e.Object())) && (q.Cause == "" || q.Cause == e.Cause) &&
+		(q.Kind == "" || selection.NamesKind(q.Kind, e.Object().GroupKind())) && (q.Cause == "" || q.Cause == e.Cause) &&
 		(q.User == "" || q.User == e.AcceptedBy || slices.ContainsFunc(e.Authors(), func(a Author) bool { return a.is(q.User) }))
 }
 
 func (a Author) is(user string) bool { return a.User == user || a.Impersonator == user }
-
-// shortNames has kubectl's short names for the built-in kinds. History outlives a kind, so it cannot ask the server.
-var shortNames = map[string]string{
-	"cj": "cronjob", "cm": "configmap", "crd": "customresourcedefinition", "crds": "customresourcedefinition",
-	"deploy": "deployment", "ds": "daemonset", "hpa": "horizontalpodautoscaler", "ing": "ingress", "limits": "limitrange",
-	"netpol": "networkpolicy", "no": "node", "ns": "namespace", "pc": "priorityclass", "pdb": "poddisruptionbudget", "po": "pod",
-	"pv": "persistentvolume", "pvc": "persistentvolumeclaim", "quota": "resourcequota", "rs": "replicaset",
-	"sa": "serviceaccount", "sc": "storageclass", "sts": "statefulset", "svc": "service",
-}
-
-// IsKind reports whether a word names an object's kind, as Deployment, deployments.apps and deploy do.
-func IsKind(word string, id object.ID) bool {
-	word, group, qualified := strings.Cut(strings.ToLower(word), ".")
-	kind := strings.ToLower(id.Kind)
-	spellings := []string{kind, kind + "s", kind + "es", strings.TrimSuffix(kind, "y") + "ies"}
-	return (!qualified || group == id.Group) && (slices.Contains(spellings, word) || shortNames[word] == kind)
-}

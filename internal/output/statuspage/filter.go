@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftd/driftd/internal/output/history"
+	"github.com/driftd/driftd/internal/detect/selection"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -64,7 +64,7 @@ func (f filter) finds(id object.ID, words []string) bool {
 // object as kubectl, --only and links do: "deploy/web", "shop/deployment/web" or "Deployment.apps/shop/web".
 func names(term string, id object.ID) bool {
 	isKind := func(word string) bool {
-		return history.IsKind(word, id) || word != "" && strings.HasPrefix(strings.ToLower(id.Kind), word)
+		return selection.NamesKind(word, id.GroupKind()) || word != "" && strings.HasPrefix(strings.ToLower(id.Kind), word)
 	}
 	parts := strings.Split(term, "/")
 	isName := strings.HasPrefix(strings.ToLower(id.Name), parts[len(parts)-1])
