@@ -41,11 +41,7 @@ func (f *serveFlags) prepare(labels []string) (err error) {
 			return fmt.Errorf("--metric-max-%s %d: want 0 or more", name, limit)
 		}
 	}
-	build := version.Get()
-	f.Metrics, err = metrics.New(metrics.Options{
-		Labels: labels, Limits: f.limits, Users: f.users,
-		Build: metrics.Build{Version: build.Version, Commit: build.Commit, GoVersion: build.GoVersion},
-	})
+	f.Metrics, err = metrics.New(metrics.Options{Labels: labels, Limits: f.limits, Users: f.users, Build: version.Get()})
 	if err != nil {
 		return fmt.Errorf("--metric-labels: %w", err)
 	}

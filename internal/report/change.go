@@ -64,25 +64,3 @@ type Repair struct {
 	Paths   []string
 	Message string
 }
-
-// Reattributed returns the fields of After that are not fresh drift but have
-// another user than before, and whether the object itself has. That happens when
-// an admission review arrives after its write was judged.
-func (c Change) Reattributed() (fields []Field, whole bool) {
-	if c.Before == nil || c.After == nil || c.Before == c.After || c.Before.State != c.After.State {
-		return nil, false
-	}
-	users := map[string]string{}
-	for _, f := range c.Before.Fields {
-		users[f.Path] = f.User
-	}
-	for _, f := range c.New {
-		delete(users, f.Path)
-	}
-	for _, f := range c.After.Fields {
-		if user, stood := users[f.Path]; stood && user != f.User {
-			fields = append(fields, f)
-		}
-	}
-	return fields, c.Before.User != c.After.User
-}

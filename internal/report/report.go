@@ -64,15 +64,13 @@ const (
 	Undeclared State = "undeclared"
 )
 
-// States lists the states that need no scan, in the order that outputs show them.
-func States() []State { return []State{InSync, Drifted, Missing, Orphaned, Unknown} }
-
-// PossibleStates is States, and those of the scan if the report has one.
+// PossibleStates lists the states that the report's objects may have, in the order that outputs show them.
 func (r *Report) PossibleStates() []State {
-	if r.Coverage == nil {
-		return States()
+	states := []State{InSync, Drifted, Missing, Orphaned, Unknown}
+	if r.Coverage != nil {
+		states = append(states, Edited, Undeclared)
 	}
-	return append(States(), Edited, Undeclared)
+	return states
 }
 
 // Cause tells tampering from a deploy in progress.

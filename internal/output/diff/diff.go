@@ -37,19 +37,6 @@ func Lines(declared, live []string) []Line {
 	return appendLines(lines, Live, live[j:])
 }
 
-// CommonEnds returns the lengths of the prefix and the suffix that a and b
-// share. The two never overlap.
-func CommonEnds[T comparable](a, b []T) (head, tail int) {
-	shortest := min(len(a), len(b))
-	for head < shortest && a[head] == b[head] {
-		head++
-	}
-	for head+tail < shortest && a[len(a)-1-tail] == b[len(b)-1-tail] {
-		tail++
-	}
-	return head, tail
-}
-
 // Shorten keeps the changes and context lines on each side of them, and puts a
 // Gap in place of each run of other lines.
 func Shorten(lines []Line, context int) []Line {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/driftd/driftd/internal/output/history"
 	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/version"
 )
 
 // maxScrapes bounds the memory of clients that are slow to read. One more gets a 503.
@@ -36,11 +37,6 @@ func DefaultLimits() Limits {
 	return Limits{Objects: 1000, Fields: 5000, Managers: 50, Namespaces: 1000}
 }
 
-// Build describes the running binary.
-type Build struct {
-	Version, Commit, GoVersion string
-}
-
 // Options configures Metrics.
 type Options struct {
 	// Labels names the object labels to copy onto per-object series, "team" as label_team.
@@ -48,7 +44,7 @@ type Options struct {
 	// Users adds the label user. It is off by default, since a user's name is personal data.
 	Users  bool
 	Limits Limits
-	Build  Build
+	Build  version.Info
 }
 
 // Metrics counts events and serves scrapes. It is safe for concurrent use.

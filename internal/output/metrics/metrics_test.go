@@ -17,6 +17,7 @@ import (
 
 	"github.com/driftd/driftd/internal/output/history"
 	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/version"
 )
 
 type fixture struct {
@@ -83,7 +84,7 @@ func TestExposition(t *testing.T) {
 	web := drifted("shop", "web", report.Edit, "rancher", "rancher")
 	web.Labels = map[string]string{"example.com/Team": "checkout"}
 	web.Remediation = &report.Remediation{Suspended: "fight"}
-	f := newFixture(t, Options{Limits: DefaultLimits(), Labels: []string{"example.com/Team"}, Build: Build{"1.2", "abc", "go1"}},
+	f := newFixture(t, Options{Limits: DefaultLimits(), Labels: []string{"example.com/Team"}, Build: version.Info{Version: "1.2", Commit: "abc", GoVersion: "go1"}},
 		&report.Object{APIVersion: "rbac.authorization.k8s.io/v1", Kind: "ClusterRole", Name: "view", State: report.InSync}, web)
 	f.report.Revision, f.report.LoadedAt = "c0ffee", time.Unix(500, 0)
 	f.report.Watches = []report.Watch{{Kind: "Service", Healthy: true}, {Kind: "Secret"}}

@@ -109,8 +109,11 @@ func (p *printer) excerpt(line, other string) string {
 	if max(len(runes), len(otherRunes)) <= lineWidth {
 		return line
 	}
-	before, after := "", ""
-	if head, _ := diff.CommonEnds(runes, otherRunes); head > lineWidth-leadIn {
+	before, after, head := "", "", 0
+	for head < min(len(runes), len(otherRunes)) && runes[head] == otherRunes[head] {
+		head++
+	}
+	if head > lineWidth-leadIn {
 		before, runes = "...", runes[head-leadIn:]
 	}
 	if len(runes) > lineWidth {
