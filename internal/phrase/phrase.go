@@ -27,3 +27,11 @@ func Join(items []string, separator string, limit int) string {
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], separator), len(items)-limit)
 }
+
+// Cut shortens a text to limit bytes, at the end of a character, and then adds "...".
+func Cut(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit], "") + "..."
+}

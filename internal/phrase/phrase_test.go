@@ -14,6 +14,8 @@ func TestPhrases(t *testing.T) {
 		"a, b, c, d, e":            List(strings.Fields("a b c d e")),
 		"a, b, c, d, e and 2 more": List(strings.Fields("a b c d e f g")),
 		"a; b and 1 more":          Join(strings.Fields("a b c"), "; ", 2),
+		"caf...":                   Cut("café", 4),
+		"café":                     Cut("café", 5),
 	} {
 		if got != want {
 			t.Errorf("got %q, want %q", got, want)

@@ -127,6 +127,11 @@ func (o *Object) ID() object.ID {
 	return object.ID{Group: group, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name}
 }
 
+// HasFindings reports whether the object is known to be out of sync. One that has turned unknown may still have fields.
+func (o *Object) HasFindings() bool {
+	return len(o.Fields) > 0 || o.State != InSync && o.State != Unknown
+}
+
 // Field is one difference between a manifest and its live object.
 type Field struct {
 	Path   string `json:"path"`

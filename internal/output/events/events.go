@@ -23,6 +23,7 @@ import (
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/output/history"
 	"github.com/driftd/driftd/internal/output/text"
+	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -146,7 +147,7 @@ func (r *Recorder) record(o *report.Object, uid, eventType, reason, message stri
 	}
 	message = text.Safe(message)
 	if len(message) > maxMessage {
-		message = strings.ToValidUTF8(message[:maxMessage-len("...")], "") + "..."
+		message = phrase.Cut(message, maxMessage-len("..."))
 	}
 	// `kubectl describe` selects Events by the uid.
 	about := &corev1.ObjectReference{

@@ -83,7 +83,7 @@ func (f FailOn) fails(r *report.Report) bool {
 }
 
 func (f FailOn) object(o *report.Object) bool {
-	return hasFindings(o) && (f.lists(string(o.State), string(o.Cause)) ||
+	return o.HasFindings() && (f.lists(string(o.State), string(o.Cause)) ||
 		slices.ContainsFunc(o.Fields, func(field report.Field) bool { return f.field(o, field) }))
 }
 

@@ -4,8 +4,8 @@ package format
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/driftd/driftd/internal/report"
 )
@@ -30,15 +30,13 @@ type place struct {
 	line int
 }
 
-var sourceLine = regexp.MustCompile(`(?s)^(.*?)(?::(\d+))?$`)
-
 func (o Options) place(source string) place {
-	match := sourceLine.FindStringSubmatch(source)
-	if o.Locate == nil || match[1] == "" {
+	file := report.SourceFile(source)
+	if o.Locate == nil || file == "" {
 		return place{}
 	}
-	line, _ := strconv.Atoi(match[2]) // 0 if the whole file is meant
-	return place{o.Locate(match[1]), line}
+	line, _ := strconv.Atoi(strings.TrimPrefix(source[len(file):], ":")) // 0 if the whole file is meant
+	return place{o.Locate(file), line}
 }
 
 // source returns a source with its file's path from the working folder, if it is on disk.
@@ -76,16 +74,4 @@ func (o Options) relocated(r *report.Report) *report.Report {
 
 func leftOut(count int, things string) string {
 	return fmt.Sprintf("%d more %s do not fit here. --output json has them all.", count, things)
-}
-
-func hasFindings(o *report.Object) bool {
-	return len(o.Fields) > 0 || o.State != report.InSync && o.State != report.Unknown
-}
-
-// verdict reads "drifted (edit)", or "missing".
-func verdict(o *report.Object) string {
-	if o.Cause == "" || o.Cause == report.Unclear {
-		return string(o.State)
-	}
-	return string(o.State) + " (" + string(o.Cause) + ")"
 }

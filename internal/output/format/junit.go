@@ -86,8 +86,8 @@ func newJUnitSuite(r *report.Report, options Options) junitSuite {
 		switch {
 		case o.State == report.Unknown:
 			c.Error, explained[[2]string{o.Reason, o.Message}] = junitError(o.Reason, o.Message, o.Source), true
-		case hasFindings(o):
-			c.judge(options.FailOn.object(o), &junitOutcome{string(o.State), verdict(o), shortened(text.Object(o), blockLimit)})
+		case o.HasFindings():
+			c.judge(options.FailOn.object(o), &junitOutcome{string(o.State), o.Verdict(), shortened(text.Object(o), blockLimit)})
 		}
 		suite.add(c)
 	}

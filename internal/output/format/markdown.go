@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/driftd/driftd/internal/output/text"
+	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/report"
 )
 
@@ -68,7 +69,7 @@ func writeReport(page *strings.Builder, result Result, options Options, limit in
 	for _, o := range r.Objects {
 		if options.FailOn.object(o) {
 			objects = append(objects, o)
-		} else if hasFindings(o) {
+		} else if o.HasFindings() {
 			others = append(others, o)
 		}
 	}
@@ -113,7 +114,7 @@ func writeTable(page *strings.Builder, objects []*report.Object, limit int) {
 		slices.Sort(authors)
 		authors = slices.DeleteFunc(slices.Compact(authors), func(name string) bool { return name == "" })
 		fmt.Fprintf(page, "| %s | %s | %s | %s |\n",
-			cell(o.ID().String()), verdict(o), cell(strings.Join(authors, ", ")), cell(cmp.Or(o.Source, o.Application)))
+			cell(o.ID().String()), o.Verdict(), cell(strings.Join(authors, ", ")), cell(cmp.Or(o.Source, o.Application)))
 	}
 }
 
@@ -160,8 +161,5 @@ func shortened(s string, limit int) string {
 	for run := strings.Repeat("`", longestRun); strings.Contains(s, run+"`"); {
 		s = strings.ReplaceAll(s, run+"`", run+`\x60`)
 	}
-	if len(s) <= limit {
-		return s
-	}
-	return strings.ToValidUTF8(s[:limit], "") + "..."
+	return phrase.Cut(s, limit)
 }

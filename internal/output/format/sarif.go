@@ -109,8 +109,8 @@ func sarifResults(r *report.Report, options Options) (results []sarifResult) {
 			at := options.location(cmp.Or(f.Source, o.Source), name)
 			add(string(rule), failsWhole || failOn.field(o, f), describeField(o, f), name+" "+f.Path, at)
 		}
-		if len(o.Fields) == 0 && hasFindings(o) {
-			add(string(o.State), failsWhole, id.String()+" is "+verdict(o)+by(o.User, o.Manager),
+		if len(o.Fields) == 0 && o.HasFindings() {
+			add(string(o.State), failsWhole, id.String()+" is "+o.Verdict()+by(o.User, o.Manager),
 				name, options.location(o.Source, name))
 		}
 	}

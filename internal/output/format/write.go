@@ -79,7 +79,7 @@ func (f FailOn) heading(reports ...*report.Report) string {
 		return "an application is behind"
 	case slices.ContainsFunc(applications, f.uncovered):
 		return "an application is not compared"
-	case slices.ContainsFunc(objects, hasFindings), slices.ContainsFunc(applications, isBehind):
+	case slices.ContainsFunc(objects, (*report.Object).HasFindings), slices.ContainsFunc(applications, isBehind):
 		return "passed, with differences that are allowed"
 	case slices.ContainsFunc(applications, isUncovered):
 		return "passed, with applications that are not compared"

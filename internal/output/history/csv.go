@@ -162,7 +162,7 @@ func (l *Ledger) selects(r *row) bool {
 		return true
 	}
 	accepted := r.acceptance != nil && r.acceptance.AcceptedBy == q.User
-	return (q.Cause == "" || q.Cause == r.field.Cause) && (q.User == "" || r.field.is(q.User) || accepted)
+	return (q.Cause == "" || q.Cause == r.field.Cause) && (q.User == "" || isBy(r.field.Author, q.User) || accepted)
 }
 
 func (r *row) cells() []string {

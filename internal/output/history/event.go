@@ -88,7 +88,7 @@ type Event struct {
 	// Found is set if this happened before driftd looked, so that Time is only when it was noticed.
 	Found bool `json:"found,omitempty"`
 	// Author made or deleted the whole object.
-	Author
+	report.Author
 	Fields []Field `json:"fields,omitempty"`
 	// MoreFields counts those that were left out.
 	MoreFields int `json:"moreFields,omitempty"`
@@ -109,25 +109,6 @@ type Event struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-// Author is who made a write, as far as that is known.
-type Author struct {
-	Manager      string `json:"manager,omitempty"`
-	User         string `json:"user,omitempty"`
-	Impersonator string `json:"impersonator,omitempty"`
-}
-
-// String reads "ada (kubectl-edit)", or "root as ada (kubectl-edit)", or has whichever part is known.
-func (a Author) String() string {
-	user := a.User
-	if a.Impersonator != "" {
-		user = a.Impersonator + " as " + user
-	}
-	if user != "" && a.Manager != "" {
-		return user + " (" + a.Manager + ")"
-	}
-	return user + a.Manager
-}
-
 // Field is a change to one field. An event that ends drift repeats its fields as they stood.
 type Field struct {
 	Path   string `json:"path"`
@@ -140,7 +121,7 @@ type Field struct {
 	Again bool `json:"again,omitempty"`
 	// TooLarge is set if the values were left out for their size.
 	TooLarge bool `json:"tooLarge,omitempty"`
-	Author
+	report.Author
 	Cause report.Cause `json:"cause,omitempty"`
 	// Written is the manager's last change to any of its fields, by the server's clock.
 	Written time.Time `json:"written,omitzero"`
@@ -195,9 +176,9 @@ func (e *Event) Verdict() *report.Object {
 func (e *Event) Stood() time.Duration { return e.Time.Sub(e.Since) }
 
 // Authors returns the distinct authors of the object and its fields.
-func (e *Event) Authors() (authors []Author) {
-	add := func(a Author) {
-		if a != (Author{}) && !slices.Contains(authors, a) {
+func (e *Event) Authors() (authors []report.Author) {
+	add := func(a report.Author) {
+		if a != (report.Author{}) && !slices.Contains(authors, a) {
 			authors = append(authors, a)
 		}
 	}
@@ -244,13 +225,13 @@ func (e *Event) Trimmed(fields, bytes int) *Event {
 func eventOf(o *report.Object) *Event {
 	return &Event{
 		Application: o.Application, APIVersion: o.APIVersion, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name,
-		Source: o.Source, Cause: cmp.Or(o.Cause, report.Edit), Author: Author{o.Manager, o.User, o.Impersonator},
+		Source: o.Source, Cause: cmp.Or(o.Cause, report.Edit), Author: o.Author(),
 	}
 }
 
 func fieldOf(f report.Field, o *report.Object) Field {
 	return Field{
 		Path: f.Path, Change: f.Change, Before: f.Desired, After: f.Live, Masked: f.Masked,
-		Author: Author{f.Manager, f.User, f.Impersonator}, Cause: cmp.Or(f.Cause, o.Cause, report.Edit), Written: f.Time,
+		Author: f.Author(), Cause: cmp.Or(f.Cause, o.Cause, report.Edit), Written: f.Time,
 	}
 }

@@ -5,12 +5,12 @@ import (
 	"context"
 	"log/slog"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
 
+	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/report"
 )
 
@@ -103,7 +103,7 @@ func (l *logger) attributesOf(e *Event, f Field) []any {
 	}
 	switch {
 	case e.Type == Closed:
-		attributes = append(attributes, "now", cmp.Or(strings.ReplaceAll(string(e.Now), "_", " "), "no longer tracked"))
+		attributes = append(attributes, "now", cmp.Or(e.Now.Words(), "no longer tracked"))
 	case f.Ending == "":
 		attributes = append(attributes, nonEmpty("state", string(e.State), "action", string(e.Action), "cause", string(cause))...)
 	}
@@ -113,18 +113,12 @@ func (l *logger) attributesOf(e *Event, f Field) []any {
 	case f.Ending != "":
 		attributes = append(attributes, "ending", string(f.Ending), "seconds", e.Stood().Round(time.Millisecond).Seconds())
 	case l.values && e.Type != Attributed:
-		attributes = append(attributes, nonEmpty("before", clip(cellOf(f.Before)), "after", clip(cellOf(f.After)))...)
+		before, after := phrase.Cut(cellOf(f.Before), logValue), phrase.Cut(cellOf(f.After), logValue)
+		attributes = append(attributes, nonEmpty("before", before, "after", after)...)
 	}
 	return append(attributes, nonEmpty(
 		"acceptedBy", e.AcceptedBy, "why", e.Reason, "until", timeCell(e.Until), "revision", e.Revision,
 		"cluster", e.Cluster, "type", string(e.Type), "event", e.ID, "opened", e.Opened)...)
-}
-
-func clip(value string) string {
-	if len(value) <= logValue {
-		return value
-	}
-	return strings.ToValidUTF8(value[:logValue], "") + "..."
 }
 
 // nonEmpty turns keys and values into attributes, less those with no value.

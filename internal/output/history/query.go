@@ -135,9 +135,11 @@ func (q Query) matches(e *Event) bool {
 	case e.Type == Gap:
 		return true
 	}
+	isByUser := func(a report.Author) bool { return isBy(a, q.User) }
 	return (q.Namespace == "" || q.Namespace == e.Namespace) && (q.Name == "" || q.Name == e.Name) &&
-		(q.Kind == "" || selection.NamesKind(q.Kind, e.Object().GroupKind())) && (q.Cause == "" || q.Cause == e.Cause) &&
-		(q.User == "" || q.User == e.AcceptedBy || slices.ContainsFunc(e.Authors(), func(a Author) bool { return a.is(q.User) }))
+		(q.Kind == "" || selection.NamesKind(q.Kind, e.Object().GroupKind())) &&
+		(q.Cause == "" || q.Cause == e.Cause) &&
+		(q.User == "" || q.User == e.AcceptedBy || slices.ContainsFunc(e.Authors(), isByUser))
 }
 
-func (a Author) is(user string) bool { return a.User == user || a.Impersonator == user }
+func isBy(a report.Author, user string) bool { return a.User == user || a.Impersonator == user }

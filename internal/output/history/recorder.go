@@ -96,7 +96,7 @@ func (r *Recorder) recordWrite(c report.Change) {
 		e.Fields = append(e.Fields, fieldOf(f, o))
 	}
 	if len(e.Fields) > 0 {
-		e.Author = Author{} // each field has its own
+		e.Author = report.Author{} // each field has its own
 	}
 	key := writeKey{o.ID(), c.Write.ResourceVersion}
 	if earlier, known := r.writes.Get(key); known {

@@ -75,7 +75,7 @@ func drifted(namespace, name string, cause report.Cause, managers ...string) *re
 func edit(o *report.Object) *history.Event {
 	e := &history.Event{Type: history.Opened, APIVersion: o.APIVersion, Kind: o.Kind, State: o.State}
 	for _, f := range o.Fields {
-		e.Fields = append(e.Fields, history.Field{Path: f.Path, Author: history.Author{Manager: f.Manager}})
+		e.Fields = append(e.Fields, history.Field{Path: f.Path, Author: report.Author{Manager: f.Manager}})
 	}
 	return e
 }

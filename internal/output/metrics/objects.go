@@ -2,7 +2,6 @@ package metrics
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/driftd/driftd/internal/report"
 )
@@ -64,7 +63,8 @@ func (s *scrape) collectObjects() {
 	for _, shown := range [][]*report.Object{report.TopByPriority(declared, limit), scanned[:min(len(scanned), limit)]} {
 		for _, o := range shown {
 			s.sendObject(outOfSync, 1, o, s.withUser(o.User, string(o.State), string(o.Cause))...)
-			s.sendObject(objectInfo, 1, o, sourceFile(o.Source), o.Manager)
+			// With its line, the source would rename an alert at each edit higher up the file.
+			s.sendObject(objectInfo, 1, o, report.SourceFile(o.Source), o.Manager)
 			if !o.Since.IsZero() {
 				s.sendObject(outOfSyncSince, timestamp(o.Since), o)
 				dated--
@@ -76,14 +76,6 @@ func (s *scrape) collectObjects() {
 	s.send(seriesCut, float64(cut), outOfSync.name)
 	s.send(seriesCut, float64(dated), outOfSyncSince.name)
 	s.send(seriesCut, float64(fields), fieldDrift.name)
-}
-
-// sourceFile drops the line from file:line, or an edit higher up the file would rename an alert.
-func sourceFile(source string) string {
-	if file, found := strings.CutSuffix(strings.TrimRight(source, "0123456789"), ":"); found {
-		return file
-	}
-	return source
 }
 
 // withUser adds the value of the label user, if there is such a label.

@@ -282,7 +282,7 @@ func TestSlackTakesEveryTextAsText(t *testing.T) {
 	must(t, err)
 	e := &history.Event{Type: history.Opened, Cause: report.Edit, Kind: "Role", Name: hostile, Application: hostile}
 	for range 30 {
-		e.Fields = append(e.Fields, history.Field{Path: hostile, After: value, Author: history.Author{User: hostile}})
+		e.Fields = append(e.Fields, history.Field{Path: hostile, After: value, Author: report.Author{User: hostile}})
 	}
 	accepted := &history.Event{Type: history.Accepted, Reason: hostile + " by " + hostile}
 	for _, m := range []message{{event: e, undo: hostile}, {event: accepted}, {digest: &digest{Events: []*history.Event{e}}}} {
@@ -302,7 +302,7 @@ func TestSlackTakesEveryTextAsText(t *testing.T) {
 }
 
 func TestSlackHeadline(t *testing.T) {
-	e := &history.Event{Type: history.Opened, Cause: report.Edit, State: report.Undeclared, Author: history.Author{User: "*ada*"}}
+	e := &history.Event{Type: history.Opened, Cause: report.Edit, State: report.Undeclared, Author: report.Author{User: "*ada*"}}
 	if got, want := slackHeadline(e), "*made by hand* by `*ada*`"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

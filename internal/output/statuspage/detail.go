@@ -98,18 +98,10 @@ func (d *detail) findLoadError(r *report.Report) {
 			continue
 		}
 		d.MayBeOutdated = true
-		if fileOf(e.Source) == fileOf(d.Verdict.Source) {
+		if report.SourceFile(e.Source) == report.SourceFile(d.Verdict.Source) {
 			d.LoadError = e.Source + ": " + e.Message
 		}
 	}
-}
-
-// fileOf drops the line from "web.yaml:7".
-func fileOf(source string) string {
-	if file, found := strings.CutSuffix(strings.TrimRight(source, "0123456789"), ":"); found {
-		return file
-	}
-	return source
 }
 
 // Show lays out a finding's values.

@@ -19,14 +19,12 @@ import (
 func parseTemplates() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"text":        readable,
-		"stateName":   func(s report.State) string { return strings.ReplaceAll(string(s), "_", " ") },
 		"iso":         func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
 		"steps":       func(path string) []string { return pathStep.FindAllString(readable(path), -1) },
 		"span":        duration.HumanDuration,
 		"number":      number,
 		"plural":      phrase.Noun,
 		"authors":     authors,
-		"author":      func(f report.Field) string { return authorOf(f).String() },
 		"editWords":   editWords,
 		"segments":    segments,
 		"phrases":     phrases,
@@ -77,13 +75,9 @@ func number(n int) string {
 
 // authors names the first few who wrote an object or its fields: "alice (kubectl-edit), k9s".
 func authors(o *report.Object) string {
-	e := history.Event{Author: history.Author{Manager: o.Manager, User: o.User, Impersonator: o.Impersonator}}
+	e := history.Event{Author: o.Author()}
 	for _, f := range o.Fields {
-		e.Fields = append(e.Fields, history.Field{Author: authorOf(f)})
+		e.Fields = append(e.Fields, history.Field{Author: f.Author()})
 	}
 	return e.AuthorNames()
-}
-
-func authorOf(f report.Field) history.Author {
-	return history.Author{Manager: f.Manager, User: f.User, Impersonator: f.Impersonator}
 }

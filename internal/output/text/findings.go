@@ -28,8 +28,7 @@ type group struct {
 func (p *printer) findings(r *report.Report) {
 	groups := map[group][]*report.Object{}
 	for _, o := range r.Objects {
-		outOfSync := o.State != report.InSync && o.State != report.Unknown
-		if outOfSync || len(o.Fields) > 0 || p.Verbose && len(o.Tolerated) > 0 {
+		if o.HasFindings() || p.Verbose && len(o.Tolerated) > 0 {
 			g := group{o.Application, o.State.FromScan() && o.Application == ""}
 			groups[g] = append(groups[g], o)
 		}

@@ -98,7 +98,7 @@ func Headline(e *history.Event) string {
 	case e.Action == report.Deleted:
 		return "deleted" + by
 	case e.Cause == report.Release:
-		return found + stateName(e.State) + " (release)" + by
+		return found + e.State.Words() + " (release)" + by
 	case !e.IsFreshDrift():
 		return "partly ended"
 	case e.State == report.Missing && e.User == "":

@@ -15,7 +15,7 @@ func (p *printer) summary(r *report.Report, errors int) {
 	counts, separator := r.Counts(), ": "
 	for _, state := range r.PossibleStates() {
 		if n := counts[state]; n > 0 {
-			spans = append(spans, span{plain, separator}, span{stateStyle(state), fmt.Sprint(n, " ", stateName(state))})
+			spans = append(spans, span{plain, separator}, span{stateStyle(state), fmt.Sprint(n, " ", state.Words())})
 			separator = ", "
 		}
 	}

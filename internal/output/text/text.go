@@ -4,7 +4,6 @@ package text
 import (
 	"bufio"
 	"io"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/duration"
@@ -67,12 +66,8 @@ func (p *printer) object(o *report.Object) {
 		p.scanned(o)
 		return
 	}
-	state := stateName(o.State)
-	if o.Cause != "" && o.Cause != report.Unclear {
-		state += " (" + string(o.Cause) + ")"
-	}
 	p.line(0, span{bold, o.ID().String()}, span{plain, "  "},
-		span{stateStyle(o.State), state}, span{plain, "  "}, span{dim, o.Source})
+		span{stateStyle(o.State), o.Verdict()}, span{plain, "  "}, span{dim, o.Source})
 	switch o.State {
 	case report.Missing:
 		p.line(2, span{plain, "declared, but not in the cluster" + prefix("; deleted by ", o.User)})
@@ -193,8 +188,6 @@ func (p *printer) remarks(r *report.Report) {
 		p.line(0, span{yellow, "note: "}, span{plain, note})
 	}
 }
-
-func stateName(s report.State) string { return strings.ReplaceAll(string(s), "_", " ") }
 
 func stateStyle(s report.State) style {
 	switch s {
