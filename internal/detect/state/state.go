@@ -53,7 +53,7 @@ type Store struct {
 	mu sync.Mutex
 	// own has this process's open findings. Inherited has those of other processes that Previous has not yet handed out.
 	own, inherited map[object.ID]*record
-	failure        *report.Error
+	failure        report.Failure
 	omitted        int
 	cursors        map[string]time.Time
 }
@@ -103,9 +103,7 @@ func (s *Store) Observe(c report.Change) {
 func (s *Store) Annotate(r *report.Report) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.failure != nil {
-		r.Errors = append(r.Errors, *s.failure)
-	}
+	r.Errors = append(r.Errors, s.failure.Errors()...)
 	if s.omitted > 0 {
 		r.Notes = append(r.Notes, fmt.Sprintf("%s is full, so a restart would lose the history of the least urgent objects: %d.", s.name(), s.omitted))
 	}
@@ -148,22 +146,4 @@ func (s *Store) records() []*record {
 	all := maps.Clone(s.inherited)
 	maps.Copy(all, s.own)
 	return slices.Collect(maps.Values(all))
-}
-
-// setFailure logs a failure once when it begins, and once when it ends.
-func (s *Store) setFailure(reason string, err error) {
-	var failure *report.Error
-	if err != nil {
-		failure = &report.Error{Reason: reason, Message: err.Error()}
-	}
-	s.mu.Lock()
-	before := s.failure
-	s.failure = failure
-	s.mu.Unlock()
-	switch {
-	case failure != nil && (before == nil || *before != *failure):
-		s.options.Log.Error(failure.Message, "reason", reason)
-	case failure == nil && before != nil:
-		s.options.Log.Info("error cleared", "reason", before.Reason, "was", before.Message)
-	}
 }

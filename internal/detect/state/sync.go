@@ -109,7 +109,7 @@ func (s *Store) read(ctx context.Context, judged bool) bool {
 	}
 	if err != nil {
 		if ctx.Err() == nil {
-			s.setFailure(reasonUnreadable, fmt.Errorf("read the history in %s: %w", s.name(), err))
+			s.failure.Set(s.options.Log, reasonUnreadable, fmt.Errorf("read the history in %s: %w", s.name(), err))
 		}
 		return false
 	}
@@ -118,12 +118,12 @@ func (s *Store) read(ctx context.Context, judged bool) bool {
 		err = s.inheritCursors(cm.Data[cursorsKey])
 	}
 	if err != nil {
-		s.setFailure(reasonUnreadable, fmt.Errorf("%s is not used or overwritten: %w. Delete it to start afresh", s.name(), err))
+		s.failure.Set(s.options.Log, reasonUnreadable, fmt.Errorf("%s is not used or overwritten: %w. Delete it to start afresh", s.name(), err))
 		return false
 	}
 	s.stored = cm
 	if known == nil {
-		s.setFailure("", nil)
+		s.failure.Set(s.options.Log, "", nil)
 	}
 	differs := (known == nil || known.ResourceVersion != cm.ResourceVersion) && s.inherit(records)
 	if judged {
@@ -149,7 +149,7 @@ func (s *Store) save(ctx context.Context) bool {
 		return false
 	}
 	if ctx.Err() == nil {
-		s.setFailure(reasonNotSaved, err)
+		s.failure.Set(s.options.Log, reasonNotSaved, err)
 	}
 	return err == nil
 }

@@ -19,7 +19,7 @@ const (
 // Read returns one page. It holds only events that have been saved, so that none which was shown can be lost.
 func (s *Store) Read(q Query) (Page, error) {
 	s.mu.Lock()
-	waiting := s.unsaved.bytes > 0 && s.notSaved == nil
+	waiting := s.unsaved.bytes > 0 && s.notSaved.Errors() == nil
 	s.mu.Unlock()
 	if waiting {
 		s.save()

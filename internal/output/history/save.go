@@ -76,7 +76,7 @@ func (s *Store) amend(id string, users *Event, whole bool) {
 }
 
 func (s *Store) setOpen(key driftKey, e *Event) {
-	if s.options.Dir == "" || s.unavailable != nil {
+	if s.options.Dir == "" || s.unavailable.Errors() != nil {
 		return // no later process will read it
 	}
 	s.mu.Lock()
@@ -118,14 +118,15 @@ func (s *Store) save() bool {
 		}
 		return b.write(tx)
 	})
-
+	if err != nil {
+		s.notSaved.Set(s.options.Log, reasonNotSaved, fmt.Errorf("save history in %s: %w", s.path(), err))
+		return false
+	}
+	s.notSaved.Set(s.options.Log, reasonNotSaved, nil)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.noteSaved(err)
-	if err == nil {
-		s.unsaved.remove(b)
-	}
-	return err == nil
+	s.unsaved.remove(b)
+	return true
 }
 
 func (b *batch) write(tx database.Tx) error {

@@ -67,17 +67,16 @@ type Store struct {
 	// inherited is the drift that the last process left open, and lastRunning when that last wrote.
 	inherited   []*Event
 	lastRunning time.Time
-	// unavailable says why Options.Dir is not used.
-	unavailable *report.Error
+	// unavailable says why Options.Dir is not used, and notSaved why the last write to it failed.
+	unavailable, notSaved report.Failure
 
 	// saving is held while a batch is written.
 	saving sync.Mutex
 
-	mu       sync.Mutex
-	unsaved  batch
-	cursors  map[string]time.Time
-	repeats  repeats
-	notSaved *report.Error
+	mu      sync.Mutex
+	unsaved batch
+	cursors map[string]time.Time
+	repeats repeats
 }
 
 // Open never fails. A file that cannot be used is left as it is, history is kept in memory, and Errors says why.
@@ -90,11 +89,8 @@ func Open(options Options) *Store {
 			return s
 		}
 		s.inherited, s.lastRunning, s.cursors = nil, time.Time{}, map[string]time.Time{}
-		s.unavailable = &report.Error{
-			Reason:  reasonUnavailable,
-			Message: fmt.Sprintf("%s is left as it is, and history is kept only in memory until a restart: %v", s.path(), err),
-		}
-		options.Log.Error(s.unavailable.Message, "reason", reasonUnavailable)
+		err = fmt.Errorf("%s is left as it is, and history is kept only in memory until a restart: %w", s.path(), err)
+		s.unavailable.Set(options.Log, reasonUnavailable, err)
 	}
 	s.db, s.options.MaxSize = database.InMemory(), min(options.MaxSize, maxInMemory)
 	return s
@@ -171,15 +167,8 @@ func (s *Store) Close() error {
 }
 
 // Errors returns what is wrong with the file now.
-func (s *Store) Errors() (errs []report.Error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, err := range []*report.Error{s.unavailable, s.notSaved} {
-		if err != nil {
-			errs = append(errs, *err)
-		}
-	}
-	return errs
+func (s *Store) Errors() []report.Error {
+	return append(s.unavailable.Errors(), s.notSaved.Errors()...)
 }
 
 // Cursor returns the time up to which a reader has dealt with events, or the zero time.
@@ -195,21 +184,6 @@ func (s *Store) SetCursor(reader string, t time.Time) {
 	s.cursors[reader] = t
 	s.mu.Unlock()
 	s.save()
-}
-
-// noteSaved is called with mu held. It logs a failure once when it begins, and once when it ends.
-func (s *Store) noteSaved(err error) {
-	before := s.notSaved
-	s.notSaved = nil
-	switch {
-	case err != nil:
-		s.notSaved = &report.Error{Reason: reasonNotSaved, Message: fmt.Sprintf("save history in %s: %v", s.path(), err)}
-		if before == nil {
-			s.options.Log.Error(s.notSaved.Message, "reason", reasonNotSaved)
-		}
-	case before != nil:
-		s.options.Log.Info("error cleared", "reason", before.Reason, "was", before.Message)
-	}
 }
 
 func decode(value []byte) (*Event, error) {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -74,7 +73,7 @@ type sender struct {
 	receiver Receiver
 	news     wake.Signal
 	singles  *rate.Limiter
-	failure  atomic.Pointer[report.Error]
+	failure  report.Failure
 }
 
 // New returns a Notifier that sends nothing until Lead.
@@ -99,9 +98,7 @@ func (n *Notifier) Observe(e *history.Event) {
 // Errors has an entry for each receiver whose last attempt failed.
 func (n *Notifier) Errors() (errs []report.Error) {
 	for _, s := range n.senders {
-		if err := s.failure.Load(); err != nil {
-			errs = append(errs, *err)
-		}
+		errs = append(errs, s.failure.Errors()...)
 	}
 	return errs
 }
@@ -116,7 +113,7 @@ func (n *Notifier) Lead(ctx context.Context) {
 }
 
 func (s *sender) run(ctx context.Context) {
-	defer s.failure.Store(nil)
+	defer s.failure.Forget()
 	defer s.Metrics.SetFailing(s.receiver.Name, false)
 	cursor := s.savedCursor(ctx)
 	if cursor.IsZero() {
@@ -215,22 +212,13 @@ func (s *sender) attempt(ctx context.Context, m message) error {
 	return s.receiver.send(request, m)
 }
 
-// noteAttempt logs a failure once when it begins, and once when it ends.
 func (s *sender) noteAttempt(err error) {
 	s.Metrics.CountNotification(s.receiver.Name, err == nil)
 	s.Metrics.SetFailing(s.receiver.Name, err != nil)
-	var failure *report.Error
 	if err != nil {
-		failure = &report.Error{
-			Reason: reasonFailing, Message: fmt.Sprintf("notify %s (%s): %v", s.receiver.Name, s.receiver.file, err),
-		}
+		err = fmt.Errorf("notify %s (%s): %w", s.receiver.Name, s.receiver.file, err)
 	}
-	switch before := s.failure.Swap(failure); {
-	case failure != nil && before == nil:
-		s.Log.Error(failure.Message, "reason", reasonFailing)
-	case failure == nil && before != nil:
-		s.Log.Info("error cleared", "reason", reasonFailing, "was", before.Message)
-	}
+	s.failure.Set(s.Log, reasonFailing, err)
 }
 
 func (s *sender) savedCursor(ctx context.Context) time.Time {
