@@ -2,30 +2,28 @@ package daemon
 
 import (
 	"context"
+	"fmt"
 	"sync"
 
 	"github.com/driftd/driftd/internal/detect/baseline"
-	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/reload"
 )
 
 // watch follows a baseline that is kept in a ConfigMap. Nothing is judged before
 // the first answer, so that a restart raises no alert for accepted drift.
 func (r *Reloading) watch(d *daemon, configMap baseline.ConfigMap) {
-	r.baseline.path = ""
+	r.baseline = reload.Follow(reasonBadBaseline) // no file
 	answered := make(chan struct{})
 	answer := sync.OnceFunc(func() { close(answered) })
 	changed := func(next *baseline.Baseline, err error) {
 		defer answer()
 		r.Baseline.Unreadable.Store(err != nil)
 		if err != nil {
-			d.Log.Error("could not read the baseline, and kept its last good version", "error", err)
-			r.baseline.failure.Store(&report.Error{
-				Reason: r.baseline.reason, Message: err.Error() + "\nthe last good version stays in force, and nothing is repaired",
-			})
+			err = fmt.Errorf("%w\nthe last good version stays in force, and nothing is repaired", err)
 		} else {
 			r.Baseline.Store(next)
-			r.baseline.failure.Store(nil)
 		}
+		r.baseline.Set(d.Log, reasonBadBaseline, err)
 		r.configMapChanged.Store(true)
 	}
 	d.tasks = append(d.tasks, untilStopped(func(ctx context.Context) { configMap.Watch(ctx, d.Client, changed) }))

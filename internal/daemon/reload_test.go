@@ -16,6 +16,7 @@ import (
 	"github.com/driftd/driftd/internal/config"
 	"github.com/driftd/driftd/internal/detect/baseline"
 	"github.com/driftd/driftd/internal/detect/engine"
+	"github.com/driftd/driftd/internal/reload"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/informer"
 )
@@ -59,18 +60,18 @@ func TestAFileIsReloadedOnceItIsAtRestAndValid(t *testing.T) {
 			t.Errorf("%d reloads at rest", n)
 		}
 		write("") // as a file is while it is written in place
-		early := reloadsWithin(pollInterval)
+		early := reloadsWithin(reload.Interval)
 		write("users: {deployer: [ci]}")
 		if n := reloadsWithin(time.Second); early != 0 || n != 1 || r.Config.Users.Deployers[0] != "ci" {
 			t.Errorf("%d and %d reloads, to %v", early, n, r.Config.Users)
 		}
 		write("users: [")
-		if n := reloadsWithin(time.Second); n != 0 || r.config.failure.Load() == nil || r.Config.Users.Deployers[0] != "ci" {
+		if n := reloadsWithin(time.Second); n != 0 || r.config.Errors() == nil || r.Config.Users.Deployers[0] != "ci" {
 			t.Errorf("a broken file gave %d reloads, to %v", n, r.Config.Users)
 		}
 		write("{}")
-		if n := reloadsWithin(time.Second); n != 1 || r.config.failure.Load() != nil {
-			t.Errorf("a mended file gave %d reloads, and the error %v", n, r.config.failure.Load())
+		if n := reloadsWithin(time.Second); n != 1 || r.config.Errors() != nil {
+			t.Errorf("a mended file gave %d reloads, and the error %v", n, r.config.Errors())
 		}
 	})
 }

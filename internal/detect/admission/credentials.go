@@ -7,18 +7,16 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/driftd/driftd/internal/backoff"
+	"github.com/driftd/driftd/internal/reload"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/pkg/manifest"
 )
 
 const (
-	// Reading three small files works however they are replaced, which a file watch does not.
-	reloadInterval = time.Second
 	// A shorter token works, with a warning.
 	advisedTokenLength = 16
 
@@ -31,49 +29,43 @@ type credentials struct {
 	// previous is the certificate before, which another replica may still serve.
 	previous *tls.Certificate
 	token    string
-	// err says why newer content is not in use.
-	err error
 }
 
 // credentialFiles follows tls.crt, tls.key and token.
 type credentialFiles struct {
 	options Options
 	current atomic.Pointer[credentials]
-	// content is what was last read. Only reload touches it.
-	content [][]byte
+	files   *reload.Files
 }
 
 func newCredentialFiles(options Options) (*credentialFiles, error) {
 	f := &credentialFiles{options: options}
+	f.files = reload.Follow(reasonBadFiles, f.paths()...)
 	f.current.Store(&credentials{})
-	return f, f.reload()
+	return f, f.load()
 }
 
 func (f *credentialFiles) get() *credentials { return f.current.Load() }
 
+func (f *credentialFiles) paths() []string {
+	dir := f.options.CertDir
+	return []string{filepath.Join(dir, "tls.crt"), filepath.Join(dir, "tls.key"), filepath.Join(dir, "token")}
+}
+
 func (f *credentialFiles) run(ctx context.Context) {
-	for backoff.Sleep(ctx, reloadInterval) {
-		err, kept := f.reload(), *f.get()
-		if err != nil && (kept.err == nil || kept.err.Error() != err.Error()) {
-			f.options.Log.Warn("the webhook keeps its last good credentials", "error", err)
-			kept.err = err
-			f.current.Store(&kept)
-		}
+	for backoff.Sleep(ctx, reload.Interval) {
+		f.files.Poll(f.options.Log, f.load)
 	}
 }
 
-func (f *credentialFiles) reload() error {
+func (f *credentialFiles) load() error {
 	var content [][]byte
-	for _, name := range []string{"tls.crt", "tls.key", "token"} {
-		data, err := manifest.ReadRegularFile(filepath.Join(f.options.CertDir, name))
+	for _, path := range f.paths() {
+		data, err := manifest.ReadRegularFile(path)
 		if err != nil {
 			return err
 		}
 		content = append(content, data)
-	}
-	old := f.get()
-	if old.err == nil && slices.EqualFunc(content, f.content, bytes.Equal) {
-		return nil
 	}
 	certificate, err := tls.X509KeyPair(content[0], content[1])
 	if err != nil {
@@ -87,22 +79,18 @@ func (f *credentialFiles) reload() error {
 		f.options.Log.Warn("the webhook's token is short enough to guess, and whoever has it can forge a user's name",
 			"advisedLength", advisedTokenLength)
 	}
-	f.content = content
-	f.current.Store(&credentials{certificate: &certificate, previous: old.certificate, token: token})
+	f.current.Store(&credentials{certificate: &certificate, previous: f.get().certificate, token: token})
 	f.options.Metrics.SetCertificateExpiry(certificate.Leaf.NotAfter)
 	f.options.Log.Info("loaded the webhook's credentials", "expires", certificate.Leaf.NotAfter)
 	return nil
 }
 
 func (f *credentialFiles) errors() []report.Error {
-	c := f.get()
-	if c.err != nil {
-		return []report.Error{{Reason: reasonBadFiles, Message: "the webhook keeps its last good credentials: " + c.err.Error()}}
+	expiry := f.get().certificate.Leaf.NotAfter
+	if errs := f.files.Errors(); errs != nil || !time.Now().After(expiry) {
+		return errs
 	}
-	if expiry := c.certificate.Leaf.NotAfter; time.Now().After(expiry) {
-		return []report.Error{{Reason: reasonBadFiles, Message: fmt.Sprintf(
-			"%s expired at %s, so the API server tells the webhook nothing", filepath.Join(f.options.CertDir,
-				"tls.crt"), expiry.Format(time.RFC3339))}}
-	}
-	return nil
+	message := fmt.Sprintf("%s expired at %s, so the API server tells the webhook nothing",
+		filepath.Join(f.options.CertDir, "tls.crt"), expiry.Format(time.RFC3339))
+	return []report.Error{{Reason: reasonBadFiles, Message: message}}
 }
