@@ -48,7 +48,7 @@ func (f *outputFlags) finish(cmd *cobra.Command, results []format.Result, paths 
 	out := bufio.NewWriter(cmd.OutOrStdout())
 	err := format.Write(out, f.output, results, format.Options{
 		FailOn: f.failOn, Locate: format.Locator(paths), Version: version.Get().Version,
-		Several: several, Colour: text.Colour(cmd.OutOrStdout()), Verbose: f.verbose,
+		Several: several, Text: text.Options{Colour: text.Colour(cmd.OutOrStdout()), Verbose: f.verbose},
 	})
 	if err := errors.Join(err, out.Flush()); err != nil {
 		return fmt.Errorf("write the report: %w", err)

@@ -126,7 +126,7 @@ func (f *planFlags) run(cmd *cobra.Command, g *globals, args []string) error {
 	out := bufio.NewWriter(cmd.OutOrStdout())
 	err = format.WritePlan(out, f.output.output, planned, format.Options{
 		Locate: format.Locator(g.paths(args)), Version: version.Get().Version,
-		Colour: text.Colour(cmd.OutOrStdout()), Verbose: f.output.verbose,
+		Text: text.Options{Colour: text.Colour(cmd.OutOrStdout()), Verbose: f.output.verbose},
 	})
 	if err := errors.Join(err, out.Flush()); err != nil {
 		return fmt.Errorf("write the plan: %w", err)

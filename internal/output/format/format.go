@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/driftd/driftd/internal/output/text"
 	"github.com/driftd/driftd/internal/report"
 )
 
@@ -20,8 +21,7 @@ type Options struct {
 	Version string
 	// Several is set if a list of clusters was asked for, however short it is.
 	Several bool
-	// Colour and Verbose are for text.
-	Colour, Verbose bool
+	Text    text.Options
 }
 
 // place is a line of a file on disk. The zero value is nowhere.

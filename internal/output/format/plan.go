@@ -35,7 +35,7 @@ func WritePlan(w io.Writer, name string, plan *report.Plan, options Options) err
 	case "sarif":
 		return writePlanSARIF(w, plan, options)
 	default:
-		return text.WritePlan(w, plan, text.Options{Colour: options.Colour, Verbose: options.Verbose})
+		return text.WritePlan(w, plan, options.Text)
 	}
 }
 
@@ -121,6 +121,5 @@ func writePlanSARIF(w io.Writer, plan *report.Plan, options Options) error {
 				name+" "+f.Path, options.location(cmp.Or(f.Source, o.Source), name)))
 		}
 	}
-	return writeSARIFRun(w,
-		sarifOutcome{planRules, results, options.sarifFailures(plan.Errors, ""), len(plan.Errors) == 0}, options.Version)
+	return options.writeSARIFRun(w, planRules, results, options.sarifFailures(plan.Errors, ""), len(plan.Errors) == 0)
 }

@@ -44,8 +44,7 @@ func writeSARIF(w io.Writer, reports []*report.Report, options Options) error {
 		results = append(results, sarifResults(r, options)...)
 		failures = append(failures, options.sarifFailures(r.Errors, options.prefix(r, ": "))...)
 	}
-	return writeSARIFRun(w,
-		sarifOutcome{sarifRules, results, failures, options.FailOn.Status(reports...) != Trouble}, options.Version)
+	return options.writeSARIFRun(w, sarifRules, results, failures, options.FailOn.Status(reports...) != Trouble)
 }
 
 func (o Options) sarifFailures(errors []report.Error, prefix string) (failures []sarifNotification) {
@@ -59,18 +58,12 @@ func (o Options) sarifFailures(errors []report.Error, prefix string) (failures [
 	return failures
 }
 
-// sarifOutcome is what one run found.
-type sarifOutcome struct {
-	rules      []sarifRule
-	results    []sarifResult
-	failures   []sarifNotification
-	successful bool
-}
-
-func writeSARIFRun(w io.Writer, outcome sarifOutcome, version string) error {
-	run, failures := sarifRun{Results: append([]sarifResult{}, outcome.results...)}, outcome.failures
-	run.Tool.Driver = sarifDriver{Name: "driftd", Version: version, Rules: outcome.rules}
-	invocation := sarifInvocation{Successful: outcome.successful}
+// writeSARIFRun leaves out what GitHub would refuse. The run was successful if it is complete.
+func (o Options) writeSARIFRun(
+	w io.Writer, rules []sarifRule, results []sarifResult, failures []sarifNotification, complete bool,
+) error {
+	run, invocation := sarifRun{Results: append([]sarifResult{}, results...)}, sarifInvocation{Successful: complete}
+	run.Tool.Driver = sarifDriver{Name: "driftd", Version: o.Version, Rules: rules}
 	if left := len(run.Results) - resultLimit; left > 0 {
 		slices.SortStableFunc(run.Results, func(a, b sarifResult) int { return strings.Compare(a.Level, b.Level) }) // errors first
 		run.Results = run.Results[:resultLimit]

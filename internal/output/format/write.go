@@ -5,16 +5,12 @@ import (
 	"io"
 	"slices"
 
-	"github.com/driftd/driftd/internal/output/hint"
 	"github.com/driftd/driftd/internal/output/text"
 	"github.com/driftd/driftd/internal/report"
 )
 
 // Result is one cluster's report, with the commands that answer it.
-type Result struct {
-	Report  *report.Report
-	Example hint.Example
-}
+type Result = text.Result
 
 // Names returns the names of the formats.
 func Names() []string { return []string{"text", "json", "markdown", "junit", "sarif"} }
@@ -32,8 +28,11 @@ func Write(w io.Writer, name string, results []Result, options Options) error {
 		return writeJUnit(w, reports, options)
 	case name == "sarif":
 		return writeSARIF(w, reports, options)
+	case options.Several:
+		return text.WriteClusters(w, results, options.FailOn.heading, options.Text)
 	default:
-		return writeText(w, results, options)
+		options.Text.Example = results[0].Example
+		return text.Write(w, reports[0], options.Text)
 	}
 }
 
@@ -44,19 +43,6 @@ func Reports(results []Result) []*report.Report {
 		reports[i] = result.Report
 	}
 	return reports
-}
-
-func writeText(w io.Writer, results []Result, options Options) error {
-	style := text.Options{Colour: options.Colour, Verbose: options.Verbose}
-	if !options.Several {
-		style.Example = results[0].Example
-		return text.Write(w, results[0].Report, style)
-	}
-	clusters := make([]text.Cluster, len(results))
-	for i, result := range results {
-		clusters[i] = text.Cluster{Report: result.Report, Heading: options.FailOn.heading(result.Report), Example: result.Example}
-	}
-	return text.WriteClusters(w, clusters, style)
 }
 
 // heading says in a few words how reports stand. It agrees with their exit status.

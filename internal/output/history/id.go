@@ -4,24 +4,20 @@ import (
 	"crypto/rand"
 	"fmt"
 	"strings"
-	"sync"
 	"time"
 )
 
 // clock gives out IDs: a time in hexadecimal nanoseconds, and a random name for the process.
+// The Recorder's lock guards it.
 type clock struct {
 	process string
-
-	mu   sync.Mutex
-	last int64
+	last    int64
 }
 
 func newClock() *clock { return &clock{process: strings.ToLower(rand.Text()[:8])} }
 
 // next returns an ID and its time, both later than any before.
 func (c *clock) next() (string, time.Time) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	c.last = max(c.last+1, time.Now().UnixNano())
 	now := time.Unix(0, c.last).UTC()
 	return idAt(now) + "-" + c.process, now

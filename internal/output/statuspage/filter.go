@@ -43,9 +43,16 @@ func (f filter) matchesObject(o *report.Object) bool {
 	if !f.selects(o.ID(), o.Application) {
 		return false
 	}
-	return len(f.terms) == 0 || f.finds(o.ID(), append(fieldWords(o.Fields),
-		o.Application, o.Source, string(o.State), string(o.Cause), o.Reason,
-		o.Manager, o.User, o.Impersonator, suspension(o)))
+	if len(f.terms) == 0 {
+		return true
+	}
+	words := []string{
+		o.Application, o.Source, string(o.State), string(o.Cause), o.Reason, o.Author().String(), suspension(o),
+	}
+	for _, field := range o.Fields {
+		words = append(words, field.Path, field.Author().String())
+	}
+	return f.finds(o.ID(), words)
 }
 
 func (f filter) selects(id object.ID, application string) bool {
@@ -78,13 +85,6 @@ func names(term string, id object.ID) bool {
 	default:
 		return false
 	}
-}
-
-func fieldWords(fields []report.Field) (words []string) {
-	for _, f := range fields {
-		words = append(words, f.Path, f.Manager, f.User, f.Impersonator)
-	}
-	return words
 }
 
 func namespaceOf(namespace string) string {

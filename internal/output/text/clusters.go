@@ -11,25 +11,24 @@ import (
 	"github.com/driftd/driftd/internal/report"
 )
 
-// Cluster is one of several reports.
-type Cluster struct {
-	Report *report.Report
-	// Heading says in a few words how the cluster stands.
-	Heading string
+// Result is one cluster's report, with the commands that answer it.
+type Result struct {
+	Report  *report.Report
 	Example hint.Example
 }
 
 // WriteClusters prints a row for each cluster, and then the report of each that has more to say.
-func WriteClusters(w io.Writer, clusters []Cluster, options Options) error {
+// Heading says in a few words how a cluster stands.
+func WriteClusters(w io.Writer, clusters []Result, heading func(...*report.Report) string, options Options) error {
 	p := newPrinter(w, options)
 	var nameWidth, headingWidth int
 	for _, c := range clusters {
 		nameWidth = max(nameWidth, utf8.RuneCountInString(c.Report.Cluster))
-		headingWidth = max(headingWidth, len(c.Heading))
+		headingWidth = max(headingWidth, len(heading(c.Report)))
 	}
 	for _, c := range clusters {
 		p.line(0, span{bold, fmt.Sprintf("%-*s  ", nameWidth, c.Report.Cluster)},
-			span{plain, fmt.Sprintf("%-*s  ", headingWidth, c.Heading)}, span{dim, Row(c.Report)})
+			span{plain, fmt.Sprintf("%-*s  ", headingWidth, heading(c.Report))}, span{dim, Row(c.Report)})
 	}
 	for _, c := range clusters {
 		if !p.Verbose && FitsRow(c.Report) {

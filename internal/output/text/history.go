@@ -65,7 +65,7 @@ func (h *History) printNext() {
 		return
 	}
 	h.p.paragraph()
-	when := span{dim, e.Time.UTC().Format(time.DateTime) + " UTC  "}
+	when := span{dim, moment(e.Time) + "  "}
 	if e.Type == history.Gap {
 		h.p.line(0, when, span{yellow, "gap"}, span{plain, "  " + Headline(e)})
 		return
@@ -139,13 +139,7 @@ func eventStyle(e *history.Event) style {
 }
 
 // Fields returns what History prints beneath an event's heading, for a message to quote.
-func Fields(e *history.Event) string {
-	var text strings.Builder
-	p := newPrinter(&text, Options{})
-	p.eventFields(e)
-	_ = p.out.Flush() // a strings.Builder cannot fail
-	return strings.TrimSuffix(text.String(), "\n")
-}
+func Fields(e *history.Event) string { return part(func(p *printer) { p.eventFields(e) }) }
 
 // listedFields is how many of an event's fields are printed, unless verbose.
 const listedFields = 20
@@ -158,8 +152,7 @@ func (p *printer) eventFields(e *history.Event) {
 	for _, f := range e.Fields {
 		remark := ""
 		if severalAuthors || f.Ending != "" {
-			author := f.Author
-			remark = prefix(" by ", author.String())
+			remark = prefix(" by ", f.Author.String())
 		}
 		if f.Ending != "" && f.Ending != e.Ending {
 			remark += ", and then " + f.Ending.Words()

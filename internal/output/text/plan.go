@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/driftd/driftd/internal/output/diff"
 	"github.com/driftd/driftd/internal/phrase"
@@ -137,23 +136,14 @@ func (p *printer) threeValues(f report.PlannedField) {
 	deployed, _ := diff.Values(f.Deployed, f.Live)
 	switch {
 	case max(len(deployed), len(live), len(proposed)) <= 1:
+		if f.Effect != report.EffectChange {
+			p.value("deployed  ", plain, deployed, live)
+		}
+		p.value("live      ", plain, live, proposed)
+		p.value("proposed  ", plain, proposed, live)
 	case f.Effect == report.EffectAdopt || f.Effect == report.EffectSurvive:
 		p.diff(deployed, live, "deployed", "live")
-		return
 	default:
 		p.diff(live, proposed, "live", "proposed")
-		return
-	}
-	for _, side := range []struct {
-		label        string
-		lines, other []string
-	}{{"deployed  ", deployed, live}, {"live      ", live, proposed}, {"proposed  ", proposed, live}} {
-		value := span{dim, "(absent)"}
-		if side.lines != nil {
-			value = span{plain, p.excerpt(strings.Join(side.lines, ""), strings.Join(side.other, ""))}
-		}
-		if f.Effect != report.EffectChange || side.label != "deployed  " {
-			p.line(4, span{plain, side.label}, value)
-		}
 	}
 }

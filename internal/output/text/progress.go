@@ -3,15 +3,12 @@ package text
 import (
 	"fmt"
 	"io"
-	"os"
 	"time"
-
-	"golang.org/x/term"
 )
 
 // Progress keeps one line on a terminal up to date, from the first second on. Calling end erases it.
 func Progress(w io.Writer, judged func() int) (end func()) {
-	if file, ok := w.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) || os.Getenv("TERM") == "dumb" {
+	if !isTerminal(w) {
 		return func() {}
 	}
 	const eraseLine = "\r\x1b[K"

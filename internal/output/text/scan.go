@@ -52,11 +52,6 @@ func (p *printer) scanned(o *report.Object) {
 			p.values(f)
 		}
 	}
-	if p.Verbose {
-		for _, t := range o.Tolerated {
-			p.tolerated(t)
-		}
-	}
 }
 
 // coverage prints one line on all that the scan saw, on what it could not, and on what would cover more.

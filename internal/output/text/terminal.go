@@ -14,12 +14,12 @@ import (
 )
 
 // Colour reports whether w is a terminal that wants colour. See https://no-color.org.
-func Colour(w io.Writer) bool {
-	if os.Getenv("NO_COLOR") != "" || os.Getenv("TERM") == "dumb" {
-		return false
-	}
+func Colour(w io.Writer) bool { return os.Getenv("NO_COLOR") == "" && isTerminal(w) }
+
+// isTerminal reports whether w is a terminal that obeys control sequences.
+func isTerminal(w io.Writer) bool {
 	file, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
+	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
 }
 
 // Safe returns s as one line that a terminal shows and does not obey: control

@@ -64,8 +64,17 @@ func (p *printer) object(o *report.Object) {
 	p.paragraph()
 	if o.State.FromScan() {
 		p.scanned(o)
-		return
+	} else {
+		p.declared(o)
 	}
+	if p.Verbose {
+		for _, t := range o.Tolerated {
+			p.tolerated(t)
+		}
+	}
+}
+
+func (p *printer) declared(o *report.Object) {
 	p.line(0, span{bold, o.ID().String()}, span{plain, "  "},
 		span{stateStyle(o.State), o.Verdict()}, span{plain, "  "}, span{dim, o.Source})
 	switch o.State {
@@ -81,11 +90,6 @@ func (p *printer) object(o *report.Object) {
 		p.hint(f.Hint)
 	}
 	p.remediation(o.Remediation)
-	if p.Verbose {
-		for _, t := range o.Tolerated {
-			p.tolerated(t)
-		}
-	}
 }
 
 // remediation prints what a daemon is doing about an object, and why it leaves the rest.
@@ -162,7 +166,7 @@ func (p *printer) when(t time.Time) string {
 	if t.IsZero() {
 		return ""
 	}
-	when := ", " + t.UTC().Format("2006-01-02 15:04:05 MST")
+	when := ", " + moment(t)
 	if age := p.Now.Sub(t); age >= 0 {
 		when += " (" + duration.HumanDuration(age) + " ago)"
 	}

@@ -28,18 +28,17 @@ func (p *printer) sides(first, second json.RawMessage, firstName, secondName str
 		p.diff(declared, live, firstName, secondName)
 		return
 	}
-	a, b := strings.Join(declared, ""), strings.Join(live, "")
-	for _, side := range []struct {
-		label, value, other string
-		style               style
-		present             bool
-	}{{firstName, a, b, red, declared != nil}, {secondName, b, a, green, live != nil}} {
-		value := span{dim, "(absent)"}
-		if side.present {
-			value = span{side.style, p.excerpt(side.value, side.other)}
-		}
-		p.line(4, span{plain, fmt.Sprintf("%-*s", len(firstName)+2, side.label)}, value)
+	p.value(firstName+"  ", red, declared, live)
+	p.value(fmt.Sprintf("%-*s  ", len(firstName), secondName), green, live, declared)
+}
+
+// value prints a value that has one line, or none if it is absent. Other is the value that it is compared with.
+func (p *printer) value(label string, style style, lines, other []string) {
+	value := span{dim, "(absent)"}
+	if lines != nil {
+		value = span{style, p.excerpt(strings.Join(lines, ""), strings.Join(other, ""))}
 	}
+	p.line(4, span{plain, label}, value)
 }
 
 func (p *printer) diff(declared, live []string, firstName, secondName string) {
