@@ -84,7 +84,7 @@ func (o *observation) update(ctx context.Context, env *build.Environment, d *bui
 		o.settings = d.WithSettingsOf(live)
 	}
 	if live != o.live || !o.record.Current(ctx, env) {
-		o.status, o.record = build.Observe(ctx, env, d.ID, live, controllers[d.ID.GroupKind()].observe)
+		o.status, o.record = build.Observe(ctx, env, d, live, controllers[d.ID.GroupKind()].observe)
 	}
 	o.declared, o.live = d, live
 }

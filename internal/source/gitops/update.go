@@ -23,9 +23,8 @@ import (
 
 // controller is how one kind of application is followed.
 type controller struct {
-	// build builds it from checkouts, and buildLive where there are no paths.
-	build, buildLive build.Builder
-	observe          build.Observer
+	build   build.Builder
+	observe build.Observer
 	// hold, if set, serves source.Policy.Hold.
 	hold func(context.Context, dynamic.Interface, object.ID) (string, error)
 	// reads, if set, returns the other live objects that observe will ask for.
@@ -33,8 +32,8 @@ type controller struct {
 }
 
 var controllers = map[schema.GroupKind]controller{
-	flux.Kustomization: {build: flux.Build, buildLive: flux.BuildApplied, observe: flux.Observe, reads: flux.Sources},
-	argocd.Application: {build: argocd.Build, buildLive: argocd.NeedsServer, observe: argocd.Observe, hold: argocd.Hold},
+	flux.Kustomization: {build: flux.Build, observe: flux.Observe, reads: flux.Sources},
+	argocd.Application: {build: argocd.Build, observe: argocd.Observe, hold: argocd.Hold},
 }
 
 // updater holds the applications from one update to the next. It is for one goroutine.
@@ -139,20 +138,13 @@ func (u *updater) buildOutdated(ctx context.Context, env *build.Environment, nod
 		built = append(built, n)
 		builds.Go(func() error {
 			start := time.Now()
-			a.build(ctx, env, u.builderOf(n.ID))
+			a.build(ctx, env)
 			u.options.Log.Debug("built", "application", n.name(), "objects", len(a.objects), "took", time.Since(start))
 			return nil
 		})
 	}
 	_ = builds.Wait() // a build's errors are in its result
 	return built
-}
-
-func (u *updater) builderOf(id object.ID) build.Builder {
-	if u.fromCluster() {
-		return controllers[id.GroupKind()].buildLive
-	}
-	return controllers[id.GroupKind()].build
 }
 
 // folders returns the checkouts that the latest build read.
@@ -171,9 +163,9 @@ func (a *application) redact(message string) string {
 	return a.record.Redact(message)
 }
 
-func (a *application) build(ctx context.Context, env *build.Environment, builder build.Builder) {
+func (a *application) build(ctx context.Context, env *build.Environment) {
 	d := a.observed.settings
-	result, record := build.Run(ctx, env, d, builder)
+	result, record := build.Run(ctx, env, d, controllers[d.ID.GroupKind()].build)
 	a.declared, a.record, a.pending = d, record, result.Pending
 	if a.pending {
 		return

@@ -26,12 +26,10 @@ var (
 // builder builds one Application.
 type builder struct {
 	*build.Context
-	declared *build.Declared
-	spec     app.Spec
-	live     liveFacts
+	spec app.Spec
+	live liveFacts
 	// argo is the installation that the Application belongs to.
-	argo   installation
-	result *build.Result
+	argo installation
 }
 
 // liveFacts is what a build needs of the live Application's status. Any other change to the status starts no build.
@@ -65,63 +63,53 @@ func factsOf(live *object.Live) liveFacts {
 	return facts
 }
 
-// Build is the build.Builder for an Application.
-func Build(ctx context.Context, c *build.Context, d *build.Declared) *build.Result {
-	b := &builder{Context: c, declared: d, result: build.NewResult(d.ID.Namespace)}
-	b.result.Fail(d, b.build(ctx))
-	return b.result
-}
-
-// NeedsServer is the build.Builder for a live Application of which there is no checkout.
-func NeedsServer(_ context.Context, _ *build.Context, d *build.Declared) *build.Result {
-	r := build.NewResult(d.ID.Namespace)
-	r.Fail(d, needsServer("only Argo CD's API can say what it deployed"))
-	return r
-}
-
 // needsServer is the error for what cannot be built from a checkout.
 func needsServer(reason string) error {
 	return &build.Uncovered{Reason: reason, Flag: "--argocd-server"}
 }
 
-func (b *builder) build(ctx context.Context) error {
+// Build is the build.Builder for an Application.
+func Build(ctx context.Context, c *build.Context) error {
+	if c.Env.Artifacts != nil { // there is no checkout
+		return needsServer("only Argo CD's API can say what it deployed")
+	}
 	var a app.Application
 	var options sourceOptions
-	if err := cmp.Or(b.declared.Decode(&options), b.declared.Decode(&a)); err != nil {
+	if err := cmp.Or(c.App.Decode(&options), c.App.Decode(&a)); err != nil {
 		return err
 	}
-	b.spec = a.Spec
+	b := &builder{Context: c, spec: a.Spec}
 	// One that cannot be read is built as it is declared, and bars writes.
-	b.live, _ = build.Summarize(ctx, b.Context, b.declared.ID, factsOf)
+	b.live, _ = build.Summarize(ctx, c, b.App.ID, factsOf)
 	if !b.live.exists {
 		b.live.managedNamespace = a.ManagedNamespace()
 	}
-	b.argo = findInstallation(ctx, b.Context, b.declared.ID, b.live.controllerNamespace)
+	b.argo = findInstallation(ctx, c, b.live.controllerNamespace)
 	server, err := b.destination(ctx)
 	if err != nil {
 		return err
 	}
-	b.result.Namespace = cmp.Or(b.spec.Destination.Namespace, b.result.Namespace)
+	b.Result.Namespace = cmp.Or(b.spec.Destination.Namespace, b.Result.Namespace)
 	sources := b.spec.AllSources()
 	if len(sources) == 0 {
-		return b.declared.Errorf(build.ReasonInvalid, []string{"spec"}, "%s has no source", b.declared.ID)
+		return b.App.Errorf(build.ReasonInvalid, []string{"spec"}, "%s has no source", b.App.ID)
 	}
 	for i, s := range sources {
 		tools := options.of(&b.spec, i)
 		if b.live.byPlugin&(1<<i) != 0 && tools.Plugin == nil {
 			tools.Plugin = &struct{}{} // Argo CD has picked one by discovery
 		}
-		b.result.Fail(b.declared, b.buildSource(ctx, s, tools))
+		b.Fail(b.buildSource(ctx, s, tools))
 	}
-	b.result.Manifests.Objects = app.LastOfEach(b.result.Manifests.Objects, b.result.Namespace)
+	b.Result.Manifests.Objects = app.LastOfEach(b.Result.Manifests.Objects, b.Result.Namespace)
 	b.skipExcluded(server)
 	b.addManagedNamespace()
-	if secret.Overlaps(b.declared.Fields, "spec") {
-		b.result.HideSecrets(b.declared.Secrets)
+	if secret.Overlaps(b.App.Fields, "spec") {
+		b.Result.HideSecrets(b.App.Secrets)
 	}
 	for i, rule := range b.spec.IgnoreDifferences {
-		at := b.declared.Locate([]string{"spec", "ignoreDifferences", strconv.Itoa(i)})
-		ignore.Add(ctx, b.result, rule, "ignoreDifferences of the "+b.declared.ID.String(), at)
+		at := b.App.Locate([]string{"spec", "ignoreDifferences", strconv.Itoa(i)})
+		ignore.Add(ctx, b.Result, rule, "ignoreDifferences of the "+b.App.ID.String(), at)
 	}
 	b.addGlobalRules(ctx)
 	b.ignoreOwnMarks()
@@ -132,11 +120,11 @@ func (b *builder) build(ctx context.Context) error {
 func (b *builder) destination(ctx context.Context) (string, error) {
 	to := b.spec.Destination
 	if to.Server == "" && to.Name == "" {
-		return "", b.declared.Errorf(build.ReasonInvalid, []string{"spec", "destination"}, "%s names no cluster", b.declared.ID)
+		return "", b.App.Errorf(build.ReasonInvalid, []string{"spec", "destination"}, "%s names no cluster", b.App.ID)
 	}
 	cluster := findCluster(ctx, b.Context, b.argo.namespace, to, false)
 	switch {
-	case b.IsThisCluster(cluster.Server) || slices.ContainsFunc(b.ArgoCDDestinations(), to.Is):
+	case b.IsThisCluster(cluster.Server) || slices.ContainsFunc(b.Env.ArgoCDDestinations, to.Is):
 	case !isInCluster(cluster):
 		return "", build.Uncoveredf("another cluster: %s", cmp.Or(to.Name, b.ShowURL(to.Server)))
 	case !b.live.exists && b.lacksArgoCD(ctx):
@@ -153,13 +141,13 @@ func (b *builder) lacksArgoCD(ctx context.Context) bool {
 // addManagedNamespace declares the Namespace for managedNamespaceMetadata, unless a source does.
 func (b *builder) addManagedNamespace() {
 	// No file declares it, and naming the Application's would count that file as built.
-	at := manifest.Source{File: "argocd:" + b.declared.ID.Namespace + "/" + b.declared.Name}
+	at := manifest.Source{File: "argocd:" + b.App.ID.Namespace + "/" + b.App.Name}
 	o := app.NamespaceObject(b.spec.Destination.Namespace, b.live.managedNamespace, at)
-	if o == nil || slices.ContainsFunc(b.result.Manifests.Objects, func(other *manifest.Object) bool {
+	if o == nil || slices.ContainsFunc(b.Result.Manifests.Objects, func(other *manifest.Object) bool {
 		return build.IDOf(other, "") == build.IDOf(o, "")
 	}) {
 		return
 	}
-	b.result.Manifests.Objects = append(b.result.Manifests.Objects, o)
-	b.result.Secondary = append(b.result.Secondary, build.IDOf(o, ""))
+	b.Result.Manifests.Objects = append(b.Result.Manifests.Objects, o)
+	b.Result.Secondary = append(b.Result.Secondary, build.IDOf(o, ""))
 }

@@ -40,9 +40,9 @@ func (b *builder) directory(ctx context.Context, at location) error {
 	names, err = at.Directory.filter(ctx, names)
 	for _, name := range names {
 		if file := path.Join(at.dir, name); path.Ext(file) == ".jsonnet" {
-			b.result.Fail(b.declared, needsServer("Jsonnet, which driftd does not evaluate ("+at.SourceName(file)+")"))
+			b.Fail(needsServer("Jsonnet, which driftd does not evaluate (" + at.SourceName(file) + ")"))
 		} else {
-			b.result.Fail(b.declared, b.addFile(at, file))
+			b.Fail(b.addFile(at, file))
 		}
 	}
 	return err
@@ -63,7 +63,7 @@ func (b *builder) addFile(at location, file string) error {
 	has := func(key string) bool { return bytes.Contains(data, []byte(key)) }
 	resemblesManifest := has("apiVersion:") && has("kind:") && has("metadata:")
 	if len(parsed.Objects) > 0 || resemblesManifest || path.Ext(file) == ".json" {
-		b.result.Add(parsed)
+		b.Result.Add(parsed)
 	}
 	return nil
 }

@@ -59,7 +59,7 @@ func (b *builder) helm(ctx context.Context, at location) error {
 	rendered, err := chart.Render(ctx, request)
 	switch {
 	case err != nil:
-		return at.errorf(path.Join(at.dir, chartFile), build.ReasonChart, "%s: render the chart: %w", b.declared.ID, err)
+		return at.errorf(path.Join(at.dir, chartFile), build.ReasonChart, "%s: render the chart: %w", b.App.ID, err)
 	case len(rendered.Missing) > 0:
 		return remoteDependency(rendered.Missing)
 	}
@@ -75,8 +75,8 @@ func remoteDependency(names []string) error {
 func (b *builder) chartRequest(ctx context.Context, at location) (chart.Request, error) {
 	o := at.Helm
 	r := chart.Request{
-		Release: cmp.Or(o.ReleaseName, b.declared.Name), Namespace: cmp.Or(o.Namespace,
-			b.spec.Destination.Namespace, b.declared.ID.Namespace),
+		Release: cmp.Or(o.ReleaseName, b.App.Name), Namespace: cmp.Or(o.Namespace,
+			b.spec.Destination.Namespace, b.App.ID.Namespace),
 		KubeVersion: o.KubeVersion, APIVersions: o.APIVersions, SkipCRDs: o.SkipCRDs,
 	}
 	var err error
@@ -108,8 +108,8 @@ func (b *builder) chartRequest(ctx context.Context, at location) (chart.Request,
 	}
 	cluster, err := b.Capabilities(ctx)
 	if err != nil {
-		return r, b.declared.Errorf(informer.Reason(err), nil,
-			"%s: read the cluster's version and APIs for its chart: %w", b.declared.ID, err)
+		return r, b.App.Errorf(informer.Reason(err), nil,
+			"%s: read the cluster's version and APIs for its chart: %w", b.App.ID, err)
 	}
 	release := b.argo.release(ctx, b.Context)
 	r.Helm3 = release != nil && release.LessThan(version.MajorMinor(3, 5))
@@ -216,12 +216,12 @@ func (b *builder) addRendered(first, second *manifest.Snapshot) {
 		}
 		return varies
 	})
-	b.result.Add(first)
+	b.Result.Add(first)
 	for _, o := range first.Objects {
 		if other := again[build.IDOf(o, "")]; string(o.JSON) != string(other.JSON) {
 			one, _ := object.Decode(o.JSON) // both have just been parsed
 			two, _ := object.Decode(other.JSON)
-			b.result.Ignore(o, differences(one, two, []string{}), "it differs between two renders of the chart", o.Source.String())
+			b.Result.Ignore(o, differences(one, two, []string{}), "it differs between two renders of the chart", o.Source.String())
 		}
 	}
 }

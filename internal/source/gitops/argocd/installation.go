@@ -42,19 +42,20 @@ type installation struct {
 }
 
 // controllerNamespace says where Argo CD runs, for an Application whose status may not.
-func controllerNamespace(ctx context.Context, c *build.Context, id object.ID, recorded string) string {
+func controllerNamespace(ctx context.Context, c *build.Context, recorded string) string {
 	if recorded != "" {
 		return recorded
 	}
 	declared := c.Select(ctx, configMapKind, func(other object.ID) bool { return other.Name == settingsName })
-	if len(declared) == 0 || slices.ContainsFunc(declared, func(d *build.Declared) bool { return d.ID.Namespace == id.Namespace }) {
-		return id.Namespace
+	isBeside := func(d *build.Declared) bool { return d.ID.Namespace == c.App.ID.Namespace }
+	if len(declared) == 0 || slices.ContainsFunc(declared, isBeside) {
+		return c.App.ID.Namespace
 	}
 	return declared[len(declared)-1].ID.Namespace
 }
 
-func findInstallation(ctx context.Context, c *build.Context, id object.ID, recordedNamespace string) installation {
-	argo := installation{namespace: controllerNamespace(ctx, c, id, recordedNamespace)}
+func findInstallation(ctx context.Context, c *build.Context, recordedNamespace string) installation {
+	argo := installation{namespace: controllerNamespace(ctx, c, recordedNamespace)}
 	settings := build.NewID(configMapKind, argo.namespace, settingsName)
 	argo.declared = c.Declared(ctx, settings)
 	argo.settings, _ = c.Data(ctx, settings) // Hold bars writes while it cannot be read

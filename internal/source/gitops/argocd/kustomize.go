@@ -53,7 +53,7 @@ func (b *builder) kustomize(ctx context.Context, at location) error {
 	built := at.Inputs.Kustomize(ctx, files.Kustomization{Dir: at.dir, AnyFile: true, Edit: func(k *types.Kustomization) error {
 		return o.applyTo(k, func(text string) string { return b.expand(ctx, at, text) })
 	}})
-	b.result.Add(built)
+	b.Result.Add(built)
 	b.ignoreKustomizeVersion(built.Objects)
 	return nil
 }

@@ -14,15 +14,15 @@ const managedByLabel = "app.kubernetes.io/managed-by"
 // ignoreOwnMarks excuses what Argo CD and its tools put on objects, and a checkout does not have.
 func (b *builder) ignoreOwnMarks() {
 	const instanceLabelKey = "application.instanceLabelKey"
-	b.ignoreTrackingLabel("app.kubernetes.io/instance", b.declared.Source)
+	b.ignoreTrackingLabel("app.kubernetes.io/instance", b.App.Source)
 	if key := b.argo.settings[instanceLabelKey]; key != "" {
 		b.ignoreTrackingLabel(key, b.argo.locate(instanceLabelKey))
 	}
-	for _, o := range b.result.Manifests.Objects {
+	for _, o := range b.Result.Manifests.Objects {
 		if o.APIVersion == "v1" && o.Kind == "Namespace" {
-			b.result.Rules = append(b.result.Rules, compare.Rule{
+			b.Result.Rules = append(b.Result.Rules, compare.Rule{
 				Group: "core", Kind: o.Kind, Name: o.Name, Managers: app.Managers, LiveFields: managedMetadata{string(o.JSON)},
-				Reason: "an Application's managedNamespaceMetadata sets it", Source: b.declared.Source.String(),
+				Reason: "an Application's managedNamespaceMetadata sets it", Source: b.App.Source.String(),
 			})
 		}
 	}
@@ -31,7 +31,7 @@ func (b *builder) ignoreOwnMarks() {
 // ignoreTrackingLabel excuses a label that Argo CD may track objects by. It overwrites any value that they declare.
 func (b *builder) ignoreTrackingLabel(key string, at manifest.Source) {
 	if label, err := compare.ParsePattern(".metadata.labels." + key); err == nil { // no valid key fails
-		b.result.Rules = append(b.result.Rules, compare.Rule{
+		b.Result.Rules = append(b.Result.Rules, compare.Rule{
 			Paths: []compare.Pattern{label}, Managers: app.Managers, Reason: "Argo CD sets its tracking label", Source: at.String(),
 		})
 	}
@@ -41,7 +41,7 @@ func (b *builder) ignoreTrackingLabel(key string, at manifest.Source) {
 func (b *builder) ignoreKustomizeVersion(objects []*manifest.Object) {
 	for _, o := range objects {
 		if strings.HasPrefix(object.DecodeMetadata(o.JSON).Labels[managedByLabel], "kustomize-") {
-			b.result.Ignore(o, [][]string{{"metadata", "labels", managedByLabel}},
+			b.Result.Ignore(o, [][]string{{"metadata", "labels", managedByLabel}},
 				"it holds the version of kustomize", o.Source.String())
 		}
 	}

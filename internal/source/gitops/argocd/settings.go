@@ -29,7 +29,7 @@ func parseSetting(settings map[string]string, key string, into any) error {
 
 func (b *builder) setting(key string, into any) {
 	if err := parseSetting(b.argo.settings, key, into); err != nil {
-		b.result.Uncover(err.Error() + ", and is not applied")
+		b.Result.Uncover(err.Error() + ", and is not applied")
 	}
 }
 
@@ -52,7 +52,7 @@ func (b *builder) addGlobalRules(ctx context.Context) {
 	}
 	byName := func(a, b schema.GroupKind) int { return cmp.Compare(a.String(), b.String()) }
 	for _, kind := range slices.SortedFunc(maps.Keys(rules), byName) {
-		ignore.AddSetting(ctx, b.result, kind, rules[kind].text, b.argo.locate(rules[kind].key))
+		ignore.AddSetting(ctx, b.Result, kind, rules[kind].text, b.argo.locate(rules[kind].key))
 	}
 }
 
@@ -80,7 +80,7 @@ func (b *builder) filters(key, server string) (filters []kindFilter) {
 func (b *builder) skipExcluded(server string) {
 	excluded, included := slices.Concat(alwaysExcluded,
 		b.filters("resource.exclusions", server)), b.filters("resource.inclusions", server)
-	manifests := b.result.Manifests
+	manifests := b.Result.Manifests
 	manifests.Objects = slices.DeleteFunc(manifests.Objects, func(o *manifest.Object) bool {
 		matches := func(f kindFilter) bool {
 			return (len(f.APIGroups) == 0 || app.MatchAny(f.APIGroups, o.GroupVersionKind().Group)) &&

@@ -68,7 +68,7 @@ func (b *builder) buildSource(ctx context.Context, s app.Source, t tools) (err e
 	if at.dir, err = build.FindDir(at.Inputs, s.Path); err != nil {
 		return err
 	}
-	for _, name := range []string{".argocd-source.yaml", ".argocd-source-" + b.argo.instanceName(b.declared.ID) + ".yaml"} {
+	for _, name := range []string{".argocd-source.yaml", ".argocd-source-" + b.argo.instanceName(b.App.ID) + ".yaml"} {
 		if err := at.override(path.Join(at.dir, name)); err != nil {
 			return err
 		}
@@ -152,7 +152,7 @@ func (b *builder) expand(ctx context.Context, at location, text string) string {
 		}
 		return map[string]string{
 			"$":                                 "$",
-			"ARGOCD_APP_NAME":                   b.argo.instanceName(b.declared.ID),
+			"ARGOCD_APP_NAME":                   b.argo.instanceName(b.App.ID),
 			"ARGOCD_APP_NAMESPACE":              b.spec.Destination.Namespace,
 			"ARGOCD_APP_PROJECT_NAME":           b.spec.Project,
 			"ARGOCD_APP_SOURCE_REPO_URL":        at.RepoURL,

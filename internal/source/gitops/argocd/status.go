@@ -17,12 +17,12 @@ import (
 var gitCommit = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 
 // Observe is the build.Observer for an Application.
-func Observe(ctx context.Context, c *build.Context, id object.ID, live *object.Live) build.Status {
+func Observe(ctx context.Context, c *build.Context, live *object.Live) build.Status {
 	a, err := app.FromLive(live)
 	if err != nil {
-		return build.Status{ReadOnly: fmt.Sprintf("the %s cannot be understood: %v", id, err)}
+		return build.Status{ReadOnly: fmt.Sprintf("the %s cannot be understood: %v", c.App.ID, err)}
 	}
-	namespace := controllerNamespace(ctx, c, id, a.Status.ControllerNamespace)
+	namespace := controllerNamespace(ctx, c, a.Status.ControllerNamespace)
 	cluster := findCluster(ctx, c, namespace, a.Spec.Destination, true)
 	a.Follow(nil)
 	deployed := a.Deployed()
@@ -30,9 +30,9 @@ func Observe(ctx context.Context, c *build.Context, id object.ID, live *object.L
 		Revision:  deployed.String(),
 		Unapplied: a.SyncedFromLocalFiles() || !deployed.IsZero() && !deployed.HasSources(a.Spec.AllSources()),
 		Deploying: a.Syncing(),
-		Namespace: cmp.Or(a.Spec.Destination.Namespace, id.Namespace),
+		Namespace: cmp.Or(a.Spec.Destination.Namespace, a.Namespace),
 		Elsewhere: !isInCluster(cluster) && !c.IsThisCluster(cluster.Server),
-		ReadOnly:  a.ReadOnly(isMeantToHeal(ctx, c, id, a)),
+		ReadOnly:  a.ReadOnly(isMeantToHeal(ctx, c, a)),
 		HealedBy:  a.HealedBy(),
 		HoldReads: []object.ID{build.NewID(projectKind, namespace, ""), build.NewID(configMapKind, namespace, settingsName)},
 	}
@@ -60,7 +60,8 @@ func Observe(ctx context.Context, c *build.Context, id object.ID, live *object.L
 }
 
 // isMeantToHeal reports whether the manifest of an Application, or of its ApplicationSet, asks for self-heal.
-func isMeantToHeal(ctx context.Context, c *build.Context, id object.ID, a *app.Application) bool {
+func isMeantToHeal(ctx context.Context, c *build.Context, a *app.Application) bool {
+	id := c.App.ID
 	if set := setOf(a.ObjectMeta); set != "" {
 		id = build.NewID(ApplicationSet, id.Namespace, set)
 	}

@@ -60,9 +60,12 @@ type Environment struct {
 
 // Context serves one build, and records what that reads so that it can tell when the build is out of date.
 type Context struct {
-	env *Environment
-	// id is the application's.
-	id      object.ID
+	// Env and Result are nil once the build has ended. An Observer has no Result.
+	Env    *Environment
+	Result *Result
+	// App is the Kustomization or Application.
+	App *Declared
+
 	folders []*Folder
 	// checks each repeat one read, and report whether the answer is the same.
 	checks []func(context.Context, *Environment) bool
@@ -78,28 +81,32 @@ type Folder struct {
 	SourceName func(rel string) string
 }
 
-// Builder builds the application that an object declares.
-type Builder func(context.Context, *Context, *Declared) *Result
+// Builder adds an application's objects to the Context's Result.
+type Builder func(context.Context, *Context) error
 
 // Run builds an application. The Context that it returns has the record of what was read.
 func Run(ctx context.Context, env *Environment, d *Declared, builder Builder) (*Result, *Context) {
-	c := &Context{env: env, id: d.ID, secrets: slices.Clone(d.Secrets)}
-	r := c.run(ctx, d, builder)
+	r := NewResult(d.ID.Namespace)
+	c := &Context{Env: env, Result: r, App: d, secrets: slices.Clone(d.Secrets)}
+	c.Fail(c.run(ctx, builder))
 	r.redact(c.secrets)
-	c.env = nil
+	c.Env, c.Result = nil, nil
 	return r, c
 }
 
-func (c *Context) run(ctx context.Context, d *Declared, builder Builder) (r *Result) {
+func (c *Context) run(ctx context.Context, builder Builder) (err error) {
 	defer func() {
 		// Odd input makes some libraries panic, and one bad application must not end the daemon.
 		if recover() != nil {
-			r = NewResult(d.ID.Namespace)
-			r.Fail(d, errors.New("the build crashed: check its globs and expressions"))
+			*c.Result = *NewResult(c.App.ID.Namespace)
+			err = errors.New("the build crashed: check its globs and expressions")
 		}
 	}()
-	return builder(ctx, c, d)
+	return builder(ctx, c)
 }
+
+// Fail adds an error, which may be nil, to the Result.
+func (c *Context) Fail(err error) { c.Result.Fail(c.App, err) }
 
 // Current reports whether all that the build read, apart from files, is still the same.
 func (c *Context) Current(ctx context.Context, env *Environment) bool {
@@ -113,7 +120,7 @@ func (c *Context) Folders() []*Folder { return c.folders }
 func record[T any](
 	ctx context.Context, c *Context, read func(context.Context, *Environment) (T, error), equal func(a, b T) bool,
 ) (T, error) {
-	value, err := read(ctx, c.env)
+	value, err := read(ctx, c.Env)
 	c.checks = append(c.checks, func(ctx context.Context, env *Environment) bool {
 		now, errNow := read(ctx, env)
 		return fmt.Sprint(err) == fmt.Sprint(errNow) && equal(value, now)
@@ -124,7 +131,7 @@ func record[T any](
 // Checkout opens the checkout that stands for a URL at a revision. If none does, the error is an *Uncovered.
 func (c *Context) Checkout(ctx context.Context, url, revision string) (*Folder, error) {
 	dir, err := record(ctx, c, func(_ context.Context, env *Environment) (string, error) {
-		return env.Repositories.Find(url, revision, env.Status[c.id].Commits)
+		return env.Repositories.Find(url, revision, env.Status[c.App.ID].Commits)
 	}, func(a, b string) bool { return a == b })
 	switch shown := c.ShowURL(url); {
 	case errors.Is(err, repository.ErrOtherRevision):
@@ -138,9 +145,9 @@ func (c *Context) Checkout(ctx context.Context, url, revision string) (*Folder, 
 	if i := slices.IndexFunc(c.folders, func(f *Folder) bool { return f.Dir == dir }); i >= 0 {
 		return c.folders[i], nil
 	}
-	f := &Folder{Dir: dir, SourceName: c.env.Repositories.SourceNames(dir)}
+	f := &Folder{Dir: dir, SourceName: c.Env.Repositories.SourceNames(dir)}
 	f.Inputs = files.NewInputs(dir, f.SourceName)
-	f.SetOverlay(c.env.Overlay)
+	f.SetOverlay(c.Env.Overlay)
 	c.folders = append(c.folders, f)
 	return f, nil
 }
@@ -180,19 +187,13 @@ func (c *Context) Declared(ctx context.Context, id object.ID) *Declared {
 	return nil
 }
 
-// ArgoCDDestinations returns this cluster's names or URLs in an Argo CD that runs elsewhere.
-func (c *Context) ArgoCDDestinations() []string { return c.env.ArgoCDDestinations }
-
-// IsProposal reports whether what is declared outranks what is live.
-func (c *Context) IsProposal() bool { return c.env.Proposal }
-
 // HasCluster reports whether there is a cluster. Without one, Data, Live and Capabilities find nothing.
-func (c *Context) HasCluster() bool { return c.env.Cluster != nil }
+func (c *Context) HasCluster() bool { return c.Env.Cluster != nil }
 
 // IsThisCluster reports whether a URL is the API server's.
 func (c *Context) IsThisCluster(url string) bool {
 	plain := func(url string) string { return strings.TrimSuffix(strings.TrimRight(url, "/"), ":443") }
-	return c.HasCluster() && plain(url) == plain(c.env.Cluster.Host())
+	return c.HasCluster() && plain(url) == plain(c.Env.Cluster.Host())
 }
 
 // Data returns the data of a live ConfigMap or Secret, or nil if there is no such object.

@@ -38,13 +38,13 @@ type Status struct {
 }
 
 // Observer reads the status of a live application. It may read other objects through the Context.
-type Observer func(ctx context.Context, c *Context, id object.ID, live *object.Live) Status
+type Observer func(ctx context.Context, c *Context, live *object.Live) Status
 
 // Observe runs an Observer. The Context that it returns has the record of what else was read.
-func Observe(ctx context.Context, env *Environment, id object.ID, live *object.Live, observer Observer) (Status, *Context) {
-	c := &Context{env: env, id: id}
-	status := observer(ctx, c, id, live)
-	c.env = nil
+func Observe(ctx context.Context, env *Environment, d *Declared, live *object.Live, observer Observer) (Status, *Context) {
+	c := &Context{Env: env, App: d}
+	status := observer(ctx, c, live)
+	c.Env = nil
 	return status, c
 }
 

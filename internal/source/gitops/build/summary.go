@@ -38,7 +38,7 @@ func recordSummary[T comparable](ctx context.Context, c *Context,
 	if !c.HasCluster() {
 		return summary, nil
 	}
-	objects, err := read(ctx, c.env.Cluster)
+	objects, err := read(ctx, c.Env.Cluster)
 	if err == nil {
 		summary = summarize(objects)
 	}

@@ -20,17 +20,12 @@ const (
 	reasonRefused     = "ArtifactInvalid"     // a Flux artifact has the wrong digest, or is unsafe or too large
 )
 
-// BuildApplied is the build.Builder for a live Kustomization of which there is
-// no checkout. It builds the artifact of the revision that Flux applied.
-func BuildApplied(ctx context.Context, c *build.Context, d *build.Declared) *build.Result {
-	b := &builder{Context: c, declared: d, result: build.NewResult(d.ID.Namespace), applied: true}
-	b.result.Fail(d, b.build(ctx))
-	return b.result
-}
+// applied reports whether the build is of the artifact that Flux applied, and not of a checkout.
+func (b *builder) applied() bool { return b.Env.Artifacts != nil }
 
 // openApplied returns the files that Flux applied. Source-controller has already left out what the source ignores.
 func (b *builder) openApplied(ctx context.Context) (*artifact, error) {
-	source := b.spec.SourceRef.id(b.declared.ID.Namespace)
+	source := b.spec.SourceRef.id(b.App.ID.Namespace)
 	revision := b.Revision(ctx)
 	archive, err := b.Archive(ctx, source)
 	if revision == "" {
@@ -47,7 +42,7 @@ func (b *builder) openApplied(ctx context.Context) (*artifact, error) {
 }
 
 func (b *builder) explainArtifact(revision string, err error) error {
-	source := b.spec.SourceRef.id(b.declared.ID.Namespace)
+	source := b.spec.SourceRef.id(b.App.ID.Namespace)
 	err = fmt.Errorf("the artifact of the %s at %s: %w", source, revision, err)
 	reason := reasonUnavailable
 	switch {
@@ -62,5 +57,5 @@ func (b *builder) explainArtifact(revision string, err error) error {
 	case apierrors.IsForbidden(err):
 		reason = informer.ReasonForbidden
 	}
-	return b.declared.Errorf(reason, []string{"spec", "sourceRef"}, "%w", err)
+	return b.App.Errorf(reason, []string{"spec", "sourceRef"}, "%w", err)
 }

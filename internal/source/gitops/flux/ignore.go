@@ -22,15 +22,15 @@ func (b *builder) addIgnoreRules() error {
 		steps := []string{"spec", "ignore", strconv.Itoa(i)}
 		rule, err := target.Compile(written.Paths, written.Target)
 		if err != nil {
-			return b.declared.Errorf(build.ReasonInvalid, steps, "%s: an ignore rule: %w", b.declared.ID, err)
+			return b.App.Errorf(build.ReasonInvalid, steps, "%s: an ignore rule: %w", b.App.ID, err)
 		}
 		fields := rule.Fields
 		if fields == nil {
 			fields = [][]string{{}}
 		}
-		for _, o := range b.result.Manifests.Objects {
+		for _, o := range b.Result.Manifests.Objects {
 			if rule.Selects(o, o.Namespace, object.DecodeMetadata(o.JSON)) {
-				b.result.Ignore(o, fields, fmt.Sprintf("spec.ignore of the %s", b.declared.ID), b.declared.Locate(steps).String())
+				b.Result.Ignore(o, fields, fmt.Sprintf("spec.ignore of the %s", b.App.ID), b.App.Locate(steps).String())
 			}
 		}
 	}

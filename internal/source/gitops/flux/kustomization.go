@@ -86,30 +86,20 @@ type metadata struct {
 // builder builds one Kustomization.
 type builder struct {
 	*build.Context
-	declared *build.Declared
-	spec     spec
-	result   *build.Result
-	// applied is set if it is built from the artifact that Flux applied, and not from a checkout.
-	applied bool
+	spec spec
 }
 
-// Build is the build.Builder for a Kustomization.
-func Build(ctx context.Context, c *build.Context, d *build.Declared) *build.Result {
-	b := &builder{Context: c, declared: d, result: build.NewResult(d.ID.Namespace)}
-	b.result.Fail(d, b.build(ctx))
-	return b.result
-}
-
-func (b *builder) build(ctx context.Context) error {
+// Build is the build.Builder for a Kustomization. With no checkout, it builds the artifact that Flux applied.
+func Build(ctx context.Context, c *build.Context) error {
 	var k kustomization
-	if err := b.declared.Decode(&k); err != nil {
+	if err := c.App.Decode(&k); err != nil {
 		return err
 	}
-	b.spec = k.Spec
+	b := &builder{Context: c, spec: k.Spec}
 	if b.spec.KubeConfig != nil {
 		return build.Uncoveredf("another cluster: it has a kubeConfig")
 	}
-	b.result.Namespace = cmp.Or(b.spec.TargetNamespace, b.result.Namespace)
+	b.Result.Namespace = cmp.Or(b.spec.TargetNamespace, b.Result.Namespace)
 	from, dir, openErr := b.openPath(ctx)
 	variables, err := b.variables(ctx) // read in any case, to hide them in Flux's own messages
 	if err := cmp.Or(openErr, err); err != nil {
@@ -119,23 +109,23 @@ func (b *builder) build(ctx context.Context) error {
 		return err
 	}
 	b.postBuild(ctx, variables)
-	b.result.HideSecrets(b.inheritedSecrets())
+	b.Result.HideSecrets(b.inheritedSecrets())
 	b.ignoreDisabled()
 	return b.addIgnoreRules()
 }
 
 // openPath returns the files of the Kustomization's source, and its folder among them.
 func (b *builder) openPath(ctx context.Context) (from *artifact, dir string, err error) {
-	if b.applied {
+	if b.applied() {
 		from, err = b.openApplied(ctx)
 	} else {
-		from, err = b.open(ctx, b.spec.SourceRef, b.declared.ID.Namespace, 0)
+		from, err = b.open(ctx, b.spec.SourceRef, b.App.ID.Namespace, 0)
 	}
 	if err != nil {
 		return nil, "", err
 	}
 	dir, err = build.FindDir(from.Inputs, b.spec.Path)
-	if kind := b.spec.SourceRef.Kind; err != nil && !b.applied && (kind == "OCIRepository" || kind == "Bucket") {
+	if kind := b.spec.SourceRef.Kind; err != nil && !b.applied() && (kind == "OCIRepository" || kind == "Bucket") {
 		err = fmt.Errorf("%w (if the %s is made from a subfolder, name that with --repo)", err, kind)
 	}
 	return from, dir, err
@@ -147,8 +137,8 @@ func (b *builder) inheritedSecrets() []string {
 	for _, field := range []string{
 		"targetNamespace", "namePrefix", "nameSuffix", "patches", "patchesStrategicMerge", "patchesJson6902", "images", "commonMetadata",
 	} {
-		if secret.Overlaps(b.declared.Fields, "spec", field) {
-			return b.declared.Secrets
+		if secret.Overlaps(b.App.Fields, "spec", field) {
+			return b.App.Secrets
 		}
 	}
 	return nil

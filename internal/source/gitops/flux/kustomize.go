@@ -48,7 +48,7 @@ func (b *builder) kustomize(ctx context.Context, from *artifact, dir string) (er
 		!errors.Is(built.Errors[0], manifest.ErrNotBuilt) {
 		return b.explainGenerated(from, dir, resources, built.Errors[0])
 	}
-	b.result.Add(built)
+	b.Result.Add(built)
 	return nil
 }
 
@@ -65,7 +65,7 @@ func (b *builder) explainGenerated(from *artifact, dir string, resources []strin
 		}
 	}
 	cause, _, _ := strings.Cut(err.Err.Error(), "; for more, run ")
-	return b.declared.Errorf(err.Reason, []string{"spec", "path"}, "%s: %s", b.declared.ID, cause)
+	return b.App.Errorf(err.Reason, []string{"spec", "path"}, "%s: %s", b.App.ID, cause)
 }
 
 // listResources finds what Flux lists for a folder with no kustomization: each

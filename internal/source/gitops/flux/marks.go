@@ -12,10 +12,10 @@ var notApplied = []knowntools.Mark{
 
 // ignoreDisabled lets pass the objects that Flux neither creates nor updates.
 func (b *builder) ignoreDisabled() {
-	for _, o := range b.result.Manifests.Objects {
+	for _, o := range b.Result.Manifests.Objects {
 		m := object.DecodeMetadata(o.JSON)
 		if mark := knowntools.FindMark(notApplied, knowntools.Metadata{Labels: m.Labels, Annotations: m.Annotations}); mark != "" {
-			b.result.Ignore(o, [][]string{{}}, "Flux does not apply it: "+mark, o.Source.String())
+			b.Result.Ignore(o, [][]string{{}}, "Flux does not apply it: "+mark, o.Source.String())
 		}
 	}
 }

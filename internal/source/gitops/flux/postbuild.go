@@ -17,15 +17,14 @@ const substituteKey = "kustomize.toolkit.fluxcd.io/substitute"
 
 // postBuild substitutes variables, if there are any, and then sets commonMetadata. An object that fails is left out.
 func (b *builder) postBuild(ctx context.Context, v *variables) {
-	built := b.result.Manifests
+	built := b.Result.Manifests
 	objects := built.Objects
 	built.Objects = nil
 	expansions, err := v.expandAll(ctx, objects, built.Skipped)
 	if err != nil {
 		built.Skipped = nil // their names are not known
 		steps := []string{"spec", "postBuild"}
-		b.result.Fail(b.declared,
-			b.declared.Errorf(build.ReasonVariable, steps, "%s: substitute the variables: %w", b.declared.ID, err))
+		b.Fail(b.App.Errorf(build.ReasonVariable, steps, "%s: substitute the variables: %w", b.App.ID, err))
 		return
 	}
 	for _, o := range objects {
@@ -34,11 +33,11 @@ func (b *builder) postBuild(ctx context.Context, v *variables) {
 			changed, err = b.spec.CommonMetadata.setOn(changed)
 		}
 		if err != nil {
-			b.result.Fail(b.declared, err)
+			b.Fail(err)
 			continue
 		}
 		built.Objects = append(built.Objects, changed)
-		b.result.MarkSensitive(changed, expansions[o].Sensitive)
+		b.Result.MarkSensitive(changed, expansions[o].Sensitive)
 	}
 	for i, skipped := range built.Skipped {
 		if skipped.Object != nil {
@@ -46,8 +45,7 @@ func (b *builder) postBuild(ctx context.Context, v *variables) {
 		}
 	}
 	if v != nil && len(v.unknown) > 0 {
-		b.result.Fail(b.declared,
-			build.Uncoveredf("with no cluster, the variables in %s are left as written", strings.Join(v.unknown, " and ")))
+		b.Fail(build.Uncoveredf("with no cluster, the variables in %s are left as written", strings.Join(v.unknown, " and ")))
 	}
 }
 

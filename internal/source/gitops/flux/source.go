@@ -55,8 +55,8 @@ func (b *builder) open(ctx context.Context, ref reference, namespace string, dep
 	case ref.Kind == "" || ref.Name == "":
 		return nil, errors.New("the reference to its source needs a kind and a name")
 	case depth > maxSourceDepth:
-		return nil, b.declared.Errorf(build.ReasonCycle, []string{"spec", "sourceRef"},
-			"%s: the source %s is made from itself", b.declared.ID, id)
+		return nil, b.App.Errorf(build.ReasonCycle, []string{"spec", "sourceRef"},
+			"%s: the source %s is made from itself", b.App.ID, id)
 	case ref.Kind == externalArtifact:
 		return b.generate(ctx, id, depth)
 	}
@@ -123,7 +123,7 @@ func (a *artifact) with(included tree) (*artifact, error) {
 func (b *builder) find(ctx context.Context, id object.ID, into any) (bool, error) {
 	live, err := b.Live(ctx, id)
 	declared := b.Declared(ctx, id)
-	if live != nil && (declared == nil || !b.IsProposal()) {
+	if live != nil && (declared == nil || !b.Env.Proposal) {
 		if err := build.Decode(live, into); err != nil {
 			return false, fmt.Errorf("its source, the %s: %w", id, err)
 		}
@@ -139,8 +139,8 @@ func (b *builder) find(ctx context.Context, id object.ID, into any) (bool, error
 }
 
 func (b *builder) unreadableSource(id object.ID, err error) error {
-	return b.declared.Errorf(informer.Reason(err), []string{"spec", "sourceRef"},
-		"%s: read its source, the %s: %w", b.declared.ID, id, err)
+	return b.App.Errorf(informer.Reason(err), []string{"spec", "sourceRef"},
+		"%s: read its source, the %s: %w", b.App.ID, id, err)
 }
 
 // has reports whether an entry that is not a folder is in the artifact. No link

@@ -37,12 +37,12 @@ type status struct {
 }
 
 // Observe is the build.Observer for a Kustomization.
-func Observe(ctx context.Context, c *build.Context, id object.ID, live *object.Live) build.Status {
+func Observe(ctx context.Context, c *build.Context, live *object.Live) build.Status {
 	var k kustomization
 	_ = build.Decode(live.Body, &k) // its build reports the error
 	// A source that cannot be read tells nothing. The builds that need it report that.
-	source, _ := c.LiveWithStatus(ctx, k.Spec.SourceRef.id(id.Namespace))
-	return statusOf(id, live, source)
+	source, _ := c.LiveWithStatus(ctx, k.Spec.SourceRef.id(c.App.ID.Namespace))
+	return statusOf(c.App.ID, live, source)
 }
 
 // statusOf reads a Kustomization and its source, which may be nil.

@@ -42,7 +42,7 @@ var variableName = regexp.MustCompile(`^[_[:alpha:]][_[:alpha:][:digit:]]*$`)
 
 // variables gathers the Kustomization's variables. It returns nil if Flux would substitute nothing.
 func (b *builder) variables(ctx context.Context) (*variables, error) {
-	p, d := b.spec.PostBuild, b.declared
+	p, d := b.spec.PostBuild, b.App
 	if p == nil {
 		return nil, nil
 	}
@@ -57,8 +57,8 @@ func (b *builder) variables(ctx context.Context) (*variables, error) {
 		if err != nil {
 			return nil, d.Errorf(informer.Reason(err), steps, "%s: read the variables in %s: %w", d.ID, id, err)
 		}
-		if changed := b.ChangedAt(ctx, id); changed.After(b.result.VariablesChanged) {
-			b.result.VariablesChanged = changed
+		if changed := b.ChangedAt(ctx, id); changed.After(b.Result.VariablesChanged) {
+			b.Result.VariablesChanged = changed
 		}
 		declared := b.Declared(ctx, id)
 		if !b.HasCluster() {
@@ -84,14 +84,14 @@ func (b *builder) variables(ctx context.Context) (*variables, error) {
 	}
 	for name, variable := range v.values {
 		if variable.secret {
-			b.result.Secrets[name] = variable.value
+			b.Result.Secrets[name] = variable.value
 			b.Hide(variable.value) // Flux's own messages may quote it
 		}
 	}
 	if len(v.values) == 0 && p.Strategy != "Always" && len(v.unknown) == 0 {
 		return nil, nil
 	}
-	v.strict = !b.applied && b.declaredController(ctx).isStrict() // Flux has let pass whatever it applied
+	v.strict = !b.applied() && b.declaredController(ctx).isStrict() // Flux has let pass whatever it applied
 	return v, nil
 }
 
