@@ -76,11 +76,11 @@ func (d *declaration) addObjects() {
 	for _, o := range in.render.manifests.Objects {
 		if len(listed) > 0 && !listed.Has(withoutNamespace(build.IDOf(o, ""))) {
 			reason := "Argo CD has not deployed it: its kind is excluded, or its name differs with each render"
-			d.manifests.Skipped = append(d.manifests.Skipped, app.Skip(o, reason))
+			d.manifests.Skipped = append(d.manifests.Skipped, o.Skip(reason))
 			continue
 		}
 		if in.withoutHooks && slices.Contains(in.render.hooks, o) {
-			d.manifests.Skipped = append(d.manifests.Skipped, app.Skip(o, "a hook, which Argo CD is making again"))
+			d.manifests.Skipped = append(d.manifests.Skipped, o.Skip("a hook, which Argo CD is making again"))
 			continue
 		}
 		d.manifests.Objects = append(d.manifests.Objects, o)

@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 
+	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/internal/source/gitops/argocd/app"
 	"github.com/driftd/driftd/pkg/informer"
@@ -75,10 +75,5 @@ func clusterOf(a *app.Application) string {
 
 // listClusters names the first few of the clusters in a map's values.
 func listClusters(byApplication map[string]string) string {
-	const maxNames = 10
-	names := slices.Compact(slices.Sorted(maps.Values(byApplication)))
-	if more := len(names) - maxNames; more > 0 {
-		names = append(names[:maxNames], fmt.Sprintf("and %d more", more))
-	}
-	return strings.Join(names, ", ")
+	return phrase.Join(slices.Compact(slices.Sorted(maps.Values(byApplication))), ", ", 10)
 }

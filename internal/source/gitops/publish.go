@@ -3,15 +3,14 @@ package gitops
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/source/gitops/build"
 	"github.com/driftd/driftd/pkg/manifest"
@@ -165,15 +164,11 @@ func holdUnless(
 }
 
 func newApplication(name string, r *build.Result, manifests *manifest.Snapshot, policy *source.Policy) *source.Application {
-	const maxReasons = 3
 	a := &source.Application{Name: name, Manifests: manifests, Policy: policy}
 	var reasons []string
 	for _, u := range r.Uncovered {
 		reasons, a.Flag = append(reasons, u.Reason), cmp.Or(a.Flag, u.Flag)
 	}
-	if more := len(reasons) - maxReasons; more > 0 {
-		reasons = append(reasons[:maxReasons], fmt.Sprintf("and %d more", more))
-	}
-	a.Uncovered = strings.Join(reasons, "; ")
+	a.Uncovered = phrase.Join(reasons, "; ", 3)
 	return a
 }

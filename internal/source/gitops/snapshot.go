@@ -89,7 +89,7 @@ func (u *updater) reportApplicationSets(t *tree, s *source.Snapshot) {
 		switch err := t.setErrors[d.ID]; {
 		case u.options.SkipArgoCD:
 		case err != nil:
-			addUnfollowed(s, d, d.Errorf(informer.Reason(err), nil, "%s: list its Applications: %w", d.ID, err))
+			addUnfollowed(s, d, d.Errorf(informer.Reason(err), "", "list its Applications: %w", err))
 		case u.cluster == nil:
 			addUnfollowed(s, d,
 				build.Uncoveredf("an ApplicationSet: its Applications are read from the cluster, and there is none"))

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 
@@ -149,8 +150,7 @@ func (t *tree) add(parent *node, d *build.Declared) {
 			n.err, n.endless = cycleError(d, "declares", append(above[i:], n)), true
 		} else if len(above) >= maxDepth || len(t.nodes) > maxApplications {
 			n.endless = true
-			n.err = d.Errorf(build.ReasonCycle, nil,
-				"%s: applications are nested more than %d deep, or number more than %d", d.ID, maxDepth, maxApplications)
+			n.err = d.Errorf(build.ReasonCycle, "", "applications are nested more than %d deep, or number more than %d", maxDepth, maxApplications)
 		}
 	case known == parent: // both tools are bootstrapped by an application that declares itself
 	case at >= 0:
@@ -179,8 +179,8 @@ func cycleError(at *build.Declared, verb string, cycle []*node) *manifest.Error 
 	for _, n := range cycle {
 		names = append(names, n.ID.Namespace+"/"+n.ID.Name)
 	}
-	return at.Errorf(build.ReasonCycle, nil,
-		"a cycle of Kustomizations: %s %s %s", names[0], verb, strings.Join(names[1:], ", which "+verb+" "))
+	chain := names[0] + " " + verb + " " + strings.Join(names[1:], ", which "+verb+" ")
+	return at.ErrorAt(build.ReasonCycle, "", errors.New("a cycle of Kustomizations: "+chain))
 }
 
 // findDependencyCycles gives an error to the Kustomization that closes each cycle of dependsOn. Flux would wait for ever.

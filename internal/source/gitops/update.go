@@ -113,7 +113,7 @@ func (u *updater) update(ctx context.Context, upstream *source.Snapshot, changed
 			continue
 		}
 		for _, n := range built {
-			n.err = n.Errorf(build.ReasonCycle, nil, "%s: what it is built from changes with each build", n.ID)
+			n.err = n.Errorf(build.ReasonCycle, "", "what it is built from changes with each build")
 		}
 		maps.DeleteFunc(u.applications, func(id object.ID, _ *application) bool { return t.byID[id] == nil })
 		if !u.fromCluster() { // there, Flux reports them itself

@@ -4,6 +4,7 @@ package argocd
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -92,7 +93,7 @@ func Build(ctx context.Context, c *build.Context) error {
 	b.Result.Namespace = cmp.Or(b.spec.Destination.Namespace, b.Result.Namespace)
 	sources := b.spec.AllSources()
 	if len(sources) == 0 {
-		return b.App.Errorf(build.ReasonInvalid, []string{"spec"}, "%s has no source", b.App.ID)
+		return b.App.ErrorAt(build.ReasonInvalid, "spec", fmt.Errorf("%s has no source", b.App.ID))
 	}
 	for i, s := range sources {
 		tools := options.of(&b.spec, i)
@@ -120,7 +121,7 @@ func Build(ctx context.Context, c *build.Context) error {
 func (b *builder) destination(ctx context.Context) (string, error) {
 	to := b.spec.Destination
 	if to.Server == "" && to.Name == "" {
-		return "", b.App.Errorf(build.ReasonInvalid, []string{"spec", "destination"}, "%s names no cluster", b.App.ID)
+		return "", b.App.ErrorAt(build.ReasonInvalid, "spec.destination", fmt.Errorf("%s names no cluster", b.App.ID))
 	}
 	cluster := findCluster(ctx, b.Context, b.argo.namespace, to, false)
 	switch {

@@ -108,8 +108,7 @@ func (b *builder) chartRequest(ctx context.Context, at location) (chart.Request,
 	}
 	cluster, err := b.Capabilities(ctx)
 	if err != nil {
-		return r, b.App.Errorf(informer.Reason(err), nil,
-			"%s: read the cluster's version and APIs for its chart: %w", b.App.ID, err)
+		return r, b.App.Errorf(informer.Reason(err), "", "read the cluster's version and APIs for its chart: %w", err)
 	}
 	release := b.argo.release(ctx, b.Context)
 	r.Helm3 = release != nil && release.LessThan(version.MajorMinor(3, 5))

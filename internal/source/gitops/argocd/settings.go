@@ -89,7 +89,7 @@ func (b *builder) skipExcluded(server string) {
 		if !slices.ContainsFunc(excluded, matches) && (len(included) == 0 || slices.ContainsFunc(included, matches)) {
 			return false
 		}
-		manifests.Skipped = append(manifests.Skipped, app.Skip(o, "Argo CD excludes its kind"))
+		manifests.Skipped = append(manifests.Skipped, o.Skip("Argo CD excludes its kind"))
 		return true
 	})
 }

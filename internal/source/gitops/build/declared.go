@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	kjson "k8s.io/apimachinery/pkg/util/json"
@@ -63,7 +64,7 @@ func (d *Declared) Equal(other *Declared) bool {
 // Decode reads the object into a struct. Its error quotes no value.
 func (d *Declared) Decode(into any) error {
 	if err := Decode(d.JSON, into); err != nil {
-		return d.Errorf(ReasonInvalid, nil, "%s: %w", d.ID, err)
+		return d.Errorf(ReasonInvalid, "", "%w", err)
 	}
 	return nil
 }
@@ -79,7 +80,13 @@ func Decode(data []byte, into any) error {
 	return nil
 }
 
-// Errorf returns an error at the line that declares a field.
-func (d *Declared) Errorf(reason string, steps []string, format string, args ...any) *manifest.Error {
-	return &manifest.Error{Source: d.Locate(steps), Reason: reason, Err: fmt.Errorf(format, args...)}
+// Errorf returns an error that names the object, at the line of a field such as "spec.path". The field may be "".
+func (d *Declared) Errorf(reason, field, format string, args ...any) *manifest.Error {
+	return d.ErrorAt(reason, field, fmt.Errorf("%s: %w", d.ID, fmt.Errorf(format, args...)))
+}
+
+// ErrorAt is Errorf for a cause that needs no name before it.
+func (d *Declared) ErrorAt(reason, field string, cause error) *manifest.Error {
+	steps := strings.FieldsFunc(field, func(r rune) bool { return r == '.' })
+	return &manifest.Error{Source: d.Locate(steps), Reason: reason, Err: cause}
 }

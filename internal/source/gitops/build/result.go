@@ -87,7 +87,7 @@ func (r *Result) Fail(d *Declared, err error) {
 	} else if located, ok := errors.AsType[*manifest.Error](err); ok {
 		r.Manifests.Errors = append(r.Manifests.Errors, located)
 	} else if err != nil {
-		r.Manifests.Errors = append(r.Manifests.Errors, d.Errorf(ReasonInvalid, nil, "%s: %w", d.ID, err))
+		r.Manifests.Errors = append(r.Manifests.Errors, d.Errorf(ReasonInvalid, "", "%w", err))
 	}
 }
 
@@ -155,18 +155,6 @@ func (r *Result) Ignore(o *manifest.Object, fields [][]string, reason, source st
 		rule.Namespace = id.Namespace
 	}
 	r.Rules = append(r.Rules, rule)
-}
-
-// PointerSteps splits a JSON Pointer (RFC 6901).
-func PointerSteps(pointer string) []string {
-	if pointer == "" {
-		return []string{}
-	}
-	steps := strings.Split(strings.TrimPrefix(pointer, "/"), "/")
-	for i, step := range steps {
-		steps[i] = strings.ReplaceAll(strings.ReplaceAll(step, "~1", "/"), "~0", "~")
-	}
-	return steps
 }
 
 func (r *Result) redact(secrets []string) {

@@ -57,5 +57,5 @@ func (b *builder) explainArtifact(revision string, err error) error {
 	case apierrors.IsForbidden(err):
 		reason = informer.ReasonForbidden
 	}
-	return b.App.Errorf(reason, []string{"spec", "sourceRef"}, "%w", err)
+	return b.App.ErrorAt(reason, "spec.sourceRef", err)
 }

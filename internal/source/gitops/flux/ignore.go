@@ -22,7 +22,7 @@ func (b *builder) addIgnoreRules() error {
 		steps := []string{"spec", "ignore", strconv.Itoa(i)}
 		rule, err := target.Compile(written.Paths, written.Target)
 		if err != nil {
-			return b.App.Errorf(build.ReasonInvalid, steps, "%s: an ignore rule: %w", b.App.ID, err)
+			return b.App.Errorf(build.ReasonInvalid, "spec.ignore."+strconv.Itoa(i), "an ignore rule: %w", err)
 		}
 		fields := rule.Fields
 		if fields == nil {

@@ -79,8 +79,8 @@ type jsonPatch struct {
 }
 
 type metadata struct {
-	Labels      map[string]string `json:"labels"`
-	Annotations map[string]string `json:"annotations"`
+	Labels      map[string]string `json:"labels,omitempty"`
+	Annotations map[string]string `json:"annotations,omitempty"`
 }
 
 // builder builds one Kustomization.

@@ -65,7 +65,7 @@ func (b *builder) explainGenerated(from *artifact, dir string, resources []strin
 		}
 	}
 	cause, _, _ := strings.Cut(err.Err.Error(), "; for more, run ")
-	return b.App.Errorf(err.Reason, []string{"spec", "path"}, "%s: %s", b.App.ID, cause)
+	return b.App.Errorf(err.Reason, "spec.path", "%s", cause)
 }
 
 // listResources finds what Flux lists for a folder with no kustomization: each

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"strings"
 
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+
 	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/internal/source/gitops/build"
 	"github.com/driftd/driftd/pkg/manifest"
@@ -23,8 +25,7 @@ func (b *builder) postBuild(ctx context.Context, v *variables) {
 	expansions, err := v.expandAll(ctx, objects, built.Skipped)
 	if err != nil {
 		built.Skipped = nil // their names are not known
-		steps := []string{"spec", "postBuild"}
-		b.Fail(b.App.Errorf(build.ReasonVariable, steps, "%s: substitute the variables: %w", b.App.ID, err))
+		b.Fail(b.App.Errorf(build.ReasonVariable, "spec.postBuild", "substitute the variables: %w", err))
 		return
 	}
 	for _, o := range objects {
@@ -121,22 +122,8 @@ func (m metadata) setOn(o *manifest.Object) (*manifest.Object, error) {
 	if len(m.Labels)+len(m.Annotations) == 0 {
 		return o, nil
 	}
-	content, err := object.Decode(o.JSON)
-	if err != nil {
-		return nil, err
-	}
-	meta, _ := content["metadata"].(map[string]any) // never nil: it has the object's name
-	for field, pairs := range map[string]map[string]string{"labels": m.Labels, "annotations": m.Annotations} {
-		for key, value := range pairs {
-			existing, ok := meta[field].(map[string]any)
-			if !ok {
-				existing = map[string]any{}
-				meta[field] = existing
-			}
-			existing[key] = value
-		}
-	}
-	data, err := json.Marshal(content)
+	patch, _ := json.Marshal(map[string]metadata{"metadata": m}) // cannot fail for strings
+	data, err := jsonpatch.MergePatch(o.JSON, patch)
 	if err != nil {
 		return nil, err
 	}

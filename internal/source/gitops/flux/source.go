@@ -55,8 +55,7 @@ func (b *builder) open(ctx context.Context, ref reference, namespace string, dep
 	case ref.Kind == "" || ref.Name == "":
 		return nil, errors.New("the reference to its source needs a kind and a name")
 	case depth > maxSourceDepth:
-		return nil, b.App.Errorf(build.ReasonCycle, []string{"spec", "sourceRef"},
-			"%s: the source %s is made from itself", b.App.ID, id)
+		return nil, b.App.Errorf(build.ReasonCycle, "spec.sourceRef", "the source %s is made from itself", id)
 	case ref.Kind == externalArtifact:
 		return b.generate(ctx, id, depth)
 	}
@@ -133,14 +132,9 @@ func (b *builder) find(ctx context.Context, id object.ID, into any) (bool, error
 		return true, declared.Decode(into)
 	}
 	if err != nil && id.Name != repository.FluxSystem {
-		return false, b.unreadableSource(id, err)
+		return false, b.App.Errorf(informer.Reason(err), "spec.sourceRef", "read its source, the %s: %w", id, err)
 	}
 	return false, nil
-}
-
-func (b *builder) unreadableSource(id object.ID, err error) error {
-	return b.App.Errorf(informer.Reason(err), []string{"spec", "sourceRef"},
-		"%s: read its source, the %s: %w", b.App.ID, id, err)
 }
 
 // has reports whether an entry that is not a folder is in the artifact. No link

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/source/gitops/build"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/manifest"
@@ -44,8 +45,7 @@ func SecretValues(ctx context.Context, env *build.Environment, d *build.Declared
 		secrets, err = appendLiveSecrets(ctx, env.Cluster, d.ID, secrets)
 	}
 	if err != nil {
-		return nil, d.Errorf(informer.Reason(err), []string{"spec", "valuesFrom"},
-			"%s: read its values, so as to hide them: %w", d.ID, err)
+		return nil, d.Errorf(informer.Reason(err), "spec.valuesFrom", "read its values, so as to hide them: %w", err)
 	}
 	// Every report shows these names, and nearly every object has them in its labels.
 	secrets = slices.DeleteFunc(secrets, func(secret string) bool { return strings.Contains(d.ID.Namespace+"/"+d.ID.Name, secret) })
@@ -103,18 +103,9 @@ func useNumber(d *json.Decoder) *json.Decoder {
 }
 
 // appendScalars adds each line of each scalar, since a template may indent a value.
-func appendScalars(secrets []string, value any) []string {
-	switch value := value.(type) {
-	case map[string]any:
-		for _, member := range value {
-			secrets = appendScalars(secrets, member)
-		}
-	case []any:
-		for _, element := range value {
-			secrets = appendScalars(secrets, element)
-		}
-	case string, json.Number:
-		for line := range strings.Lines(fmt.Sprint(value)) {
+func appendScalars(secrets []string, values any) []string {
+	for _, scalar := range fields.Leaves(values) {
+		for line := range strings.Lines(fmt.Sprint(scalar)) {
 			line = strings.TrimSpace(line)
 			if len(line) >= minSecretLength {
 				secrets = append(secrets, line)

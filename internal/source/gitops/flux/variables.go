@@ -48,14 +48,14 @@ func (b *builder) variables(ctx context.Context) (*variables, error) {
 	}
 	v := &variables{values: map[string]variable{}}
 	for i, ref := range p.From {
-		steps := []string{"spec", "postBuild", "substituteFrom", strconv.Itoa(i)}
+		field := "spec.postBuild.substituteFrom." + strconv.Itoa(i)
 		id := object.ID{Kind: ref.Kind, Namespace: d.ID.Namespace, Name: ref.Name}
 		if id.Kind != "ConfigMap" && id.Kind != "Secret" || id.Name == "" {
-			return nil, d.Errorf(build.ReasonInvalid, steps, "%s: substituteFrom needs the name of a ConfigMap or a Secret", d.ID)
+			return nil, d.Errorf(build.ReasonInvalid, field, "substituteFrom needs the name of a ConfigMap or a Secret")
 		}
 		data, err := b.Data(ctx, id)
 		if err != nil {
-			return nil, d.Errorf(informer.Reason(err), steps, "%s: read the variables in %s: %w", d.ID, id, err)
+			return nil, d.Errorf(informer.Reason(err), field, "read the variables in %s: %w", id, err)
 		}
 		if changed := b.ChangedAt(ctx, id); changed.After(b.Result.VariablesChanged) {
 			b.Result.VariablesChanged = changed
@@ -67,7 +67,7 @@ func (b *builder) variables(ctx context.Context) (*variables, error) {
 				v.unknown = append(v.unknown, id.String())
 			}
 		} else if data == nil && !ref.Optional {
-			return nil, d.Errorf(build.ReasonVariable, steps, "%s: its variables are in %s, which does not exist", d.ID, id)
+			return nil, d.Errorf(build.ReasonVariable, field, "its variables are in %s, which does not exist", id)
 		}
 		for name, value := range data {
 			v.set(name, value, id.Kind == "Secret" || declared != nil && secret.Overlaps(declared.Fields, "data", name))
@@ -78,8 +78,7 @@ func (b *builder) variables(ctx context.Context) (*variables, error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(v.values)) {
 		if !variableName.MatchString(name) {
-			return nil, d.Errorf(build.ReasonVariable, []string{"spec", "postBuild"},
-				"%s: %q is not a valid name for a variable", d.ID, name)
+			return nil, d.Errorf(build.ReasonVariable, "spec.postBuild", "%q is not a valid name for a variable", name)
 		}
 	}
 	for name, variable := range v.values {

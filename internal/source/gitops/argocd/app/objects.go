@@ -33,9 +33,3 @@ func IsLastingHook(kind string, annotations map[string]string) bool {
 		has(phases, "PreSync", "Sync", "PostSync", "pre-install", "pre-upgrade", "post-install", "post-upgrade") &&
 		!has(policies, "HookSucceeded", "hook-succeeded")
 }
-
-// Skip returns the entry for an object that is left out.
-func Skip(o *manifest.Object, reason string) manifest.Skipped {
-	name := &manifest.Object{APIVersion: o.APIVersion, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name, Source: o.Source}
-	return manifest.Skipped{Source: o.Source, Reason: reason, Object: name}
-}
