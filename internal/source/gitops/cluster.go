@@ -3,14 +3,9 @@ package gitops
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
-	"strings"
 	"sync"
-	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/metadata"
@@ -49,74 +44,25 @@ func newCluster(ctx context.Context, client *informer.Client, metadata metadata.
 
 func (c *cluster) Host() string { return c.client.Host() }
 
-func dataResource(id object.ID) informer.Resource {
-	resource := corev1.SchemeGroupVersion.WithResource(strings.ToLower(id.Kind) + "s")
-	return informer.Resource{GroupVersionResource: resource, Kind: id.Kind, Namespaced: true}
-}
-
-func (c *cluster) ChangedAt(ctx context.Context, id object.ID) (changed time.Time, _ error) {
-	options := informer.Options{FieldSelector: "metadata.name=" + id.Name, MetadataOnly: true}
-	w := c.watch(watchKey{kind: id.GroupKind(), name: id.Name, metadata: true}, dataResource(id), options, id.Namespace)
-	live, err := await(ctx, c, func() (*object.Live, error) { return w.Get(id.Namespace, id.Name) })
-	if live == nil {
-		return changed, err
-	}
-	for _, m := range live.Managers {
-		if m.Time().After(changed) {
-			changed = m.Time()
-		}
-	}
-	return changed, nil
-}
-
-func (c *cluster) Data(ctx context.Context, id object.ID) (map[string]string, error) {
-	typed := &informer.Typed{Example: &corev1.ConfigMap{}}
-	if id.Kind == "Secret" {
-		typed.Example = &corev1.Secret{}
-	}
-	// With this selector, access to the one name is enough.
-	options := informer.Options{FieldSelector: "metadata.name=" + id.Name, Typed: typed}
-	w := c.watch(watchKey{kind: id.GroupKind(), name: id.Name}, dataResource(id), options, id.Namespace)
-	listers, err := await(ctx, c, func() (informer.Listers, error) { return w.Listers(id.Namespace) })
-	if err != nil {
-		return nil, err
-	}
-	data := map[string]string{}
-	if id.Kind == "Secret" {
-		var secret *corev1.Secret
-		secret, err = listers.Secrets().Secrets(id.Namespace).Get(id.Name)
-		if err == nil {
-			for key, value := range secret.Data {
-				data[key] = string(value)
-			}
-		}
-	} else {
-		var configMap *corev1.ConfigMap
-		configMap, err = listers.ConfigMaps().ConfigMaps(id.Namespace).Get(id.Name)
-		if err == nil {
-			maps.Copy(data, configMap.Data)
-		}
-	}
-	if apierrors.IsNotFound(err) {
-		return nil, nil
-	}
-	return data, err
-}
-
 func (c *cluster) Get(ctx context.Context, id object.ID) (*object.Live, error) {
-	w, err := c.watchKind(id.GroupKind(), id.Namespace)
+	key := watchKey{kind: id.GroupKind()}
+	if id.Group == "" { // a ConfigMap or a Secret, for which access to the one name must be enough
+		key.name = id.Name
+	}
+	w, err := c.watch(key, id.Namespace)
 	if w == nil {
 		return nil, err
 	}
 	return await(ctx, c, func() (*object.Live, error) { return w.Get(id.Namespace, id.Name) })
 }
 
-func (c *cluster) list(ctx context.Context, kind schema.GroupKind, namespace string) ([]*object.Live, error) {
-	w, err := c.watchKind(kind, namespace)
+func (c *cluster) List(ctx context.Context, q build.Query) ([]*object.Live, error) {
+	key := watchKey{kind: q.Kind, labels: q.Labels, clusterWide: q.Namespace == informer.AllNamespaces}
+	w, err := c.watch(key, q.Namespace)
 	if w == nil {
 		return nil, err
 	}
-	return await(ctx, c, func() ([]*object.Live, error) { return w.List(namespace) })
+	return await(ctx, c, func() ([]*object.Live, error) { return w.List(q.Namespace) })
 }
 
 // prefetch selects the namespaces of many objects at once, which takes one list where one by one would take many.
@@ -126,7 +72,7 @@ func (c *cluster) prefetch(ids []object.ID) {
 		namespaces[id.GroupKind()] = append(namespaces[id.GroupKind()], id.Namespace)
 	}
 	for kind, all := range namespaces {
-		_, _ = c.watchKind(kind, all...) // Get reports the error
+		_, _ = c.watch(watchKey{kind: kind}, all...) // Get reports the error
 	}
 }
 

@@ -46,10 +46,10 @@ func (u *updater) listedKinds() []schema.GroupKind {
 func (u *updater) listAll(ctx context.Context) {
 	for _, kind := range u.listedKinds() {
 		old := u.listings[kind]
-		objects, err := u.cluster.list(ctx, kind, informer.AllNamespaces)
+		objects, err := u.cluster.List(ctx, build.Query{Kind: kind, Namespace: informer.AllNamespaces})
 		partial := apierrors.IsForbidden(err) && (old.partial || len(old.objects) == 0)
 		if partial {
-			objects, err = u.cluster.list(ctx, kind, u.options.Namespace)
+			objects, err = u.cluster.List(ctx, build.Query{Kind: kind, Namespace: u.options.Namespace})
 		}
 		next := listing{objects: old.objects, err: err, partial: partial}
 		if err == nil {

@@ -75,7 +75,7 @@ func (u *updater) walk(ctx context.Context, roots []*build.Declared) *tree {
 			if _, isApplication := controllers[kind]; isApplication {
 				t.add(parent, d)
 			} else if kind == argocd.ApplicationSet && u.cluster != nil {
-				live, err := u.cluster.list(ctx, argocd.Application, d.ID.Namespace)
+				live, err := u.cluster.List(ctx, build.Query{Kind: argocd.Application, Namespace: d.ID.Namespace})
 				t.setErrors[d.ID] = err
 				for _, made := range u.applicationsOf(d, live, err) {
 					t.add(parent, made)

@@ -12,62 +12,50 @@ import (
 	"github.com/driftd/driftd/pkg/object"
 )
 
-// watchKey is a kind, and a name if the watch is of the objects with that name alone.
-// The name informer.AllNamespaces stands for a watch of the whole cluster.
+// watchKey says which objects a watch is of.
 type watchKey struct {
-	kind     schema.GroupKind
-	name     string
-	metadata bool
-	// labels is the selector of a Query.
-	labels string
+	kind schema.GroupKind
+	// name and labels, if set, narrow the watch to one name or to a label selector.
+	name, labels string
+	clusterWide  bool
 }
 
 type watch struct {
 	*informer.Informer
-	// namespaces are those selected. Each is true if it has been used since the last dropUnused.
-	namespaces map[string]bool
+	// selected has the namespaces that are watched, and used has those that were read since the last dropUnused.
+	selected, used informer.Selection
 }
 
-// watchKind watches all objects of a kind in the namespaces. It returns nil if the kind is not served.
-func (c *cluster) watchKind(kind schema.GroupKind, namespaces ...string) (*watch, error) {
-	resource, err := c.resource(kind)
+// watch adds namespaces to a watch, which it starts if need be. It returns nil if the kind is not served.
+func (c *cluster) watch(key watchKey, namespaces ...string) (*watch, error) {
+	resource, err := c.resource(key.kind)
 	switch {
 	case err != nil && informer.Reason(err) == informer.ReasonUnknownKind:
 		return nil, nil
 	case err != nil:
 		return nil, err
-	case namespaces[0] == informer.AllNamespaces: // an identity that is refused goes on with less
-		key := watchKey{kind: kind, name: informer.AllNamespaces}
-		return c.watch(key, resource, informer.Options{Optional: true}, namespaces...), nil
 	}
-	return c.watch(watchKey{kind: kind}, resource, informer.Options{}, namespaces...), nil
-}
-
-func (c *cluster) watch(key watchKey, resource informer.Resource, options informer.Options, namespaces ...string) *watch {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	w := c.watches[key]
 	if w == nil {
-		options.Handler = c.handle
-		w = &watch{Informer: c.client.Start(c.ctx, resource, options), namespaces: map[string]bool{}}
+		// An identity that is refused a search by labels, or the whole cluster, goes on with less.
+		optional := key.labels != "" || key.clusterWide
+		options := informer.Options{LabelSelector: key.labels, Optional: optional, Handler: c.handle}
+		if key.name != "" {
+			options.FieldSelector = "metadata.name=" + key.name
+		}
+		w = &watch{c.client.Start(c.ctx, resource, options), informer.Selection{}, informer.Selection{}}
 		c.watches[key] = w
 	}
-	before := len(w.namespaces)
+	before := len(w.selected)
 	for _, namespace := range namespaces {
-		w.namespaces[namespace] = true
+		w.selected[namespace], w.used[namespace] = nil, nil
 	}
-	if len(w.namespaces) != before {
-		w.Want(w.selection())
+	if len(w.selected) != before {
+		w.Want(maps.Clone(w.selected))
 	}
-	return w
-}
-
-func (w *watch) selection() informer.Selection {
-	selection := informer.Selection{}
-	for namespace := range w.namespaces {
-		selection[namespace] = nil
-	}
-	return selection
+	return w, nil
 }
 
 // handle is each informer's handler.
@@ -105,12 +93,11 @@ func (c *cluster) reads() (reads []object.ID) {
 		if key.labels != "" && key.kind.Kind == "Secret" { // RBAC knows no labels, and a build does without them
 			continue
 		}
-		for namespace := range w.namespaces {
-			if namespace == informer.AllNamespaces {
-				reads = append(reads, build.NewID(key.kind, "", ""))
-			} else {
-				reads = append(reads, build.NewID(key.kind, namespace, key.name))
+		for namespace := range w.selected {
+			if key.clusterWide {
+				namespace = ""
 			}
+			reads = append(reads, build.NewID(key.kind, namespace, key.name))
 		}
 	}
 	return reads
@@ -121,17 +108,13 @@ func (c *cluster) dropUnused() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for key, w := range c.watches {
-		before := len(w.namespaces)
-		maps.DeleteFunc(w.namespaces, func(_ string, used bool) bool { return !used })
-		for namespace := range w.namespaces {
-			w.namespaces[namespace] = false
-		}
-		if len(w.namespaces) == 0 {
+		if len(w.used) == 0 {
 			w.Stop()
 			delete(c.watches, key)
-		} else if len(w.namespaces) != before {
-			w.Want(w.selection())
+		} else if len(w.used) != len(w.selected) {
+			w.Want(maps.Clone(w.used))
 		}
+		w.selected, w.used = w.used, informer.Selection{}
 	}
 }
 

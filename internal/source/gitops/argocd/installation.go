@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/version"
 
@@ -58,13 +57,11 @@ func findInstallation(ctx context.Context, c *build.Context, recordedNamespace s
 	argo := installation{namespace: controllerNamespace(ctx, c, recordedNamespace)}
 	settings := build.NewID(configMapKind, argo.namespace, settingsName)
 	argo.declared = c.Declared(ctx, settings)
-	argo.settings, _ = c.Data(ctx, settings) // Hold bars writes while it cannot be read
-	if argo.settings == nil && argo.declared != nil {
-		var configMap struct {
-			Data map[string]string `json:"data"`
-		}
-		_ = argo.declared.Decode(&configMap) // a value that is not a string spoils only itself
-		argo.settings = configMap.Data
+	live, _ := c.Live(ctx, settings) // Hold bars writes while it cannot be read
+	if live != nil {
+		argo.settings, _ = build.Data(settings.Kind, live.Body)
+	} else if argo.declared != nil {
+		argo.settings, _ = build.Data(settings.Kind, argo.declared.JSON) // a value that is no string spoils only itself
 	}
 	return argo
 }
@@ -158,15 +155,11 @@ func findCluster(ctx context.Context, c *build.Context, namespace string, to app
 }
 
 // clusterIn returns the zero Cluster for any other Secret.
-func clusterIn(data []byte) app.Cluster {
-	var secret struct {
-		Metadata   metav1.ObjectMeta `json:"metadata"`
-		Data       map[string][]byte `json:"data"`
-		StringData map[string]string `json:"stringData"`
-	}
-	if build.Decode(data, &secret) != nil || secret.Metadata.Labels[secretTypeLabel] != "cluster" {
+func clusterIn(secret []byte) app.Cluster {
+	metadata := object.DecodeMetadata(secret)
+	if metadata.Labels[secretTypeLabel] != "cluster" {
 		return app.Cluster{}
 	}
-	value := func(key string) string { return cmp.Or(secret.StringData[key], string(secret.Data[key])) }
-	return app.Cluster{Name: value("name"), Server: value("server"), Annotations: secret.Metadata.Annotations}
+	data, _ := build.Data(secretKind.Kind, secret) // a value of the wrong type spoils only itself
+	return app.Cluster{Name: data["name"], Server: data["server"], Annotations: metadata.Annotations}
 }

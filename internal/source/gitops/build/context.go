@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -21,14 +19,10 @@ import (
 // Cluster is what builds read from the API server. Each method waits for its
 // first answer, and is safe for concurrent use.
 type Cluster interface {
-	// Data returns the data of a ConfigMap or Secret, or nil if there is no such object.
-	Data(ctx context.Context, id object.ID) (map[string]string, error)
-	// ChangedAt returns when a ConfigMap or Secret was last written, or the zero time.
-	ChangedAt(ctx context.Context, id object.ID) (time.Time, error)
 	// Get returns nil if there is no such object or kind.
 	Get(ctx context.Context, id object.ID) (*object.Live, error)
-	// Query returns the objects sorted by name.
-	Query(ctx context.Context, q Query) ([]*object.Live, error)
+	// List returns the objects sorted by namespace and name.
+	List(ctx context.Context, q Query) ([]*object.Live, error)
 	Capabilities(ctx context.Context) (Capabilities, error)
 	// Host is the API server's URL.
 	Host() string
@@ -187,7 +181,7 @@ func (c *Context) Declared(ctx context.Context, id object.ID) *Declared {
 	return nil
 }
 
-// HasCluster reports whether there is a cluster. Without one, Data, Live and Capabilities find nothing.
+// HasCluster reports whether there is a cluster. Without one, every read of one finds nothing.
 func (c *Context) HasCluster() bool { return c.Env.Cluster != nil }
 
 // IsThisCluster reports whether a URL is the API server's.
@@ -196,41 +190,23 @@ func (c *Context) IsThisCluster(url string) bool {
 	return c.HasCluster() && plain(url) == plain(c.Env.Cluster.Host())
 }
 
-// Data returns the data of a live ConfigMap or Secret, or nil if there is no such object.
-func (c *Context) Data(ctx context.Context, id object.ID) (map[string]string, error) {
+// Live returns a live object, or nil. Any change to it puts the record out of date.
+func (c *Context) Live(ctx context.Context, id object.ID) (*object.Live, error) {
+	return c.live(ctx, id, func(a, b *object.Live) bool { return a.ResourceVersion == b.ResourceVersion })
+}
+
+// LiveSpec is Live for a caller that reads only the spec. A change to the status leaves the record up to date.
+func (c *Context) LiveSpec(ctx context.Context, id object.ID) (*object.Live, error) {
+	return c.live(ctx, id, func(a, b *object.Live) bool { return a.UID == b.UID && a.Generation == b.Generation })
+}
+
+func (c *Context) live(ctx context.Context, id object.ID, same func(a, b *object.Live) bool) (*object.Live, error) {
 	if !c.HasCluster() {
 		return nil, nil
 	}
-	return record(ctx, c, func(ctx context.Context, env *Environment) (map[string]string, error) {
-		return env.Cluster.Data(ctx, id)
-	}, func(a, b map[string]string) bool { return (a == nil) == (b == nil) && maps.Equal(a, b) })
-}
-
-// ChangedAt returns when a live ConfigMap or Secret was last written, or the zero time if that is not known.
-func (c *Context) ChangedAt(ctx context.Context, id object.ID) time.Time {
-	if !c.HasCluster() {
-		return time.Time{}
-	}
-	changed, _ := record(ctx, c, func(ctx context.Context, env *Environment) (time.Time, error) {
-		return env.Cluster.ChangedAt(ctx, id)
-	}, time.Time.Equal) // Data reports the error
-	return changed
-}
-
-// Live returns a live object as JSON, or nil. Only a change to its spec puts the build out of date.
-func (c *Context) Live(ctx context.Context, id object.ID) ([]byte, error) {
-	if !c.HasCluster() {
-		return nil, nil
-	}
-	live, err := record(ctx, c, func(ctx context.Context, env *Environment) (*object.Live, error) {
+	return record(ctx, c, func(ctx context.Context, env *Environment) (*object.Live, error) {
 		return env.Cluster.Get(ctx, id)
-	}, func(a, b *object.Live) bool {
-		return a == b || a != nil && b != nil && a.UID == b.UID && a.Generation == b.Generation
-	})
-	if live == nil {
-		return nil, err
-	}
-	return live.Body, nil
+	}, func(a, b *object.Live) bool { return a == b || a != nil && b != nil && same(a, b) })
 }
 
 // Capabilities returns the cluster's version and APIs.

@@ -2,7 +2,10 @@ package build
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/base64"
 	"encoding/json"
+	"maps"
 	"strings"
 
 	"github.com/driftd/driftd/internal/secret"
@@ -60,4 +63,23 @@ func settingsOf(apiVersion string, id object.ID, live *object.Live) []byte {
 	settings.Metadata.Namespace, settings.Metadata.Name = id.Namespace, id.Name
 	data, _ := json.Marshal(settings) // it has just been read as JSON
 	return data
+}
+
+// Data returns the data in the JSON of a ConfigMap or a Secret. Beside an error, it returns the values that are sound.
+func Data(kind string, content []byte) (map[string]string, error) {
+	var o struct {
+		Data       map[string]string `json:"data"`
+		StringData map[string]string `json:"stringData"`
+	}
+	err := Decode(content, &o)
+	if kind != "Secret" {
+		return o.Data, err
+	}
+	data := map[string]string{}
+	for key, encoded := range o.Data {
+		value, invalid := base64.StdEncoding.DecodeString(encoded)
+		data[key], err = string(value), cmp.Or(err, invalid)
+	}
+	maps.Copy(data, o.StringData)
+	return data, err
 }

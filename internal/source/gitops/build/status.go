@@ -48,16 +48,6 @@ func Observe(ctx context.Context, env *Environment, d *Declared, live *object.Li
 	return status, c
 }
 
-// LiveWithStatus returns a live object, or nil. Any change to it puts the record out of date, so it suits an Observer.
-func (c *Context) LiveWithStatus(ctx context.Context, id object.ID) (*object.Live, error) {
-	if !c.HasCluster() {
-		return nil, nil
-	}
-	return record(ctx, c, func(ctx context.Context, env *Environment) (*object.Live, error) {
-		return env.Cluster.Get(ctx, id)
-	}, func(a, b *object.Live) bool { return a == b })
-}
-
 // Match says how the checkouts of a build stand to the commits that were deployed.
 type Match int
 

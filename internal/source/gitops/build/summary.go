@@ -26,7 +26,7 @@ func Summarize[T comparable](ctx context.Context, c *Context, id object.ID, summ
 
 // SummarizeAll is Summarize for the objects that a query selects, sorted by name.
 func SummarizeAll[T comparable](ctx context.Context, c *Context, q Query, summarize func([]*object.Live) T) (T, error) {
-	read := func(ctx context.Context, cluster Cluster) ([]*object.Live, error) { return cluster.Query(ctx, q) }
+	read := func(ctx context.Context, cluster Cluster) ([]*object.Live, error) { return cluster.List(ctx, q) }
 	return recordSummary(ctx, c, read, summarize)
 }
 

@@ -40,8 +40,8 @@ func (b *builder) declaredController(ctx context.Context) controller {
 
 // runningController prefers the live Deployment, which costs a watch.
 func (b *builder) runningController(ctx context.Context) controller {
-	if live, _ := b.Live(ctx, build.NewID(deployment, repository.FluxSystem, controllerName)); live != nil {
-		return live
+	if live, _ := b.LiveSpec(ctx, build.NewID(deployment, repository.FluxSystem, controllerName)); live != nil {
+		return live.Body
 	}
 	return b.declaredController(ctx)
 }

@@ -58,12 +58,7 @@ func (v *variables) expandAll(
 	if v == nil {
 		return nil, nil
 	}
-	request := substitution{
-		Values: map[string]string{}, Secret: map[string]bool{}, Strict: v.strict, Incomplete: len(v.unknown) > 0,
-	}
-	for name, variable := range v.values {
-		request.Values[name], request.Secret[name] = variable.value, variable.secret
-	}
+	request := v.substitution
 	var sent []*manifest.Object
 	for _, o := range objects {
 		if bytes.Contains(o.JSON, []byte("$")) && !substitutionDisabled(o) {

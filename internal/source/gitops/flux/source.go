@@ -120,10 +120,10 @@ func (a *artifact) with(included tree) (*artifact, error) {
 
 // find decodes a source as it is in the cluster, or else as it is declared. Flux's own needs neither.
 func (b *builder) find(ctx context.Context, id object.ID, into any) (bool, error) {
-	live, err := b.Live(ctx, id)
+	live, err := b.LiveSpec(ctx, id)
 	declared := b.Declared(ctx, id)
 	if live != nil && (declared == nil || !b.Env.Proposal) {
-		if err := build.Decode(live, into); err != nil {
+		if err := build.Decode(live.Body, into); err != nil {
 			return false, fmt.Errorf("its source, the %s: %w", id, err)
 		}
 		return true, nil

@@ -41,7 +41,7 @@ func Observe(ctx context.Context, c *build.Context, live *object.Live) build.Sta
 	var k kustomization
 	_ = build.Decode(live.Body, &k) // its build reports the error
 	// A source that cannot be read tells nothing. The builds that need it report that.
-	source, _ := c.LiveWithStatus(ctx, k.Spec.SourceRef.id(c.App.ID.Namespace))
+	source, _ := c.Live(ctx, k.Spec.SourceRef.id(c.App.ID.Namespace))
 	return statusOf(c.App.ID, live, source)
 }
 

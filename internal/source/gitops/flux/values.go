@@ -82,11 +82,15 @@ func readSecrets(
 		if from.Kind != "Secret" || from.Name == "" {
 			continue
 		}
-		data, err := cluster.Data(ctx, object.ID{Kind: from.Kind, Namespace: namespace, Name: from.Name})
+		live, err := cluster.Get(ctx, object.ID{Kind: from.Kind, Namespace: namespace, Name: from.Name})
 		if err != nil {
 			return nil, false, err
 		}
-		complete = complete && data != nil
+		if live == nil {
+			complete = false
+			continue
+		}
+		data, _ := build.Data(from.Kind, live.Body) // the API server has validated it
 		var values any
 		if text := data[cmp.Or(from.ValuesKey, "values.yaml")]; from.TargetPath != "" {
 			secrets = append(secrets, strings.Trim(text, "\"' \n"))

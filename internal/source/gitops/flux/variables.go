@@ -26,16 +26,10 @@ type postBuild struct {
 
 // variables are those of one Kustomization.
 type variables struct {
-	values map[string]variable
-	// strict makes a variable with no value and no default an error, and not an empty string.
-	strict bool
+	// substitution has no Objects yet.
+	substitution
 	// unknown has the ConfigMaps and Secrets that cannot be read, for want of a cluster.
 	unknown []string
-}
-
-type variable struct {
-	value  string
-	secret bool
 }
 
 var variableName = regexp.MustCompile(`^[_[:alpha:]][_[:alpha:][:digit:]]*$`)
@@ -46,27 +40,26 @@ func (b *builder) variables(ctx context.Context) (*variables, error) {
 	if p == nil {
 		return nil, nil
 	}
-	v := &variables{values: map[string]variable{}}
+	v := &variables{substitution: substitution{Values: map[string]string{}, Secret: map[string]bool{}}}
 	for i, ref := range p.From {
 		field := "spec.postBuild.substituteFrom." + strconv.Itoa(i)
 		id := object.ID{Kind: ref.Kind, Namespace: d.ID.Namespace, Name: ref.Name}
 		if id.Kind != "ConfigMap" && id.Kind != "Secret" || id.Name == "" {
 			return nil, d.Errorf(build.ReasonInvalid, field, "substituteFrom needs the name of a ConfigMap or a Secret")
 		}
-		data, err := b.Data(ctx, id)
+		live, err := b.Live(ctx, id)
 		if err != nil {
 			return nil, d.Errorf(informer.Reason(err), field, "read the variables in %s: %w", id, err)
 		}
-		if changed := b.ChangedAt(ctx, id); changed.After(b.Result.VariablesChanged) {
-			b.Result.VariablesChanged = changed
-		}
 		declared := b.Declared(ctx, id)
-		if !b.HasCluster() {
-			data = declaredData(declared)
-			if data == nil {
-				v.unknown = append(v.unknown, id.String())
-			}
-		} else if data == nil && !ref.Optional {
+		var data map[string]string
+		switch {
+		case live != nil:
+			data, _ = build.Data(id.Kind, live.Body) // the API server has validated it
+			b.noteChanges(live)
+		case !b.HasCluster():
+			data = v.declaredData(id, declared)
+		case !ref.Optional:
 			return nil, d.Errorf(build.ReasonVariable, field, "its variables are in %s, which does not exist", id)
 		}
 		for name, value := range data {
@@ -76,51 +69,44 @@ func (b *builder) variables(ctx context.Context) (*variables, error) {
 	for name, value := range p.Substitute {
 		v.set(name, value, secret.Overlaps(d.Fields, "spec", "postBuild", "substitute", name))
 	}
-	for _, name := range slices.Sorted(maps.Keys(v.values)) {
+	for _, name := range slices.Sorted(maps.Keys(v.Values)) {
 		if !variableName.MatchString(name) {
 			return nil, d.Errorf(build.ReasonVariable, "spec.postBuild", "%q is not a valid name for a variable", name)
 		}
 	}
-	for name, variable := range v.values {
-		if variable.secret {
-			b.Result.Secrets[name] = variable.value
-			b.Hide(variable.value) // Flux's own messages may quote it
+	for name, value := range v.Values {
+		if v.Secret[name] {
+			b.Result.Secrets[name] = value
+			b.Hide(value) // Flux's own messages may quote it
 		}
 	}
-	if len(v.values) == 0 && p.Strategy != "Always" && len(v.unknown) == 0 {
+	if len(v.Values) == 0 && p.Strategy != "Always" && !v.Incomplete {
 		return nil, nil
 	}
-	v.strict = !b.applied() && b.declaredController(ctx).isStrict() // Flux has let pass whatever it applied
+	v.Strict = !b.applied() && b.declaredController(ctx).isStrict() // Flux has let pass whatever it applied
 	return v, nil
 }
 
 func (v *variables) set(name, value string, secret bool) {
-	v.values[name] = variable{strings.ReplaceAll(value, "\n", ""), secret}
+	v.Values[name], v.Secret[name] = strings.ReplaceAll(value, "\n", ""), secret
 }
 
-// declaredData returns the data of a ConfigMap or Secret, or nil if it is not declared in the clear.
-func declaredData(d *build.Declared) map[string]string {
-	if d == nil || compare.IsEncrypted(d.JSON) {
-		return nil
-	}
-	var configMap struct {
-		Data map[string]string `json:"data"`
-	}
-	var secret struct {
-		Data       map[string][]byte `json:"data"`
-		StringData map[string]string `json:"stringData"`
-	}
-	data := map[string]string{}
-	switch {
-	case d.Kind == "ConfigMap" && d.Decode(&configMap) == nil:
-		maps.Copy(data, configMap.Data)
-	case d.Kind == "Secret" && d.Decode(&secret) == nil:
-		for key, value := range secret.Data {
-			data[key] = string(value)
+// noteChanges moves the result's VariablesChanged up to the last write to a ConfigMap or Secret.
+func (b *builder) noteChanges(live *object.Live) {
+	for _, m := range live.Managers {
+		if m.Time().After(b.Result.VariablesChanged) {
+			b.Result.VariablesChanged = m.Time()
 		}
-		maps.Copy(data, secret.StringData)
-	default:
-		return nil
 	}
-	return data
+}
+
+// declaredData returns the data of a ConfigMap or Secret. One that is not declared in the clear is noted as unknown.
+func (v *variables) declaredData(id object.ID, d *build.Declared) map[string]string {
+	if d != nil && !compare.IsEncrypted(d.JSON) {
+		if data, err := build.Data(id.Kind, d.JSON); err == nil {
+			return data
+		}
+	}
+	v.unknown, v.Incomplete = append(v.unknown, id.String()), true
+	return nil
 }
