@@ -6,6 +6,7 @@ package informer
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -16,6 +17,7 @@ import (
 
 	"golang.org/x/term"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
@@ -116,6 +118,23 @@ func (c *Client) Get(ctx context.Context, resource Resource, namespace, name str
 	return live, err
 }
 
+// Find is Get for an identity that may only list, as driftd is installed. A missing kind has no objects.
+func (c *Client) Find(ctx context.Context, gvr schema.GroupVersionResource, namespace, name string) (*object.Live, error) {
+	all := c.request("GET", Resource{GroupVersionResource: gvr}, namespace).MaxRetries(10) // client-go's default
+	data, err := c.readAll(ctx, all.Param("fieldSelector", "metadata.name="+name))
+	switch {
+	case apierrors.IsNotFound(err):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	}
+	var list struct{ Items []json.RawMessage }
+	if err := json.Unmarshal(data, &list); err != nil || len(list.Items) == 0 {
+		return nil, err
+	}
+	return object.ParseLive(list.Items[0])
+}
+
 // isAbsent tells a missing object from a missing kind, which is a 404 too.
 func isAbsent(err error, name string) bool {
 	status, ok := statusOf(err)
@@ -141,16 +160,20 @@ func (c *Client) request(verb string, resource Resource, namespace string) *rest
 }
 
 func (c *Client) one(ctx context.Context, request *rest.Request) (*object.Live, error) {
+	data, err := c.readAll(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	return object.ParseLive(data)
+}
+
+func (c *Client) readAll(ctx context.Context, request *rest.Request) ([]byte, error) {
 	body, err := c.open(ctx, request, idleTimeout)
 	if err != nil {
 		return nil, err
 	}
 	defer body.close()
-	data, err := io.ReadAll(body)
-	if err != nil {
-		return nil, err
-	}
-	return object.ParseLive(data)
+	return io.ReadAll(body)
 }
 
 // response is a body that fails once the server has been silent for too long.

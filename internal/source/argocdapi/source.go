@@ -9,9 +9,8 @@ import (
 	"fmt"
 	"sync"
 
-	"k8s.io/client-go/rest"
-
 	"github.com/driftd/driftd/internal/source"
+	"github.com/driftd/driftd/pkg/informer"
 )
 
 // Options configures a Source.
@@ -20,7 +19,7 @@ type Options struct {
 	// Destinations are this cluster's names and URLs in Argo CD. With none, it is in-cluster if Argo CD runs here.
 	Destinations []string
 	// Cluster is nil if there is none.
-	Cluster *rest.Config
+	Cluster *informer.Client
 	// Namespace, if set, leaves out the Applications that deploy nothing there.
 	Namespace string
 	// Once reads everything once, and follows no change.

@@ -7,12 +7,9 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/metadata"
 
 	"github.com/driftd/driftd/internal/cluster/discovery"
 	"github.com/driftd/driftd/internal/source/gitops/build"
-	"github.com/driftd/driftd/internal/wake"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -20,13 +17,11 @@ import (
 // cluster implements build.Cluster. It starts a watch for whatever it is asked
 // for, and ends those that were not asked for between two calls of dropUnused.
 type cluster struct {
-	ctx      context.Context // parent of the watches
-	client   *informer.Client
-	kinds    *discovery.View
-	metadata metadata.Interface
-	dynamic  dynamic.Interface
-	// changed is sent when an answer may be different.
-	changed wake.Signal
+	ctx    context.Context // parent of the watches
+	client *informer.Client
+	kinds  *discovery.View
+	// changed is called when an answer may be different.
+	changed func()
 
 	mu      sync.Mutex
 	watches map[watchKey]*watch
@@ -35,10 +30,10 @@ type cluster struct {
 	event   chan struct{} // closed and replaced at each event
 }
 
-func newCluster(ctx context.Context, client *informer.Client, metadata metadata.Interface, dynamic dynamic.Interface) *cluster {
+func newCluster(ctx context.Context, client *informer.Client, kinds *discovery.Cache, changed func()) *cluster {
 	return &cluster{
-		ctx: ctx, client: client, metadata: metadata, dynamic: dynamic,
-		changed: wake.NewSignal(), watches: map[watchKey]*watch{}, event: make(chan struct{}),
+		ctx: ctx, client: client, kinds: kinds.View(changed), changed: changed,
+		watches: map[watchKey]*watch{}, event: make(chan struct{}),
 	}
 }
 

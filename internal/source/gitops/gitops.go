@@ -13,8 +13,6 @@ import (
 	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 
 	"github.com/driftd/driftd/internal/cluster/discovery"
@@ -62,13 +60,11 @@ type Options struct {
 type Source struct {
 	options      Options
 	repositories *repository.Config
-	// metadata, dynamic and fetcher are nil if there is no cluster.
-	metadata metadata.Interface
-	dynamic  dynamic.Interface
-	fetcher  *storage.Fetcher
+	fetcher      *storage.Fetcher // nil if there is no cluster
 
 	upstream atomic.Pointer[source.Snapshot]
-	followed wake.Signal
+	// changed is sent when an update may have another outcome, but for a change to files.
+	changed wake.Signal
 }
 
 // New reads nothing yet. It fails only for a bad option.
@@ -84,49 +80,36 @@ func New(o Options) (*Source, error) {
 	if o.Log == nil {
 		o.Log = slog.New(slog.DiscardHandler)
 	}
-	s := &Source{options: o, repositories: repositories, followed: wake.NewSignal()}
-	if o.Client == nil {
-		return s, nil
+	s := &Source{options: o, repositories: repositories, changed: wake.NewSignal()}
+	if o.Client != nil {
+		s.fetcher, err = storage.NewFetcher(o.Config, o.FluxStorage)
 	}
-	s.metadata, err = metadata.NewForConfig(o.Config)
-	if err != nil {
-		return nil, err
-	}
-	s.dynamic, err = dynamic.NewForConfig(o.Config)
-	if err != nil {
-		return nil, err
-	}
-	s.fetcher, err = storage.NewFetcher(o.Config, o.FluxStorage)
 	return s, err
 }
 
 // Follow implements source.Follower.
 func (s *Source) Follow(upstream *source.Snapshot) {
 	s.upstream.Store(upstream)
-	s.followed.Send()
+	s.changed.Send()
 }
 
 // Run implements source.Source.
 func (s *Source) Run(ctx context.Context, publish func(*source.Snapshot)) {
 	select {
-	case <-s.followed:
+	case <-s.changed:
 	case <-ctx.Done():
 		return
 	}
-	cluster := newCluster(ctx, s.options.Client, s.metadata, s.dynamic)
-	defer cluster.stop()
 	u := &updater{
-		options: s.options, repositories: s.repositories,
-		applications: map[object.ID]*application{}, made: map[object.ID][]*build.Declared{},
+		Source: s, applications: map[object.ID]*application{}, made: map[object.ID][]*build.Declared{},
 		listings: map[schema.GroupKind]listing{},
 	}
 	if s.options.Client != nil {
-		u.cluster = cluster
-		cluster.kinds = s.options.Discovery.View(cluster.changed.Send)
-		defer cluster.kinds.Close()
+		u.cluster = newCluster(ctx, s.options.Client, s.options.Discovery, s.changed.Send)
+		defer u.cluster.stop()
 	}
 	if u.fromCluster() {
-		u.artifacts = storage.NewStore(ctx, s.fetcher, s.options.Once, cluster.changed.Send)
+		u.artifacts = storage.NewStore(ctx, s.fetcher, s.options.Once, s.changed.Send)
 		defer u.artifacts.Close()
 	}
 	watch := &fileWatch{changed: make(chan []*files.Inputs)}
@@ -142,7 +125,9 @@ func (s *Source) Run(ctx context.Context, publish func(*source.Snapshot)) {
 		if ctx.Err() != nil {
 			return
 		}
-		cluster.dropUnused()
+		if u.cluster != nil {
+			u.cluster.dropUnused()
+		}
 		if u.artifacts != nil {
 			u.artifacts.Sweep()
 		}
@@ -163,8 +148,7 @@ func (s *Source) Run(ctx context.Context, publish func(*source.Snapshot)) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-s.followed:
-		case <-cluster.changed:
+		case <-s.changed:
 		case changed = <-watch.changed:
 		}
 	}

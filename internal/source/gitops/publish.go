@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sync/atomic"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/driftd/driftd/internal/phrase"
@@ -85,7 +84,7 @@ func (u *updater) policyOf(n *node, standing standing) *source.Policy {
 		absence := absenceOf(n.ID, a.observed.live, a.observed.unreadable)
 		policy.ReadOnly = cmp.Or(absence, status.ReadOnly, standing.difference, a.outdated())
 		if hold := controllers[n.ID.GroupKind()].hold; hold != nil {
-			id, client := n.ID, u.cluster.dynamic
+			id, client := n.ID, u.cluster.client
 			policy.Hold = func(ctx context.Context) (string, error) { return hold(ctx, client, id) }
 		}
 	}
@@ -139,10 +138,8 @@ func (c *cluster) isStillAt(id object.ID, version *atomic.Value) func(context.Co
 		if err != nil {
 			return false, err
 		}
-		// A list, since driftd is installed with no right to get.
-		byName := metav1.SingleObject(metav1.ObjectMeta{Name: id.Name})
-		list, err := c.metadata.Resource(resource.GroupVersionResource).Namespace(id.Namespace).List(ctx, byName)
-		return err == nil && len(list.Items) == 1 && list.Items[0].ResourceVersion == version.Load(), err
+		live, err := c.client.Find(ctx, resource.GroupVersionResource, id.Namespace, id.Name)
+		return live != nil && live.ResourceVersion == version.Load(), err
 	}
 }
 

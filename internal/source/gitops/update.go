@@ -9,15 +9,14 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/dynamic"
 
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/source/files"
 	"github.com/driftd/driftd/internal/source/gitops/argocd"
 	"github.com/driftd/driftd/internal/source/gitops/build"
 	"github.com/driftd/driftd/internal/source/gitops/flux"
-	"github.com/driftd/driftd/internal/source/gitops/repository"
 	"github.com/driftd/driftd/internal/source/gitops/storage"
+	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -26,7 +25,7 @@ type controller struct {
 	build   build.Builder
 	observe build.Observer
 	// hold, if set, serves source.Policy.Hold.
-	hold func(context.Context, dynamic.Interface, object.ID) (string, error)
+	hold func(context.Context, *informer.Client, object.ID) (string, error)
 	// reads, if set, returns the other live objects that observe will ask for.
 	reads func(*build.Declared) []object.ID
 }
@@ -38,8 +37,7 @@ var controllers = map[schema.GroupKind]controller{
 
 // updater holds the applications from one update to the next. It is for one goroutine.
 type updater struct {
-	options      Options
-	repositories *repository.Config
+	*Source
 	cluster      *cluster       // nil if there is none
 	artifacts    *storage.Store // nil if there are paths
 	applications map[object.ID]*application

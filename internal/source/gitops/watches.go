@@ -64,7 +64,7 @@ func (c *cluster) handle(informer.Event) {
 	defer c.eventMu.Unlock()
 	close(c.event)
 	c.event = make(chan struct{})
-	c.changed.Send()
+	c.changed()
 }
 
 // await repeats a read after each event, until it has an answer.
@@ -119,6 +119,7 @@ func (c *cluster) dropUnused() {
 }
 
 func (c *cluster) stop() {
+	c.kinds.Close()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, w := range c.watches {

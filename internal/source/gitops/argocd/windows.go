@@ -3,18 +3,18 @@ package argocd
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/dynamic"
 
 	"github.com/driftd/driftd/internal/source/gitops/argocd/app"
 	"github.com/driftd/driftd/internal/source/gitops/build"
+	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -31,29 +31,18 @@ type project struct {
 	} `json:"spec"`
 }
 
-// fetch leaves into as it is if there is no such object. It lists, since driftd is installed with no right to get.
-func fetch(ctx context.Context, client dynamic.ResourceInterface, name string, into any) error {
-	list, err := client.List(ctx, metav1.SingleObject(metav1.ObjectMeta{Name: name}))
-	switch {
-	case apierrors.IsNotFound(err):
-		return nil
-	case err != nil || len(list.Items) == 0:
-		return err
-	}
-	data, err := list.Items[0].MarshalJSON()
-	if err != nil {
-		return err
-	}
-	return build.Decode(data, into)
-}
-
 // Hold says why a sync window bars writes to an Application's objects now, or returns "".
-func Hold(ctx context.Context, client dynamic.Interface, id object.ID) (string, error) {
-	a := &app.Application{}
-	if err := fetch(ctx, client.Resource(app.Resource).Namespace(id.Namespace), id.Name, a); err != nil {
+func Hold(ctx context.Context, client *informer.Client, id object.ID) (string, error) {
+	live, err := client.Find(ctx, app.Resource, id.Namespace, id.Name)
+	if live == nil {
+		return "", fmt.Errorf("read the %s: %w", id, cmp.Or(err, errors.New("it is gone")))
+	}
+	a, err := app.FromLive(live)
+	if err != nil {
 		return "", fmt.Errorf("read the %s: %w", id, err)
 	}
-	all, err := projectWindows(ctx, client, cmp.Or(a.Status.ControllerNamespace, id.Namespace), cmp.Or(a.Spec.Project, "default"))
+	namespace := cmp.Or(a.Status.ControllerNamespace, id.Namespace)
+	all, err := projectWindows(ctx, client, namespace, cmp.Or(a.Spec.Project, "default"))
 	if err != nil {
 		return "", fmt.Errorf("look for the sync windows of %s: %w", a, err)
 	}
@@ -62,9 +51,13 @@ func Hold(ctx context.Context, client dynamic.Interface, id object.ID) (string, 
 }
 
 // projectWindows returns a project's own windows, and those of the global projects that select it.
-func projectWindows(ctx context.Context, client dynamic.Interface, namespace, name string) ([]app.Window, error) {
+func projectWindows(ctx context.Context, client *informer.Client, namespace, name string) ([]app.Window, error) {
 	read := func(resource schema.GroupVersionResource, name string, into any) error {
-		return fetch(ctx, client.Resource(resource).Namespace(namespace), name, into)
+		live, err := client.Find(ctx, resource, namespace, name)
+		if live == nil { // what is absent has no windows
+			return err
+		}
+		return build.Decode(live.Body, into)
 	}
 	var own project
 	var settings corev1.ConfigMap
