@@ -28,3 +28,9 @@ func CountPresent(content map[string]any, paths *fieldpath.Set) (n int) {
 	})
 	return n
 }
+
+// ListAt returns the list at path, or nil.
+func ListAt(content map[string]any, path fieldpath.Path) []any {
+	node, _ := Lookup(content, path)
+	return AsList(node)
+}

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"hash/maphash"
+	"slices"
 	"time"
 	"unique"
 
@@ -60,6 +61,11 @@ func (m Manager) IsApply() bool { return m.Operation == string(metav1.ManagedFie
 func (m Manager) SameEntry(other Manager) bool {
 	return m.Name == other.Name && m.Operation == other.Operation && m.Subresource == other.Subresource &&
 		(m.IsApply() || m.APIVersion == other.APIVersion)
+}
+
+// HasManager reports whether managedFields has an entry of this name. A nil object has none.
+func (l *Live) HasManager(name string) bool {
+	return l != nil && slices.ContainsFunc(l.Managers, func(m Manager) bool { return m.Name == name })
 }
 
 // SameContent reports whether two versions differ at most in their status, and

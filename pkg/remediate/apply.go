@@ -3,13 +3,13 @@ package remediate
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/driftd/driftd/internal/cluster/membership"
 	"github.com/driftd/driftd/internal/fields"
+	"github.com/driftd/driftd/internal/write/rules"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -43,12 +43,12 @@ func InSet(live *object.Live, set membership.Set) bool {
 
 // leavesAll reports whether Apply would undo none of the findings.
 func (w *Writer) leavesAll(t Target) bool {
-	left, _ := w.Withheld(t) // Apply reports the error
+	left, _ := t.Withheld(rules.ForApply) // Apply reports the error
 	return len(left) == len(t.Result.Findings)
 }
 
 // Apply creates an absent object, or undoes the findings on a present one, but
-// for those that [Writer.Withheld] names. If the server refuses only to undo
+// for those that [rules.Subject.Withheld] names. If the server refuses only to undo
 // someone's edit, such as that of a claim's size, Apply writes the rest and
 // returns the refusal.
 //
@@ -61,7 +61,7 @@ func (w *Writer) Apply(ctx context.Context, t Target, options ApplyOptions) (Out
 		shared := w.coOwners(t).union(anyone) // which a real apply would give back
 		outcome.Remaining = slices.DeleteFunc(outcome.Remaining, func(f compare.Finding) bool { return shared.Has(f.Path) })
 		return outcome, err
-	case t.Input.Live == nil || options.LabelOnly || CheckSet(t.Input.Live, options.Set) != nil:
+	case t.Input.Live == nil || options.LabelOnly || rules.CheckSet(t.Input.Live, options.Set) != nil:
 		return w.applyContent(ctx, t, options)
 	}
 	t, err := w.prepare(ctx, t)
@@ -118,19 +118,8 @@ func (w *Writer) applyContent(ctx context.Context, t Target, options ApplyOption
 	return outcome, err
 }
 
-// CheckSet returns an error if the object is a member of a set other than this one.
-func CheckSet(live *object.Live, set membership.Set) error {
-	if set.Name == "" {
-		return nil
-	}
-	if other := live.Metadata().Labels[membership.MemberLabel]; other != "" && other != set.ID() {
-		return fmt.Errorf("it belongs to another set (%s): remove its label %s to move it", other, membership.MemberLabel)
-	}
-	return nil
-}
-
 func (w *Writer) update(ctx context.Context, t Target, findings []compare.Finding, options ApplyOptions) (Outcome, error) {
-	if err := CheckSet(t.Input.Live, options.Set); err != nil {
+	if err := rules.CheckSet(t.Input.Live, options.Set); err != nil {
 		return Outcome{}, err
 	}
 	m, err := w.begin(t, findings, ApplyManager)

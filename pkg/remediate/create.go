@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/driftd/driftd/internal/cluster/membership"
+	"github.com/driftd/driftd/internal/write/rules"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -26,14 +27,18 @@ func (w *Writer) create(ctx context.Context, t Target, options ApplyOptions) (Ou
 	if t.Result.NoWrite != "" {
 		return Outcome{}, errors.New(t.Result.NoWrite)
 	}
-	g, err := w.newGuard(t, options.Restore || t.Former != nil)
+	purpose := rules.ForApply
+	if options.Restore || t.Former != nil {
+		purpose = rules.ForRepair
+	}
+	g, err := rules.NewWrite(t.Subject, purpose)
 	if err != nil {
 		return Outcome{}, err
 	}
-	if reason := cmp.Or(g.unsubstituted(nil), g.placeholderSecret()); reason != "" {
+	if reason := g.ReasonNotToCreate(); reason != "" {
 		return Outcome{}, errors.New(reason)
 	}
-	content := g.declared
+	content := g.Declared
 	metadata := section(content, "metadata")
 	for _, name := range serverMetadata {
 		delete(metadata, name)
@@ -51,8 +56,8 @@ func (w *Writer) create(ctx context.Context, t Target, options ApplyOptions) (Ou
 		applier = former
 	}
 	manager := ApplyManager
-	if count := g.initialCount(); count > 1 {
-		put(content, nil, assignment{replicasPath, count})
+	if count := g.InitialCount(); count > 1 {
+		put(content, nil, assignment{rules.ReplicasPath, count})
 	} else if applier != nil {
 		manager, applier = applier.Name, nil // which hands it over in the same request
 	}

@@ -142,8 +142,8 @@ func without(list []any, positions map[int]bool) []any {
 // putRepeats makes the items that path picks the declared ones, each beside its declared neighbours.
 func putRepeats(content map[string]any, path fieldpath.Path, model map[string]any) {
 	parent, step := path[:len(path)-1], path[len(path)-1]
-	declared := listAt(model, parent)
-	list, _ := remove(listAt(content, parent), path[len(path)-1:]).([]any)
+	declared := fields.ListAt(model, parent)
+	list, _ := remove(fields.ListAt(content, parent), path[len(path)-1:]).([]any)
 	inList, before := fields.NewIndex(list), map[int][]any{}
 	next, seen := 0, 0
 	for _, twin := range fields.NewIndex(declared).All(step) {

@@ -14,12 +14,8 @@ import (
 	"github.com/driftd/driftd/pkg/informer"
 )
 
-var (
-	// ErrChanged says that the object is no longer the one that was judged.
-	ErrChanged = errors.New("the object changed while it was being written")
-	// ErrTerminating says that the object is on its way out, and was left alone.
-	ErrTerminating = errors.New("the object is being deleted")
-)
+// ErrChanged says that the object is no longer the one that was judged.
+var ErrChanged = errors.New("the object changed while it was being written")
 
 // Error is a request that failed.
 type Error struct {

@@ -53,11 +53,13 @@ func (all owners) String() string {
 // editedConfigMap is declared with a, b, c and d, and has had its a changed.
 func editedConfigMap(t *testing.T, owned string) (*compare.Comparator, Target) {
 	comparator := compare.New(compare.Options{})
-	target := Target{Resource: schema.GroupVersionResource{Version: "v1", Resource: "configmaps"}, Input: compare.Input{
+	var target Target
+	target.Comparator, target.Resource.GroupVersionResource = comparator, schema.GroupVersionResource{Version: "v1", Resource: "configmaps"}
+	target.Input = compare.Input{
 		ID: object.ID{Kind: "ConfigMap", Namespace: "shop", Name: "settings"}, APIVersion: "v1",
 		Desired: []byte(`{"data":{"a":"1","b":"1","c":"1","d":"1"}}`),
 		Live:    &object.Live{Body: []byte(`{"data":{"a":"2","b":"1","c":"1","d":"1"},"metadata":{}}`), Managers: managers(owned)},
-	}}
+	}
 	input := target.Input
 	target.Judge = func(live *object.Live) (compare.Result, error) {
 		input.Live = live

@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/driftd/driftd/internal/fields"
+	"github.com/driftd/driftd/internal/write/rules"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -17,7 +18,7 @@ import (
 // finding stays as it is: ignored, tolerated, defaulted or allocated.
 type plan struct {
 	declared, live, goal map[string]any
-	declaredAt           lookup
+	declaredAt           func(fieldpath.Path) (any, bool)
 	// stored and dropped are the paths at which goal departs from live.
 	stored, dropped []fieldpath.Path
 	// tolerated are the paths that differ from the manifest and are not drift.
@@ -26,21 +27,22 @@ type plan struct {
 	reordered bool
 }
 
-func newPlan(g *guard, findings []compare.Finding) (*plan, error) {
-	declared := g.declared
+// newPlan plans to undo these findings, and to store some more values.
+func newPlan(g *rules.Write, findings []compare.Finding, more []assignment) (*plan, error) {
+	declared := g.Declared
 	p := &plan{
-		declared: declared, declaredAt: g.declaredAt, live: g.live, goal: runtime.DeepCopyJSON(g.live),
+		declared: declared, declaredAt: fields.NewFinder(declared).Lookup, live: g.Live, goal: runtime.DeepCopyJSON(g.Live),
 		tolerated: fieldpath.NewSet(),
 	}
 	for _, t := range g.Result.Tolerated {
 		p.tolerated.Insert(t.Path)
 	}
-	owned := g.owners.union(anyone)
+	owned := owners(g.Owners).union(anyone)
 
 	var values []assignment
 	var disordered, modified []fieldpath.Path
 	for _, f := range findings {
-		count, _ := g.restoredCount(f)
+		count, _ := g.RestoredCount(f)
 		want, isDeclared := p.declaredAt(f.Path)
 		_, isKeyed := keyOf(owned, f.Path)
 		switch {
@@ -58,9 +60,7 @@ func newPlan(g *guard, findings []compare.Finding) (*plan, error) {
 			values, modified = append(values, assignment{f.Path, want}), append(modified, f.Path)
 		}
 	}
-	if g.repair && len(findings) > 0 {
-		values = append(values, g.absentTracking()...)
-	}
+	values = append(values, more...)
 	for _, v := range values {
 		p.dropDefaultedArm(v.path)
 	}
@@ -71,7 +71,7 @@ func newPlan(g *guard, findings []compare.Finding) (*plan, error) {
 	}
 	for _, path := range disordered {
 		key, _ := keyOf(owned, path)
-		reorder(listAt(p.goal, path), listAt(declared, path), key)
+		reorder(fields.ListAt(p.goal, path), fields.ListAt(declared, path), key)
 		p.reordered = true
 	}
 	p.dropEmptyParents()
@@ -85,11 +85,6 @@ func keyOf(owned *fieldpath.Set, path fieldpath.Path) (fieldpath.PathElement, bo
 		return steps[0], true
 	}
 	return fieldpath.PathElement{}, false
-}
-
-func listAt(content map[string]any, path fieldpath.Path) []any {
-	node, _ := fields.Lookup(content, path)
-	return fields.AsList(node)
 }
 
 // store puts values in the goal. One call for many of them takes one pass over the object.
@@ -151,10 +146,10 @@ func (p *plan) dropDefaultedArm(stored fieldpath.Path) {
 // undeclaredCount holds the replica count's path, unless the manifest declares it.
 // A deployer that owned such a count would reset it with its next server-side apply.
 func (p *plan) undeclaredCount() *fieldpath.Set {
-	if _, declared := fields.Lookup(p.declared, replicasPath); declared {
+	if _, declared := fields.Lookup(p.declared, rules.ReplicasPath); declared {
 		return fieldpath.NewSet()
 	}
-	return fieldpath.NewSet(replicasPath)
+	return fieldpath.NewSet(rules.ReplicasPath)
 }
 
 func (p *plan) drop(path fieldpath.Path) {
@@ -166,7 +161,7 @@ func (p *plan) withAlias(path fieldpath.Path) []fieldpath.Path {
 	names := []string{"serviceAccountName", "serviceAccount"}
 	i := slices.Index(names, fields.LastName(path))
 	// A ConfigMap may have keys of these names too.
-	if i < 0 || listAt(p.live, sibling(path, "containers")) == nil {
+	if i < 0 || fields.ListAt(p.live, sibling(path, "containers")) == nil {
 		return []fieldpath.Path{path}
 	}
 	alias := sibling(path, names[1-i])

@@ -31,10 +31,10 @@ func manyFindings(n int) Target {
 	declared["list"], live["list"] = declaredItems, liveItems
 	desired, _ := json.Marshal(declared)
 	body, _ := json.Marshal(live)
-	return Target{
-		Input:  compare.Input{ID: object.ID{Kind: "Secret", Name: "s"}, APIVersion: "v1", Desired: desired, Live: &object.Live{Body: body}},
-		Result: compare.Result{Findings: findings},
-	}
+	var target Target
+	target.Comparator, target.Result.Findings = compare.New(compare.Options{}), findings
+	target.Input = compare.Input{ID: object.ID{Kind: "Secret", Name: "s"}, APIVersion: "v1", Desired: desired, Live: &object.Live{Body: body}}
+	return target
 }
 
 func TestAPlanCostsNoMoreThanItsFindings(t *testing.T) {

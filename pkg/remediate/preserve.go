@@ -42,7 +42,7 @@ func (p *plan) preserveTolerated(root fieldpath.Path, tolerated []compare.Tolera
 // a path leads only to the last. It pairs them in order, as the comparison does, and reports false for a single item.
 func (p *plan) preserveInRepeats(root, field fieldpath.Path) bool {
 	key := root[len(root)-1]
-	goal, live := listAt(p.goal, fields.Parent(root)), listAt(p.live, fields.Parent(root))
+	goal, live := fields.ListAt(p.goal, fields.Parent(root)), fields.ListAt(p.live, fields.Parent(root))
 	inGoal, inLive := fields.NewIndex(goal).All(key), fields.NewIndex(live).All(key)
 	if len(inGoal) < 2 || len(inGoal) != len(inLive) {
 		return false
@@ -66,7 +66,7 @@ func (p *plan) counterpart(path fieldpath.Path) (fieldpath.Path, bool) {
 		if step.Index == nil {
 			continue
 		}
-		declared, live := listAt(p.declared, path[:i]), listAt(p.live, source[:i])
+		declared, live := fields.ListAt(p.declared, path[:i]), fields.ListAt(p.live, source[:i])
 		if *step.Index >= len(declared) || len(live) == 0 {
 			return nil, false
 		}

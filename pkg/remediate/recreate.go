@@ -1,20 +1,21 @@
 package remediate
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
-	"github.com/driftd/driftd/pkg/compare"
+	"github.com/driftd/driftd/internal/fields"
+	"github.com/driftd/driftd/internal/knowntools"
+	"github.com/driftd/driftd/internal/write/rules"
 	"github.com/driftd/driftd/pkg/object"
 )
 
 // Recreate brings back a deleted object on its deployer's behalf: with t.Tracking, and with fields that
 // the deployer's next release will not conflict with. It returns ErrChanged if the object exists.
 func (w *Writer) Recreate(ctx context.Context, t Target) (Outcome, error) {
-	g, err := w.newGuard(t, true)
+	g, err := rules.NewWrite(t.Subject, rules.ForRepair)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -23,7 +24,7 @@ func (w *Writer) Recreate(ctx context.Context, t Target) (Outcome, error) {
 		return Outcome{}, err
 	}
 	tracked := t
-	tracked.Input.Desired, err = json.Marshal(put(content, nil, g.absentTracking()...))
+	tracked.Input.Desired, err = json.Marshal(put(content, nil, absentTracking(g, t.Tracking)...))
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -39,22 +40,13 @@ func (w *Writer) Recreate(ctx context.Context, t Target) (Outcome, error) {
 	return outcome, op.disown(ctx)
 }
 
-// ReasonNotToRecreate says why [Writer.Recreate] would refuse a manifest, or returns "". It sends no request.
-func ReasonNotToRecreate(comparator *compare.Comparator, t Target) string {
-	g, err := (&Writer{comparator: comparator}).newGuard(t, true)
-	if err != nil {
-		return err.Error()
-	}
-	return cmp.Or(g.unsubstituted(nil), g.placeholderSecret())
-}
-
 // absentTracking returns those of the deployer's labels and annotations that neither the object nor its manifest has.
-func (g *guard) absentTracking() (values []assignment) {
-	for part, marks := range map[string]map[string]string{"labels": g.Tracking.Labels, "annotations": g.Tracking.Annotations} {
+func absentTracking(g *rules.Write, tracking knowntools.Metadata) (values []assignment) {
+	for part, marks := range map[string]map[string]string{"labels": tracking.Labels, "annotations": tracking.Annotations} {
 		for key, value := range marks {
 			path := fieldpath.MakePathOrDie("metadata", part, key)
-			_, isLive := g.liveAt(path)
-			if _, isDeclared := g.declaredAt(path); !isLive && !isDeclared {
+			_, isLive := fields.Lookup(g.Live, path)
+			if _, isDeclared := fields.Lookup(g.Declared, path); !isLive && !isDeclared {
 				values = append(values, assignment{path, value})
 			}
 		}

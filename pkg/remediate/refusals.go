@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/driftd/driftd/internal/fields"
+	"github.com/driftd/driftd/internal/write/rules"
 	"github.com/driftd/driftd/pkg/compare"
 )
 
@@ -81,7 +82,7 @@ func Sections(findings []compare.Finding) [][]compare.Finding {
 // withoutRefusedEdits returns the findings that the server would let Apply undo.
 // It returns none if a change of the manifest is refused: that is deployed whole or not at all.
 func (w *Writer) withoutRefusedEdits(ctx context.Context, t Target) (rest []compare.Finding) {
-	if !slices.ContainsFunc(t.Result.Findings, isEdit) {
+	if !slices.ContainsFunc(t.Result.Findings, rules.IsEdit) {
 		return nil
 	}
 	sections := Sections(t.Result.Findings)
@@ -92,7 +93,7 @@ func (w *Writer) withoutRefusedEdits(ctx context.Context, t Target) (rest []comp
 	for i, findings := range sections {
 		if refusals[i] == nil {
 			rest = append(rest, findings...)
-		} else if slices.ContainsFunc(findings, func(f compare.Finding) bool { return !isEdit(f) }) {
+		} else if slices.ContainsFunc(findings, func(f compare.Finding) bool { return !rules.IsEdit(f) }) {
 			return nil
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/driftd/driftd/internal/fields"
+	"github.com/driftd/driftd/internal/write/rules"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -25,7 +26,7 @@ const maxConflicts = 10
 // Repair undoes these findings of t.Result and touches nothing else. It changes
 // the object's content once, and leaves the restored fields with the deployer,
 // so that its next release meets no conflict. With no findings, it finishes a
-// repair that was cut short. It leaves what [WithheldFromRepair] names.
+// repair that was cut short. It leaves what [rules.Subject.Withheld] names.
 //
 // It makes one attempt. On ErrChanged, judge the object again. If the content
 // was written before an error came, the Outcome says so.
@@ -63,7 +64,7 @@ type repairOp struct {
 	*Writer
 	target   Target
 	findings []compare.Finding
-	left     []Left
+	left     []rules.Left
 	plan     *plan
 	// entry is the Apply entry of the manager that writes.
 	entry object.Manager
@@ -79,14 +80,22 @@ func (w *Writer) begin(t Target, findings []compare.Finding, manager string) (*r
 	case live == nil:
 		return nil, ErrChanged
 	case live.Terminating:
-		return nil, ErrTerminating
+		return nil, rules.ErrTerminating
 	}
-	g, err := w.newGuard(t, manager == RepairManager)
+	purpose := rules.ForApply
+	if manager == RepairManager {
+		purpose = rules.ForRepair
+	}
+	g, err := rules.NewWrite(t.Subject, purpose)
 	if err != nil {
 		return nil, err
 	}
-	findings, left := g.partition(findings)
-	p, err := newPlan(g, findings)
+	findings, left := g.Partition(findings)
+	var tracking []assignment
+	if purpose == rules.ForRepair && len(findings) > 0 {
+		tracking = absentTracking(g, t.Tracking)
+	}
+	p, err := newPlan(g, findings, tracking)
 	if err != nil {
 		return nil, err
 	}

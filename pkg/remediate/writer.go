@@ -2,9 +2,8 @@
 //
 // Every write is guarded by the version that was judged, and every step leaves
 // the cluster in a state from which the next call can finish. Nothing is kept
-// between calls. No error holds a Secret's value. A finding is left, with the
-// reason, if undoing it could destroy the only copy of something or take
-// capacity away: see [Writer.Withheld].
+// between calls. No error holds a Secret's value. What must not be written is for
+// internal/write/rules to say, and every write asks it.
 package remediate
 
 import (
@@ -15,12 +14,13 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
+	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/knowntools"
+	"github.com/driftd/driftd/internal/write/rules"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -35,34 +35,36 @@ const (
 // requestTimeout leaves room for an admission webhook, which may take 30 seconds.
 const requestTimeout = 45 * time.Second
 
-// Target is one object as it was judged.
+// Target is one object to write, as it was judged.
 type Target struct {
-	Resource schema.GroupVersionResource
-	// Input.Live is the version that was judged, or nil for an absent object.
-	Input  compare.Input
-	Result compare.Result
+	rules.Subject
 	// Judge gives the verdict on another version of the object.
 	Judge func(*object.Live) (compare.Result, error)
-	// Former, if known, is the object as it was when last in sync. It names the
-	// deployer once a deletion or an edit has wiped that from the cluster.
-	Former *object.Live
-	// Previous, if known, is the last version whose replica count had not drifted.
-	// An undeclared count goes back to its count. Without it, such a count stays.
-	Previous *object.Live
-	// MinReplicas is the minimum of an autoscaler that the manifests declare for
-	// the object, or 0. Live autoscalers are in Input.
-	MinReplicas int64
 	// Tracking has the labels and annotations by which the deployer knows the object. A repair puts back any that are absent.
 	Tracking knowntools.Metadata
 	// Applier, if known, is the manager that gets the restored fields if the object no longer names its deployer.
 	Applier string
-	// Overwrite lets the manifest replace or delete a Secret's values, and write a ${VARIABLE}, whatever is live.
-	Overwrite bool
 	// Warn, if set, hears the server's warnings, once for each request that draws them.
 	Warn func(string)
 
 	// subresource is where patches go, if not to the object itself.
 	subresource string
+}
+
+// Judge is what a Target needs of an [engine.Engine].
+type Judge interface {
+	Compare(engine.Verdict, *object.Live) (compare.Result, error)
+	Comparator() *compare.Comparator
+}
+
+// NewTarget returns the Target for a verdict on a declared object.
+func NewTarget(judge Judge, v engine.Verdict) Target {
+	t := Target{
+		Subject: rules.Subject{Verdict: v, Comparator: judge.Comparator()},
+		Judge:   func(live *object.Live) (compare.Result, error) { return judge.Compare(v, live) },
+	}
+	t.Applier, t.Tracking = t.Deployer()
+	return t
 }
 
 // Outcome is what a write achieved.
@@ -72,7 +74,7 @@ type Outcome struct {
 	// Remaining holds the findings that the write should have ended, and did not.
 	Remaining []compare.Finding
 	// Left holds the findings that were not written, since that could do harm. They are not in Remaining.
-	Left []Left
+	Left []rules.Left
 }
 
 // Writer sends writes to one cluster. It is safe for concurrent use.

@@ -1,9 +1,9 @@
-// Package attribution says who brought a difference about, what that makes its
-// cause, and whether it is safe to undo. It is pure: versions, findings and the
-// time come in as values.
+// Package attribution says who brought a difference about, and what that makes its cause.
+// It is pure: findings, traces and the time come in as values.
 package attribution
 
 import (
+	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/pkg/compare"
 )
@@ -45,4 +45,9 @@ func causeOf(f compare.Finding, author Author) report.Cause {
 		return report.Release
 	}
 	return report.Unclear
+}
+
+// IsBeingRemoved reports whether a repair has taken over an added field, which it does just before it removes it.
+func IsBeingRemoved(f compare.Finding) bool {
+	return f.Change == compare.Added && f.Manager == knowntools.RepairManager
 }

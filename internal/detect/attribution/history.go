@@ -92,7 +92,7 @@ func (h *History) inherit(f compare.Finding, step Step) Entry {
 				if old.DesiredSum != f.DesiredSum || old.Change != f.Change {
 					was.Author = ByManifest
 				}
-				if old.Manager != f.Manager && !isBeingRemoved(f) {
+				if old.Manager != f.Manager && !IsBeingRemoved(f) {
 					was.Changed, was.Cause = f.Time, causeOf(f, was.Author)
 				}
 				return was

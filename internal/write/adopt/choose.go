@@ -12,7 +12,7 @@ import (
 	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/references"
 	"github.com/driftd/driftd/internal/report"
-	"github.com/driftd/driftd/internal/write/placeholder"
+	"github.com/driftd/driftd/internal/write/rules"
 	"github.com/driftd/driftd/pkg/compare"
 )
 
@@ -105,7 +105,7 @@ func valueRefusal(f compare.Finding) error {
 // fillsPlaceholder reports whether the live value stands where a pipeline fills in the declared one.
 func fillsPlaceholder(f compare.Finding) bool {
 	declared, live := stringsIn(f.Desired), stringsIn(f.Live)
-	return placeholder.Instructs(declared, live) || placeholder.Unfilled(fields.LastName(f.Path), declared, live)
+	return rules.FillsPlaceholder(fields.LastName(f.Path), declared, live)
 }
 
 func stringsIn(text json.RawMessage) (found []string) {

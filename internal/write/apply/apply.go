@@ -14,10 +14,10 @@ import (
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/write/applyset"
+	"github.com/driftd/driftd/internal/write/rules"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
-	"github.com/driftd/driftd/pkg/remediate"
 )
 
 const parallel = 16
@@ -130,7 +130,7 @@ func (a *applier) refuseApplications() (objects []*manifest.Object) {
 func (a *applier) declaredMinimums(objects []*manifest.Object) map[object.ID]int64 {
 	minimums := map[object.ID]int64{}
 	for _, m := range objects {
-		if target, minimum := remediate.AutoscalerMinimum(identify(m, a.Set.Namespace), m.JSON); minimum > 0 {
+		if target, minimum := rules.AutoscalerMinimum(identify(m, a.Set.Namespace), m.JSON); minimum > 0 {
 			minimums[target] = max(minimums[target], minimum)
 		}
 	}

@@ -53,7 +53,7 @@ type Options struct {
 	ConfirmWithDryRun bool
 	// Narrowed is set if the engine judges only a selection of the objects.
 	Narrowed bool
-	// Overwrite, if set, chooses the objects to write as [remediate.Target.Overwrite] says.
+	// Overwrite, if set, chooses the objects to write as [rules.Subject.Overwrite] says.
 	Overwrite *selection.Selection
 	// Prune deletes what is no longer declared. The others are as in applyset.PruneOptions.
 	Prune, PruneAll, PruneUnlisted bool

@@ -81,7 +81,8 @@ func TestPlannedOutcome(t *testing.T) {
 		{skipped, "shop", live, compare.Result{NoWrite: "it is encrypted"}},
 		{skipped, "", nil, compare.Result{Tolerated: []compare.Tolerated{{Accepted: true}}}},
 	} {
-		task := task{inSet: c.set != "", target: remediate.Target{Input: compare.Input{Live: c.live}, Result: c.result}}
+		task := task{inSet: c.set != ""}
+		task.target.Input.Live, task.target.Result = c.live, c.result
 		if got := task.plannedOutcome(applyset.NewWriter(new(remediate.Writer), membership.Set{Name: c.set})); got != c.want {
 			t.Errorf("%+v: got %s", c, got)
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/write/rollout"
+	"github.com/driftd/driftd/internal/write/rules"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/remediate"
 )
@@ -75,11 +76,12 @@ func isUnseenJob(entry verdictEntry, createdUID string) bool {
 // protectedFields returns the fields that apply would leave, such as a password that was filled
 // in by hand. A deployer's are not among them, since its next release may yet change those.
 func (c *command) protectedFields(v engine.Verdict) (fields []leftField) {
-	withheld, _ := c.Writer.Withheld(remediate.Target{Input: v.Input, Result: v.Result}) // after an error, all are awaited
+	if len(v.Result.Findings) == 0 {
+		return nil
+	}
+	withheld, _ := remediate.NewTarget(c.Engine, v).Withheld(rules.ForApply) // after an error, all are awaited
 	for _, l := range withheld {
-		if slices.ContainsFunc(v.Result.Findings, func(f compare.Finding) bool {
-			return f.Path.Equals(l.Path) && f.Change != compare.Removed && f.Class != compare.Deployer
-		}) {
+		if l.Change != compare.Removed && l.Class != compare.Deployer {
 			fields = append(fields, leftField{l.Path.String(), l.Reason})
 		}
 	}

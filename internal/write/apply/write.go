@@ -1,7 +1,6 @@
 package apply
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,9 +12,9 @@ import (
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/internal/write/applyset"
+	"github.com/driftd/driftd/internal/write/rules"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/manifest"
-	"github.com/driftd/driftd/pkg/object"
 	"github.com/driftd/driftd/pkg/remediate"
 )
 
@@ -34,10 +33,8 @@ type task struct {
 }
 
 func (a *applier) newTask(v engine.Verdict) *task {
-	t := &task{verdict: v, inSet: a.Set.Name != "",
-		target: remediate.Target{Resource: v.Resource.GroupVersionResource, Input: v.Input, Result: v.Result}}
+	t := &task{verdict: v, inSet: a.Set.Name != "", target: remediate.NewTarget(a.Engine, v)}
 	t.target.MinReplicas, t.target.Overwrite = a.minReplicas[v.Input.ID], a.overwritten[v.Manifest]
-	t.target.Judge = func(live *object.Live) (compare.Result, error) { return a.Engine.Compare(v, live) }
 	t.target.Warn = func(warning string) {
 		if !slices.Contains(t.warnings, warning) {
 			t.warnings = append(t.warnings, warning)
@@ -49,7 +46,7 @@ func (a *applier) newTask(v engine.Verdict) *task {
 // plannedOutcome says what writing the target would do.
 func (t *task) plannedOutcome(set *applyset.Writer) string {
 	switch {
-	case t.skipReason() != "":
+	case t.target.ReasonNotToApply() != "":
 		return skipped
 	case set.Settled(t.target):
 		return unchanged
@@ -63,16 +60,6 @@ func (t *task) plannedOutcome(set *applyset.Writer) string {
 	return handedOver
 }
 
-// skipReason says why nothing at all may be written to the object, or returns "".
-func (t *task) skipReason() string {
-	accepted := slices.ContainsFunc(t.target.Result.Tolerated,
-		func(d compare.Tolerated) bool { return d.Accepted && len(d.Path) == 0 })
-	if t.target.Input.Live == nil && accepted {
-		return "the baseline accepts that it is missing"
-	}
-	return cmp.Or(t.target.Result.NoWrite, t.target.Result.NoApply)
-}
-
 func (a *applier) write(ctx context.Context, t *task) {
 	defer func() { a.out.status(fmt.Sprintf("applying: %d of %d", a.handled.Add(1), len(a.snapshot.Objects))) }()
 	if a.stale {
@@ -82,10 +69,10 @@ func (a *applier) write(ctx context.Context, t *task) {
 		}
 	}
 	t.outcome, t.left = t.plannedOutcome(a.set), heldByOthers(t.target.Result)
-	withheld, _ := a.Writer.Withheld(t.target) // the write reports the error
+	withheld, _ := t.target.Withheld(rules.ForApply) // the write reports the error
 	for _, l := range withheld {
 		id := t.target.Input.ID
-		if l.Reason == remediate.ReasonPlaceholder || secret.Is(id) && strings.HasPrefix(l.Path.String(), ".data") {
+		if l.Reason == rules.ReasonPlaceholder || secret.Is(id) && strings.HasPrefix(l.Path.String(), ".data") {
 			l.Reason += "; --overwrite " + id.Kind + "/" + id.Name + " applies the manifest anyway"
 		}
 		t.left = append(t.left, leftField{l.Path.String(), l.Reason})
@@ -94,15 +81,15 @@ func (a *applier) write(ctx context.Context, t *task) {
 	case t.refusal != "":
 		a.failWrite(t, errors.New(t.refusal))
 		return
-	case t.outcome != skipped && hasUnfilledRelease(t.target, withheld):
+	case t.outcome != skipped && slices.ContainsFunc(withheld, rules.Left.BlocksRelease):
 		a.failWrite(t, fmt.Errorf("it was not written: %s; fill it in, or add --overwrite %s/%s if it is meant as it stands",
-			remediate.ReasonVariable, t.target.Input.ID.Kind, t.target.Input.ID.Name))
+			rules.ReasonVariable, t.target.Input.ID.Kind, t.target.Input.ID.Name))
 		return
 	case t.outcome == skipped && t.target.Result.Missing:
-		a.failWrite(t, errors.New("it is missing, and was not created: "+t.skipReason()))
+		a.failWrite(t, errors.New("it is missing, and was not created: "+t.target.ReasonNotToApply()))
 		return
 	case t.outcome == skipped:
-		t.remark = ": " + t.skipReason()
+		t.remark = ": " + t.target.ReasonNotToApply()
 		return
 	case t.outcome == unchanged:
 		return
@@ -132,17 +119,6 @@ func (a *applier) write(ctx context.Context, t *task) {
 	case outcome.Live != nil:
 		t.uid = outcome.Live.UID
 	}
-}
-
-// hasUnfilledRelease reports whether a variable keeps a deployer's value from being replaced. To write the
-// rest of the object would deploy half a release, or a template that the pipeline has not filled in.
-func hasUnfilledRelease(target remediate.Target, withheld []remediate.Left) bool {
-	return slices.ContainsFunc(withheld, func(l remediate.Left) bool {
-		return l.Reason == remediate.ReasonVariable &&
-			slices.ContainsFunc(target.Result.Findings, func(f compare.Finding) bool {
-				return f.Class == compare.Deployer && f.Path.Equals(l.Path)
-			})
-	})
 }
 
 func (a *applier) refresh(ctx context.Context, target remediate.Target) (remediate.Target, error) {

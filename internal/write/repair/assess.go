@@ -1,10 +1,7 @@
 package repair
 
 import (
-	"cmp"
-
 	"github.com/driftd/driftd/internal/cluster/membership"
-	"github.com/driftd/driftd/internal/detect/attribution"
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/write/rules"
@@ -17,7 +14,7 @@ type assessment struct {
 	// skip, if set, is why nothing at all may be repaired.
 	skip string
 	// selection is of the verdict's findings, if it has any.
-	selection  attribution.Selection
+	selection  rules.Selection
 	overwrites bool
 	// otherwise is the write to make when no finding is to be undone, if any.
 	otherwise action
@@ -52,7 +49,7 @@ func (c *Controller) assess(o *objectState, v engine.Verdict) *assessment {
 	if v.Object.State == report.InSync && a.otherwise == "" {
 		return nil
 	}
-	a.skip = c.skipReason(v)
+	a.skip = t.DaemonRefusal(c.Set, c.deploys(v))
 	if len(v.Result.Findings) > 0 {
 		a.selection = c.selectFindings(o, v, t, a.skip)
 		a.overwrites = len(a.selection.Findings()) > 0
@@ -75,7 +72,7 @@ func (c *Controller) setOf(v engine.Verdict) membership.Set {
 }
 
 func (c *Controller) target(o *objectState, v engine.Verdict) remediate.Target {
-	t := rules.Target(c.Engine, v)
+	t := remediate.NewTarget(c.Engine, v)
 	t.Former, t.Previous = o.lastInSync, o.lastScaled
 	for _, minimum := range c.minimums[v.Input.ID] {
 		t.MinReplicas = max(t.MinReplicas, minimum)
@@ -83,31 +80,8 @@ func (c *Controller) target(o *objectState, v engine.Verdict) remediate.Target {
 	return t
 }
 
-// otherSet says that an object is a member of a set other than this daemon's, or returns "".
-func (c *Controller) otherSet(v engine.Verdict) string {
-	if err := remediate.CheckSet(v.Input.Live, c.Set); err != nil {
-		return err.Error()
-	}
-	return ""
-}
-
-// skipReason says why nothing at all may be repaired in a declared object, or returns "".
-func (c *Controller) skipReason(v engine.Verdict) string {
-	switch refusal := cmp.Or(c.otherSet(v), rules.Refusal(c.Engine, v)); {
-	case refusal != "" || c.deploys(v):
-		return refusal
-	case v.Result.Missing && v.Object.Application != "":
-		return "the daemon never creates an object of another deployer; `driftd undo` does"
-	case v.Result.Missing:
-		return "--remediate=edits never creates an object; `driftd undo` does"
-	case v.Object.Application == "" && len(v.Result.Findings) > 0 && rules.HelmUpdates(v.Input.Live):
-		return "Helm deploys it client-side, and may have released the edit without a trace; --helm-releases tells"
-	}
-	return ""
-}
-
 // selectFindings picks the findings that the mode covers and that are safe to undo.
-func (c *Controller) selectFindings(o *objectState, v engine.Verdict, t remediate.Target, skip string) attribution.Selection {
+func (c *Controller) selectFindings(o *objectState, v engine.Verdict, t remediate.Target, skip string) rules.Selection {
 	selection := o.edits.Revertible()
 	if c.deploys(v) {
 		selection = o.edits.Everything()
@@ -115,7 +89,7 @@ func (c *Controller) selectFindings(o *objectState, v engine.Verdict, t remediat
 	if skip != "" {
 		return selection.LeaveAll(skip)
 	}
-	selection = rules.WithoutHarm(c.Engine, t, selection)
+	selection = selection.WithoutHarm(t.Subject)
 	if healer := v.Policy.HealedBy; healer != "" {
 		return selection.LeaveToHealer(healer)
 	}

@@ -17,9 +17,9 @@ import (
 	"k8s.io/client-go/util/workqueue"
 
 	"github.com/driftd/driftd/internal/cluster/membership"
-	"github.com/driftd/driftd/internal/detect/attribution"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/wake"
+	"github.com/driftd/driftd/internal/write/rules"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -80,7 +80,7 @@ type Controller struct {
 	// assessed are the objects that have an assessment.
 	assessed sets.Set[object.ID]
 	// neighbours is nil if it must be worked out again. It held back the last decision on those in waiting.
-	neighbours attribution.Neighbours
+	neighbours rules.Neighbours
 	waiting    sets.Set[object.ID]
 	// minimums holds the minimum of each declared autoscaler, by target and then by autoscaler.
 	minimums   map[object.ID]map[object.ID]int64

@@ -9,7 +9,6 @@ import (
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/write/applyset"
 	"github.com/driftd/driftd/internal/write/pause"
-	"github.com/driftd/driftd/internal/write/rules"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 	"github.com/driftd/driftd/pkg/remediate"
@@ -20,7 +19,7 @@ type Engine interface {
 	Subscribe(func(report.Change))
 	Ready() <-chan struct{}
 	Verdict(object.ID) (engine.Verdict, bool)
-	rules.Judge
+	remediate.Judge
 }
 
 // Writer is what the Controller needs of a [remediate.Writer].

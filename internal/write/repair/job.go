@@ -9,10 +9,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/driftd/driftd/internal/detect/attribution"
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/write/rules"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 	"github.com/driftd/driftd/pkg/remediate"
@@ -35,7 +35,7 @@ type job struct {
 	target  remediate.Target
 	// findings are those that selection undoes. Both are empty unless the action is restore.
 	findings  []compare.Finding
-	selection attribution.Selection
+	selection rules.Selection
 }
 
 func (j *job) id() object.ID { return j.verdict.Object.ID() }

@@ -3,8 +3,8 @@ package repair
 import (
 	"time"
 
-	"github.com/driftd/driftd/internal/detect/attribution"
 	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/write/rules"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -21,12 +21,12 @@ func (c *Controller) forgetNeighbours() {
 }
 
 // leftNeighbours returns what is left in all objects. It is called with mu held.
-func (c *Controller) leftNeighbours(now time.Time) attribution.Neighbours {
+func (c *Controller) leftNeighbours(now time.Time) rules.Neighbours {
 	if c.neighbours != nil {
 		return c.neighbours
 	}
 	var missing []object.ID
-	var selections []attribution.Selection
+	var selections []rules.Selection
 	for id := range c.assessed {
 		o := c.objects[id]
 		if o.assessment.verdict.Result.Missing {
@@ -39,7 +39,7 @@ func (c *Controller) leftNeighbours(now time.Time) attribution.Neighbours {
 		}
 		selections = append(selections, selection)
 	}
-	c.neighbours = attribution.NewNeighbours(missing, selections)
+	c.neighbours = rules.NewNeighbours(missing, selections)
 	return c.neighbours
 }
 

@@ -2,8 +2,8 @@ package repair
 
 import (
 	"slices"
+	"time"
 
-	"github.com/driftd/driftd/internal/detect/attribution"
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/write/rules"
@@ -28,7 +28,7 @@ func (c *Controller) observe(change report.Change) {
 	case v.Manifest == nil:
 		edits = nil
 	case v.Object.State != report.Unknown && !unchanged:
-		edits = before.Next(rules.Observation(c.Engine, v))
+		edits = before.Next(rules.Subject{Verdict: v, Comparator: c.Engine.Comparator()}, time.Now())
 	}
 
 	c.mu.Lock()
@@ -48,7 +48,7 @@ func (c *Controller) observe(change report.Change) {
 
 // begin returns an object's state and edits, and whether a verdict says nothing
 // new. The engine tells of one object at a time, so the edits cannot change meanwhile.
-func (c *Controller) begin(id object.ID, v engine.Verdict) (o *objectState, edits *attribution.Edits, unchanged bool) {
+func (c *Controller) begin(id object.ID, v engine.Verdict) (o *objectState, edits *rules.Edits, unchanged bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	o = c.objects[id]
@@ -73,7 +73,7 @@ func (o *objectState) remember(v engine.Verdict) {
 	if live == nil {
 		return
 	}
-	if !remediate.CountDrifted(live, v.Result.Findings) {
+	if !rules.CountDrifted(live, v.Result.Findings) {
 		o.lastScaled = live
 	}
 	if v.Object.State != report.InSync {
@@ -89,7 +89,7 @@ func (o *objectState) remember(v engine.Verdict) {
 
 // indexAutoscaler keeps the declared minimums, which hold even while an autoscaler is missing or edited.
 func (c *Controller) indexAutoscaler(id object.ID, o *objectState, v engine.Verdict) {
-	target, minimum := remediate.AutoscalerMinimum(id, v.Input.Desired)
+	target, minimum := rules.AutoscalerMinimum(id, v.Input.Desired)
 	if old := o.scales; old != nil && (*old != target || c.minimums[target][id] != minimum) {
 		o.scales = nil
 		delete(c.minimums[*old], id)

@@ -39,7 +39,8 @@ func (c *Controller) dueProtection(id object.ID, now time.Time) *remediate.Targe
 	if !ok || c.DryRun || v.Manifest == nil || !v.Input.Live.SameContent(o.latest) {
 		return nil
 	}
-	if c.otherSet(v) != "" || rules.ReadOnly(v) != "" {
+	t := c.target(o, v)
+	if rules.CheckSet(v.Input.Live, c.Set) != nil || t.ReadOnly() != "" {
 		return nil
 	}
 	if o.protection == nil || !o.protection.wanted.Equal(wanted) {
@@ -60,7 +61,7 @@ func (c *Controller) dueProtection(id object.ID, now time.Time) *remediate.Targe
 		c.decideQueue.AddAfter(id, wait)
 		return nil
 	}
-	return new(c.target(o, v))
+	return &t
 }
 
 // storeProtection keeps on an object what protects its fields, for a restart and for the other replicas.

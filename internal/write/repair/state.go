@@ -6,15 +6,15 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/driftd/driftd/internal/detect/attribution"
 	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/write/rules"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
 
 // objectState is what is kept of every object. For an idle one, it points to the informer's copy, which costs no memory.
 type objectState struct {
-	edits  *attribution.Edits
+	edits  *rules.Edits
 	latest *object.Live
 	// lastInSync is the last version that was in sync and wholly its deployer's.
 	lastInSync *object.Live
@@ -97,7 +97,7 @@ func (r *repairState) notice(tasks []string, now time.Time) (youngest time.Time)
 }
 
 // withoutRefused also leaves what the server has refused.
-func (r *repairState) withoutRefused(s attribution.Selection) attribution.Selection {
+func (r *repairState) withoutRefused(s rules.Selection) rules.Selection {
 	if r == nil || len(r.refusals) == 0 {
 		return s
 	}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/write/applyset"
-	"github.com/driftd/driftd/internal/write/rules"
 	"github.com/driftd/driftd/pkg/object"
 	"github.com/driftd/driftd/pkg/remediate"
 )
@@ -111,7 +110,7 @@ func (c *Controller) reasonToWait(ctx context.Context, j *job) (string, error) {
 	if holder != "" {
 		return "the set is being applied by " + holder, nil
 	}
-	return rules.ReasonToWait(ctx, j.verdict.Policy)
+	return j.target.ReasonToWait(ctx)
 }
 
 func (c *Controller) write(ctx context.Context, j *job) (remediate.Outcome, error) {

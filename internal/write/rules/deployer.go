@@ -1,14 +1,15 @@
 package rules
 
 import (
-	"bytes"
+	"cmp"
+	"context"
+	"fmt"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
-	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/compare"
@@ -47,40 +48,53 @@ func (t tool) wrote(entry fields.Entry) bool {
 	return slices.ContainsFunc(t.managers, isNamed) || entry.Paths.Has(t.tracking)
 }
 
-// deployerOf returns the manager as which an object's application applies it, and the labels and annotations
-// that it adds to every manifest. Argo CD's depend on its settings, so only what it rendered itself has them.
-func deployerOf(v engine.Verdict) (manager string, tracking knowntools.Metadata) {
-	kind, application, _ := strings.Cut(v.Object.Application, ":")
-	namespace, name, _ := strings.Cut(application, "/")
-	if t, ok := tools[kind]; ok {
-		manager = t.managers[0]
+// deployerAtWork leaves an object while its deployer is releasing, has failed, is held, or cannot be read.
+func (s Subject) deployerAtWork() string {
+	if s.Policy.Upcoming != nil {
+		return cmp.Or(s.Policy.ReadOnly, "a newer revision is being deployed, or has failed")
 	}
-	switch kind {
-	case "helm":
-		tracking.Labels = map[string]string{"app.kubernetes.io/managed-by": "Helm"}
-		tracking.Annotations = map[string]string{helmName: name, helmNamespace: v.Policy.Namespace}
-		if bytes.Contains(v.Input.Desired, []byte(`"helm.toolkit.fluxcd.io/name":`)) {
-			manager = "helm-controller"
+	return s.Policy.WriteRefusal(s.Input.ID)
+}
+
+// ReasonToWait asks for what no watch may have brought yet: whether the deployer
+// has begun a release, or is held. It returns "" if neither is so.
+// Call it just before a write. Alone among the rules, it sends requests.
+func (s Subject) ReasonToWait(ctx context.Context) (string, error) {
+	if s.Policy.Current != nil {
+		current, err := s.Policy.Current(ctx)
+		if err != nil {
+			return "", fmt.Errorf("ask whether a newer release has begun: %w", err)
 		}
-	case "flux":
-		tracking.Labels = map[string]string{fluxName: name, fluxNamespace: namespace}
+		if !current {
+			return "a newer release has begun", nil
+		}
 	}
-	return manager, tracking
+	if s.Policy.Hold != nil {
+		return s.Policy.Hold(ctx)
+	}
+	return "", nil
+}
+
+func (s Subject) supersededManifest() string {
+	if name := s.laterDeployer(); name != "" {
+		return fmt.Sprintf("%s has deployed it since %s did", name, s.Object.Application)
+	}
+	return ""
 }
 
 // laterDeployer names another tool that has deployed an object since its application last did, or returns "".
 // The application's manifest is then out of date, as a Helm record is after a move to Argo CD.
-func laterDeployer(comparator *compare.Comparator, v engine.Verdict) string {
-	kind, _, _ := strings.Cut(v.Object.Application, ":")
+func (s Subject) laterDeployer() string {
+	kind, _, _ := strings.Cut(s.Object.Application, ":")
 	own, ok := tools[kind]
 	if !ok {
 		return ""
 	}
-	entries, _ := fields.ParseManaged(v.Input.Live) // the comparison has read them
+	entries, _ := fields.ParseManaged(s.Input.Live) // the comparison has read them
 	var deployedAt int64
 	var others []object.Manager
 	for _, entry := range entries {
-		known := comparator.Tools().Manager(entry.Name, entry.IsApply())
+		known := s.Comparator.Tools().Manager(entry.Name, entry.IsApply())
 		// What people also run, as kubectl is, makes an edit and no new deployer.
 		isByHand := known.Tool != nil && known.Tool.Manual || entry.Name == knowntools.RepairManager
 		if own.wrote(entry) && !isByHand {
@@ -90,7 +104,7 @@ func laterDeployer(comparator *compare.Comparator, v engine.Verdict) string {
 		}
 	}
 	for _, m := range others {
-		if m.Unix >= deployedAt && comparator.ClassesOf(v.Input).Of(m) == compare.Deployer {
+		if m.Unix >= deployedAt && s.Comparator.ClassesOf(s.Input).Of(m) == compare.Deployer {
 			return m.Name
 		}
 	}
@@ -103,9 +117,9 @@ func deploysWholeObjects(entry fields.Entry) bool {
 		entry.Paths.Has(annotation(corev1.LastAppliedConfigAnnotation)) || entry.Paths.Has(annotation(helmName)))
 }
 
-// HelmUpdates reports whether Helm deploys an object by updates, as Helm 3 does. A release that
+// helmUpdates reports whether Helm deploys an object by updates, as Helm 3 does. A release that
 // asks for the value that a person has set then leaves no trace on the object.
-func HelmUpdates(live *object.Live) bool {
+func helmUpdates(live *object.Live) bool {
 	entries, _ := fields.ParseManaged(live) // the comparison has read them
 	owners := entries.Owners(annotation(helmName))
 	isHelm := func(m object.Manager) bool { return strings.HasPrefix(m.Name, "helm") }

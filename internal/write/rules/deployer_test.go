@@ -39,7 +39,7 @@ func TestLaterDeployer(t *testing.T) {
 			ID: object.ID{Kind: "ConfigMap", Name: "settings"}, APIVersion: "v1", Desired: content,
 			Live: &object.Live{Body: content, Managers: []object.Manager{c.own, c.other}},
 		}}
-		if got := laterDeployer(compare.New(compare.Options{}), v); got != c.want {
+		if got := (Subject{Verdict: v, Comparator: compare.New(compare.Options{})}).laterDeployer(); got != c.want {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
 		}
 	}

@@ -1,109 +1,80 @@
-// Package rules holds the rules for writes that the daemon's repairs and `driftd undo` share: when nothing
-// may be written to an object, and which findings must stay. Who made a change is attribution's to say.
+// Package rules is the one home of what decides that a write must not happen. The daemon's repairs,
+// `driftd undo` and `driftd apply` ask it, and pkg/remediate asks again as it plans each write.
+//
+// A rule is a pure function that returns a reason for the report to show, or nothing. Each file is named for what its
+// rules protect. To add a rule, write it in such a file and list it in the table below that fits. A table is asked
+// in order, and the first reason counts. The rules against deleting are in the package prune, beneath this one.
+//
+// Three things apply the tables: a [Subject] is one object, a [Write] weighs its fields, and [Edits] follows
+// its versions and yields a [Selection] of the findings that the daemon or `driftd undo` takes back.
 package rules
 
 import (
 	"cmp"
-	"context"
-	"fmt"
-	"time"
 
-	"github.com/driftd/driftd/internal/detect/attribution"
-	"github.com/driftd/driftd/internal/detect/engine"
-	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/pkg/compare"
-	"github.com/driftd/driftd/pkg/object"
-	"github.com/driftd/driftd/pkg/remediate"
 )
 
-// Judge is what the rules need of an [engine.Engine].
-type Judge interface {
-	Compare(engine.Verdict, *object.Live) (compare.Result, error)
-	Comparator() *compare.Comparator
+// readOnlyRules bar every write of the daemon and of `driftd undo` to an object, even one of managedFields alone.
+var readOnlyRules = []func(Subject) string{
+	Subject.beingDeleted,
+	Subject.deployerAtWork,
+	Subject.unwritableManifest,
 }
 
-// Basis says how far the manifest of a declared object can be taken for what was deployed.
-func Basis(v engine.Verdict) attribution.Basis {
-	switch {
-	case v.Policy.Deployed:
-		return attribution.Record
-	case v.Object.Application != "":
-		return attribution.Checkout
-	}
-	return attribution.Files
+// manifestRules bar restoring anything of an object, since its manifest may not be what was deployed.
+var manifestRules = []func(Subject) string{
+	Subject.brokenManifest,
+	Subject.supersededManifest,
 }
 
-// Observation returns what attribution needs to know of a verdict on a declared object.
-func Observation(judge Judge, v engine.Verdict) attribution.Observation {
-	return attribution.Observation{
-		Comparator: judge.Comparator(), Input: v.Input, Result: v.Result, History: v.History, Basis: Basis(v), Time: time.Now(),
-	}
+// fieldRules leave a finding whose undoing could destroy data, take capacity away or resume a deployer.
+// They hold for every write to an object that exists, those of `driftd apply` included.
+var fieldRules = []func(*Write, compare.Finding) string{
+	(*Write).suspension,
+	(*Write).secretLoss,
+	(*Write).placeholderLoss,
+	(*Write).unfilledVariable,
+	(*Write).schemaLoss,
+	(*Write).keepMarkLoss,
+	(*Write).controllersPart,
+	(*Write).capacityLoss,
+	(*Write).claimLoss,
 }
 
-// Target returns a declared object as the writer needs it.
-func Target(judge Judge, v engine.Verdict) remediate.Target {
-	t := remediate.Target{
-		Resource: v.Resource.GroupVersionResource, Input: v.Input, Result: v.Result,
-		Judge: func(live *object.Live) (compare.Result, error) { return judge.Compare(v, live) },
-	}
-	t.Applier, t.Tracking = deployerOf(v)
-	return t
+// creationRules keep an absent object from being created.
+var creationRules = []func(*Write) string{
+	(*Write).unfilledManifest,
+	(*Write).placeholderSecret,
 }
 
-// ReadOnly says why a declared object may not be written to at all now, not even its managedFields, or returns "".
-func ReadOnly(v engine.Verdict) string {
-	switch {
-	case v.Input.Live != nil && v.Input.Live.Terminating:
-		return remediate.ErrTerminating.Error()
-	case v.Policy.Upcoming != nil:
-		return cmp.Or(v.Policy.ReadOnly, "a newer revision is being deployed, or has failed")
-	}
-	return cmp.Or(v.Policy.WriteRefusal(v.Input.ID), v.Result.NoWrite)
+// releaseRules protect a finding that may be more than a person's edit of the deployed value.
+var releaseRules = []func(*transition, candidate) protection{
+	(*transition).unreadableOwners,
+	(*transition).changedManifest,
+	(*transition).ownedByOthers,
+	(*transition).sharedWithOthers,
+	(*transition).protectedBefore,
+	(*transition).rolledBack,
+	(*transition).cameWithOthersWrite,
+	(*transition).cameWithObject,
+	(*transition).leftByRelease,
+	(*transition).removedWithoutTrace,
+	(*transition).hasNoOwner,
+	(*transition).mayBeOnUnseenRelease,
 }
 
-// Refusal says why nothing of a declared object may be restored, or returns "".
-func Refusal(judge Judge, v engine.Verdict) string {
-	switch readOnly := ReadOnly(v); {
-	case readOnly != "":
-		return readOnly
-	case v.Manifest.Stale:
-		return "its file no longer loads"
-	case len(v.Result.Problems) > 0:
-		return "its manifest has a fault: " + v.Result.Problems[0].Message
-	}
-	if name := laterDeployer(judge.Comparator(), v); name != "" {
-		return fmt.Sprintf("%s has deployed it since %s did", name, v.Object.Application)
+// ReadOnly says why nothing at all may be written to the object now, or returns "".
+func (s Subject) ReadOnly() string { return firstReason(readOnlyRules, s) }
+
+// Refusal says why nothing of the object may be restored, or returns "".
+func (s Subject) Refusal() string { return cmp.Or(s.ReadOnly(), firstReason(manifestRules, s)) }
+
+func firstReason[T any](rules []func(T) string, subject T) string {
+	for _, rule := range rules {
+		if reason := rule(subject); reason != "" {
+			return reason
+		}
 	}
 	return ""
-}
-
-// WithoutHarm also leaves the findings whose repair could destroy data, take capacity away or resume a deployer.
-func WithoutHarm(judge Judge, t remediate.Target, s attribution.Selection) attribution.Selection {
-	withheld, err := remediate.WithheldFromRepair(judge.Comparator(), t)
-	if err != nil {
-		return s.LeaveAll(err.Error())
-	}
-	reasons := map[string]string{}
-	for _, left := range withheld {
-		reasons[left.Path.String()] = left.Reason
-	}
-	return s.Leave(func(f compare.Finding) string { return reasons[f.Path.String()] })
-}
-
-// ReasonToWait asks for what no watch may have brought yet: whether the deployer
-// has begun a release, or is held. Call it just before a write. It returns "" if neither is so.
-func ReasonToWait(ctx context.Context, policy *source.Policy) (string, error) {
-	if policy.Current != nil {
-		current, err := policy.Current(ctx)
-		if err != nil {
-			return "", fmt.Errorf("ask whether a newer release has begun: %w", err)
-		}
-		if !current {
-			return "a newer release has begun", nil
-		}
-	}
-	if policy.Hold != nil {
-		return policy.Hold(ctx)
-	}
-	return "", nil
 }

@@ -5,13 +5,12 @@ package undo
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
+	"time"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
-	"github.com/driftd/driftd/internal/detect/attribution"
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/write/rules"
@@ -22,7 +21,7 @@ import (
 
 // Engine is what undo needs of an [engine.Engine].
 type Engine interface {
-	rules.Judge
+	remediate.Judge
 	Verdict(object.ID) (engine.Verdict, bool)
 }
 
@@ -55,7 +54,7 @@ type task struct {
 	verdict engine.Verdict
 	target  remediate.Target
 	// selection is nil unless the object has findings.
-	selection *attribution.Selection
+	selection *rules.Selection
 }
 
 // Possible reports whether undo would take anything back in an object. It sends no request.
@@ -121,52 +120,25 @@ func newTask(e Engine, o *report.Object, options Options) *task {
 		return t
 	}
 
-	t.verdict, t.target = v, rules.Target(e, v)
+	t.verdict, t.target = v, remediate.NewTarget(e, v)
 	if v.Result.Missing {
 		t.Recreated = true
-		t.leaveAll(cmp.Or(rules.Refusal(e, v), reasonNotToCreate(v, options),
-			remediate.ReasonNotToRecreate(e.Comparator(), t.target)))
+		t.leaveAll(t.target.Refusal())
+		if len(options.Fields) > 0 {
+			t.leaveAll("it is missing, and --field narrows undo to fields")
+		}
+		t.leaveAll(t.target.ReasonNotToRecreate(options.ByPattern))
 		return t
 	}
 	// A daemon's engine knows more than the one that a pasted command will start.
-	observation := rules.Observation(e, v)
-	observation.History = nil
-	t.selection = new((*attribution.Edits)(nil).Next(observation).ByHand(options.named()))
-	t.leaveAll(rules.Refusal(e, v))
-	t.selection = new(rules.WithoutHarm(e, t.target, *t.selection))
+	t.target.History = nil
+	t.selection = new((*rules.Edits)(nil).Next(t.target.Subject, time.Now()).ByHand(options.named()))
+	t.leaveAll(t.target.Refusal())
+	t.selection = new(t.selection.WithoutHarm(t.target.Subject))
 	if options.Writer == nil {
-		t.selection = new(t.selection.Leave(expectedRefusal(v)))
+		t.selection = new(t.selection.Leave(t.target.ExpectedRefusal()))
 	}
 	return t
-}
-
-// expectedRefusal stands in for the server in a dry run. It knows the common edits that cannot be taken back.
-func expectedRefusal(v engine.Verdict) func(compare.Finding) string {
-	var live struct{ Immutable bool }
-	if kind := v.Input.ID.GroupKind().String(); kind == "ConfigMap" || kind == "Secret" {
-		_ = json.Unmarshal(v.Input.Live.Body, &live) // the comparison has read it
-	}
-	return func(f compare.Finding) string {
-		switch {
-		case f.Path.Equals(attribution.ClaimSize):
-			return "a claim cannot be made smaller again"
-		case live.Immutable && f.Path[0].String() != ".metadata":
-			return "the object is immutable: delete it, and run undo again"
-		}
-		return ""
-	}
-}
-
-func reasonNotToCreate(v engine.Verdict, options Options) string {
-	switch basis := rules.Basis(v); {
-	case len(options.Fields) > 0:
-		return "it is missing, and --field narrows undo to fields"
-	case basis == attribution.Checkout:
-		return "nothing shows that the checkout is at the revision that was deployed"
-	case basis == attribution.Files && options.ByPattern:
-		return "it may never have been deployed; if it was, name it in full"
-	}
-	return ""
 }
 
 // named returns the test of whether Fields names a path, or nil if there are no Fields.
@@ -202,7 +174,7 @@ func (t *task) leaveIfHeld(ctx context.Context) {
 	if !t.Recreated && len(t.findings()) == 0 {
 		return
 	}
-	reason, err := rules.ReasonToWait(ctx, t.verdict.Policy)
+	reason, err := t.target.ReasonToWait(ctx)
 	if err != nil {
 		reason = err.Error()
 	}
@@ -231,7 +203,7 @@ func (t *task) leaveRefused(ctx context.Context, writer *remediate.Writer) {
 // leaveHalves leaves the edits that go with something that is left in another of the objects.
 func leaveHalves(tasks []*task) {
 	var missing []object.ID
-	var selections []attribution.Selection
+	var selections []rules.Selection
 	for _, t := range tasks {
 		if t.selection != nil {
 			selections = append(selections, *t.selection)
@@ -239,7 +211,7 @@ func leaveHalves(tasks []*task) {
 			missing = append(missing, t.Object.ID())
 		}
 	}
-	neighbours := attribution.NewNeighbours(missing, selections)
+	neighbours := rules.NewNeighbours(missing, selections)
 	for _, t := range tasks {
 		if t.selection != nil {
 			t.selection = new(t.selection.Among(neighbours))

@@ -1,4 +1,4 @@
-package remediate
+package rules
 
 import (
 	"maps"
@@ -15,13 +15,13 @@ var crdVersions = fieldpath.MakePathOrDie("spec", "versions")
 
 // schemaLoss says how undoing a finding would narrow a CRD, or returns "". The
 // server erases a field that has left the schema with the next write to each object.
-func (g *guard) schemaLoss(f compare.Finding) string {
-	if !g.is("CustomResourceDefinition.apiextensions.k8s.io") ||
-		!fields.Within(f.Path, crdVersions) || !g.repair && f.Class == compare.Deployer {
+func (w *Write) schemaLoss(f compare.Finding) string {
+	if !w.is("CustomResourceDefinition.apiextensions.k8s.io") ||
+		!fields.Within(f.Path, crdVersions) || !w.repair && f.Class == compare.Deployer {
 		return ""
 	}
-	declared := listAt(g.declared, crdVersions)
-	for _, item := range listAt(g.live, crdVersions) {
+	declared := fields.ListAt(w.Declared, crdVersions)
+	for _, item := range fields.ListAt(w.Live, crdVersions) {
 		have := fields.AsMap(item)
 		name, _ := have["name"].(string)
 		i := slices.IndexFunc(declared, func(version any) bool { return fields.AsMap(version)["name"] == name })
@@ -31,7 +31,7 @@ func (g *guard) schemaLoss(f compare.Finding) string {
 		schemaOf := func(version any) map[string]any {
 			return fields.AsMap(fields.AsMap(fields.AsMap(version)["schema"])["openAPIV3Schema"])
 		}
-		if at := narrowedAt(schemaOf(have), schemaOf(declared[i]), name, g.repair); at != "" {
+		if at := narrowedAt(schemaOf(have), schemaOf(declared[i]), name, w.repair); at != "" {
 			return "the manifest's schema is narrower at " + at + ", where objects may hold data"
 		}
 	}

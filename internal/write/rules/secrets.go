@@ -1,4 +1,4 @@
-package remediate
+package rules
 
 import (
 	"encoding/base64"
@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/driftd/driftd/internal/fields"
+	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/pkg/compare"
 )
 
@@ -20,32 +21,32 @@ var secretData = fieldpath.MakePathOrDie("data")
 // Who wrote the live value decides first: no write deletes a key that no deployer added, and an
 // apply replaces no value that a deployer did not write. Whether a repair may is for its caller to
 // know. A manifest may also hold a stand-in for what a pipeline fills in, and only its look tells that.
-func (g *guard) secretLoss(f compare.Finding) string {
-	if !g.is("Secret") || !fields.Within(f.Path, secretData) || f.Change == compare.Removed || g.Overwrite {
+func (w *Write) secretLoss(f compare.Finding) string {
+	if !w.is("Secret") || !fields.Within(f.Path, secretData) || f.Change == compare.Removed || w.Overwrite {
 		return ""
 	}
-	want, _ := g.declaredAt(f.Path)
-	have, _ := g.liveAt(f.Path)
-	keys := g.secretKeys()
+	want, _ := w.declaredAt(f.Path)
+	have, _ := w.liveAt(f.Path)
+	keys := w.secretKeys()
 	isDeclared := keys[fields.LastName(f.Path)]
 	switch {
 	case len(keys) == 0:
 		return "the manifest declares no keys, so this one was filled in later and may be the only copy"
 	// A key that a server-side apply has dropped from stringData stays live with no owner.
-	case !isDeclared && f.Class != compare.Deployer && (g.repair || isEdit(f) || len(g.owners) == 0):
+	case !isDeclared && f.Class != compare.Deployer && (w.repair || IsEdit(f) || len(w.Owners) == 0):
 		return "someone added this key, and it may be the only copy"
 	case isDeclared && standsInFor(decoded(want), decoded(have)):
 		return ReasonPlaceholder
-	case isDeclared && !g.repair && isEdit(f):
+	case isDeclared && !w.repair && IsEdit(f):
 		return "no deployer wrote the live value, and it may be the only copy"
 	}
 	return ""
 }
 
 // readSecretKeys returns all that the manifest declares. compare.Declared leaves out those whose value is empty.
-func (g *guard) readSecretKeys() map[string]bool {
+func (w *Write) readSecretKeys() map[string]bool {
 	var manifest struct{ Data, StringData map[string]json.RawMessage }
-	_ = json.Unmarshal(g.Input.Desired, &manifest) // whatever does not fit declares no key
+	_ = json.Unmarshal(w.Input.Desired, &manifest) // whatever does not fit declares no key
 	keys := map[string]bool{}
 	for _, data := range []map[string]json.RawMessage{manifest.Data, manifest.StringData} {
 		for key := range data {
@@ -64,8 +65,8 @@ func decoded(value any) string {
 var (
 	// template matches a value that waits for a tool or a person: ${X}, {{ x }}, $X, $(X), <x>, (x), __X__, %X%.
 	template = regexp.MustCompile(`\$\{[A-Za-z_][^}]*\}|\{\{.*\}\}|^(\$[A-Z_]+|\$?\(.*\)|<[^<>]*>|__.*__|%.*%|#\{.*\}#?)$`)
-	// instruction matches a value that asks to be replaced, once only its letters and digits are left, in lower case.
-	instruction = regexp.MustCompile(`(change|replace)(me|this|it)|placeholder|^(fill|set|update|override)(me|this)|` +
+	// standInWords matches a value that asks to be replaced, once only its letters and digits are left, in lower case.
+	standInWords = regexp.MustCompile(`(change|replace)(me|this|it)|placeholder|^(fill|set|update|override)(me|this)|` +
 		`^(x*|0{4,}|todo|tbd|tba|fixme|dummy\w*|fake|example|sample|redacted|none|null|nil|na|empty|unset|notset|` +
 		`undefined|replace|fillin\w*|tobe(set|filled|replaced|changed|defined)\w*|` +
 		`(set|filled|managed)(by|in|manually|externally)\w*|(your|insert|enter|put)\w+here|auths)$`)
@@ -84,7 +85,7 @@ func standsInFor(declared, live string) bool {
 func isPlaceholder(value string) bool {
 	const longest = 128 // a file with such a word in it is more than a placeholder
 	words := notLetterOrDigit.ReplaceAllString(strings.ToLower(value), "")
-	return len(value) <= longest && (template.MatchString(value) || instruction.MatchString(words))
+	return len(value) <= longest && (template.MatchString(value) || standInWords.MatchString(words))
 }
 
 // looksGenerated reports whether a value switches between digits, lower case and upper case more often than text does.
@@ -103,18 +104,28 @@ func looksGenerated(value string) bool {
 }
 
 // placeholderSecret says why a deleted Secret must not be restored from its manifest, or returns "".
-func (g *guard) placeholderSecret() string {
-	if !g.is("Secret") || !g.repair || g.Overwrite {
+func (w *Write) placeholderSecret() string {
+	if !w.is("Secret") || !w.repair || w.Overwrite {
 		return ""
 	}
-	for key := range g.secretKeys() {
+	for key := range w.secretKeys() {
 		path := fieldpath.MakePathOrDie("data", key)
-		want, _ := g.declaredAt(path)
-		former, _ := g.formerAt()(path)
-		if g.Former == nil && !g.Input.Deployed && want != nil && isPlaceholder(strings.TrimSpace(decoded(want))) ||
+		want, _ := w.declaredAt(path)
+		former, _ := w.formerAt()(path)
+		if w.Former == nil && !w.Input.Deployed && want != nil && isPlaceholder(strings.TrimSpace(decoded(want))) ||
 			standsInFor(decoded(want), decoded(former)) {
 			return "the manifest holds only a placeholder, which would pass for the value that was lost"
 		}
 	}
 	return ""
+}
+
+// unseenSecretEdit leaves a person's change of a Secret's value that the daemon did not see arrive.
+func (e *Edits) unseenSecretEdit(i int) string {
+	f := e.result.Findings[i]
+	isValue := secret.Is(e.id) && f.Path[0].String() == ".data"
+	if !isValue || f.Change != compare.Modified || !e.edits[i].unseen || f.Class == compare.Deployer {
+		return ""
+	}
+	return "driftd did not see this value arrive, and it may be the only copy of a password that is in use"
 }

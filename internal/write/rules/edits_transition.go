@@ -1,8 +1,7 @@
-package attribution
+package rules
 
 import (
 	"bytes"
-	"maps"
 	"reflect"
 	"slices"
 	"sync"
@@ -11,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/detect/attribution"
 	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/compare"
@@ -19,7 +19,8 @@ import (
 
 // transition is the way from one comparison of an object to the next.
 type transition struct {
-	Observation
+	Subject
+	now time.Time
 	// before is empty if the object is new, or was never compared.
 	before *Edits
 	// created is set if the object was absent, or was another of the same name.
@@ -45,12 +46,12 @@ type transition struct {
 	createdAt func() time.Time
 }
 
-func newTransition(before *Edits, o Observation) *transition {
-	t := &transition{Observation: o, before: before}
-	if before == nil || before.live == nil || before.live.UID != o.Input.Live.UID {
+func newTransition(before *Edits, s Subject, now time.Time) *transition {
+	t := &transition{Subject: s, now: now, before: before}
+	if before == nil || before.live == nil || before.live.UID != s.Input.Live.UID {
 		t.before, t.created = &Edits{}, before != nil
 	} else {
-		t.changed = !before.live.SameContent(o.Input.Live)
+		t.changed = !before.live.SameContent(s.Input.Live)
 	}
 	return t
 }
@@ -83,9 +84,9 @@ func (t *transition) read() {
 
 func isRepairEntry(m object.Manager) bool { return m.Name == knowntools.RepairManager }
 
-func (t *transition) author(i int) Author {
+func (t *transition) author(i int) attribution.Author {
 	if t.History == nil {
-		return Unseen
+		return attribution.Unseen
 	}
 	return t.History.Entries[i].Author
 }
@@ -129,9 +130,9 @@ func (t *transition) releasedAt() time.Time {
 			continue
 		}
 		if t.changed && slices.ContainsFunc(t.before.live.Managers, isOlder) {
-			return t.Time
+			return t.now
 		}
-		isRecent := t.before.live == nil && t.Time.Sub(m.Time()) < timeResolution
+		isRecent := t.before.live == nil && t.now.Sub(m.Time()) < timeResolution
 		if isRecent && m.Time().After(t.Input.Live.Metadata().CreationTimestamp.Time) {
 			return m.Time()
 		}
@@ -181,8 +182,6 @@ func (t *transition) isCreator(manager string) bool {
 	return manager == "kubectl-create" || manager != "" && manager == t.creator && !t.changed
 }
 
-var replicasPath = fieldpath.MakePathOrDie("spec", "replicas")
-
 // replacedTolerated returns a protection if the write changed or removed a value
 // that another writer had put there, and that the manifest lacks.
 func (t *transition) replacedTolerated() protection {
@@ -199,7 +198,7 @@ func (t *transition) replacedTolerated() protection {
 	for _, d := range t.before.result.Tolerated {
 		isStillTolerated := still.Has(d.Path) || d.Rule != "" && !drifted.Has(d.Path)
 		// A repair puts an autoscaler's count back.
-		if d.Change == compare.Removed || d.Accepted || isStillTolerated || d.Path.Equals(replicasPath) {
+		if d.Change == compare.Removed || d.Accepted || isStillTolerated || d.Path.Equals(ReplicasPath) {
 			continue
 		}
 		old, _ := wasAt(d.Path)
@@ -211,23 +210,6 @@ func (t *transition) replacedTolerated() protection {
 	return protection{}
 }
 
-// findLostTracking returns the deployers' labels and annotations that the write removed, unless it was a deployer's own.
-func (t *transition) findLostTracking() (lost knowntools.Metadata) {
-	if t.trace.Deployer {
-		return lost
-	}
-	tools := t.Comparator.Tools()
-	lostFrom := func(was, is map[string]string) map[string]string {
-		maps.DeleteFunc(was, func(key, value string) bool {
-			_, isKept := is[key]
-			return isKept || tools.Key(key).Role != knowntools.TrackingKey && !tools.IsStamp(key, value)
-		})
-		return was
-	}
-	was, is := t.before.live.Metadata(), t.Input.Live.Metadata()
-	return knowntools.Metadata{Labels: lostFrom(was.Labels, is.Labels), Annotations: lostFrom(was.Annotations, is.Annotations)}
-}
-
 func (t *transition) hasPersonsTrace() bool {
 	for i, f := range t.Result.Findings {
 		if t.fresh[i] && f.Class == compare.Person {
@@ -235,11 +217,6 @@ func (t *transition) hasPersonsTrace() bool {
 		}
 	}
 	return t.writer(compare.Person) != ""
-}
-
-// isBeingRemoved reports whether a repair has taken over an added field, which it does just before it removes it.
-func isBeingRemoved(f compare.Finding) bool {
-	return f.Change == compare.Added && f.Manager == knowntools.RepairManager
 }
 
 var lastAppliedPath = fieldpath.MakePathOrDie("metadata", "annotations", corev1.LastAppliedConfigAnnotation)

@@ -1,4 +1,4 @@
-package placeholder
+package rules
 
 import "testing"
 
@@ -31,7 +31,7 @@ func TestPlaceholders(t *testing.T) {
 		{"script", "cd $HOME", "cd /", false, false},
 	} {
 		declared, live := []string{c.declared}, []string{c.live}
-		got := [2]bool{Instructs(declared, live), Unfilled(c.field, declared, live)}
+		got := [2]bool{losesInstruction(declared, live), hasUnfilledToken(c.field, declared, live)}
 		if want := [2]bool{c.instructs, c.unfilled}; got != want {
 			t.Errorf("%q over %q: instructs and unfilled are %v, want %v", c.declared, c.live, got, want)
 		}

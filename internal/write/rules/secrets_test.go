@@ -1,4 +1,4 @@
-package remediate
+package rules
 
 import (
 	"encoding/base64"
@@ -8,7 +8,6 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/driftd/driftd/pkg/compare"
-	"github.com/driftd/driftd/pkg/object"
 )
 
 func TestWhatStandsInForASecretsValue(t *testing.T) {
@@ -48,32 +47,29 @@ func TestWhichVariablesAndSecretValuesAreWritten(t *testing.T) {
 		{"a deployer's password", "Secret", "second", "first", compare.Deployer, true, true},
 		{"a person's password", "Secret", "admin", "only-copy", compare.Person, false, true},
 	} {
-		body := func(value string) []byte {
+		body := func(value string) string {
 			if value == "" {
-				return []byte("{}")
+				return "{}"
 			}
 			if c.kind == "Secret" {
 				value = base64.StdEncoding.EncodeToString([]byte(value))
 			}
-			return encode(t, "data: {k: '"+value+"'}")
+			return "data: {k: '" + value + "'}"
 		}
 		finding := compare.Finding{Path: fieldpath.MakePathOrDie("data", "k"), Change: compare.Modified, Class: c.class}
 		if c.live == "" {
 			finding.Change = compare.Removed
 		}
-		writes := func(repair, overwrite bool) bool {
-			g := guard{comparator: compare.New(compare.Options{}), repair: repair}
-			g.Input = compare.Input{ID: object.ID{Kind: c.kind}, Desired: body(c.declared), Live: &object.Live{Body: body(c.live)}}
-			g.Result.Findings, g.Overwrite = []compare.Finding{finding}, overwrite
-			g.declared, g.live = decode(t, string(body(c.declared))), decode(t, string(body(c.live)))
-			g.index()
-			safe, _ := g.partition(g.Result.Findings)
-			return len(safe) == 1
+		writes := func(purpose Purpose, overwrite bool) bool {
+			s := subject(t, c.kind, body(c.declared), body(c.live))
+			s.Result.Findings, s.Overwrite = []compare.Finding{finding}, overwrite
+			left, err := s.Withheld(purpose)
+			return err == nil && len(left) == 0
 		}
-		if apply, repair := writes(false, false), writes(true, false); apply != c.byApply || repair != c.byRepair {
+		if apply, repair := writes(ForApply, false), writes(ForRepair, false); apply != c.byApply || repair != c.byRepair {
 			t.Errorf("%s: written by apply %t, and by a repair %t", c.name, apply, repair)
 		}
-		if !writes(false, true) {
+		if !writes(ForApply, true) {
 			t.Errorf("%s: left although it is to be overwritten", c.name)
 		}
 	}

@@ -1,4 +1,4 @@
-package attribution
+package rules
 
 import (
 	"encoding/json"
@@ -7,6 +7,7 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/detect/attribution"
 	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/compare"
 )
@@ -19,7 +20,7 @@ func (e *Edits) ByHand(named func(fieldpath.Path) bool) Selection {
 	deployer := differingDeployer(e.result.Findings)
 	// Once the files are known to differ from the release, what the object lacks may never have been deployed.
 	// Nor may their image, which nearly every release changes.
-	filesDiffer := e.basis == Files && named == nil && deployer != ""
+	filesDiffer := e.basis == fromFiles && named == nil && deployer != ""
 	mayBeUndeployed := func(f compare.Finding) bool { return filesDiffer && f.Class == compare.Nobody }
 	undeployed := "the manifest differs from what " + deployer + " deployed, so it may never have been deployed; " +
 		"if it was, name it with --field"
@@ -41,7 +42,7 @@ func (e *Edits) ByHand(named func(fieldpath.Path) bool) Selection {
 		switch {
 		case p.kind != "" && !isWaived:
 			return p.reason
-		case e.basis == Checkout:
+		case e.basis == fromCheckout:
 			return notDeployed
 		case mayBeUndeployed(f), filesDiffer && isImage(f):
 			return undeployed
@@ -58,7 +59,7 @@ func isImage(f compare.Finding) bool {
 func (e *Edits) mayBeByHand(i int) bool {
 	switch f := e.result.Findings[i]; f.Class {
 	case compare.Deployer:
-		return isBeingRemoved(f)
+		return attribution.IsBeingRemoved(f)
 	case compare.Controller:
 		return false
 	case compare.Nobody:

@@ -1,27 +1,16 @@
-package attribution
+package rules
 
 import (
 	"slices"
 	"sync"
 	"time"
 
-	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
-
+	"github.com/driftd/driftd/internal/detect/attribution"
 	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
-
-// Observation is one comparison of an object.
-type Observation struct {
-	Comparator *compare.Comparator
-	Input      compare.Input
-	Result     compare.Result
-	History    *History
-	Basis      Basis
-	Time       time.Time
-}
 
 // Edits is what the successive versions of one object show of its findings: which
 // came in one write, and which are protected, since undoing them might undo more
@@ -30,7 +19,7 @@ type Edits struct {
 	id     object.ID
 	live   *object.Live
 	result compare.Result
-	basis  Basis
+	basis  basis
 	// edits has one element for each of the result's findings.
 	edits []edit
 	// writes counts the writes that have brought a finding.
@@ -59,28 +48,28 @@ type edit struct {
 }
 
 // Next returns the state after one more comparison. It must be given every version that the watch brings.
-func (e *Edits) Next(o Observation) *Edits {
-	next := &Edits{id: o.Input.ID, live: o.Input.Live, result: o.Result, basis: o.Basis}
+func (e *Edits) Next(s Subject, now time.Time) *Edits {
+	next := &Edits{id: s.Input.ID, live: s.Input.Live, result: s.Result, basis: s.basis()}
 	if next.live == nil {
 		return next
 	}
-	t := newTransition(e, o)
+	t := newTransition(e, s, now)
 	next.writes, next.releasedAt = t.before.writes+1, t.releasedAt()
-	if len(o.Result.Findings) == 0 && !slices.ContainsFunc(next.live.Managers, isProtectEntry) {
+	if len(s.Result.Findings) == 0 && !slices.ContainsFunc(next.live.Managers, isProtectEntry) {
 		next.stored = noProtection
 		return next
 	}
 
 	t.read()
 	next.stored = t.stored
-	next.edits = make([]edit, len(o.Result.Findings))
+	next.edits = make([]edit, len(s.Result.Findings))
 	writes, joined := t.numberWrites(next.writes), writeGroups{}
 	for i := range next.edits {
 		next.edits[i] = t.carry(i, writes[i], joined)
 	}
 	t.joinReplaced(next, joined)
 	unseen := map[int]bool{}
-	for i, f := range o.Result.Findings {
+	for i, f := range s.Result.Findings {
 		ed := &next.edits[i]
 		ed.write, ed.protection = joined.find(ed.write), t.protect(candidate{f, t.author(i), t.fresh[i], ed.protection})
 		unseen[ed.write] = unseen[ed.write] || ed.unseen
@@ -92,13 +81,10 @@ func (e *Edits) Next(o Observation) *Edits {
 	return next
 }
 
-// ClaimSize is the path of a PersistentVolumeClaim's size, which can be raised and hardly ever lowered.
-var ClaimSize = fieldpath.MakePathOrDie("spec", "resources", "requests", "storage")
-
 // numberWrites returns the write that each finding came in if it is new, counting from first. What came between two
 // versions is one write. What was there at the start is split by its owners, as far as those tell writes apart.
 func (t *transition) numberWrites(first int) []int {
-	standsAlone := func(f compare.Finding) bool { return f.Path.Equals(replicasPath) || f.Path.Equals(ClaimSize) }
+	standsAlone := func(f compare.Finding) bool { return f.Path.Equals(ReplicasPath) || f.Path.Equals(claimSize) }
 	// A removal has no owner, so it may have come in any person's write.
 	hasRemoval := slices.ContainsFunc(t.Result.Findings, func(f compare.Finding) bool {
 		return f.Class == compare.Nobody && !standsAlone(f)
@@ -106,7 +92,7 @@ func (t *transition) numberWrites(first int) []int {
 	writes, byOwner := make([]int, len(t.Result.Findings)), map[string]int{"": first}
 	for i, f := range t.Result.Findings {
 		owner := f.Manager
-		if t.before.live != nil || t.author(i) != Unseen || t.isBegun(f) {
+		if t.before.live != nil || t.author(i) != attribution.Unseen || t.isBegun(f) {
 			owner = ""
 		} else if standsAlone(f) {
 			owner = f.Path.String()
@@ -124,7 +110,7 @@ func (t *transition) numberWrites(first int) []int {
 // carry returns a finding's edit, as far as it follows from the findings before it.
 func (t *transition) carry(i, write int, joined writeGroups) edit {
 	f := t.Result.Findings[i]
-	ed := edit{write: write, unseen: t.author(i) == Unseen && !t.isBegun(f), lostTracking: t.lostTracking}
+	ed := edit{write: write, unseen: t.author(i) == attribution.Unseen && !t.isBegun(f), lostTracking: t.lostTracking}
 	ed.byPerson = f.Class == compare.Person && !t.isCreator(f.Manager)
 	for j, old := range compare.Overlapping(t.before.result.Findings, f.Path) {
 		was := t.before.edits[j]
@@ -198,8 +184,8 @@ func (e *Edits) ToStore() (p fields.Protection, differs, urgent bool) {
 	for i, ed := range e.edits {
 		kind, path := ed.protection.kind, e.result.Findings[i].Path
 		isStored := e.stored.Reason(path) != ""
-		wasSeen := !ed.unseen && (kind == byRelease || kind == byRollback || kind == byManifest && e.basis == Record)
-		isNeeded := kind != "" && (e.basis != Record || outlastsRecord(kind, e.result.Findings[i]))
+		wasSeen := !ed.unseen && (kind == byRelease || kind == byRollback || kind == byManifest && e.basis == fromRecord)
+		isNeeded := kind != "" && (e.basis != fromRecord || outlastsRecord(kind, e.result.Findings[i]))
 		if !isNeeded || !isStored && !ed.byPerson && !wasSeen {
 			continue
 		}

@@ -1,4 +1,4 @@
-package attribution
+package rules
 
 import (
 	"encoding/json"
@@ -12,7 +12,11 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/detect/attribution"
+	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/fields"
+	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -28,11 +32,11 @@ type player struct {
 	owners         map[string][]string // managers by key
 	times          map[string]int64
 	stored         *fieldpath.Set
-	basis          Basis
+	basis          basis
 	blind          bool
 
 	live    *object.Live
-	history *History
+	history *attribution.History
 	edits   *Edits
 }
 
@@ -41,7 +45,7 @@ func play(t *testing.T, name, deployer, story string) *player {
 	p := &player{t: t, comparator: compare.New(compare.Options{}), id: object.ID{Kind: "ConfigMap", Name: name}, now: start, created: start,
 		declared: map[string]string{"a": "1", "b": "1"}, data: map[string]string{}, owners: map[string][]string{}, times: map[string]int64{}}
 	p.write(deployer, []string{"a=1", "b=1"})
-	p.compare(Unseen)
+	p.compare(attribution.Unseen)
 	for step := range strings.SplitSeq(story, "; ") {
 		p.step(strings.Fields(step))
 	}
@@ -52,15 +56,15 @@ func (p *player) step(words []string) {
 	p.now = p.now.Add(2 * time.Second)
 	switch words[0] {
 	case "record":
-		p.basis = Record
+		p.basis = fromRecord
 	case "checkout":
-		p.basis = Checkout
+		p.basis = fromCheckout
 	case "after":
 		wait, _ := time.ParseDuration(words[1])
 		p.now = p.now.Add(wait - 4*time.Second)
 	case "manifest":
 		assign(p.declared, words[1:])
-		p.compare(ByManifest)
+		p.compare(attribution.ByManifest)
 	case "store":
 		wanted, _, _ := p.edits.ToStore()
 		p.stored = fieldpath.NewSet()
@@ -69,17 +73,17 @@ func (p *player) step(words []string) {
 				p.stored.Insert(append(fieldpath.MakePathOrDie("driftd-protected", "v1", kind), path...))
 			})
 		}
-		p.compare(ByHand)
+		p.compare(attribution.ByHand)
 	case "stop":
 		p.blind, p.edits, p.history = true, nil, nil
 	case "gap":
 		p.blind = true
 	case "look":
 		p.blind = false
-		p.compare(Unseen)
+		p.compare(attribution.Unseen)
 	default:
 		p.write(words[0], words[1:])
-		p.compare(ByHand)
+		p.compare(attribution.ByHand)
 	}
 }
 
@@ -141,7 +145,7 @@ func (p *player) version() *object.Live {
 	return live
 }
 
-func (p *player) compare(author Author) {
+func (p *player) compare(author attribution.Author) {
 	if p.blind {
 		return
 	}
@@ -151,11 +155,18 @@ func (p *player) compare(author Author) {
 	if err != nil {
 		p.t.Fatal(err)
 	}
-	if author == ByHand {
-		author = AuthorOf(p.comparator.Trace(in, p.live))
+	if author == attribution.ByHand {
+		author = attribution.AuthorOf(p.comparator.Trace(in, p.live))
 	}
-	p.live, p.history = in.Live, p.history.Next(result, Step{Author: author, Time: p.now})
-	p.edits = p.edits.Next(Observation{Comparator: p.comparator, Input: in, Result: result, History: p.history, Basis: p.basis, Time: p.now})
+	p.live, p.history = in.Live, p.history.Next(result, attribution.Step{Author: author, Time: p.now})
+	v := engine.Verdict{
+		Object: &report.Object{}, Policy: &source.Policy{Deployed: p.basis == fromRecord},
+		Input: in, Result: result, History: p.history,
+	}
+	if p.basis != fromFiles {
+		v.Object.Application = "flux:shop/apps"
+	}
+	p.edits = p.edits.Next(Subject{Verdict: v, Comparator: p.comparator}, p.now)
 }
 
 func keysOf(findings []compare.Finding) string {
@@ -256,116 +267,5 @@ func TestToStore(t *testing.T) {
 		if got != want {
 			t.Errorf("%s: stores %s, want %s", story, got, want)
 		}
-	}
-}
-
-func TestByHand(t *testing.T) {
-	for _, c := range []struct{ story, field, undone, left string }{
-		{story: "k9s a=2 b= c=1", undone: "a b c"},
-		{story: "helm a=2; k9s b=2", undone: "b"},
-		{story: "script a=2", undone: "a"},
-		{story: "manifest a=2; k9s c=2", undone: "c"},
-		{story: "manifest a=2 d=1; k9s c=2", undone: "c"},
-		{story: "manifest a=2; k9s b= c=1", left: "name it with --field"},
-		{story: "manifest a=2; k9s b= c=1", field: "b", undone: "b"},
-		{story: "helm a=2; store; k9s a=3", left: "a release had changed it"},
-		{story: "kubectl-create a=2 b=2"},
-		{story: "record; kubectl-create a=2 b=2", undone: "a b"},
-		{story: "checkout; k9s a=2", left: "never saw its value live"},
-	} {
-		var named func(fieldpath.Path) bool
-		if c.field != "" {
-			named = fieldpath.MakePathOrDie("data", c.field).Equals
-		}
-		s := play(t, "settings", "helm", c.story+"; stop; look").edits.ByHand(named)
-		got, left := keysOf(s.Findings()), s.Left()
-		if got != c.undone || (len(left) == 0) != (c.left == "") || !strings.Contains(fmt.Sprint(left), c.left) {
-			t.Errorf("%s: undoes %q and leaves %v, want %q and %q", c.story, got, left, c.undone, c.left)
-		}
-	}
-}
-
-func TestEverything(t *testing.T) {
-	for story, want := range map[string]string{
-		"manifest a=2 c=1; operator b=2": "a b c",
-		"stop; helm a=2; look":           "a",
-		"helm a=2; k9s b=2":              "b",
-		"helm a=2; store; stop; look":    "",
-		"helm a=2; manifest a=3":         "a",
-	} {
-		if got := keysOf(play(t, "settings", "helm", story).edits.Everything().Findings()); got != want {
-			t.Errorf("%s: writes %q, want %q", story, got, want)
-		}
-	}
-}
-
-func TestLeaveToHealer(t *testing.T) {
-	for story, want := range map[string]string{"k9s a=2 b=": "", "k9s a=2 c=1": "c", "k9s b= c=1": "b c", "k9s b=; k9s c=1": "c"} {
-		s := play(t, "settings", "helm", "record; "+story).edits.Revertible().LeaveToHealer("Argo CD")
-		if got := keysOf(s.Findings()); got != want {
-			t.Errorf("%s: undoes %q, want %q", story, got, want)
-		}
-	}
-}
-
-func TestAmongNeighbours(t *testing.T) {
-	selection := func(id object.ID, path []any, desired, live string) Selection {
-		f := compare.Finding{Path: fieldpath.MakePathOrDie(path...), Change: compare.Modified, Desired: []byte(desired), Live: []byte(live)}
-		return (&Edits{id: id, edits: make([]edit, 1), result: compare.Result{Findings: []compare.Finding{f}}}).Revertible()
-	}
-	pod := selection(object.ID{Kind: "Pod", Namespace: "shop"}, []any{"spec", "serviceAccountName"}, `"old"`, `"new"`)
-	binding := func(namespace string) Selection {
-		subjects := `[{"kind":"ServiceAccount","name":%q,"namespace":"` + namespace + `"}]`
-		return selection(object.ID{Group: "rbac.authorization.k8s.io", Kind: "ClusterRoleBinding"},
-			[]any{"subjects"}, fmt.Sprintf(subjects, "old"), fmt.Sprintf(subjects, "new"))
-	}
-	for name, c := range map[string]struct {
-		missing   []object.ID
-		neighbour Selection
-		undone    int
-	}{
-		"its binding is undone too":    {nil, binding("shop"), 1},
-		"its binding is left":          {nil, binding("shop").LeaveAll("untrusted"), 0},
-		"another namespace's is left":  {nil, binding("other").LeaveAll("untrusted"), 1},
-		"its old account is missing":   {[]object.ID{{Kind: "ServiceAccount", Namespace: "shop", Name: "old"}}, Selection{}, 0},
-		"an unrelated removal is left": {nil, play(t, "neighbour", "helm", "stop; k9s b=; look").edits.Revertible(), 1},
-	} {
-		if got := len(pod.Among(NewNeighbours(c.missing, []Selection{pod, c.neighbour})).Findings()); got != c.undone {
-			t.Errorf("%s: undoes %d findings, want %d", name, got, c.undone)
-		}
-	}
-}
-
-func TestReferencesOf(t *testing.T) {
-	for _, c := range []struct {
-		kind          string
-		path          []any
-		desired, live string
-		want          []reference
-	}{
-		{"Secret", []any{"data", "pass"}, `"(hidden)"`, "", []reference{{"", "key", "pass", false}}},
-		{"Service", []any{"spec", "selector"}, `{"app":"web","tier":"front"}`, `{"app":"web"}`, []reference{{"", "label", "tier=front", true}}},
-		{"Deployment", []any{"spec", "template", "metadata", "labels", "tier"}, `"front"`, "", []reference{{"", "label", "tier=front", false}}},
-		{"Pod", []any{"spec", "volumes"}, `[{"configMap":{"name":"old"}}]`, "", []reference{{"", "ConfigMap", "old", true}}},
-		{"Deployment", []any{"spec", "replicas"}, "1", "2", nil},
-	} {
-		f := compare.Finding{Path: fieldpath.MakePathOrDie(c.path...), Change: compare.Removed, Desired: []byte(c.desired), Live: []byte(c.live)}
-		if got := referencesOf(object.ID{Kind: c.kind}, f); !slices.Equal(got, c.want) {
-			t.Errorf("%s %s: got %v, want %v", c.kind, f.Path, got, c.want)
-		}
-	}
-}
-
-// Each repair in a namespace asks again about every object that has drifted there.
-func TestReferencesAreReadOnce(t *testing.T) {
-	const findings = 100
-	e := &Edits{id: object.ID{Kind: "Pod"}, edits: make([]edit, findings)}
-	for range findings {
-		e.result.Findings = append(e.result.Findings,
-			compare.Finding{Path: fieldpath.MakePathOrDie("spec", "volumes"), Desired: []byte(`[{"configMap":{"name":"old"}}]`)})
-	}
-	n := NewNeighbours([]object.ID{{Kind: "Secret", Name: "other"}}, nil)
-	if got := testing.AllocsPerRun(1, func() { e.Revertible().Among(n) }); got >= findings {
-		t.Errorf("asking again takes %.0f allocations", got)
 	}
 }

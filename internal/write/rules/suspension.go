@@ -1,4 +1,4 @@
-package remediate
+package rules
 
 import (
 	"reflect"
@@ -52,13 +52,16 @@ func fluxMark(key, value string) knowntools.Mark {
 	return knowntools.Mark{Key: key, Values: []string{value}, In: knowntools.LabelOrAnnotation, IgnoreCase: true}
 }
 
-// suspension says how someone has suspended the deployer of the object, or one that it configures, or
+// suspension leaves every finding of an object whose deployer someone has suspended.
+func (w *Write) suspension(compare.Finding) string { return w.suspended() }
+
+// findSuspension says how someone has suspended the deployer of the object, or one that it configures, or
 // returns "". A repair would resume that deployer, which would then wipe out the edits that it was suspended for.
-func (g *guard) suspension() string {
-	if !g.repair {
+func (w *Write) findSuspension() string {
+	if !w.repair {
 		return ""
 	}
-	live := unstructured.Unstructured{Object: g.live}
+	live := unstructured.Unstructured{Object: w.Live}
 	metadata := knowntools.Metadata{Labels: live.GetLabels(), Annotations: live.GetAnnotations()}
 	if mark := knowntools.FindMark(fluxSkips, metadata); mark != "" {
 		return "it is suspended by " + mark + "; resuming it is for whoever did that"
@@ -67,19 +70,19 @@ func (g *guard) suspension() string {
 		isChanged := func(f compare.Finding) bool {
 			return f.Class != compare.Deployer && (fields.Within(f.Path, c.path) || fields.Within(c.path, f.Path))
 		}
-		if knowntools.Glob(c.kinds, g.Input.ID.GroupKind().String()) && slices.ContainsFunc(g.Result.Findings, isChanged) {
+		if knowntools.Glob(c.kinds, w.Input.ID.GroupKind().String()) && slices.ContainsFunc(w.Result.Findings, isChanged) {
 			return "it is paused by hand, at " + c.path.String() + "; resuming it is for whoever did that"
 		}
 	}
 	for _, s := range suspensions {
-		if !knowntools.Glob(s.kinds, g.Input.ID.GroupKind().String()) {
+		if !knowntools.Glob(s.kinds, w.Input.ID.GroupKind().String()) {
 			continue
 		}
-		have, _ := fields.Lookup(g.live, s.path)
-		want, _ := fields.Lookup(g.declared, s.path)
+		have, _ := fields.Lookup(w.Live, s.path)
+		want, _ := fields.Lookup(w.Declared, s.path)
 		// A tool's own key may be bookkeeping, and so have no finding.
-		i := slices.IndexFunc(g.Result.Findings, func(f compare.Finding) bool { return fields.Within(s.path, f.Path) })
-		byHand := i >= 0 && g.Result.Findings[i].Class != compare.Deployer || i < 0 && have != nil
+		i := slices.IndexFunc(w.Result.Findings, func(f compare.Finding) bool { return fields.Within(s.path, f.Path) })
+		byHand := i >= 0 && w.Result.Findings[i].Class != compare.Deployer || i < 0 && have != nil
 		if byHand && reflect.DeepEqual(have, s.value) && !reflect.DeepEqual(want, s.value) {
 			return "it is suspended by hand, at " + s.path.String() + "; resuming it is for whoever did that"
 		}

@@ -1,4 +1,4 @@
-package remediate
+package rules
 
 import (
 	"cmp"
@@ -15,63 +15,70 @@ import (
 	"github.com/driftd/driftd/pkg/object"
 )
 
-var replicasPath = fieldpath.MakePathOrDie("spec", "replicas")
+// ReplicasPath is where the built-in kinds keep their replica count.
+var ReplicasPath = fieldpath.MakePathOrDie("spec", "replicas")
 
 // CountDrifted reports whether one of the findings on a version concerns its
-// replica count. The last version of which that is false is a [Target]'s Previous.
+// replica count. The last version of which that is false is a [Subject]'s Previous.
 func CountDrifted(live *object.Live, findings []compare.Finding) bool {
-	var all owners
+	var all fields.Managed
 	if len(findings) > 0 && slices.ContainsFunc(live.Managers, isScaler) {
-		all, _ = ownersOf(live) // the comparison has read them
+		all, _ = fields.ParseManaged(live) // the comparison has read them
 	}
-	return slices.ContainsFunc(findings, func(f compare.Finding) bool { return all.countPath(f) != nil })
+	return slices.ContainsFunc(findings, func(f compare.Finding) bool { return countPath(all, f) != nil })
 }
 
 func isScaler(m object.Manager) bool { return m.Subresource == "scale" }
 
 // countPath returns where the replica count is, if the finding covers it. A custom kind may keep it under any name.
-func (all owners) countPath(f compare.Finding) fieldpath.Path {
+func countPath(all fields.Managed, f compare.Finding) fieldpath.Path {
 	switch {
-	case fields.Within(replicasPath, f.Path):
-		return replicasPath
+	case fields.Within(ReplicasPath, f.Path):
+		return ReplicasPath
 	case slices.ContainsFunc(all, func(o fields.Entry) bool { return isScaler(o.Manager) && o.Paths.Has(f.Path) }):
 		return f.Path
 	}
 	return nil
 }
 
-func countAt(content map[string]any, path fieldpath.Path) (int64, bool) {
-	node, _ := fields.Lookup(content, path)
+func countAt(valueAt lookup, path fieldpath.Path) (int64, bool) {
+	node, _ := valueAt(path)
 	count, ok := node.(int64)
 	return count, ok
 }
 
 // minimum is the highest minimum of the object's autoscalers, declared or live.
-func (g *guard) minimum() int64 {
-	minimum := g.MinReplicas
-	for _, a := range g.Input.Autoscalers {
+func (w *Write) minimum() int64 {
+	minimum := w.MinReplicas
+	for _, a := range w.Input.Autoscalers {
 		minimum = max(minimum, a.Min)
 	}
 	return minimum
 }
 
-// restoredCount returns the replica count to write for a finding, or why the
+// capacityLoss leaves a replica count that may be needed for the load.
+func (w *Write) capacityLoss(f compare.Finding) string {
+	_, reason := w.RestoredCount(f)
+	return reason
+}
+
+// RestoredCount returns the replica count to write for a finding, or why the
 // count must stay. With neither, the finding is undone as any other is.
-func (g *guard) restoredCount(f compare.Finding) (count *int64, reason string) {
-	path := g.owners.countPath(f)
-	have, isLive := countAt(g.live, path)
+func (w *Write) RestoredCount(f compare.Finding) (count *int64, reason string) {
+	path := countPath(w.Owners, f)
+	have, isLive := countAt(w.liveAt, path)
 	if !isLive {
 		return nil, ""
 	}
-	want, isDeclared := countAt(g.declared, path)
-	previous, isKnown := countAt(g.previous, path)
-	autoscaled, minimum := len(g.Input.Autoscalers) > 0, g.minimum()
+	want, isDeclared := countAt(w.declaredAt, path)
+	previous, isKnown := countAt(w.previousAt, path)
+	autoscaled, minimum := len(w.Input.Autoscalers) > 0, w.minimum()
 	switch {
 	case isDeclared && want == 0: // which is how a manifest turns an autoscaler off
 		return nil, ""
 	case autoscaled && isKnown && previous != have && len(path) == len(f.Path):
 		return new(max(previous, minimum)), ""
-	case g.repair && g.Input.AutoscalersUnreadable && (!isDeclared || want < have):
+	case w.repair && w.Input.AutoscalersUnreadable && (!isDeclared || want < have):
 		return nil, "the autoscalers cannot be read, and one of them may need more replicas"
 	case !isDeclared && isKnown && previous == 1 && have != 1 && minimum <= 1:
 		return nil, "" // back to the default
@@ -88,15 +95,15 @@ func (g *guard) restoredCount(f compare.Finding) (count *int64, reason string) {
 var claimsWhenScaled = fieldpath.MakePathOrDie("spec", "persistentVolumeClaimRetentionPolicy", "whenScaled")
 
 // claimLoss says how undoing someone's scaling of a StatefulSet would have its claims deleted, or returns "".
-func (g *guard) claimLoss(f compare.Finding) string {
-	if !g.is("StatefulSet.apps") || !fields.Within(replicasPath, f.Path) || f.Class == compare.Deployer {
+func (w *Write) claimLoss(f compare.Finding) string {
+	if !w.is("StatefulSet.apps") || !fields.Within(ReplicasPath, f.Path) || f.Class == compare.Deployer {
 		return ""
 	}
-	live, _ := g.liveAt(claimsWhenScaled)
-	declared, _ := g.declaredAt(claimsWhenScaled)
-	have, _ := countAt(g.live, replicasPath)
-	want, isDeclared := countAt(g.declared, replicasPath)
-	if count, _ := g.restoredCount(f); count != nil {
+	live, _ := w.liveAt(claimsWhenScaled)
+	declared, _ := w.declaredAt(claimsWhenScaled)
+	have, _ := countAt(w.liveAt, ReplicasPath)
+	want, isDeclared := countAt(w.declaredAt, ReplicasPath)
+	if count, _ := w.RestoredCount(f); count != nil {
 		want = *count
 	} else if !isDeclared {
 		want = 1
@@ -107,16 +114,16 @@ func (g *guard) claimLoss(f compare.Finding) string {
 	return fmt.Sprintf("scaling back from %d to %d would delete the other pods' claims, since whenScaled is Delete", have, want)
 }
 
-// initialCount returns the count with which to recreate an autoscaled object that declares none, or 0.
-func (g *guard) initialCount() int64 {
-	previous, isKnown := countAt(g.previous, replicasPath)
-	if _, isDeclared := countAt(g.declared, replicasPath); isDeclared || len(g.Input.Autoscalers) == 0 {
+// InitialCount returns the count with which to recreate an autoscaled object that declares none, or 0.
+func (w *Write) InitialCount() int64 {
+	previous, isKnown := countAt(w.previousAt, ReplicasPath)
+	if _, isDeclared := countAt(w.declaredAt, ReplicasPath); isDeclared || len(w.Input.Autoscalers) == 0 {
 		return 0
 	}
-	if !isKnown && g.Input.ID.Group != "apps" {
+	if !isKnown && w.Input.ID.Group != "apps" {
 		return 0 // a custom kind may have no such field
 	}
-	return max(previous, g.minimum())
+	return max(previous, w.minimum())
 }
 
 // AutoscalerMinimum returns the target and the minimum of a declared

@@ -1,4 +1,4 @@
-package remediate
+package rules
 
 import (
 	"fmt"
@@ -35,25 +35,25 @@ var retainingFields = []struct {
 }
 
 // keepMarkLoss says which protection from deletion undoing a finding would remove, or returns "".
-func (g *guard) keepMarkLoss(f compare.Finding) string {
+func (w *Write) keepMarkLoss(f compare.Finding) string {
 	const format = "%s protects from deletion; remove it by hand if it is no longer wanted"
 	if f.Change == compare.Removed {
 		return ""
 	}
-	if g.repair || isEdit(f) {
-		kept := g.keepMarks(g.declared, f.Path)
-		for _, mark := range g.keepMarks(g.live, f.Path) {
+	if w.repair || IsEdit(f) {
+		kept := w.keepMarks(w.Declared, f.Path)
+		for _, mark := range w.keepMarks(w.Live, f.Path) {
 			if !slices.Contains(kept, mark) {
 				return fmt.Sprintf(format, mark)
 			}
 		}
 	}
 	for _, field := range retainingFields {
-		if !isEdit(f) || !fields.Within(field.path, f.Path) {
+		if !IsEdit(f) || !fields.Within(field.path, f.Path) {
 			continue
 		}
-		have, _ := fields.Lookup(g.live, field.path)
-		if want, _ := fields.Lookup(g.declared, field.path); have == field.value && want != field.value {
+		have, _ := fields.Lookup(w.Live, field.path)
+		if want, _ := fields.Lookup(w.Declared, field.path); have == field.value && want != field.value {
 			return fmt.Sprintf(format, fmt.Sprint(fields.LastName(field.path), ": ", field.value))
 		}
 	}
@@ -61,7 +61,7 @@ func (g *guard) keepMarkLoss(f compare.Finding) string {
 }
 
 // keepMarks returns the marks in the label or annotation at path, which may be a list of several.
-func (g *guard) keepMarks(content map[string]any, path fieldpath.Path) (marks []string) {
+func (w *Write) keepMarks(content map[string]any, path fieldpath.Path) (marks []string) {
 	isLabel := fields.Parent(path).Equals(labelsPath)
 	if !isLabel && !fields.Parent(path).Equals(annotationsPath) {
 		return nil
@@ -76,7 +76,7 @@ func (g *guard) keepMarks(content map[string]any, path fieldpath.Path) (marks []
 		if isLabel {
 			metadata = knowntools.Metadata{Labels: metadata.Annotations}
 		}
-		if mark := g.comparator.Tools().KeepMark(metadata); mark != "" {
+		if mark := w.Comparator.Tools().KeepMark(metadata); mark != "" {
 			marks = append(marks, mark)
 		}
 	}

@@ -1,4 +1,4 @@
-package attribution
+package rules
 
 import (
 	"slices"
@@ -6,21 +6,10 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/detect/attribution"
 	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
-)
-
-// Basis says how far a manifest can be taken for what was deployed.
-type Basis int
-
-const (
-	// Files are plain manifests. They stand for what was deployed, unless the object shows otherwise.
-	Files Basis = iota
-	// Checkout is a deployer's source at a revision that it may not have deployed. Only a value that was seen live counts.
-	Checkout
-	// Record is what the deployer says it deployed.
-	Record
 )
 
 // protection is why a finding is not a person's edit of the deployed value. The zero value is none.
@@ -64,32 +53,16 @@ func outlastsRecord(kind string, f compare.Finding) bool {
 // candidate is a finding whose repair is being weighed.
 type candidate struct {
 	compare.Finding
-	author Author
+	author attribution.Author
 	// fresh is set if the finding is new, or has a new live value.
 	fresh bool
 	// carried is the protection that its path had in the version before.
 	carried protection
 }
 
-// objections are asked in order, and the first that answers protects the finding.
-var objections = []func(*transition, candidate) protection{
-	(*transition).unreadableOwners,
-	(*transition).changedManifest,
-	(*transition).ownedByOthers,
-	(*transition).sharedWithOthers,
-	(*transition).protectedBefore,
-	(*transition).rolledBack,
-	(*transition).cameWithOthersWrite,
-	(*transition).cameWithObject,
-	(*transition).leftByRelease,
-	(*transition).removedWithoutTrace,
-	(*transition).hasNoOwner,
-	(*transition).mayBeOnUnseenRelease,
-}
-
 func (t *transition) protect(c candidate) protection {
-	for _, objection := range objections {
-		if p := objection(t, c); p.kind != "" {
+	for _, rule := range releaseRules {
+		if p := rule(t, c); p.kind != "" {
 			return p
 		}
 	}
@@ -108,14 +81,14 @@ func (t *transition) unreadableOwners(candidate) protection {
 
 // changedManifest lets a person's value go if the new manifest is a record: it was edited during the release.
 func (t *transition) changedManifest(c candidate) protection {
-	if c.author != ByManifest || t.Basis == Record && c.Class == compare.Person {
+	if c.author != attribution.ByManifest || t.basis() == fromRecord && c.Class == compare.Person {
 		return protection{}
 	}
 	return protectedBy(byManifest)
 }
 
 func (t *transition) ownedByOthers(c candidate) protection {
-	if c.Class == compare.Deployer && !isBeingRemoved(c.Finding) {
+	if c.Class == compare.Deployer && !attribution.IsBeingRemoved(c.Finding) {
 		return protection{byRelease, "it was deployed by " + c.Manager}
 	}
 	if c.Class == compare.Unlisted || c.Class == compare.Controller {
@@ -158,9 +131,11 @@ func (t *transition) sharedWith(m object.Manager, reason string) protection {
 
 // protectedBefore keeps a protection for as long as its path is drifted, whoever changes the value next.
 func (t *transition) protectedBefore(c candidate) protection {
-	holds := func(kind string) bool { return kind != "" && (t.Basis != Record || outlastsRecord(kind, c.Finding)) }
+	holds := func(kind string) bool {
+		return kind != "" && (t.basis() != fromRecord || outlastsRecord(kind, c.Finding))
+	}
 	// A release that was seen may be ahead of its record, until the record's value for the path changes.
-	isAheadOfRecord := c.carried.kind == byRelease && c.author != ByManifest
+	isAheadOfRecord := c.carried.kind == byRelease && c.author != attribution.ByManifest
 	if holds(c.carried.kind) || isAheadOfRecord {
 		return c.carried
 	}
@@ -185,13 +160,13 @@ func (t *transition) rolledBack(c candidate) protection {
 }
 
 func (t *transition) cameWithOthersWrite(c candidate) protection {
-	if c.author == ByDeployer && !isBeingRemoved(c.Finding) {
+	if c.author == attribution.ByDeployer && !attribution.IsBeingRemoved(c.Finding) {
 		return protection{byRelease, "it came with a release"}
 	}
-	if !c.fresh || c.author == Unseen || c.Class != compare.Nobody {
+	if !c.fresh || c.author == attribution.Unseen || c.Class != compare.Nobody {
 		return protection{}
 	}
-	if c.author == ByController {
+	if c.author == attribution.ByController {
 		return protection{byOtherWriter, "it came with a controller's write"}
 	}
 	if name := t.writer(compare.Unlisted); name != "" {
@@ -201,7 +176,7 @@ func (t *transition) cameWithOthersWrite(c candidate) protection {
 }
 
 func (t *transition) cameWithObject(c candidate) protection {
-	if t.Basis != Record && c.fresh && (t.created || t.isCreator(c.Manager)) {
+	if t.basis() != fromRecord && c.fresh && (t.created || t.isCreator(c.Manager)) {
 		return protectedBy(byCreation)
 	}
 	return protection{}
@@ -210,7 +185,7 @@ func (t *transition) cameWithObject(c candidate) protection {
 // leftByRelease protects an edit that a later release has left in place, and so may have asked for.
 // Had a server-side apply asked for an added field, it would own that field too.
 func (t *transition) leftByRelease(c candidate) protection {
-	if t.Basis == Record || c.fresh || !t.trace.Deployer {
+	if t.basis() == fromRecord || c.fresh || !t.trace.Deployer {
 		return protection{}
 	}
 	isUpdater := func(m object.Manager) bool { return !m.IsApply() }
@@ -225,7 +200,7 @@ const timeResolution = time.Second
 
 // removedWithoutTrace protects a lone removal if the field's former owner could have made it without leaving a trace.
 func (t *transition) removedWithoutTrace(c candidate) protection {
-	if t.Basis == Record || !c.fresh || c.author == Unseen || c.Change != compare.Removed || t.hasPersonsTrace() {
+	if t.basis() == fromRecord || !c.fresh || c.author == attribution.Unseen || c.Change != compare.Removed || t.hasPersonsTrace() {
 		return protection{}
 	}
 	for _, m := range t.formerOwners.Owners(c.Path) {
@@ -236,7 +211,7 @@ func (t *transition) removedWithoutTrace(c candidate) protection {
 		if !m.IsApply() {
 			return protection{byDoubt, "a release by " + m.Name + " that only removes a field looks just like this"}
 		}
-		if t.Time.Sub(t.before.releasedAt) < timeResolution {
+		if t.now.Sub(t.before.releasedAt) < timeResolution {
 			return protection{byDoubt, "it came within a second of a release by " + m.Name + ", whose next would leave no trace"}
 		}
 	}
@@ -244,10 +219,10 @@ func (t *transition) removedWithoutTrace(c candidate) protection {
 }
 
 func (t *transition) hasNoOwner(c candidate) protection {
-	if c.author != Unseen || c.Class != compare.Nobody || t.isBegun(c.Finding) {
+	if c.author != attribution.Unseen || c.Class != compare.Nobody || t.isBegun(c.Finding) {
 		return protection{}
 	}
-	if t.Basis == Record && leavesNoOwner(c.Finding) {
+	if t.basis() == fromRecord && leavesNoOwner(c.Finding) {
 		return protection{}
 	}
 	return protection{byDoubt, "it has no owner and driftd did not see it arrive, so it may be part of a release"}
@@ -257,7 +232,7 @@ func (t *transition) hasNoOwner(c candidate) protection {
 // of the watch, unless something shows that it replaced the manifest's value.
 func (t *transition) mayBeOnUnseenRelease(c candidate) protection {
 	const reason = "driftd did not see it arrive, and it may be on top of a release"
-	if t.Basis == Record || !c.fresh || c.author != Unseen || t.isBegun(c.Finding) {
+	if t.basis() == fromRecord || !c.fresh || c.author != attribution.Unseen || t.isBegun(c.Finding) {
 		return protection{}
 	}
 	if t.changed && t.trace.Deployer {
@@ -266,7 +241,7 @@ func (t *transition) mayBeOnUnseenRelease(c candidate) protection {
 	if t.changed {
 		return protection{}
 	}
-	if t.Basis == Checkout {
+	if t.basis() == fromCheckout {
 		return protection{byDoubt, notDeployed}
 	}
 	if name := differingDeployer(t.Result.Findings); name != "" {
@@ -289,7 +264,7 @@ const notDeployed = "nothing shows that the checkout is at the revision that was
 // differingDeployer names a deployer that has deployed something other than the manifest, or returns "".
 func differingDeployer(findings []compare.Finding) string {
 	for _, f := range findings {
-		if f.Class == compare.Deployer && !isBeingRemoved(f) {
+		if f.Class == compare.Deployer && !attribution.IsBeingRemoved(f) {
 			return f.Manager
 		}
 	}
@@ -298,5 +273,5 @@ func differingDeployer(findings []compare.Finding) string {
 
 // leavesNoOwner reports whether a finding is of a sort for which the server records no writer: a removal or a scaling.
 func leavesNoOwner(f compare.Finding) bool {
-	return f.Change == compare.Removed || f.Path.Equals(replicasPath)
+	return f.Change == compare.Removed || f.Path.Equals(ReplicasPath)
 }

@@ -1,14 +1,14 @@
-package remediate
+package rules
 
 import (
 	"regexp"
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/driftd/driftd/internal/fields"
-	"github.com/driftd/driftd/internal/write/placeholder"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -16,97 +16,93 @@ import (
 // ReasonVariable is the Reason of a finding that is left because its manifest has yet to be filled in.
 const ReasonVariable = "the manifest has a ${VARIABLE} or the like that a pipeline or Flux may fill in, and that was never seen live"
 
-// ReasonPlaceholder is the Reason of a finding that is left because its live value fills in a placeholder.
-const ReasonPlaceholder = "the manifest holds only a placeholder, and the live value may be the only copy"
-
 const (
 	fluxManager    = "kustomize-controller"
-	fluxLabel      = "kustomize.toolkit.fluxcd.io/name"
 	fluxSubstitute = "kustomize.toolkit.fluxcd.io/substitute"
 )
 
 var variable = regexp.MustCompile(`\$\{[A-Za-z_][^}]*\}`)
+
+// unfilledVariable leaves a finding whose declared value has yet to be filled in.
+func (w *Write) unfilledVariable(f compare.Finding) string {
+	if f.Change == compare.Added {
+		return ""
+	}
+	return w.unsubstituted(f.Path)
+}
+
+// unfilledManifest keeps an object from being created with a variable that has yet to be filled in.
+func (w *Write) unfilledManifest() string { return w.unsubstituted(nil) }
+
+// mapsWithUnfilledKeys returns the paths of the maps and lists in which an addition must stay.
+// A variable in a key shows as a removal, beside an addition that has the real key.
+func (w *Write) mapsWithUnfilledKeys(findings []compare.Finding) sets.Set[string] {
+	parents := sets.New[string]()
+	for _, f := range findings {
+		if f.Change == compare.Removed && w.unsubstituted(f.Path) != "" {
+			parents.Insert(fields.Parent(f.Path).String())
+		}
+	}
+	return parents
+}
+
+// BlocksRelease reports whether a variable keeps a deployer's value from being replaced. To apply the
+// rest of the object would deploy half a release, or a template that the pipeline has not filled in.
+func (l Left) BlocksRelease() bool { return l.Reason == ReasonVariable && l.Class == compare.Deployer }
 
 // unsubstituted returns ReasonVariable if the declared value at path must not be written, and otherwise "".
 //
 // A variable that no live version has had was never deployed as it stands, so no repair writes it. An
 // apply may be bringing it for the first time, as in a shell script. So an apply leaves it only if it is
 // one word in place of a live value, or if the object shows that its variables are filled in.
-func (g *guard) unsubstituted(path fieldpath.Path) string {
-	if g.Overwrite || g.Input.Deployed {
+func (w *Write) unsubstituted(path fieldpath.Path) string {
+	if w.Overwrite || w.Input.Deployed {
 		return ""
 	}
-	_, replaces := g.liveAt(path)
-	declared := g.textsAt(g.declaredAt, path)
-	seen := slices.Concat(g.textsAt(g.liveAt, path), g.textsAt(g.previousAt, path), g.textsAt(g.formerAt(), path))
+	_, replaces := w.liveAt(path)
+	declared := w.textsAt(w.declaredAt, path)
+	seen := slices.Concat(w.textsAt(w.liveAt, path), w.textsAt(w.previousAt, path), w.textsAt(w.formerAt(), path))
 	switch {
-	case g.repair && placeholder.Instructs(declared, seen),
-		replaces && g.live != nil && placeholder.Unfilled(fields.LastName(path), declared, seen):
+	case w.repair && losesInstruction(declared, seen),
+		replaces && w.Live != nil && hasUnfilledToken(fields.LastName(path), declared, seen):
 		return ReasonVariable
-	case !g.hasUnseenVariable(path):
+	case !w.hasUnseenVariable(path):
 		return ""
 	}
 	isWord := func(text string) bool {
 		return variable.MatchString(text) && !strings.ContainsAny(variable.ReplaceAllString(text, ""), " \t\n")
 	}
-	if g.repair || variable.MatchString(path.String()) && g.live != nil || g.substituted() ||
-		replaces && g.live != nil && slices.ContainsFunc(declared, isWord) {
+	if w.repair || variable.MatchString(path.String()) && w.Live != nil || w.substituted() ||
+		replaces && w.Live != nil && slices.ContainsFunc(declared, isWord) {
 		return ReasonVariable
 	}
 	return ""
 }
 
-// placeholderLoss says why a value that has taken the place of a placeholder must stay, or returns "".
-// That the placeholder was once deployed changes nothing: it may have been a seed.
-func (g *guard) placeholderLoss(f compare.Finding) string {
-	instructs := f.Change == compare.Modified &&
-		placeholder.Instructs(g.textsAt(g.declaredAt, f.Path), g.textsAt(g.liveAt, f.Path))
-	if !g.Overwrite && (instructs || g.fillsInCredential(f)) {
-		return ReasonPlaceholder
-	}
-	return ""
-}
-
-// fillsInCredential reports whether, outside a Secret, a credential is live where the manifest leaves it blank or says TODO.
-func (g *guard) fillsInCredential(f compare.Finding) bool {
-	have, _ := g.liveAt(f.Path)
-	live, isText := have.(string)
-	if !f.Masked || !isText || g.is("Secret") || isPlaceholder(live) {
-		return false
-	}
-	if want, ok := g.declaredAt(f.Path); ok {
-		declared, isText := want.(string)
-		return isText && !strings.HasPrefix(declared, "$(") && isPlaceholder(declared) // Kubernetes expands $(NAME)
-	}
-	// The server drops a variable's empty value, which leaves only its name.
-	item, _ := g.declaredAt(fields.Parent(f.Path))
-	return fields.LastName(f.Path) == "value" && len(fields.AsMap(item)) == 1
-}
-
-func (g *guard) hasUnseenVariable(path fieldpath.Path) bool {
-	variables := g.variablesAt(g.declaredAt, path)
+func (w *Write) hasUnseenVariable(path fieldpath.Path) bool {
+	variables := w.variablesAt(w.declaredAt, path)
 	if len(variables) == 0 {
 		return false
 	}
-	seen := slices.Concat(g.variablesAt(g.liveAt, path), g.variablesAt(g.previousAt, path), g.variablesAt(g.formerAt(), path))
+	seen := slices.Concat(w.variablesAt(w.liveAt, path), w.variablesAt(w.previousAt, path), w.variablesAt(w.formerAt(), path))
 	return slices.ContainsFunc(variables, func(v string) bool { return !slices.Contains(seen, v) })
 }
 
 // variablesAt returns the variables in the value at path, and in the keys that lead to it.
-func (g *guard) variablesAt(valueAt lookup, path fieldpath.Path) (found []string) {
+func (w *Write) variablesAt(valueAt lookup, path fieldpath.Path) (found []string) {
 	if _, ok := valueAt(path); !ok {
 		return nil
 	}
-	for _, text := range append(g.textsAt(valueAt, path), path.String()) {
+	for _, text := range append(w.textsAt(valueAt, path), path.String()) {
 		found = append(found, variable.FindAllString(text, -1)...)
 	}
 	return found
 }
 
 // textsAt returns the keys and strings in the value at path. A Secret's values are decoded.
-func (g *guard) textsAt(valueAt lookup, path fieldpath.Path) []string {
+func (w *Write) textsAt(valueAt lookup, path fieldpath.Path) []string {
 	node, _ := valueAt(path)
-	if !g.is("Secret") || len(path) > 0 && !fields.Within(path, secretData) {
+	if !w.is("Secret") || len(path) > 0 && !fields.Within(path, secretData) {
 		return textsIn(node)
 	}
 	texts := []string{decoded(node)}
@@ -135,8 +131,8 @@ func textsIn(node any) (texts []string) {
 
 // mayBeSubstituted reports whether Flux substitutes variables in the object, or a live
 // value is the declared text with its variables filled in.
-func (g *guard) mayBeSubstituted() bool {
-	for _, live := range []*object.Live{g.Input.Live, g.Former, g.Previous} {
+func (w *Write) mayBeSubstituted() bool {
+	for _, live := range []*object.Live{w.Input.Live, w.Former, w.Previous} {
 		if live == nil {
 			continue
 		}
@@ -144,16 +140,16 @@ func (g *guard) mayBeSubstituted() bool {
 		if metadata.Labels[fluxSubstitute] == "disabled" || metadata.Annotations[fluxSubstitute] == "disabled" {
 			return false
 		}
-		if metadata.Labels[fluxLabel] != "" || slices.ContainsFunc(live.Managers, named(fluxManager)) {
+		if metadata.Labels[fluxName] != "" || live.HasManager(fluxManager) {
 			return true
 		}
 	}
-	return slices.ContainsFunc(g.Result.Findings, func(f compare.Finding) bool {
-		if f.Change != compare.Modified || !g.hasUnseenVariable(f.Path) {
+	return slices.ContainsFunc(w.Result.Findings, func(f compare.Finding) bool {
+		if f.Change != compare.Modified || !w.hasUnseenVariable(f.Path) {
 			return false
 		}
-		live := g.textsAt(g.liveAt, f.Path)
-		return slices.ContainsFunc(g.textsAt(g.declaredAt, f.Path), func(declared string) bool {
+		live := w.textsAt(w.liveAt, f.Path)
+		return slices.ContainsFunc(w.textsAt(w.declaredAt, f.Path), func(declared string) bool {
 			return slices.ContainsFunc(live, func(text string) bool { return fillsIn(text, declared) })
 		})
 	})

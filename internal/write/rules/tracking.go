@@ -1,0 +1,69 @@
+package rules
+
+import (
+	"bytes"
+	"maps"
+	"strings"
+
+	"github.com/driftd/driftd/internal/knowntools"
+)
+
+// Deployer returns the manager as which an object's application applies it, and the labels and annotations
+// that it adds to every manifest. Argo CD's depend on its settings, so only what it rendered itself has them.
+func (s Subject) Deployer() (manager string, tracking knowntools.Metadata) {
+	kind, application, _ := strings.Cut(s.Object.Application, ":")
+	namespace, name, _ := strings.Cut(application, "/")
+	if t, ok := tools[kind]; ok {
+		manager = t.managers[0]
+	}
+	switch kind {
+	case "helm":
+		tracking.Labels = map[string]string{"app.kubernetes.io/managed-by": "Helm"}
+		tracking.Annotations = map[string]string{helmName: name, helmNamespace: s.Policy.Namespace}
+		if bytes.Contains(s.Input.Desired, []byte(`"helm.toolkit.fluxcd.io/name":`)) {
+			manager = "helm-controller"
+		}
+	case "flux":
+		tracking.Labels = map[string]string{fluxName: name, fluxNamespace: namespace}
+	}
+	return manager, tracking
+}
+
+// AddTracking returns tracking with the deployers' labels and annotations that the writes to undo removed.
+func (s Selection) AddTracking(tracking knowntools.Metadata) knowntools.Metadata {
+	for i, reason := range s.reasons {
+		if reason == "" {
+			tracking = merged(tracking, s.of.edits[i].lostTracking)
+		}
+	}
+	return tracking
+}
+
+func merged(a, b knowntools.Metadata) knowntools.Metadata {
+	union := func(a, b map[string]string) map[string]string {
+		if len(b) == 0 {
+			return a
+		}
+		both := maps.Clone(b)
+		maps.Copy(both, a)
+		return both
+	}
+	return knowntools.Metadata{Labels: union(a.Labels, b.Labels), Annotations: union(a.Annotations, b.Annotations)}
+}
+
+// findLostTracking returns the deployers' labels and annotations that the write removed, unless it was a deployer's own.
+func (t *transition) findLostTracking() (lost knowntools.Metadata) {
+	if t.trace.Deployer {
+		return lost
+	}
+	tools := t.Comparator.Tools()
+	lostFrom := func(was, is map[string]string) map[string]string {
+		maps.DeleteFunc(was, func(key, value string) bool {
+			_, isKept := is[key]
+			return isKept || tools.Key(key).Role != knowntools.TrackingKey && !tools.IsStamp(key, value)
+		})
+		return was
+	}
+	was, is := t.before.live.Metadata(), t.Input.Live.Metadata()
+	return knowntools.Metadata{Labels: lostFrom(was.Labels, is.Labels), Annotations: lostFrom(was.Annotations, is.Annotations)}
+}
