@@ -14,8 +14,8 @@ import (
 
 	"github.com/driftd/driftd/internal/cluster/membership"
 	"github.com/driftd/driftd/internal/source"
-	"github.com/driftd/driftd/internal/write/applyset"
 	"github.com/driftd/driftd/internal/write/pause"
+	"github.com/driftd/driftd/internal/write/rules/prune"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/manifest"
 )
@@ -199,7 +199,7 @@ func (p *planner) manageSet() {
 				p.allow(clusterWide, resource.GroupResource(), verbs...)
 			}
 		}
-		for _, kind := range applyset.ConsumerKinds() {
+		for _, kind := range prune.ConsumerKinds() {
 			if consumer, err := p.kinds.find(kind); err == nil && p.options.Prune {
 				p.allow(namespace, consumer.GroupResource(), "list")
 			}

@@ -55,7 +55,7 @@ type Options struct {
 	Narrowed bool
 	// Overwrite, if set, chooses the objects to write as [rules.Subject.Overwrite] says.
 	Overwrite *selection.Selection
-	// Prune deletes what is no longer declared. The others are as in applyset.PruneOptions.
+	// Prune deletes what is no longer declared. The others are as in prune.Options.
 	Prune, PruneAll, PruneUnlisted bool
 	PruneLimit                     int
 	PruneAlso                      []string

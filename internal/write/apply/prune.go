@@ -11,6 +11,7 @@ import (
 
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/write/applyset"
+	"github.com/driftd/driftd/internal/write/rules/prune"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -27,9 +28,11 @@ func (a *applier) beginPrune(ctx context.Context) bool {
 
 func (a *applier) pruneOptions() applyset.PruneOptions {
 	options := applyset.PruneOptions{
-		Also: a.PruneAlso, All: a.PruneAll, Unlisted: a.PruneUnlisted, Limit: a.PruneLimit, DryRun: a.DryRun,
-		Accepted: a.acceptedOrphans(), Discover: a.Discovery.Discover,
-		Tools: a.Engine.Comparator().Tools(), Retry: a.do, Warn: func(warning string) { a.out.note("warning: " + warning) },
+		Options: prune.Options{
+			Also: a.PruneAlso, All: a.PruneAll, Unlisted: a.PruneUnlisted, Limit: a.PruneLimit,
+			Accepted: a.acceptedOrphans(), Tools: a.Engine.Comparator().Tools(),
+		},
+		DryRun: a.DryRun, Discover: a.Discovery.Discover, Retry: a.do, Warn: func(warning string) { a.out.note("warning: " + warning) },
 	}
 	options.Declared, options.Skipped = a.mentioned()
 	if a.Narrowed {
@@ -49,7 +52,8 @@ func (a *applier) checkEnvironment(ctx context.Context) bool {
 	case a.pruner != nil:
 		return a.precondition(a.pruner.CheckEnvironment())
 	case !a.Narrowed:
-		return a.precondition(a.set.CheckEnvironment(a.judgedMembers()))
+		members, declared := a.judgedMembers()
+		return a.precondition(prune.CheckEnvironment(a.Set, members, declared))
 	}
 	// The engine knows only the selected members.
 	options := a.pruneOptions()
@@ -106,13 +110,8 @@ func (a *applier) acceptedOrphans() (ids []object.ID) {
 // prune deletes the set's orphans. It is called only if all else has gone well.
 func (a *applier) prune(ctx context.Context) {
 	for _, each := range a.snapshot.Skipped {
-		if each.Unread {
-			a.fail(failure{source: each.Source,
-				message: "nothing was pruned: this may declare members of the set, and cannot be read (" + each.Reason + ")"})
-		} else if each.Empty && a.pruner.MayDelete() {
-			a.fail(failure{source: each.Source,
-				message: "nothing was pruned: this file declares nothing, as after a failed render; " +
-					"if that is meant, delete it or leave it out with --exclude"})
+		if reason := a.pruner.ReasonToStop(each); reason != "" {
+			a.fail(failure{source: each.Source, message: "nothing was pruned: " + reason})
 		}
 	}
 	if len(a.failures) > 0 {
@@ -126,7 +125,7 @@ func (a *applier) prune(ctx context.Context) {
 	}
 	autoscalerGone := false
 	for _, r := range results {
-		if kept, ok := errors.AsType[*applyset.KeptError](r.Err); ok {
+		if kept, ok := errors.AsType[*prune.KeptError](r.Err); ok {
 			line := fmt.Sprintf("%s kept, though no longer declared: %v", r.ID, kept)
 			if kept.InUse && a.DryRun && a.tally[updated] > 0 {
 				line += " (a real run prunes it if the rollout ends that)"

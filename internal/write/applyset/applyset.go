@@ -73,10 +73,8 @@ func unnamed(id object.ID) object.ID {
 // MustPrecedeParent reports whether the target is the absent Namespace that is
 // to hold the parent. Nothing can be recorded or locked until it is applied.
 func (w *Writer) MustPrecedeParent(t remediate.Target) bool {
-	return w.set.Name != "" && t.Input.Live == nil && t.Input.ID == namespaceID(w.set.Namespace)
+	return w.set.Name != "" && t.Input.Live == nil && t.Input.ID == object.ID{Kind: "Namespace", Name: w.set.Namespace}
 }
-
-func namespaceID(name string) object.ID { return object.ID{Kind: "Namespace", Name: name} }
 
 // Settled reports whether Apply has nothing to write. It may have findings that it would leave.
 func (w *Writer) Settled(t remediate.Target) bool { return w.objects.Settled(t, w.set) }

@@ -2,13 +2,12 @@ package applyset
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/driftd/driftd/internal/knowntools"
+	"github.com/driftd/driftd/internal/write/rules/prune"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -16,27 +15,10 @@ import (
 // pruneWorkers bounds the requests that a prune has in flight.
 const pruneWorkers = 16
 
-// PruneOptions says what a prune may delete.
+// PruneOptions says what a prune may delete, and how it reaches the server.
 type PruneOptions struct {
-	// Declared are the objects that are applied as members of the set. A cluster-scoped object's namespace is ignored.
-	Declared []object.ID
-	// Skipped are in the manifests too, but are not applied. They are kept as declared objects are.
-	Skipped []object.ID
-	// Accepted are in no manifest, and are kept all the same.
-	Accepted []object.ID
-	// Only, if set, limits the prune to the members for which it holds.
-	Only func(object.ID) bool
-	// Also names the objects that may go although they hold data or other objects, as [NAMESPACE/]KIND/NAME.
-	Also []string
-	// All allows a prune by manifests that use none of the members' namespaces.
-	All bool
-	// Unlisted allows a prune although some kinds cannot be listed, and so may hold dependents that are not seen.
-	Unlisted bool
-	// Limit is the most objects that may go, those in cascades included.
-	Limit  int
+	prune.Options
 	DryRun bool
-	// Tools knows the deployers, and their marks against pruning.
-	Tools *knowntools.Table
 
 	// Discover asks which kinds the server has.
 	Discover func(context.Context) (*informer.Discovery, error)
@@ -49,7 +31,7 @@ type PruneOptions struct {
 // PruneResult is what became of one member that is no longer declared.
 type PruneResult struct {
 	ID object.ID
-	// Err is nil if it was deleted, and a *KeptError if it was left on purpose.
+	// Err is nil if it was deleted, and a *prune.KeptError if it was left on purpose.
 	Err error
 	// Cascade lists what the cluster deletes with it.
 	Cascade []object.ID
@@ -57,12 +39,12 @@ type PruneResult struct {
 
 // Pruner deletes the members of a set that are no longer declared.
 type Pruner struct {
+	*prune.Graph
 	set     *Writer
 	options PruneOptions
-	served  *servedKinds
-	graph   *graph
+	served  *prune.Served
 	// members are as BeginPrune found them.
-	members []*node
+	members []*prune.Node
 	// mixed is set if the parent has mixedAnnotation.
 	mixed bool
 }
@@ -79,15 +61,8 @@ func (w *Writer) BeginPrune(ctx context.Context, options PruneOptions) (*Pruner,
 	if err != nil {
 		return nil, fmt.Errorf("list the members of the set: %w", err)
 	}
-	for _, n := range p.members {
-		if !p.graph.add(n).declared && (options.Only == nil || options.Only(n.id)) {
-			p.graph.addOrphan(n)
-		}
-	}
-	if options.All {
-		return p, nil
-	}
-	return p, p.graph.checkEnvironment(p.members, p.mixed)
+	p.AddMembers(p.members)
+	return p, p.CheckOrphans(p.mixed)
 }
 
 func (w *Writer) newPruner(ctx context.Context, options PruneOptions) (*Pruner, error) {
@@ -101,51 +76,27 @@ func (w *Writer) newPruner(ctx context.Context, options PruneOptions) (*Pruner, 
 	if err := p.discover(ctx); err != nil {
 		return nil, err
 	}
-	p.graph = newGraph(w.set, p.scoped(slices.Concat(options.Declared, options.Skipped, options.Accepted)), options.Also)
-	p.graph.accepted = options.Accepted
+	p.Graph = prune.NewGraph(w.set, p.served, options.Options)
 	return p, nil
 }
-
-// scoped returns a copy of ids in which no cluster-scoped object has a namespace.
-func (p *Pruner) scoped(ids []object.ID) []object.ID {
-	ids = slices.Clone(ids)
-	for i, id := range ids {
-		if kind, ok := p.served.byKind[id.GroupKind()]; ok && !kind.namespaced {
-			ids[i].Namespace = ""
-		}
-	}
-	return ids
-}
-
-// MayDelete reports whether Run might delete anything.
-func (p *Pruner) MayDelete() bool { return len(p.graph.candidates()) > 0 }
 
 // Run deletes what BeginPrune found, but for what must be kept. With no results, an
 // error means that nothing was deleted. If the set is locked, Run also narrows its record.
 func (p *Pruner) Run(ctx context.Context) ([]PruneResult, error) {
-	g := p.graph
-	if p.MayDelete() {
-		if err := p.survey(ctx); err != nil {
-			return nil, fmt.Errorf("nothing was pruned: %w", err)
-		}
-	}
-	if err := g.checkNames(); err != nil {
+	if err := p.check(ctx); err != nil {
 		return nil, fmt.Errorf("nothing was pruned: %w", err)
 	}
-	if err := checkLimit(g.decide(), p.options.Limit, p.set.set.Name); err != nil {
-		return nil, fmt.Errorf("nothing was pruned: %w", err)
-	}
-	for phase := range deletionPhases {
+	for phase := range prune.DeletionPhases {
 		// Deciding again spares what an object needs whose deletion has just failed.
-		p.deleteAll(ctx, slices.DeleteFunc(g.decide().roots, func(n *node) bool { return deletionPhase(n.id) != phase }))
+		p.deleteAll(ctx, slices.DeleteFunc(p.Decide().Roots, func(n *prune.Node) bool { return prune.DeletionPhase(n.ID) != phase }))
 	}
 
 	var results []PruneResult
-	deleted := g.decide()
-	for _, n := range g.orphans {
-		result := PruneResult{ID: n.id, Err: n.err}
-		for _, taken := range deleted.cascades[n] {
-			result.Cascade = append(result.Cascade, taken.id)
+	deleted := p.Decide()
+	for _, n := range p.Orphans() {
+		result := PruneResult{ID: n.ID, Err: n.Err}
+		for _, taken := range deleted.Cascades[n] {
+			result.Cascade = append(result.Cascade, taken.ID)
 		}
 		results = append(results, result)
 	}
@@ -153,34 +104,36 @@ func (p *Pruner) Run(ctx context.Context) ([]PruneResult, error) {
 	return results, p.narrow(ctx)
 }
 
-func checkLimit(d deletion, limit int, set string) error {
-	cascaded := d.countCascaded()
-	switch {
-	case len(d.roots)+cascaded <= limit:
-		return nil
-	case cascaded > 0:
-		return fmt.Errorf("deleting %d of the set's members would take %d more with them, and --prune-limit is %d; "+
-			"--dry-run with a higher limit lists them", len(d.roots), cascaded, limit)
+// check looks for all that the deletions could affect, and says why none may be made.
+func (p *Pruner) check(ctx context.Context) error {
+	if !p.MayDelete() {
+		return p.Check()
 	}
-	return fmt.Errorf("the manifests no longer declare %d of the set's members, and --prune-limit is %d; `driftd check --set %s` lists them",
-		len(d.roots), limit, set)
+	if err := p.discover(ctx); err != nil { // kinds may have come since BeginPrune
+		return err
+	}
+	warning, err := p.Survey(p.served, func(listings []*prune.Listing) { p.listAll(ctx, listings, "") })
+	if err != nil {
+		return err
+	}
+	if warning != "" {
+		p.options.Warn(warning)
+	}
+	return p.Check()
 }
 
-func (p *Pruner) deleteAll(ctx context.Context, nodes []*node) {
+func (p *Pruner) deleteAll(ctx context.Context, nodes []*prune.Node) {
 	var group errgroup.Group
 	group.SetLimit(pruneWorkers)
 	for _, n := range nodes {
 		group.Go(func() error {
-			n.err = p.options.Retry(ctx, func() error {
+			n.Err = p.options.Retry(ctx, func() error {
 				if err := p.set.lock.check(ctx); err != nil {
 					return err
 				}
 				return p.deleteMember(ctx, n)
 			})
-			if errors.Is(n.err, errNotMember) {
-				n.err = &KeptError{Reason: n.err.Error()}
-			}
-			n.deleted = n.err == nil
+			n.Deleted = n.Err == nil
 			return nil
 		})
 	}
@@ -193,10 +146,10 @@ func (p *Pruner) narrow(ctx context.Context) error {
 	if w.lock == nil || p.options.DryRun {
 		return nil
 	}
-	members := p.scoped(p.options.Declared)
+	members := p.served.Scoped(p.options.Declared)
 	for _, n := range p.members {
-		if !n.deleted {
-			members = append(members, n.id)
+		if !n.Deleted {
+			members = append(members, n.ID)
 		}
 	}
 	clear(w.recorded)
@@ -204,7 +157,7 @@ func (p *Pruner) narrow(ctx context.Context) error {
 		if err := w.lock.check(ctx); err != nil {
 			return err
 		}
-		if p.mixed && p.options.All && len(namespacesOf(members).Difference(namespacesOf(p.scoped(p.options.Declared)))) == 0 {
+		if p.mixed && p.options.All && prune.IsOneEnvironment(members, p.served.Scoped(p.options.Declared)) {
 			if err := w.clearMixed(ctx); err != nil {
 				return err
 			}

@@ -1,4 +1,4 @@
-package applyset
+package prune
 
 import (
 	"fmt"
@@ -16,10 +16,10 @@ var testSet = membership.Set{Namespace: "home", Name: "shop"}
 
 // testGraph builds a graph from lines of "ROLE KIND [NAMESPACE/]NAME [METADATA | REST]". The role is
 // declared, orphan or other, and an object's uid is its name, with its namespace unless that is "a".
-func testGraph(t *testing.T, also string, lines []string) (g *graph, members []*node) {
+func testGraph(t *testing.T, also string, lines []string) *Graph {
 	t.Helper()
 	var declared []object.ID
-	var nodes []*node
+	var members, others []*Node
 	for _, line := range lines {
 		words := append(strings.SplitN(line, " ", 4), "")
 		kind := schema.ParseGroupKind(words[1])
@@ -32,23 +32,23 @@ func testGraph(t *testing.T, also string, lines []string) (g *graph, members []*
 		if err != nil {
 			t.Fatal(err)
 		}
-		n := (&Pruner{set: NewWriter(nil, testSet)}).newNode(schema.GroupVersionResource{Group: id.Group, Version: "v1", Resource: strings.ToLower(id.Kind) + "s"}, id, live)
-		nodes, n.member = append(nodes, n), words[0] != "other"
+		n := (&Graph{set: testSet}).NewNode(schema.GroupVersionResource{Group: id.Group, Version: "v1", Resource: strings.ToLower(id.Kind) + "s"}, id, live)
+		n.member = words[0] != "other"
+		if n.member {
+			members = append(members, n)
+		} else {
+			others = append(others, n)
+		}
 		if words[0] == "declared" {
 			declared = append(declared, id)
 		}
 	}
-	g = newGraph(testSet, declared, strings.Fields(also))
-	for _, n := range nodes {
+	g := NewGraph(testSet, &Served{}, Options{Declared: declared, Also: strings.Fields(also)})
+	g.AddMembers(members)
+	for _, n := range others {
 		g.add(n)
-		if n.member {
-			members = append(members, n)
-		}
-		if n.member && !n.declared {
-			g.addOrphan(n)
-		}
 	}
-	return g, members
+	return g
 }
 
 func TestWhatAPruneKeeps(t *testing.T) {
@@ -103,40 +103,14 @@ func TestWhatAPruneKeeps(t *testing.T) {
 			map[string]string{"x": "is declared", "c": "Deployment a/x"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			g, _ := testGraph(t, c.also, c.objects)
-			g.decide()
+			g := testGraph(t, c.also, c.objects)
+			g.Decide()
 			for _, n := range g.orphans {
-				if want := c.kept[n.id.Name]; (want == "") != (n.err == nil) || !strings.HasSuffix(fmt.Sprint(n.err), want) {
-					t.Errorf("%s: got %v, want %q", n.id, n.err, want)
+				if want := c.kept[n.ID.Name]; (want == "") != (n.Err == nil) || !strings.HasSuffix(fmt.Sprint(n.Err), want) {
+					t.Errorf("%s: got %v, want %q", n.ID, n.Err, want)
 				}
 			}
 		})
-	}
-}
-
-func TestAnotherEnvironmentIsRefused(t *testing.T) {
-	const role = " ClusterRole.rbac.authorization.k8s.io "
-	for _, c := range []struct {
-		name    string
-		members []string
-		// adds is declared, and not yet a member.
-		adds    object.ID
-		refused bool
-	}{
-		{"another namespace", []string{"orphan Secret a/s"}, object.ID{Namespace: "b"}, true},
-		{"the same namespace", []string{"orphan Secret a/s"}, object.ID{Namespace: "a"}, false},
-		{"one namespace of two", []string{"orphan Secret a/s", "declared Secret b/s"}, object.ID{Namespace: "b"}, false},
-		{"a shared ClusterRole", []string{"orphan Secret a/s", "declared" + role + "r"}, object.ID{Namespace: "b"}, true},
-		{"only the ClusterRole is left", []string{"orphan Secret a/s", "declared" + role + "r"}, object.ID{}, false},
-		{"only a new ClusterRole", []string{"orphan Secret a/s", "orphan" + role + "r"}, object.ID{}, true},
-		{"a renamed ClusterRole", []string{"orphan" + role + "r"}, object.ID{}, false},
-		{"nothing would go", []string{"orphan PersistentVolumeClaim a/data"}, object.ID{Namespace: "b"}, false},
-	} {
-		g, members := testGraph(t, "", c.members)
-		g.declared[c.adds] = true
-		if err := g.checkEnvironment(members, false); (err != nil) != c.refused {
-			t.Errorf("%s: got %v", c.name, err)
-		}
 	}
 }
 

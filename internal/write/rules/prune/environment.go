@@ -1,43 +1,37 @@
-package applyset
+package prune
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/driftd/driftd/internal/cluster/membership"
 	"github.com/driftd/driftd/pkg/object"
-	"github.com/driftd/driftd/pkg/remediate"
 )
-
-// mixedAnnotation is on the parent of a set that holds two environments, which driftd once allowed.
-// Only it tells them apart from one environment, so it stays until the other has been pruned.
-const mixedAnnotation = "driftd.io/mixed-environments"
 
 const environmentAdvice = "If they are for another environment, give each its own --set or --namespace; " +
 	"to delete the old members, use --prune --prune-all"
 
 // CheckEnvironment refuses manifests that look like another environment's than the set's members.
 // Once both were members, a prune would take each for the other's orphans.
-func (w *Writer) CheckEnvironment(members, declared []object.ID) error {
+func CheckEnvironment(set membership.Set, members, declared []object.ID) error {
 	if len(members) == 0 || !isOtherEnvironment(members, declared) {
 		return nil
 	}
-	return fmt.Errorf("these manifests use none of the namespaces of the members of the set %s. %s", w.set.Name,
+	return fmt.Errorf("these manifests use none of the namespaces of the members of the set %s. %s", set.Name,
 		environmentAdvice)
 }
 
-// CheckEnvironment is [Writer.CheckEnvironment] for the members that BeginPrune found.
-func (p *Pruner) CheckEnvironment() error {
-	return p.set.CheckEnvironment(idsOf(p.members), p.graph.inManifests())
+// CheckEnvironment is the function of that name, for the Graph's members.
+func (g *Graph) CheckEnvironment() error {
+	return CheckEnvironment(g.set, idsOf(g.members), g.inManifests())
 }
 
-func (w *Writer) clearMixed(ctx context.Context) error {
-	patch := map[string]any{"metadata": map[string]any{"annotations": map[string]any{mixedAnnotation: nil}}}
-	return remediate.Explain(w.parent().patch(ctx, types.MergePatchType, lockManager, patch))
+// IsOneEnvironment reports whether all members are in namespaces that the manifests use.
+func IsOneEnvironment(members, declared []object.ID) bool {
+	return namespacesOf(declared).IsSuperset(namespacesOf(members))
 }
 
 // isOtherEnvironment reports whether the declared objects use none of the members'
@@ -70,19 +64,23 @@ func namespaceOf(id object.ID) string {
 	return id.Namespace
 }
 
-func idsOf(nodes []*node) (ids []object.ID) {
+func idsOf(nodes []*Node) (ids []object.ID) {
 	for _, n := range nodes {
-		ids = append(ids, n.id)
+		ids = append(ids, n.ID)
 	}
 	return ids
 }
 
-func (g *graph) inManifests() []object.ID {
-	return sets.KeySet(g.declared).Delete(g.accepted...).UnsortedList()
+func (g *Graph) inManifests() []object.ID {
+	return sets.KeySet(g.declared).Delete(g.options.Accepted...).UnsortedList()
 }
 
-// checkEnvironment refuses to prune by the manifests of another environment. Mixed is set if the parent has mixedAnnotation.
-func (g *graph) checkEnvironment(members []*node, mixed bool) error {
+// CheckOrphans refuses to prune by the manifests of another environment.
+// Mixed is set if the set is recorded as holding two environments.
+func (g *Graph) CheckOrphans(mixed bool) error {
+	if g.options.All {
+		return nil
+	}
 	declared, candidates := g.inManifests(), idsOf(g.candidates())
 	abandoned := slices.DeleteFunc(sets.List(namespacesOf(candidates).Difference(namespacesOf(declared))),
 		func(name string) bool { return name == "" })
@@ -91,7 +89,7 @@ func (g *graph) checkEnvironment(members []*node, mixed bool) error {
 		where = "in " + strings.Join(abandoned, ", ")
 	}
 	switch {
-	case len(candidates) > 0 && isOtherEnvironment(idsOf(members), declared):
+	case len(candidates) > 0 && isOtherEnvironment(idsOf(g.members), declared):
 		return fmt.Errorf("the members of the set %s are %s, and these manifests declare nothing there. %s", g.set.Name,
 			where, environmentAdvice)
 	case mixed && len(abandoned) > 0:

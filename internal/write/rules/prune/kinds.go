@@ -1,4 +1,4 @@
-package applyset
+package prune
 
 import (
 	"maps"
@@ -51,11 +51,11 @@ func isGenerated(id object.ID) bool {
 	return false
 }
 
-// deletionPhases is the number of values that deletionPhase returns.
-const deletionPhases = 3
+// DeletionPhases is the number of values that DeletionPhase returns.
+const DeletionPhases = 3
 
-// deletionPhase puts workloads before what they use, and containers after what they hold.
-func deletionPhase(id object.ID) int {
+// DeletionPhase puts workloads before what they use, and containers after what they hold.
+func DeletionPhase(id object.ID) int {
 	switch kindOf(id) {
 	case "ConfigMap", "Secret", "ServiceAccount", claimKind:
 		return 1

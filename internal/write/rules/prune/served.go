@@ -1,0 +1,105 @@
+package prune
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/driftd/driftd/internal/cluster/membership"
+	"github.com/driftd/driftd/pkg/informer"
+	"github.com/driftd/driftd/pkg/object"
+)
+
+// Kind is a kind that the garbage collector can follow.
+type Kind struct {
+	schema.GroupKind
+	Resource   schema.GroupVersionResource
+	namespaced bool
+}
+
+// Served is the kinds that a server has.
+type Served struct {
+	all    []Kind
+	byKind map[schema.GroupKind]Kind
+	// down has the groups that are registered, and do not answer.
+	down sets.Set[string]
+}
+
+// NewServed takes the kinds that can be watched from an answer of discovery.
+func NewServed(answer *informer.Discovery) *Served {
+	served := &Served{byKind: map[schema.GroupKind]Kind{}, down: sets.New[string]()}
+	for _, version := range answer.Unavailable() {
+		// The metrics APIs are often down, and store no objects.
+		if !strings.HasSuffix(version.Group, "metrics.k8s.io") {
+			served.down.Insert(version.Group)
+		}
+	}
+	for _, r := range answer.Watchable() {
+		kind := Kind{schema.GroupKind{Group: r.Group, Kind: r.Kind}, r.GroupVersionResource, r.Namespaced}
+		served.all, served.byKind[kind.GroupKind] = append(served.all, kind), kind
+	}
+	slices.SortFunc(served.all, func(a, b Kind) int { return strings.Compare(a.String(), b.String()) })
+	return served
+}
+
+// Scoped returns a copy of ids in which no cluster-scoped object has a namespace.
+func (s *Served) Scoped(ids []object.ID) []object.ID {
+	ids = slices.Clone(ids)
+	for i, id := range ids {
+		if kind, ok := s.byKind[id.GroupKind()]; ok && !kind.namespaced {
+			ids[i].Namespace = ""
+		}
+	}
+	return ids
+}
+
+// Listing is one kind in one namespace, or in all if that is "".
+type Listing struct {
+	Kind      Kind
+	Namespace string
+	Nodes     []*Node
+	Err       error
+	// Forbidden is set if Err is the lack of a right.
+	Forbidden bool
+}
+
+func (l *Listing) failure() error {
+	return fmt.Errorf("list %s: %w", l.Kind.Resource.GroupResource(), l.Err)
+}
+
+func listingsOf(kind Kind, namespaces []string) (listings []*Listing) {
+	if !kind.namespaced {
+		return []*Listing{{Kind: kind}}
+	}
+	for _, namespace := range namespaces {
+		listings = append(listings, &Listing{Kind: kind, Namespace: namespace})
+	}
+	return listings
+}
+
+// MemberListings returns where a set's parent says that members may be.
+func (s *Served) MemberListings(set membership.Set, record membership.Record) (listings []*Listing, err error) {
+	for _, name := range record.Kinds {
+		// A kind that is simply gone took its objects with it.
+		if kind, ok := s.byKind[name]; ok {
+			listings = append(listings, listingsOf(kind, append(slices.Clone(record.Namespaces), set.Namespace))...)
+		} else if s.down.Has(name.Group) {
+			return nil, fmt.Errorf("the API %s is registered, but down", name.Group)
+		}
+	}
+	return listings, nil
+}
+
+// Members returns the members among what was listed, but for those that are being deleted already.
+func Members(listings []*Listing) (members []*Node, err error) {
+	for _, l := range listings {
+		if l.Err != nil {
+			return nil, l.failure()
+		}
+		members = append(members, slices.DeleteFunc(l.Nodes, func(n *Node) bool { return !n.member || n.terminating })...)
+	}
+	return members, nil
+}
