@@ -41,6 +41,10 @@ func TestTextHidesCredentialsAndNothingElse(t *testing.T) {
 		"postgres://app:«p@ss»@db:5432/app?sslmode=off",
 		"redis://:«a/b+c»@cache",
 		"app:«pw»@tcp(db:3306)/shop",
+		"app:«pw»@unix(/run/mysqld.sock)/shop app:«pw»@(db)/shop app:«pw»@/shop",
+		"user:«password»@host", "user:«password»@example.com", "app:«orange»@db.example.com", "app:«orange»@db.svc",
+		"--db=app:«p@s,s»@db:5432 a:«b»@10.0.0.1,c:«d»@[::1]:80 e:«f»@$(HOST)/x",
+		`{"dsn":"app:«s3cr3t»@example.com","next":"app:«orange»@example.com/shop"}`,
 		"https://«ghp_0123456789abcdefghij»@github.com/a",
 		"https://host/a?access_token=«t»&page=2",
 		"Server=db;Password=«pw»;Pooling=true",
@@ -74,6 +78,9 @@ func TestTextHidesCredentialsAndNothingElse(t *testing.T) {
 		"mounts the\n  token into.\n",
 		"mysql -h db -p shop; mkdir -p/data\nvault-token:1.2\nsecret:\n  items:\n  - a\n",
 		"proxy_pass http://backend;\n",
+		"nginx:1.27@sha256:0a1b2c registry:5000/shop/web:1@sha256:12345 web@sha256:ab,db:2@sha256:cd",
+		"ada@example.com mailto:ada@mail.example.com oidc:ada.l+x@example.com,oidc:bo@example.co.uk",
+		"serviceAccount:ci@shop.iam.gserviceaccount.com git@github.com:shop/web.git npm:left-pad@1.3.0 app:$(PW)@db",
 	} {
 		text, want := hiddenBetween(marked)
 		if got := (*Known)(nil).Text(text); got != want {

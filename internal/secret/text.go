@@ -81,7 +81,7 @@ var namedForms = []form{
 
 // credentialsIn finds what text itself shows to be credentials. The spans are in no order.
 func credentialsIn(text string) []span {
-	var spans []span
+	spans := loginPasswords(text)
 	for _, f := range selfEvident {
 		for _, at := range f.find(text) {
 			if !noCredential.MatchString(text[at[2]:at[3]]) {

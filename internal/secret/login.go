@@ -1,0 +1,45 @@
+package secret
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	// loginForm matches user:password@host with no scheme. Its groups are the user, the password, the host, and
+	// a port or the start of a path. The host may be MySQL's: unix(/socket), (host), or none before the database.
+	// A password may have an @, but a dot and a comma after that are taken for a host and the next item of a list.
+	loginForm = form{"@", regexp.MustCompile(`\b([A-Za-z_][\w.-]*):([^\s"'/@]+(?:@(?:[^\s"'/@,]*|[^\s"'/@.]*))*)@` +
+		`(?:\w*\(|/|([A-Za-z][\w.-]*|\d+(?:\.\d+){3}|\[[\da-fA-F:]+\]|\$[{(]?\w+[})]?)` +
+		`(?:(:\d{1,5}\b|:\$|/)|[?\s"',;)\]]|$))`)}
+	// mailDomain matches example.com and example.co.uk, and no host within those.
+	mailDomain  = regexp.MustCompile(`^[\w-]+\.((com?|org|ac)\.\w\w|[a-z]+)\.?$`)
+	innerDomain = regexp.MustCompile(`\.(internal|local|svc|default|lan)$`)
+	digestName  = regexp.MustCompile(`^sha\d+$`)
+)
+
+// addressPrefixes stand before an e-mail address in any domain, as in a link or among the members of a cloud's role.
+var addressPrefixes = []string{"mailto", "email", "sip", "serviceaccount", "group"}
+
+// loginPasswords finds the password in each user:password@host that is no image with a digest, and no e-mail address.
+func loginPasswords(text string) (spans []span) {
+	for _, at := range loginForm.find(text) {
+		group := func(n int) string { return text[max(at[2*n], 0):max(at[2*n+1], 0)] }
+		user, password, host, portOrPath := group(1), group(2), group(3), group(4)
+		isAddress := portOrPath == "" && isMailAddress(user, password, host)
+		if !isAddress && !digestName.MatchString(host) && !noCredential.MatchString(password) {
+			spans = append(spans, span{at[4], at[5]})
+		}
+	}
+	return spans
+}
+
+// isMailAddress reports whether prefix:name@host reads like a subject of a RoleBinding, such as oidc:ada@example.com.
+func isMailAddress(prefix, name, host string) bool {
+	if slices.Contains(addressPrefixes, strings.ToLower(prefix)) {
+		return true
+	}
+	return isWords(strings.ReplaceAll(name, "+", ".")) && !isCredentialName(name) &&
+		mailDomain.MatchString(host) && !innerDomain.MatchString(host)
+}
