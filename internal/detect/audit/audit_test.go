@@ -144,6 +144,25 @@ func TestAFileThatIsNoLogIsAnError(t *testing.T) {
 	}
 }
 
+func TestATruncatedGzipLogCountsAsFarAsItGoes(t *testing.T) {
+	var zipped bytes.Buffer
+	zipper := gzip.NewWriter(&zipped)
+	_, err := zipper.Write([]byte(created + line(1, "ada", "delete", final...) + `{"kind":"Ev`))
+	must(t, err)
+	must(t, zipper.Flush()) // and no Close, which would end the stream
+
+	missing := &report.Object{APIVersion: "v1", Kind: "ConfigMap", Namespace: "shop", Name: "flags", State: report.Missing}
+	r := &report.Report{Objects: []*report.Object{missing}}
+	must(t, new(Past).Name(t.Context(), logs(zipped.String(), Stdin), attribution.Users{}, r))
+	want := "[the audit log - is cut short, so only its first 2 events counted: gzip: unexpected EOF]"
+	if r.Objects[0].User != "ada" || fmt.Sprint(r.Notes) != want {
+		t.Errorf("got the user %q and the notes %q", r.Objects[0].User, r.Notes)
+	}
+	if new(Past).Name(t.Context(), logs(zipped.String()[:12], Stdin), attribution.Users{}, r) == nil {
+		t.Error("a log that ends before its first event is no error")
+	}
+}
+
 // following has a Follower read a file, and keeps all that it tells of each write.
 type following struct {
 	*Follower

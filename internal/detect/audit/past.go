@@ -3,6 +3,7 @@ package audit
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -15,6 +16,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/driftd/driftd/internal/detect/attribution"
+	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -76,7 +78,11 @@ func (p *Past) Name(ctx context.Context, logs Logs, users attribution.Users, r *
 				kept.add(write)
 			}
 		}}
-		if err := readOnce(ctx, path, logs.Stdin, &in); err != nil {
+		switch err := readOnce(ctx, path, logs.Stdin, &in); {
+		case errors.Is(err, io.ErrUnexpectedEOF) && in.events > 0:
+			r.Notes = append(r.Notes, fmt.Sprintf("the audit log %s is cut short, so only its first %s counted: gzip: %v",
+				path, phrase.Count(in.events, "event"), err))
+		case err != nil:
 			return fmt.Errorf("read the audit log %s: %w", path, err)
 		}
 		switch remark := in.remark(path); {
