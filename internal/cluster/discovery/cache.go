@@ -1,6 +1,6 @@
 // Package discovery knows which kinds the API server serves, and their schemas.
-// It reads them again when a CRD or an APIService changes, and polls only after
-// a failure whose recovery would produce no watch event.
+// It reads them again when a CRD or an APIService changes, and polls only for
+// a change that would produce no watch event.
 package discovery
 
 import (
@@ -26,6 +26,8 @@ const (
 	schemaPoll   = 250 * time.Millisecond
 	slowestRetry = 10 * time.Second
 	onceAttempts = 4
+	// unwatchedPoll is how often an identity that may not watch CRDs looks for new kinds, if any kind matters.
+	unwatchedPoll = 5 * time.Minute
 )
 
 // Cache follows the kinds of one cluster for every part of a process, each of which
@@ -120,6 +122,8 @@ func (c *Cache) awaitRefresh(ctx context.Context, force bool) error {
 }
 
 func (c *Cache) run(ctx context.Context) {
+	poll := time.NewTicker(unwatchedPoll)
+	defer poll.Stop()
 	for ctx.Err() == nil {
 		c.mu.Lock()
 		due, awaited, interest := c.schedule.takeDue(), c.awaited, union(maps.Values(c.views))
@@ -134,6 +138,10 @@ func (c *Cache) run(ctx context.Context) {
 		select {
 		case <-c.wake:
 		case <-c.schedule.timer():
+		case <-poll.C:
+			if interest.AllGroups && !c.once {
+				c.RefreshIfNotWatchingCRDs()
+			}
 		case <-ctx.Done():
 		}
 	}

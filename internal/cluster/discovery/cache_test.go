@@ -20,16 +20,19 @@ import (
 type server struct{ discoveries atomic.Int32 }
 
 func (s *server) RoundTrip(r *http.Request) (*http.Response, error) {
-	body := `{}`
+	status, body := http.StatusOK, `{}`
 	switch r.URL.Path {
 	case "/api":
 		body = `{"versions":["v1"]}`
 	case "/api/v1":
 		body = fmt.Sprintf(`{"groupVersion":"v1","resources":[{"name":"things","kind":"Kind%d","verbs":["list"]}]}`,
 			s.discoveries.Add(1))
+	case "/apis", "/version":
+	default:
+		status = http.StatusForbidden
 	}
 	header := http.Header{"Content-Type": {"application/json"}}
-	return &http.Response{StatusCode: http.StatusOK, Header: header, Body: io.NopCloser(strings.NewReader(body))}, nil
+	return &http.Response{StatusCode: status, Header: header, Body: io.NopCloser(strings.NewReader(body))}, nil
 }
 
 func TestViewsShareOneDiscovery(t *testing.T) {
@@ -77,4 +80,22 @@ func TestViewsShareOneDiscovery(t *testing.T) {
 			t.Error("a closed view was woken")
 		}
 	})
+}
+
+func TestAnIdentityThatMayNotWatchCRDsPollsOnlyForAScan(t *testing.T) {
+	for _, allGroups := range []bool{false, true} {
+		synctest.Test(t, func(t *testing.T) {
+			client, err := informer.NewClient(&rest.Config{Host: "http://127.0.0.1:1", Transport: &server{}})
+			if err != nil {
+				t.Fatal(err)
+			}
+			view, interest := New(t.Context(), client).View(func() {}), Interest{AllGroups: allGroups}
+			view.Update(t.Context(), interest)
+			time.Sleep(unwatchedPoll + time.Second)
+			view.Update(t.Context(), interest)
+			if _, err := view.Preferred(schema.GroupKind{Kind: "Kind2"}); (err == nil) != allGroups {
+				t.Errorf("with AllGroups %t, the look for a new kind gave %v", allGroups, err)
+			}
+		})
+	}
 }
