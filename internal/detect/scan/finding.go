@@ -2,6 +2,7 @@ package scan
 
 import (
 	"bytes"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -49,8 +50,9 @@ func (w *watch) describe(f *finding) *report.Object {
 			o.Labels[key] = value
 		}
 	}
+	labels := f.uneditedLabels()
 	ignored := func(path fieldpath.Path, t report.Tolerated) bool {
-		rule, ok := s.options.Judging.Comparator.Ignores(f.id, f.labels, path, t.Manager)
+		rule, ok := s.options.Judging.Comparator.Ignores(f.id, labels, path, t.Manager)
 		if ok {
 			t.Reason, t.Rule = strings.TrimSuffix("ignored: "+rule.Reason, ": "), rule.Source
 			o.Tolerated = append(o.Tolerated, t)
@@ -88,6 +90,17 @@ func (w *watch) describe(f *finding) *report.Object {
 		return baseline.TolerateObject(o)
 	}
 	return o
+}
+
+// uneditedLabels returns the labels that ignore rules may match, so that an edit cannot hide itself by adding one.
+func (f *finding) uneditedLabels() map[string]string {
+	labels := maps.Clone(f.labels)
+	for _, e := range f.edits {
+		if key, isLabel := strings.CutPrefix(e.text, ".metadata.labels."); isLabel {
+			delete(labels, key)
+		}
+	}
+	return labels
 }
 
 func (s *Scanner) describeEdit(id object.ID, e edit, user attribution.User) report.Field {

@@ -219,3 +219,16 @@ func TestTheEngineAloneTellsOfWhatAFollowedToolCreates(t *testing.T) {
 		}
 	}
 }
+
+func TestALabelThatAPersonAddedMatchesNoIgnoreRule(t *testing.T) {
+	for labeller, want := range map[string]report.State{"operator": report.InSync, "kubectl-label": report.Edited} {
+		f := newFixture(t)
+		rule := compare.Rule{Labels: map[string]string{"team": "lab"}}
+		f.scanner.options.Judging.Comparator = compare.New(compare.Options{Rules: []compare.Rule{rule}})
+		f.list(liveWith(t, `"labels": {"team": "lab"},`,
+			managed("helm", 0, whole), managed("kubectl-edit", 5, oneKey), managed(labeller, 9, oneLabel)))
+		if got := f.report().Objects[0].State; got != want {
+			t.Errorf("labelled by %s, the object is %s, want %s", labeller, got, want)
+		}
+	}
+}
