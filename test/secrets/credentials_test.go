@@ -158,3 +158,27 @@ func TestRenderedManifestsGiveNoDriftAndAreNeverWritten(t *testing.T) {
 		})
 	}
 }
+
+func TestADaemonRecordsNothingBeforeItHasReadTheScannedSecrets(t *testing.T) {
+	t.Parallel()
+	e := harness.New(t)
+	e.Deploy("app.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {a: x, b: x}}")
+	secret := "{apiVersion: v1, kind: Secret, metadata: {name: %[1]s}, stringData: {login: %[2]s1%[1]s}}"
+	e.Create("Terraform", fmt.Sprintf(secret, "deployed", marker))
+	e.Create("external-secrets", fmt.Sprintf(secret, "fetched", marker))
+	e.Patch("ConfigMap/settings", "kubectl-edit", fmt.Sprintf("data: {a: %[1]s1deployed, b: %[1]s1fetched}", marker))
+
+	d := e.Daemon(e.Admin, "manifests", "--scan="+e.Namespace, "--log-format=json", "--data-dir=data")
+	d.WaitState("ConfigMap/settings", report.Drifted)
+	d.Stop()
+	search(t, "the log", d.Output(), "drift detected", "(hidden)")
+	files, _ := filepath.Glob(filepath.Join(e.Dir, "data", "*"))
+	if len(files) != 1 {
+		t.Fatalf("the history is in %q", files)
+	}
+	stored, err := os.ReadFile(files[0])
+	if err != nil {
+		t.Fatal(err)
+	}
+	search(t, "the history's file", string(stored), "settings")
+}

@@ -14,6 +14,20 @@ func (e *Engine) Secrets() *secret.Known { return &e.table.secrets.known }
 // MaskAgain has the findings described afresh, for when another part has added to Secrets.
 func (e *Engine) MaskAgain() { e.table.maskAgain() }
 
+// HoldFindings keeps back every finding that shows a value until release is called. It is for a part
+// that has yet to add to Secrets the values that the cluster holds at the start. Call it before Run.
+func (e *Engine) HoldFindings() (release func()) {
+	t, placeholder := e.table, &record{id: object.ID{Kind: "Secret"}}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.expectSecret(placeholder)
+	return func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.settleSecret(placeholder)
+	}
+}
+
 // secretReader is the part of the table that an evaluation uses to wait for Secrets.
 type secretReader interface {
 	secretsAreUnread() bool

@@ -71,6 +71,10 @@ func (w *watch) Keep(live *object.Live, how informer.Arrival) *object.Live {
 func (w *watch) read(a *arrival) (err error) {
 	s := w.scanner
 	whole := a.live
+	if w.whole && s.options.Engine.Secrets().Read(a.id, whole.Body) {
+		s.newSecrets.Store(true)
+		s.wake.Send()
+	}
 	a.mark = source.MarkOf(whole)
 	if a.live, err = withoutSecretValues(a.id, whole); err != nil {
 		a.live = &object.Live{UID: whole.UID, ResourceVersion: whole.ResourceVersion}
@@ -85,10 +89,6 @@ func (w *watch) read(a *arrival) (err error) {
 	// An object stays worth keeping when an edit has taken all of its deployer's entry.
 	if !w.whole || s.options.Engine.Declares(a.id) || last == nil && !s.classifier().isWorthKeeping(a.verdict, whole) {
 		return nil
-	}
-	if secret.Is(a.id) && s.options.Engine.Secrets().Read(a.id, whole.Body) {
-		s.newSecrets.Store(true)
-		s.wake.Send()
 	}
 	if a.kept, a.write, err = s.advance(last, a); err != nil {
 		return err

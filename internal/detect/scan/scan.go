@@ -61,6 +61,8 @@ type Scanner struct {
 	exclude       atomic.Pointer[[]string]
 	// newSecrets is set when the scan has read a Secret's value that a finding may show.
 	newSecrets atomic.Bool
+	// releaseFindings is set while the engine waits for readSecrets. Only Run uses it.
+	releaseFindings func()
 
 	mu          sync.Mutex
 	owners      *source.Owners
@@ -71,7 +73,7 @@ type Scanner struct {
 	namespaces sets.Set[string]
 }
 
-// New returns a Scanner that does nothing until Run.
+// New returns a Scanner that does nothing until Run. One that watches must be made before the engine runs.
 func New(options Options) *Scanner {
 	if options.Notify == nil {
 		options.Notify = func(report.Change) {}
@@ -85,6 +87,9 @@ func New(options Options) *Scanner {
 	s.owners = source.NewOwners(&source.Snapshot{})
 	s.exclude.Store(&options.Exclude)
 	s.discovery = options.Judging.Discovery.View(s.wake.Send)
+	if !options.Judging.Client.Timing().Once {
+		s.releaseFindings = options.Engine.HoldFindings()
+	}
 	return s
 }
 
@@ -93,12 +98,7 @@ func (s *Scanner) Ready() <-chan struct{} { return s.ready }
 
 // Run scans from when the engine is ready until ctx ends. With a client that reads once, it returns when it is ready itself.
 func (s *Scanner) Run(ctx context.Context) {
-	select {
-	case <-s.options.Engine.Ready():
-	case <-ctx.Done():
-		return
-	}
-	s.noteSources(s.options.Engine.Report())
+	engineReady := s.options.Engine.Ready() // nil once it has been closed
 	defer s.stopAll()
 	markReady := sync.OnceFunc(func() { close(s.ready) })
 	var logged []report.Error
@@ -109,7 +109,15 @@ func (s *Scanner) Run(ctx context.Context) {
 		}
 		s.discovery.Update(ctx, discovery.Interest{AllGroups: true})
 		served, _ := s.discovery.Served() // problems reports the error
-		if served == nil || s.arrange(ctx, served) {
+		if served != nil && s.releaseFindings != nil {
+			s.readSecrets(ctx, served)
+			if ctx.Err() != nil {
+				return
+			}
+			s.releaseFindings()
+			s.releaseFindings = nil
+		}
+		if engineReady == nil && (served == nil || s.arrange(ctx, served)) {
 			markReady()
 			if s.options.Judging.Client.Timing().Once {
 				return
@@ -117,6 +125,9 @@ func (s *Scanner) Run(ctx context.Context) {
 			logged = s.logErrors(ctx, logged)
 		}
 		select {
+		case <-engineReady:
+			engineReady = nil
+			s.noteSources(s.options.Engine.Report())
 		case <-s.wake:
 		case <-ctx.Done():
 		}
