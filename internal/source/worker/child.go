@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net/http"
 	"os"
-	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"syscall"
@@ -38,9 +37,7 @@ func (j Job[In, Out]) Serve() {
 		return
 	}
 	http.DefaultTransport = offline{}
-	runtime.GOMAXPROCS(2) // one for the job, and one to end it
 	debug.SetMaxStack(64 << 20)
-	debug.SetGCPercent(300) // each job's memory limit bounds the garbage
 	c := child{send: gob.NewEncoder(os.Stdout), receive: gob.NewDecoder(os.Stdin), parent: os.Getppid()}
 	os.Stdout = os.Stderr // so that a library's output cannot corrupt a reply
 

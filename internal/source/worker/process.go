@@ -17,6 +17,10 @@ import (
 // maxWait, on top of a job's processor time, ends a child that gets none.
 const maxWait = 10 * time.Minute
 
+// childEnv tunes the Go runtime from its start, which spares a child the collections during its packages' init.
+// One thread does the job and one can end it. Each job's memory limit bounds the garbage.
+var childEnv = []string{"GOMAXPROCS=2", "GOGC=400"}
+
 // process is the parent's end of a child.
 type process struct {
 	name    string
@@ -114,7 +118,7 @@ func start(name string) (*process, error) {
 		}
 	}
 	cmd := &exec.Cmd{
-		Path: program, Args: []string{childName, name}, Env: []string{},
+		Path: program, Args: []string{childName, name}, Env: childEnv,
 		// A signal to the terminal's process group is for the parent, which then stops its children.
 		SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
 	}

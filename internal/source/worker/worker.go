@@ -2,7 +2,7 @@
 // build, in child processes of this same program. A child ends itself at a limit
 // on memory or processor time, so bad input costs one job and never the daemon.
 //
-// A child has no environment and no HTTP client, and its standard error is dropped.
+// A child has none of its parent's environment and no HTTP client, and its standard error is dropped.
 // It serves one job after another, and is stopped once it has been idle for a while.
 package worker
 

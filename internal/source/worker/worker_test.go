@@ -153,7 +153,7 @@ func TestOnlyOneJobAtATimeIsLarge(t *testing.T) {
 
 func TestAChildHasOnlyWhatItsCallerGives(t *testing.T) {
 	t.Setenv("TOKEN", "hush")
-	if got := result(t, "environment"); got != "" {
+	if got := result(t, "environment"); got != strings.Join(childEnv, " ") {
 		t.Errorf("the environment is %q", got)
 	}
 	server := httptest.NewServer(http.NotFoundHandler())
