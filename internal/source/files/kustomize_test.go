@@ -182,8 +182,11 @@ func printedTo(file string) string {
 
 func TestEachObjectPointsAtItsOwnFile(t *testing.T) {
 	const (
-		deleteA = `patches: [{target: {namespace: a}, patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: x}, $patch: delete}'}]`
-		rename  = "replacements: [{sourceValue: renamed, targets: [{select: {name: other}, fieldPaths: [metadata.name]}]}]"
+		deleteA     = `patches: [{target: {namespace: a}, patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: x}, $patch: delete}'}]`
+		rename      = "replacements: [{sourceValue: renamed, targets: [{select: {name: other}, fieldPaths: [metadata.name]}]}]"
+		renameX     = "replacements: [{sourceValue: renamed, targets: [{select: {name: x}, reject: [{namespace: a}], fieldPaths: [metadata.name]}]}]"
+		deleteOther = `patches: [{patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: other}, $patch: delete}'}]`
+		generator   = "{apiVersion: builtin, kind: ConfigMapGenerator, metadata: {name: made}, options: {disableNameSuffixHash: true}}"
 	)
 	for name, c := range map[string]struct{ top, want string }{
 		"namesakes":           {"resources: [b, a]", "a/x ../a/x.yaml:1, b/x ../b/x.yaml:1"},
@@ -195,7 +198,15 @@ func TestEachObjectPointsAtItsOwnFile(t *testing.T) {
 			"resources: [a]\nconfigMapGenerator: [{name: x, namespace: c, options: {disableNameSuffixHash: true}}]",
 			"a/x ../a/x.yaml:1, c/x kustomization.yaml",
 		},
-		"a merge": {"resources: [a]\nconfigMapGenerator: [{name: x, namespace: a, behavior: merge, literals: [k=v]}]", "a/x ../a/x.yaml:1"},
+		"a merge":                     {"resources: [a]\nconfigMapGenerator: [{name: x, namespace: a, behavior: merge, literals: [k=v]}]", "a/x ../a/x.yaml:1"},
+		"a namesake of a deleted one": {"resources: [a, x.yaml]\n" + deleteA, "/x kustomization.yaml"},
+		"namesakes in one base":       {"resources: [both]", "/x both/kustomization.yaml"},
+		"a renamed namesake and a deletion": {
+			"resources: [x.yaml, a, other.yaml]\n" + deleteOther + "\n" + renameX, "/renamed kustomization.yaml, a/x kustomization.yaml",
+		},
+		"an inline generator and a deletion": {
+			"resources: [other.yaml]\ngenerators: ['" + generator + "']\n" + deleteOther, "/made kustomization.yaml",
+		},
 		"a generator's file": {
 			"resources: [a]\ngenerators: [generator.yaml]", "/made generator.yaml, a/x ../a/x.yaml:1",
 		},
@@ -206,8 +217,11 @@ func TestEachObjectPointsAtItsOwnFile(t *testing.T) {
 			write(t, dir+"/"+base+"/x.yaml", configMaps("x"))
 		}
 		write(t, dir+"/top/other.yaml", "# one\n"+configMaps("other"))
-		write(t, dir+"/top/generator.yaml", "{apiVersion: builtin, kind: ConfigMapGenerator, metadata: {name: made}, options: {disableNameSuffixHash: true}}")
-		write(t, dir+"/top/kustomization.yaml", strings.NewReplacer("[a", "[../a", "[b", "[../b", " a]", " ../a]", " b]", " ../b]").Replace(c.top))
+		write(t, dir+"/top/generator.yaml", generator)
+		write(t, dir+"/top/x.yaml", configMaps("x"))
+		write(t, dir+"/top/both/x.yaml", configMaps("x"))
+		write(t, dir+"/top/both/kustomization.yaml", "resources: [x.yaml, ../../a]\n"+deleteA)
+		write(t, dir+"/top/kustomization.yaml", strings.NewReplacer("[a", "[../a", "[b,", "[../b,", ", a,", ", ../a,", " a]", " ../a]", " b]", " ../b]").Replace(c.top))
 		s := loaderOf(t, dir+"/top").Load()
 		var got []string
 		for _, o := range s.Objects {

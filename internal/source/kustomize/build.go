@@ -34,15 +34,11 @@ func (k *Kustomization) Build(ctx context.Context) *manifest.Snapshot {
 	if err := b.readResources(); err != nil {
 		return manifest.Failure(err)
 	}
-	built, err := b.run(ctx, k.top.spec)
+	built, err := b.run(ctx)
 	if err != nil {
 		return manifest.Failure(err)
 	}
-	declarations, err := b.trace(ctx, built)
-	if err != nil {
-		return manifest.Failure(err)
-	}
-	return b.collect(built, declarations)
+	return b.collect(built)
 }
 
 // readResources parses each file that is listed as a resource or a generator, for its lines and for a syntax error that has one.
@@ -72,12 +68,13 @@ func (b *builder) readResources() *manifest.Error {
 	return nil
 }
 
-// run has a worker build the folder, with spec as its kustomization.
-func (b *builder) run(ctx context.Context, spec types.Kustomization) ([]builtObject, *manifest.Error) {
+// run has a worker build the folder.
+func (b *builder) run(ctx context.Context) ([]builtObject, *manifest.Error) {
 	r := request{Dir: b.options.Dir, AnyFile: b.options.AnyFile}
 	for _, f := range b.folders {
 		r.OwnSchema = r.OwnSchema || len(f.spec.OpenAPI) > 0
 	}
+	spec := b.top.spec
 	spec.SortOptions = &types.SortOptions{Order: types.FIFOSortOrder} // trace needs the order of declaration
 	top := worker.File{Path: filepath.Join(b.top.dir, filepath.Base(b.top.listed))}
 	top.Data, _ = json.Marshal(spec) // it holds only strings, numbers and booleans
@@ -127,13 +124,13 @@ func (b *builder) open(path string) (worker.File, error) {
 }
 
 // collect turns kustomize's output into objects that point at their declarations.
-func (b *builder) collect(built []builtObject, declarations []declaration) *manifest.Snapshot {
-	out := new(manifest.Snapshot)
+func (b *builder) collect(built []builtObject) *manifest.Snapshot {
+	out, places := new(manifest.Snapshot), b.trace(built)
 	dir := b.options.FS.OnDisk(b.options.Dir)
 	for _, i := range order(built, b.top.spec.SortOptions) {
-		d := declarations[i]
-		parsed := b.parser.ParseBuilt(b.options.Name(d.File), built[i].JSON, d.object)
-		parsed.SetOrigin(&manifest.Origin{File: b.options.FS.OnDisk(d.resolved), Kustomization: dir})
+		at := places[i]
+		parsed := b.parser.ParseBuilt(b.options.Name(at.listed), built[i].JSON, at.object)
+		parsed.SetOrigin(&manifest.Origin{File: b.options.FS.OnDisk(at.resolved), Kustomization: dir})
 		for _, o := range parsed.Objects {
 			if skipped, encrypted := o.SkipEncrypted(); encrypted {
 				out.Skipped = append(out.Skipped, skipped)

@@ -1,7 +1,6 @@
 package kustomize
 
 import (
-	"cmp"
 	"fmt"
 	"io/fs"
 	"path/filepath"
@@ -46,8 +45,9 @@ type result struct {
 type builtObject struct {
 	JSON []byte
 	ID   resid.ResId
-	// Declared is the object's identity before kustomize changed it. It has a File only in a build with origin annotations.
-	Declared identity
+	// First is the object's identity before kustomize changed it, and Namespaces has each one that it has been in.
+	First      identity
+	Namespaces []string
 }
 
 // runKustomize runs in the worker.
@@ -69,10 +69,10 @@ func runKustomize(r request, open worker.Open) (result, error) {
 	}
 	var out result
 	for _, res := range built.Resources() {
-		first := res.OrgId()
-		o := builtObject{ID: res.CurId(), Declared: identityOf(first.Kind, first.Namespace, first.Name)}
-		if origin, err := res.GetOrigin(); err == nil && origin != nil && origin.Path+origin.ConfiguredIn != "" {
-			o.Declared.File = filepath.Join(r.Dir, cmp.Or(origin.Path, origin.ConfiguredIn))
+		ids := append(res.PrevIds(), res.CurId())
+		o := builtObject{ID: res.CurId(), First: identityOf(ids[0].Kind, ids[0].Namespace, ids[0].Name)}
+		for _, id := range ids {
+			o.Namespaces = append(o.Namespaces, id.Namespace)
 		}
 		res.RemoveBuildAnnotations()
 		o.JSON, err = res.MarshalJSON()

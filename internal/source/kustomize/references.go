@@ -104,10 +104,10 @@ func references(spec *types.Kustomization) []string {
 	return slices.DeleteFunc(entries, func(entry string) bool { return entry == "" })
 }
 
-// pathsOf takes entries that are each a path or an object written in place, and returns the paths.
-func pathsOf(entries []string) []string {
-	return slices.DeleteFunc(slices.Clone(entries), func(entry string) bool { return strings.ContainsAny(entry, "\n{") })
-}
+// isInline reports whether an entry is an object written in place, and not a path.
+func isInline(entry string) bool { return strings.ContainsAny(entry, "\n{") }
+
+func pathsOf(entries []string) []string { return slices.DeleteFunc(slices.Clone(entries), isInline) }
 
 type generator struct {
 	kind string

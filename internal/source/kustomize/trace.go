@@ -2,8 +2,7 @@ package kustomize
 
 import (
 	"cmp"
-	"context"
-	"errors"
+	"encoding/json"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,147 +10,167 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
-	"github.com/driftd/driftd/internal/source/worker"
 	"github.com/driftd/driftd/pkg/manifest"
 )
 
 // identity names an object as its file or its generator declares it.
-type identity struct {
-	// File is the path as kustomizations list it.
-	File                  string
-	Kind, Namespace, Name string
-}
+type identity struct{ Kind, Namespace, Name string }
 
 func identityOf(kind, namespace, name string) identity {
 	// Kustomize records one of these for an object that has no namespace.
 	if namespace == resid.DefaultNamespace || namespace == resid.TotallyNotANamespace {
 		namespace = ""
 	}
-	return identity{Kind: kind, Namespace: namespace, Name: name}
+	return identity{kind, namespace, name}
 }
 
-// declaration is where an object enters a build.
-type declaration struct {
+// place is a kustomization, a file that one lists, or an object in either.
+type place struct {
+	// listed is the file's path as kustomizations lead to it. resolved has no links in it.
+	listed, resolved string
+	// parent is the file that holds the object, or the kustomization that lists the file.
+	parent *place
+	// namespace is the one that the innermost kustomization with a `namespace` gives to what is declared here.
+	namespace string
+
+	// These are set for an object. One that is generated has only an identity.
 	identity
-	resolved string           // File with no links in it
-	object   *manifest.Object // nil for what is generated, or not known
+	object *manifest.Object
 }
 
-// trace returns the declaration of each built object.
+func (p *place) holding(id identity, o *manifest.Object) *place {
+	return &place{listed: p.listed, resolved: p.resolved, parent: p, namespace: p.namespace, identity: id, object: o}
+}
+
+// contains reports whether p is other, or leads to it. A base that is included twice is one place.
+func (p *place) contains(other *place) bool {
+	for ; other != nil; other = other.parent {
+		if p.resolved == other.resolved && p.identity == other.identity && p.object == other.object {
+			return true
+		}
+	}
+	return false
+}
+
+// trace returns where each built object is declared. If it cannot tell which of several declarations an object is
+// from, as when a patch deletes one of two namesakes, it returns the innermost file that leads to all of them.
 //
 // Kustomize can annotate each object with its file, but then it also logs every patch on every object, and
-// takes many times as long. So the objects are matched by their first names and their order. Only if that
-// leaves any in doubt, as when a patch deletes one of two namesakes, does a second build ask for the files.
-func (b *builder) trace(ctx context.Context, built []builtObject) ([]declaration, *manifest.Error) {
-	declared := b.declarations(b.top, b.options.Dir)
-	found := b.match(built, declared, false)
-	if slices.Contains(found, declaration{}) {
-		spec := b.top.spec
-		spec.BuildMetadata = append(slices.Clip(spec.BuildMetadata), types.OriginAnnotations)
-		annotated, err := b.run(ctx, spec)
-		if err != nil && !errors.Is(err, worker.ErrLimit) {
-			return nil, err
+// takes many times as long. So objects are matched by their first names and their order, which kustomize keeps.
+func (b *builder) trace(built []builtObject) []*place {
+	top := &place{listed: b.top.listed, resolved: b.top.resolved, namespace: b.top.spec.Namespace}
+	declared := b.declarations(b.top, top)
+	found, paired := make([]*place, len(built)), map[*place]bool{}
+	byName := func(id identity) identity { return id }
+	byKind := func(id identity) identity { return identity{Kind: id.Kind} } // a replacement renames with no record
+	for _, key := range []func(identity) identity{byName, byKind} {
+		candidates, unpaired := map[identity][]*place{}, map[identity][]int{}
+		for _, d := range declared {
+			if !paired[d] {
+				candidates[key(d.identity)] = append(candidates[key(d.identity)], d)
+			}
 		}
-		if len(annotated) == len(built) {
-			built, found = annotated, b.match(annotated, declared, true)
+		for i, o := range built {
+			if !paired[found[i]] {
+				unpaired[key(o.First)] = append(unpaired[key(o.First)], i)
+			}
+		}
+		for id, indexes := range unpaired {
+			for n, i := range indexes {
+				switch spare := len(candidates[id]) - len(indexes); {
+				case spare == 0:
+					found[i], paired[candidates[id][n]] = candidates[id][n], true
+				case spare > 0 && found[i] == nil:
+					found[i] = enclosing(possible(candidates[id][n:n+spare+1], built[i]))
+				}
+			}
 		}
 	}
 	for i := range found {
-		if found[i].File == "" {
-			found[i].File = cmp.Or(built[i].Declared.File, b.top.listed)
-			found[i].resolved, _, _ = b.options.FS.LookUp(found[i].File) // it stays "" if the file is off limits
-		}
+		found[i] = cmp.Or(found[i], top)
 	}
-	return found, nil
+	return found
 }
 
-// declarations lists what f brings into a build, in the order of kustomize's output. dir is f's folder as it is listed.
-func (b *builder) declarations(f *folder, dir string) []declaration {
-	var all []declaration
+// possible leaves out the candidates whose kustomization would have put the object in a namespace where it never was.
+func possible(candidates []*place, o builtObject) []*place {
+	wasIn := func(p *place) bool { return p.namespace != "" && slices.Contains(o.Namespaces, p.namespace) }
+	if !slices.ContainsFunc(candidates, wasIn) {
+		return candidates // it has no namespace, or a replacement has set one with no record
+	}
+	return slices.DeleteFunc(slices.Clone(candidates), func(p *place) bool { return p.namespace != "" && !wasIn(p) })
+}
+
+// enclosing returns the innermost place that contains all of these.
+func enclosing(places []*place) *place {
+	common := places[0]
+	for _, p := range places {
+		for !common.contains(p) {
+			common = common.parent
+		}
+	}
+	return common
+}
+
+// declarations lists the objects that f brings into a build, in the order of kustomize's output. at is f's own place.
+func (b *builder) declarations(f *folder, at *place) []*place {
+	var all []*place
 	include := func(entries []string) {
 		for _, entry := range entries {
-			resolved, isDir, _ := b.options.FS.LookUp(join(f.dir, entry)) // Load has reported any error
-			if isDir {
-				all = append(all, b.declarations(b.folders[resolved], join(dir, entry))...)
+			if isInline(entry) && slices.Contains(f.spec.Generators, entry) {
+				all = append(all, objectsIn(at, b.parser.Parse("", []byte(entry)))...)
 				continue
 			}
-			for _, o := range objectsOf(b.parsed[resolved]) {
-				d := declaration{identityOf(o.Kind, o.Namespace, o.Name), resolved, o}
-				d.File = join(dir, entry)
-				if o.APIVersion == "builtin" { // it configures a generator, such as a ConfigMapGenerator
-					d.Kind, d.object = strings.TrimSuffix(o.Kind, "Generator"), nil
-				}
-				all = append(all, d)
+			resolved, isDir, _ := b.options.FS.LookUp(join(f.dir, entry)) // Load has reported any error
+			listed := join(filepath.Dir(at.listed), entry)
+			inner := &place{listed: listed, resolved: resolved, parent: at, namespace: at.namespace}
+			if !isDir {
+				all = append(all, objectsIn(inner, b.parsed[resolved])...)
+				continue
 			}
+			base := b.folders[resolved]
+			inner.listed, inner.resolved = filepath.Join(listed, filepath.Base(base.listed)), base.resolved
+			inner.namespace = cmp.Or(base.spec.Namespace, at.namespace)
+			all = append(all, b.declarations(base, inner)...)
 		}
 	}
 	include(f.spec.Resources)
 	for _, g := range generators(&f.spec) {
-		if behavior := types.NewGenerationBehavior(g.Behavior); behavior != types.BehaviorMerge &&
-			behavior != types.BehaviorReplace {
-			d := declaration{identity: identityOf(g.kind, g.Namespace, g.Name), resolved: f.resolved}
-			d.File = join(dir, filepath.Base(f.listed))
-			all = append(all, d)
+		if createsObject(g.Behavior) {
+			all = append(all, at.holding(identityOf(g.kind, g.Namespace, g.Name), nil))
 		}
 	}
-	include(pathsOf(f.spec.Generators))
+	include(f.spec.Generators)
 	include(f.spec.Components)
 	return all
 }
 
-// objectsOf returns the objects of a file that kustomize passes on, in the order written.
-func objectsOf(file *manifest.Snapshot) []*manifest.Object {
-	objects := slices.Clone(file.Objects)
-	for _, s := range file.Skipped {
+// createsObject reports whether a generator with this behavior makes an object, rather than changing one.
+func createsObject(behavior string) bool {
+	parsed := types.NewGenerationBehavior(behavior)
+	return parsed != types.BehaviorMerge && parsed != types.BehaviorReplace
+}
+
+// objectsIn returns the places of the objects that kustomize takes from a file, in the order written.
+func objectsIn(file *place, parsed *manifest.Snapshot) (places []*place) {
+	objects := slices.Clone(parsed.Objects)
+	for _, s := range parsed.Skipped {
 		if s.Object != nil && !s.IsLocalConfig() {
 			objects = append(objects, s.Object)
 		}
 	}
 	slices.SortStableFunc(objects, func(a, b *manifest.Object) int { return a.Source.Line - b.Source.Line })
-	return objects
-}
-
-// match returns the declaration of each built object, or the zero one if that is in doubt. It goes by
-// whole names first, and then by kind, since a replacement renames an object and leaves no record.
-func (b *builder) match(built []builtObject, declared []declaration, knowsFiles bool) []declaration {
-	found := make([]declaration, len(built))
-	for _, byName := range []bool{true, false} {
-		key := func(id identity) identity {
-			if !knowsFiles {
-				id.File = ""
-			}
-			if !byName {
-				id.Namespace, id.Name = "", ""
-			}
-			return id
+	for _, o := range objects {
+		if o.APIVersion != "builtin" {
+			places = append(places, file.holding(identityOf(o.Kind, o.Namespace, o.Name), o))
+			continue
 		}
-		candidates := map[identity][]declaration{}
-		for _, d := range declared {
-			candidates[key(d.identity)] = append(candidates[key(d.identity)], d)
-		}
-		unmatched := map[identity][]int{}
-		for i, o := range built {
-			if found[i].File == "" {
-				unmatched[key(o.Declared)] = append(unmatched[key(o.Declared)], i)
-			}
-		}
-		for id, indexes := range unmatched {
-			pair(found, indexes, candidates[id])
-		}
-		declared = slices.DeleteFunc(slices.Clone(declared), func(d declaration) bool { return unmatched[key(d.identity)] != nil })
-	}
-	return found
-}
-
-// pair sets found at the indexes, if the candidates leave no doubt.
-func pair(found []declaration, indexes []int, candidates []declaration) {
-	differ := slices.ContainsFunc(candidates, func(d declaration) bool { return d != candidates[0] })
-	for n, i := range indexes {
-		switch {
-		case len(candidates) == len(indexes):
-			found[i] = candidates[n]
-		case len(candidates) >= len(indexes) && !differ:
-			found[i] = candidates[0]
+		var generator types.GeneratorArgs      // of a ConfigMapGenerator or a SecretGenerator
+		_ = json.Unmarshal(o.JSON, &generator) // kustomize has accepted it
+		if createsObject(generator.Behavior) {
+			id := identityOf(strings.TrimSuffix(o.Kind, "Generator"), cmp.Or(generator.Namespace, o.Namespace), o.Name)
+			places = append(places, file.holding(id, nil))
 		}
 	}
+	return places
 }
