@@ -9,8 +9,8 @@ import (
 // slowRead is how long a read may take before a snapshot tells of it. Most end sooner, and cost no snapshot.
 const slowRead = 3 * time.Second
 
-// Publisher passes on a source's snapshots. While a read takes long, during which the source
-// would miss any change, it publishes the last one again with each Application.ReadingSince set.
+// Publisher passes on those of a source's snapshots that differ from the last. While a read takes long, during
+// which the source would miss any change, it publishes the last one again with each Application.ReadingSince set.
 type Publisher struct {
 	publish func(*Snapshot)
 
@@ -44,13 +44,19 @@ func (p *Publisher) Reading() {
 	p.timer = timer
 }
 
-// Publish ends any read with a new snapshot.
+// Publish ends any read with its outcome, which it may modify. Each application and each
+// of their Manifests that is as in the last snapshot gets that pointer. A Policy is compared by its pointer.
 func (p *Publisher) Publish(s *Snapshot) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.endRead()
-	p.last = s
-	p.publish(s)
+	announced := p.endRead()
+	if p.last != nil {
+		s.reusePointers(p.last)
+	}
+	if announced || p.last == nil || !s.equal(p.last) {
+		p.last = s
+		p.publish(s)
+	}
 }
 
 // Idle ends any read, which has found nothing new.

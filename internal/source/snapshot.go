@@ -1,6 +1,8 @@
 package source
 
 import (
+	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -32,4 +34,29 @@ func (s *Snapshot) Revision() string {
 func (a *Application) Deployer() string {
 	tool, _, _ := strings.Cut(a.Name, ":")
 	return tool
+}
+
+func (s *Snapshot) reusePointers(last *Snapshot) {
+	known := make(map[string]*Application, len(last.Applications))
+	for _, a := range last.Applications {
+		known[a.Name] = a
+	}
+	for i, a := range s.Applications {
+		old := known[a.Name]
+		if old == nil || old == a || !a.Manifests.Equal(old.Manifests) {
+			continue
+		}
+		next := *a
+		next.Manifests, s.Applications[i] = old.Manifests, old
+		if next != *old {
+			s.Applications[i] = &next
+		}
+	}
+}
+
+// equal compares the applications by their pointers.
+func (s *Snapshot) equal(other *Snapshot) bool {
+	return s.Pending == other.Pending && slices.Equal(s.Applications, other.Applications) &&
+		fmt.Sprint(s.Errors) == fmt.Sprint(other.Errors) && slices.Equal(s.Notes, other.Notes) &&
+		reflect.DeepEqual(s.HelmReleases, other.HelmReleases)
 }

@@ -5,6 +5,7 @@ package source
 
 import (
 	"context"
+	"reflect"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -135,6 +136,13 @@ type Policy struct {
 	HealedBy string
 	// ConfinedTo, if set, is the only namespace in which objects may be written.
 	ConfinedTo string
+}
+
+// Equal leaves out the functions Current and Hold, which cannot be compared.
+func (p *Policy) Equal(other *Policy) bool {
+	a, b := *p, *other
+	a.Current, a.Hold, b.Current, b.Hold = nil, nil, nil, nil
+	return reflect.DeepEqual(a, b)
 }
 
 // WriteRefusal says why driftd may not write an object of this application, or returns "".

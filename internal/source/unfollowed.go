@@ -48,18 +48,13 @@ func (u *Unfollowed) Follow(upstream *Snapshot) {
 
 // Run implements Source.
 func (u *Unfollowed) Run(ctx context.Context, publish func(*Snapshot)) {
-	var last *Snapshot
+	publisher := NewPublisher(publish)
 	for {
 		select {
 		case <-u.changed:
+			publisher.Publish(u.uncovered(u.upstream.Load()))
 		case <-ctx.Done():
 			return
-		}
-		next := u.uncovered(u.upstream.Load())
-		if last == nil || !slices.EqualFunc(last.Applications, next.Applications,
-			func(a, b *Application) bool { return a.Name == b.Name }) {
-			publish(next)
-			last = next
 		}
 	}
 }

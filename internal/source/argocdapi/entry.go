@@ -34,7 +34,9 @@ type entry struct {
 	failures int
 	retryAt  time.Time
 
+	// outdated is set if published may no longer hold.
 	published publication
+	outdated  bool
 }
 
 func nameOf(a *app.Application) string { return "argocd:" + a.Namespace + "/" + a.Name }
@@ -50,7 +52,7 @@ func isOlder(a, than *app.Application) bool {
 func (e *entry) update(a *app.Application) {
 	before := e.application
 	a.Follow(before)
-	e.application = a
+	e.application, e.outdated = a, true
 	if before != nil && (!a.Deployed().Equal(before.Deployed()) || a.Syncs() != before.Syncs()) {
 		e.moved, e.failures, e.retryAt = "", 0, time.Time{}
 	}
@@ -130,7 +132,7 @@ func (e *entry) wanted() (app.Revision, bool) {
 // answered takes in the outcome of a request, which was made for the Application as it was then.
 func (e *entry) answered(then *app.Application, r *render, err error, now time.Time) {
 	a := e.application
-	e.asking = false
+	e.asking, e.outdated = false, true
 	if err != nil {
 		e.failures++
 		e.err, e.retryAt = err, now.Add(backoff.Delay(time.Second, 5*time.Minute, e.failures))

@@ -3,7 +3,6 @@ package argocdapi
 import (
 	"context"
 	"errors"
-	"maps"
 	"sync"
 	"time"
 
@@ -18,9 +17,8 @@ const parallelRenders = 4
 
 // follower holds the Applications of one Run. Only the goroutine in run touches it: others pass it functions through do.
 type follower struct {
-	options Options
-	client  *client
-	running *sync.WaitGroup
+	*Source
+	running sync.WaitGroup
 	tasks   chan func()
 
 	here destinations
@@ -36,15 +34,8 @@ type follower struct {
 	// asking counts the requests for manifests that are under way, and answeredAt is when one last got an answer.
 	asking     int
 	answeredAt time.Time
-	// waiting has the entries that may want manifests, and changed those whose publication may be out of date.
-	waiting, changed sets.Set[*entry]
-}
-
-func newFollower(o Options, c *client, running *sync.WaitGroup) *follower {
-	return &follower{
-		options: o, client: c, running: running, tasks: make(chan func(), 64),
-		entries: map[string]*entry{}, elsewhere: map[string]string{}, waiting: sets.New[*entry](), changed: sets.New[*entry](),
-	}
+	// waiting has the entries that may want manifests.
+	waiting sets.Set[*entry]
 }
 
 func (f *follower) do(ctx context.Context, task func()) {
@@ -55,7 +46,7 @@ func (f *follower) do(ctx context.Context, task func()) {
 }
 
 func (f *follower) run(ctx context.Context, publish func(*source.Snapshot)) {
-	var last *source.Snapshot
+	publisher, started := source.NewPublisher(publish), false
 	var retry <-chan time.Time
 	for {
 		select {
@@ -69,15 +60,14 @@ func (f *follower) run(ctx context.Context, publish func(*source.Snapshot)) {
 			task := <-f.tasks
 			task()
 		}
-		retry = f.ask(ctx, last != nil)
-		if last == nil && (!f.listed || f.asking > 0) {
+		retry = f.ask(ctx, started)
+		if !started && (!f.listed || f.asking > 0) {
 			continue
 		}
-		next := f.snapshot(ctx, last)
-		if next != last && ctx.Err() == nil {
-			publish(next)
+		if next := f.snapshot(ctx); ctx.Err() == nil {
+			publisher.Publish(next)
 		}
-		last = next
+		started = true
 		if f.options.Once {
 			return
 		}
@@ -86,13 +76,8 @@ func (f *follower) run(ctx context.Context, publish func(*source.Snapshot)) {
 
 // replace takes in a list.
 func (f *follower) replace(all []*app.Application, here destinations, rules map[string]string) {
-	f.here, f.listed = here, true
-	if !maps.Equal(rules, f.rules) {
-		f.rules = rules
-		for _, e := range f.entries {
-			f.changed.Insert(e)
-		}
-	}
+	f.here, f.rules, f.listed = here, rules, true
+	f.outdateAll()
 	names := sets.New[string]()
 	for _, a := range all {
 		names.Insert(nameOf(a))
@@ -103,9 +88,23 @@ func (f *follower) replace(all []*app.Application, here destinations, rules map[
 	}
 }
 
+// setError takes in the state of the connection, on which every policy depends.
+func (f *follower) setError(err error) {
+	if (err == nil) != (f.err == nil) {
+		f.outdateAll()
+	}
+	f.err, f.listed = err, true
+}
+
+func (f *follower) outdateAll() {
+	for _, e := range f.entries {
+		e.outdated = true
+	}
+}
+
 // handle takes in an event of the stream.
 func (f *follower) handle(e event) {
-	f.err = nil
+	f.setError(nil)
 	switch {
 	case e.Application == nil:
 	case e.Type == "DELETED":
@@ -133,14 +132,10 @@ func (f *follower) put(a *app.Application) {
 	}
 	e.update(a)
 	f.waiting.Insert(e)
-	f.changed.Insert(e)
 }
 
 func (f *follower) remove(name string) {
-	if e := f.entries[name]; e != nil {
-		f.waiting.Delete(e)
-		f.changed.Insert(e)
-	}
+	f.waiting.Delete(f.entries[name])
 	delete(f.entries, name)
 	delete(f.elsewhere, name)
 }
@@ -192,7 +187,6 @@ func (f *follower) finishRender(e *entry, then *app.Application, began time.Time
 	e.answered(then, r, err, now)
 	if f.entries[nameOf(then)] == e {
 		f.waiting.Insert(e)
-		f.changed.Insert(e)
 	}
 	switch {
 	case !errors.Is(err, errTimeout):
@@ -202,7 +196,6 @@ func (f *follower) finishRender(e *entry, then *app.Application, began time.Time
 		for other := range f.waiting {
 			if _, wanted := other.wanted(); wanted && !other.asking && other.err == nil {
 				other.answered(other.application, nil, err, now)
-				f.changed.Insert(other)
 			}
 		}
 	}

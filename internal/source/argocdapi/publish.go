@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -43,22 +42,23 @@ func (s standing) equal(other standing) bool {
 		s.healedBy == other.healedBy && s.replacesHooks == other.replacesHooks
 }
 
-// publish brings an entry's publication up to date. Each part that has not changed keeps its pointer.
+// publish brings an entry's publication up to date. A policy that has not changed keeps its pointer.
 func (f *follower) publish(ctx context.Context, e *entry) {
 	a, old := e.application, e.published
+	if !f.inScope(a) {
+		e.published = publication{}
+		return
+	}
 	next := publication{declaration: declare(ctx, f.inputOf(e), old.declaration), standing: standingOf(a)}
 	next.Application = &source.Application{
 		Name: nameOf(a), Manifests: next.declaration.manifests, Policy: f.policyOf(e, next.declaration),
 		Uncovered: cmp.Or(e.uncovered(), next.declaration.uncovered), Behind: a.Behind(),
 	}
-	if old.Application != nil && old.standing.equal(next.standing) && samePolicy(*old.Policy, *next.Policy) {
+	if old.Application != nil && old.standing.equal(next.standing) && old.Policy.Equal(next.Policy) {
 		next.Policy = old.Policy
 	} else if next.Policy.Deployed {
 		next.Policy.Current = f.current(ctx, e)
 		next.Policy.Hold = func(ctx context.Context) (string, error) { return f.client.hold(ctx, a) }
-	}
-	if old.Application != nil && *old.Application == *next.Application {
-		next.Application = old.Application
 	}
 	e.published = next
 }
@@ -112,12 +112,6 @@ func (f *follower) policyOf(e *entry, d *declaration) *source.Policy {
 		policy.Unpruned = slices.DeleteFunc(a.Unpruned(), d.has)
 	}
 	return policy
-}
-
-// samePolicy leaves out the functions, which are set if Deployed is.
-func samePolicy(a, b source.Policy) bool {
-	a.Current, a.Hold, b.Current, b.Hold = nil, nil, nil, nil
-	return reflect.DeepEqual(a, b)
 }
 
 // current returns the Policy.Current for an entry as it is now. Argo CD writes an Application's status before any object.

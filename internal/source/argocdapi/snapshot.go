@@ -13,8 +13,8 @@ import (
 	"github.com/driftd/driftd/pkg/object"
 )
 
-// snapshot returns last itself if nothing has changed.
-func (f *follower) snapshot(ctx context.Context, last *source.Snapshot) *source.Snapshot {
+// snapshot also brings the publication of each outdated entry up to date.
+func (f *follower) snapshot(ctx context.Context) *source.Snapshot {
 	next := &source.Snapshot{}
 	if err := f.failure(); err != nil {
 		at := manifest.Source{File: f.client.base.String()}
@@ -29,27 +29,14 @@ func (f *follower) snapshot(ctx context.Context, last *source.Snapshot) *source.
 		next.Reads = []object.ID{{Group: app.Resource.Group, Kind: "Application"}}
 	}
 
-	same := last != nil && slices.Equal(next.Notes, last.Notes) && fmt.Sprint(next.Errors) == fmt.Sprint(last.Errors)
-	outdated := slices.Collect(maps.Keys(f.changed))
-	if !same {
-		outdated = slices.Collect(maps.Values(f.entries))
-	}
-	clear(f.changed)
-	for _, e := range outdated {
-		before := e.published.Application
-		if f.entries[nameOf(e.application)] == e && f.inScope(e.application) {
-			f.publish(ctx, e)
-		} else {
-			e.published = publication{}
-		}
-		same = same && e.published.Application == before
-	}
-	if same {
-		return last
-	}
 	for _, name := range slices.Sorted(maps.Keys(f.entries)) {
-		if a := f.entries[name].published.Application; a != nil {
-			next.Applications = append(next.Applications, a)
+		e := f.entries[name]
+		if e.outdated {
+			e.outdated = false
+			f.publish(ctx, e)
+		}
+		if e.published.Application != nil {
+			next.Applications = append(next.Applications, e.published.Application)
 		}
 	}
 	return next

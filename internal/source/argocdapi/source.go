@@ -7,7 +7,8 @@ package argocdapi
 import (
 	"context"
 	"fmt"
-	"sync"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/pkg/informer"
@@ -46,13 +47,14 @@ func New(o Options) (*Source, error) {
 
 // Run implements source.Source.
 func (s *Source) Run(ctx context.Context, publish func(*source.Snapshot)) {
+	f := &follower{
+		Source: s, tasks: make(chan func(), 64),
+		entries: map[string]*entry{}, elsewhere: map[string]string{}, waiting: sets.New[*entry](),
+	}
 	ctx, cancel := context.WithCancel(ctx)
-	var running sync.WaitGroup
 	defer s.client.http.CloseIdleConnections()
-	defer running.Wait()
+	defer f.running.Wait()
 	defer cancel()
-
-	f := newFollower(s.options, s.client, &running)
-	running.Go(func() { f.watch(ctx) })
+	f.running.Go(func() { f.watch(ctx) })
 	f.run(ctx, publish)
 }

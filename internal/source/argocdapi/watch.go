@@ -20,7 +20,7 @@ func (f *follower) watch(ctx context.Context) {
 		if worked && reasonOf(err) == reasonUnreachable {
 			failures = 0
 		} else {
-			f.do(ctx, func() { f.err, f.listed = err, true })
+			f.do(ctx, func() { f.setError(err) })
 		}
 		failures++
 		if f.options.Once || !backoff.Sleep(ctx, backoff.Delay(time.Second, 30*time.Second, failures)) {

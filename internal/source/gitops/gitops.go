@@ -117,7 +117,6 @@ func (s *Source) Run(ctx context.Context, publish func(*source.Snapshot)) {
 
 	publisher := source.NewPublisher(publish)
 	defer publisher.Idle()
-	var last *source.Snapshot
 	var changed []*files.Inputs
 	for {
 		publisher.Reading()
@@ -131,16 +130,11 @@ func (s *Source) Run(ctx context.Context, publish func(*source.Snapshot)) {
 		if u.artifacts != nil {
 			u.artifacts.Sweep()
 		}
-		switch {
-		case snapshot.Pending: // only the application that declares another can tell what to hide in it
-		case last == nil || !sameSnapshot(snapshot, last):
+		if !snapshot.Pending { // only the application that declares another can tell what to hide in it
 			publisher.Publish(snapshot)
-			last = snapshot
-		default:
-			publisher.Idle()
-		}
-		if s.options.Once && last != nil {
-			return
+			if s.options.Once {
+				return
+			}
 		}
 
 		changed = nil

@@ -3,7 +3,6 @@ package gitops
 import (
 	"cmp"
 	"context"
-	"reflect"
 	"slices"
 	"sync/atomic"
 
@@ -12,64 +11,55 @@ import (
 	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/source/gitops/build"
+	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
 )
 
-// publication is an application as it was last published, with what it was made from.
+// publication is the policy that an application was last published with, and the revision that it holds for.
 type publication struct {
-	*source.Application
-	from manifestsOrigin
+	policy   *source.Policy
+	revision string
 	// confirmed is the live object's latest resourceVersion for which the policy holds. It is "" during a release.
 	confirmed *atomic.Value
 }
 
-// manifestsOrigin is all that an application's manifests are made from.
-type manifestsOrigin struct {
-	built           *manifest.Snapshot
-	cycle, revision string
-	excused         bool
-}
-
-// publish returns an application for a snapshot. Each part that has not changed keeps its pointer.
+// publish returns an application for a snapshot. A policy that has not changed keeps its pointer.
 func (u *updater) publish(n *node, env *build.Environment) *source.Application {
 	a, standing := u.applications[n.ID], u.standingOf(n, env)
-	r, old := a.result, a.published
-	next := publication{from: manifestsOrigin{built: r.Manifests, revision: standing.revision, excused: standing.excused}}
-	if standing.excused {
-		r = r.Excused(standing.difference)
+	policy := u.policyOf(n, standing)
+	if old := a.published; old.policy == nil || !old.policy.Equal(policy) || old.revision != standing.revision {
+		a.published = publication{policy, standing.revision, &atomic.Value{}}
+		if standing.deployed {
+			policy.Current = u.cluster.isStillAt(n.ID, a.published.confirmed)
+		} else if u.cluster != nil && policy.ReadOnly == "" {
+			policy.Hold = holdUnless(u.cluster.isStillAt(n.ID, a.published.confirmed), policy.Hold)
+		}
 	}
-	if u.options.Scope.Implied {
-		r = r.WithinRights()
+	a.published.confirmed.Store(a.observed.settledVersion())
+	a.good = a.result
+
+	r := a.result
+	if standing.excused {
+		r = r.UncoverErrors(standing.difference+": ", reasonsInFiles...)
+	}
+	if u.options.Scope.Implied { // no flag asked for it, so what the identity may not read is no error
+		r = r.UncoverErrors("", informer.ReasonForbidden)
 	}
 	manifests := *r.Manifests
-	manifests.Revision = next.from.revision
+	manifests.Revision = standing.revision
 	if n.err != nil {
-		manifests.Errors, next.from.cycle = append(slices.Clone(manifests.Errors), n.err), n.err.Error()
+		manifests.Errors = append(slices.Clone(manifests.Errors), n.err)
 	}
-	next.Application = newApplication(n.name(), r, &manifests, u.policyOf(n, standing))
-	next.Behind = a.redact(a.observed.status.Behind)
+	published := newApplication(n.name(), r, &manifests, a.published.policy)
+	published.Behind = a.redact(a.observed.status.Behind)
+	return published
+}
 
-	if old.Application != nil && old.from == next.from {
-		next.Manifests = old.Manifests
-	}
-	if old.Application != nil && samePolicy(*old.Policy, *next.Policy) && old.from.revision == next.from.revision {
-		next.Policy, next.confirmed = old.Policy, old.confirmed
-	} else if standing.deployed {
-		next.confirmed = &atomic.Value{}
-		next.Policy.Current = u.cluster.isStillAt(n.ID, next.confirmed)
-	} else if u.cluster != nil && next.Policy.ReadOnly == "" {
-		next.confirmed = &atomic.Value{}
-		next.Policy.Hold = holdUnless(u.cluster.isStillAt(n.ID, next.confirmed), next.Policy.Hold)
-	}
-	if next.confirmed != nil {
-		next.confirmed.Store(a.observed.settledVersion())
-	}
-	if old.Application != nil && *next.Application == *old.Application {
-		next.Application = old.Application
-	}
-	a.good, a.published = a.result, next
-	return next.Application
+// reasonsInFiles are those of faults in files. In files that were not deployed, a fault says nothing of the cluster.
+var reasonsInFiles = []string{
+	build.ReasonInvalid, build.ReasonVariable, build.ReasonChart,
+	manifest.ReasonKustomize, manifest.ReasonSyntax, manifest.ReasonInvalid,
 }
 
 func (u *updater) policyOf(n *node, standing standing) *source.Policy {
@@ -117,15 +107,9 @@ func (a *application) outdated() string {
 	return ""
 }
 
-// samePolicy leaves out the functions. Current is set if Deployed is, and Hold depends on nothing else in a Policy.
-func samePolicy(a, b source.Policy) bool {
-	a.Current, a.Hold, b.Current, b.Hold = nil, nil, nil, nil
-	return reflect.DeepEqual(a, b)
-}
-
-// settledVersion returns the live object's resourceVersion, or "" while a release is under way.
+// settledVersion returns the live object's resourceVersion, or "" if it is absent or a release is under way.
 func (o *observation) settledVersion() string {
-	if o.status.Deploying {
+	if o.live == nil || o.status.Deploying {
 		return ""
 	}
 	return o.live.ResourceVersion

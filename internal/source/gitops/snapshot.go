@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -24,7 +23,7 @@ const reasonUnusedRepo = "RepositoryUnused" // no application deploys from a --r
 func (u *updater) snapshot(ctx context.Context, env *build.Environment, t *tree) *source.Snapshot {
 	s, elsewhere := &source.Snapshot{}, 0
 	for _, n := range t.nodes {
-		if a := u.applications[n.ID]; a.pending && a.published.Application == nil {
+		if a := u.applications[n.ID]; a.pending && a.published.policy == nil {
 			s.Pending = s.Pending || !u.started
 			continue
 		}
@@ -103,6 +102,8 @@ func (u *updater) reportApplicationSets(t *tree, s *source.Snapshot) {
 	})
 }
 
+var unfollowedPolicy = &source.Policy{Rank: source.RankBuild}
+
 // addUnfollowed lists an object that is not itself an application as one, to say why it is not followed.
 func addUnfollowed(s *source.Snapshot, d *build.Declared, err error) {
 	name := nameOf(d.ID)
@@ -111,7 +112,7 @@ func addUnfollowed(s *source.Snapshot, d *build.Declared, err error) {
 	}
 	r := build.NewResult(d.ID.Namespace)
 	r.Fail(d, err)
-	s.Applications = append(s.Applications, newApplication(name, r, r.Manifests, &source.Policy{Rank: source.RankBuild}))
+	s.Applications = append(s.Applications, newApplication(name, r, r.Manifests, unfollowedPolicy))
 }
 
 // nameOf returns the name of the application that an object of Flux or Argo CD stands for.
@@ -133,13 +134,4 @@ func (t *tree) unique(kind schema.GroupKind) []*build.Declared {
 		last[d.ID] = d
 	}
 	return slices.SortedFunc(maps.Values(last), func(a, b *build.Declared) int { return a.ID.Compare(b.ID) })
-}
-
-func sameSnapshot(a, b *source.Snapshot) bool {
-	sameApplication := func(a, b *source.Application) bool {
-		// One that only says why something is not followed is made anew by each update.
-		return a == b || len(a.Manifests.Objects) == 0 && reflect.DeepEqual(a, b)
-	}
-	return slices.Equal(a.Notes, b.Notes) && fmt.Sprint(a.Errors) == fmt.Sprint(b.Errors) &&
-		reflect.DeepEqual(a.HelmReleases, b.HelmReleases) && slices.EqualFunc(a.Applications, b.Applications, sameApplication)
 }

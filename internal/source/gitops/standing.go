@@ -42,8 +42,8 @@ func (u *updater) standingOf(n *node, env *build.Environment) standing {
 
 	if !a.pending && len(a.result.Manifests.Errors) == 0 {
 		s.deployed = match == build.MatchSame && s.difference == ""
-	} else if a.published.Application != nil { // the objects in force are those of the last good build
-		s.revision = a.published.from.revision
+	} else if a.published.policy != nil { // the objects in force are those of the last good build
+		s.revision = a.published.revision
 		if s.difference == "" && match == build.MatchSame && s.revision != revision {
 			s.difference = fmt.Sprintf("%s was deployed, and has not been built", revision)
 		}

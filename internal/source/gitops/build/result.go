@@ -11,7 +11,6 @@ import (
 
 	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/pkg/compare"
-	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -171,34 +170,18 @@ func (r *Result) redact(secrets []string) {
 	}
 }
 
-// Excused returns the result of a build of something other than what was deployed. A fault
-// in its files says nothing of the cluster, so it is no error, and leaves the application uncovered.
-func (r *Result) Excused(difference string) *Result {
-	return r.uncoverErrors(difference+": ", isInFiles)
-}
-
-// WithinRights returns the result of a build that no flag asked for. What the identity may not read is then no error.
-func (r *Result) WithinRights() *Result {
-	return r.uncoverErrors("", func(err *manifest.Error) bool { return err.Reason == informer.ReasonForbidden })
-}
-
-func (r *Result) uncoverErrors(prefix string, matches func(*manifest.Error) bool) *Result {
+// UncoverErrors returns a copy in which each error with one of these reasons only leaves the application uncovered.
+func (r *Result) UncoverErrors(prefix string, reasons ...string) *Result {
 	next, manifests := *r, *r.Manifests
 	next.Manifests, next.Uncovered, manifests.Errors = &manifests, slices.Clone(r.Uncovered), nil
 	for _, err := range r.Manifests.Errors {
-		if matches(err) {
+		if slices.Contains(reasons, err.Reason) {
 			next.uncover(&Uncovered{Reason: prefix + err.Error()})
 		} else {
 			manifests.Errors = append(manifests.Errors, err)
 		}
 	}
 	return &next
-}
-
-func isInFiles(err *manifest.Error) bool {
-	return slices.Contains([]string{
-		ReasonInvalid, ReasonVariable, ReasonChart, manifest.ReasonKustomize, manifest.ReasonSyntax, manifest.ReasonInvalid,
-	}, err.Reason)
 }
 
 // After returns r as the successor of previous, which may be nil. If r has
