@@ -84,7 +84,6 @@ func (s *Source) Run(ctx context.Context, publish func(*source.Snapshot)) {
 	defer rights.Stop()
 	publisher := source.NewPublisher(publish)
 	defer publisher.Idle()
-	var last *source.Snapshot
 	for {
 		var declared []source.HelmRelease
 		upstream := s.upstream.Load()
@@ -92,13 +91,9 @@ func (s *Source) Run(ctx context.Context, publish func(*source.Snapshot)) {
 			declared = upstream.HelmReleases
 		}
 		publisher.Reading()
-		switch next := f.snapshot(ctx, declared); {
-		case next == nil || upstream == nil || ctx.Err() != nil:
-		case same(last, next):
-			publisher.Idle()
-		default:
+		next := f.snapshot(ctx, declared)
+		if next != nil && upstream != nil && ctx.Err() == nil {
 			publisher.Publish(next)
-			last = next
 		}
 		select {
 		case <-s.changed:
@@ -110,11 +105,6 @@ func (s *Source) Run(ctx context.Context, publish func(*source.Snapshot)) {
 			return
 		}
 	}
-}
-
-func same(a, b *source.Snapshot) bool {
-	return a != nil && slices.Equal(a.Applications, b.Applications) &&
-		slices.Equal(a.Notes, b.Notes) && fmt.Sprint(a.Errors) == fmt.Sprint(b.Errors)
 }
 
 func (o *Options) trusts(namespace string) bool {
