@@ -1,8 +1,6 @@
 package source
 
 import (
-	"cmp"
-
 	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
@@ -10,11 +8,7 @@ import (
 
 // Learn adds what a manifest holds to known, if it is a Secret's. It reports whether any value is new.
 func (p *Policy) Learn(known *secret.Known, o *manifest.Object) bool {
-	if o.Kind != "Secret" {
-		return false
-	}
-	namespace := cmp.Or(o.Namespace, p.Namespace)
-	return known.Read(object.ID{Group: o.GroupVersionKind().Group, Kind: o.Kind, Namespace: namespace, Name: o.Name}, o.JSON)
+	return o.Kind == "Secret" && known.Read(o.IDIn(p.Namespace), o.JSON)
 }
 
 // LearnValues adds the Secrets of the named application's policy to known. It reports whether any is new.

@@ -1,10 +1,7 @@
 package source
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"slices"
 	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -13,18 +10,12 @@ import (
 	"github.com/driftd/driftd/pkg/manifest"
 )
 
-// gitOpsKind is a kind that stands for objects which the manifests do not hold.
-type gitOpsKind struct {
-	schema.GroupKind
-	// tool begins an application's name, and plural is for people.
-	tool, plural string
-}
-
-var gitOpsKinds = []gitOpsKind{
-	{schema.GroupKind{Group: "argoproj.io", Kind: "Application"}, "argocd", "Argo CD Applications"},
-	{schema.GroupKind{Group: "argoproj.io", Kind: "ApplicationSet"}, "argocd", "Argo CD ApplicationSets"},
-	{schema.GroupKind{Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"}, "helm", "Flux HelmReleases"},
-	{schema.GroupKind{Group: "kustomize.toolkit.fluxcd.io", Kind: "Kustomization"}, "flux", "Flux Kustomizations"},
+// gitOpsKinds stand for objects that the manifests do not hold. An application's name begins with the tool.
+var gitOpsKinds = map[schema.GroupKind]struct{ tool, plural string }{
+	{Group: "argoproj.io", Kind: "Application"}:                   {"argocd", "Argo CD Applications"},
+	{Group: "argoproj.io", Kind: "ApplicationSet"}:                {"argocd", "Argo CD ApplicationSets"},
+	{Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"}:        {"helm", "Flux HelmReleases"},
+	{Group: "kustomize.toolkit.fluxcd.io", Kind: "Kustomization"}: {"flux", "Flux Kustomizations"},
 }
 
 // Unfollowed takes the place of the GitOps source when that is off. It supplies
@@ -63,14 +54,12 @@ func (u *Unfollowed) uncovered(upstream *Snapshot) *Snapshot {
 	s, named := &Snapshot{}, map[string]bool{}
 	for _, a := range upstream.Applications {
 		for _, m := range a.Manifests.Objects {
-			i := slices.IndexFunc(gitOpsKinds, func(k gitOpsKind) bool {
-				return k.Kind == m.Kind && k.Group == m.GroupVersionKind().Group
-			})
-			if i < 0 || gitOpsKinds[i].tool == "helm" && u.helmReleasesCovered {
+			id := m.IDIn(a.Policy.Namespace)
+			kind, known := gitOpsKinds[id.GroupKind()]
+			if !known || kind.tool == "helm" && u.helmReleasesCovered {
 				continue
 			}
-			kind := gitOpsKinds[i]
-			name := fmt.Sprintf("%s:%s/%s", kind.tool, cmp.Or(m.Namespace, a.Policy.Namespace), m.Name)
+			name := kind.tool + ":" + id.Namespace + "/" + id.Name
 			if named[name] {
 				continue
 			}

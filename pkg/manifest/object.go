@@ -3,11 +3,14 @@
 package manifest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/driftd/driftd/pkg/object"
 )
 
 // Source is a place in the manifests.
@@ -74,6 +77,11 @@ type identity struct{ group, kind, namespace, name string }
 
 func (o *Object) identity() identity {
 	return identity{o.GroupVersionKind().Group, o.Kind, o.Namespace, o.Name}
+}
+
+// IDIn returns the object's ID. One that names no namespace gets this one, whatever its kind's scope.
+func (o *Object) IDIn(namespace string) object.ID {
+	return object.NewID(o.GroupVersionKind().GroupKind(), cmp.Or(o.Namespace, namespace), o.Name)
 }
 
 // GroupVersionKind returns the object's declared type.

@@ -14,6 +14,11 @@ type ID struct {
 	Group, Kind, Namespace, Name string
 }
 
+// NewID returns the ID of an object of a kind.
+func NewID(kind schema.GroupKind, namespace, name string) ID {
+	return ID{Group: kind.Group, Kind: kind.Kind, Namespace: namespace, Name: name}
+}
+
 // GroupKind returns the object's group and kind.
 func (id ID) GroupKind() schema.GroupKind {
 	return schema.GroupKind{Group: id.Group, Kind: id.Kind}

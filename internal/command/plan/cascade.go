@@ -37,28 +37,22 @@ type owner struct {
 	unreadable error
 }
 
-func idOf(m *manifest.Object, a *source.Application) object.ID {
-	return object.ID{
-		Group: m.GroupVersionKind().Group, Kind: m.Kind, Namespace: cmp.Or(m.Namespace, a.Policy.Namespace), Name: m.Name,
-	}
-}
-
 // addDropped adds a release with an empty proposal for each application whose own object the proposal drops, at any depth.
 func (p *planner) addDropped(proposed, deployed *source.Snapshot) {
 	kept := sets.New[object.ID]()
 	for _, a := range proposed.Applications {
 		for _, m := range a.Manifests.Objects {
-			kept.Insert(idOf(m, a))
+			kept.Insert(m.IDIn(a.Policy.Namespace))
 		}
 	}
 	queue := p.eachRelease()
 	for i := 0; i < len(queue); i++ { // visiting adds releases
 		parent := queue[i]
 		for _, m := range parent.proposed.Manifests.Objects {
-			kept.Insert(idOf(m, parent.proposed))
+			kept.Insert(m.IDIn(parent.proposed.Policy.Namespace))
 		}
 		for _, m := range parent.deployed.Manifests.Objects {
-			id := idOf(m, parent.deployed)
+			id := m.IDIn(parent.deployed.Policy.Namespace)
 			last := applicationOf(id, deployed)
 			if last == nil || kept.Has(id) || p.releases[last.Name] != nil {
 				continue

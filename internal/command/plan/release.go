@@ -32,7 +32,7 @@ type release struct {
 func newRelease(deployed, proposed *source.Application) *release {
 	r := &release{deployed: deployed, proposed: proposed, manifests: map[object.ID]*manifest.Object{}}
 	for _, m := range deployed.Manifests.Objects {
-		id := idOf(m, deployed)
+		id := m.IDIn(deployed.Policy.Namespace)
 		r.manifests[id] = m
 		id.Namespace = ""
 		r.manifests[id] = m

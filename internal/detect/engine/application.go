@@ -37,18 +37,11 @@ func newApplication(a *source.Application) *application {
 	if a.Policy.Upcoming != nil {
 		app.upcoming = map[object.ID][]*manifest.Object{}
 		for _, m := range a.Policy.Upcoming.Objects {
-			id := app.assumedID(m)
+			id := m.IDIn(app.policy.Namespace)
 			app.upcoming[id] = append(app.upcoming[id], m)
 		}
 	}
 	return app
-}
-
-// assumedID is a manifest's ID if its kind is namespaced.
-func (a *application) assumedID(m *manifest.Object) object.ID {
-	return object.ID{
-		Group: m.GroupVersionKind().Group, Kind: m.Kind, Namespace: cmp.Or(m.Namespace, a.policy.Namespace), Name: m.Name,
-	}
 }
 
 // upcomingManifests returns none for an object that the upcoming revisions drop.

@@ -274,7 +274,7 @@ func (p *planner) unjudged(hasErrors bool) inventory.Unjudged {
 		for _, skipped := range a.Manifests.Skipped {
 			u.Unread = u.Unread || skipped.Unread
 			if skipped.Object != nil {
-				u.Objects = append(u.Objects, app.assumedID(skipped.Object))
+				u.Objects = append(u.Objects, skipped.Object.IDIn(app.policy.Namespace))
 			}
 		}
 		if !anyScopeUnknown {
@@ -282,7 +282,7 @@ func (p *planner) unjudged(hasErrors bool) inventory.Unjudged {
 		}
 		for _, m := range a.Manifests.Objects {
 			if !p.kinds[typeOf(m)].scopeKnown {
-				u.Objects = append(u.Objects, app.assumedID(m))
+				u.Objects = append(u.Objects, m.IDIn(app.policy.Namespace))
 			}
 		}
 	}

@@ -74,7 +74,7 @@ func (d *declaration) addObjects() {
 		listed.Insert(withoutNamespace(id))
 	}
 	for _, o := range in.render.manifests.Objects {
-		if len(listed) > 0 && !listed.Has(withoutNamespace(build.IDOf(o, ""))) {
+		if len(listed) > 0 && !listed.Has(withoutNamespace(o.IDIn(""))) {
 			reason := "Argo CD has not deployed it: its kind is excluded, or its name differs with each render"
 			d.manifests.Skipped = append(d.manifests.Skipped, o.Skip(reason))
 			continue
@@ -89,7 +89,7 @@ func (d *declaration) addObjects() {
 		}
 	}
 	o := app.NamespaceObject(in.render.namespace, in.namespace, manifest.Source{File: in.name})
-	if o != nil && !d.has(build.IDOf(o, "")) {
+	if o != nil && !d.has(o.IDIn("")) {
 		d.manifests.Objects = append(d.manifests.Objects, o)
 		d.secondary.Insert(o)
 	}
@@ -122,7 +122,7 @@ func (d *declaration) has(id object.ID) bool {
 		if o.Name != id.Name || o.Kind != id.Kind {
 			return false
 		}
-		declared := build.IDOf(o, r.namespace)
+		declared := o.IDIn(r.namespace)
 		return declared == id || withoutNamespace(declared) == id
 	})
 }

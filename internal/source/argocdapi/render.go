@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/driftd/driftd/internal/source/gitops/argocd/app"
-	"github.com/driftd/driftd/internal/source/gitops/build"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -106,10 +105,10 @@ func (r *render) movedFrom(applied []object.ID) string {
 	}
 	namesakes := map[object.ID]int{}
 	for _, o := range r.manifests.Objects {
-		namesakes[withoutNamespace(build.IDOf(o, ""))]++
+		namesakes[withoutNamespace(o.IDIn(""))]++
 	}
 	for _, o := range r.manifests.Objects {
-		id := build.IDOf(o, r.namespace)
+		id := o.IDIn(r.namespace)
 		former := namespaces[withoutNamespace(id)]
 		if r.namespace != "" && id.Namespace == r.namespace &&
 			namesakes[withoutNamespace(id)] == 1 && former != "" && former != r.namespace {

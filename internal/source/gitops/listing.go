@@ -63,7 +63,7 @@ func (u *updater) declare(kind schema.GroupKind, objects []*object.Live, old map
 	resource, _ := u.cluster.resource(kind) // it has just been listed
 	all := make(map[object.ID]listed, len(objects))
 	for _, live := range objects {
-		id := build.NewID(kind, live.Namespace, live.Name)
+		id := object.NewID(kind, live.Namespace, live.Name)
 		entry := old[id]
 		if entry.live != live {
 			entry = listed{live, build.FromLive(resource.GroupVersion().String(), id, live, manifest.Source{File: nameOf(id)})}
@@ -79,7 +79,7 @@ func (u *updater) namedApplication(ctx context.Context) (found []*build.Declared
 	_, path, _ := strings.Cut(u.options.Application, ":")
 	namespace, name, _ := strings.Cut(path, "/")
 	for kind := range controllers {
-		id := build.NewID(kind, namespace, name)
+		id := object.NewID(kind, namespace, name)
 		if nameOf(id) != u.options.Application {
 			continue
 		}

@@ -83,7 +83,7 @@ func (u *updater) policyOf(n *node, standing standing) *source.Policy {
 	}
 	policy.Secrets = a.result.Secrets
 	for _, d := range a.objects {
-		if slices.Contains(a.result.Secondary, build.IDOf(d.Object, "")) {
+		if slices.Contains(a.result.Secondary, d.Object.IDIn("")) {
 			policy.Secondary = sets.New(d.Object).Union(policy.Secondary)
 		}
 		if len(d.Fields) > 0 {

@@ -82,7 +82,7 @@ func (u *updater) update(ctx context.Context, upstream *source.Snapshot, changed
 	for _, a := range upstream.Applications {
 		for _, o := range a.Manifests.Objects {
 			d := &build.Declared{
-				Object: o, ID: build.IDOf(o, a.Policy.Namespace), Sensitive: build.Sensitive{Fields: a.Policy.Sensitive[o]},
+				Object: o, ID: o.IDIn(a.Policy.Namespace), Sensitive: build.Sensitive{Fields: a.Policy.Sensitive[o]},
 			}
 			roots = append(roots, d)
 		}
@@ -170,7 +170,7 @@ func (a *application) build(ctx context.Context, env *build.Environment) {
 	}
 	a.result, a.objects = result.After(a.good), nil
 	for _, o := range a.result.Manifests.Objects {
-		id, sensitive := build.IDOf(o, a.result.Namespace), a.result.Sensitive[build.IDOf(o, "")]
+		id, sensitive := o.IDIn(a.result.Namespace), a.result.Sensitive[o.IDIn("")]
 		a.objects = append(a.objects, &build.Declared{Object: o, ID: id, Sensitive: sensitive})
 	}
 }

@@ -7,7 +7,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/driftd/driftd/internal/source/gitops/build"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -97,7 +96,7 @@ func (c *cluster) reads() (reads []object.ID) {
 			if key.clusterWide {
 				namespace = ""
 			}
-			reads = append(reads, build.NewID(key.kind, namespace, key.name))
+			reads = append(reads, object.NewID(key.kind, namespace, key.name))
 		}
 	}
 	return reads

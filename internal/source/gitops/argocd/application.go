@@ -145,10 +145,10 @@ func (b *builder) addManagedNamespace() {
 	at := manifest.Source{File: "argocd:" + b.App.ID.Namespace + "/" + b.App.Name}
 	o := app.NamespaceObject(b.spec.Destination.Namespace, b.live.managedNamespace, at)
 	if o == nil || slices.ContainsFunc(b.Result.Manifests.Objects, func(other *manifest.Object) bool {
-		return build.IDOf(other, "") == build.IDOf(o, "")
+		return other.IDIn("") == o.IDIn("")
 	}) {
 		return
 	}
 	b.Result.Manifests.Objects = append(b.Result.Manifests.Objects, o)
-	b.Result.Secondary = append(b.Result.Secondary, build.IDOf(o, ""))
+	b.Result.Secondary = append(b.Result.Secondary, o.IDIn(""))
 }

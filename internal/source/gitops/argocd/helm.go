@@ -205,10 +205,10 @@ func (b *builder) valueFiles(ctx context.Context, at location) (values []chart.V
 func (b *builder) addRendered(first, second *manifest.Snapshot) {
 	again := map[object.ID]*manifest.Object{}
 	for _, o := range second.Objects {
-		again[build.IDOf(o, "")] = o
+		again[o.IDIn("")] = o
 	}
 	first.Objects = slices.DeleteFunc(first.Objects, func(o *manifest.Object) bool {
-		varies := again[build.IDOf(o, "")] == nil
+		varies := again[o.IDIn("")] == nil
 		if varies {
 			const reason = "its name differs between two renders of the chart"
 			first.Skipped = append(first.Skipped, manifest.Skipped{Source: o.Source, Reason: reason, Unread: true})
@@ -217,7 +217,7 @@ func (b *builder) addRendered(first, second *manifest.Snapshot) {
 	})
 	b.Result.Add(first)
 	for _, o := range first.Objects {
-		if other := again[build.IDOf(o, "")]; string(o.JSON) != string(other.JSON) {
+		if other := again[o.IDIn("")]; string(o.JSON) != string(other.JSON) {
 			one, _ := object.Decode(o.JSON) // both have just been parsed
 			two, _ := object.Decode(other.JSON)
 			b.Result.Ignore(o, differences(one, two, []string{}), "it differs between two renders of the chart", o.Source.String())

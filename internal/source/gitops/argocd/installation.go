@@ -55,7 +55,7 @@ func controllerNamespace(ctx context.Context, c *build.Context, recorded string)
 
 func findInstallation(ctx context.Context, c *build.Context, recordedNamespace string) installation {
 	argo := installation{namespace: controllerNamespace(ctx, c, recordedNamespace)}
-	settings := build.NewID(configMapKind, argo.namespace, settingsName)
+	settings := object.NewID(configMapKind, argo.namespace, settingsName)
 	argo.declared = c.Declared(ctx, settings)
 	live, _ := c.Live(ctx, settings) // Hold bars writes while it cannot be read
 	if live != nil {

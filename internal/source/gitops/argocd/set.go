@@ -14,7 +14,7 @@ func MadeBy(set *build.Declared, applications []*object.Live) (made []*build.Dec
 		if live.Terminating || setOf(live.Metadata()) != set.Name {
 			continue
 		}
-		d := build.FromLive(set.APIVersion, build.NewID(Application, live.Namespace, live.Name), live, set.Source)
+		d := build.FromLive(set.APIVersion, object.NewID(Application, live.Namespace, live.Name), live, set.Source)
 		d.Sensitive = build.Sensitive{Fields: secret.Find(d.JSON, set.Secrets), Secrets: set.Secrets}
 		made = append(made, d)
 	}

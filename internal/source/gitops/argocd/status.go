@@ -34,7 +34,7 @@ func Observe(ctx context.Context, c *build.Context, live *object.Live) build.Sta
 		Elsewhere: !isInCluster(cluster) && !c.IsThisCluster(cluster.Server),
 		ReadOnly:  a.ReadOnly(isMeantToHeal(ctx, c, a)),
 		HealedBy:  a.HealedBy(),
-		HoldReads: []object.ID{build.NewID(projectKind, namespace, ""), build.NewID(configMapKind, namespace, settingsName)},
+		HoldReads: []object.ID{object.NewID(projectKind, namespace, ""), object.NewID(configMapKind, namespace, settingsName)},
 	}
 	if cluster.suspended {
 		s.ReadOnly = cmp.Or(s.ReadOnly, a.ClusterSuspended())
@@ -63,7 +63,7 @@ func Observe(ctx context.Context, c *build.Context, live *object.Live) build.Sta
 func isMeantToHeal(ctx context.Context, c *build.Context, a *app.Application) bool {
 	id := c.App.ID
 	if set := setOf(a.ObjectMeta); set != "" {
-		id = build.NewID(ApplicationSet, id.Namespace, set)
+		id = object.NewID(ApplicationSet, id.Namespace, set)
 	}
 	declared := c.Declared(ctx, id)
 	if declared == nil {

@@ -4,14 +4,12 @@ package build
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/driftd/driftd/pkg/manifest"
@@ -40,16 +38,6 @@ type Sensitive struct {
 	Fields [][]string
 	// Secrets are the texts that were put into those fields.
 	Secrets []string
-}
-
-// IDOf returns an object's ID, with the namespace given if it names none.
-func IDOf(o *manifest.Object, namespace string) object.ID {
-	return object.ID{Group: o.GroupVersionKind().Group, Kind: o.Kind, Namespace: cmp.Or(o.Namespace, namespace), Name: o.Name}
-}
-
-// NewID returns the ID of an object of a kind.
-func NewID(kind schema.GroupKind, namespace, name string) object.ID {
-	return object.ID{Group: kind.Group, Kind: kind.Kind, Namespace: namespace, Name: name}
 }
 
 // Equal reports whether a build would see no difference between d and other. Either may be nil.

@@ -102,7 +102,7 @@ func (r *Result) uncover(u *Uncovered) {
 // MarkSensitive notes what in an object came from Secrets.
 func (r *Result) MarkSensitive(o *manifest.Object, s Sensitive) {
 	if len(s.Fields) > 0 {
-		id := IDOf(o, "")
+		id := o.IDIn("")
 		r.Sensitive[id] = r.Sensitive[id].union(s)
 	}
 }
@@ -124,7 +124,7 @@ func (r *Result) HideSecrets(secrets []string) {
 	}
 	hasSecretName := func(o *manifest.Object) bool {
 		r.MarkSensitive(o, Sensitive{Fields: secret.Find(o.JSON, secrets), Secrets: secrets})
-		fields := r.Sensitive[IDOf(o, "")].Fields
+		fields := r.Sensitive[o.IDIn("")].Fields
 		return secret.Overlaps(fields, "metadata", "name") || secret.Overlaps(fields, "metadata", "namespace")
 	}
 	r.Manifests.Objects = slices.DeleteFunc(r.Manifests.Objects, func(o *manifest.Object) bool {
@@ -142,7 +142,7 @@ func (r *Result) Ignore(o *manifest.Object, fields [][]string, reason, source st
 	if len(fields) == 0 {
 		return
 	}
-	id := IDOf(o, r.Namespace)
+	id := o.IDIn(r.Namespace)
 	rule := compare.Rule{Group: cmp.Or(id.Group, "core"), Kind: id.Kind, Name: id.Name, Reason: reason, Source: source}
 	if !slices.ContainsFunc(fields, func(steps []string) bool { return len(steps) == 0 }) {
 		rule.Fields = fields
@@ -198,7 +198,7 @@ func (r *Result) After(previous *Result) *Result {
 	}
 	// A live object keeps a Secret's old value until it is deployed again, so a field stays masked.
 	for _, o := range next.Manifests.Objects {
-		old := previous.Sensitive[IDOf(o, "")]
+		old := previous.Sensitive[o.IDIn("")]
 		if !failed {
 			old.Secrets = nil
 		}

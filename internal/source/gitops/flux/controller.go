@@ -7,7 +7,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/version"
 
-	"github.com/driftd/driftd/internal/source/gitops/build"
 	"github.com/driftd/driftd/internal/source/gitops/repository"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -40,7 +39,7 @@ func (b *builder) declaredController(ctx context.Context) controller {
 
 // runningController prefers the live Deployment, which costs a watch.
 func (b *builder) runningController(ctx context.Context) controller {
-	if live, _ := b.LiveSpec(ctx, build.NewID(deployment, repository.FluxSystem, controllerName)); live != nil {
+	if live, _ := b.LiveSpec(ctx, object.NewID(deployment, repository.FluxSystem, controllerName)); live != nil {
 		return live.Body
 	}
 	return b.declaredController(ctx)

@@ -156,7 +156,7 @@ func DependsOn(d *build.Declared) (ids []object.ID) {
 	var k kustomization
 	_ = d.Decode(&k) // its build reports the error
 	for _, ref := range k.Spec.DependsOn {
-		ids = append(ids, build.NewID(Kustomization, cmp.Or(ref.Namespace, d.ID.Namespace), ref.Name))
+		ids = append(ids, object.NewID(Kustomization, cmp.Or(ref.Namespace, d.ID.Namespace), ref.Name))
 	}
 	return ids
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftd/driftd/internal/source/gitops/build"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -14,9 +13,9 @@ import (
 func LastOfEach(objects []*manifest.Object, namespace string) []*manifest.Object {
 	last := map[object.ID]*manifest.Object{}
 	for _, o := range objects {
-		last[build.IDOf(o, namespace)] = o
+		last[o.IDIn(namespace)] = o
 	}
-	return slices.DeleteFunc(objects, func(o *manifest.Object) bool { return last[build.IDOf(o, namespace)] != o })
+	return slices.DeleteFunc(objects, func(o *manifest.Object) bool { return last[o.IDIn(namespace)] != o })
 }
 
 // IsLastingHook reports whether each sync makes the object, and leaves it in the cluster until the next.

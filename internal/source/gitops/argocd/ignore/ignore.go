@@ -23,7 +23,7 @@ import (
 func Add(ctx context.Context, r *build.Result, rule app.IgnoreDifference, reason string, at manifest.Source) {
 	var contents [][]byte
 	selected := slices.DeleteFunc(slices.Clone(r.Manifests.Objects), func(o *manifest.Object) bool {
-		return !rule.Selects(build.IDOf(o, r.Namespace))
+		return !rule.Selects(o.IDIn(r.Namespace))
 	})
 	var kinds []schema.GroupKind
 	for _, o := range selected {
