@@ -44,9 +44,6 @@ type liveFacts struct {
 }
 
 func factsOf(live *object.Live) liveFacts {
-	if live == nil {
-		return liveFacts{}
-	}
 	a, err := app.FromLive(live)
 	if err != nil {
 		return liveFacts{exists: true} // the build reports a bad spec, and Observe a bad status
@@ -81,7 +78,8 @@ func Build(ctx context.Context, c *build.Context) error {
 	}
 	b := &builder{Context: c, spec: a.Spec}
 	// One that cannot be read is built as it is declared, and bars writes.
-	b.live, _ = build.Summarize(ctx, c, b.App.ID, factsOf)
+	itself := build.Query{Kind: Application, Namespace: c.App.ID.Namespace, Name: c.App.Name}
+	b.live = build.Summarize(ctx, c, itself, factsOf)
 	if !b.live.exists {
 		b.live.managedNamespace = a.ManagedNamespace()
 	}
@@ -125,7 +123,7 @@ func (b *builder) destination(ctx context.Context) (string, error) {
 	}
 	cluster := findCluster(ctx, b.Context, b.argo.namespace, to, false)
 	switch {
-	case b.IsThisCluster(cluster.Server) || slices.ContainsFunc(b.Env.ArgoCDDestinations, to.Is):
+	case isAPIServer(b.Context, cluster) || slices.ContainsFunc(b.Env.ArgoCDDestinations, to.Is):
 	case !isInCluster(cluster):
 		return "", build.Uncoveredf("another cluster: %s", cmp.Or(to.Name, b.ShowURL(to.Server)))
 	case !b.live.exists && b.lacksArgoCD(ctx):

@@ -85,12 +85,7 @@ func (argo installation) instanceName(id object.ID) string {
 // release returns Argo CD's version, from its repo server's image. It is nil if that does not tell.
 func (argo installation) release(ctx context.Context, c *build.Context) *version.Version {
 	repoServers := build.Query{Kind: deploymentKind, Namespace: argo.namespace, Labels: "app.kubernetes.io/name=argocd-repo-server"}
-	tag, _ := build.SummarizeAll(ctx, c, repoServers, func(all []*object.Live) (tag string) { // the declared one stands in
-		for _, live := range all {
-			tag = cmp.Or(tag, imageTag(live.Body))
-		}
-		return tag
-	})
+	tag := build.Summarize(ctx, c, repoServers, func(live *object.Live) string { return imageTag(live.Body) })
 	for _, d := range c.Select(ctx, deploymentKind, func(id object.ID) bool {
 		return id.Namespace == argo.namespace && strings.HasSuffix(id.Name, "repo-server")
 	}) {
@@ -112,54 +107,40 @@ func imageTag(deployment []byte) string {
 	return ""
 }
 
-// registration is what driftd needs of a cluster's Secret.
-type registration struct {
-	Name, Server string
-	suspended    bool
-}
+func isInCluster(c app.Cluster) bool { return app.Destination{Server: c.Server}.Is(app.InCluster) }
 
-func isInCluster(r registration) bool { return app.Destination{Server: r.Server}.Is(app.InCluster) }
+// isAPIServer reports whether a cluster's URL is the one by which driftd reaches its own.
+func isAPIServer(c *build.Context, cluster app.Cluster) bool {
+	return c.HasCluster() && app.Destination{Server: cluster.Server}.Is(c.Env.Cluster.Host())
+}
 
 // findCluster returns the cluster that a destination names. Unless always is set, it looks
 // for the cluster's Secret only if it must turn a name into a URL. A live Secret comes first.
-func findCluster(ctx context.Context, c *build.Context, namespace string, to app.Destination, always bool) registration {
-	plain := registration{Name: to.Name, Server: to.Server}
+func findCluster(ctx context.Context, c *build.Context, namespace string, to app.Destination, always bool) app.Cluster {
+	plain := app.Cluster{Name: to.Name, Server: to.Server}
 	if to.Name == app.InCluster {
 		plain.Server = inClusterURL
 	}
 	if plain.Server != "" && !always {
 		return plain
 	}
-	pick := func(secrets [][]byte) registration {
-		for _, secret := range secrets {
-			if cluster := clusterIn(secret); to.IsCluster(cluster) {
-				return registration{Name: cluster.Name, Server: cluster.Server, suspended: cluster.Suspended()}
-			}
-		}
-		return registration{}
-	}
 	// These Secrets hold the keys to other clusters, so driftd works without the right to read them.
 	secrets := build.Query{Kind: secretKind, Namespace: namespace, Labels: secretTypeLabel + "=cluster"}
-	live, _ := build.SummarizeAll(ctx, c, secrets, func(all []*object.Live) registration {
-		var bodies [][]byte
-		for _, secret := range all {
-			bodies = append(bodies, secret.Body)
-		}
-		return pick(bodies)
-	})
-	var declared [][]byte
+	found := build.Summarize(ctx, c, secrets, func(live *object.Live) app.Cluster { return clusterIn(live.Body, to) })
 	for _, d := range c.Select(ctx, secretKind, func(id object.ID) bool { return id.Namespace == namespace }) {
-		declared = append(declared, d.JSON)
+		found = cmp.Or(found, clusterIn(d.JSON, to))
 	}
-	return cmp.Or(live, pick(declared), plain)
+	return cmp.Or(found, plain)
 }
 
-// clusterIn returns the zero Cluster for any other Secret.
-func clusterIn(secret []byte) app.Cluster {
+// clusterIn returns the cluster that a Secret registers, if that is the destination. Otherwise it is zero.
+func clusterIn(secret []byte, to app.Destination) app.Cluster {
 	metadata := object.DecodeMetadata(secret)
-	if metadata.Labels[secretTypeLabel] != "cluster" {
+	data, _ := build.Data(secretKind.Kind, secret) // a value of the wrong type spoils only itself
+	cluster := app.Cluster{Name: data["name"], Server: data["server"]}
+	if metadata.Labels[secretTypeLabel] != "cluster" || !to.IsCluster(cluster) {
 		return app.Cluster{}
 	}
-	data, _ := build.Data(secretKind.Kind, secret) // a value of the wrong type spoils only itself
-	return app.Cluster{Name: data["name"], Server: data["server"], Annotations: metadata.Annotations}
+	cluster.Annotations.SkipReconcile = metadata.Annotations[app.SkipReconcileKey]
+	return cluster
 }

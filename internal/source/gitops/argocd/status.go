@@ -31,12 +31,12 @@ func Observe(ctx context.Context, c *build.Context, live *object.Live) build.Sta
 		Unapplied: a.SyncedFromLocalFiles() || !deployed.IsZero() && !deployed.HasSources(a.Spec.AllSources()),
 		Deploying: a.Syncing(),
 		Namespace: cmp.Or(a.Spec.Destination.Namespace, a.Namespace),
-		Elsewhere: !isInCluster(cluster) && !c.IsThisCluster(cluster.Server),
+		Elsewhere: !isInCluster(cluster) && !isAPIServer(c, cluster),
 		ReadOnly:  a.ReadOnly(isMeantToHeal(ctx, c, a)),
 		HealedBy:  a.HealedBy(),
 		HoldReads: []object.ID{object.NewID(projectKind, namespace, ""), object.NewID(configMapKind, namespace, settingsName)},
 	}
-	if cluster.suspended {
+	if cluster.Suspended() {
 		s.ReadOnly = cmp.Or(s.ReadOnly, a.ClusterSuspended())
 	}
 	// A checkout of the last sync's commit stays good while later commits change nothing for the Application.

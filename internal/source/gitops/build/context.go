@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -183,12 +182,6 @@ func (c *Context) Declared(ctx context.Context, id object.ID) *Declared {
 
 // HasCluster reports whether there is a cluster. Without one, every read of one finds nothing.
 func (c *Context) HasCluster() bool { return c.Env.Cluster != nil }
-
-// IsThisCluster reports whether a URL is the API server's.
-func (c *Context) IsThisCluster(url string) bool {
-	plain := func(url string) string { return strings.TrimSuffix(strings.TrimRight(url, "/"), ":443") }
-	return c.HasCluster() && plain(url) == plain(c.Env.Cluster.Host())
-}
 
 // Live returns a live object, or nil. Any change to it puts the record out of date.
 func (c *Context) Live(ctx context.Context, id object.ID) (*object.Live, error) {

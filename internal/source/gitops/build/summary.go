@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -9,46 +10,46 @@ import (
 	"github.com/driftd/driftd/pkg/object"
 )
 
-// Query selects the live objects of a kind in a namespace by a label selector.
+// Query selects live objects of a kind in a namespace: all, or those that match a label selector.
 type Query struct {
 	Kind              schema.GroupKind
 	Namespace, Labels string
+	// Name selects one object instead. It is only for Summarize.
+	Name string
 }
 
-// Summarize returns what a function makes of a live object, which may be nil. Only another summary puts the record out of date.
-func Summarize[T comparable](ctx context.Context, c *Context, id object.ID, summarize func(*object.Live) T) (T, error) {
-	read := func(ctx context.Context, cluster Cluster) ([]*object.Live, error) {
-		live, err := cluster.Get(ctx, id)
-		return []*object.Live{live}, err
+func (q Query) read(ctx context.Context, cluster Cluster) ([]*object.Live, error) {
+	if q.Name == "" {
+		return cluster.List(ctx, q)
 	}
-	return recordSummary(ctx, c, read, func(one []*object.Live) T { return summarize(one[0]) })
+	live, err := cluster.Get(ctx, object.NewID(q.Kind, q.Namespace, q.Name))
+	if live == nil {
+		return nil, err
+	}
+	return []*object.Live{live}, nil
 }
 
-// SummarizeAll is Summarize for the objects that a query selects, sorted by name.
-func SummarizeAll[T comparable](ctx context.Context, c *Context, q Query, summarize func([]*object.Live) T) (T, error) {
-	read := func(ctx context.Context, cluster Cluster) ([]*object.Live, error) { return cluster.List(ctx, q) }
-	return recordSummary(ctx, c, read, summarize)
-}
-
-// recordSummary gives the zero summary if there is no cluster. While a read fails, the last summary stays.
-func recordSummary[T comparable](ctx context.Context, c *Context,
-	read func(context.Context, Cluster) ([]*object.Live, error), summarize func([]*object.Live) T,
-) (T, error) {
-	var summary T
+// Summarize returns the first summary of a selected object that is not zero. It is zero if there is no cluster,
+// or the read fails. Only another summary puts the record out of date, so the last one stays through an outage.
+func Summarize[T comparable](ctx context.Context, c *Context, q Query, summarize func(*object.Live) T) (summary T) {
 	if !c.HasCluster() {
-		return summary, nil
+		return summary
 	}
-	objects, err := read(ctx, c.Env.Cluster)
-	if err == nil {
-		summary = summarize(objects)
+	first := func(objects []*object.Live) (found T) {
+		for _, live := range objects {
+			found = cmp.Or(found, summarize(live))
+		}
+		return found
 	}
+	objects, _ := q.read(ctx, c.Env.Cluster)
+	summary = first(objects)
 	c.checks = append(c.checks, func(ctx context.Context, env *Environment) bool {
-		now, errNow := read(ctx, env.Cluster)
-		if errNow != nil || err == nil && slices.Equal(now, objects) {
+		now, err := q.read(ctx, env.Cluster)
+		if err != nil || slices.Equal(now, objects) {
 			return true
 		}
 		objects = now
-		return err == nil && summarize(now) == summary
+		return first(now) == summary
 	})
-	return summary, err
+	return summary
 }

@@ -11,24 +11,28 @@ import (
 	"github.com/driftd/driftd/internal/knowntools"
 )
 
-// skipsReconcile reports whether the annotations of an Application, or of a cluster, suspend it.
-func skipsReconcile(annotations map[string]string) bool {
-	skips, _ := strconv.ParseBool(annotations["argocd.argoproj.io/skip-reconcile"]) // Argo CD too takes the invalid for false
-	return skips
+// SkipReconcileKey is the annotation that suspends an Application, or a cluster.
+const SkipReconcileKey = "argocd.argoproj.io/skip-reconcile"
+
+func isTrue(annotation string) bool {
+	value, _ := strconv.ParseBool(annotation) // Argo CD too takes the invalid for false
+	return value
 }
 
 // Cluster is a cluster that is registered with Argo CD.
 type Cluster struct {
-	Name        string            `json:"name"`
-	Server      string            `json:"server"`
-	Annotations map[string]string `json:"annotations"`
+	Name        string `json:"name"`
+	Server      string `json:"server"`
+	Annotations struct {
+		SkipReconcile string `json:"argocd.argoproj.io/skip-reconcile"`
+	} `json:"annotations"`
 }
 
 // IsCluster reports whether the destination is that cluster.
 func (d Destination) IsCluster(c Cluster) bool { return d.Is(c.Name) || d.Is(c.Server) }
 
 // Suspended reports whether Argo CD leaves all Applications for the cluster alone.
-func (c Cluster) Suspended() bool { return skipsReconcile(c.Annotations) }
+func (c Cluster) Suspended() bool { return isTrue(c.Annotations.SkipReconcile) }
 
 // ClusterSuspended is the reason not to write while the Application's cluster is Suspended.
 func (a *Application) ClusterSuspended() string {
@@ -74,7 +78,7 @@ func (a *Application) ReadOnly(meantToHeal bool) string {
 	switch {
 	case a.DeletionTimestamp != nil:
 		return a.String() + " is being deleted"
-	case skipsReconcile(a.Annotations):
+	case isTrue(a.Annotations[SkipReconcileKey]):
 		return a.String() + " is suspended by skip-reconcile"
 	case a.Syncing():
 		return a.String() + " is being synced"
