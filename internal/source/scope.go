@@ -5,7 +5,10 @@ import (
 	"context"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/driftd/driftd/pkg/manifest"
+	"github.com/driftd/driftd/pkg/object"
 )
 
 // Scope says how much is asked of a source that finds its applications in the cluster.
@@ -16,6 +19,11 @@ type Scope struct {
 	// Namespace, if set, asks only for the applications that deploy there. Narrow drops the others
 	// once their objects are known, so a source must leave out only those that it cannot read.
 	Namespace string
+}
+
+// HasAnyIn reports whether an inventory has an object in a namespace.
+func HasAnyIn(inventory sets.Set[object.ID], namespace string) bool {
+	return slices.ContainsFunc(inventory.UnsortedList(), func(id object.ID) bool { return id.Namespace == namespace })
 }
 
 // Narrow returns a source with only the objects in a namespace, and the applications that have any.

@@ -15,6 +15,7 @@ import (
 	"unicode"
 
 	"github.com/driftd/driftd/internal/version"
+	"github.com/driftd/driftd/pkg/informer"
 )
 
 // Server says how to reach Argo CD's API.
@@ -109,7 +110,7 @@ type request struct {
 func (c *client) open(ctx context.Context, r request) (*http.Response, error) {
 	token, err := c.token()
 	if err != nil {
-		return nil, &failure{reason: reasonUnauthorized, err: err}
+		return nil, &failure{reason: informer.ReasonUnauthorized, err: err}
 	}
 	target := c.base.JoinPath("api", "v1").JoinPath(r.path...)
 	target.RawQuery = r.query.Encode()

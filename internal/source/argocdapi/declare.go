@@ -2,7 +2,6 @@ package argocdapi
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -33,12 +32,6 @@ type input struct {
 	failure     *manifest.Error
 }
 
-func (in input) equal(other input) bool {
-	return in.render == other.render && maps.Equal(in.listed, other.listed) && slices.Equal(in.shared, other.shared) &&
-		in.withoutHooks == other.withoutHooks && in.namespace == other.namespace && reflect.DeepEqual(in.rules, other.rules) &&
-		maps.Equal(in.globalRules, other.globalRules) && fmt.Sprint(in.failure) == fmt.Sprint(other.failure)
-}
-
 // declaration is what an Application declares, and the terms on which that is compared.
 type declaration struct {
 	input     input
@@ -50,7 +43,7 @@ type declaration struct {
 
 // declare returns previous itself, which may be nil, if it was made from the same input.
 func declare(ctx context.Context, in input, previous *declaration) *declaration {
-	if previous != nil && previous.input.equal(in) {
+	if previous != nil && reflect.DeepEqual(previous.input, in) {
 		return previous
 	}
 	d := &declaration{input: in, manifests: &manifest.Snapshot{}}

@@ -13,12 +13,10 @@ import (
 	"github.com/driftd/driftd/pkg/informer"
 )
 
-// destinations are the names and URLs under which Argo CD knows this cluster.
-type destinations []string
-
-// findDestinations asks the cluster for one of Argo CD's Applications, if that is needed to tell whether Argo CD runs here.
-func (o Options) findDestinations(ctx context.Context, sample *app.Application) (destinations, error) {
-	found := destinations(slices.Clone(o.Destinations))
+// findDestinations returns the names and URLs under which Argo CD knows this cluster.
+// Unless the user gave some, it looks for one of Argo CD's Applications here, to tell whether Argo CD runs here.
+func (o Options) findDestinations(ctx context.Context, sample *app.Application) ([]string, error) {
+	found := slices.Clone(o.Destinations)
 	if o.Cluster == nil {
 		return found, nil
 	}
@@ -37,10 +35,6 @@ func (o Options) findDestinations(ctx context.Context, sample *app.Application) 
 		found = append(found, app.InCluster)
 	}
 	return found, nil
-}
-
-func (d destinations) has(a *app.Application) bool {
-	return slices.ContainsFunc(d, a.Spec.Destination.Is)
 }
 
 // clusterOf returns the name of an Application's cluster, fit for a message.

@@ -21,7 +21,7 @@ type entry struct {
 	syncs              int64
 	// upcoming is the answer for a sync that began later, and has not been finished.
 	upcoming *render
-	// listed has all that Argo CD has listed since deployed was last replaced.
+	// listed has all that Argo CD has listed since deployed was last replaced. The set is never modified.
 	listed sets.Set[object.ID]
 	// moved says why the answer for the deployed revision could not be used, if it could not.
 	moved string
@@ -59,7 +59,7 @@ func (e *entry) update(a *app.Application) {
 	if before != nil && a.Spec.Destination != before.Spec.Destination {
 		e.moved = ""
 	}
-	e.meantToHeal = a.Spec.SyncPolicy.SelfHeals() || e.meantToHeal && !a.RedeployedSince(before)
+	e.meantToHeal = a.Spec.SyncPolicy.SelfHeals() || e.meantToHeal && !a.DeployedAt().After(before.DeployedAt())
 	e.settle()
 }
 
@@ -77,20 +77,17 @@ func (e *entry) settle() {
 	case obstacle != "" && e.deployed.is(revision) && e.syncs != a.Syncs():
 		e.deploy(e.deployed)
 	}
-	if e.listed != nil {
-		e.listed.Insert(a.Inventory()...)
-	}
+	e.listed = e.listed.Union(a.Inventory())
 	if _, wanted := e.wanted(); !wanted {
 		e.err = nil
 	}
 }
 
 func (e *entry) deploy(r *render) {
-	a := e.application
 	if old := e.deployed; old != nil && !old.revision.HasSources(r.revision.Sources) {
 		e.previous = old
 	}
-	e.deployed, e.syncs, e.upcoming, e.listed = r, a.Syncs(), nil, sets.New(a.Inventory()...)
+	e.deployed, e.syncs, e.upcoming, e.listed = r, e.application.Syncs(), nil, nil
 }
 
 // hasDeployed reports whether the kept answer is for the revision that is deployed, as far as Argo CD names one.

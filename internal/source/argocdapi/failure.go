@@ -16,12 +16,8 @@ import (
 	"github.com/driftd/driftd/pkg/informer"
 )
 
-// The values of manifest.Error.Reason. The first four are those of a Kubernetes API server.
+// The values of manifest.Error.Reason, beside those that a Kubernetes API server has too.
 const (
-	reasonUnreachable   = informer.ReasonUnreachable
-	reasonUnauthorized  = informer.ReasonUnauthorized
-	reasonForbidden     = informer.ReasonForbidden
-	reasonServerError   = informer.ReasonServerError
 	reasonBadAnswer     = "AnswerInvalid"  // the answer of Argo CD's API cannot be used
 	reasonNoApplication = "NoApplications" // Argo CD's token sees no Application for this cluster
 )
@@ -46,12 +42,6 @@ func reasonOf(err error) string {
 	return reasonBadAnswer
 }
 
-// isWithheld reports whether the server does not give this account what was asked for.
-func isWithheld(err error) bool {
-	f, ok := errors.AsType[*failure](err)
-	return ok && (f.status == http.StatusForbidden || f.status == http.StatusNotFound)
-}
-
 func unreachable(ctx context.Context, err error) *failure {
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err // the caller names the server
@@ -62,7 +52,7 @@ func unreachable(ctx context.Context, err error) *failure {
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	return &failure{reason: reasonUnreachable, err: err}
+	return &failure{reason: informer.ReasonUnreachable, err: err}
 }
 
 // without hides the token, which net/http quotes if a server sends it back in a malformed answer.
@@ -79,13 +69,13 @@ func refusal(response *http.Response, token string) *failure {
 		Message string `json:"message"`
 	}
 	_ = json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&body) // a proxy's page has no message
-	f := &failure{reason: reasonServerError, status: response.StatusCode}
+	f := &failure{reason: informer.ReasonServerError, status: response.StatusCode}
 	text := fmt.Sprintf("%d %s", f.status, http.StatusText(f.status))
 	switch {
 	case f.status == http.StatusUnauthorized:
-		f.reason, text = reasonUnauthorized, "it refuses the token: "+text
+		f.reason, text = informer.ReasonUnauthorized, "it refuses the token: "+text
 	case f.status == http.StatusForbidden:
-		f.reason = reasonForbidden
+		f.reason = informer.ReasonForbidden
 	case f.status/100 == 3:
 		text += ": driftd follows no redirect, so give the URL that it leads to"
 	}

@@ -3,6 +3,7 @@ package argocdapi
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -21,7 +22,8 @@ type follower struct {
 	running sync.WaitGroup
 	tasks   chan func()
 
-	here destinations
+	// here has the names and URLs under which Argo CD knows this cluster.
+	here []string
 	// rules has the ignoreDifferences of argocd-cm.
 	rules map[string]string
 	// entries has the Applications for this cluster by name, and elsewhere the cluster of each other one.
@@ -75,7 +77,7 @@ func (f *follower) run(ctx context.Context, publish func(*source.Snapshot)) {
 }
 
 // replace takes in a list.
-func (f *follower) replace(all []*app.Application, here destinations, rules map[string]string) {
+func (f *follower) replace(all []*app.Application, here []string, rules map[string]string) {
 	f.here, f.rules, f.listed = here, rules, true
 	f.outdateAll()
 	names := sets.New[string]()
@@ -120,7 +122,7 @@ func (f *follower) put(a *app.Application) {
 	if e != nil && e.application.UID == a.UID && isOlder(a, e.application) {
 		return
 	}
-	if !f.here.has(a) {
+	if !slices.ContainsFunc(f.here, a.Spec.Destination.Is) {
 		f.remove(name)
 		f.elsewhere[name] = clusterOf(a)
 		return
@@ -204,13 +206,5 @@ func (f *follower) finishRender(e *entry, then *app.Application, began time.Time
 // inScope reports whether an Application may deploy something to the namespace that was asked for.
 func (f *follower) inScope(a *app.Application) bool {
 	namespace := f.options.Namespace
-	if namespace == "" || a.Spec.Destination.Namespace == namespace {
-		return true
-	}
-	for _, id := range a.Inventory() {
-		if id.Namespace == namespace {
-			return true
-		}
-	}
-	return false
+	return namespace == "" || a.Spec.Destination.Namespace == namespace || source.HasAnyIn(a.Inventory(), namespace)
 }

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/source/gitops/argocd/app"
 	"github.com/driftd/driftd/pkg/manifest"
@@ -75,7 +73,7 @@ func (f *follower) inputOf(e *entry) input {
 	if e.deployed == nil || e.uncovered() != "" {
 		return in
 	}
-	in.render, in.listed, in.shared, in.rules = e.deployed, e.listed.Clone(), a.Shared(), a.Spec.IgnoreDifferences
+	in.render, in.listed, in.shared, in.rules = e.deployed, e.listed, a.Shared(), a.Spec.IgnoreDifferences
 	in.withoutHooks = len(e.deployed.hooks) > 0 && a.ReplacesHooks()
 	if e.deployed.namespace == a.Spec.Destination.Namespace {
 		in.namespace = a.ManagedNamespace()
@@ -88,9 +86,7 @@ func (f *follower) policyOf(e *entry, d *declaration) *source.Policy {
 	policy := &source.Policy{
 		Namespace: cmp.Or(a.Spec.Destination.Namespace, a.Namespace), Rank: source.RankBuild,
 		Rules: d.rules, Secondary: d.secondary, ReadOnly: e.readOnly(), HealedBy: a.HealedBy(),
-	}
-	if inventory := a.Inventory(); len(inventory) > 0 {
-		policy.Inventory = sets.New(inventory...)
+		Inventory: a.Inventory(),
 	}
 	if f.err != nil {
 		policy.ReadOnly = "Argo CD cannot be asked, so it may be syncing"

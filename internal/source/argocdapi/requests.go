@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
@@ -128,10 +130,11 @@ func (c *client) manifests(ctx context.Context, a *app.Application, versions []s
 
 // getIfOffered is get for what Argo CD, or a proxy before it, need not give to the account. It then leaves into as it is.
 func (c *client) getIfOffered(ctx context.Context, r request, into any) error {
-	if err := c.get(ctx, readTimeout, r, into); !isWithheld(err) {
-		return err
+	err := c.get(ctx, readTimeout, r, into)
+	if f, ok := errors.AsType[*failure](err); ok && (f.status == http.StatusForbidden || f.status == http.StatusNotFound) {
+		return nil
 	}
-	return nil
+	return err
 }
 
 // ignoreRules returns the ignoreDifferences of argocd-cm, as YAML, by GROUP/KIND.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/driftd/driftd/internal/source/gitops/argocd/app"
+	"github.com/driftd/driftd/pkg/informer"
 )
 
 const (
@@ -79,7 +80,7 @@ func parseEvent(line []byte) (event, error) {
 	}
 	if message.Error != nil {
 		return event{}, &failure{
-			reason: reasonServerError, err: fmt.Errorf("%w with the error %d", errStreamEnded, message.Error.HTTPCode),
+			reason: informer.ReasonServerError, err: fmt.Errorf("%w with the error %d", errStreamEnded, message.Error.HTTPCode),
 		}
 	}
 	return message.Result, checkName(message.Result.Application)

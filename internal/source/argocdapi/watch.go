@@ -6,18 +6,19 @@ import (
 	"time"
 
 	"github.com/driftd/driftd/internal/backoff"
+	"github.com/driftd/driftd/pkg/informer"
 )
 
 // watch lists the Applications and follows their stream, again and again, and tells the follower what it learns.
 func (f *follower) watch(ctx context.Context) {
-	var here destinations
+	var here []string
 	for failures := 0; ; {
 		worked, err := f.connect(ctx, &here)
 		if ctx.Err() != nil || err == nil {
 			return
 		}
 		// A stream that has worked ends whenever a server or a proxy restarts. That is an error only if the next fails too.
-		if worked && reasonOf(err) == reasonUnreachable {
+		if worked && reasonOf(err) == informer.ReasonUnreachable {
 			failures = 0
 		} else {
 			f.do(ctx, func() { f.setError(err) })
@@ -30,7 +31,7 @@ func (f *follower) watch(ctx context.Context) {
 }
 
 // connect makes one list, and follows one stream. It reports whether the stream delivered anything.
-func (f *follower) connect(ctx context.Context, here *destinations) (worked bool, _ error) {
+func (f *follower) connect(ctx context.Context, here *[]string) (worked bool, _ error) {
 	all, err := f.client.list(ctx)
 	if err != nil {
 		return false, fmt.Errorf("list the Applications: %w", err)

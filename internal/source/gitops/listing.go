@@ -133,12 +133,7 @@ func (u *updater) isOutOfScope(status build.Status, a *source.Application) bool 
 	case status.Inventory == nil:
 		return len(a.Manifests.Objects) == 0 && status.Namespace != namespace
 	}
-	for id := range status.Inventory {
-		if id.Namespace == namespace {
-			return false
-		}
-	}
-	return true
+	return !source.HasAnyIn(status.Inventory, namespace)
 }
 
 // reportListings adds to a snapshot what could not be listed.

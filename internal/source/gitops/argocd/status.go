@@ -7,8 +7,6 @@ import (
 	"regexp"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"github.com/driftd/driftd/internal/source/gitops/argocd/app"
 	"github.com/driftd/driftd/internal/source/gitops/build"
 	"github.com/driftd/driftd/pkg/object"
@@ -48,10 +46,7 @@ func Observe(ctx context.Context, c *build.Context, live *object.Live) build.Sta
 	if s.Elsewhere {
 		return s
 	}
-	s.Behind = a.Behind()
-	if inventory := a.Inventory(); len(inventory) > 0 {
-		s.Inventory = sets.New(inventory...)
-	}
+	s.Behind, s.Inventory = a.Behind(), a.Inventory()
 	// Against another revision, Argo CD also marks what the next sync is yet to prune.
 	if a.IsSettled() && a.Compared().Equal(deployed) {
 		s.Unpruned = a.Unpruned()

@@ -2,7 +2,6 @@ package app
 
 import (
 	"encoding/json"
-	"slices"
 	"strconv"
 	"time"
 
@@ -112,23 +111,16 @@ func (a *Application) switchedOffByHand() bool {
 	return last != nil && (last.Operation.isSelfHeal() || last.Operation.InitiatedBy.Automated && !policy.automated())
 }
 
-// RedeployedSince reports whether a deployer has written the spec since an earlier version of the Application.
-func (a *Application) RedeployedSince(earlier *Application) bool {
-	var before time.Time
-	for _, entry := range earlier.ManagedFields {
-		if isDeployment(entry) && entry.Time.After(before) {
-			before = entry.Time.Time
+// DeployedAt returns when a deployer last wrote the Application's own spec, or the zero time.
+func (a *Application) DeployedAt() (last time.Time) {
+	for _, entry := range a.ManagedFields {
+		// The application controller writes the status all the time, and may own a part of the spec that it has tidied.
+		byDeployer := entry.Manager != "argocd-application-controller" && classOf(entry) == knowntools.Deployer
+		if byDeployer && entry.Time != nil && entry.Time.After(last) && ownedSpec(entry) != nil {
+			last = entry.Time.Time
 		}
 	}
-	return slices.ContainsFunc(a.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
-		return isDeployment(entry) && entry.Time.After(before)
-	})
-}
-
-func isDeployment(entry metav1.ManagedFieldsEntry) bool {
-	// The application controller writes the status all the time, and may own a part of the spec that it has tidied.
-	return entry.Time != nil && entry.Manager != "argocd-application-controller" &&
-		classOf(entry) == knowntools.Deployer && ownedSpec(entry) != nil
+	return last
 }
 
 func classOf(entry metav1.ManagedFieldsEntry) knowntools.Class {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -37,13 +39,16 @@ func (a *Application) Applied() (ids []object.ID) {
 	return ids
 }
 
-// Inventory returns all the objects that Argo CD lists for the Application. It has none of an excluded kind.
-func (a *Application) Inventory() []object.ID {
+// Inventory returns all the objects that Argo CD lists for the Application, or nil. It has none of an excluded kind.
+func (a *Application) Inventory() sets.Set[object.ID] {
 	ids := a.Applied()
 	for _, r := range a.Status.Resources {
 		ids = append(ids, r.id())
 	}
-	return ids
+	if len(ids) == 0 {
+		return nil
+	}
+	return sets.New(ids...)
 }
 
 // Unpruned returns the live objects that bear the Application's mark, and that the compared revision lacks.
