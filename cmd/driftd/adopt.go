@@ -187,7 +187,7 @@ func (f *adoptFlags) print(cmd *cobra.Command, outcomes []adopt.Outcome) (refuse
 
 // patchPath names a file as git does: from the top of its checkout, or else from the working folder.
 func patchPath(path string) string {
-	if top, _ := git.FindRepository(filepath.Dir(path)); top != "" {
+	if top := git.Root(filepath.Dir(path)); top != "" {
 		if relative, err := filepath.Rel(top, path); err == nil {
 			return filepath.ToSlash(relative)
 		}

@@ -160,7 +160,7 @@ type HelmRelease struct {
 	// Origin names the controller's object, as in "HelmRelease apps/web".
 	Origin string
 	// Ignore has the differences that the controller tolerates.
-	Ignore []HelmIgnore
+	Ignore []FluxIgnore
 	// Values says where the release's values come from. It is nil if that is not known.
 	Values *HelmValues
 	// Secrets are the values from Secrets that were substituted into the release's values. They are masked wherever they land.
@@ -179,8 +179,8 @@ type HelmValues struct {
 	SecretFile, ConfigMap bool
 }
 
-// HelmIgnore is an entry of a Flux HelmRelease's driftDetection.ignore.
-type HelmIgnore struct {
+// FluxIgnore is an entry of a Kustomization's ignore, or of a HelmRelease's driftDetection.ignore.
+type FluxIgnore struct {
 	// Paths are JSON pointers. The empty one stands for the whole object.
 	Paths []string `json:"paths"`
 	// Target selects objects. Nil selects all.

@@ -46,7 +46,7 @@ func (r *root) loadKustomization(in *Inputs, rel, dir string) *kustomize.Kustomi
 		Name: func(file string) string { return r.name(path.Join(rel, relativeSlash(dir, file))) },
 	}
 	if r.anyFile {
-		if checkout, _ := git.FindRepository(dir); checkout != "" {
+		if checkout := git.Root(dir); checkout != "" {
 			in.root, options.AnyFile = checkout, true
 		}
 	}

@@ -40,21 +40,17 @@ func FindCheckout(path string) Checkout {
 	}
 }
 
-// FindRepository returns the root of the git checkout that path is in, with no
-// links in it, and the git folder that holds its configuration. The root is ""
-// if there is no checkout. The git folder of git-sync's worktree may not exist.
-func FindRepository(path string) (dir, gitDir string) {
+// Root returns the root of the git checkout that path is in, with no links in it, or "".
+func Root(path string) string {
 	abs, err := filepath.Abs(path)
 	if err != nil {
-		return "", ""
+		return ""
 	}
-	if resolved, err := filepath.EvalSymlinks(abs); err == nil {
-		dir = FindCheckout(resolved).dir
+	resolved, err := filepath.EvalSymlinks(abs)
+	if err != nil {
+		return ""
 	}
-	if dir == "" {
-		return "", ""
-	}
-	return dir, commonDir(gitDirOf(dir))
+	return FindCheckout(resolved).dir
 }
 
 func gitDirOf(dir string) string {
@@ -63,11 +59,6 @@ func gitDirOf(dir string) string {
 		return relativeTo(dir, target) // a worktree or a submodule
 	}
 	return gitDir
-}
-
-// commonDir returns the git folder that all worktrees of a repository share.
-func commonDir(gitDir string) string {
-	return relativeTo(gitDir, readTrimmed(filepath.Join(gitDir, "commondir")))
 }
 
 // Busy reports whether git is changing the working tree. An old lock was left by a crash.

@@ -18,7 +18,7 @@ type refs struct {
 const reftableHead = "ref: refs/heads/.invalid"
 
 func newRefs(gitDir string) refs {
-	r := refs{own: gitDir, common: commonDir(gitDir)}
+	r := refs{own: gitDir, common: relativeTo(gitDir, readTrimmed(filepath.Join(gitDir, "commondir")))}
 	r.packed = sync.OnceValue(func() map[string]string {
 		all := readPackedRefs(r.common)
 		readReftables(r.common, all)

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/driftd/driftd/internal/source/gitops/build"
 )
 
@@ -21,10 +23,10 @@ type standing struct {
 func (u *updater) standingOf(n *node, env *build.Environment) standing {
 	a := u.applications[n.ID]
 	status := a.observed.status
-	revision, match := a.builtFrom(env)
+	revision, same, other := a.builtFrom(env)
 	s := standing{revision: revision, excused: true}
 	switch {
-	case match == build.MatchOther:
+	case other:
 		s.difference = fmt.Sprintf("the checkout is at %.7s, but %.7s was deployed", revision, status.Commits[0])
 	case status.Unapplied:
 		s.difference = "its latest settings have not been deployed"
@@ -34,17 +36,17 @@ func (u *updater) standingOf(n *node, env *build.Environment) standing {
 		s.difference = "it is not in the revision that was deployed"
 	case env.Artifacts == nil && status.Revision == "" && status.Behind != "":
 		s.difference, s.excused = "its first revision has not been deployed", false
-	case match == build.MatchSame && a.isModified(env, revision):
+	case same && a.isModified(env, revision):
 		s.difference, s.excused = "the checkout has changes that are not committed", false
 	default:
 		s.excused = false
 	}
 
 	if !a.pending && len(a.result.Manifests.Errors) == 0 {
-		s.deployed = match == build.MatchSame && s.difference == ""
+		s.deployed = same && s.difference == ""
 	} else if a.published.policy != nil { // the objects in force are those of the last good build
 		s.revision = a.published.revision
-		if s.difference == "" && match == build.MatchSame && s.revision != revision {
+		if s.difference == "" && same && s.revision != revision {
 			s.difference = fmt.Sprintf("%s was deployed, and has not been built", revision)
 		}
 	}
@@ -69,24 +71,27 @@ func (a *application) isModified(env *build.Environment, commit string) bool {
 	return a.checked.modified
 }
 
-// builtFrom returns the revision that the latest build read, and whether that is the one that was deployed.
-func (a *application) builtFrom(env *build.Environment) (string, build.Match) {
+// builtFrom returns the revision that the latest build read, and whether that is known to be the one that was
+// deployed, or another. Neither is known for an included repository, whose commit Flux does not record.
+func (a *application) builtFrom(env *build.Environment) (revision string, same, other bool) {
 	status := a.observed.status
 	if env.Artifacts != nil {
 		switch {
 		case len(a.result.Uncovered) > 0 && len(a.objects) == 0:
-			return "", build.MatchUnknown
+			return "", false, false
 		case len(status.Commits) > 0:
-			return status.Commits[0], build.MatchSame
+			return status.Commits[0], true, false
 		}
-		return status.Revision, build.MatchSame
+		return status.Revision, true, false
 	}
 	var commits []string
 	for _, folder := range a.folders() {
 		commits = append(commits, env.Repositories.Git(folder.Dir).Commit)
 	}
 	if len(commits) == 0 {
-		return "", build.MatchUnknown
+		return "", false, false
 	}
-	return commits[0], status.Match(commits)
+	checkedOut, deployed := sets.New(commits...), sets.New(status.Commits...)
+	same = deployed.IsSuperset(checkedOut)
+	return commits[0], same, !same && !checkedOut.Has("") && !checkedOut.IsSuperset(deployed)
 }

@@ -3,7 +3,6 @@ package gitops
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -77,7 +76,10 @@ func (u *updater) walk(ctx context.Context, roots []*build.Declared) *tree {
 			} else if kind == argocd.ApplicationSet && u.cluster != nil {
 				live, err := u.cluster.List(ctx, build.Query{Kind: argocd.Application, Namespace: d.ID.Namespace})
 				t.setErrors[d.ID] = err
-				for _, made := range u.applicationsOf(d, live, err) {
+				if err == nil { // otherwise the last ones seen stay
+					u.made[d.ID] = argocd.MadeBy(d, live)
+				}
+				for _, made := range u.made[d.ID] {
 					t.add(parent, made)
 				}
 			}
@@ -130,14 +132,6 @@ func (t *tree) dropBuiltFromPaths(applications map[object.ID]*application, roots
 	return dropped
 }
 
-// applicationsOf returns the Applications that a set has made. While they cannot be listed, the last ones seen stay.
-func (u *updater) applicationsOf(set *build.Declared, live []*object.Live, err error) []*build.Declared {
-	if err == nil {
-		u.made[set.ID] = argocd.MadeBy(set, live)
-	}
-	return u.made[set.ID]
-}
-
 // add notes that parent declares an application.
 func (t *tree) add(parent *node, d *build.Declared) {
 	above := parent.lineage()
@@ -168,10 +162,7 @@ func sameSpec(a, b *build.Declared) bool {
 	if a.ID.GroupKind() != flux.Kustomization || b.ID.GroupKind() != flux.Kustomization || a.ID.Namespace != b.ID.Namespace {
 		return false // an Application's name goes into its chart
 	}
-	var one, other struct {
-		Spec json.RawMessage `json:"spec"`
-	}
-	return a.Decode(&one) == nil && b.Decode(&other) == nil && bytes.Equal(one.Spec, other.Spec)
+	return bytes.Equal(build.SpecOf(a.JSON), build.SpecOf(b.JSON))
 }
 
 func cycleError(at *build.Declared, verb string, cycle []*node) *manifest.Error {

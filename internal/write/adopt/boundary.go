@@ -101,7 +101,7 @@ func (b *boundary) decide(file string) error {
 // rootOf returns the folder in which to look for other users of a file: its checkout, or else the
 // working folder if the file is in that, or else the folder above the path that holds it.
 func (b *boundary) rootOf(file string) string {
-	if top, _ := git.FindRepository(filepath.Dir(file)); top != "" {
+	if top := git.Root(filepath.Dir(file)); top != "" {
 		return top
 	}
 	working, _ := os.Getwd() // without one, the paths decide

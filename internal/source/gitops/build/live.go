@@ -19,7 +19,11 @@ const sopsPrefix = "ENC["
 // FromLive returns a live object's settings as a declaration, for one that no file is known to declare.
 func FromLive(apiVersion string, id object.ID, live *object.Live, source manifest.Source) *Declared {
 	o := &manifest.Object{APIVersion: apiVersion, Kind: id.Kind, Namespace: id.Namespace, Name: id.Name, Source: source}
-	o.JSON = settingsOf(apiVersion, id, live)
+	// The labels and annotations are left out, as they change with each request to reconcile.
+	o.JSON, _ = json.Marshal(map[string]any{ // the spec has just been read as JSON
+		"apiVersion": apiVersion, "kind": id.Kind, "spec": SpecOf(live.Body),
+		"metadata": map[string]string{"namespace": id.Namespace, "name": id.Name},
+	})
 	return &Declared{Object: o, ID: id}
 }
 
@@ -47,22 +51,13 @@ func (d *Declared) encryptedFields() [][]string {
 	return secret.Fields(content, func(text string) bool { return strings.HasPrefix(text, sopsPrefix) })
 }
 
-// settingsOf leaves out the labels and annotations, which change with each request to reconcile.
-func settingsOf(apiVersion string, id object.ID, live *object.Live) []byte {
-	var settings struct {
-		APIVersion string `json:"apiVersion"`
-		Kind       string `json:"kind"`
-		Metadata   struct {
-			Name      string `json:"name"`
-			Namespace string `json:"namespace"`
-		} `json:"metadata"`
-		Spec json.RawMessage `json:"spec,omitempty"`
+// SpecOf returns the spec in an object's JSON, or nil.
+func SpecOf(content []byte) json.RawMessage {
+	var o struct {
+		Spec json.RawMessage `json:"spec"`
 	}
-	_ = Decode(live.Body, &settings) // the API server has validated it
-	settings.APIVersion, settings.Kind = apiVersion, id.Kind
-	settings.Metadata.Namespace, settings.Metadata.Name = id.Namespace, id.Name
-	data, _ := json.Marshal(settings) // it has just been read as JSON
-	return data
+	_ = Decode(content, &o) // any value fits
+	return o.Spec
 }
 
 // Data returns the data in the JSON of a ConfigMap or a Secret. Beside an error, it returns the values that are sound.

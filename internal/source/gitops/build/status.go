@@ -2,7 +2,6 @@ package build
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -46,29 +45,4 @@ func Observe(ctx context.Context, env *Environment, d *Declared, live *object.Li
 	status := observer(ctx, c, live)
 	c.Env = nil
 	return status, c
-}
-
-// Match says how the checkouts of a build stand to the commits that were deployed.
-type Match int
-
-// The ways in which checkouts match.
-const (
-	MatchUnknown Match = iota
-	MatchSame
-	MatchOther
-)
-
-// Match compares the commits that were deployed with those of the checkouts, of which an unknown one is "".
-func (s Status) Match(checkouts []string) Match {
-	notDeployed := func(commit string) bool { return !slices.Contains(s.Commits, commit) }
-	notCheckedOut := func(commit string) bool { return !slices.Contains(checkouts, commit) }
-	switch {
-	case len(checkouts) == 0:
-		return MatchUnknown
-	case !slices.ContainsFunc(checkouts, notDeployed):
-		return MatchSame
-	case !slices.Contains(checkouts, "") && slices.ContainsFunc(s.Commits, notCheckedOut):
-		return MatchOther
-	}
-	return MatchUnknown // such as an included repository, whose commit Flux does not record
 }

@@ -4,18 +4,10 @@ import (
 	"fmt"
 	"strconv"
 
-	"sigs.k8s.io/kustomize/api/types"
-
 	"github.com/driftd/driftd/internal/source/gitops/build"
 	"github.com/driftd/driftd/internal/source/gitops/flux/target"
 	"github.com/driftd/driftd/pkg/object"
 )
-
-// ignoreRule is an item of spec.ignore.
-type ignoreRule struct {
-	Paths  []string        `json:"paths"`
-	Target *types.Selector `json:"target"`
-}
 
 func (b *builder) addIgnoreRules() error {
 	for i, written := range b.spec.Ignore {

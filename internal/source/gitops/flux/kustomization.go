@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/driftd/driftd/internal/secret"
+	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/source/gitops/build"
 	"github.com/driftd/driftd/internal/source/gitops/repository"
 	"github.com/driftd/driftd/pkg/object"
@@ -35,6 +36,13 @@ type kustomization struct {
 	Spec spec `json:"spec"`
 }
 
+// specOf leaves out a value of the wrong type, which the Kustomization's build reports.
+func specOf(content []byte) spec {
+	var k kustomization
+	_ = build.Decode(content, &k)
+	return k.Spec
+}
+
 type spec struct {
 	SourceRef  reference        `json:"sourceRef"`
 	Path       string           `json:"path"`
@@ -52,9 +60,9 @@ type spec struct {
 	IgnoreMissingComponents bool              `json:"ignoreMissingComponents"`
 	BuildMetadata           []string          `json:"buildMetadata"`
 
-	PostBuild      *postBuild   `json:"postBuild"`
-	CommonMetadata metadata     `json:"commonMetadata"`
-	Ignore         []ignoreRule `json:"ignore"`
+	PostBuild      *postBuild          `json:"postBuild"`
+	CommonMetadata metadata            `json:"commonMetadata"`
+	Ignore         []source.FluxIgnore `json:"ignore"`
 }
 
 type reference struct {
@@ -146,16 +154,12 @@ func (b *builder) inheritedSecrets() []string {
 
 // Sources returns the source that a Kustomization is built from.
 func Sources(d *build.Declared) []object.ID {
-	var k kustomization
-	_ = d.Decode(&k) // its build reports the error
-	return []object.ID{k.Spec.SourceRef.id(d.ID.Namespace)}
+	return []object.ID{specOf(d.JSON).SourceRef.id(d.ID.Namespace)}
 }
 
 // DependsOn returns the Kustomizations that d waits for.
 func DependsOn(d *build.Declared) (ids []object.ID) {
-	var k kustomization
-	_ = d.Decode(&k) // its build reports the error
-	for _, ref := range k.Spec.DependsOn {
+	for _, ref := range specOf(d.JSON).DependsOn {
 		ids = append(ids, object.NewID(Kustomization, cmp.Or(ref.Namespace, d.ID.Namespace), ref.Name))
 	}
 	return ids

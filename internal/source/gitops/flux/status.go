@@ -38,32 +38,28 @@ type status struct {
 
 // Observe is the build.Observer for a Kustomization.
 func Observe(ctx context.Context, c *build.Context, live *object.Live) build.Status {
-	var k kustomization
-	_ = build.Decode(live.Body, &k) // its build reports the error
 	// A source that cannot be read tells nothing. The builds that need it report that.
-	source, _ := c.Live(ctx, k.Spec.SourceRef.id(c.App.ID.Namespace))
+	source, _ := c.Live(ctx, specOf(live.Body).SourceRef.id(c.App.ID.Namespace))
 	return statusOf(c.App.ID, live, source)
 }
 
 // statusOf reads a Kustomization and its source, which may be nil.
 func statusOf(id object.ID, live, source *object.Live) build.Status {
-	var k kustomization
 	var own status
-	_ = build.Decode(live.Body, &k)
 	_ = build.Decode(live.Status, &own) // a Kustomization that is new has none
-	now := state.Of(live)
+	now, spec := state.Of(live), specOf(live.Body)
 	s := build.Status{
 		Revision: own.applied(now), Attempted: own.LastAttemptedRevision, Time: own.appliedAt(),
-		Inventory: own.inventory(), Elsewhere: k.Spec.KubeConfig != nil,
-		Namespace: cmp.Or(k.Spec.TargetNamespace, id.Namespace), Unapplied: unapplied(now), ReadOnly: now.Hold(id),
+		Inventory: own.inventory(), Elsewhere: spec.KubeConfig != nil,
+		Namespace: cmp.Or(spec.TargetNamespace, id.Namespace), Unapplied: unapplied(now), ReadOnly: now.Hold(id),
 	}
-	if commit := own.commitOf(s.Revision, k.Spec.SourceRef.Kind); commit != "" {
+	if commit := own.commitOf(s.Revision, spec.SourceRef.Kind); commit != "" {
 		s.Commits = []string{commit}
 	}
 	newest := cmp.Or(own.LastAttemptedRevision, s.Revision)
 	if source != nil {
 		newest = cmp.Or(storage.ArtifactOf(source).Revision, newest)
-		s.ReadOnly = cmp.Or(s.ReadOnly, state.Of(source).Stale(k.Spec.SourceRef.id(id.Namespace)))
+		s.ReadOnly = cmp.Or(s.ReadOnly, state.Of(source).Stale(spec.SourceRef.id(id.Namespace)))
 	}
 	s.Deploying = now.Working() && (newest != s.Revision || s.Unapplied)
 	s.Behind = behind(now, s, newest)

@@ -23,7 +23,7 @@ func locate(given string) (folder, root string) {
 	if err != nil {
 		resolved = folder
 	}
-	root, _ = git.FindRepository(resolved)
+	root = git.Root(resolved)
 	if root == "" {
 		return folder, ""
 	}

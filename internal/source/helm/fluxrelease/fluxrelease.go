@@ -42,7 +42,7 @@ type helmRelease struct {
 		} `json:"valuesFrom"`
 		DriftDetection struct {
 			Mode   string              `json:"mode"`
-			Ignore []source.HelmIgnore `json:"ignore"`
+			Ignore []source.FluxIgnore `json:"ignore"`
 		} `json:"driftDetection"`
 	} `json:"spec"`
 }
