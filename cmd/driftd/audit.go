@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/driftd/driftd/internal/detect/audit"
@@ -37,4 +38,8 @@ func (l auditLogs) validate(manifests []string) error {
 		}
 	}
 	return nil
+}
+
+func (l auditLogs) open(cmd *cobra.Command, c *cluster) audit.Logs {
+	return audit.Logs{Paths: l, Stdin: cmd.InOrStdin(), Resources: c.Discovery.Plural}
 }

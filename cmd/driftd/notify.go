@@ -3,36 +3,11 @@ package main
 import (
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
-	"github.com/driftd/driftd/internal/daemon"
 	"github.com/driftd/driftd/internal/output/notify"
 )
-
-type notifyFlags struct {
-	daemon.Notifications
-	receivers []string
-}
-
-func (f *notifyFlags) register(flags *pflag.FlagSet) {
-	flags.StringArrayVar(&f.receivers, "notify", nil,
-		"tell this `receiver` of edits: slack=FILE or webhook=FILE, where the file holds the URL; may be repeated")
-	flags.DurationVar(&f.After, "notify-after", 30*time.Second, "how long an edit must stand before it is told")
-}
-
-func (f *notifyFlags) validate() (err error) {
-	if f.After < 0 {
-		return fmt.Errorf("--notify-after %s: want 0s or more", f.After)
-	}
-	f.Receivers, err = notify.ParseReceivers(f.receivers)
-	if err != nil {
-		return fmt.Errorf("--notify: %w", err)
-	}
-	return nil
-}
 
 func newNotifyTest(g *globals) *cobra.Command {
 	return &cobra.Command{

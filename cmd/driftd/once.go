@@ -10,7 +10,6 @@ import (
 
 	"github.com/driftd/driftd/internal/command/check"
 	"github.com/driftd/driftd/internal/detect/attribution"
-	"github.com/driftd/driftd/internal/detect/audit"
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/output/text"
 	"github.com/driftd/driftd/internal/report"
@@ -60,7 +59,7 @@ func (f *onceFlags) compare(cmd *cobra.Command, g *globals, paths []string, use 
 	running := check.New(check.Options{
 		Source: desired, Engine: judging, Scan: scanning, Timeout: f.timeout,
 		Probe:     len(g.paths(paths)) == 0 || g.cluster.oneOfSeveral,
-		AuditLogs: audit.Logs{Paths: f.auditLogs, Stdin: cmd.InOrStdin(), Resources: c.Discovery.Plural},
+		AuditLogs: f.auditLogs.open(cmd, c),
 		Users:     attribution.Users{Deployers: g.settings.Users.Deployers},
 	})
 	progress := cmd.ErrOrStderr()

@@ -9,14 +9,11 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/driftd/driftd/internal/output/text"
 	"github.com/driftd/driftd/internal/write/pause"
 	"github.com/driftd/driftd/pkg/object"
 )
-
-const ownNamespaceFlag = "driftd-namespace"
 
 // pauseFlags says what pause and resume are about.
 type pauseFlags struct {
@@ -116,13 +113,6 @@ func (f *pauseFlags) args(_ *cobra.Command, args []string) error {
 		return errors.New("give one of KIND/NAME, namespace/NAME and --all")
 	}
 	return validateOwnNamespace(f.ownNamespace)
-}
-
-func validateOwnNamespace(namespace string) error {
-	if faults := validation.IsDNS1123Label(namespace); namespace != "" && faults != nil {
-		return fmt.Errorf("--%s %q: %s", ownNamespaceFlag, namespace, strings.Join(faults, "; "))
-	}
-	return nil
 }
 
 func (f *pauseFlags) open(cmd *cobra.Command, g *globals, args []string) (*pause.Store, pauseTarget, error) {

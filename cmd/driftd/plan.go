@@ -14,7 +14,6 @@ import (
 
 	"github.com/driftd/driftd/internal/command/plan"
 	"github.com/driftd/driftd/internal/detect/attribution"
-	"github.com/driftd/driftd/internal/detect/audit"
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/output/format"
 	"github.com/driftd/driftd/internal/output/hint"
@@ -101,7 +100,7 @@ func (f *planFlags) run(cmd *cobra.Command, g *globals, args []string) error {
 	options := plan.Options{
 		Application: f.application, Built: g.sources.gitOps.enabled,
 		HelmValues: func(ctx context.Context) ([]string, error) { return helmValues(ctx, c, f.application) },
-		AuditLogs:  audit.Logs{Paths: f.auditLogs, Stdin: cmd.InOrStdin(), Resources: c.Discovery.Plural},
+		AuditLogs:  f.auditLogs.open(cmd, c),
 	}
 	if options.Engine, err = g.engineOptions(c, engine.Options{}); err != nil {
 		return err

@@ -23,7 +23,7 @@ import (
 type rbacFlags struct {
 	needs                    rbac.Options
 	remediate, name, account string
-	leader                   leaderFlags
+	leaderElect              bool
 }
 
 func newRBAC(g *globals) *cobra.Command {
@@ -65,8 +65,8 @@ the sources read, such as Helm's records, and the parent of a --set.`,
 			return err
 		})
 	flags.StringVar(&f.needs.StateConfigMap, "state-configmap", "", "add keeping state in the ConfigMap with this `name`")
-	flags.BoolVar(&f.leader.Enabled, "leader-elect", false, "add the Lease")
-	flags.StringVar(&f.leader.Lease, "leader-elect-lease", defaultLease, "`name` of the Lease")
+	flags.BoolVar(&f.leaderElect, "leader-elect", false, "add the Lease")
+	flags.StringVar(&f.needs.Lease, "leader-elect-lease", defaultLease, "`name` of the Lease")
 	return cmd
 }
 
@@ -117,8 +117,8 @@ func (f *rbacFlags) print(cmd *cobra.Command, g *globals, paths []string) error 
 	if g.scan.enabled() && f.needs.ScanNamespaces == nil {
 		f.needs.ScanNamespaces = []string{"*"}
 	}
-	if f.leader.Enabled {
-		f.needs.Lease = f.leader.Lease
+	if !f.leaderElect {
+		f.needs.Lease = ""
 	}
 
 	if f.needs.Set != "" {

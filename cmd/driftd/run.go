@@ -3,31 +3,14 @@ package main
 import (
 	"errors"
 	"fmt"
-	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/driftd/driftd/internal/daemon"
-	"github.com/driftd/driftd/internal/detect/audit"
-	"github.com/driftd/driftd/internal/detect/engine"
+	"github.com/driftd/driftd/internal/output/metrics"
+	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/version"
-	"github.com/driftd/driftd/pkg/informer"
 )
-
-type runFlags struct {
-	engine       engine.Options
-	timing       informer.Timing
-	ownNamespace string
-	repair       repairFlags
-	serve        serveFlags
-	leader       leaderFlags
-	admission    admissionFlags
-	state        stateFlags
-	history      recordingFlags
-	notify       notifyFlags
-	auditLogs    auditLogs
-}
 
 func newRun(g *globals) *cobra.Command {
 	f := &runFlags{}
@@ -43,41 +26,15 @@ see for now it reports as unknown, and it keeps trying.`,
 		Args: g.chooseSources,
 		RunE: func(cmd *cobra.Command, paths []string) error { return f.run(cmd, g, paths) },
 	}
-	flags := cmd.Flags()
-	registerJudging(flags, &f.engine)
-	flags.StringSliceVar(&f.engine.Labels, "metric-labels", nil, "copy these `labels` of an object to its metrics, as label_NAME")
-	flags.DurationVar(&f.timing.Renewal, "watch-renewal", informer.DefaultRenewal,
-		"renew each watch this often, which is also how a hung one is noticed")
-	flags.DurationVar(&f.timing.Grace, "watch-grace", informer.DefaultGrace,
-		"how long a watch may be down before its objects turn unknown")
-	flags.StringVar(&f.ownNamespace, ownNamespaceFlag, "", "`namespace` that holds the Lease, the state, and the pauses for --all and for cluster-scoped objects (default: the pod's, or else --namespace)")
-	f.repair.register(flags)
-	f.serve.register(flags)
-	f.leader.register(flags)
-	f.admission.register(flags)
-	f.state.register(flags)
-	f.history.register(flags)
-	f.notify.register(flags)
-	f.auditLogs.register(flags)
-	g.scan.register(flags)
+	f.registerWatching(cmd.Flags())
+	f.registerWriting(cmd.Flags())
+	f.registerOutputs(cmd.Flags())
+	g.scan.register(cmd.Flags())
 	return cmd
 }
 
-func (f *runFlags) validate(paths []string) error {
-	switch {
-	case slices.Contains(paths, "-"):
-		return errors.New("standard input cannot be watched: give run a file or a folder")
-	case f.timing.Renewal < 2*time.Second:
-		return fmt.Errorf("--watch-renewal %s: want 2s or more", f.timing.Renewal)
-	case f.timing.Grace <= 0:
-		return fmt.Errorf("--watch-grace %s: want more than 0s", f.timing.Grace)
-	}
-	return errors.Join(validateOwnNamespace(f.ownNamespace), f.repair.validate(), f.leader.validate(), f.admission.validate(),
-		f.state.validate(), f.history.validate(), f.notify.validate(), f.auditLogs.validate(paths))
-}
-
 func (f *runFlags) run(cmd *cobra.Command, g *globals, paths []string) error {
-	if err := f.validate(g.paths(paths)); err != nil {
+	if err := errors.Join(f.validateWatching(g.paths(paths)), f.validateWriting(), f.validateOutputs()); err != nil {
 		return err
 	}
 	outliveReaders()
@@ -88,37 +45,37 @@ func (f *runFlags) run(cmd *cobra.Command, g *globals, paths []string) error {
 	if err := g.startLogging(logs); err != nil {
 		return err
 	}
-	if err := f.serve.prepare(f.engine.Labels); err != nil {
+	if err := f.complete(cmd, g, paths); err != nil {
 		return err
 	}
+	g.log.Info("starting", "version", version.Get().Version, "server", f.Cluster.Client.Host(), "paths", g.paths(paths))
+	return daemon.Run(cmd.Context(), f.Options)
+}
+
+// complete fills in the options that no single flag sets.
+func (f *runFlags) complete(cmd *cobra.Command, g *globals, paths []string) (err error) {
+	f.metrics.Labels, f.metrics.Build = f.Engine.Labels, version.Get()
+	f.Metrics, err = metrics.New(f.metrics)
+	if err != nil {
+		return fmt.Errorf("--metric-labels: %w", err)
+	}
+	f.Metrics.InstrumentClientGo() // before the first work queue is made
+
 	g.scope.baselineFlag.watched = true
-	reloading := daemon.NewReloading(g.config, g.scope.baselineFlag.location)
-	desired, c, err := g.open(cmd, paths, reading{watchFiles: true, timing: f.timing})
+	f.Reloading = daemon.NewReloading(g.config, g.scope.baselineFlag.location)
+	f.Source, f.Cluster, err = g.open(cmd, paths, reading{watchFiles: true, timing: f.timing})
 	if err != nil {
 		return err
 	}
-	auditLog := &daemon.AuditLog{Logs: audit.Logs{Paths: f.auditLogs, Stdin: cmd.InOrStdin()}}
-	users := &daemon.Users{Admission: &f.admission.Admission, AuditLog: auditLog, Deployers: g.settings.Users.Deployers}
-	scan := &daemon.Scan{Users: users}
-	auditLog.Users, auditLog.Scan = users, scan
-	if scan.Options, err = g.scanOptions(c, paths); err != nil {
+	f.Scan, err = g.scanOptions(f.Cluster, paths)
+	if err != nil {
 		return err
 	}
-	f.admission.Metrics, f.state.Scan = f.serve.Metrics, scan
-	f.history.Cluster, f.history.LogValues = c.Name, g.logFormat == "json"
-	f.notify.Cluster, f.notify.State, f.notify.Metrics = c.Name, &f.state.State, f.serve.Metrics
-	options := daemon.Options{
-		Config: c.Config, Client: c.Client, Namespace: c.Namespace, OwnNamespace: f.ownNamespace, Source: desired, Log: g.log,
-		Commands: g.answerCommands(cmd, paths, c),
-		Parts: []daemon.Part{
-			f.history.History, f.repair.Remediation, &f.admission.Admission, users, scan, &f.state.State, auditLog,
-			f.notify.Notifications, f.serve.Serving, f.leader.LeaderElection,
-		},
-	}
-	if options.Engine, err = g.engineOptions(c, f.engine); err != nil {
-		return err
-	}
-	options.Parts = append(options.Parts, g.reloading(reloading, c, options.Engine))
-	g.log.Info("starting", "version", version.Get().Version, "server", c.Client.Host(), "paths", g.paths(paths))
-	return daemon.Run(cmd.Context(), options)
+	f.Engine, err = g.engineOptions(f.Cluster, f.Engine)
+	f.Reloading.Config.Store(&g.settings)
+	f.Reloading.Baseline = g.scope.baseline
+	f.AuditLogs, f.Commands = f.auditLogs.open(cmd, f.Cluster), g.answerCommands(cmd, paths, f.Cluster)
+	f.Annotate = func(r *report.Report) { g.annotate(r, f.Cluster, f.Engine) }
+	f.Log, f.LogValues = g.log, g.logFormat == "json"
+	return err
 }

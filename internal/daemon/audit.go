@@ -6,19 +6,13 @@ import (
 	"sync"
 
 	"github.com/driftd/driftd/internal/detect/audit"
-	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/pkg/object"
 )
 
-// AuditLog is the part that reads the API server's audit log. It must come after State.
-type AuditLog struct {
-	// No paths turn the part off. Resources is filled in.
-	Logs  audit.Logs
-	Users *Users
-	Scan  *Scan
-
-	follower *audit.Follower
+// auditLog follows the API server's audit log, and looks in it for the users of what was found at the start.
+type auditLog struct {
+	*audit.Follower
 
 	mu sync.Mutex
 	// past is nil once it has been asked about the findings at the start. named then has its answers.
@@ -31,32 +25,18 @@ type namedVersion struct {
 	live   *object.Live
 }
 
-func (a *AuditLog) hook(options *engine.Options) {
-	if len(a.Logs.Paths) == 0 {
-		return
-	}
-	stored := options.Previous
-	options.Previous = func(id object.ID, live *object.Live) *report.Object {
-		if o := a.takeNamed(id, live); o != nil || stored == nil {
-			return o
-		}
-		return stored(id, live)
-	}
-}
-
-func (a *AuditLog) wire(d *daemon) error {
-	if len(a.Logs.Paths) == 0 {
+func (d *daemon) wireAuditLog() error {
+	if len(d.AuditLogs.Paths) == 0 {
 		return nil
 	}
-	a.Logs.Resources = d.Engine.Discovery.Plural
-	a.follower, a.past = audit.NewFollower(a.Logs, d.Log), &audit.Past{}
-	d.onChange = append(d.onChange, a.observe)
-	d.annotators = append(d.annotators, a.follower.Annotate)
-	d.tasks = append(d.tasks, untilStopped(a.follower.Run), untilStopped(func(ctx context.Context) { a.nameFound(ctx, d) }))
+	d.audit = &auditLog{Follower: audit.NewFollower(d.AuditLogs, d.Log), past: &audit.Past{}}
+	d.onChange = append(d.onChange, d.audit.observe)
+	d.annotators = append(d.annotators, d.audit.Annotate)
+	d.tasks = append(d.tasks, untilStopped(d.audit.Run), untilStopped(d.nameFound))
 	return nil
 }
 
-func (a *AuditLog) observe(c report.Change) {
+func (a *auditLog) observe(c report.Change) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.past != nil {
@@ -65,18 +45,19 @@ func (a *AuditLog) observe(c report.Change) {
 }
 
 // nameFound looks in the files for the users of the findings that were there at the start, as check does.
-func (a *AuditLog) nameFound(ctx context.Context, d *daemon) {
+func (d *daemon) nameFound(ctx context.Context) {
 	if !d.awaitReady(ctx) {
 		return
 	}
+	a := d.audit
 	a.mu.Lock()
 	past := a.past
 	a.past = nil
 	a.mu.Unlock()
-	r, files := d.report(), a.Logs
+	r, files := d.report(), d.AuditLogs
 	files.Paths = slices.DeleteFunc(slices.Clone(files.Paths), audit.IsPipe)
 	unnamed := slices.Clone(r.Objects)
-	if past.Name(ctx, files, *a.Users.classes.Load(), r) != nil {
+	if past.Name(ctx, files, d.userClasses(), r) != nil {
 		return // the follower reports what is wrong with a file
 	}
 	named := map[object.ID]namedVersion{}
@@ -91,12 +72,11 @@ func (a *AuditLog) nameFound(ctx context.Context, d *daemon) {
 	a.mu.Lock()
 	a.named = named
 	a.mu.Unlock()
-	d.engine.Reevaluate()
-	a.Scan.reevaluate()
+	d.reevaluate()
 }
 
 // takeNamed answers once, and only for the version of the object that the log was asked about.
-func (a *AuditLog) takeNamed(id object.ID, live *object.Live) *report.Object {
+func (a *auditLog) takeNamed(id object.ID, live *object.Live) *report.Object {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	named, found := a.named[id]

@@ -3,107 +3,70 @@ package daemon
 
 import (
 	"context"
-	"io"
-	"log/slog"
 
 	"golang.org/x/sync/errgroup"
-	"k8s.io/client-go/rest"
 
 	"github.com/driftd/driftd/internal/cluster/webhooks"
-	"github.com/driftd/driftd/internal/config"
+	"github.com/driftd/driftd/internal/daemon/leader"
+	"github.com/driftd/driftd/internal/detect/admission"
 	"github.com/driftd/driftd/internal/detect/engine"
-	"github.com/driftd/driftd/internal/output/hint"
+	"github.com/driftd/driftd/internal/detect/scan"
+	"github.com/driftd/driftd/internal/detect/state"
 	"github.com/driftd/driftd/internal/output/history"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/write/pause"
+	"github.com/driftd/driftd/internal/write/repair"
 	"github.com/driftd/driftd/internal/write/undo"
-	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/object"
 )
-
-// Options says what to run.
-type Options struct {
-	Config *rest.Config
-	Client *informer.Client
-	// Namespace is for objects that name none.
-	Namespace string
-	// OwnNamespace is driftd's own. It defaults to its pod's, or else to Namespace.
-	OwnNamespace string
-	Source       source.Source
-	Engine       engine.Options
-	// Commands answer a finding, on the page and in notifications. Run fills in CanUndo.
-	Commands hint.Commands
-	// Parts are wired in order, which is also the order in which they annotate the report.
-	Parts []Part
-	Log   *slog.Logger
-}
-
-// Part is a feature of the daemon.
-type Part interface {
-	// wire adds the part's tasks and listeners. It sends no request.
-	wire(*daemon) error
-}
-
-// engineHook is a Part that the engine calls. It is consulted before the engine is made, and so before wire.
-type engineHook interface {
-	hook(*engine.Options)
-}
 
 // task runs until its context ends. An error from it stops the daemon.
 type task func(context.Context) error
 
-// daemon is what the parts are wired to. They add to its lists in wire, and not after.
+// daemon is what the parts are wired to. Each has a wire method, which sends no request.
+// Only those methods set the fields.
 type daemon struct {
 	Options
-	engine *engine.Engine
-	// history and recorder are set by the part History.
+	engine   *engine.Engine
 	history  *history.Store
 	recorder *history.Recorder
-	// ready is closed once the engine is ready, and so is everything in readiness.
-	ready     chan struct{}
-	readiness []<-chan struct{}
+	// Each of these is nil if its feature is off.
+	scanner *scan.Scanner
+	webhook *admission.Webhook
+	audit   *auditLog
+	state   *state.Store
+	elector *leader.Elector
 
+	// ready is closed once the engine and the scan are.
+	ready chan struct{}
 	// Every replica runs the tasks. Only the leader runs the leaderTasks, which start again with each term.
 	tasks, leaderTasks []task
-	// elect runs lead for each term of this replica. Without it, the replica always leads.
-	elect func(ctx context.Context, lead func(context.Context) error) error
 	// beforeJudging must return before any object is judged. The listeners are up by then.
 	beforeJudging []func(context.Context)
 
-	// closers are closed once every task has ended.
-	closers []io.Closer
-
 	// annotators add to each report, which is theirs to modify.
 	annotators []func(*report.Report)
-	onSnapshot []func(*source.Snapshot)
 	onChange   []func(report.Change)
 	onEvent    []func(*history.Event)
-	onRepair   []func(report.Repair)
-	onLeader   []func(leading bool)
-	// onReload is told when the configuration or the baseline has changed, or an acceptance has expired.
-	onReload []func(before, after config.Config)
 }
 
 // Run returns once ctx has ended and everything has stopped, or with an error that waiting would not clear.
 func Run(ctx context.Context, options Options) error {
-	options.Engine.Log = options.Log
-	for _, part := range options.Parts {
-		if h, ok := part.(engineHook); ok {
-			h.hook(&options.Engine)
-		}
-	}
-	d := &daemon{Options: options, engine: engine.New(options.Engine), ready: make(chan struct{})}
-	d.annotators = append(d.annotators, webhooks.Annotator(ctx, options.Client))
-	d.Commands.CanUndo = func(id object.ID) bool { return undo.Possible(d.engine, id) }
-	defer d.close()
-	for _, part := range options.Parts {
-		if err := part.wire(d); err != nil {
+	d := &daemon{Options: options, ready: make(chan struct{})}
+	d.wireEngine(ctx)
+	d.wireHistory()
+	defer d.closeHistory()
+	// The parts annotate the report in this order.
+	for _, wire := range []func() error{
+		d.findOwnNamespace, d.wireRepairs, d.wireAdmission, d.wireScan, d.wireState, d.wireAuditLog,
+		d.wireNotifications, d.wireServers, d.wireElection, d.wireReloading,
+	} {
+		if err := wire(); err != nil {
 			return err
 		}
 	}
 	d.engine.Subscribe(d.notify)
-	d.setLeading(d.elect == nil)
 
 	if err := runAll(ctx, append(d.tasks, d.judge, d.announceReady, d.contend)); err != nil && ctx.Err() == nil {
 		return err
@@ -112,11 +75,34 @@ func Run(ctx context.Context, options Options) error {
 	return nil
 }
 
-func (d *daemon) close() {
-	for _, closer := range d.closers {
-		if err := closer.Close(); err != nil {
-			d.Log.Error("could not stop cleanly", "error", err)
-		}
+func (d *daemon) wireEngine(ctx context.Context) {
+	d.Engine.Log, d.Engine.Previous = d.Log, d.previous
+	if d.namesUsers() {
+		d.Engine.Users = d
+	}
+	d.engine = engine.New(d.Engine)
+	d.annotators = append(d.annotators, webhooks.Annotator(ctx, d.Cluster.Client))
+	d.Commands.CanUndo = func(id object.ID) bool { return undo.Possible(d.engine, id) }
+}
+
+func (d *daemon) findOwnNamespace() (err error) {
+	if d.OwnNamespace == "" && (d.Repair.Mode != repair.Off || d.StateConfigMap != "" || d.Lease != "") {
+		d.OwnNamespace, err = pause.OwnNamespace(d.Cluster.Config, d.Cluster.Namespace)
+	}
+	return err
+}
+
+// reportErrors adds a part's open errors to each report.
+func (d *daemon) reportErrors(open func() []report.Error) {
+	d.annotators = append(d.annotators, func(r *report.Report) { r.Errors = append(r.Errors, open()...) })
+}
+
+func (d *daemon) isReady() bool {
+	select {
+	case <-d.ready:
+		return true
+	default:
+		return false
 	}
 }
 
@@ -156,8 +142,8 @@ func (d *daemon) judge(ctx context.Context) error {
 }
 
 func (d *daemon) declare(snapshot *source.Snapshot) {
-	for _, tell := range d.onSnapshot {
-		tell(snapshot)
+	if d.scanner != nil {
+		d.scanner.Declare(snapshot)
 	}
 	d.engine.Declare(snapshot)
 	if snapshot.Pending || snapshot.Reading() {
@@ -174,7 +160,11 @@ func (d *daemon) declare(snapshot *source.Snapshot) {
 }
 
 func (d *daemon) announceReady(ctx context.Context) error {
-	for _, ready := range append(d.readiness, d.engine.Ready()) {
+	readiness := []<-chan struct{}{d.engine.Ready()}
+	if d.scanner != nil {
+		readiness = append(readiness, d.scanner.Ready())
+	}
+	for _, ready := range readiness {
 		select {
 		case <-ready:
 		case <-ctx.Done():
@@ -193,9 +183,12 @@ func (d *daemon) announceReady(ctx context.Context) error {
 
 // report is the engine's, with what the parts add to it.
 func (d *daemon) report() *report.Report {
-	r := d.engine.Report()
+	isComplete, r := d.isReady(), d.engine.Report()
 	for _, annotate := range d.annotators {
 		annotate(r)
+	}
+	if isComplete {
+		d.Annotate(r)
 	}
 	return r
 }
@@ -207,9 +200,10 @@ func (d *daemon) notify(change report.Change) {
 	}
 }
 
-func (d *daemon) ownNamespace() (string, error) {
-	if d.OwnNamespace != "" {
-		return d.OwnNamespace, nil
+// reevaluate has the engine and the scan describe every finding again.
+func (d *daemon) reevaluate() {
+	d.engine.Reevaluate()
+	if d.scanner != nil {
+		d.scanner.Reevaluate()
 	}
-	return pause.OwnNamespace(d.Config, d.Namespace)
 }

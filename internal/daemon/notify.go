@@ -3,42 +3,27 @@ package daemon
 import (
 	"context"
 	"slices"
-	"time"
 
-	"github.com/driftd/driftd/internal/output/metrics"
 	"github.com/driftd/driftd/internal/output/notify"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/pkg/object"
 )
 
-// Notifications is the part that tells Slack and webhooks of edits. It must be wired after History and State.
-type Notifications struct {
-	// No receivers turn the part off.
-	Receivers []notify.Receiver
-	After     time.Duration
-	Cluster   string
-	State     *State
-	Metrics   *metrics.Metrics
-}
-
-func (n Notifications) wire(d *daemon) error {
-	if len(n.Receivers) == 0 {
+// wireNotifications tells Slack and webhooks of edits.
+func (d *daemon) wireNotifications() error {
+	options := d.Notify
+	if len(options.Receivers) == 0 {
 		return nil
 	}
 	var names []string
-	for _, r := range n.Receivers {
+	for _, r := range options.Receivers {
 		names = append(names, r.Name)
 	}
-	options := notify.Options{
-		Receivers: n.Receivers, After: n.After, Cluster: n.Cluster, Recorder: d.recorder, Store: d.history,
-		Undo: d.undoCommand, Metrics: n.Metrics.InstrumentNotifications(names), Log: d.Log,
-	}
-	if n.State.store != nil {
-		options.Shared = n.State.store
-	}
+	options.Cluster, options.Recorder, options.Store = d.Cluster.Name, d.recorder, d.history
+	options.Undo, options.Metrics, options.Log = d.undoCommand, d.Metrics.InstrumentNotifications(names), d.Log
 	notifier := notify.New(options)
 	d.onEvent = append(d.onEvent, notifier.Observe)
-	d.annotators = append(d.annotators, func(r *report.Report) { r.Errors = append(r.Errors, notifier.Errors()...) })
+	d.reportErrors(notifier.Errors)
 	d.leaderTasks = append(d.leaderTasks, untilStopped(func(ctx context.Context) {
 		if d.awaitReady(ctx) {
 			notifier.Lead(ctx)

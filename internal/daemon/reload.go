@@ -2,7 +2,8 @@ package daemon
 
 import (
 	"context"
-	"slices"
+	"log/slog"
+	"reflect"
 	"sync/atomic"
 	"time"
 
@@ -10,7 +11,6 @@ import (
 	"github.com/driftd/driftd/internal/config"
 	"github.com/driftd/driftd/internal/detect/baseline"
 	"github.com/driftd/driftd/internal/reload"
-	"github.com/driftd/driftd/internal/report"
 )
 
 const (
@@ -18,12 +18,11 @@ const (
 	reasonBadBaseline = "BaselineInvalid" // the baseline no longer loads, so its last good version stays
 )
 
-// Reloading is the part that reads --config and --baseline again as they change, and ends an acceptance on time.
+// Reloading reads --config and --baseline again as they change, and ends an acceptance on time.
 type Reloading struct {
-	// Config is the configuration in force, and Baseline the baseline, or nil. Annotate adds to a complete report.
-	Config   config.Config
+	// Config is the configuration in force, and Baseline the baseline, or nil.
+	Config   atomic.Pointer[config.Config]
 	Baseline *baseline.Current
-	Annotate func(*report.Report)
 
 	configPath       string
 	config, baseline *reload.Files
@@ -39,47 +38,47 @@ func NewReloading(configPath, baselinePath string) *Reloading {
 	}
 }
 
-func (r *Reloading) wire(d *daemon) error {
-	d.annotators = append(d.annotators, func(current *report.Report) {
-		current.Errors = append(current.Errors, slices.Concat(r.config.Errors(), r.baseline.Errors())...)
-		select {
-		case <-d.ready:
-			r.Annotate(current)
-		default:
-		}
-	})
+func (d *daemon) wireReloading() error {
+	r := d.Reloading
 	if r.Baseline != nil {
 		if configMap, ok := r.Baseline.Source.(baseline.ConfigMap); ok {
 			r.watch(d, configMap)
 		}
 	}
+	d.reportErrors(r.config.Errors)
+	d.reportErrors(r.baseline.Errors)
 	if r.configPath != "" || r.Baseline != nil {
-		d.tasks = append(d.tasks, untilStopped(func(ctx context.Context) { r.run(ctx, d) }))
+		d.tasks = append(d.tasks, untilStopped(func(ctx context.Context) { r.run(ctx, d.Log, d.reloaded) }))
 	}
 	return nil
 }
 
-func (r *Reloading) run(ctx context.Context, d *daemon) {
-	nextExpiry := func(after time.Time) (next time.Time) {
-		if r.Baseline != nil {
-			next = r.Baseline.Load().NextExpiry(after)
-		}
-		return next
+// reloaded judges everything again. A new baseline alone is not worth listing everything again.
+func (d *daemon) reloaded(before, after *config.Config) {
+	if before != after {
+		d.engine.Comparator().SetOptions(after.Options)
 	}
+	d.reevaluate()
+	if d.scanner != nil && !reflect.DeepEqual(before, after) {
+		d.scanner.Reconfigure(after.Scan.Exclude)
+	}
+}
+
+// run calls reloaded when the configuration or the baseline has changed, or an acceptance has expired.
+func (r *Reloading) run(ctx context.Context, log *slog.Logger, reloaded func(before, after *config.Config)) {
 	// The engine may have begun before this task did.
-	expiry := nextExpiry(time.Now().Add(-time.Minute))
+	expiry := r.nextExpiry(time.Now().Add(-time.Minute))
 	for backoff.Sleep(ctx, reload.Interval) {
-		now, before := time.Now(), r.Config
-		reconfigured := r.config.Poll(d.Log, func() error {
+		now, before := time.Now(), r.Config.Load()
+		reconfigured := r.config.Poll(log, func() error {
 			next, err := config.Read(r.configPath)
 			if err == nil {
-				next.Strict, next.GitOps = r.Config.Strict, r.Config.GitOps
-				r.Config = next
-				d.engine.Comparator().SetOptions(next.Options)
+				next.Strict, next.GitOps = before.Strict, before.GitOps
+				r.Config.Store(&next)
 			}
 			return err
 		})
-		reaccepted := r.baseline.Poll(d.Log, func() error {
+		reaccepted := r.baseline.Poll(log, func() error {
 			next, err := r.Baseline.Source.Load(ctx)
 			if err == nil {
 				r.Baseline.Store(next)
@@ -87,11 +86,15 @@ func (r *Reloading) run(ctx context.Context, d *daemon) {
 			return err
 		})
 		if r.configMapChanged.Swap(false) || reconfigured || reaccepted || !expiry.IsZero() && !now.Before(expiry) {
-			expiry = nextExpiry(now)
-			for _, listener := range d.onReload {
-				listener(before, r.Config)
-			}
-			d.engine.Reevaluate()
+			expiry = r.nextExpiry(now)
+			reloaded(before, r.Config.Load())
 		}
 	}
+}
+
+func (r *Reloading) nextExpiry(after time.Time) time.Time {
+	if r.Baseline == nil {
+		return time.Time{}
+	}
+	return r.Baseline.Load().NextExpiry(after)
 }

@@ -1,7 +1,6 @@
 package daemon
 
 import (
-	"context"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -10,15 +9,9 @@ import (
 	"testing/synctest"
 	"time"
 
-	"k8s.io/client-go/rest"
-
-	"github.com/driftd/driftd/internal/cluster/discovery"
 	"github.com/driftd/driftd/internal/config"
 	"github.com/driftd/driftd/internal/detect/baseline"
-	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/reload"
-	"github.com/driftd/driftd/pkg/compare"
-	"github.com/driftd/driftd/pkg/informer"
 )
 
 func must(t *testing.T, err error) {
@@ -28,20 +21,11 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// startReloading runs the part beside an engine that is never started. The function waits, and returns the reloads since it last did.
+// startReloading returns a function that waits, and counts the reloads since it last did.
 func startReloading(t *testing.T, r *Reloading) (reloadsWithin func(time.Duration) int64) {
-	client, err := informer.NewClient(&rest.Config{Host: "http://127.0.0.1:1"})
-	must(t, err)
-	e := engine.New(engine.Options{Client: client, Discovery: discovery.New(t.Context(), client), Comparator: compare.New(compare.Options{})})
-	d := &daemon{Options: Options{Log: slog.New(slog.DiscardHandler)}, engine: e}
 	var reloads atomic.Int64
-	d.onReload = append(d.onReload, func(_, _ config.Config) { reloads.Add(1) })
-	ctx, cancel := context.WithCancel(t.Context())
-	go r.run(ctx, d)
-	t.Cleanup(func() {
-		cancel()
-		e.Run(ctx) // stops its queue
-	})
+	r.Config.Store(&config.Config{})
+	go r.run(t.Context(), slog.New(slog.DiscardHandler), func(_, _ *config.Config) { reloads.Add(1) })
 	return func(wait time.Duration) int64 {
 		time.Sleep(wait)
 		synctest.Wait()
@@ -62,12 +46,12 @@ func TestAFileIsReloadedOnceItIsAtRestAndValid(t *testing.T) {
 		write("") // as a file is while it is written in place
 		early := reloadsWithin(reload.Interval)
 		write("users: {deployer: [ci]}")
-		if n := reloadsWithin(time.Second); early != 0 || n != 1 || r.Config.Users.Deployers[0] != "ci" {
-			t.Errorf("%d and %d reloads, to %v", early, n, r.Config.Users)
+		if n := reloadsWithin(time.Second); early != 0 || n != 1 || r.Config.Load().Users.Deployers[0] != "ci" {
+			t.Errorf("%d and %d reloads, to %v", early, n, r.Config.Load().Users)
 		}
 		write("users: [")
-		if n := reloadsWithin(time.Second); n != 0 || r.config.Errors() == nil || r.Config.Users.Deployers[0] != "ci" {
-			t.Errorf("a broken file gave %d reloads, to %v", n, r.Config.Users)
+		if n := reloadsWithin(time.Second); n != 0 || r.config.Errors() == nil || r.Config.Load().Users.Deployers[0] != "ci" {
+			t.Errorf("a broken file gave %d reloads, to %v", n, r.Config.Load().Users)
 		}
 		write("{}")
 		if n := reloadsWithin(time.Second); n != 1 || r.config.Errors() != nil {

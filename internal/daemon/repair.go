@@ -10,28 +10,21 @@ import (
 	"github.com/driftd/driftd/pkg/remediate"
 )
 
-// Remediation is the part that repairs objects and writes Events.
-type Remediation struct {
-	// Of Repair, only what a flag sets is filled in.
-	Repair repair.Options
-	// Events has an Event written for detected drift, as there always is for a repair.
-	Events bool
-}
-
-func (r Remediation) wire(d *daemon) error {
-	if r.Repair.Mode == repair.Off && !r.Events {
+// wireRepairs repairs objects, and writes Events.
+func (d *daemon) wireRepairs() error {
+	if d.Repair.Mode == repair.Off && !d.Events {
 		return nil
 	}
-	recorder, err := events.New(d.Config, d.Log)
+	recorder, err := events.New(d.Cluster.Config, d.Log)
 	if err != nil {
 		return err
 	}
-	if r.Events {
+	if d.Events {
 		d.onEvent = append(d.onEvent, recorder.Follow(d.engine))
 	}
 	lead := func(ctx context.Context) { <-ctx.Done() }
-	if r.Repair.Mode != repair.Off {
-		controller, err := r.newController(d, recorder)
+	if d.Repair.Mode != repair.Off {
+		controller, err := d.newController(recorder)
 		if err != nil {
 			return err
 		}
@@ -39,33 +32,31 @@ func (r Remediation) wire(d *daemon) error {
 		d.tasks = append(d.tasks, untilStopped(controller.Run))
 		lead = controller.Lead
 	}
-	if r.Events || !r.Repair.DryRun {
+	if d.Events || !d.Repair.DryRun {
 		d.leaderTasks = append(d.leaderTasks, untilStopped(func(ctx context.Context) { recorder.Run(ctx, lead) }))
 	}
 	return nil
 }
 
-func (r Remediation) newController(d *daemon, recorder *events.Recorder) (_ *repair.Controller, err error) {
-	options := r.Repair
+func (d *daemon) newController(recorder *events.Recorder) (_ *repair.Controller, err error) {
+	options := d.Repair
 	options.Engine, options.Log, options.Set = d.engine, d.Log, d.Engine.Set
 	options.BeforeRepair = d.recorder.Repairing
 	options.OnRepair = func(attempt report.Repair, uid string) {
 		recorder.Repaired(attempt, uid)
-		for _, listener := range d.onRepair {
-			listener(attempt)
-		}
+		d.recorder.ObserveRepair(attempt)
+		d.Metrics.ObserveRepair(attempt)
 	}
-	if options.Writer, err = remediate.NewWriter(d.Config, d.engine.Comparator()); err != nil {
-		return nil, err
-	}
-	store, err := pause.NewStore(d.Config)
+	options.Writer, err = remediate.NewWriter(d.Cluster.Config, d.engine.Comparator())
 	if err != nil {
 		return nil, err
 	}
-	if options.OwnNamespace, err = d.ownNamespace(); err != nil {
+	store, err := pause.NewStore(d.Cluster.Config)
+	if err != nil {
 		return nil, err
 	}
-	options.Pauses = pause.NewWatcher(d.Client, store, options.OwnNamespace)
+	options.OwnNamespace = d.OwnNamespace
+	options.Pauses = pause.NewWatcher(d.Cluster.Client, store, options.OwnNamespace)
 	d.Log.Info("remediation is on", "mode", string(options.Mode), "grace", options.Grace.String(),
 		"dryRun", options.DryRun, "driftdNamespace", options.OwnNamespace)
 	return repair.New(options), nil

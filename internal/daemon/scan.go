@@ -1,49 +1,20 @@
 package daemon
 
-import (
-	"reflect"
+import "github.com/driftd/driftd/internal/detect/scan"
 
-	"github.com/driftd/driftd/internal/config"
-	"github.com/driftd/driftd/internal/detect/scan"
-)
-
-// Scan is the part that reports what people did to objects that no source declares.
-type Scan struct {
-	// Options is nil if the part is off. Only what flags and --config set is filled in.
-	Options *scan.Options
-	Users   *Users
-
-	scanner *scan.Scanner
-}
-
-func (s *Scan) wire(d *daemon) error {
-	if s.Options == nil {
+// wireScan reports what people did to objects that no source declares.
+func (d *daemon) wireScan() error {
+	if d.Scan == nil {
 		return nil
 	}
-	options := *s.Options
-	options.Engine, options.Judging, options.Notify = d.engine, d.Engine, d.notify
-	if s.Users.enabled() {
-		options.Writer = s.Users.scannedWriter
+	d.Scan.Engine, d.Scan.Judging, d.Scan.Notify = d.engine, d.Engine, d.notify
+	if d.namesUsers() {
+		d.Scan.Writer = d.scannedWriter
 	}
-	s.scanner = scan.New(options)
+	d.scanner = scan.New(*d.Scan)
 	// The scanner hears first, so that a finding is withdrawn before listeners hear of the verdict that replaces it.
-	d.engine.Subscribe(s.scanner.Observe)
-	d.tasks = append(d.tasks, untilStopped(s.scanner.Run))
-	d.onSnapshot = append(d.onSnapshot, s.scanner.Declare)
-	d.readiness = append(d.readiness, s.scanner.Ready())
-	d.annotators = append(d.annotators, s.scanner.Annotate)
-	d.onReload = append(d.onReload, func(before, after config.Config) {
-		s.scanner.Reevaluate()
-		if !reflect.DeepEqual(before, after) { // a new baseline alone is not worth listing everything again
-			s.scanner.Reconfigure(after.Scan.Exclude)
-		}
-	})
+	d.engine.Subscribe(d.scanner.Observe)
+	d.tasks = append(d.tasks, untilStopped(d.scanner.Run))
+	d.annotators = append(d.annotators, d.scanner.Annotate)
 	return nil
-}
-
-// reevaluate describes every finding again.
-func (s *Scan) reevaluate() {
-	if s.scanner != nil {
-		s.scanner.Reevaluate()
-	}
 }

@@ -2,75 +2,77 @@ package daemon
 
 import (
 	"cmp"
-	"sync/atomic"
+	"context"
+	"fmt"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
-	"github.com/driftd/driftd/internal/config"
 	"github.com/driftd/driftd/internal/detect/admission"
 	"github.com/driftd/driftd/internal/detect/attribution"
 	"github.com/driftd/driftd/internal/detect/audit"
-	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/detect/scan"
 	"github.com/driftd/driftd/pkg/object"
 )
 
-// Users is the part that names the user of each write, from the webhook and the audit log.
-// The log answers later, and corrects the webhook: unlike a review, it says that a write succeeded.
-type Users struct {
-	Admission *Admission
-	AuditLog  *AuditLog
-	// Deployers is users.deployer in --config.
-	Deployers []string
-
-	classes atomic.Pointer[attribution.Users]
-	engine  *engine.Engine
-}
-
-func (u *Users) enabled() bool { return u.Admission.Listen != "" || len(u.AuditLog.Logs.Paths) > 0 }
-
-func (u *Users) hook(options *engine.Options) {
-	if u.enabled() {
-		options.Users = u
+// wireAdmission serves the webhook.
+func (d *daemon) wireAdmission() (err error) {
+	if d.AdmissionListen == "" {
+		return nil
 	}
-}
-
-func (u *Users) wire(d *daemon) error {
-	u.engine = d.engine
-	u.classes.Store(&attribution.Users{Deployers: u.Deployers})
-	d.onReload = append(d.onReload, func(_, c config.Config) { u.classes.Store(&attribution.Users{Deployers: c.Users.Deployers}) })
+	d.Admission.Metrics, d.Admission.Log = d.Metrics.InstrumentAdmission(), d.Log
+	d.webhook, err = admission.New(d.Admission)
+	if err != nil {
+		return fmt.Errorf("set up the admission webhook: %w", err)
+	}
+	listener, err := listen("--admission-listen", d.AdmissionListen)
+	if err != nil {
+		return err
+	}
+	d.tasks = append(d.tasks, func(ctx context.Context) error {
+		d.Log.Info("serving the admission webhook", "url", "https://"+listener.Addr().String()+"/observe/TOKEN")
+		return d.webhook.Serve(ctx, listener)
+	})
+	d.reportErrors(d.webhook.Errors)
 	return nil
 }
 
-// UserOf implements engine.Users.
-func (u *Users) UserOf(id object.ID, apiVersion string, before, after *object.Live) attribution.User {
+func (d *daemon) namesUsers() bool { return d.AdmissionListen != "" || len(d.AuditLogs.Paths) > 0 }
+
+// userClasses tells deployers from people, by the configuration in force.
+func (d *daemon) userClasses() attribution.Users {
+	return attribution.Users{Deployers: d.Reloading.Config.Load().Users.Deployers}
+}
+
+// UserOf implements engine.Users, from the webhook and the audit log. The log answers
+// later, and corrects the webhook: unlike a review, it says that a write succeeded.
+func (d *daemon) UserOf(id object.ID, apiVersion string, before, after *object.Live) attribution.User {
 	// The callbacks outlive the write, so they must not hold on to the objects.
-	resourceVersion, class := cmp.Or(after, before).ResourceVersion, u.classes.Load().Writing
+	resourceVersion, class := cmp.Or(after, before).ResourceVersion, d.userClasses().Writing
 	if after == nil || after.Terminating && (before == nil || !before.Terminating) {
-		class = u.classes.Load().Deleting
+		class = d.userClasses().Deleting
 	}
-	if follower := u.AuditLog.follower; follower != nil {
-		follower.Watched(id, before, after, func(late audit.User) { u.engine.SetUser(id, resourceVersion, late.As(class)) })
+	if d.audit != nil {
+		d.audit.Watched(id, before, after, func(late audit.User) { d.engine.SetUser(id, resourceVersion, late.As(class)) })
 	}
-	if u.Admission.webhook == nil {
+	if d.webhook == nil {
 		return attribution.User{}
 	}
 	write := admission.Write{APIVersion: apiVersion, Before: before, After: after}
-	revise := func(late admission.Writer) { u.engine.SetUser(id, resourceVersion, class(late.User)) }
-	return class(u.Admission.webhook.Writer(write, revise).User)
+	revise := func(late admission.Writer) { d.engine.SetUser(id, resourceVersion, class(late.User)) }
+	return class(d.webhook.Writer(write, revise).User)
 }
 
 // scannedWriter is a scan.WriterFunc.
-func (u *Users) scannedWriter(id object.ID, before, after *object.Live, revise func(scan.Writer)) scan.Writer {
-	class := u.classes.Load().Writing
-	if follower := u.AuditLog.follower; follower != nil {
+func (d *daemon) scannedWriter(id object.ID, before, after *object.Live, revise func(scan.Writer)) scan.Writer {
+	class := d.userClasses().Writing
+	if d.audit != nil {
 		unknown := func(fieldpath.Path) (changed, known bool) { return false, false }
-		follower.Watched(id, before, after, func(late audit.User) { revise(scan.Writer{User: late.As(class), Changed: unknown}) })
+		d.audit.Watched(id, before, after, func(late audit.User) { revise(scan.Writer{User: late.As(class), Changed: unknown}) })
 	}
-	if u.Admission.webhook == nil {
+	if d.webhook == nil {
 		return scan.Writer{}
 	}
 	convert := func(w admission.Writer) scan.Writer { return scan.Writer{User: class(w.User), Changed: w.Changed} }
 	write := admission.Write{Before: before, After: after}
-	return convert(u.Admission.webhook.Writer(write, func(late admission.Writer) { revise(convert(late)) }))
+	return convert(d.webhook.Writer(write, func(late admission.Writer) { revise(convert(late)) }))
 }

@@ -17,6 +17,8 @@ import (
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	"k8s.io/client-go/util/retry"
+
+	"github.com/driftd/driftd/internal/report"
 )
 
 // DefaultLeaseDuration is what Kubernetes' own controllers use.
@@ -72,10 +74,12 @@ func (e *Elector) Run(ctx context.Context, lead func(context.Context) error) err
 	return nil
 }
 
-// Refusal returns why the API server last refused the Lease, or nil if it did not.
-func (e *Elector) Refusal() error {
+const reasonLeaseRefused = "LeaseRefused" // this replica may not use the Lease, so it never writes
+
+// Errors says why the API server last refused the Lease, or is nil if it did not.
+func (e *Elector) Errors() []report.Error {
 	if refusal := e.lock.refusal.Load(); refusal != nil {
-		return *refusal
+		return []report.Error{{Reason: reasonLeaseRefused, Message: (*refusal).Error()}}
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package leader_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"os"
@@ -12,7 +13,6 @@ import (
 	"time"
 
 	rbacv1 "k8s.io/api/rbac/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/rest"
 
@@ -135,14 +135,14 @@ func TestRefusalIsKeptUntilMended(t *testing.T) {
 	e := harness.New(t)
 	id := e.Identity(harness.Read("coordination.k8s.io", "leases"))
 	r := start(t, e, id.Config(), 5*time.Second, func() {})
-	harness.EventuallyEqual(t, "forbidden", true, func() bool { return apierrors.IsForbidden(r.Refusal()) })
-	if message := r.Refusal().Error(); !strings.Contains(message, e.Namespace+"/driftd") {
+	harness.EventuallyEqual(t, "forbidden", true, func() bool { return strings.Contains(fmt.Sprint(r.Errors()), "forbidden") })
+	if message := r.Errors()[0].Message; !strings.Contains(message, e.Namespace+"/driftd") {
 		t.Errorf("the refusal does not name the Lease: %s", message)
 	}
 
 	e.Grant(id, e.Namespace, rbacv1.PolicyRule{APIGroups: []string{"coordination.k8s.io"}, Resources: []string{"leases"}, Verbs: []string{"create", "update"}})
 	harness.EventuallyEqual(t, "leading", true, r.leading.Load)
-	if err := r.Refusal(); err != nil {
+	if err := r.Errors(); err != nil {
 		t.Errorf("the refusal outlived its cause: %v", err)
 	}
 }

@@ -118,9 +118,8 @@ func (m *Metrics) ObserveRepair(r report.Repair) {
 // SetLeader says whether this replica may write. It starts as true.
 func (m *Metrics) SetLeader(leading bool) { m.follower.Store(!leading) }
 
-// Handler serves /metrics. It calls current once for each scrape. isReady is
-// closed once the report is complete.
-func (m *Metrics) Handler(current func() *report.Report, isReady <-chan struct{}, log *slog.Logger) http.Handler {
+// Handler serves /metrics. It calls current once for each scrape. isReady says whether the report is complete.
+func (m *Metrics) Handler(current func() *report.Report, isReady func() bool, log *slog.Logger) http.Handler {
 	options := promhttp.HandlerOpts{
 		ErrorHandling:       promhttp.ContinueOnError,
 		ErrorLog:            slog.NewLogLogger(log.Handler(), slog.LevelWarn),
@@ -128,15 +127,8 @@ func (m *Metrics) Handler(current func() *report.Report, isReady <-chan struct{}
 	}
 	handlerFor := func(periodic bool) http.Handler {
 		gather := prometheus.GathererFunc(func() ([]*dto.MetricFamily, error) {
-			s := &scrape{Metrics: m, periodic: periodic}
-			select {
-			case <-isReady:
-				s.ready = true
-			default:
-			}
-			s.report = current()
 			registry := prometheus.NewRegistry()
-			registry.MustRegister(s)
+			registry.MustRegister(&scrape{Metrics: m, periodic: periodic, ready: isReady(), report: current()})
 			return registry.Gather()
 		})
 		return promhttp.HandlerFor(prometheus.Gatherers{gather, m.registry}, options)

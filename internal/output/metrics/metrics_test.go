@@ -43,7 +43,7 @@ func (f *fixture) scrape(address string) string {
 		request.Header.Set("X-Prometheus-Scrape-Timeout-Seconds", "10")
 	}
 	var logged strings.Builder
-	f.Handler(func() *report.Report { return f.report }, nil, slog.New(slog.NewTextHandler(&logged, nil))).ServeHTTP(response, request)
+	f.Handler(func() *report.Report { return f.report }, func() bool { return false }, slog.New(slog.NewTextHandler(&logged, nil))).ServeHTTP(response, request)
 	if response.Code != http.StatusOK || logged.Len() > 0 {
 		f.tb.Fatalf("status %d, log %q", response.Code, logged.String())
 	}
