@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -16,6 +14,7 @@ import (
 	authenticationclient "k8s.io/client-go/kubernetes/typed/authentication/v1"
 
 	"github.com/driftd/driftd/internal/detect/baseline"
+	"github.com/driftd/driftd/internal/output/history"
 	"github.com/driftd/driftd/internal/output/text"
 	"github.com/driftd/driftd/internal/report"
 )
@@ -58,11 +57,7 @@ The exit status is 0 if every object was compared, and 2 if not.`,
 }
 
 func (f *acceptFlags) setPeriod(text string) (err error) {
-	number, inDays := strings.CutSuffix(text, "d")
-	if days, err := strconv.ParseUint(number, 10, 16); err == nil && inDays {
-		text = fmt.Sprint(days*24, "h")
-	}
-	f.period, err = time.ParseDuration(text)
+	f.period, err = history.ParseAge(text)
 	if err != nil || f.period <= 0 {
 		return errors.New("want a duration such as 12h or 7d")
 	}

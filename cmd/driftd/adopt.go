@@ -65,8 +65,8 @@ func (f *adoptFlags) validate(paths []string) error {
 		return errors.New("adopt writes to files: name a file or a folder")
 	}
 	for _, cause := range f.causes {
-		if !slices.Contains([]report.Cause{report.Edit, report.Unclear, report.Release}, report.Cause(cause)) {
-			return fmt.Errorf("--cause %q: want edit, unclear or release", cause)
+		if err := oneOf("cause", cause, "edit", "unclear", "release"); err != nil {
+			return err
 		}
 	}
 	return f.chart.read()
@@ -160,15 +160,14 @@ func (f *adoptFlags) print(cmd *cobra.Command, outcomes []adopt.Outcome) (refuse
 	}
 	subject := func(o adopt.Outcome) string { return strings.TrimSpace(o.ID.String() + " " + o.Path) }
 	for _, o := range outcomes {
-		switch {
-		case o.Refusal != nil:
-		case o.Values != "":
-			fmt.Fprintln(out, text.Safe(fmt.Sprintf("%s  %s  in %s, as %s", verb, subject(o),
-				format.FromWorkingFolder(o.File), o.Values)))
-		case o.File == "":
-			fmt.Fprintln(out, text.Safe(fmt.Sprintf("%s  %s  by another object's edit", verb, subject(o))))
-		default:
-			fmt.Fprintln(out, text.Safe(fmt.Sprintf("%s  %s  in %s", verb, subject(o), format.FromWorkingFolder(o.File))))
+		place := "in " + format.FromWorkingFolder(o.File)
+		if o.Values != "" {
+			place += ", as " + o.Values
+		} else if o.File == "" {
+			place = "by another object's edit"
+		}
+		if o.Refusal == nil {
+			fmt.Fprintln(out, text.Safe(verb+"  "+subject(o)+"  "+place))
 		}
 	}
 	for _, o := range outcomes {

@@ -78,30 +78,29 @@ func (f *applyFlags) validatePrune(cmd *cobra.Command) error {
 		return errPruneWithoutSet
 	case !f.Prune && (cmd.Flags().Changed("prune-limit") || len(f.PruneAlso) > 0 || f.PruneAll || f.PruneUnlisted):
 		return errors.New("--prune-limit, --prune-also, --prune-all and --prune-unlisted need --prune")
-	case f.PruneLimit < 0:
-		return fmt.Errorf("--prune-limit %d: want 0 or more", f.PruneLimit)
 	}
 	for _, name := range f.PruneAlso {
 		if parts := strings.Split(name, "/"); len(parts) < 2 || len(parts) > 3 || slices.Contains(parts, "") {
 			return fmt.Errorf("--prune-also %q: want KIND/NAME or NAMESPACE/KIND/NAME, such as PersistentVolumeClaim/data", name)
 		}
 	}
-	return nil
+	return atLeast("prune-limit", f.PruneLimit, 0)
 }
 
 func (f *applyFlags) run(cmd *cobra.Command, g *globals, paths []string, command func(context.Context, apply.Options) error) error {
-	if f.Timeout < 0 {
-		return fmt.Errorf("--timeout %s: want 0s or more", f.Timeout)
+	if err := atLeast("timeout", f.Timeout, 0); err != nil {
+		return err
 	}
 	outliveReaders()
 	desired, c, err := g.open(cmd, paths, reading{})
 	if err != nil {
 		return err
 	}
-	f.Engine, err = g.newEngine(c, engine.Options{Set: f.Set, ConfirmWithDryRun: f.ConfirmWithDryRun})
+	judging, err := g.engineOptions(c, engine.Options{Set: f.Set, ConfirmWithDryRun: f.ConfirmWithDryRun})
 	if err != nil {
 		return err
 	}
+	f.Engine = engine.New(judging)
 	f.Writer, err = remediate.NewWriter(c.Config, f.Engine.Comparator())
 	if err != nil {
 		return err

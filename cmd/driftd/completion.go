@@ -20,17 +20,17 @@ const completionTimeout = 3 * time.Second
 
 // completeFlags teaches the shell the values of flags, and the objects that an argument may name.
 func completeFlags(root *cobra.Command, g *globals) {
-	oneOf := func(values ...string) cobra.CompletionFunc {
+	words := func(values ...string) cobra.CompletionFunc {
 		return cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)
 	}
 	namespaces := g.fromCluster(complete.Namespaces)
 	completions := map[string]cobra.CompletionFunc{
-		"output":         oneOf(format.Names()...),
-		"fail-on":        oneOf(format.FailOnWords()...),
+		"output":         words(format.Names()...),
+		"fail-on":        words(format.FailOnWords()...),
 		"selector":       cobra.NoFileCompletions,
-		"log-format":     oneOf("text", "json"),
-		"log-level":      oneOf("debug", "info", "warn", "error"),
-		"remediate":      oneOf("off", "edits", "all"),
+		"log-format":     words("text", "json"),
+		"log-level":      words("debug", "info", "warn", "error"),
+		"remediate":      words(repairModes...),
 		"context":        g.completeContext,
 		"namespace":      namespaces,
 		"scan":           namespaces,

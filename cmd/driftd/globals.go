@@ -1,10 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"log/slog"
-	"strings"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/pflag"
@@ -69,23 +69,11 @@ func (g *globals) startLogging(w io.Writer) error {
 	return nil
 }
 
-// newEngine completes a command's own engine options with the shared ones.
-func (g *globals) newEngine(c *cluster, options engine.Options) (*engine.Engine, error) {
-	options, err := g.engineOptions(c, options)
-	if err != nil {
-		return nil, err
-	}
-	return engine.New(options), nil
-}
-
+// engineOptions completes a command's own engine options with the shared ones.
 func (g *globals) engineOptions(c *cluster, options engine.Options) (engine.Options, error) {
-	if err := g.readConfig(); err != nil {
+	asParent := func(string) []string { return validation.IsDNS1123Subdomain(options.Set.ParentName()) }
+	if err := cmp.Or(g.readConfig(), validName("set", options.Set.Name, asParent)); err != nil {
 		return options, err
-	}
-	if options.Set.Name != "" {
-		if faults := validation.IsDNS1123Subdomain(options.Set.ParentName()); faults != nil {
-			return options, fmt.Errorf("--set %q: %s", options.Set.Name, strings.Join(faults, "; "))
-		}
 	}
 	options.Client, options.Discovery = c.Client, c.Discovery
 	options.Comparator, options.Set.Namespace = g.comparator, c.Namespace

@@ -3,13 +3,11 @@ package main
 import (
 	"bufio"
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
@@ -23,10 +21,9 @@ import (
 )
 
 type historyFlags struct {
-	since, until, user, cause string
-	output, ownNamespace      string
-	verbose                   bool
-	timeout                   time.Duration
+	remoteFlags
+	since, until, user, cause, output string
+	verbose                           bool
 }
 
 func newHistory(g *globals) *cobra.Command {
@@ -53,8 +50,7 @@ with when it began and ended.`,
 	flags.StringVar(&f.cause, "cause", "", "only events with this `cause`: edit, release or unclear")
 	flags.StringVarP(&f.output, "output", "o", "text", "`format` of the history: text, json or csv")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "shorten no diff, and also show the drift of a release that is under way")
-	flags.DurationVar(&f.timeout, "timeout", 0, "give up after this long (default: never)")
-	flags.StringVar(&f.ownNamespace, ownNamespaceFlag, "", "`namespace` that driftd runs in (default: found by its pod)")
+	f.register(flags, 0, "give up after this long (default: never)")
 	return cmd
 }
 
@@ -64,27 +60,15 @@ func (f *historyFlags) history(cmd *cobra.Command, g *globals, args []string) er
 		return err
 	}
 	q.Namespace = cmp.Or(q.Namespace, g.narrowedTo())
-	ctx, cancel := context.WithCancel(cmd.Context())
+	ctx, cancel := f.context(cmd, "history")
 	defer cancel()
-	if f.timeout != 0 {
-		ctx, cancel = context.WithTimeoutCause(ctx, f.timeout, fmt.Errorf("no history within --timeout %s", f.timeout))
-		defer cancel()
-	}
 	if address == "" {
-		c, err := g.connect()
+		_, pod, err := f.forward(ctx, g, &q.Namespace)
 		if err != nil {
 			return err
 		}
-		search := daemonclient.Search{Namespace: f.ownNamespace, Preferred: g.namespace, Fallback: c.Namespace}
-		var pod string
-		address, pod, err = daemonclient.Forward(ctx, c.Config, search)
-		if err != nil {
-			return err
-		}
-		cmd.PrintErrln("from the pod", pod)
-		if f.ownNamespace == "" && strings.HasPrefix(pod, q.Namespace+"/") {
-			q.Namespace = ""
-		}
+		cmd.PrintErrln("from the pod", pod.Name)
+		address = pod.Address
 	}
 	var problems []report.Error
 	err = f.print(cmd.OutOrStdout(), q, func(q history.Query, visit func(*history.Event) error) (err error) {
@@ -98,9 +82,6 @@ func (f *historyFlags) history(cmd *cobra.Command, g *globals, args []string) er
 }
 
 func (f *historyFlags) parse(args []string) (address string, q history.Query, err error) {
-	if !slices.Contains([]string{"text", "json", "csv"}, f.output) {
-		return "", q, fmt.Errorf("--output %q: want text, json or csv", f.output)
-	}
 	q, err = history.ParseQuery(url.Values{"since": {f.since}, "until": {f.until}, "user": {f.user}, "cause": {f.cause}},
 		time.Now())
 	if err != nil {
@@ -120,7 +101,7 @@ func (f *historyFlags) parse(args []string) (address string, q history.Query, er
 			return "", q, errors.New("want at most one URL, and one KIND/NAME")
 		}
 	}
-	return address, q, validateOwnNamespace(f.ownNamespace)
+	return address, q, cmp.Or(oneOf("output", f.output, "text", "json", "csv"), validateOwnNamespace(f.ownNamespace))
 }
 
 type historyReader func(history.Query, func(*history.Event) error) error

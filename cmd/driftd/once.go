@@ -1,7 +1,7 @@
 package main
 
 import (
-	"fmt"
+	"cmp"
 	"io"
 	"time"
 
@@ -36,10 +36,7 @@ type comparison struct {
 
 // compare judges every object, and hands the outcome to use. After the timeout, that has the verdicts so far and an error.
 func (f *onceFlags) compare(cmd *cobra.Command, g *globals, paths []string, use func(comparison) error) error {
-	if f.timeout < 0 {
-		return fmt.Errorf("--timeout %s: want 0s or more", f.timeout)
-	}
-	if err := f.auditLogs.validate(g.paths(paths)); err != nil {
+	if err := cmp.Or(atLeast("timeout", f.timeout, 0), f.auditLogs.validate(g.paths(paths))); err != nil {
 		return err
 	}
 	how := readOnce

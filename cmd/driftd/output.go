@@ -1,8 +1,7 @@
 package main
 
 import (
-	"bufio"
-	"errors"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,7 +9,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/driftd/driftd/internal/detect/baseline"
 	"github.com/driftd/driftd/internal/output/format"
+	"github.com/driftd/driftd/internal/output/hint"
 	"github.com/driftd/driftd/internal/output/text"
 	"github.com/driftd/driftd/internal/version"
 )
@@ -45,16 +46,36 @@ func (f *outputFlags) finish(cmd *cobra.Command, results []format.Result, paths 
 	for _, result := range results {
 		f.failOn.RefuseBlindPass(result.Report)
 	}
-	out := bufio.NewWriter(cmd.OutOrStdout())
-	err := format.Write(out, f.output, results, format.Options{
+	options := f.options(cmd, paths)
+	options.Several = several
+	err := format.Write(cmd.OutOrStdout(), f.output, results, options)
+	return exitWith(f.failOn.Status(format.Reports(results)...), "report", err)
+}
+
+func (f *outputFlags) options(cmd *cobra.Command, paths []string) format.Options {
+	return format.Options{
 		FailOn: f.failOn, Locate: format.Locator(paths), Version: version.Get().Version,
-		Several: several, Text: text.Options{Colour: text.Colour(cmd.OutOrStdout()), Verbose: f.verbose},
-	})
-	if err := errors.Join(err, out.Flush()); err != nil {
-		return fmt.Errorf("write the report: %w", err)
+		Text: text.Options{Colour: text.Colour(cmd.OutOrStdout()), Verbose: f.verbose},
 	}
-	if status := f.failOn.Status(format.Reports(results)...); status != format.Pass {
+}
+
+// exitWith ends a command that has written a document, or has failed to.
+func exitWith(status format.Status, document string, err error) error {
+	switch {
+	case err != nil:
+		return fmt.Errorf("write the %s: %w", document, err)
+	case status != format.Pass:
 		return exitError{int(status)}
 	}
 	return nil
+}
+
+// answerCommands returns the commands that answer cmd's findings.
+func (g *globals) answerCommands(cmd *cobra.Command, args []string, c *cluster) hint.Commands {
+	daemon := cmd.Name() == "run"
+	return hint.Invocation{
+		Command: cmd, Paths: g.paths(args), Context: c.Context,
+		Baseline: cmp.Or(g.scope.baselineFlag.location, baseline.DefaultFile),
+		Daemon:   daemon, InPod: daemon && c.Context == "" && !cmd.Flags().Changed("server"),
+	}.Commands()
 }

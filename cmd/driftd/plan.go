@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -17,10 +16,8 @@ import (
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/output/format"
 	"github.com/driftd/driftd/internal/output/hint"
-	"github.com/driftd/driftd/internal/output/text"
 	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/internal/source"
-	"github.com/driftd/driftd/internal/version"
 )
 
 type planFlags struct {
@@ -102,10 +99,12 @@ func (f *planFlags) run(cmd *cobra.Command, g *globals, args []string) error {
 		HelmValues: func(ctx context.Context) ([]string, error) { return helmValues(ctx, c, f.application) },
 		AuditLogs:  f.auditLogs.open(cmd, c),
 	}
-	if options.Engine, err = g.engineOptions(c, engine.Options{}); err != nil {
+	options.Engine, err = g.engineOptions(c, engine.Options{})
+	if err != nil {
 		return err
 	}
-	if options.Proposed, options.Deployed, err = f.sources(cmd, g, args, c); err != nil {
+	options.Proposed, options.Deployed, err = f.sources(cmd, g, args, c)
+	if err != nil {
 		return err
 	}
 	options.Users = attribution.Users{Deployers: g.settings.Users.Deployers}
@@ -121,19 +120,8 @@ func (f *planFlags) run(cmd *cobra.Command, g *globals, args []string) error {
 	for _, o := range planned.Objects {
 		o.Keep = invocation.Keep(o)
 	}
-
-	out := bufio.NewWriter(cmd.OutOrStdout())
-	err = format.WritePlan(out, f.output.output, planned, format.Options{
-		Locate: format.Locator(g.paths(args)), Version: version.Get().Version,
-		Text: text.Options{Colour: text.Colour(cmd.OutOrStdout()), Verbose: f.output.verbose},
-	})
-	if err := errors.Join(err, out.Flush()); err != nil {
-		return fmt.Errorf("write the plan: %w", err)
-	}
-	if status := format.PlanStatus(planned); status != format.Pass {
-		return exitError{int(status)}
-	}
-	return nil
+	err = format.WritePlan(cmd.OutOrStdout(), f.output.output, planned, f.output.options(cmd, g.paths(args)))
+	return exitWith(format.PlanStatus(planned), "plan", err)
 }
 
 // helmValues returns the texts among a release's values and its chart's defaults.

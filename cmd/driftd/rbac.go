@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -77,14 +78,14 @@ func (f *rbacFlags) validate(paths []string) (account types.NamespacedName, err 
 		err = fmt.Errorf("--service-account %q: want NAMESPACE/NAME", f.account)
 	case f.name == "" || strings.ContainsAny(f.name, "/%"):
 		err = fmt.Errorf("--name %q: want a name without / or %%", f.name)
-	case f.remediate != "off" && f.remediate != "edits" && f.remediate != "all":
-		err = fmt.Errorf("--remediate %q: want off, edits or all", f.remediate)
 	case f.needs.Prune && f.needs.Set == "":
 		err = errPruneWithoutSet
+	default:
+		err = oneOf("remediate", f.remediate, repairModes...)
 	}
 	for _, path := range paths {
 		// "--remediate all", which run accepts, leaves the mode among the paths.
-		if f.remediate == "edits" && (path == "off" || path == "edits" || path == "all") {
+		if f.remediate == "edits" && slices.Contains(repairModes, path) {
 			err = fmt.Errorf("write --remediate=%[1]s for the mode, or ./%[1]s for a path", path)
 		}
 	}
@@ -106,10 +107,7 @@ func (f *rbacFlags) print(cmd *cobra.Command, g *globals, paths []string) error 
 	}
 	f.needs.Namespace, f.needs.OwnNamespace = c.Namespace, account.Namespace
 	f.needs.Repair, f.needs.Create = f.remediate != "off" || f.needs.Prune, f.remediate == "all" || f.needs.Prune
-	patterns, err := g.sources.helm.patterns()
-	if err != nil {
-		return err
-	}
+	patterns, _ := g.sources.helm.patterns() // open has returned the error
 	for _, pattern := range patterns {
 		f.needs.HelmNamespaces = append(f.needs.HelmNamespaces, pattern.NamespaceWithin(g.sources.scope))
 	}
@@ -146,7 +144,10 @@ func (f *rbacFlags) print(cmd *cobra.Command, g *globals, paths []string) error 
 	for _, warning := range policy.Warnings() {
 		fmt.Fprintln(cmd.ErrOrStderr(), "note:", text.Safe(warning))
 	}
-	return joinLines(append(errs, policy.Write(cmd.OutOrStdout(), f.name, account)))
+	for i, err := range errs {
+		errs[i] = errors.New(text.Safe(err.Error())) // one line, even if it quotes a name that has a line break
+	}
+	return errors.Join(append(errs, policy.Write(cmd.OutOrStdout(), f.name, account))...)
 }
 
 // readRecord returns an empty record for a set that was never applied.
@@ -162,15 +163,4 @@ func readRecord(ctx context.Context, c *cluster, name string) (membership.Record
 		return membership.Record{}, err
 	}
 	return membership.Parse(parent.Annotations), nil
-}
-
-// joinLines gives each error one line, even if it quotes a name that has a line break.
-func joinLines(errs []error) error {
-	var lines []error
-	for _, err := range errs {
-		if err != nil {
-			lines = append(lines, errors.New(text.Safe(err.Error())))
-		}
-	}
-	return errors.Join(lines...)
 }

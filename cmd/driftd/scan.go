@@ -23,7 +23,7 @@ func (f *scanFlags) register(flags *pflag.FlagSet) {
 
 func (f *scanFlags) enabled() bool { return len(f.namespaces) > 0 }
 
-// scanOptions returns what the flags and --config say of the scan, or nil if it is off.
+// scanOptions returns what the flags and --config say of the scan, or nil if it is off. Call it after open.
 func (g *globals) scanOptions(c *cluster, args []string) (*scan.Options, error) {
 	if !g.scan.enabled() {
 		return nil, nil
@@ -32,9 +32,6 @@ func (g *globals) scanOptions(c *cluster, args []string) (*scan.Options, error) 
 		if err := scan.CheckNamespace(pattern); err != nil && pattern != bare {
 			return nil, fmt.Errorf("--scan=%s: %w", pattern, err)
 		}
-	}
-	if err := g.readConfig(); err != nil {
-		return nil, err
 	}
 	options := &scan.Options{Exclude: g.settings.Scan.Exclude}
 	options.Namespaces, options.Implied, options.Fallback = g.scannedNamespaces(), g.sources.scope.Implied, c.Namespace

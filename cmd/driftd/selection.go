@@ -91,19 +91,14 @@ func (f *scopeFlags) view(options engine.Options) baseline.View {
 	return baseline.View{Whole: f.selection == nil && !f.inOneNamespace, Orphans: options.Set.Name != ""}
 }
 
-// annotate completes a report: it names the cluster, and says how the report stands to what was asked for.
+// annotate completes a report: it names the cluster, and says how the report stands to the request and to the baseline.
 func (g *globals) annotate(r *report.Report, c *cluster, options engine.Options) {
 	r.Stamp(c.Name)
 	releases, _ := g.sources.helm.patterns() // newSource has returned the error
 	check.Request{
 		Implied: g.sources.scope.Implied, GitOps: g.sources.gitOps.enabled, Releases: releases, Selection: g.scope.selection,
 	}.Annotate(r)
-	g.scope.annotate(r, options)
-}
-
-// annotate adds to a complete report how the baseline stands.
-func (f *scopeFlags) annotate(r *report.Report, options engine.Options) {
-	if f.baseline != nil {
+	if f := &g.scope; f.baseline != nil {
 		r.Baseline = f.baseline.Load().Summarize(r, f.view(options))
 	}
 }

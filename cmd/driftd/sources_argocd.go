@@ -72,9 +72,6 @@ func (f *argoFlags) token() (string, error) {
 
 func (g *globals) newArgoSource(address string, c *cluster, how reading) (source.Source, error) {
 	f := &g.sources.gitOps.argo
-	if g.cluster.oneOfSeveral && len(f.destinations) > 0 {
-		return nil, errors.New("--argocd-destination names one cluster, so it takes one --context")
-	}
 	server := argocdapi.Server{Address: address, Token: f.token, Insecure: f.insecure}
 	var err error
 	server.Timeout, err = clientcmd.ParseTimeout(cmp.Or(g.cluster.kubeconfig.Overrides.Timeout, "0"))

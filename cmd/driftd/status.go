@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -17,9 +16,8 @@ import (
 )
 
 type statusFlags struct {
-	output       outputFlags
-	timeout      time.Duration
-	ownNamespace string
+	remoteFlags
+	output outputFlags
 }
 
 func newStatus(g *globals) *cobra.Command {
@@ -43,8 +41,7 @@ the pod's own only helps to find it.`,
 	f.output.register(flags)
 	g.cluster.registerSeveral(flags)
 	g.scope.registerOnly(flags)
-	flags.DurationVar(&f.timeout, "timeout", time.Minute, "give up after this long; 0 for never")
-	flags.StringVar(&f.ownNamespace, ownNamespaceFlag, "", "`namespace` that driftd runs in (default: found by its pod)")
+	f.register(flags, time.Minute, "give up after this long; 0 for never")
 	return cmd
 }
 
@@ -72,10 +69,7 @@ func (f *statusFlags) status(cmd *cobra.Command, g *globals, args []string) erro
 
 // fetch returns one daemon's report, narrowed.
 func (f *statusFlags) fetch(cmd *cobra.Command, g *globals, urls []string) (*report.Report, error) {
-	ctx, cancel := cmd.Context(), func() {}
-	if f.timeout != 0 {
-		ctx, cancel = context.WithTimeoutCause(ctx, f.timeout, fmt.Errorf("no report within --timeout %s", f.timeout))
-	}
+	ctx, cancel := f.context(cmd, "report")
 	defer cancel()
 	narrowing := check.Narrowing{Namespace: g.narrowedTo(), Selection: g.scope.selection}
 	if len(urls) == 1 {
@@ -85,20 +79,16 @@ func (f *statusFlags) fetch(cmd *cobra.Command, g *globals, urls []string) (*rep
 		}
 		return r, err
 	}
-	c, err := g.connect()
+	c, pod, err := f.forward(ctx, g, &narrowing.Namespace)
 	if err != nil {
 		return nil, err
 	}
-	search := daemonclient.Search{Namespace: f.ownNamespace, Preferred: g.namespace, Fallback: c.Namespace}
-	r, pod, err := daemonclient.FetchFromPod(ctx, c.Config, search)
+	r, err := daemonclient.Fetch(ctx, pod.Address)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("read the report of the pod %s: %w", pod.Name, err)
 	}
 	if !g.cluster.oneOfSeveral {
-		cmd.PrintErrln("from the pod", pod)
-	}
-	if f.ownNamespace == "" && strings.HasPrefix(pod, narrowing.Namespace+"/") {
-		narrowing.Namespace = ""
+		cmd.PrintErrln("from the pod", pod.Name)
 	}
 	if narrowing.Selection != nil {
 		narrowing.Kinds, err = c.Client.Discover(ctx)

@@ -8,17 +8,12 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/write/repair"
 )
 
 const ownNamespaceFlag = "driftd-namespace"
 
-// The values that several flags take, or that the shell completes.
-var (
-	repairModes = []string{string(repair.Off), string(repair.Edits), string(repair.All)}
-	causes      = []string{string(report.Edit), string(report.Unclear), string(report.Release)}
-)
+var repairModes = []string{string(repair.Off), string(repair.Edits), string(repair.All)}
 
 func atLeast[N int | time.Duration](flag string, value, least N) error {
 	if value < least {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/driftd/driftd/internal/output/history"
 	"github.com/driftd/driftd/internal/report"
@@ -43,14 +42,8 @@ func ReadHistory(ctx context.Context, address string, q history.Query, visit fun
 }
 
 func checkPage(page history.Page, cursor string) error {
-	switch {
-	case page.Version > history.Version:
-		return fmt.Errorf("the daemon's history has version %d, and this driftd reads %d: upgrade it",
-			page.Version, history.Version)
-	case page.Version < 1 || page.Events == nil || slices.Contains(page.Events, nil):
-		return errors.New("the answer is not a driftd history")
-	case page.Next != "" && page.Next <= cursor:
+	if page.Next != "" && page.Next <= cursor {
 		return errors.New("the same page came again: is a proxy dropping the query?")
 	}
-	return nil
+	return checkDocument("history", page.Version, history.Version, page.Events)
 }

@@ -14,7 +14,6 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/driftd/driftd/internal/cluster/portforward"
-	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/write/pause"
 )
 
@@ -28,26 +27,17 @@ type Search struct {
 	Preferred string
 }
 
-// FetchFromPod finds a running daemon, and reads its report through a port forward. It also returns the pod's NAMESPACE/NAME.
-func FetchFromPod(ctx context.Context, config *rest.Config, search Search) (*report.Report, string, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	address, pod, err := Forward(ctx, config, search)
-	if err != nil {
-		return nil, pod, err
-	}
-	r, err := Fetch(ctx, address)
-	if err != nil {
-		return nil, pod, fmt.Errorf("read the report of the pod %s: %w", pod, err)
-	}
-	return r, pod, nil
+// Pod is a running daemon.
+type Pod struct {
+	// Name reads NAMESPACE/NAME, and Address is the local one of its status page.
+	Name, Address string
 }
 
-// Forward finds a running daemon, and forwards a local address to its status page until ctx ends. Name is the pod's NAMESPACE/NAME.
-func Forward(ctx context.Context, config *rest.Config, search Search) (address, name string, _ error) {
+// Forward finds a running daemon, and forwards a local address to its status page until ctx ends.
+func Forward(ctx context.Context, config *rest.Config, search Search) (found Pod, _ error) {
 	client, err := corev1client.NewForConfig(config)
 	if err != nil {
-		return "", "", err
+		return found, err
 	}
 	labelled := metav1.ListOptions{LabelSelector: pause.Label}
 	pods, err := client.Pods(search.Namespace).List(ctx, labelled)
@@ -56,21 +46,21 @@ func Forward(ctx context.Context, config *rest.Config, search Search) (address, 
 		pods, err = client.Pods(search.Namespace).List(ctx, labelled)
 	}
 	if err != nil {
-		return "", "", fmt.Errorf("look for driftd's pod: %w", err)
+		return found, fmt.Errorf("look for driftd's pod: %w", err)
 	}
 	pod, err := choose(pods.Items, search)
 	if err != nil {
-		return "", "", err
+		return found, err
 	}
-	name = pod.Namespace + "/" + pod.Name
+	found.Name = pod.Namespace + "/" + pod.Name
 	port, err := statusPort(pod)
 	if err == nil {
-		address, err = portforward.Open(ctx, config, client.RESTClient(), pod, port)
+		found.Address, err = portforward.Open(ctx, config, client.RESTClient(), pod, port)
 	}
 	if err != nil {
-		return "", name, fmt.Errorf("reach the pod %s: %w", name, err)
+		return found, fmt.Errorf("reach the pod %s: %w", found.Name, err)
 	}
-	return address, name, nil
+	return found, nil
 }
 
 // choose prefers a pod that is ready, and then the oldest. Every replica has the whole report, but only its own history.

@@ -29,7 +29,11 @@ func Fetch(ctx context.Context, address string) (*report.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := get(ctx, target)
+	r := new(report.Report)
+	err = getJSON(ctx, target, "report", r)
+	if err == nil {
+		err = checkDocument("report", r.Version, report.Version, r.Objects)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("get %s: %w", secret.URL(target.String()), err)
 	}
@@ -72,41 +76,27 @@ func getJSON(ctx context.Context, target *url.URL, what string, document any) er
 		start, _ := io.ReadAll(io.LimitReader(response.Body, 200)) // the status says enough
 		return fmt.Errorf("%s: %s", response.Status, strings.TrimSpace(string(start)))
 	}
-	if err := json.NewDecoder(io.LimitReader(response.Body, maxReport)).Decode(document); err != nil {
+	// The document is indented, also inside values, which the text output shows as they are.
+	var body json.RawMessage
+	var compact bytes.Buffer
+	err = json.NewDecoder(io.LimitReader(response.Body, maxReport)).Decode(&body)
+	if err == nil {
+		_ = json.Compact(&compact, body) // Decode has found it valid
+		err = json.Unmarshal(compact.Bytes(), document)
+	}
+	if err != nil {
 		return fmt.Errorf("the answer is not a driftd %s: %w", what, err)
 	}
 	return nil
 }
 
-func get(ctx context.Context, target *url.URL) (*report.Report, error) {
-	r := new(report.Report)
-	switch err := getJSON(ctx, target, "report", r); {
-	case err != nil:
-		return nil, err
-	case r.Version > report.Version:
-		return nil, fmt.Errorf("the daemon's report has version %d, and this driftd reads %d: upgrade it",
-			r.Version, report.Version)
-	case r.Version < 1 || r.Objects == nil || slices.Contains(r.Objects, nil):
-		return nil, errors.New("the answer is not a driftd report")
-	}
-	return r, compactValues(r)
-}
-
-// compactValues undoes the document's indentation inside values, which the text output shows as they are.
-func compactValues(r *report.Report) error {
-	for _, o := range r.Objects {
-		for i := range o.Fields {
-			for _, value := range []*json.RawMessage{&o.Fields[i].Desired, &o.Fields[i].Live} {
-				var compact bytes.Buffer
-				if *value == nil {
-					continue
-				}
-				if err := json.Compact(&compact, *value); err != nil {
-					return err
-				}
-				*value = compact.Bytes()
-			}
-		}
+// checkDocument refuses a newer format, and JSON that only happens to decode.
+func checkDocument[Entry any](what string, version, supported int, entries []*Entry) error {
+	switch {
+	case version > supported:
+		return fmt.Errorf("the daemon's %s has version %d, and this driftd reads %d: upgrade it", what, version, supported)
+	case version < 1 || entries == nil || slices.Contains(entries, nil):
+		return errors.New("the answer is not a driftd " + what)
 	}
 	return nil
 }

@@ -1,6 +1,11 @@
 package main
 
-import "time"
+import (
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+)
 
 // stopTimeout is how long a command gets to end after a signal. A write to a full
 // pipe, a read of a file or a last request may never return.
@@ -22,3 +27,7 @@ func awaitStop() {
 	time.Sleep(stopTimeout)
 	busy <- struct{}{}
 }
+
+// outliveReaders makes a write to a closed output an error, so that it ends no deploy or daemon half way.
+// Unlike an ignored signal, a handler does not pass to child processes.
+func outliveReaders() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
