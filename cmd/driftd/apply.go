@@ -13,7 +13,6 @@ import (
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/detect/selection"
 	"github.com/driftd/driftd/internal/write/apply"
-	"github.com/driftd/driftd/pkg/remediate"
 )
 
 var errPruneWithoutSet = errors.New("--prune needs --set: only a set's members are ever deleted")
@@ -101,10 +100,6 @@ func (f *applyFlags) run(cmd *cobra.Command, g *globals, paths []string, command
 		return err
 	}
 	f.Engine = engine.New(judging)
-	f.Writer, err = remediate.NewWriter(c.Config, f.Engine.Comparator())
-	if err != nil {
-		return err
-	}
 	f.Source, f.Set.Namespace, f.Narrowed = desired, c.Namespace, g.scope.selection != nil
 	f.Client, f.Discovery, f.Config = c.Client, c.Discovery, c.Config
 	f.Results, f.Progress = cmd.OutOrStdout(), cmd.ErrOrStderr()

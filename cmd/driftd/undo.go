@@ -58,7 +58,7 @@ func (f *undoFlags) undo(cmd *cobra.Command, g *globals, c comparison) (err erro
 	}
 	options := undo.Options{Fields: f.fields, ByPattern: !g.scope.selection.NamesOnly(c.report.Objects)}
 	if !f.dryRun {
-		options.Writer, err = remediate.NewWriter(c.cluster.Config, c.engine.Comparator())
+		options.Writer, err = remediate.NewWriter(c.cluster.Config)
 	}
 	if err != nil {
 		return err

@@ -47,7 +47,7 @@ func (d *daemon) newController(recorder *events.Recorder) (_ *repair.Controller,
 		d.recorder.ObserveRepair(attempt)
 		d.Metrics.ObserveRepair(attempt)
 	}
-	options.Writer, err = remediate.NewWriter(d.Cluster.Config, d.engine.Comparator())
+	options.Writer, err = remediate.NewWriter(d.Cluster.Config)
 	if err != nil {
 		return nil, err
 	}

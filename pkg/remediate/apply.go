@@ -30,9 +30,9 @@ type ApplyOptions struct {
 }
 
 // Settled reports whether Apply has nothing to write. The target may have findings that Apply would leave.
-func (w *Writer) Settled(t Target, set membership.Set) bool {
+func (t Target) Settled(set membership.Set) bool {
 	_, unmarked := droppedCount(t)
-	return InSet(t.Input.Live, set) && !unmarked && w.leavesAll(t) && !hasCoOwnerMark(t.Input.Live) &&
+	return InSet(t.Input.Live, set) && !unmarked && t.leavesAll() && !hasCoOwnerMark(t.Input.Live) &&
 		(set.Name != "" || awaitingHandover(t.Input.Live) == nil)
 }
 
@@ -42,7 +42,7 @@ func InSet(live *object.Live, set membership.Set) bool {
 }
 
 // leavesAll reports whether Apply would undo none of the findings.
-func (w *Writer) leavesAll(t Target) bool {
+func (t Target) leavesAll() bool {
 	left, _ := t.Withheld(rules.ForApply) // Apply reports the error
 	return len(left) == len(t.Result.Findings)
 }
@@ -58,7 +58,7 @@ func (w *Writer) Apply(ctx context.Context, t Target, options ApplyOptions) (Out
 	switch {
 	case options.DryRun:
 		outcome, err := w.applyContent(ctx, t, options)
-		shared := w.coOwners(t).union(anyone) // which a real apply would give back
+		shared := t.coOwners().union(anyone) // which a real apply would give back
 		outcome.Remaining = slices.DeleteFunc(outcome.Remaining, func(f compare.Finding) bool { return shared.Has(f.Path) })
 		return outcome, err
 	case t.Input.Live == nil || options.LabelOnly || rules.CheckSet(t.Input.Live, options.Set) != nil:
@@ -135,19 +135,19 @@ func (w *Writer) update(ctx context.Context, t Target, findings []compare.Findin
 			return Outcome{}, err
 		}
 		outcome, err := m.outcome(result)
-		return Outcome{Remaining: outcome.Remaining, Left: m.left}, err
+		return Outcome{Remaining: outcome.Remaining}, err
 	}
 
 	// Another applier's next release would conflict with what is written here.
 	// It gets those fields, unless a set says that driftd is the deployer now.
-	newOwner, err := w.deployer(t)
+	newOwner, err := t.deployer()
 	if err != nil {
 		return Outcome{}, err
 	}
 	if newOwner == nil || !newOwner.IsApply() || options.Set.Name != "" || isMember(m.live) {
 		newOwner = &m.entry
 	}
-	outcome := Outcome{Live: m.live, Left: m.left}
+	outcome := Outcome{Live: m.live}
 	if len(m.findings) > 0 || needsSetLabel(options.Set, m.live) {
 		outcome, err = m.writeContent(ctx)
 	}
@@ -157,8 +157,7 @@ func (w *Writer) update(ctx context.Context, t Target, findings []compare.Findin
 	if err == nil && len(m.findings) > 0 && len(outcome.Remaining) == 0 && needsSetLabel(options.Set, m.live) {
 		// A patch records no owner for the label on an object with no managed fields.
 		t.Input.Live = m.live
-		outcome, err = w.update(ctx, t, nil, options)
-		outcome.Left = m.left
+		return w.update(ctx, t, nil, options)
 	}
 	return outcome, err
 }

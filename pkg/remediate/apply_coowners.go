@@ -14,7 +14,7 @@ import (
 
 // coOwners returns the controllers whose values an apply writes back inside an atomic value, such as a
 // canary's weights in a list of routes. Each has the paths of those atomic values.
-func (w *Writer) coOwners(t Target) (found owners) {
+func (t Target) coOwners() (found owners) {
 	if len(t.Result.Tolerated) == 0 {
 		return nil
 	}
@@ -25,7 +25,7 @@ func (w *Writer) coOwners(t Target) (found owners) {
 				return part.HandedOver && part.Manager == o.Name && len(part.Path) > len(f.Path) && fields.Within(part.Path, f.Path)
 			}
 			if o.Paths.Has(f.Path) && slices.ContainsFunc(t.Result.Tolerated, holds) &&
-				slices.Contains([]compare.Class{compare.Controller, compare.Unlisted}, w.comparator.Classify(o.Manager)) {
+				slices.Contains([]compare.Class{compare.Controller, compare.Unlisted}, t.Comparator.Classify(o.Manager)) {
 				found = found.grant(o.Manager, fieldpath.NewSet(f.Path))
 			}
 		}
@@ -46,7 +46,7 @@ func hasCoOwnerMark(live *object.Live) bool {
 
 // markCoOwners precedes a write, which takes each atomic value whole. It changes no content.
 func (w *Writer) markCoOwners(ctx context.Context, t Target) (Target, error) {
-	controllers := w.coOwners(t)
+	controllers := t.coOwners()
 	if len(controllers) == 0 {
 		return t, nil
 	}

@@ -24,7 +24,7 @@ func markedDeployer(all owners) *object.Manager {
 
 // awaitingHandover returns the deployer that an interrupted apply has yet to give its fields to, or nil.
 func awaitingHandover(live *object.Live) *object.Manager {
-	if live == nil || len(live.Managers) < 2 || !slices.ContainsFunc(live.Managers, named(ApplyManager)) || isMember(live) {
+	if !live.HasManager(ApplyManager) || len(live.Managers) < 2 || isMember(live) {
 		return nil
 	}
 	all, _ := ownersOf(live) // a write would report unreadable entries
@@ -51,11 +51,11 @@ func (w *Writer) applyResumably(ctx context.Context, t Target, options ApplyOpti
 		return Outcome{}, ErrChanged // the findings have other owners now
 	}
 
-	deployer, err := w.deployer(t)
+	deployer, err := t.deployer()
 	if err != nil {
 		return Outcome{}, err
 	}
-	if deployer != nil && deployer.IsApply() && deployer.Name != ApplyManager && !w.leavesAll(t) {
+	if deployer != nil && deployer.IsApply() && deployer.Name != ApplyManager && !t.leavesAll() {
 		err := op.store(ctx, func() (write, error) {
 			all, err := ownersOf(op.live)
 			if err != nil || markedDeployer(all) != nil {

@@ -50,7 +50,7 @@ func (w *Writer) create(ctx context.Context, t Target, options ApplyOptions) (Ou
 	var applier *object.Manager
 	if options.Set.Name != "" {
 		section(metadata, "labels")[membership.MemberLabel] = options.Set.ID()
-	} else if former, err := w.deployer(t); err != nil {
+	} else if former, err := t.deployer(); err != nil {
 		return Outcome{}, err
 	} else if former != nil && former.IsApply() {
 		applier = former

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/driftd/driftd/internal/detect/attribution"
 	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
@@ -30,7 +31,7 @@ type share struct {
 // An edit can take so much of a small object that an unlisted deployer is no longer
 // known by its work. So each version is classed by itself, and an applier that is
 // the only owner of what is not drifted counts too.
-func (w *Writer) deployer(t Target) (*object.Manager, error) {
+func (t Target) deployer() (*object.Manager, error) {
 	declared, err := compare.Declared(t.Input)
 	if err != nil {
 		return nil, err
@@ -48,7 +49,7 @@ func (w *Writer) deployer(t Target) (*object.Manager, error) {
 		}
 		version := t.Input
 		version.Live = live
-		classes := w.comparator.ClassesOf(version)
+		classes := t.Comparator.ClassesOf(version)
 		if t.Result.Partial {
 			// The manifest is a patch, and the largest entry is that of the object's own deployer.
 			main := slices.MaxFunc(all, func(a, b fields.Entry) int { return cmp.Compare(a.Paths.Size(), b.Paths.Size()) })
@@ -94,15 +95,14 @@ func (w *Writer) deployer(t Target) (*object.Manager, error) {
 }
 
 // Unfinished reports whether a repair was cut short before it gave the deployer its fields back.
-func (w *Writer) Unfinished(t Target) bool {
-	if t.Input.Live == nil || !slices.ContainsFunc(t.Input.Live.Managers, named(RepairManager)) {
+func (t Target) Unfinished() bool {
+	if !t.Input.Live.HasManager(RepairManager) {
 		return false
 	}
 	// An addition that a repair has taken over is about to be removed, perhaps by another process. It is not the deployer's.
-	isBeingRemoved := func(f compare.Finding) bool { return f.Change == compare.Added && f.Manager == RepairManager }
-	if slices.ContainsFunc(t.Result.Findings, isBeingRemoved) {
+	if slices.ContainsFunc(t.Result.Findings, attribution.IsBeingRemoved) {
 		return false
 	}
-	newOwner, err := w.deployer(t)
+	newOwner, err := t.deployer()
 	return newOwner != nil || err != nil // the attempt reports the error
 }

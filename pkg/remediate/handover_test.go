@@ -51,7 +51,7 @@ func (all owners) String() string {
 }
 
 // editedConfigMap is declared with a, b, c and d, and has had its a changed.
-func editedConfigMap(t *testing.T, owned string) (*compare.Comparator, Target) {
+func editedConfigMap(t *testing.T, owned string) Target {
 	comparator := compare.New(compare.Options{})
 	var target Target
 	target.Comparator, target.Resource.GroupVersionResource = comparator, schema.GroupVersionResource{Version: "v1", Resource: "configmaps"}
@@ -70,7 +70,7 @@ func editedConfigMap(t *testing.T, owned string) (*compare.Comparator, Target) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return comparator, target
+	return target
 }
 
 func TestWhoGetsTheFieldsBack(t *testing.T) {
@@ -83,12 +83,12 @@ func TestWhoGetsTheFieldsBack(t *testing.T) {
 		{name: "the application's, if none is on record", owned: "k9s/Update a", applier: "helm", want: "helm/Apply"},
 		{name: "the one on record first", owned: "helm/Update b c d; k9s/Update a", applier: "helm-controller", want: "helm/Update"},
 	} {
-		comparator, target := editedConfigMap(t, c.owned)
+		target := editedConfigMap(t, c.owned)
 		target.Applier = c.applier
 		if c.former != "" {
 			target.Former = &object.Live{Body: target.Input.Desired, Managers: managers(c.former)}
 		}
-		owner, err := (&Writer{comparator: comparator}).deployer(target)
+		owner, err := target.deployer()
 		got := ""
 		if owner != nil {
 			got = owner.Name + "/" + owner.Operation
@@ -161,8 +161,8 @@ func TestApplyOrPatch(t *testing.T) {
 				}
 			}))
 			defer server.Close()
-			comparator, target := editedConfigMap(t, c.owned)
-			writer, err := NewWriter(&rest.Config{Host: server.URL}, comparator)
+			target := editedConfigMap(t, c.owned)
+			writer, err := NewWriter(&rest.Config{Host: server.URL})
 			if err != nil {
 				t.Fatal(err)
 			}

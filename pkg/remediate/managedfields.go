@@ -34,10 +34,6 @@ func (all owners) union(match func(object.Manager) bool) *fieldpath.Set {
 
 func anyone(object.Manager) bool { return true }
 
-func named(name string) func(object.Manager) bool {
-	return func(m object.Manager) bool { return m.Name == name }
-}
-
 // grant adds paths to an entry, which it creates if need be.
 func (all owners) grant(entry object.Manager, paths *fieldpath.Set) owners {
 	all = slices.Clone(all)

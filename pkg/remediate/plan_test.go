@@ -38,7 +38,7 @@ func manyFindings(n int) Target {
 }
 
 func TestAPlanCostsNoMoreThanItsFindings(t *testing.T) {
-	w := &Writer{comparator: compare.New(compare.Options{})}
+	w := &Writer{}
 	allocations := func(n int) float64 {
 		target := manyFindings(n)
 		return testing.AllocsPerRun(1, func() {

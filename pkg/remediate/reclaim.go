@@ -21,7 +21,7 @@ func (op *repairOp) reclaim(all owners) (owners, error) {
 	if err != nil {
 		return nil, err
 	}
-	declaredAt, classes := fields.NewFinder(declared).Lookup, op.comparator.ClassesOf(t.Input)
+	declaredAt, classes := fields.NewFinder(declared).Lookup, t.Comparator.ClassesOf(t.Input)
 	differing := compare.PathsOf(t.Result.Findings)
 	for _, tolerated := range t.Result.Tolerated {
 		differing.Insert(tolerated.Path)

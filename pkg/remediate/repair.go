@@ -42,11 +42,10 @@ func (w *Writer) Repair(ctx context.Context, t Target, findings []compare.Findin
 	if err != nil {
 		return outcome, err
 	}
-	newOwner, err := w.deployer(t)
+	newOwner, err := t.deployer()
 	if err != nil {
 		return outcome, err
 	}
-	outcome.Left = op.left
 	if len(op.findings) > 0 {
 		outcome, err = op.writeContent(ctx)
 	}
@@ -64,7 +63,6 @@ type repairOp struct {
 	*Writer
 	target   Target
 	findings []compare.Finding
-	left     []rules.Left
 	plan     *plan
 	// entry is the Apply entry of the manager that writes.
 	entry object.Manager
@@ -90,7 +88,7 @@ func (w *Writer) begin(t Target, findings []compare.Finding, manager string) (*r
 	if err != nil {
 		return nil, err
 	}
-	findings, left := g.Partition(findings)
+	findings, _ = g.Partition(findings)
 	var tracking []assignment
 	if purpose == rules.ForRepair && len(findings) > 0 {
 		tracking = absentTracking(g, t.Tracking)
@@ -100,7 +98,7 @@ func (w *Writer) begin(t Target, findings []compare.Finding, manager string) (*r
 		return nil, err
 	}
 	entry := object.Manager{Name: manager, Operation: opApply, APIVersion: t.Input.APIVersion, Unix: time.Now().Unix()}
-	return &repairOp{Writer: w, target: t, findings: findings, left: left, plan: p, entry: entry, live: t.Input.Live}, nil
+	return &repairOp{Writer: w, target: t, findings: findings, plan: p, entry: entry, live: t.Input.Live}, nil
 }
 
 // writeContent makes the planned change, by server-side apply where that can make it exactly.
@@ -211,7 +209,7 @@ func (op *repairOp) transferOwnership(ctx context.Context, newOwner object.Manag
 		return fmt.Errorf("hand the fields over to %s: %w", newOwner.Name, err)
 	}
 	// The server answers 200 to managed fields that it cannot use, and keeps the old ones.
-	if newOwner.Name != op.entry.Name && slices.ContainsFunc(live.Managers, named(op.entry.Name)) {
+	if newOwner.Name != op.entry.Name && live.HasManager(op.entry.Name) {
 		return &Error{
 			Code: http.StatusUnprocessableEntity, Message: "the server ignored the handover of fields to " + newOwner.Name,
 		}
@@ -240,7 +238,7 @@ func (op *repairOp) outcome(live *object.Live) (Outcome, error) {
 	result, err := op.target.Judge(live)
 	left := compare.PathsOf(op.target.Result.Findings).Difference(compare.PathsOf(op.findings))
 	remaining := slices.DeleteFunc(slices.Clone(result.Findings), func(f compare.Finding) bool { return left.Has(f.Path) })
-	return Outcome{Live: live, Remaining: remaining, Left: op.left}, err
+	return Outcome{Live: live, Remaining: remaining}, err
 }
 
 func (op *repairOp) asApply() (write, error) {

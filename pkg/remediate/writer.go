@@ -73,19 +73,13 @@ type Outcome struct {
 	Live *object.Live
 	// Remaining holds the findings that the write should have ended, and did not.
 	Remaining []compare.Finding
-	// Left holds the findings that were not written, since that could do harm. They are not in Remaining.
-	Left []rules.Left
 }
 
 // Writer sends writes to one cluster. It is safe for concurrent use.
-type Writer struct {
-	rest       rest.Interface
-	comparator *compare.Comparator
-}
+type Writer struct{ rest rest.Interface }
 
-// NewWriter returns a Writer that classes field managers as the comparator
-// does. It has no rate limit of its own.
-func NewWriter(config *rest.Config, comparator *compare.Comparator) (*Writer, error) {
+// NewWriter returns a Writer, which has no rate limit of its own.
+func NewWriter(config *rest.Config) (*Writer, error) {
 	config = dynamic.ConfigFor(config)
 	config.QPS, config.RateLimiter, config.Timeout = -1, nil, requestTimeout
 	config.WarningHandler = rest.NoWarnings{} // they go to Target.Warn, redacted
@@ -94,7 +88,7 @@ func NewWriter(config *rest.Config, comparator *compare.Comparator) (*Writer, er
 	if err != nil {
 		return nil, fmt.Errorf("set up a client for writes: %w", err)
 	}
-	return &Writer{rest: client, comparator: comparator}, nil
+	return &Writer{rest: client}, nil
 }
 
 // Client returns the Writer's connection, for callers that write related objects. It has no base path.

@@ -18,6 +18,7 @@ import (
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
+	"github.com/driftd/driftd/pkg/remediate"
 )
 
 const parallel = 16
@@ -37,6 +38,7 @@ const (
 type applier struct {
 	*command
 	retrier
+	writer *remediate.Writer
 	set    *applyset.Writer
 	pruner *applyset.Pruner
 	// stale is set if another apply of the set may have written since the verdicts were made.
@@ -60,9 +62,9 @@ type applier struct {
 	dryRunCreated map[string]bool
 }
 
-func newApplier(c *command) *applier {
+func newApplier(c *command, writer *remediate.Writer) *applier {
 	return &applier{
-		command: c, set: applyset.NewWriter(c.Writer, c.Set), started: time.Now(),
+		command: c, writer: writer, set: applyset.NewWriter(writer, c.Set), started: time.Now(),
 		tally: map[string]int{}, outcomes: map[*manifest.Object]string{},
 		overwritten: map[*manifest.Object]bool{},
 		created:     map[*manifest.Object]string{}, changedCRDs: map[schema.GroupKind]bool{}, dryRunCreated: map[string]bool{},
@@ -148,7 +150,7 @@ func (a *applier) allSettled(objects []*manifest.Object) (tasks []*task, ok bool
 		entry, _ := a.verdicts.get(m)
 		t := a.newTask(entry.known)
 		if unknown(entry.known) || len(t.target.Result.Problems) > 0 ||
-			t.plannedOutcome(a.set) != unchanged && t.plannedOutcome(a.set) != skipped {
+			t.plannedOutcome(a.Set) != unchanged && t.plannedOutcome(a.Set) != skipped {
 			return nil, false
 		}
 		tasks = append(tasks, t)
@@ -161,7 +163,7 @@ func (a *applier) writeWave(ctx context.Context, tasks []*task) bool {
 	var members []object.ID
 	for _, t := range tasks {
 		members = append(members, t.target.Input.ID)
-		if outcome := t.plannedOutcome(a.set); outcome == created || outcome == updated {
+		if outcome := t.plannedOutcome(a.Set); outcome == created || outcome == updated {
 			t.refusal = a.pauseRefusal(ctx, t)
 		}
 	}

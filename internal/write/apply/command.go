@@ -42,8 +42,6 @@ type Options struct {
 	Results, Progress io.Writer
 	// Timeout bounds the whole command. Zero means no bound.
 	Timeout time.Duration
-	// Writer is asked by Wait only which fields an apply would leave.
-	Writer *remediate.Writer
 
 	// The rest is for Apply.
 	// Set is unset if it has no name.
@@ -87,8 +85,12 @@ type failure struct {
 
 // Apply makes the cluster match the manifests.
 func Apply(ctx context.Context, options Options) error {
+	writer, err := remediate.NewWriter(options.Config)
+	if err != nil {
+		return err
+	}
 	return run(ctx, options, func(ctx context.Context, c *command) {
-		a := newApplier(c)
+		a := newApplier(c, writer)
 		if !c.load(ctx, false) || !a.observeSet(ctx) || !c.judge(ctx) {
 			return
 		}

@@ -17,7 +17,6 @@ import (
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/wake"
-	"github.com/driftd/driftd/internal/write/applyset"
 	"github.com/driftd/driftd/internal/write/rollout"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/informer"
@@ -81,9 +80,9 @@ func TestPlannedOutcome(t *testing.T) {
 		{skipped, "shop", live, compare.Result{NoWrite: "it is encrypted"}},
 		{skipped, "", nil, compare.Result{Tolerated: []compare.Tolerated{{Accepted: true}}}},
 	} {
-		task := task{inSet: c.set != ""}
+		var task task
 		task.target.Input.Live, task.target.Result = c.live, c.result
-		if got := task.plannedOutcome(applyset.NewWriter(new(remediate.Writer), membership.Set{Name: c.set})); got != c.want {
+		if got := task.plannedOutcome(membership.Set{Name: c.set}); got != c.want {
 			t.Errorf("%+v: got %s", c, got)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 // recordResults takes note of what a wave did, and prints it in the manifests' order.
 func (a *applier) recordResults(tasks []*task) {
 	for _, t := range tasks {
-		id, m := t.target.Input.ID, t.verdict.Manifest
+		id, m := t.target.Input.ID, t.target.Manifest
 		for _, warning := range t.warnings {
 			a.out.note(fmt.Sprintf("warning: %s: %s: %s", m.Source, id, warning))
 		}

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftd/driftd/internal/cluster/membership"
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/secret"
-	"github.com/driftd/driftd/internal/write/applyset"
 	"github.com/driftd/driftd/internal/write/rules"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/manifest"
@@ -20,10 +20,7 @@ import (
 
 // task is one object to write.
 type task struct {
-	verdict engine.Verdict
-	target  remediate.Target
-	// inSet is set if the object is to be a member of a set.
-	inSet bool
+	target remediate.Target
 	// refusal, if set, says why it must not be written now.
 	refusal string
 	// outcome is empty after a failure.
@@ -33,7 +30,7 @@ type task struct {
 }
 
 func (a *applier) newTask(v engine.Verdict) *task {
-	t := &task{verdict: v, inSet: a.Set.Name != "", target: remediate.NewTarget(a.Engine, v)}
+	t := &task{target: remediate.NewTarget(a.Engine, v)}
 	t.target.MinReplicas, t.target.Overwrite = a.minReplicas[v.Input.ID], a.overwritten[v.Manifest]
 	t.target.Warn = func(warning string) {
 		if !slices.Contains(t.warnings, warning) {
@@ -44,17 +41,17 @@ func (a *applier) newTask(v engine.Verdict) *task {
 }
 
 // plannedOutcome says what writing the target would do.
-func (t *task) plannedOutcome(set *applyset.Writer) string {
+func (t *task) plannedOutcome(set membership.Set) string {
 	switch {
 	case t.target.ReasonNotToApply() != "":
 		return skipped
-	case set.Settled(t.target):
+	case t.target.Settled(set):
 		return unchanged
 	case t.target.Input.Live == nil:
 		return created
 	case len(t.target.Result.Findings) > 0:
 		return updated
-	case t.inSet:
+	case set.Name != "":
 		return adopted
 	}
 	return handedOver
@@ -68,7 +65,7 @@ func (a *applier) write(ctx context.Context, t *task) {
 			return
 		}
 	}
-	t.outcome, t.left = t.plannedOutcome(a.set), heldByOthers(t.target.Result)
+	t.outcome, t.left = t.plannedOutcome(a.Set), heldByOthers(t.target.Result)
 	withheld, _ := t.target.Withheld(rules.ForApply) // the write reports the error
 	for _, l := range withheld {
 		id := t.target.Input.ID
@@ -106,7 +103,7 @@ func (a *applier) write(ctx context.Context, t *task) {
 		}
 		outcome, err = a.set.Apply(ctx, target,
 			remediate.ApplyOptions{DryRun: a.DryRun, Sibling: a.helmMembers[target.Input.ID]})
-		if a.DryRun && err != nil && a.needsDryRunCreated(t.verdict.Manifest, err) {
+		if a.DryRun && err != nil && a.needsDryRunCreated(t.target.Manifest, err) {
 			t.remark, err = " (not checked: what it needs comes first)", nil
 		}
 		return err
@@ -122,7 +119,7 @@ func (a *applier) write(ctx context.Context, t *task) {
 }
 
 func (a *applier) refresh(ctx context.Context, target remediate.Target) (remediate.Target, error) {
-	target, err := a.Writer.Refresh(ctx, target)
+	target, err := a.writer.Refresh(ctx, target)
 	if err == nil && target.Result.Undecided && len(target.Result.Findings) == 0 {
 		err = errors.New("the replica count differs, and the autoscalers that may be why cannot be read")
 	}
@@ -155,7 +152,7 @@ func (a *applier) failWrite(t *task, err error) {
 		steps = failure.Steps
 	}
 	t.outcome = ""
-	a.failObject(t.verdict, steps, withoutEchoedObject(err.Error()))
+	a.failObject(t.target.Verdict, steps, withoutEchoedObject(err.Error()))
 }
 
 // echoedObject matches the whole object, which the server quotes before the cause when it cannot decode a patch's result.

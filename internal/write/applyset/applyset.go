@@ -17,7 +17,6 @@ import (
 // ObjectWriter is what a Writer needs of a [remediate.Writer].
 type ObjectWriter interface {
 	Apply(context.Context, remediate.Target, remediate.ApplyOptions) (remediate.Outcome, error)
-	Settled(remediate.Target, membership.Set) bool
 	Client() rest.Interface
 }
 
@@ -75,9 +74,6 @@ func unnamed(id object.ID) object.ID {
 func (w *Writer) MustPrecedeParent(t remediate.Target) bool {
 	return w.set.Name != "" && t.Input.Live == nil && t.Input.ID == object.ID{Kind: "Namespace", Name: w.set.Namespace}
 }
-
-// Settled reports whether Apply has nothing to write. It may have findings that it would leave.
-func (w *Writer) Settled(t remediate.Target) bool { return w.objects.Settled(t, w.set) }
 
 // Apply records an object and then applies it as a member. It ignores options.Set.
 func (w *Writer) Apply(ctx context.Context, t remediate.Target, options remediate.ApplyOptions) (remediate.Outcome, error) {

@@ -41,7 +41,7 @@ func (c *Controller) assess(o *objectState, v engine.Verdict) *assessment {
 	case v.Result.Missing:
 		a.otherwise = create
 	case v.Input.Live == nil: // a Job that has been cleaned up
-	case c.Writer.Unfinished(t):
+	case t.Unfinished():
 		a.otherwise = transferOwnership
 	case c.setOf(v).Name != "" && !remediate.InSet(v.Input.Live, c.Set):
 		a.otherwise = addToApplySet

@@ -97,13 +97,11 @@ func (w *world) paint(name, colour, manager string) {
 	w.listener(report.Change{Before: before.Object, After: v.Object})
 }
 
-func (w *world) Subscribe(listener func(report.Change)) { w.listener = listener }
-func (w *world) Ready() <-chan struct{}                 { return w.ready }
-func (w *world) Comparator() *compare.Comparator        { return w.comparator }
-func (w *world) Follow(object.ID)                       {}
-func (w *world) Unfollow(object.ID)                     {}
-func (w *world) Unfinished(remediate.Target) bool       { return false }
-
+func (w *world) Subscribe(listener func(report.Change))  { w.listener = listener }
+func (w *world) Ready() <-chan struct{}                  { return w.ready }
+func (w *world) Comparator() *compare.Comparator         { return w.comparator }
+func (w *world) Follow(object.ID)                        {}
+func (w *world) Unfollow(object.ID)                      {}
 func (w *world) List(time.Time) ([]pause.Pause, []error) { return nil, nil }
 
 func (w *world) Protect(context.Context, remediate.Target, fields.Protection) error { return nil }

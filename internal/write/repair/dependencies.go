@@ -24,7 +24,6 @@ type Engine interface {
 
 // Writer is what the Controller needs of a [remediate.Writer].
 type Writer interface {
-	Unfinished(remediate.Target) bool
 	Refusals(context.Context, remediate.Target, [][]compare.Finding) ([]error, error)
 	Repair(context.Context, remediate.Target, []compare.Finding) (remediate.Outcome, error)
 	Protect(context.Context, remediate.Target, fields.Protection) error

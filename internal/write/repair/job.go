@@ -9,7 +9,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/write/rules"
@@ -30,19 +29,18 @@ const (
 
 // job is one write to one object. Its tasks are the findings, or else the action alone.
 type job struct {
-	action  action
-	verdict engine.Verdict
-	target  remediate.Target
+	action action
+	target remediate.Target
 	// findings are those that selection undoes. Both are empty unless the action is restore.
 	findings  []compare.Finding
 	selection rules.Selection
 }
 
-func (j *job) id() object.ID { return j.verdict.Object.ID() }
+func (j *job) id() object.ID { return j.target.Object.ID() }
 
 // sameAs reports whether both jobs make the same write to the same version, its status aside.
 func (j *job) sameAs(other *job) bool {
-	return j.verdict.Policy == other.verdict.Policy && j.verdict.Manifest == other.verdict.Manifest &&
+	return j.target.Policy == other.target.Policy && j.target.Manifest == other.target.Manifest &&
 		j.target.Input.Live.SameContent(other.target.Input.Live) && slices.Equal(j.fingerprints(), other.fingerprints())
 }
 
@@ -116,12 +114,12 @@ func (j *job) asWritten(stored *object.Live) *job {
 func (j *job) done() string {
 	switch j.action {
 	case create:
-		return "created it from " + j.verdict.Object.Source
+		return "created it from " + j.target.Object.Source
 	case addToApplySet:
 		return "added it to the set"
 	}
 	return fmt.Sprintf("restored %s from %s, undoing a change by %s",
-		phrase.Join(j.paths(), ", ", maxListed), j.verdict.Object.Source, j.conflictingManager())
+		phrase.Join(j.paths(), ", ", maxListed), j.target.Object.Source, j.conflictingManager())
 }
 
 // conflictingManager names whoever made the job necessary.
@@ -138,8 +136,8 @@ func (j *job) conflictingManager() string {
 
 // users names the people whose writes the job undoes, as far as they are known.
 func (j *job) users() string {
-	paths, users := sets.New(j.paths()...), sets.New(j.verdict.Object.User)
-	for _, f := range j.verdict.Object.Fields {
+	paths, users := sets.New(j.paths()...), sets.New(j.target.Object.User)
+	for _, f := range j.target.Object.Fields {
 		if paths.Has(f.Path) {
 			users.Insert(f.User)
 		}
@@ -149,7 +147,7 @@ func (j *job) users() string {
 
 // attributes describes the job for the log. A Secret's values are masked already.
 func (j *job) attributes() []any {
-	attributes := []any{"object", j.id().String(), "source", j.verdict.Object.Source}
+	attributes := []any{"object", j.id().String(), "source", j.target.Object.Source}
 	if users := j.users(); users != "" {
 		attributes = append(attributes, "user", users)
 	}

@@ -1,7 +1,6 @@
 package repair
 
 import (
-	"slices"
 	"time"
 
 	"github.com/driftd/driftd/internal/detect/engine"
@@ -79,7 +78,7 @@ func (o *objectState) remember(v engine.Verdict) {
 	if v.Object.State != report.InSync {
 		return
 	}
-	if !slices.ContainsFunc(live.Managers, func(m object.Manager) bool { return m.Name == remediate.RepairManager }) {
+	if !live.HasManager(remediate.RepairManager) {
 		o.lastInSync = live
 	}
 	if o.repair != nil {

@@ -108,7 +108,7 @@ func (c *Controller) plan(o *objectState, v engine.Verdict, now time.Time) (*job
 	}
 
 	note := report.Remediation{Left: selection.Left()}
-	j := &job{action: a.otherwise, verdict: v, target: c.target(o, v)}
+	j := &job{action: a.otherwise, target: c.target(o, v)}
 	if findings := selection.Findings(); len(findings) > 0 {
 		j.action, j.findings, j.selection = restore, findings, selection
 		j.target.Tracking = selection.AddTracking(j.target.Tracking)

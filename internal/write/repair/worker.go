@@ -118,7 +118,7 @@ func (c *Controller) write(ctx context.Context, j *job) (remediate.Outcome, erro
 		return c.Writer.Repair(ctx, j.target, j.findings)
 	}
 	options := remediate.ApplyOptions{LabelOnly: j.action == addToApplySet}
-	return applyset.NewWriter(c.Writer, c.setOf(j.verdict)).Apply(ctx, j.target, options)
+	return applyset.NewWriter(c.Writer, c.setOf(j.target.Verdict)).Apply(ctx, j.target, options)
 }
 
 // recordResult records how a write went. It may have both an outcome and, from its last step, an error.
@@ -126,7 +126,7 @@ func (c *Controller) recordResult(ctx context.Context, j *job, outcome remediate
 	id := j.id()
 	if outcome.Live != nil {
 		c.recordWritten(j, outcome)
-		j = &job{action: transferOwnership, verdict: j.verdict, target: j.target}
+		j = &job{action: transferOwnership, target: j.target}
 	}
 	switch {
 	case err == nil:
@@ -195,7 +195,7 @@ func (c *Controller) findRefusals(ctx context.Context, j *job, refusal error) bo
 		refusals = slices.Repeat([]error{refusal}, len(groups)) // no one group is to blame
 	}
 
-	blamed, messages := &job{action: restore, verdict: j.verdict}, map[string]string{}
+	blamed, messages := &job{action: restore, target: j.target}, map[string]string{}
 	for i, group := range groups {
 		if refusals[i] == nil {
 			continue
@@ -227,5 +227,5 @@ func (c *Controller) announce(j *job, live *object.Live, result, message string)
 	if live != nil {
 		uid = live.UID
 	}
-	c.OnRepair(report.Repair{Object: j.verdict.Object, Time: time.Now(), Result: result, Paths: j.paths(), Message: message}, uid)
+	c.OnRepair(report.Repair{Object: j.target.Object, Time: time.Now(), Result: result, Paths: j.paths(), Message: message}, uid)
 }

@@ -51,8 +51,7 @@ type Result struct {
 // task is the decision on one object.
 type task struct {
 	Result
-	verdict engine.Verdict
-	target  remediate.Target
+	target remediate.Target
 	// selection is nil unless the object has findings.
 	selection *rules.Selection
 }
@@ -120,7 +119,7 @@ func newTask(e Engine, o *report.Object, options Options) *task {
 		return t
 	}
 
-	t.verdict, t.target = v, remediate.NewTarget(e, v)
+	t.target = remediate.NewTarget(e, v)
 	if v.Result.Missing {
 		t.Recreated = true
 		t.leaveAll(t.target.Refusal())
@@ -263,6 +262,6 @@ func (t *task) result() Result {
 	for _, left := range slices.Concat(t.Left, t.NotByHand) {
 		stays[left.Path] = true
 	}
-	t.Undone = slices.DeleteFunc(slices.Clone(t.verdict.Object.Fields), func(f report.Field) bool { return stays[f.Path] })
+	t.Undone = slices.DeleteFunc(slices.Clone(t.target.Object.Fields), func(f report.Field) bool { return stays[f.Path] })
 	return t.Result
 }
