@@ -50,13 +50,13 @@ func (w *Writer) markCoOwners(ctx context.Context, t Target) (Target, error) {
 	if len(controllers) == 0 {
 		return t, nil
 	}
-	return w.storeMarks(ctx, t, func(all owners) owners {
+	return w.storeMarks(ctx, t, func(all owners) (owners, bool) {
 		for _, o := range controllers {
 			marks := fieldpath.NewSet()
 			o.Paths.Iterate(func(path fieldpath.Path) { marks.Insert(slices.Concat(coOwnerMark, path)) })
 			all = all.grant(o.Manager, marks)
 		}
-		return all
+		return all, true
 	})
 }
 
@@ -67,17 +67,13 @@ func (w *Writer) restoreCoOwners(ctx context.Context, t Target) (Target, error) 
 	if err != nil {
 		return t, err
 	}
-	live, err := op.send(ctx, func() (write, error) {
-		all, err := ownersOf(op.live)
-		if err != nil {
-			return write{}, err
-		}
+	live, err := op.send(ctx, op.asOwners(func(all owners) (owners, bool) {
 		for i, o := range all {
 			shared := fields.Beneath(o.Paths, coOwnerMark)
 			all[i].Paths = o.Paths.RecursiveDifference(fieldpath.NewSet(coOwnerMark[:1])).Union(shared)
 		}
-		return op.asOwners(all)
-	}, func(live *object.Live) bool { return live.UID == t.Input.Live.UID })
+		return all, true
+	}), op.sameObject)
 	if err != nil {
 		return t, err
 	}
@@ -87,18 +83,12 @@ func (w *Writer) restoreCoOwners(ctx context.Context, t Target) (Target, error) 
 }
 
 // storeMarks writes an object's managedFields as mark returns them, and returns the target at the version that results.
-func (w *Writer) storeMarks(ctx context.Context, t Target, mark func(owners) owners) (Target, error) {
+func (w *Writer) storeMarks(ctx context.Context, t Target, mark func(owners) (owners, bool)) (Target, error) {
 	op, err := w.begin(t, nil, ApplyManager)
 	if err != nil {
 		return t, err
 	}
-	err = op.store(ctx, func() (write, error) {
-		all, err := ownersOf(op.live)
-		if err != nil {
-			return write{}, err
-		}
-		return op.asOwners(mark(all))
-	})
+	err = op.store(ctx, op.asOwners(mark))
 	t.Input.Live = op.live
 	return t, err
 }

@@ -56,17 +56,12 @@ func (w *Writer) applyResumably(ctx context.Context, t Target, options ApplyOpti
 		return Outcome{}, err
 	}
 	if deployer != nil && deployer.IsApply() && deployer.Name != ApplyManager && !t.leavesAll() {
-		err := op.store(ctx, func() (write, error) {
-			all, err := ownersOf(op.live)
-			if err != nil || markedDeployer(all) != nil {
-				return write{}, err
-			}
-			return op.asOwners(all.grant(*deployer, fieldpath.NewSet(handoverMark())))
+		t, err = w.storeMarks(ctx, t, func(all owners) (owners, bool) {
+			return all.grant(*deployer, fieldpath.NewSet(handoverMark())), markedDeployer(all) == nil
 		})
 		if err != nil {
 			return Outcome{}, err
 		}
-		t.Input.Live = op.live
 	}
 	return w.applyContent(ctx, t, options)
 }

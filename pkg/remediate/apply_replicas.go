@@ -31,12 +31,12 @@ func (w *Writer) markKeptCount(ctx context.Context, t Target) (Target, error) {
 	if !ok {
 		return t, nil
 	}
-	return w.storeMarks(ctx, t, func(all owners) owners {
+	return w.storeMarks(ctx, t, func(all owners) (owners, bool) {
 		for i, o := range all {
 			if o.Paths.Has(rules.ReplicasPath) {
 				all[i].Paths = o.Paths.Union(fieldpath.NewSet(compare.KeptCountMark(count)))
 			}
 		}
-		return all
+		return all, true
 	})
 }

@@ -1,14 +1,12 @@
 package remediate
 
 import (
-	"encoding/json"
 	"maps"
 	"reflect"
 	"slices"
 	"strconv"
 
 	"github.com/driftd/driftd/internal/fields"
-	"github.com/driftd/driftd/pkg/object"
 )
 
 // operation is one step of a JSON patch (RFC 6902).
@@ -16,12 +14,6 @@ type operation struct {
 	Op    string `json:"op"`
 	Path  string `json:"path"`
 	Value any    `json:"value"`
-}
-
-// guarded encodes a patch that the server answers with a conflict unless live is still current.
-func guarded(live *object.Live, operations []operation) ([]byte, error) {
-	guard := operation{"replace", "/metadata/resourceVersion", live.ResourceVersion}
-	return json.Marshal(append([]operation{guard}, operations...))
 }
 
 // createPatch returns the operations that turn from into to. It rewrites no map

@@ -91,9 +91,9 @@ func (all owners) disown(entry object.Manager) (owners, bool) {
 	return others, changed
 }
 
-// patch returns the operation that stores these entries. The server would take
+// encode returns the entries as the server takes them. The server would take
 // a list with none as "no change", so one of them must own something.
-func (all owners) patch() ([]operation, error) {
+func (all owners) encode() ([]metav1.ManagedFieldsEntry, error) {
 	var entries []metav1.ManagedFieldsEntry
 	for _, o := range all {
 		if o.Paths.Empty() {
@@ -113,5 +113,5 @@ func (all owners) patch() ([]operation, error) {
 		}
 		entries = append(entries, entry)
 	}
-	return []operation{{"add", "/metadata/managedFields", entries}}, nil
+	return entries, nil
 }

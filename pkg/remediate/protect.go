@@ -4,10 +4,8 @@ import (
 	"context"
 	"net/http"
 	"slices"
-	"time"
 
 	"github.com/driftd/driftd/internal/fields"
-	"github.com/driftd/driftd/pkg/object"
 )
 
 // Protect stores a Protection on the object in place of any other. An empty one
@@ -17,20 +15,10 @@ func (w *Writer) Protect(ctx context.Context, t Target, p fields.Protection) err
 	if err != nil {
 		return err
 	}
-	build := func() (write, error) {
-		all, err := ownersOf(op.live)
-		if err != nil {
-			return write{}, err
-		}
+	build := op.asOwners(func(all owners) (owners, bool) {
 		others := slices.DeleteFunc(all, func(o fields.Entry) bool { return o.Name == fields.ProtectManager })
-		if len(others) == 0 {
-			return write{}, &Error{Code: http.StatusUnprocessableEntity, Message: "the object has no other managed fields"}
-		}
-		entry := object.Manager{
-			Name: fields.ProtectManager, Operation: opApply, APIVersion: t.Input.APIVersion, Unix: time.Now().Unix(),
-		}
-		return op.asOwners(others.grant(entry, p.Encode()))
-	}
+		return others.grant(op.entry, p.Encode()), len(others) > 0 // a first entry would turn tracking on
+	})
 	// A mutating webhook sees this write too, and must not get to start a rollout by it.
 	result, err := op.send(ctx, dry(build), op.sameContent)
 	if err != nil {

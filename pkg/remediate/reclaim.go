@@ -12,16 +12,12 @@ import (
 // reclaim gives a repair's manager the deployed values that people own, to be handed on with the restored ones.
 // Whoever replaces or applies a whole object also owns what they did not change, and the deployer's
 // next server-side apply would conflict with that.
-func (op *repairOp) reclaim(all owners) (owners, error) {
+func (op *repairOp) reclaim(all owners) owners {
 	t := op.target
 	if op.entry.Name != RepairManager || !t.Input.Deployed || t.Result.Partial {
-		return all, nil
+		return all
 	}
-	declared, err := compare.Declared(t.Input)
-	if err != nil {
-		return nil, err
-	}
-	declaredAt, classes := fields.NewFinder(declared).Lookup, t.Comparator.ClassesOf(t.Input)
+	classes := t.Comparator.ClassesOf(t.Input)
 	differing := compare.PathsOf(t.Result.Findings)
 	for _, tolerated := range t.Result.Tolerated {
 		differing.Insert(tolerated.Path)
@@ -33,14 +29,14 @@ func (op *repairOp) reclaim(all owners) (owners, error) {
 			continue
 		}
 		o.Paths.Iterate(func(path fieldpath.Path) {
-			if _, ok := declaredAt(path); ok && !fields.Overlaps(differing, path) {
+			if _, ok := op.plan.declaredAt(path); ok && !fields.Overlaps(differing, path) {
 				reclaimed.Insert(path.Copy())
 			}
 		})
 		all[i].Paths = o.Paths.Difference(reclaimed)
 	}
 	if reclaimed.Empty() {
-		return all, nil
+		return all
 	}
-	return all.grant(op.entry, reclaimed), nil
+	return all.grant(op.entry, reclaimed)
 }

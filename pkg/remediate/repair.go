@@ -131,7 +131,7 @@ func (op *repairOp) writeContent(ctx context.Context) (Outcome, error) {
 	if claimed && refused(err) {
 		// The additions stay, so the report should go on naming who made them.
 		// If this fails too, they are still reported, only under our name.
-		_ = op.store(ctx, func() (write, error) { return op.asOwners(original) })
+		_ = op.store(ctx, op.asOwners(func(owners) (owners, bool) { return original, true }))
 	}
 	if err != nil {
 		return Outcome{}, err
@@ -141,20 +141,16 @@ func (op *repairOp) writeContent(ctx context.Context) (Outcome, error) {
 
 // takeOwnership takes over the fields to drop: an apply deletes only what its manager alone owned.
 func (op *repairOp) takeOwnership(ctx context.Context) (claimed bool, err error) {
-	err = op.store(ctx, func() (write, error) {
-		all, err := ownersOf(op.live)
+	intents := fieldpath.NewSet()
+	for _, f := range op.findings {
+		if f.Change != compare.Added && op.entry.Name == RepairManager {
+			intents.Insert(fields.Restoring(f.Path))
+		}
+	}
+	err = op.store(ctx, op.asOwners(func(all owners) (owners, bool) {
 		all, claimed = all.takeOwnership(op.entry, op.plan.dropped)
-		if err != nil || !claimed {
-			return write{}, err
-		}
-		intents := fieldpath.NewSet()
-		for _, f := range op.findings {
-			if f.Change != compare.Added && op.entry.Name == RepairManager {
-				intents.Insert(fields.Restoring(f.Path))
-			}
-		}
-		return op.asOwners(all.grant(op.entry, intents))
-	})
+		return all.grant(op.entry, intents), claimed
+	}))
 	return claimed && err == nil, err
 }
 
@@ -194,17 +190,12 @@ func (op *repairOp) dryRunPatch(ctx context.Context) error {
 // transferOwnership moves all that the writing manager owns into the newOwner's entry.
 func (op *repairOp) transferOwnership(ctx context.Context, newOwner object.Manager) error {
 	written := op.live
-	live, err := op.send(ctx, func() (write, error) {
-		all, err := ownersOf(op.live)
-		if err == nil && op.sameContent(written) { // a newer edit stays its author's
-			all, err = op.reclaim(all)
+	live, err := op.send(ctx, op.asOwners(func(all owners) (owners, bool) {
+		if op.sameContent(written) { // a newer edit stays its author's
+			all = op.reclaim(all)
 		}
-		all, moved := all.transferFields(op.entry.Name, newOwner, op.plan.undeclaredCount())
-		if err != nil || !moved {
-			return write{}, err
-		}
-		return op.asOwners(all)
-	}, op.sameObject)
+		return all.transferFields(op.entry.Name, newOwner, op.plan.undeclaredCount())
+	}), op.sameObject)
 	if err != nil {
 		return fmt.Errorf("hand the fields over to %s: %w", newOwner.Name, err)
 	}
@@ -220,14 +211,7 @@ func (op *repairOp) transferOwnership(ctx context.Context, newOwner object.Manag
 
 // disown leaves all that the writing manager owns with no owner, so that no deployer's next apply can conflict with it.
 func (op *repairOp) disown(ctx context.Context) error {
-	_, err := op.send(ctx, func() (write, error) {
-		all, err := ownersOf(op.live)
-		all, changed := all.disown(op.entry)
-		if err != nil || !changed {
-			return write{}, err
-		}
-		return op.asOwners(all)
-	}, op.sameObject)
+	_, err := op.send(ctx, op.asOwners(func(all owners) (owners, bool) { return all.disown(op.entry) }), op.sameObject)
 	if err != nil {
 		return fmt.Errorf("give up the restored fields: %w", err)
 	}
@@ -253,16 +237,32 @@ func (op *repairOp) asApply() (write, error) {
 }
 
 func (op *repairOp) asPatch() (write, error) {
-	body, err := guarded(op.live, createPatch("", op.plan.live, op.plan.goal))
-	return write{style: types.JSONPatchType, manager: op.entry.Name, body: body}, err
+	return op.asJSONPatch(createPatch("", op.plan.live, op.plan.goal)...)
 }
 
-func (op *repairOp) asOwners(all owners) (write, error) {
-	operations, err := all.patch()
-	if err != nil {
-		return write{}, err
+// asOwners returns a write of managedFields alone. If change reports false, nothing is sent.
+func (op *repairOp) asOwners(change func(owners) (owners, bool)) func() (write, error) {
+	return func() (write, error) {
+		all, err := ownersOf(op.live)
+		if err != nil {
+			return write{}, err
+		}
+		all, changed := change(all)
+		if !changed {
+			return write{}, nil
+		}
+		entries, err := all.encode()
+		if err != nil {
+			return write{}, err
+		}
+		return op.asJSONPatch(operation{"add", "/metadata/managedFields", entries})
 	}
-	body, err := guarded(op.live, operations)
+}
+
+// asJSONPatch returns a write that the server answers with a conflict unless op.live is still current.
+func (op *repairOp) asJSONPatch(operations ...operation) (write, error) {
+	precondition := operation{"replace", "/metadata/resourceVersion", op.live.ResourceVersion}
+	body, err := json.Marshal(append([]operation{precondition}, operations...))
 	return write{style: types.JSONPatchType, manager: op.entry.Name, body: body}, err
 }
 
