@@ -23,10 +23,11 @@ type ApplyOptions struct {
 	DryRun bool
 	// LabelOnly gives a present object the set's label, and leaves its findings.
 	LabelOnly bool
-	// Restore is set when a deletion is undone. An object whose manifest has a placeholder is then not created.
-	Restore bool
 	// Sibling, if set, is of the Helm release that deployed a missing object, which gets its marks and its deployer.
 	Sibling *object.Live
+
+	// restore is set when a deletion is undone.
+	restore bool
 }
 
 // Settled reports whether Apply has nothing to write. The target may have findings that Apply would leave.

@@ -23,12 +23,27 @@ var serverMetadata = []string{
 	"uid", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "selfLink", "managedFields",
 }
 
+// Recreate brings back a deleted object on its deployer's behalf: with t.Tracking, and with fields that
+// the deployer's next release will not conflict with. It returns ErrChanged if the object exists.
+func (w *Writer) Recreate(ctx context.Context, t Target) (Outcome, error) {
+	outcome, err := w.create(ctx, t, ApplyOptions{restore: true})
+	if err != nil {
+		return outcome, err
+	}
+	t.Input.Live = outcome.Live
+	op, err := w.begin(t, nil, ApplyManager)
+	if err != nil {
+		return outcome, err
+	}
+	return outcome, op.disown(ctx)
+}
+
 func (w *Writer) create(ctx context.Context, t Target, options ApplyOptions) (Outcome, error) {
 	if t.Result.NoWrite != "" {
 		return Outcome{}, errors.New(t.Result.NoWrite)
 	}
 	purpose := rules.ForApply
-	if options.Restore || t.Former != nil {
+	if options.restore || t.Former != nil {
 		purpose = rules.ForRepair
 	}
 	g, err := rules.NewWrite(t.Subject, purpose)
@@ -44,7 +59,10 @@ func (w *Writer) create(ctx context.Context, t Target, options ApplyOptions) (Ou
 		delete(metadata, name)
 	}
 	t.Former = cmp.Or(t.Former, options.Sibling)
-	markForHelm(metadata, HelmReleaseOf(t.Former))
+	if release := rules.HelmReleaseOf(t.Former); release.Name != "" {
+		t.Tracking = rules.HelmTracking(release)
+	}
+	put(content, nil, absentTracking(g, t.Tracking)...)
 
 	// An applier gets the object back, so that its next release meets no conflict.
 	var applier *object.Manager

@@ -8,9 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/driftd/driftd/internal/source/helm"
+	"github.com/driftd/driftd/internal/write/rules"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
-	"github.com/driftd/driftd/pkg/remediate"
 )
 
 // findHelmMembers reads the Helm releases of the objects that exist. For each object in their records it returns a
@@ -22,7 +22,7 @@ func (a *applier) findHelmMembers(ctx context.Context, objects []*manifest.Objec
 		live := entry.known.Input.Live
 		if live == nil {
 			missing = true
-		} else if release := remediate.HelmReleaseOf(live); release.Name != "" {
+		} else if release := rules.HelmReleaseOf(live); release.Name != "" {
 			releases[release] = live
 		}
 	}

@@ -5,7 +5,10 @@ import (
 	"maps"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/driftd/driftd/internal/knowntools"
+	"github.com/driftd/driftd/pkg/object"
 )
 
 // Deployer returns the manager as which an object's application applies it, and the labels and annotations
@@ -18,8 +21,7 @@ func (s Subject) Deployer() (manager string, tracking knowntools.Metadata) {
 	}
 	switch kind {
 	case "helm":
-		tracking.Labels = map[string]string{"app.kubernetes.io/managed-by": "Helm"}
-		tracking.Annotations = map[string]string{helmName: name, helmNamespace: s.Policy.Namespace}
+		tracking = HelmTracking(types.NamespacedName{Namespace: s.Policy.Namespace, Name: name})
 		if bytes.Contains(s.Input.Desired, []byte(`"helm.toolkit.fluxcd.io/name":`)) {
 			manager = "helm-controller"
 		}
@@ -27,6 +29,20 @@ func (s Subject) Deployer() (manager string, tracking knowntools.Metadata) {
 		tracking.Labels = map[string]string{fluxName: name, fluxNamespace: namespace}
 	}
 	return manager, tracking
+}
+
+// HelmReleaseOf returns an object's Helm release, which has no name if there is none.
+func HelmReleaseOf(live *object.Live) types.NamespacedName {
+	annotations := live.Metadata().Annotations
+	return types.NamespacedName{Name: annotations[helmName], Namespace: annotations[helmNamespace]}
+}
+
+// HelmTracking returns the label and the annotations without which the next `helm upgrade` refuses an object.
+func HelmTracking(release types.NamespacedName) knowntools.Metadata {
+	return knowntools.Metadata{
+		Labels:      map[string]string{"app.kubernetes.io/managed-by": "Helm"},
+		Annotations: map[string]string{helmName: release.Name, helmNamespace: release.Namespace},
+	}
 }
 
 // AddTracking returns tracking with the deployers' labels and annotations that the writes to undo removed.
