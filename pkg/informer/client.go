@@ -149,14 +149,19 @@ func (c *Client) DryRunApply(ctx context.Context, resource Resource, namespace, 
 		Param("dryRun", "All").Param("force", "true").Param("fieldManager", "driftd-dry-run"))
 }
 
-func (c *Client) request(verb string, resource Resource, namespace string) *rest.Request {
+// Request addresses a resource in one namespace, or in all if that is "". The client must have no base path.
+func Request(client rest.Interface, verb string, resource schema.GroupVersionResource, namespace string) *rest.Request {
 	prefix := []string{"/apis", resource.Group, resource.Version}
 	if resource.Group == "" {
 		prefix = []string{"/api", resource.Version}
 	}
+	return client.Verb(verb).AbsPath(prefix...).NamespaceIfScoped(namespace, namespace != "").Resource(resource.Resource)
+}
+
+func (c *Client) request(verb string, resource Resource, namespace string) *rest.Request {
 	// Timeout(0) lifts discovery's limit, which would cut watches short. Callers retry for themselves.
-	return c.rest.Verb(verb).AbsPath(prefix...).NamespaceIfScoped(namespace, namespace != "").
-		Resource(resource.Resource).SetHeader("Accept", "application/json").Timeout(0).MaxRetries(0)
+	return Request(c.rest, verb, resource.GroupVersionResource, namespace).
+		SetHeader("Accept", "application/json").Timeout(0).MaxRetries(0)
 }
 
 func (c *Client) one(ctx context.Context, request *rest.Request) (*object.Live, error) {

@@ -165,7 +165,7 @@ func (w *Writer) update(ctx context.Context, t Target, findings []compare.Findin
 
 // Refresh reads the object again and judges it.
 func (w *Writer) Refresh(ctx context.Context, t Target) (Target, error) {
-	live, err := w.get(ctx, t)
+	live, err := w.Get(ctx, t.Resource.GroupVersionResource, t.Input.ID)
 	if err != nil {
 		return t, explain(err, t.Input)
 	}

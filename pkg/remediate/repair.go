@@ -321,7 +321,7 @@ func (op *repairOp) send(
 		if !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
 			return result, explain(err, op.target.Input)
 		}
-		current, getErr := op.get(ctx, op.target)
+		current, getErr := op.Get(ctx, op.target.Resource.GroupVersionResource, op.target.Input.ID)
 		switch {
 		case getErr != nil:
 			return nil, explain(errors.Join(err, getErr), op.target.Input)

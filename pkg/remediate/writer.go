@@ -14,6 +14,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
@@ -22,6 +23,7 @@ import (
 	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/internal/write/rules"
 	"github.com/driftd/driftd/pkg/compare"
+	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -94,23 +96,14 @@ func NewWriter(config *rest.Config) (*Writer, error) {
 // Client returns the Writer's connection, for callers that write related objects. It has no base path.
 func (w *Writer) Client() rest.Interface { return w.rest }
 
-func (w *Writer) request(verb string, t Target) *rest.Request {
-	return w.collection(verb, t).Name(t.Input.ID.Name)
-}
-
-// collection addresses all objects of the target's kind. Only a POST may be sent there.
+// collection addresses all objects of the target's kind in its namespace.
 func (w *Writer) collection(verb string, t Target) *rest.Request {
-	id, root := t.Input.ID, "/apis/"+t.Resource.Group
-	if t.Resource.Group == "" {
-		root = "/api"
-	}
-	return w.rest.Verb(verb).AbsPath(root, t.Resource.Version).
-		NamespaceIfScoped(id.Namespace, id.Namespace != "").Resource(t.Resource.Resource)
+	return informer.Request(w.rest, verb, t.Resource.GroupVersionResource, t.Input.ID.Namespace)
 }
 
-// get returns nil for an absent object.
-func (w *Writer) get(ctx context.Context, t Target) (*object.Live, error) {
-	live, err := parse(w.request(http.MethodGet, t).Do(ctx))
+// Get reads an object. It returns nil for an absent one, and client-go's own error.
+func (w *Writer) Get(ctx context.Context, resource schema.GroupVersionResource, id object.ID) (*object.Live, error) {
+	live, err := parse(informer.Request(w.rest, http.MethodGet, resource, id.Namespace).Name(id.Name).Do(ctx))
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	}
@@ -126,7 +119,7 @@ type write struct {
 }
 
 func (w *Writer) patch(ctx context.Context, t Target, p write) (*object.Live, error) {
-	request := w.request(http.MethodPatch, t).SetHeader("Content-Type", string(p.style)).
+	request := w.collection(http.MethodPatch, t).Name(t.Input.ID.Name).SetHeader("Content-Type", string(p.style)).
 		Param("fieldManager", p.manager).Body(p.body)
 	if t.subresource != "" {
 		request.SubResource(t.subresource)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 
 	"github.com/driftd/driftd/internal/cluster/membership"
@@ -17,6 +18,7 @@ import (
 // ObjectWriter is what a Writer needs of a [remediate.Writer].
 type ObjectWriter interface {
 	Apply(context.Context, remediate.Target, remediate.ApplyOptions) (remediate.Outcome, error)
+	Get(context.Context, schema.GroupVersionResource, object.ID) (*object.Live, error)
 	Client() rest.Interface
 }
 

@@ -23,8 +23,8 @@ func (p *Pruner) deleteMember(ctx context.Context, n *prune.Node) error {
 		}
 		err := objects.Delete(ctx, n.ID.Name, deleteOptions(live, p.options.DryRun))
 		if apierrors.IsConflict(err) {
-			live, err = get(ctx, objects, n.ID.Name)
-			if err == nil && !live.Terminating {
+			live, err = p.set.objects.Get(ctx, n.Resource, n.ID)
+			if live != nil && !live.Terminating {
 				continue
 			}
 		}
@@ -46,16 +46,4 @@ func deleteOptions(live *object.Live, dryRun bool) metav1.DeleteOptions {
 		options.DryRun = []string{metav1.DryRunAll}
 	}
 	return options
-}
-
-func get(ctx context.Context, objects dynamic.ResourceInterface, name string) (*object.Live, error) {
-	current, err := objects.Get(ctx, name, metav1.GetOptions{})
-	if err != nil {
-		return nil, err
-	}
-	body, err := current.MarshalJSON()
-	if err != nil {
-		return nil, err
-	}
-	return object.ParseLive(body)
 }

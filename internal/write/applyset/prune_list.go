@@ -55,14 +55,9 @@ func (p *Pruner) listAll(ctx context.Context, listings []*prune.Listing, selecto
 
 func (p *Pruner) list(ctx context.Context, l *prune.Listing, selector string) error {
 	id := object.ID{Group: l.Kind.Group, Kind: l.Kind.Kind, Namespace: l.Namespace}
-	root := "/apis/" + l.Kind.Group
-	if l.Kind.Group == "" {
-		root = "/api"
-	}
 	l.Nodes = nil
 	for next := ""; ; {
-		request := p.set.objects.Client().Get().AbsPath(root, l.Kind.Resource.Version).
-			NamespaceIfScoped(l.Namespace, l.Namespace != "").Resource(l.Kind.Resource.Resource).
+		request := informer.Request(p.set.objects.Client(), http.MethodGet, l.Kind.Resource, l.Namespace).
 			Param("limit", listPageSize).Param("continue", next).Param("labelSelector", selector)
 		if !prune.NeedsContent(l.Kind.String()) {
 			request.SetHeader("Accept", metadataOnly)
