@@ -14,9 +14,9 @@ import (
 	"github.com/driftd/driftd/pkg/object"
 )
 
-// neverCurrent makes an apply create-only: the server ignores a resourceVersion
+// NeverCurrent makes an apply create-only: the server ignores a resourceVersion
 // when it creates, and no stored object has this one.
-const neverCurrent = "1"
+const NeverCurrent = "1"
 
 // serverMetadata is what a manifest has if it was exported from a cluster, and a creation must not.
 var serverMetadata = []string{
@@ -96,7 +96,7 @@ func (w *Writer) create(ctx context.Context, t Target, options ApplyOptions) (Ou
 
 // sendNew creates the object, or returns ErrChanged if it exists.
 func (w *Writer) sendNew(ctx context.Context, t Target, content map[string]any, manager string, dryRun bool) (*object.Live, error) {
-	body, err := applyBody(t.Input, content, map[string]any{"resourceVersion": neverCurrent})
+	body, err := applyBody(t.Input, content, map[string]any{"resourceVersion": NeverCurrent})
 	if err != nil {
 		return nil, err
 	}

@@ -82,12 +82,11 @@ func (a *applier) apply(ctx context.Context) {
 		return
 	}
 	objects = slices.DeleteFunc(objects, func(m *manifest.Object) bool {
-		entry, _ := a.verdicts.get(m)
-		t := a.newTask(entry.known)
-		if unknown(entry.known) || a.DryRun || !a.set.MustPrecedeParent(t.target) {
+		t := a.newTask(a.verdicts.known(m))
+		if unknown(t.target.Verdict) || a.DryRun || !a.set.MustPrecedeParent(t.target) {
 			return false
 		}
-		if a.canApply(entry.known) {
+		if a.canApply(t.target.Verdict) {
 			t.refusal = a.pauseRefusal(ctx, t)
 			a.write(ctx, t)
 			a.recordResults([]*task{t})
@@ -102,8 +101,8 @@ func (a *applier) apply(ctx context.Context) {
 		a.waitForKinds(ctx, wave)
 		var tasks []*task
 		for _, m := range wave {
-			if entry, _ := a.verdicts.get(m); a.canApply(entry.known) {
-				tasks = append(tasks, a.newTask(entry.known))
+			if v := a.verdicts.known(m); a.canApply(v) {
+				tasks = append(tasks, a.newTask(v))
 			}
 		}
 		if !a.writeWave(ctx, tasks) {
@@ -147,9 +146,8 @@ func identify(o *manifest.Object, namespace string) object.ID {
 // allSettled returns a task for each object, if none needs a write.
 func (a *applier) allSettled(objects []*manifest.Object) (tasks []*task, ok bool) {
 	for _, m := range objects {
-		entry, _ := a.verdicts.get(m)
-		t := a.newTask(entry.known)
-		if unknown(entry.known) || len(t.target.Result.Problems) > 0 ||
+		t := a.newTask(a.verdicts.known(m))
+		if unknown(t.target.Verdict) || len(t.target.Result.Problems) > 0 ||
 			t.plannedOutcome(a.Set) != unchanged && t.plannedOutcome(a.Set) != skipped {
 			return nil, false
 		}

@@ -18,8 +18,7 @@ import (
 func (a *applier) findHelmMembers(ctx context.Context, objects []*manifest.Object) map[object.ID]*object.Live {
 	releases, missing := map[types.NamespacedName]*object.Live{}, false
 	for _, m := range objects {
-		entry, _ := a.verdicts.get(m)
-		live := entry.known.Input.Live
+		live := a.verdicts.known(m).Input.Live
 		if live == nil {
 			missing = true
 		} else if release := rules.HelmReleaseOf(live); release.Name != "" {

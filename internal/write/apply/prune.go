@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/write/applyset"
 	"github.com/driftd/driftd/internal/write/rules/prune"
@@ -147,7 +148,6 @@ func (a *applier) prune(ctx context.Context) {
 
 // printCascade prints one line for each kind. A dry run names every object.
 func (a *applier) printCascade(ids []object.ID) {
-	const shown = 5
 	var kinds []string
 	names := map[string][]string{}
 	for _, id := range ids {
@@ -157,9 +157,9 @@ func (a *applier) printCascade(ids []object.ID) {
 		names[id.Kind] = append(names[id.Kind], strings.TrimPrefix(id.Namespace+"/"+id.Name, "/"))
 	}
 	for _, kind := range kinds {
-		list := strings.Join(names[kind], ", ")
-		if more := len(names[kind]) - shown; more > 0 && !a.DryRun {
-			list = fmt.Sprintf("%s and %d more", strings.Join(names[kind][:shown], ", "), more)
+		list := phrase.List(names[kind])
+		if a.DryRun {
+			list = strings.Join(names[kind], ", ")
 		}
 		a.out.result(fmt.Sprintf("  with %s %s", kind, list))
 	}
@@ -170,8 +170,7 @@ var autoscalerKinds = []string{"HorizontalPodAutoscaler.autoscaling", "ScaledObj
 // autoscaled returns the objects whose declared replica count was left to an autoscaler.
 func (a *applier) autoscaled() []*manifest.Object {
 	return slices.DeleteFunc(slices.Clone(a.snapshot.Objects), func(m *manifest.Object) bool {
-		entry, _ := a.verdicts.get(m)
-		return !isLeft(heldByOthers(entry.known.Result), ".spec.replicas")
+		return !isLeft(heldByOthers(a.verdicts.known(m).Result), ".spec.replicas")
 	})
 }
 
@@ -191,8 +190,8 @@ func (a *applier) applyReplicas(ctx context.Context, scaled []*manifest.Object) 
 	}
 	var tasks []*task
 	for _, m := range scaled {
-		if entry, _ := a.verdicts.get(m); len(entry.known.Result.Findings) > 0 {
-			tasks = append(tasks, a.newTask(entry.known))
+		if v := a.verdicts.known(m); len(v.Result.Findings) > 0 {
+			tasks = append(tasks, a.newTask(v))
 			a.tally[a.outcomes[m]]-- // it is counted again below
 		}
 	}

@@ -28,9 +28,9 @@ func (a *applier) checkSelection(ctx context.Context, selected []*manifest.Objec
 	}
 	whole := true
 	for _, m := range selected {
-		entry, _ := a.verdicts.get(m)
-		in := entry.known.Input
-		if unknown(entry.known) || in.Live != nil && len(entry.known.Result.Findings) == 0 {
+		v := a.verdicts.known(m)
+		in := v.Input
+		if unknown(v) || in.Live != nil && len(v.Result.Findings) == 0 {
 			continue
 		}
 		used := referencesOf(in.ID.Namespace, m.JSON)
@@ -42,7 +42,7 @@ func (a *applier) checkSelection(ctx context.Context, selected []*manifest.Objec
 		for _, id := range used {
 			if lack := a.lack(ctx, id, unselected[id], fresh); lack != "" {
 				whole = false
-				a.failObject(entry.known, nil, fmt.Sprintf("nothing was applied: it would use %s; add --only %s/%s/%s, "+
+				a.failObject(v, nil, fmt.Sprintf("nothing was applied: it would use %s; add --only %s/%s/%s, "+
 					"or take back an edit alone with `driftd undo`", lack, id.Namespace, id.Kind, id.Name))
 			}
 		}
@@ -115,8 +115,7 @@ func (a *applier) findOverwritten(ctx context.Context, objects []*manifest.Objec
 		return a.precondition(err)
 	}
 	for _, m := range objects {
-		entry, _ := a.verdicts.get(m)
-		a.overwritten[m] = a.Overwrite.Matches(served, entry.known.Object.ID(), nil)
+		a.overwritten[m] = a.Overwrite.Matches(served, a.verdicts.known(m).Object.ID(), nil)
 	}
 	if a.Overwrite.Unmatched() != nil {
 		return a.precondition(errors.New("a name in --overwrite fits none of the objects to apply"))

@@ -79,6 +79,12 @@ func (c *verdictCache) get(m *manifest.Object) (verdictEntry, bool) {
 	return entry, ok
 }
 
+// known returns the verdict that a write of a selected manifest may rely on.
+func (c *verdictCache) known(m *manifest.Object) engine.Verdict {
+	entry, _ := c.get(m)
+	return entry.known
+}
+
 // markAllChanged makes the next drainChanged return every entry.
 func (c *verdictCache) markAllChanged() {
 	c.mu.Lock()

@@ -1,6 +1,7 @@
 package applyset
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -20,13 +21,8 @@ import (
 	"github.com/driftd/driftd/pkg/remediate"
 )
 
-const (
-	// maxConflicts bounds the retries of one write against other writers.
-	maxConflicts = 10
-	// neverCurrent makes an apply create-only: the server ignores a resourceVersion
-	// when it creates, and no stored object has this one.
-	neverCurrent = "1"
-)
+// maxConflicts bounds the retries of one write against other writers.
+const maxConflicts = 10
 
 // parent is the ConfigMap that records where a set's members may be, and holds its lock.
 type parent struct {
@@ -77,13 +73,10 @@ func (p parent) patch(ctx context.Context, style types.PatchType, manager string
 
 // apply writes the annotations over exactly this version of the parent, which it creates if the version is "".
 func (p parent) apply(ctx context.Context, manager, version string, annotations map[string]string) error {
-	if version == "" {
-		version = neverCurrent
-	}
 	return p.patch(ctx, types.ApplyPatchType, manager, metav1.PartialObjectMetadata{
 		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"},
 		ObjectMeta: metav1.ObjectMeta{
-			Name: p.set.ParentName(), ResourceVersion: version,
+			Name: p.set.ParentName(), ResourceVersion: cmp.Or(version, remediate.NeverCurrent),
 			Labels: map[string]string{membership.IDLabel: p.set.ID()}, Annotations: annotations,
 		},
 	})

@@ -22,9 +22,9 @@ type PruneOptions struct {
 
 	// Discover asks which kinds the server has.
 	Discover func(context.Context) (*informer.Discovery, error)
-	// Retry, if set, makes each request, and may repeat it.
+	// Retry makes each request, and may repeat it.
 	Retry func(context.Context, func() error) error
-	// Warn, if set, hears of the kinds that Unlisted lets pass.
+	// Warn hears of the kinds that Unlisted lets pass.
 	Warn func(string)
 }
 
@@ -53,31 +53,18 @@ type Pruner struct {
 // manifests are applied: it refuses those of another environment, which it can
 // tell only while their objects are not yet members.
 func (w *Writer) BeginPrune(ctx context.Context, options PruneOptions) (*Pruner, error) {
-	p, err := w.newPruner(ctx, options)
+	p := &Pruner{set: w, options: options}
+	err := p.discover(ctx)
 	if err != nil {
 		return nil, err
 	}
+	p.Graph = prune.NewGraph(w.set, p.served, options.Options)
 	p.members, err = p.listMembers(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("list the members of the set: %w", err)
 	}
 	p.AddMembers(p.members)
 	return p, p.CheckOrphans(p.mixed)
-}
-
-func (w *Writer) newPruner(ctx context.Context, options PruneOptions) (*Pruner, error) {
-	if options.Retry == nil {
-		options.Retry = func(_ context.Context, request func() error) error { return request() }
-	}
-	if options.Warn == nil {
-		options.Warn = func(string) {}
-	}
-	p := &Pruner{set: w, options: options}
-	if err := p.discover(ctx); err != nil {
-		return nil, err
-	}
-	p.Graph = prune.NewGraph(w.set, p.served, options.Options)
-	return p, nil
 }
 
 // Run deletes what BeginPrune found, but for what must be kept. With no results, an

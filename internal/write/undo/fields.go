@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/report"
 )
 
@@ -23,9 +24,7 @@ func CheckFields(fields []string, objects []*report.Object) error {
 		if len(paths) == 0 {
 			return fmt.Errorf("--field %s: no field differs", field)
 		}
-		const listed = 10
-		examples := strings.Join(paths[:min(len(paths), listed)], ", ")
-		return fmt.Errorf("--field %s names no field that differs; these do: %s", field, examples)
+		return fmt.Errorf("--field %s names no field that differs; these do: %s", field, phrase.Join(paths, ", ", 10))
 	}
 	return nil
 }

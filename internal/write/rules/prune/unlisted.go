@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/driftd/driftd/internal/phrase"
 )
 
 // Survey adds to the graph all that deleting the candidates could affect. An
@@ -100,7 +101,7 @@ func (g *Graph) absorb(served *Served, listings []*Listing, namespaces sets.Set[
 			}
 		}
 	}
-	switch kinds := abbreviate(sets.List(unlisted)); {
+	switch kinds := phrase.List(sets.List(unlisted)); {
 	case unlisted.Len() > 0 && !g.options.Unlisted:
 		return "", fmt.Errorf("%s cannot be listed, and may depend on what would be deleted; "+
 			"grant what `driftd rbac --prune` prints, or add --prune-unlisted", kinds)
@@ -108,12 +109,4 @@ func (g *Graph) absorb(served *Served, listings []*Listing, namespaces sets.Set[
 		return "dependents and users of what is pruned were not looked for among " + kinds + ", which cannot be listed", nil
 	}
 	return "", nil
-}
-
-func abbreviate(names []string) string {
-	const shown = 3
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more kinds", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
 }
