@@ -89,7 +89,7 @@ func newResume(g *globals) *cobra.Command {
 				outcome = fmt.Sprintf("there was no pause of %s in ConfigMap %s/%s", s.description, s.Namespace, pause.ConfigMap)
 			}
 			// The ConfigMap has just been read, and the remark is a courtesy.
-			if other, _ := store.Covering(cmd.Context(), s.sample, s.Namespace); other != nil {
+			if other, _ := store.NewReader().Covering(cmd.Context(), s.sample, s.Namespace); other != nil {
 				outcome += fmt.Sprintf("; the pause %q there still holds, %s", other.Key, other)
 			}
 			return say(cmd, "%s", outcome)

@@ -96,12 +96,36 @@ func (s *Store) edit(ctx context.Context, namespace string, change func(data map
 	return nil
 }
 
-// Covering asks the server for the longest pause that covers an object, and
-// returns nil if there is none. OwnNamespace is driftd's.
-func (s *Store) Covering(ctx context.Context, id object.ID, ownNamespace string) (*Pause, error) {
-	return s.NewReader().Covering(ctx, id, ownNamespace)
-}
-
 func unreadable(namespace string, err error) error {
 	return fmt.Errorf("read the pauses in ConfigMap %s/%s: %w", namespace, ConfigMap, err)
+}
+
+// Reader asks the server for pauses, once for each namespace. It is for one goroutine.
+type Reader struct {
+	store   *Store
+	answers map[string]namespacePauses
+}
+
+// NewReader returns a Reader. It sends no request.
+func (s *Store) NewReader() *Reader { return &Reader{store: s, answers: map[string]namespacePauses{}} }
+
+// Covering returns the longest pause that covers an object, or nil. OwnNamespace is driftd's.
+func (r *Reader) Covering(ctx context.Context, id object.ID, ownNamespace string) (*Pause, error) {
+	return covering(id, ownNamespace, time.Now(), func(namespace string) (pausesByKey, error) {
+		if _, asked := r.answers[namespace]; !asked {
+			r.answers[namespace] = r.store.read(ctx, namespace)
+		}
+		return r.answers[namespace].pauses, r.answers[namespace].err
+	})
+}
+
+func (s *Store) read(ctx context.Context, namespace string) namespacePauses {
+	stored, err := s.client.ConfigMaps(namespace).Get(ctx, ConfigMap, metav1.GetOptions{})
+	switch {
+	case apierrors.IsNotFound(err):
+		return namespacePauses{}
+	case err != nil:
+		return namespacePauses{err: unreadable(namespace, err)}
+	}
+	return namespacePauses{pauses: parseAll(namespace, stored.Data)}
 }

@@ -123,7 +123,7 @@ func (w *Watcher) observe(event informer.Event) {
 
 // FetchCovering is Covering by the server's answer. The watch may lag behind that of an object.
 func (w *Watcher) FetchCovering(ctx context.Context, id object.ID) (*Pause, error) {
-	return w.store.Covering(ctx, id, w.ownNamespace)
+	return w.store.NewReader().Covering(ctx, id, w.ownNamespace)
 }
 
 // Covering returns the longest pause that covers an object, or nil. If it cannot
