@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/util/workqueue"
 
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/phrase"
@@ -171,12 +171,8 @@ func (a *applier) writeWave(ctx context.Context, tasks []*task) bool {
 			return false
 		}
 	}
-	var group errgroup.Group
-	group.SetLimit(parallel)
-	for _, t := range tasks {
-		group.Go(func() error { a.write(ctx, t); return nil })
-	}
-	_ = group.Wait() // each task accounts for its own failure
+	// Each task accounts for its own failure, even once ctx has ended.
+	workqueue.ParallelizeUntil(context.WithoutCancel(ctx), parallel, len(tasks), func(i int) { a.write(ctx, tasks[i]) })
 	a.recordResults(tasks)
 	return true
 }

@@ -27,18 +27,13 @@ type retrier struct {
 	exhausted atomic.Int32
 }
 
-// do is retry for a call that need not know whether it is the first.
 func (r *retrier) do(ctx context.Context, call func() error) error {
-	return r.retry(ctx, func(bool) error { return call() })
-}
-
-func (r *retrier) retry(ctx context.Context, call func(again bool) error) error {
 	if ctx.Err() != nil {
 		return fmt.Errorf("not attempted: %w", context.Cause(ctx))
 	}
 	var last error
 	for attempt := range attempts {
-		err := call(attempt > 0)
+		err := call()
 		switch {
 		case err == nil:
 			r.exhausted.Store(0)

@@ -2,9 +2,9 @@ package apply
 
 import (
 	"context"
+	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 
@@ -30,7 +30,7 @@ type details struct {
 func (w *waiter) askDetails(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, detailTimeout)
 	defer cancel()
-	var group errgroup.Group
+	var group sync.WaitGroup
 	var asked []*manifest.Object
 	answers := make([]details, parallel)
 	for _, m := range w.snapshot.Objects {
@@ -40,12 +40,9 @@ func (w *waiter) askDetails(ctx context.Context) {
 		}
 		i := len(asked)
 		asked = append(asked, m)
-		group.Go(func() error {
-			answers[i] = w.detailsOf(ctx, entry)
-			return nil
-		})
+		group.Go(func() { answers[i] = w.detailsOf(ctx, entry) })
 	}
-	_ = group.Wait() // details are optional
+	group.Wait()
 	for i, m := range asked {
 		if ctx.Err() == nil {
 			w.details[m] = answers[i]

@@ -92,15 +92,16 @@ func (a *applier) write(ctx context.Context, t *task) {
 		return
 	}
 
-	target := t.target
+	target, attempted := t.target, false
 	var outcome remediate.Outcome
-	err := a.retry(ctx, func(again bool) (err error) {
-		if again { // the write may have been made, and only its answer lost
+	err := a.do(ctx, func() (err error) {
+		if attempted { // the write may have been made, and only its answer lost
 			target, err = a.refresh(ctx, target)
 			if err != nil || target.Result.NoWrite != "" {
 				return err
 			}
 		}
+		attempted = true
 		outcome, err = a.set.Apply(ctx, target,
 			remediate.ApplyOptions{DryRun: a.DryRun, Sibling: a.helmMembers[target.Input.ID]})
 		if a.DryRun && err != nil && a.needsDryRunCreated(t.target.Manifest, err) {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/util/workqueue"
 
 	"github.com/driftd/driftd/internal/write/rules/prune"
 	"github.com/driftd/driftd/pkg/informer"
@@ -110,21 +110,12 @@ func (p *Pruner) check(ctx context.Context) error {
 }
 
 func (p *Pruner) deleteAll(ctx context.Context, nodes []*prune.Node) {
-	var group errgroup.Group
-	group.SetLimit(pruneWorkers)
-	for _, n := range nodes {
-		group.Go(func() error {
-			n.Err = p.options.Retry(ctx, func() error {
-				if err := p.set.lock.check(ctx); err != nil {
-					return err
-				}
-				return p.deleteMember(ctx, n)
-			})
-			n.Deleted = n.Err == nil
-			return nil
-		})
-	}
-	_ = group.Wait() // each node holds its own error
+	// Each node must get its error, even once ctx has ended.
+	workqueue.ParallelizeUntil(context.WithoutCancel(ctx), pruneWorkers, len(nodes), func(i int) {
+		n := nodes[i]
+		n.Err = p.options.Retry(ctx, func() error { return p.deleteMember(ctx, n) })
+		n.Deleted = n.Err == nil
+	})
 }
 
 // narrow needs the lock: another apply may have just recorded a kind that it is about to create.

@@ -15,6 +15,9 @@ import (
 
 // deleteMember deletes an object, by a request that holds only for a version that it has checked.
 func (p *Pruner) deleteMember(ctx context.Context, n *prune.Node) error {
+	if err := p.set.lock.check(ctx); err != nil {
+		return err
+	}
 	objects := dynamic.New(p.set.objects.Client()).Resource(n.Resource).Namespace(n.ID.Namespace)
 	live := n.Live
 	for range maxConflicts {

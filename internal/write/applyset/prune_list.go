@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"net/http"
 
-	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/workqueue"
 
 	"github.com/driftd/driftd/internal/cluster/membership"
 	"github.com/driftd/driftd/internal/write/rules/prune"
@@ -40,17 +40,13 @@ func (p *Pruner) discover(ctx context.Context) error {
 }
 
 func (p *Pruner) listAll(ctx context.Context, listings []*prune.Listing, selector string) {
-	var group errgroup.Group
-	group.SetLimit(pruneWorkers)
-	for _, l := range listings {
-		group.Go(func() error {
-			l.Err = p.options.Retry(ctx, func() error { return p.list(ctx, l, selector) })
-			failure, ok := errors.AsType[*remediate.Error](l.Err)
-			l.Forbidden = ok && failure.Code == http.StatusForbidden
-			return nil
-		})
-	}
-	_ = group.Wait() // each listing holds its own error
+	// Each listing must get its error, even once ctx has ended.
+	workqueue.ParallelizeUntil(context.WithoutCancel(ctx), pruneWorkers, len(listings), func(i int) {
+		l := listings[i]
+		l.Err = p.options.Retry(ctx, func() error { return p.list(ctx, l, selector) })
+		failure, ok := errors.AsType[*remediate.Error](l.Err)
+		l.Forbidden = ok && failure.Code == http.StatusForbidden
+	})
 }
 
 func (p *Pruner) list(ctx context.Context, l *prune.Listing, selector string) error {
