@@ -19,12 +19,6 @@ import (
 	"github.com/driftd/driftd/pkg/remediate"
 )
 
-// Engine is what undo needs of an [engine.Engine].
-type Engine interface {
-	remediate.Judge
-	Verdict(object.ID) (engine.Verdict, bool)
-}
-
 // Options says what to undo, and how.
 type Options struct {
 	// Fields, if there are any, are the only paths to undo, with all beneath them. They are written as in the report.
@@ -52,22 +46,22 @@ type Result struct {
 type task struct {
 	Result
 	target remediate.Target
-	// selection is nil unless the object has findings.
-	selection *rules.Selection
+	// selection is empty unless the object has findings.
+	selection rules.Selection
 }
 
 // Possible reports whether undo would take anything back in an object. It sends no request.
-func Possible(e Engine, id object.ID) bool {
+func Possible(e *engine.Engine, id object.ID) bool {
 	v, ok := e.Verdict(id)
 	if !ok {
 		return false
 	}
 	t := newTask(e, v.Object, Options{})
-	return t.Recreated || len(t.findings()) > 0
+	return t.Recreated || len(t.selection.Findings()) > 0
 }
 
 // Run undoes what was done by hand to these objects, and returns a Result for each.
-func Run(ctx context.Context, e Engine, objects []*report.Object, options Options) []Result {
+func Run(ctx context.Context, e *engine.Engine, objects []*report.Object, options Options) []Result {
 	tasks := make([]*task, len(objects))
 	for i, o := range objects {
 		tasks[i] = newTask(e, o, options)
@@ -76,11 +70,11 @@ func Run(ctx context.Context, e Engine, objects []*report.Object, options Option
 	// The others may refer to a deleted object, or be in a deleted Namespace.
 	for _, t := range slices.SortedStableFunc(slices.Values(tasks), clusterScopedFirst) {
 		if t.Recreated && options.Writer != nil {
-			t.recreate(ctx, options.Writer)
+			t.record(options.Writer.Recreate(ctx, t.target))
 		}
 	}
 	for _, t := range tasks {
-		if len(t.findings()) > 0 && options.Writer != nil {
+		if len(t.selection.Findings()) > 0 && options.Writer != nil {
 			t.leaveRefused(ctx, options.Writer)
 		}
 	}
@@ -89,7 +83,7 @@ func Run(ctx context.Context, e Engine, objects []*report.Object, options Option
 	}
 	results := make([]Result, len(tasks))
 	for i, t := range tasks {
-		if len(t.findings()) > 0 && options.Writer != nil {
+		if len(t.selection.Findings()) > 0 && options.Writer != nil {
 			t.repair(ctx, options.Writer)
 		}
 		results[i] = t.result()
@@ -99,7 +93,7 @@ func Run(ctx context.Context, e Engine, objects []*report.Object, options Option
 
 func clusterScopedFirst(a, b *task) int { return cmp.Compare(a.Object.Namespace, b.Object.Namespace) }
 
-func newTask(e Engine, o *report.Object, options Options) *task {
+func newTask(e *engine.Engine, o *report.Object, options Options) *task {
 	t := &task{Result: Result{Object: o}}
 	v, ok := e.Verdict(o.ID())
 	switch {
@@ -131,11 +125,11 @@ func newTask(e Engine, o *report.Object, options Options) *task {
 	}
 	// A daemon's engine knows more than the one that a pasted command will start.
 	t.target.History = nil
-	t.selection = new((*rules.Edits)(nil).Next(t.target.Subject, time.Now()).ByHand(options.named()))
+	t.selection = (*rules.Edits)(nil).Next(t.target.Subject, time.Now()).ByHand(options.named())
 	t.leaveAll(t.target.Refusal())
-	t.selection = new(t.selection.WithoutHarm(t.target.Subject))
+	t.selection = t.selection.WithoutHarm(t.target.Subject)
 	if options.Writer == nil {
-		t.selection = new(t.selection.Leave(t.target.ExpectedRefusal()))
+		t.selection = t.selection.Leave(t.target.ExpectedRefusal())
 	}
 	return t
 }
@@ -150,27 +144,16 @@ func (o Options) named() func(fieldpath.Path) bool {
 	}
 }
 
-func (t *task) findings() []compare.Finding {
-	if t.selection == nil {
-		return nil
-	}
-	return t.selection.Findings()
-}
-
 // leaveAll gives up on the object, unless the reason is "".
 func (t *task) leaveAll(reason string) {
-	switch {
-	case reason == "":
-		return
-	case t.selection != nil:
-		t.selection = new(t.selection.LeaveAll(reason))
-	case t.Recreated:
+	t.selection = t.selection.LeaveAll(reason)
+	if t.Recreated && reason != "" {
 		t.Recreated, t.Left = false, []report.Left{{Reason: reason}}
 	}
 }
 
 func (t *task) leaveIfHeld(ctx context.Context) {
-	if !t.Recreated && len(t.findings()) == 0 {
+	if !t.Recreated && len(t.selection.Findings()) == 0 {
 		return
 	}
 	reason, err := t.target.ReasonToWait(ctx)
@@ -196,7 +179,7 @@ func (t *task) leaveRefused(ctx context.Context, writer *remediate.Writer) {
 			}
 		}
 	}
-	t.selection = new(t.selection.Leave(func(f compare.Finding) string { return reasons[f.Path.String()] }))
+	t.selection = t.selection.Leave(func(f compare.Finding) string { return reasons[f.Path.String()] })
 }
 
 // leaveHalves leaves the edits that go with something that is left in another of the objects.
@@ -204,33 +187,23 @@ func leaveHalves(tasks []*task) {
 	var missing []object.ID
 	var selections []rules.Selection
 	for _, t := range tasks {
-		if t.selection != nil {
-			selections = append(selections, *t.selection)
-		} else if t.Object.State == report.Missing && !t.Recreated {
+		selections = append(selections, t.selection)
+		if t.Object.State == report.Missing && !t.Recreated {
 			missing = append(missing, t.Object.ID())
 		}
 	}
 	neighbours := rules.NewNeighbours(missing, selections)
 	for _, t := range tasks {
-		if t.selection != nil {
-			t.selection = new(t.selection.Among(neighbours))
-		}
+		t.selection = t.selection.Among(neighbours)
 	}
-}
-
-func (t *task) recreate(ctx context.Context, writer *remediate.Writer) {
-	outcome, err := writer.Recreate(ctx, t.target)
-	t.record(outcome, err)
 }
 
 func (t *task) repair(ctx context.Context, writer *remediate.Writer) {
 	// The dry runs, and the writes to other objects, have taken time.
 	t.leaveIfHeld(ctx)
-	if len(t.findings()) == 0 {
-		return
+	if findings := t.selection.Findings(); len(findings) > 0 {
+		t.record(writer.Repair(ctx, t.target, findings))
 	}
-	outcome, err := writer.Repair(ctx, t.target, t.findings())
-	t.record(outcome, err)
 }
 
 func (t *task) record(outcome remediate.Outcome, err error) {
@@ -254,7 +227,7 @@ func (t *task) fail(err error) {
 }
 
 func (t *task) result() Result {
-	if t.selection == nil {
+	if len(t.target.Result.Findings) == 0 {
 		return t.Result
 	}
 	t.Left, t.NotByHand = append(t.Left, t.selection.Left()...), t.selection.NotByHand()
