@@ -10,7 +10,6 @@ import (
 
 	"github.com/driftd/driftd/internal/cluster/membership"
 	"github.com/driftd/driftd/internal/write/rules"
-	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -88,10 +87,17 @@ func (w *Writer) create(ctx context.Context, t Target, options ApplyOptions) (Ou
 	if options.DryRun {
 		return Outcome{Remaining: result.Findings}, err
 	}
-	if err == nil && applier != nil {
-		err = w.transferCreated(ctx, t, live, result, *applier)
+	outcome := Outcome{Live: live, Remaining: result.Findings}
+	if err != nil || applier == nil {
+		return outcome, err
 	}
-	return Outcome{Live: live, Remaining: result.Findings}, err
+	// The applier gets all of the new object but its undeclared replica count.
+	t.Input.Live, t.Result = live, result
+	op, err := w.begin(t, nil, ApplyManager)
+	if err != nil {
+		return outcome, err
+	}
+	return outcome, op.transferOwnership(ctx, *applier)
 }
 
 // sendNew creates the object, or returns ErrChanged if it exists.
@@ -109,16 +115,4 @@ func (w *Writer) sendNew(ctx context.Context, t Target, content map[string]any, 
 		return nil, ErrChanged
 	}
 	return live, explain(err, t.Input)
-}
-
-// transferCreated gives an applier all of a new object but its undeclared replica count.
-func (w *Writer) transferCreated(
-	ctx context.Context, t Target, live *object.Live, result compare.Result, applier object.Manager,
-) error {
-	t.Input.Live, t.Result = live, result
-	m, err := w.begin(t, nil, ApplyManager)
-	if err != nil {
-		return err
-	}
-	return m.transferOwnership(ctx, applier)
 }

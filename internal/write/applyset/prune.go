@@ -43,8 +43,6 @@ type Pruner struct {
 	set     *Writer
 	options PruneOptions
 	served  *prune.Served
-	// members are as BeginPrune found them.
-	members []*prune.Node
 	// mixed is set if the parent has mixedAnnotation.
 	mixed bool
 }
@@ -59,11 +57,11 @@ func (w *Writer) BeginPrune(ctx context.Context, options PruneOptions) (*Pruner,
 		return nil, err
 	}
 	p.Graph = prune.NewGraph(w.set, p.served, options.Options)
-	p.members, err = p.listMembers(ctx)
+	members, err := p.listMembers(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("list the members of the set: %w", err)
 	}
-	p.AddMembers(p.members)
+	p.AddMembers(members)
 	return p, p.CheckOrphans(p.mixed)
 }
 
@@ -80,7 +78,7 @@ func (p *Pruner) Run(ctx context.Context) ([]PruneResult, error) {
 
 	var results []PruneResult
 	deleted := p.Decide()
-	for _, n := range p.Orphans() {
+	for _, n := range p.Orphans {
 		result := PruneResult{ID: n.ID, Err: n.Err}
 		for _, taken := range deleted.Cascades[n] {
 			result.Cascade = append(result.Cascade, taken.ID)
@@ -125,7 +123,7 @@ func (p *Pruner) narrow(ctx context.Context) error {
 		return nil
 	}
 	members := p.served.Scoped(p.options.Declared)
-	for _, n := range p.members {
+	for _, n := range p.Members {
 		if !n.Deleted {
 			members = append(members, n.ID)
 		}

@@ -55,7 +55,7 @@ func (e *Edits) Next(s Subject, now time.Time) *Edits {
 	}
 	t := newTransition(e, s, now)
 	next.writes, next.releasedAt = t.before.writes+1, t.releasedAt()
-	if len(s.Result.Findings) == 0 && !slices.ContainsFunc(next.live.Managers, isProtectEntry) {
+	if len(s.Result.Findings) == 0 && !next.live.HasManager(fields.ProtectManager) {
 		next.stored = noProtection
 		return next
 	}

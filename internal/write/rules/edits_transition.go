@@ -60,7 +60,9 @@ func newTransition(before *Edits, s Subject, now time.Time) *transition {
 func (t *transition) read() {
 	live := t.Input.Live
 	t.classes = t.Comparator.ClassesOf(t.Input)
-	t.deployers = t.findDeployers()
+	t.deployers = slices.DeleteFunc(slices.Clone(live.Managers), func(m object.Manager) bool {
+		return t.class(m) != compare.Deployer
+	})
 	t.fresh, t.continued = make([]bool, len(t.Result.Findings)), make([]bool, len(t.before.edits))
 	t.createdAt = sync.OnceValue(func() time.Time { return live.Metadata().CreationTimestamp.Time })
 	t.owners, t.unreadable = fields.ParseManaged(live)
@@ -76,7 +78,7 @@ func (t *transition) read() {
 	}
 	t.formerOwners, t.unreadable = fields.ParseManaged(t.before.live)
 	// The last step of a repair gives the deployer's entry fields, and is no release.
-	if !bytes.Equal(t.before.live.Body, live.Body) || !slices.ContainsFunc(t.before.live.Managers, isRepairEntry) {
+	if !bytes.Equal(t.before.live.Body, live.Body) || !t.before.live.HasManager(knowntools.RepairManager) {
 		t.trace = t.Comparator.Trace(t.Input, t.before.live)
 	}
 	t.lostTracking = t.findLostTracking()
@@ -97,12 +99,6 @@ func (t *transition) class(m object.Manager) compare.Class {
 		return compare.Nobody
 	}
 	return t.classes.Of(m)
-}
-
-func (t *transition) findDeployers() []object.Manager {
-	return slices.DeleteFunc(slices.Clone(t.Input.Live.Managers), func(m object.Manager) bool {
-		return t.class(m) != compare.Deployer
-	})
 }
 
 // moved reports whether an entry has gained a field or a newer time.

@@ -4,7 +4,6 @@ import (
 	"reflect"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/driftd/driftd/internal/fields"
@@ -61,8 +60,8 @@ func (w *Write) findSuspension() string {
 	if !w.repair {
 		return ""
 	}
-	live := unstructured.Unstructured{Object: w.Live}
-	metadata := knowntools.Metadata{Labels: live.GetLabels(), Annotations: live.GetAnnotations()}
+	live := w.Input.Live.Metadata()
+	metadata := knowntools.Metadata{Labels: live.Labels, Annotations: live.Annotations}
 	if mark := knowntools.FindMark(fluxSkips, metadata); mark != "" {
 		return "it is suspended by " + mark + "; resuming it is for whoever did that"
 	}

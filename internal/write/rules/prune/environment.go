@@ -26,7 +26,7 @@ func CheckEnvironment(set membership.Set, members, declared []object.ID) error {
 
 // CheckEnvironment is the function of that name, for the Graph's members.
 func (g *Graph) CheckEnvironment() error {
-	return CheckEnvironment(g.set, idsOf(g.members), g.inManifests())
+	return CheckEnvironment(g.set, idsOf(g.Members), g.inManifests())
 }
 
 // IsOneEnvironment reports whether all members are in namespaces that the manifests use.
@@ -89,7 +89,7 @@ func (g *Graph) CheckOrphans(mixed bool) error {
 		where = "in " + strings.Join(abandoned, ", ")
 	}
 	switch {
-	case len(candidates) > 0 && isOtherEnvironment(idsOf(g.members), declared):
+	case len(candidates) > 0 && isOtherEnvironment(idsOf(g.Members), declared):
 		return fmt.Errorf("the members of the set %s are %s, and these manifests declare nothing there. %s", g.set.Name,
 			where, environmentAdvice)
 	case mixed && len(abandoned) > 0:

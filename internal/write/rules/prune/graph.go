@@ -14,8 +14,8 @@ type Graph struct {
 	set      membership.Set
 	declared map[object.ID]bool
 	options  Options
-	// members are the set's, and orphans are those of them that are no longer declared.
-	members, orphans []*Node
+	// Members are the set's, and Orphans are those of them that are no longer declared.
+	Members, Orphans []*Node
 
 	byUID map[string]*Node
 	// dependents is by the owner's uid, and contents by the ID of a Namespace or a CRD.
@@ -77,11 +77,11 @@ func (g *Graph) add(n *Node) *Node {
 
 // AddMembers takes in the set's members. Those that are no longer declared become its orphans.
 func (g *Graph) AddMembers(members []*Node) {
-	g.members = members
+	g.Members = members
 	for _, n := range members {
 		known := g.add(n)
 		if known == n && !n.declared && (g.options.Only == nil || g.options.Only(n.ID)) {
-			g.orphans = append(g.orphans, n)
+			g.Orphans = append(g.Orphans, n)
 		}
 	}
 }
@@ -119,8 +119,5 @@ func (g *Graph) simulate(roots []*Node) Deletion {
 	}
 	return d
 }
-
-// Orphans returns the members that are no longer declared.
-func (g *Graph) Orphans() []*Node { return g.orphans }
 
 func namespaceID(name string) object.ID { return object.ID{Kind: namespaceKind, Name: name} }

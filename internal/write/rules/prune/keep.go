@@ -19,7 +19,7 @@ func (e *KeptError) Error() string { return e.Reason }
 
 // candidates returns the orphans that nothing about themselves protects.
 func (g *Graph) candidates() []*Node {
-	return slices.DeleteFunc(slices.Clone(g.orphans), func(n *Node) bool { return g.ownReason(n) != "" })
+	return slices.DeleteFunc(slices.Clone(g.Orphans), func(n *Node) bool { return g.ownReason(n) != "" })
 }
 
 // MayDelete reports whether the prune might delete anything.
@@ -29,13 +29,13 @@ func (g *Graph) MayDelete() bool { return len(g.candidates()) > 0 }
 // of the others. One that stays may need another, so it repeats until none is added.
 func (g *Graph) Decide() Deletion {
 	undecided := func(n *Node) bool { return n.Err == nil && !n.Deleted }
-	for _, n := range g.orphans {
+	for _, n := range g.Orphans {
 		if reason := g.ownReason(n); reason != "" && undecided(n) {
 			n.Err = &KeptError{Reason: reason}
 		}
 	}
 	for {
-		d, changed := g.simulate(slices.DeleteFunc(slices.Clone(g.orphans), func(n *Node) bool { return n.Err != nil })), false
+		d, changed := g.simulate(slices.DeleteFunc(slices.Clone(g.Orphans), func(n *Node) bool { return n.Err != nil })), false
 		for _, n := range d.Roots {
 			if kept := g.harm(n, d); kept != nil && undecided(n) {
 				n.Err, changed = kept, true

@@ -105,7 +105,7 @@ func TestWhatAPruneKeeps(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			g := testGraph(t, c.also, c.objects)
 			g.Decide()
-			for _, n := range g.orphans {
+			for _, n := range g.Orphans {
 				if want := c.kept[n.ID.Name]; (want == "") != (n.Err == nil) || !strings.HasSuffix(fmt.Sprint(n.Err), want) {
 					t.Errorf("%s: got %v, want %q", n.ID, n.Err, want)
 				}

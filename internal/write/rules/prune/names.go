@@ -10,7 +10,7 @@ import (
 
 // checkNames refuses a name in Options.Also that fits more than one object that could go.
 func (g *Graph) checkNames() error {
-	reach := g.simulate(g.orphans).gone
+	reach := g.simulate(g.Orphans).gone
 	for _, name := range g.options.Also {
 		var fits []string
 		for n := range reach {
@@ -47,7 +47,7 @@ func qualifiedName(id object.ID) string {
 // suggestedName leaves the namespace out if it is the set's own, and no other orphan has the same kind and name.
 func (g *Graph) suggestedName(n *Node) string {
 	namesake := func(other *Node) bool { return other != n && other.ID.Kind == n.ID.Kind && other.ID.Name == n.ID.Name }
-	if n.ID.Namespace != g.set.Namespace || slices.ContainsFunc(g.orphans, namesake) {
+	if n.ID.Namespace != g.set.Namespace || slices.ContainsFunc(g.Orphans, namesake) {
 		return qualifiedName(n.ID)
 	}
 	return n.ID.Kind + "/" + n.ID.Name
