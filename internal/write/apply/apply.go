@@ -1,7 +1,6 @@
 package apply
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -131,16 +130,11 @@ func (a *applier) refuseApplications() (objects []*manifest.Object) {
 func (a *applier) declaredMinimums(objects []*manifest.Object) map[object.ID]int64 {
 	minimums := map[object.ID]int64{}
 	for _, m := range objects {
-		if target, minimum := rules.AutoscalerMinimum(identify(m, a.Set.Namespace), m.JSON); minimum > 0 {
+		if target, minimum := rules.AutoscalerMinimum(m.IDIn(a.Set.Namespace), m.JSON); minimum > 0 {
 			minimums[target] = max(minimums[target], minimum)
 		}
 	}
 	return minimums
-}
-
-// identify gives an object that names no namespace this one, whatever its scope.
-func identify(o *manifest.Object, namespace string) object.ID {
-	return object.ID{Group: o.GroupVersionKind().Group, Kind: o.Kind, Namespace: cmp.Or(o.Namespace, namespace), Name: o.Name}
 }
 
 // allSettled returns a task for each object, if none needs a write.

@@ -39,7 +39,7 @@ func (a *applier) findHelmMembers(ctx context.Context, objects []*manifest.Objec
 		}
 		for _, m := range manifest.Parse(release.Name, []byte(revision.Manifest)).Objects {
 			// The record does not say which kinds have a namespace.
-			id := identify(m, cmp.Or(revision.Namespace, release.Namespace))
+			id := m.IDIn(cmp.Or(revision.Namespace, release.Namespace))
 			members[id] = sibling
 			id.Namespace = ""
 			members[id] = sibling

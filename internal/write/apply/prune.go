@@ -84,14 +84,14 @@ func (a *applier) mentioned() (applied, rest []object.ID) {
 		namespace := cmp.Or(app.Policy.Namespace, a.Set.Namespace)
 		for _, m := range app.Manifests.Objects {
 			if _, ok := a.verdicts.get(m); ok && app.Name == "" {
-				applied = append(applied, identify(m, namespace))
+				applied = append(applied, m.IDIn(namespace))
 			} else {
-				rest = append(rest, identify(m, namespace))
+				rest = append(rest, m.IDIn(namespace))
 			}
 		}
 		for _, each := range app.Manifests.Skipped {
 			if each.Object != nil && each.Object.Name != "" {
-				rest = append(rest, identify(each.Object, namespace))
+				rest = append(rest, each.Object.IDIn(namespace))
 			}
 		}
 	}

@@ -21,10 +21,10 @@ func (a *applier) checkSelection(ctx context.Context, selected []*manifest.Objec
 	}
 	unselected := map[object.ID]*manifest.Object{}
 	for _, m := range a.snapshot.Objects {
-		unselected[identify(m, a.Set.Namespace)] = m
+		unselected[m.IDIn(a.Set.Namespace)] = m
 	}
 	for _, m := range selected {
-		delete(unselected, identify(m, a.Set.Namespace))
+		delete(unselected, m.IDIn(a.Set.Namespace))
 	}
 	whole := true
 	for _, m := range selected {
