@@ -109,7 +109,13 @@ func (c *Context) Current(ctx context.Context, env *Environment) bool {
 // Folders returns the checkouts that the build read, in the order in which it opened them.
 func (c *Context) Folders() []*Folder { return c.folders }
 
-// record makes a read, and keeps it for Current to repeat.
+// Record makes a read, and keeps it for Current to repeat.
+func Record[T comparable](
+	ctx context.Context, c *Context, read func(context.Context, *Environment) (T, error),
+) (T, error) {
+	return record(ctx, c, read, func(a, b T) bool { return a == b })
+}
+
 func record[T any](
 	ctx context.Context, c *Context, read func(context.Context, *Environment) (T, error), equal func(a, b T) bool,
 ) (T, error) {
@@ -123,9 +129,9 @@ func record[T any](
 
 // Checkout opens the checkout that stands for a URL at a revision. If none does, the error is an *Uncovered.
 func (c *Context) Checkout(ctx context.Context, url, revision string) (*Folder, error) {
-	dir, err := record(ctx, c, func(_ context.Context, env *Environment) (string, error) {
+	dir, err := Record(ctx, c, func(_ context.Context, env *Environment) (string, error) {
 		return env.Repositories.Find(url, revision, env.Status[c.App.ID].Commits)
-	}, func(a, b string) bool { return a == b })
+	})
 	switch shown := c.ShowURL(url); {
 	case errors.Is(err, repository.ErrOtherRevision):
 		reason := fmt.Sprintf("another revision: the checkout of %s is not at %s", shown, revision)
@@ -216,8 +222,8 @@ func (c *Context) Capabilities(ctx context.Context) (Capabilities, error) {
 
 // Commit returns the commit that a folder has checked out, or "". Asking makes each new commit a reason to build again.
 func (c *Context) Commit(ctx context.Context, f *Folder) string {
-	commit, _ := record(ctx, c, func(_ context.Context, env *Environment) (string, error) {
+	commit, _ := Record(ctx, c, func(_ context.Context, env *Environment) (string, error) {
 		return env.Repositories.Git(f.Dir).Commit, nil
-	}, func(a, b string) bool { return a == b })
+	})
 	return commit
 }

@@ -1,6 +1,7 @@
 package flux
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,25 +26,34 @@ func (b *builder) applied() bool { return b.Env.Artifacts != nil }
 
 // openApplied returns the files that Flux applied. Source-controller has already left out what the source ignores.
 func (b *builder) openApplied(ctx context.Context) (*artifact, error) {
-	source := b.spec.SourceRef.id(b.App.ID.Namespace)
-	revision := b.Revision(ctx)
-	archive, err := b.Archive(ctx, source)
-	if revision == "" {
+	type kept struct {
+		revision string
+		archive  *storage.Archive
+	}
+	id, source := b.App.ID, b.spec.SourceRef.id(b.App.ID.Namespace)
+	// The Store keeps an artifact for as long as each update repeats this read.
+	applied, err := build.Record(ctx, b.Context, func(ctx context.Context, env *build.Environment) (kept, error) {
+		status := env.Status[id]
+		live, unreadable := env.Cluster.Get(ctx, source)
+		archive, err := env.Artifacts.Get(storage.Request{
+			Source: source, Revision: status.Revision, Offered: storage.ArtifactOf(live), Attempted: status.Attempted,
+		})
+		return kept{status.Revision, archive}, cmp.Or(unreadable, err)
+	})
+	if applied.revision == "" {
 		return nil, build.Uncoveredf("Flux has not applied it yet")
 	}
-	if err != nil {
-		return nil, b.explainArtifact(revision, err)
+	var dir string
+	if err == nil {
+		dir, err = applied.archive.Unpack()
 	}
-	dir, err := archive.Unpack()
 	if err != nil {
-		return nil, b.explainArtifact(revision, fmt.Errorf("%w: %w", storage.ErrInvalid, err))
+		return nil, b.explainArtifact(fmt.Errorf("the artifact of the %s at %s: %w", source, applied.revision, err))
 	}
 	return &artifact{Inputs: files.NewInputs(dir, path.Clean)}, nil
 }
 
-func (b *builder) explainArtifact(revision string, err error) error {
-	source := b.spec.SourceRef.id(b.App.ID.Namespace)
-	err = fmt.Errorf("the artifact of the %s at %s: %w", source, revision, err)
+func (b *builder) explainArtifact(err error) error {
 	reason := reasonUnavailable
 	switch {
 	case errors.Is(err, storage.ErrPending):

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -31,16 +32,6 @@ type Archive struct {
 	invalid error
 }
 
-// newArchive returns an empty one. Its file has no name, so nobody else can open it, and it goes with the process.
-func newArchive() (*Archive, error) {
-	packed, err := os.CreateTemp("", tempPrefix)
-	if err != nil {
-		return nil, err
-	}
-	_ = os.Remove(packed.Name()) // Windows refuses while it is open, and close tries again
-	return &Archive{packed: packed}, nil
-}
-
 // Unpack returns a folder with the artifact's files, which lasts at least until the Store's next Sweep.
 func (a *Archive) Unpack() (string, error) {
 	a.mu.Lock()
@@ -66,8 +57,8 @@ func (a *Archive) unpack() error {
 	}
 	if err := untar(io.NewSectionReader(a.packed, 0, a.size), dir, defaultLimits); err != nil {
 		_ = os.RemoveAll(dir) // what stays is abandoned
-		a.invalid = err
-		return err
+		a.invalid = fmt.Errorf("%w: %w", ErrInvalid, err)
+		return a.invalid
 	}
 	a.dir = dir
 	return nil

@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"net/http"
 	"net/url"
+	"os"
 	"strings"
 	"time"
 
@@ -131,10 +132,13 @@ func (f *Fetcher) open(ctx context.Context, a Artifact) (io.ReadCloser, error) {
 
 // save reads an artifact into a file, and checks its digest.
 func save(body io.Reader, algorithm, digest string) (*Archive, error) {
-	archive, err := newArchive()
+	packed, err := os.CreateTemp("", tempPrefix)
 	if err != nil {
 		return nil, err
 	}
+	// Nobody else can open a file that has no name, and it goes with the process.
+	_ = os.Remove(packed.Name()) // Windows refuses while it is open, and close tries again
+	archive := &Archive{packed: packed}
 	sum := digests[algorithm]()
 	archive.size, err = io.Copy(io.MultiWriter(archive.packed, sum), io.LimitReader(body, maxPacked+1))
 	switch got := algorithm + ":" + hex.EncodeToString(sum.Sum(nil)); {
