@@ -1,12 +1,14 @@
 package source
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/driftd/driftd/pkg/manifest"
+	"github.com/driftd/driftd/pkg/object"
 )
 
 // Manifests returns the objects, errors and skipped entries of all applications together. The revision is that of the paths.
@@ -28,6 +30,12 @@ func (s *Snapshot) Revision() string {
 		}
 	}
 	return ""
+}
+
+// NameOf returns the name of the application that an object of Flux or Argo CD stands for.
+func NameOf(id object.ID) string {
+	tools := map[string]string{"argoproj.io": "argocd", "helm.toolkit.fluxcd.io": "helm"}
+	return cmp.Or(tools[id.Group], "flux") + ":" + id.Namespace + "/" + id.Name
 }
 
 // Deployer returns the tool that the application's name begins with: helm, flux, argocd, or "" for the paths.

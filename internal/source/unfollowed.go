@@ -10,12 +10,12 @@ import (
 	"github.com/driftd/driftd/pkg/manifest"
 )
 
-// gitOpsKinds stand for objects that the manifests do not hold. An application's name begins with the tool.
-var gitOpsKinds = map[schema.GroupKind]struct{ tool, plural string }{
-	{Group: "argoproj.io", Kind: "Application"}:                   {"argocd", "Argo CD Applications"},
-	{Group: "argoproj.io", Kind: "ApplicationSet"}:                {"argocd", "Argo CD ApplicationSets"},
-	{Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"}:        {"helm", "Flux HelmReleases"},
-	{Group: "kustomize.toolkit.fluxcd.io", Kind: "Kustomization"}: {"flux", "Flux Kustomizations"},
+// gitOpsKinds stand for objects that the manifests do not hold. Each has its plural, for people.
+var gitOpsKinds = map[schema.GroupKind]string{
+	{Group: "argoproj.io", Kind: "Application"}:                   "Argo CD Applications",
+	{Group: "argoproj.io", Kind: "ApplicationSet"}:                "Argo CD ApplicationSets",
+	{Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"}:        "Flux HelmReleases",
+	{Group: "kustomize.toolkit.fluxcd.io", Kind: "Kustomization"}: "Flux Kustomizations",
 }
 
 // Unfollowed takes the place of the GitOps source when that is off. It supplies
@@ -55,18 +55,14 @@ func (u *Unfollowed) uncovered(upstream *Snapshot) *Snapshot {
 	for _, a := range upstream.Applications {
 		for _, m := range a.Manifests.Objects {
 			id := m.IDIn(a.Policy.Namespace)
-			kind, known := gitOpsKinds[id.GroupKind()]
-			if !known || kind.tool == "helm" && u.helmReleasesCovered {
+			plural := gitOpsKinds[id.GroupKind()]
+			if plural == "" || id.Kind == "HelmRelease" && u.helmReleasesCovered || named[NameOf(id)] {
 				continue
 			}
-			name := kind.tool + ":" + id.Namespace + "/" + id.Name
-			if named[name] {
-				continue
-			}
-			named[name] = true
+			named[NameOf(id)] = true
 			s.Applications = append(s.Applications, &Application{
-				Name: name, Manifests: &manifest.Snapshot{}, Policy: a.Policy,
-				Uncovered: "the workloads behind " + kind.plural + " are judged only with --gitops", Flag: "--gitops",
+				Name: NameOf(id), Manifests: &manifest.Snapshot{}, Policy: a.Policy,
+				Uncovered: "the workloads behind " + plural + " are judged only with --gitops", Flag: "--gitops",
 			})
 		}
 	}

@@ -2,9 +2,9 @@ package argocdapi
 
 import (
 	"cmp"
-	"strconv"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/driftd/driftd/internal/backoff"
@@ -43,9 +43,8 @@ func nameOf(a *app.Application) string { return "argocd:" + a.Namespace + "/" + 
 
 // isOlder compares resourceVersions as numbers, as Argo CD itself does.
 func isOlder(a, than *app.Application) bool {
-	version, err := strconv.ParseUint(a.ResourceVersion, 10, 64)
-	other, otherErr := strconv.ParseUint(than.ResourceVersion, 10, 64)
-	return err == nil && otherErr == nil && version < other
+	order, err := resourceversion.CompareResourceVersion(a.ResourceVersion, than.ResourceVersion)
+	return err == nil && order < 0
 }
 
 // update takes in a version of the Application.

@@ -1,12 +1,12 @@
 package argocdapi
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/source/gitops/argocd/app"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
@@ -74,16 +74,11 @@ func maskedFields(o *manifest.Object) (steps [][]string) {
 	if o.APIVersion != "v1" || o.Kind != "Secret" {
 		return nil
 	}
-	var secret struct {
-		Data       map[string]json.RawMessage `json:"data"`
-		StringData map[string]json.RawMessage `json:"stringData"`
-	}
-	_ = json.Unmarshal(o.JSON, &secret) // the comparison reports a value of the wrong type
-	for _, key := range slices.Sorted(maps.Keys(secret.Data)) {
-		steps = append(steps, []string{"data", key})
-	}
-	for _, key := range slices.Sorted(maps.Keys(secret.StringData)) {
-		steps = append(steps, []string{"stringData", key})
+	content, _ := object.Decode(o.JSON) // it has just been parsed
+	for _, section := range []string{"data", "stringData"} {
+		for _, key := range slices.Sorted(maps.Keys(fields.AsMap(content[section]))) {
+			steps = append(steps, []string{section, key})
+		}
 	}
 	annotations := object.DecodeMetadata(o.JSON).Annotations
 	for _, key := range slices.Sorted(maps.Keys(annotations)) {

@@ -66,7 +66,7 @@ func (u *updater) declare(kind schema.GroupKind, objects []*object.Live, old map
 		id := object.NewID(kind, live.Namespace, live.Name)
 		entry := old[id]
 		if entry.live != live {
-			entry = listed{live, build.FromLive(resource.GroupVersion().String(), id, live, manifest.Source{File: nameOf(id)})}
+			entry = listed{live, build.FromLive(resource.GroupVersion().String(), id, live, manifest.Source{File: source.NameOf(id)})}
 		}
 		all[id] = entry
 	}
@@ -80,7 +80,7 @@ func (u *updater) namedApplication(ctx context.Context) (found []*build.Declared
 	namespace, name, _ := strings.Cut(path, "/")
 	for kind := range controllers {
 		id := object.NewID(kind, namespace, name)
-		if nameOf(id) != u.options.Application {
+		if source.NameOf(id) != u.options.Application {
 			continue
 		}
 		if live, _ := u.cluster.Get(ctx, id); live != nil {

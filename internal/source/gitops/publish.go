@@ -51,7 +51,7 @@ func (u *updater) publish(n *node, env *build.Environment) *source.Application {
 	if n.err != nil {
 		manifests.Errors = append(slices.Clone(manifests.Errors), n.err)
 	}
-	published := newApplication(n.name(), r, &manifests, a.published.policy)
+	published := newApplication(source.NameOf(n.ID), r, &manifests, a.published.policy)
 	published.Behind = a.redact(a.observed.status.Behind)
 	return published
 }

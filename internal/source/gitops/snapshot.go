@@ -106,25 +106,13 @@ var unfollowedPolicy = &source.Policy{Rank: source.RankBuild}
 
 // addUnfollowed lists an object that is not itself an application as one, to say why it is not followed.
 func addUnfollowed(s *source.Snapshot, d *build.Declared, err error) {
-	name := nameOf(d.ID)
+	name := source.NameOf(d.ID)
 	if slices.ContainsFunc(s.Applications, func(a *source.Application) bool { return a.Name == name }) {
 		name += " (" + d.Kind + ")"
 	}
 	r := build.NewResult(d.ID.Namespace)
 	r.Fail(d, err)
 	s.Applications = append(s.Applications, newApplication(name, r, r.Manifests, unfollowedPolicy))
-}
-
-// nameOf returns the name of the application that an object of Flux or Argo CD stands for.
-func nameOf(id object.ID) string {
-	tool := "flux"
-	switch id.Group {
-	case flux.HelmRelease.Group:
-		tool = "helm"
-	case argocd.Application.Group:
-		tool = "argocd"
-	}
-	return tool + ":" + id.Namespace + "/" + id.Name
 }
 
 // unique returns the declaration in force of each object of a kind, sorted.

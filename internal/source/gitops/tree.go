@@ -44,8 +44,6 @@ type node struct {
 	endless bool
 }
 
-func (n *node) name() string { return nameOf(n.ID) }
-
 func newTree() *tree {
 	return &tree{byID: map[object.ID]*node{}, declared: map[schema.GroupKind][]*build.Declared{}, setErrors: map[object.ID]error{}}
 }

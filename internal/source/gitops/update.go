@@ -137,7 +137,7 @@ func (u *updater) buildOutdated(ctx context.Context, env *build.Environment, nod
 		builds.Go(func() error {
 			start := time.Now()
 			a.build(ctx, env)
-			u.options.Log.Debug("built", "application", n.name(), "objects", len(a.objects), "took", time.Since(start))
+			u.options.Log.Debug("built", "application", source.NameOf(n.ID), "objects", len(a.objects), "took", time.Since(start))
 			return nil
 		})
 	}

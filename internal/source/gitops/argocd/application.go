@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/driftd/driftd/internal/secret"
+	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/source/gitops/argocd/app"
 	"github.com/driftd/driftd/internal/source/gitops/argocd/ignore"
 	"github.com/driftd/driftd/internal/source/gitops/build"
@@ -140,7 +141,7 @@ func (b *builder) lacksArgoCD(ctx context.Context) bool {
 // addManagedNamespace declares the Namespace for managedNamespaceMetadata, unless a source does.
 func (b *builder) addManagedNamespace() {
 	// No file declares it, and naming the Application's would count that file as built.
-	at := manifest.Source{File: "argocd:" + b.App.ID.Namespace + "/" + b.App.Name}
+	at := manifest.Source{File: source.NameOf(b.App.ID)}
 	o := app.NamespaceObject(b.spec.Destination.Namespace, b.live.managedNamespace, at)
 	if o == nil || slices.ContainsFunc(b.Result.Manifests.Objects, func(other *manifest.Object) bool {
 		return other.IDIn("") == o.IDIn("")

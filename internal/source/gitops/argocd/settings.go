@@ -29,7 +29,7 @@ func parseSetting(settings map[string]string, key string, into any) error {
 
 func (b *builder) setting(key string, into any) {
 	if err := parseSetting(b.argo.settings, key, into); err != nil {
-		b.Result.Uncover(err.Error() + ", and is not applied")
+		b.Result.Uncover("%v, and is not applied", err)
 	}
 }
 

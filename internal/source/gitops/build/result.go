@@ -28,7 +28,7 @@ type Result struct {
 	// Secondary has the objects for source.Policy.Secondary, by their IDs as they are written.
 	Secondary []object.ID
 	// Uncovered has a reason for each part that could not be followed.
-	Uncovered []*Uncovered
+	Uncovered []Uncovered
 	// VariablesChanged is when the live objects that it takes variables from were last written.
 	VariablesChanged time.Time
 	// Pending is set if there is no result yet.
@@ -63,14 +63,14 @@ func (r *Result) Add(s *manifest.Snapshot) {
 	r.Manifests.Skipped = append(r.Manifests.Skipped, s.Skipped...)
 	for _, skipped := range s.Skipped {
 		if skipped.Unread {
-			r.uncover(&Uncovered{Reason: fmt.Sprintf("the object at %s is left out: %s", skipped.Source, skipped.Reason)})
+			r.Uncover("the object at %s is left out: %s", skipped.Source, skipped.Reason)
 		}
 	}
 	for _, err := range s.Errors {
 		if errors.Is(err, manifest.ErrNotBuilt) {
 			// The advice after the colon is for those who build a folder by hand.
 			cause, _, _ := strings.Cut(err.Err.Error(), ": ")
-			r.uncover(&Uncovered{Reason: fmt.Sprintf("%s (%s)", cause, err.Source)})
+			r.Uncover("%s (%s)", cause, err.Source)
 		} else {
 			r.Manifests.Errors = append(r.Manifests.Errors, err)
 		}
@@ -82,7 +82,7 @@ func (r *Result) Fail(d *Declared, err error) {
 	if errors.Is(err, ErrPending) {
 		r.Pending = true
 	} else if uncovered, ok := errors.AsType[*Uncovered](err); ok {
-		r.uncover(uncovered)
+		r.uncover(*uncovered)
 	} else if located, ok := errors.AsType[*manifest.Error](err); ok {
 		r.Manifests.Errors = append(r.Manifests.Errors, located)
 	} else if err != nil {
@@ -91,10 +91,12 @@ func (r *Result) Fail(d *Declared, err error) {
 }
 
 // Uncover records a part that no flag would cover.
-func (r *Result) Uncover(reason string) { r.uncover(&Uncovered{Reason: reason}) }
+func (r *Result) Uncover(format string, args ...any) {
+	r.uncover(Uncovered{Reason: fmt.Sprintf(format, args...)})
+}
 
-func (r *Result) uncover(u *Uncovered) {
-	if !slices.ContainsFunc(r.Uncovered, func(other *Uncovered) bool { return *other == *u }) {
+func (r *Result) uncover(u Uncovered) {
+	if !slices.Contains(r.Uncovered, u) {
 		r.Uncovered = append(r.Uncovered, u)
 	}
 }
@@ -120,19 +122,16 @@ func (r *Result) HideSecrets(secrets []string) {
 	const reason = "its name or namespace comes from a Secret"
 	if secret.Contains(r.Namespace, secrets) {
 		r.Manifests.Objects, r.Manifests.Skipped, r.Namespace = nil, nil, ""
-		r.uncover(&Uncovered{Reason: "its namespace comes from a Secret, which a report must not show"})
-	}
-	hasSecretName := func(o *manifest.Object) bool {
-		r.MarkSensitive(o, Sensitive{Fields: secret.Find(o.JSON, secrets), Secrets: secrets})
-		fields := r.Sensitive[o.IDIn("")].Fields
-		return secret.Overlaps(fields, "metadata", "name") || secret.Overlaps(fields, "metadata", "namespace")
+		r.Uncover("its namespace comes from a Secret, which a report must not show")
 	}
 	r.Manifests.Objects = slices.DeleteFunc(r.Manifests.Objects, func(o *manifest.Object) bool {
-		if !hasSecretName(o) {
+		r.MarkSensitive(o, Sensitive{Fields: secret.Find(o.JSON, secrets), Secrets: secrets})
+		fields := r.Sensitive[o.IDIn("")].Fields
+		if !secret.Overlaps(fields, "metadata", "name") && !secret.Overlaps(fields, "metadata", "namespace") {
 			return false
 		}
 		r.Manifests.Skipped = append(r.Manifests.Skipped, manifest.Skipped{Source: o.Source, Reason: reason, Unread: true})
-		r.uncover(&Uncovered{Reason: fmt.Sprintf("the %s at %s is left out: %s", o.Kind, o.Source, reason)})
+		r.Uncover("the %s at %s is left out: %s", o.Kind, o.Source, reason)
 		return true
 	})
 }
@@ -161,12 +160,11 @@ func (r *Result) redact(secrets []string) {
 		return
 	}
 	for i, err := range r.Manifests.Errors {
-		r.Manifests.Errors[i] = &manifest.Error{
-			Source: err.Source, Reason: err.Reason, Err: errors.New(secret.Redact(err.Err.Error(), secrets)),
-		}
+		redacted := errors.New(secret.Redact(err.Err.Error(), secrets))
+		r.Manifests.Errors[i] = &manifest.Error{Source: err.Source, Reason: err.Reason, Err: redacted}
 	}
 	for i, u := range r.Uncovered {
-		r.Uncovered[i] = &Uncovered{Reason: secret.Redact(u.Reason, secrets), Flag: u.Flag}
+		r.Uncovered[i].Reason = secret.Redact(u.Reason, secrets)
 	}
 }
 
@@ -176,7 +174,7 @@ func (r *Result) UncoverErrors(prefix string, reasons ...string) *Result {
 	next.Manifests, next.Uncovered, manifests.Errors = &manifests, slices.Clone(r.Uncovered), nil
 	for _, err := range r.Manifests.Errors {
 		if slices.Contains(reasons, err.Reason) {
-			next.uncover(&Uncovered{Reason: prefix + err.Error()})
+			next.Uncover("%s%v", prefix, err)
 		} else {
 			manifests.Errors = append(manifests.Errors, err)
 		}

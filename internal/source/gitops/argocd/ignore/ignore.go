@@ -46,7 +46,7 @@ func Add(ctx context.Context, r *build.Result, rule app.IgnoreDifference, reason
 		return
 	}
 	for _, problem := range found.Invalid {
-		r.Uncover(fmt.Sprintf("a jqPathExpression at %s is not applied: %s", at, problem))
+		r.Uncover("a jqPathExpression at %s is not applied: %s", at, problem)
 	}
 	for i, o := range selected {
 		r.Ignore(o, slices.Concat(pointed, found.Fields[i]), reason, at.String())
@@ -93,7 +93,7 @@ func (l liveFields) In(live []byte) [][]string {
 func AddSetting(ctx context.Context, r *build.Result, kind schema.GroupKind, text string, at manifest.Source) {
 	var rule app.IgnoreDifference
 	if manifest.CheckLimits(at.File, []byte(text)) != nil || yaml.Unmarshal([]byte(text), &rule) != nil {
-		r.Uncover(fmt.Sprintf("the ignoreDifferences for %s in argocd-cm is not a rule, and is not applied", kind))
+		r.Uncover("the ignoreDifferences for %s in argocd-cm is not a rule, and is not applied", kind)
 		return
 	}
 	rule.Group, rule.Kind = kind.Group, kind.Kind
