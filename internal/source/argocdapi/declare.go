@@ -43,7 +43,8 @@ type declaration struct {
 
 // declare returns previous itself, which may be nil, if it was made from the same input.
 func declare(ctx context.Context, in input, previous *declaration) *declaration {
-	if previous != nil && reflect.DeepEqual(previous.input, in) {
+	if previous != nil && reflect.DeepEqual(previous.input, in) &&
+		!slices.ContainsFunc(previous.manifests.Errors, build.IsTransient) {
 		return previous
 	}
 	d := &declaration{input: in, manifests: &manifest.Snapshot{}}

@@ -94,6 +94,7 @@ func (u *updater) update(ctx context.Context, upstream *source.Snapshot, changed
 	}
 	env := &build.Environment{Repositories: u.repositories.Read(landmarks), Overlay: u.options.Overlay, Artifacts: u.artifacts}
 	env.Proposal, env.ArgoCDDestinations = u.options.Proposal, u.options.ArgoCDDestinations
+	env.Wake = u.changed.Send
 	if u.cluster != nil {
 		env.Cluster = u.cluster
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -49,6 +50,8 @@ type Environment struct {
 	ArgoCDDestinations []string
 	// Status has that of each application.
 	Status map[object.ID]*Status
+	// Wake is called when a build has gone out of date with time alone. It must not block.
+	Wake func()
 }
 
 // Context serves one build, and records what that reads so that it can tell when the build is out of date.
@@ -77,11 +80,19 @@ type Folder struct {
 // Builder adds an application's objects to the Context's Result.
 type Builder func(context.Context, *Context) error
 
+// retryAfter is how long a build stays failed if its input was not to blame.
+const retryAfter = 30 * time.Second
+
 // Run builds an application. The Context that it returns has the record of what was read.
 func Run(ctx context.Context, env *Environment, d *Declared, builder Builder) (*Result, *Context) {
 	r := NewResult(d.ID.Namespace)
 	c := &Context{Env: env, Result: r, App: d, secrets: slices.Clone(d.Secrets)}
 	c.Fail(c.run(ctx, builder))
+	if slices.ContainsFunc(r.Manifests.Errors, IsTransient) {
+		retryAt := time.Now().Add(retryAfter)
+		c.checks = append(c.checks, func(context.Context, *Environment) bool { return time.Now().Before(retryAt) })
+		time.AfterFunc(retryAfter, env.Wake)
+	}
 	r.redact(c.secrets)
 	c.Env, c.Result = nil, nil
 	return r, c

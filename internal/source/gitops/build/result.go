@@ -7,9 +7,11 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/driftd/driftd/internal/secret"
+	"github.com/driftd/driftd/internal/source/worker"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
@@ -37,6 +39,11 @@ type Result struct {
 
 // ErrPending fails a build whose input is on its way. The build is repeated when that has come.
 var ErrPending = errors.New("its input has not come yet")
+
+// IsTransient reports whether the machine caused an error, so that the same input may build later.
+func IsTransient(err *manifest.Error) bool {
+	return errors.Is(err, worker.ErrUnavailable) || errors.Is(err, syscall.ENOSPC)
+}
 
 // Uncovered is the error for what driftd does not follow, though nothing is wrong with it.
 type Uncovered struct {

@@ -43,13 +43,16 @@ func (b *builder) kustomize(ctx context.Context, from *artifact, dir string) (er
 		return nil
 	}
 	built := from.Kustomize(ctx, files.Kustomization{Dir: dir, Edit: edit, AnyFile: true, Lenient: true, Sent: true})
-	if generated && len(built.Errors) == 1 &&
-		built.Errors[0].Reason == manifest.ReasonKustomize && built.Errors[0].Source.Line == 0 &&
-		!errors.Is(built.Errors[0], manifest.ErrNotBuilt) {
+	if generated && len(built.Errors) == 1 && isOfWholeKustomization(built.Errors[0]) {
 		return b.explainGenerated(from, dir, resources, built.Errors[0])
 	}
 	b.Result.Add(built)
 	return nil
+}
+
+func isOfWholeKustomization(err *manifest.Error) bool {
+	return err.Reason == manifest.ReasonKustomize && err.Source.Line == 0 &&
+		!errors.Is(err, manifest.ErrNotBuilt) && !build.IsTransient(err)
 }
 
 // explainGenerated restates an error that points to a kustomization which Flux generates, and so nobody can open.

@@ -1,11 +1,13 @@
 package storage
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -56,7 +58,10 @@ func (a *Archive) unpack() error {
 		return err
 	}
 	if err := untar(io.NewSectionReader(a.packed, 0, a.size), dir, defaultLimits); err != nil {
-		_ = os.RemoveAll(dir) // what stays is abandoned
+		_ = os.RemoveAll(dir)               // what stays is abandoned
+		if errors.Is(err, syscall.ENOSPC) { // the artifact may fit later
+			return err
+		}
 		a.invalid = fmt.Errorf("%w: %w", ErrInvalid, err)
 		return a.invalid
 	}
