@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"slices"
 	"syscall"
 	"testing"
 	"testing/synctest"
@@ -14,6 +15,7 @@ import (
 	"github.com/driftd/driftd/internal/source/worker"
 	"github.com/driftd/driftd/internal/wake"
 	"github.com/driftd/driftd/pkg/manifest"
+	"github.com/driftd/driftd/pkg/object"
 )
 
 var application = &Declared{Object: &manifest.Object{}, Sensitive: Sensitive{Secrets: []string{"s3cr3t"}}}
@@ -54,5 +56,15 @@ func TestData(t *testing.T) {
 		if got, err := Data(c.kind, []byte(c.content)); !maps.Equal(got, c.want) || (err != nil) != c.fails {
 			t.Errorf("%s %s: got %v, %v", c.kind, c.content, got, err)
 		}
+	}
+}
+
+func TestAStaleObjectStillGivesWay(t *testing.T) {
+	good, broken := NewResult("shop"), NewResult("shop")
+	good.Add(manifest.Parse("a.yaml", []byte("{apiVersion: v1, kind: Namespace, metadata: {name: shop}}")))
+	good.Secondary = []object.ID{{Kind: "Namespace", Name: "shop"}}
+	broken.Fail(application, errors.New("it has no source"))
+	if got := broken.After(good); len(got.Manifests.Objects) != 1 || !slices.Equal(got.Secondary, good.Secondary) {
+		t.Errorf("after a failure it has %v, of which %v give way", got.Manifests.Objects, got.Secondary)
 	}
 }

@@ -199,7 +199,8 @@ func (r *Result) After(previous *Result) *Result {
 	next.Manifests, next.Sensitive = r.Manifests.After(previous.Manifests), maps.Clone(r.Sensitive)
 	failed := len(r.Manifests.Errors) > 0
 	if failed && len(previous.Manifests.Objects) > 0 {
-		next.Namespace, next.Rules, next.Secrets = previous.Namespace, previous.Rules, previous.Secrets
+		next.Namespace, next.Rules = previous.Namespace, previous.Rules
+		next.Secrets, next.Secondary = previous.Secrets, previous.Secondary
 	}
 	// A live object keeps a Secret's old value until it is deployed again, so a field stays masked.
 	for _, o := range next.Manifests.Objects {
