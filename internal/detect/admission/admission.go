@@ -95,12 +95,11 @@ func (w *Webhook) Writer(write Write, revise func(Writer)) Writer {
 	}
 	// The API server had its answer before it made the write, so a review that
 	// fits may still be in the queue, and no user can be named until it is read.
-	received := w.queue.received()
-	hold := !w.queue.catchUp(received, smallBacklog) || len(w.options.Peers) > 0 && seen.deletion
+	hold := !w.queue.catchUp(smallBacklog) || len(w.options.Peers) > 0 && seen.deletion
 	writer, release := w.matcher.match(seen, revise, hold)
 	if hold {
 		time.AfterFunc(peerDelay, func() {
-			w.queue.catchUp(received, maxQueuedBytes)
+			w.queue.catchUp(maxQueuedBytes)
 			release()
 		})
 	}

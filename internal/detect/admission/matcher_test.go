@@ -66,7 +66,7 @@ func (s *scene) see(before, after *state) Writer {
 }
 
 func (s *scene) answers() []string {
-	s.queue.catchUp(s.queue.received(), maxQueuedBytes)
+	s.queue.catchUp(maxQueuedBytes)
 	time.Sleep(2 * peerDelay)
 	synctest.Wait()
 	s.mu.Lock()

@@ -32,13 +32,11 @@ type queue struct {
 	handle func(queuedReview)
 	added  wake.Signal
 
-	// handling is held while a review is handled, and guards handled.
+	// handling is held while reviews are handled.
 	handling sync.Mutex
-	handled  uint64
 
 	mu      sync.Mutex
 	reviews []queuedReview
-	total   uint64
 	// reserved includes the reviews that are still being received, and backlog does not.
 	reserved, backlog int
 }
@@ -70,50 +68,32 @@ func (q *queue) add(r queuedReview) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.reviews = append(q.reviews, r)
-	q.total++
 	q.backlog += r.reserved
 }
 
-// received returns how many reviews have been added so far.
-func (q *queue) received() uint64 {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	return q.total
-}
-
-// catchUp returns true once the first n reviews are handled, and handles them
-// itself if need be. It returns false at once if the backlog is over limit bytes.
-func (q *queue) catchUp(n uint64, limit int) bool {
+// catchUp returns true once the reviews that have been added so far are handled, and handles
+// them itself if need be. It returns false at once if the backlog is over limit bytes.
+func (q *queue) catchUp(limit int) bool {
 	q.mu.Lock()
 	tooLong := q.backlog > limit
 	q.mu.Unlock()
 	if tooLong {
 		return false
 	}
-	for q.handleNext(n) {
-	}
-	return true
-}
-
-// handleNext handles one review, unless the first n are all handled.
-func (q *queue) handleNext(n uint64) bool {
 	q.handling.Lock()
 	defer q.handling.Unlock()
-	if q.handled >= n {
-		return false
-	}
 	q.mu.Lock()
-	r := q.reviews[0]
-	q.reviews[0], q.reviews = queuedReview{}, q.reviews[1:]
+	batch := q.reviews
+	q.reviews = nil
 	q.mu.Unlock()
-
-	q.handle(r)
-	q.handled++
-
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	q.reserved -= r.reserved
-	q.backlog -= r.reserved
+	for i, r := range batch {
+		batch[i] = queuedReview{} // its memory is about to be released
+		q.handle(r)
+		q.mu.Lock()
+		q.reserved -= r.reserved
+		q.backlog -= r.reserved
+		q.mu.Unlock()
+	}
 	return true
 }
 
@@ -121,7 +101,7 @@ func (q *queue) run(ctx context.Context) {
 	for {
 		select {
 		case <-q.added:
-			q.catchUp(q.received(), maxQueuedBytes)
+			q.catchUp(maxQueuedBytes)
 		case <-ctx.Done():
 			return
 		}

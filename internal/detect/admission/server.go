@@ -132,8 +132,8 @@ func (w *Webhook) drop(cause error) {
 // requestUID reads no further than request.uid. It is empty if there is none.
 func requestUID(review []byte) types.UID {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(review), jsontext.AllowDuplicateNames(true))
-	for _, member := range []string{"request", "uid"} {
-		if !seekMember(decoder, member) {
+	for decoder.StackDepth() != 2 || decoder.StackPointer() != "/request/uid" {
+		if _, err := decoder.ReadToken(); err != nil {
 			return ""
 		}
 	}
@@ -141,25 +141,6 @@ func requestUID(review []byte) types.UID {
 		return types.UID(uid.String())
 	}
 	return ""
-}
-
-// seekMember enters the next object, and stops before the value of one of its members.
-func seekMember(decoder *jsontext.Decoder, name string) bool {
-	if open, err := decoder.ReadToken(); err != nil || open.Kind() != '{' {
-		return false
-	}
-	for {
-		key, err := decoder.ReadToken()
-		if err != nil || key.Kind() != '"' {
-			return false
-		}
-		if key.String() == name {
-			return true
-		}
-		if decoder.SkipValue() != nil {
-			return false
-		}
-	}
 }
 
 // serverLog takes net/http's messages, which are mostly failed TLS handshakes.
