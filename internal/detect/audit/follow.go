@@ -30,39 +30,45 @@ type Follower struct {
 	logs Logs
 	log  *slog.Logger
 
-	mu sync.Mutex
-	// arrived has the writes that have yet to be given to their objects.
-	arrived []*write
+	// failures has an entry for each path.
+	failures map[string]*report.Failure
+
+	mu      sync.Mutex
 	objects map[target]*recent
 	// changed has the objects with a new request or write.
 	changed map[target]bool
 	kept    int
 	// overflowed is when something last had no room.
 	overflowed time.Time
-	errors     map[string]string
 	remarks    map[string]string
 }
 
 // NewFollower returns a Follower that reads nothing until Run.
 func NewFollower(logs Logs, log *slog.Logger) *Follower {
-	return &Follower{
+	f := &Follower{
 		logs: logs, log: log, objects: map[target]*recent{}, changed: map[target]bool{},
-		errors: map[string]string{}, remarks: map[string]string{},
+		failures: map[string]*report.Failure{}, remarks: map[string]string{},
 	}
+	for _, path := range logs.Paths {
+		f.failures[path] = &report.Failure{}
+	}
+	return f
 }
 
 // Watched takes a write that was seen on its own. Before is nil for a creation, and after for a deletion. It does
 // not block. Revise is called from another goroutine once a user is known, and again if a second one turns out to fit.
 func (f *Follower) Watched(id object.ID, before, after *object.Live, revise func(User)) {
-	w, ok := summarize(id, before, after)
+	w, ok := summarize(before, after)
 	if !ok {
 		return
 	}
 	w.revise = revise
+	t := f.logs.Resources.target(id)
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.hasRoom() {
-		f.arrived = append(f.arrived, w)
+		f.recentOf(t).addWrite(w)
+		f.changed[t] = true
 	}
 }
 
@@ -105,7 +111,6 @@ func (f *Follower) Run(ctx context.Context) {
 		running.Go(func() { f.follow(ctx, path) })
 	}
 	for swept := time.Now(); backoff.Sleep(ctx, pollInterval); {
-		f.place()
 		for _, deliver := range f.decide() {
 			deliver()
 		}
@@ -113,30 +118,6 @@ func (f *Follower) Run(ctx context.Context) {
 			swept = time.Now()
 			f.sweep(swept)
 		}
-	}
-}
-
-// place gives each write that has arrived to its object.
-func (f *Follower) place() {
-	f.mu.Lock()
-	arrived := f.arrived
-	f.arrived = nil
-	f.mu.Unlock()
-	for _, w := range arrived {
-		t := f.logs.Resources.target(w.id)
-		f.mu.Lock()
-		o := f.recentOf(t)
-		i := slices.IndexFunc(o.writes, func(old *write) bool {
-			return old.resourceVersion == w.resourceVersion && old.operation == w.operation
-		})
-		if i >= 0 { // several callers may ask about one write
-			first, second := o.writes[i].revise, w.revise
-			o.writes[i].revise, o.writes[i].told = func(u User) { first(u); second(u) }, User{}
-		} else {
-			o.writes = append(o.writes[max(0, len(o.writes)-maxRequests):], w)
-		}
-		f.changed[t] = true
-		f.mu.Unlock()
 	}
 }
 
@@ -172,7 +153,7 @@ func (f *Follower) decide() (deliveries []func()) {
 func (f *Follower) sweep(now time.Time) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.kept = len(f.arrived)
+	f.kept = 0
 	for t, o := range f.objects {
 		left := o.forget(now)
 		f.kept += left
@@ -214,19 +195,10 @@ func IsPipe(path string) bool {
 }
 
 func (f *Follower) noteError(path string, err error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	before, failed := f.errors[path]
-	delete(f.errors, path)
-	switch {
-	case err != nil:
-		f.errors[path] = fmt.Sprintf("read the audit log %s: %v", path, err)
-		if !failed {
-			f.log.Error(f.errors[path], "reason", reasonUnreadable)
-		}
-	case failed:
-		f.log.Info("error cleared", "reason", reasonUnreadable, "was", before)
+	if err != nil {
+		err = fmt.Errorf("read the audit log %s: %w", path, err)
 	}
+	f.failures[path].Set(f.log, reasonUnreadable, err)
 }
 
 func (f *Follower) noteUnreadable(path string, t tally) {
@@ -242,8 +214,8 @@ func (f *Follower) noteUnreadable(path string, t tally) {
 func (f *Follower) Annotate(r *report.Report) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for _, message := range slices.Sorted(maps.Values(f.errors)) {
-		r.Errors = append(r.Errors, report.Error{Reason: reasonUnreadable, Message: message})
+	for _, path := range slices.Sorted(maps.Keys(f.failures)) {
+		r.Errors = append(r.Errors, f.failures[path].Errors()...)
 	}
 	r.Notes = append(r.Notes, slices.Sorted(maps.Values(f.remarks))...)
 }

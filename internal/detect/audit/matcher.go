@@ -24,7 +24,6 @@ const (
 
 // write is one step of an object, as a watch brought it.
 type write struct {
-	id              object.ID
 	resourceVersion string
 	operation       operation
 	seen            time.Time
@@ -39,8 +38,8 @@ type write struct {
 }
 
 // summarize returns false for a step that needs no user. Before may lack its managers.
-func summarize(id object.ID, before, after *object.Live) (*write, bool) {
-	w := &write{id: id, seen: time.Now()}
+func summarize(before, after *object.Live) (*write, bool) {
+	w := &write{seen: time.Now()}
 	switch {
 	case after == nil && before == nil:
 		return nil, false
@@ -117,6 +116,18 @@ func (w *write) fits(r *request) bool {
 type recent struct {
 	requests
 	writes []*write
+}
+
+// addWrite joins a write to its earlier copy, as several callers may ask about one.
+func (rec *recent) addWrite(w *write) {
+	for _, old := range rec.writes {
+		if old.resourceVersion == w.resourceVersion && old.operation == w.operation {
+			first := old.revise
+			old.revise, old.told = func(u User) { first(u); w.revise(u) }, User{}
+			return
+		}
+	}
+	rec.writes = append(rec.writes[max(0, len(rec.writes)-maxRequests):], w)
 }
 
 // users returns the user of each write. Each request made one write at most, so one that alone
