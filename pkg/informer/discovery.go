@@ -8,11 +8,14 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/discovery"
+
+	"github.com/driftd/driftd/pkg/object"
 )
 
 // Resource is where the objects of a kind are served.
@@ -23,6 +26,17 @@ type Resource struct {
 	// Scalable is set if it has a scale subresource, so an autoscaler can target it.
 	Scalable bool
 }
+
+// ConfigMaps is served by every cluster.
+var ConfigMaps = Resource{
+	GroupVersionResource: corev1.SchemeGroupVersion.WithResource("configmaps"), Kind: "ConfigMap", Namespaced: true,
+}
+
+// GroupKind returns the kind of the resource's objects.
+func (r Resource) GroupKind() schema.GroupKind { return schema.GroupKind{Group: r.Group, Kind: r.Kind} }
+
+// ID names one of the resource's objects.
+func (r Resource) ID(namespace, name string) object.ID { return object.NewID(r.GroupKind(), namespace, name) }
 
 // Discovery is what a server served at one moment. It is never modified.
 type Discovery struct {

@@ -17,10 +17,6 @@ import (
 	"github.com/driftd/driftd/pkg/object"
 )
 
-var configMaps = informer.Resource{
-	GroupVersionResource: corev1.SchemeGroupVersion.WithResource("configmaps"), Kind: "ConfigMap", Namespaced: true,
-}
-
 // ErrNoSet is the error of a single look at a set that was never applied.
 var ErrNoSet = errors.New("there is no such set")
 
@@ -124,7 +120,7 @@ func (a *ApplySet) Update(ctx context.Context, unjudged Unjudged) Result {
 func (a *ApplySet) readParent(ctx context.Context) error {
 	set := a.options.Set
 	if a.parent == nil {
-		a.parent = a.options.Client.Start(ctx, configMaps, informer.Options{
+		a.parent = a.options.Client.Start(ctx, informer.ConfigMaps, informer.Options{
 			FieldSelector: "metadata.name=" + set.ParentName(),
 			Typed:         &informer.Typed{Example: &corev1.ConfigMap{}},
 			Handler:       func(informer.Event) { a.options.Wake() },
@@ -154,7 +150,7 @@ func (a *ApplySet) watch(ctx context.Context, resource informer.Resource) inform
 		a.informers[resource] = a.options.Client.Start(ctx, resource, informer.Options{
 			LabelSelector: a.options.Set.Selector(), MetadataOnly: true, OnKindChange: a.options.Discovery.RefreshAfterCRDChange,
 			Handler: func(event informer.Event) {
-				if !a.options.Declared(object.ID{Group: resource.Group, Kind: resource.Kind, Namespace: event.Namespace, Name: event.Name}) {
+				if !a.options.Declared(resource.ID(event.Namespace, event.Name)) {
 					a.options.Wake()
 				}
 			},

@@ -55,7 +55,7 @@ func findOrphans(found map[object.ID]Orphan, set membership.Set, resource inform
 		}
 	}
 	for _, live := range objects {
-		id := object.ID{Group: resource.Group, Kind: resource.Kind, Namespace: live.Namespace, Name: live.Name}
+		id := resource.ID(live.Namespace, live.Name)
 		if !declared(id) && !live.Terminating && set.Contains(live) && !held.Has(id) {
 			found[id] = Orphan{Resource: resource, Live: live, Uncertain: unjudged.Unread}
 		}

@@ -3,7 +3,6 @@ package render
 
 import (
 	"bufio"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -66,10 +65,9 @@ func entries(s *source.Snapshot) []entry {
 	highest := map[object.ID]source.Rank{}
 	for _, a := range s.Applications {
 		for _, o := range a.Manifests.Objects {
-			e := entry{Object: o, application: a, scope: scopes.of(o)}
-			e.id = object.ID{Group: o.GroupVersionKind().Group, Kind: o.Kind, Name: o.Name}
-			if e.scope != clusterScoped {
-				e.id.Namespace = cmp.Or(o.Namespace, a.Policy.Namespace)
+			e := entry{Object: o, application: a, id: o.IDIn(a.Policy.Namespace), scope: scopes.of(o)}
+			if e.scope == clusterScoped {
+				e.id.Namespace = ""
 			}
 			if rank, seen := highest[e.id]; !seen || a.Policy.Rank > rank {
 				highest[e.id] = a.Policy.Rank

@@ -124,10 +124,7 @@ func (c ConfigMap) put(ctx context.Context, stored *corev1.ConfigMap, b *Baselin
 // Watch calls changed with each version of the baseline, or with why it cannot be read, until ctx ends.
 // Changed must not block.
 func (c ConfigMap) Watch(ctx context.Context, client *informer.Client, changed func(*Baseline, error)) {
-	configMaps := informer.Resource{
-		GroupVersionResource: corev1.SchemeGroupVersion.WithResource("configmaps"), Kind: "ConfigMap", Namespaced: true,
-	}
-	watch := client.Start(ctx, configMaps, informer.Options{
+	watch := client.Start(ctx, informer.ConfigMaps, informer.Options{
 		FieldSelector: "metadata.name=" + c.Name, // so that access to the one name is enough
 		Handler: func(event informer.Event) {
 			switch {

@@ -30,7 +30,7 @@ type arrival struct {
 // Keep implements informer.Filter.
 func (w *watch) Keep(live *object.Live, how informer.Arrival) *object.Live {
 	s := w.scanner
-	id := object.ID{Group: w.resource.Group, Kind: w.resource.Kind, Namespace: live.Namespace, Name: live.Name}
+	id := w.resource.ID(live.Namespace, live.Name)
 	if !s.covers(id.Namespace) {
 		return nil
 	}

@@ -8,13 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/pkg/informer"
-	"github.com/driftd/driftd/pkg/object"
 )
 
 // concurrentLists bounds the first lists in flight, as a cluster may have hundreds of kinds.
@@ -38,7 +36,7 @@ func (s *Scanner) targetsIn(r informer.Resource, namespace string) []target {
 	switch {
 	case s.options.Judging.Client.Timing().Once, slices.Contains(derivedKinds, r.Kind+"."+r.Group):
 		return []target{{resource: r, namespace: namespace}}
-	case secret.Is(object.ID{Group: r.Group, Kind: r.Kind}):
+	case secret.Is(r.ID("", "")):
 		return []target{
 			{resource: r, namespace: namespace, fieldSelector: helmRecords},
 			{resource: r, namespace: namespace, whole: true, fieldSelector: strings.Replace(helmRecords, "=", "!=", 1)},
@@ -47,12 +45,8 @@ func (s *Scanner) targetsIn(r informer.Resource, namespace string) []target {
 	return []target{{resource: r, namespace: namespace, whole: true}}
 }
 
-func (t target) kind() schema.GroupKind {
-	return schema.GroupKind{Group: t.resource.Group, Kind: t.resource.Kind}
-}
-
 // kindName reads "Secret", or "Deployment.apps".
-func kindName(r informer.Resource) string { return strings.TrimSuffix(r.Kind+"."+r.Group, ".") }
+func kindName(r informer.Resource) string { return r.GroupKind().String() }
 
 func anyKindOf(group string) string { return "*." + group }
 
@@ -99,7 +93,7 @@ func (s *Scanner) targets(served *informer.Discovery) sets.Set[target] {
 	for _, r := range served.Watchable() {
 		switch {
 		case isExcluded(r.Kind, r.Group, exclude):
-		case s.options.Wants != nil && !s.options.Wants(served, schema.GroupKind{Group: r.Group, Kind: r.Kind}):
+		case s.options.Wants != nil && !s.options.Wants(served, r.GroupKind()):
 		case r.Namespaced:
 			for _, namespace := range namespaces {
 				targets.Insert(s.targetsIn(r, namespace)...)
@@ -165,7 +159,7 @@ func (s *Scanner) start(ctx context.Context, t target) {
 	})
 	s.mu.Lock()
 	s.watches[t] = w
-	s.byKind[t.kind()] = append(s.byKind[t.kind()], w)
+	s.byKind[t.resource.GroupKind()] = append(s.byKind[t.resource.GroupKind()], w)
 	s.mu.Unlock()
 	w.informer.Want(informer.Selection{t.namespace: nil})
 }
@@ -176,5 +170,5 @@ func (s *Scanner) stop(t target, w *watch) {
 	defer s.mu.Unlock()
 	w.sweep(func(summary) bool { return true })
 	delete(s.watches, t)
-	s.byKind[t.kind()] = slices.DeleteFunc(s.byKind[t.kind()], func(other *watch) bool { return other == w })
+	s.byKind[t.resource.GroupKind()] = slices.DeleteFunc(s.byKind[t.resource.GroupKind()], func(other *watch) bool { return other == w })
 }

@@ -12,7 +12,7 @@ import (
 // log or the history cannot be called back. The scan's own watches start too late, as they wait for the engine.
 func (s *Scanner) readSecrets(ctx context.Context, served *informer.Discovery) {
 	for t := range s.targets(served) {
-		if !t.whole || !secret.Is(object.ID{Group: t.resource.Group, Kind: t.resource.Kind}) {
+		if !t.whole || !secret.Is(t.resource.ID("", "")) {
 			continue
 		}
 		refused := informer.Reason(s.listSecrets(ctx, t)) == informer.ReasonForbidden

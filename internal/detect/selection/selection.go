@@ -116,7 +116,7 @@ func (s *Selection) resolve(kinds Kinds) {
 	s.kinds = kinds
 	for i := range s.patterns {
 		resource, _ := kinds.Find(s.patterns[i].kind) // a glob, or a kind that is not served, is matched by name
-		s.patterns[i].resolved = schema.GroupKind{Group: resource.Group, Kind: resource.Kind}
+		s.patterns[i].resolved = resource.GroupKind()
 	}
 }
 

@@ -66,11 +66,8 @@ func (w *Watcher) count(id object.ID, users int) {
 
 // Run watches until ctx ends. It calls changed, which must not block, whenever an answer may be different.
 func (w *Watcher) Run(ctx context.Context, changed func()) {
-	configMaps := informer.Resource{
-		GroupVersionResource: corev1.SchemeGroupVersion.WithResource("configmaps"), Kind: "ConfigMap", Namespaced: true,
-	}
 	// With this selector, access to the one name is enough.
-	watch := w.client.Start(ctx, configMaps, informer.Options{
+	watch := w.client.Start(ctx, informer.ConfigMaps, informer.Options{
 		FieldSelector: "metadata.name=" + ConfigMap,
 		Typed:         &informer.Typed{Example: &corev1.ConfigMap{}},
 		Handler: func(event informer.Event) {
