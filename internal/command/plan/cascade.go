@@ -23,7 +23,6 @@ var (
 	kustomizationKind = schema.GroupKind{Group: "kustomize.toolkit.fluxcd.io", Kind: "Kustomization"}
 	helmReleaseKind   = schema.GroupKind{Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"}
 	applicationKind   = schema.GroupKind{Group: "argoproj.io", Kind: "Application"}
-	definitionKind    = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 	namespaceKind     = schema.GroupKind{Kind: "Namespace"}
 )
 
@@ -96,7 +95,7 @@ func (p *planner) prunes(r *release) bool {
 
 // cascades reports whether pruning an object deletes others too.
 func cascades(kind schema.GroupKind, body []byte, tools *knowntools.Table) bool {
-	if !slices.Contains([]schema.GroupKind{kustomizationKind, helmReleaseKind, applicationKind, definitionKind, namespaceKind}, kind) {
+	if !slices.Contains([]schema.GroupKind{kustomizationKind, helmReleaseKind, applicationKind, manifest.CRDKind, namespaceKind}, kind) {
 		return false
 	}
 	var o struct {

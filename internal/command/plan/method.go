@@ -14,6 +14,7 @@ import (
 	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/internal/source"
+	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -95,7 +96,7 @@ func methodOf(r *release, live *object.Live) method {
 // helmRefuses reports whether Helm would fail rather than take over an object that its release lacks. Flux's
 // helm-controller takes it over. A CustomResourceDefinition may come from the chart's crds folder, which an upgrade passes over.
 func helmRefuses(r *release, id object.ID, live *object.Live) bool {
-	if r.deployed.Deployer() != "helm" || r.lastDeployer.Name == "helm-controller" || id.GroupKind() == definitionKind {
+	if r.deployed.Deployer() != "helm" || r.lastDeployer.Name == "helm-controller" || id.GroupKind() == manifest.CRDKind {
 		return false
 	}
 	meta := live.Metadata()
@@ -140,8 +141,8 @@ func (m method) patch(kind schema.GroupVersionKind, deployed, proposed, live []b
 
 // withMarks adds the maps in which the deployer puts its own marks. A patch deletes
 // a map that the new manifest lacks, with all that people have added to it.
-func (m method) withMarks(manifest []byte) ([]byte, error) {
-	content, err := object.Decode(manifest)
+func (m method) withMarks(proposed []byte) ([]byte, error) {
+	content, err := object.Decode(proposed)
 	if err != nil {
 		return nil, err
 	}

@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/internal/report"
@@ -158,31 +156,7 @@ func addAuthors(planned *report.PlannedObject, o *report.Object) {
 
 // hasNewKind reports whether an object is unknown only because the proposal also brings its CustomResourceDefinition.
 func (p *planner) hasNewKind(o *report.Object) bool {
-	if o.Reason != informer.ReasonUnknownKind {
-		return false
-	}
-	if p.newKinds == nil {
-		p.newKinds = p.proposedKinds()
-	}
-	return p.newKinds[o.ID().GroupKind()]
-}
-
-func (p *planner) proposedKinds() map[schema.GroupKind]bool {
-	kinds := map[schema.GroupKind]bool{}
-	for _, r := range p.releases {
-		for _, m := range r.proposed.Manifests.Objects {
-			var crd struct {
-				Spec struct {
-					Group string
-					Names struct{ Kind string }
-				}
-			}
-			if m.Kind == definitionKind.Kind && json.Unmarshal(m.JSON, &crd) == nil {
-				kinds[schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}] = true
-			}
-		}
-	}
-	return kinds
+	return o.Reason == informer.ReasonUnknownKind && p.newKinds.Has(o.ID().GroupKind())
 }
 
 func (p *planner) isExplainedByNewKind(e report.Error, r *report.Report) bool {

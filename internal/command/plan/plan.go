@@ -42,7 +42,8 @@ const reasonUnplannable = "Unplannable" // `driftd plan` cannot say what a deplo
 // Make returns the plan. An error means that there is none; what it could not see of some objects is in the plan's own errors.
 func Make(ctx context.Context, options Options) (*report.Plan, error) {
 	p := &planner{
-		plan: &report.Plan{Version: report.Version, Objects: []*report.PlannedObject{}}, unknownMethod: sets.New[string](),
+		plan:          &report.Plan{Version: report.Version, Objects: []*report.PlannedObject{}},
+		unknownMethod: sets.New[string](), newKinds: sets.New[schema.GroupKind](),
 	}
 	p.helmValues = sync.OnceValues(func() ([]string, error) { return options.HelmValues(ctx) })
 	proposed, deployed, err := loadBoth(ctx, options)
@@ -96,8 +97,8 @@ type planner struct {
 	// generated names the values that a chart seems to make at random, and unknownMethod the objects whose deployer is not known.
 	generated     []string
 	unknownMethod sets.Set[string]
-	// newKinds has the kinds that the proposal defines. It is made when first needed.
-	newKinds map[schema.GroupKind]bool
+	// newKinds has the kinds that the proposal defines.
+	newKinds sets.Set[schema.GroupKind]
 	// unpruned is set if an object would be deleted only by a pipeline that prunes.
 	unpruned bool
 }

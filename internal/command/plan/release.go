@@ -166,6 +166,11 @@ func (p *planner) addProposal(last, next *source.Application, options Options) e
 		return coversAll && slices.Contains(rule.Managers, toolManagers[last.Deployer()])
 	})
 	p.addRelease(last, next.Manifests, will)
+	for _, m := range next.Manifests.Objects {
+		if kind, _, ok := m.CRD(); ok {
+			p.newKinds.Insert(kind)
+		}
+	}
 	return nil
 }
 

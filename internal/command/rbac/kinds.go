@@ -25,30 +25,19 @@ type kinds struct {
 	declared map[schema.GroupKind]informer.Resource
 }
 
-type crdManifest struct {
-	Spec struct {
-		Group, Scope string
-		Names        struct{ Kind, Plural string }
-		Versions     []struct {
-			Subresources struct{ Scale *struct{} }
-		}
-	}
-}
-
 func newKinds(served Discovery, objects []*manifest.Object) kinds {
 	k := kinds{served: served, declared: map[schema.GroupKind]informer.Resource{}}
 	for _, o := range objects {
-		var crd crdManifest
-		if o.GroupVersionKind().GroupKind() != (schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}) ||
-			json.Unmarshal(o.JSON, &crd) != nil || crd.Spec.Names.Plural == "" {
+		kind, crd, ok := o.CRD()
+		if !ok || crd.Names.Plural == "" {
 			continue // a malformed CRD defines nothing, and its objects are then reported
 		}
-		resource := informer.Resource{Kind: crd.Spec.Names.Kind, Namespaced: crd.Spec.Scope == "Namespaced"}
-		resource.Group, resource.Resource = crd.Spec.Group, crd.Spec.Names.Plural
-		for _, version := range crd.Spec.Versions {
+		resource := informer.Resource{Kind: crd.Names.Kind, Namespaced: crd.Scope == "Namespaced"}
+		resource.Group, resource.Resource = crd.Group, crd.Names.Plural
+		for _, version := range crd.Versions {
 			resource.Scalable = resource.Scalable || version.Subresources.Scale != nil
 		}
-		k.declared[schema.GroupKind{Group: resource.Group, Kind: resource.Kind}] = resource
+		k.declared[kind] = resource
 	}
 	return k
 }

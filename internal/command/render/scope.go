@@ -1,8 +1,6 @@
 package render
 
 import (
-	"encoding/json"
-
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
@@ -25,14 +23,8 @@ type scopes map[schema.GroupKind]scope
 func newScopes(s *source.Snapshot) scopes {
 	known := scopes{}
 	for _, o := range s.Manifests().Objects {
-		var crd struct {
-			Spec struct {
-				Group, Scope string
-				Names        struct{ Kind string }
-			}
-		}
-		if o.Kind == "CustomResourceDefinition" && json.Unmarshal(o.JSON, &crd) == nil {
-			known[schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}] = scopeOf(crd.Spec.Scope != "Cluster")
+		if kind, crd, ok := o.CRD(); ok {
+			known[kind] = scopeOf(crd.Scope != "Cluster")
 		}
 	}
 	return known

@@ -2,28 +2,13 @@ package apply
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"time"
-
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/manifest"
 )
-
-// definedKind returns the kind that a CustomResourceDefinition defines.
-func definedKind(o *manifest.Object) (schema.GroupKind, bool) {
-	var definition struct {
-		Spec struct {
-			Group string
-			Names struct{ Kind string }
-		}
-	}
-	ok := o.GroupVersionKind().GroupKind().String() == crdKind && json.Unmarshal(o.JSON, &definition) == nil
-	return schema.GroupKind{Group: definition.Spec.Group, Kind: definition.Spec.Names.Kind}, ok
-}
 
 const (
 	// A new kind is served within moments, and its schema follows within seconds.

@@ -22,7 +22,7 @@ func (a *applier) recordResults(tasks []*task) {
 		}
 		a.tally[t.outcome]++
 		a.outcomes[m], a.left[m] = t.outcome, t.left
-		if kind, ok := definedKind(m); ok && t.outcome != skipped {
+		if kind, _, ok := m.CRD(); ok && t.outcome != skipped {
 			// An earlier run may have been killed just after it wrote the CRD.
 			a.changedCRDs[kind] = t.outcome != unchanged ||
 				rollout.Of(m.GroupVersionKind(), t.target.Input.Live).Stage == rollout.Pending
