@@ -8,8 +8,10 @@ import (
 	"io"
 	"slices"
 
+	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/output/text"
+	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/pkg/manifest"
@@ -46,6 +48,19 @@ func Write(w io.Writer, s *source.Snapshot) error {
 		_, _ = out.Write(document) // Flush reports the error
 	}
 	return errors.Join(append(errs, out.Flush())...)
+}
+
+// Summary describes what Write prints and what it lacks, as a report whose objects have no verdict.
+func Summary(s *source.Snapshot) *report.Report {
+	r, counts := engine.DescribeSources(s, secretsOf(s)), map[string]int{}
+	for _, e := range entries(s) {
+		r.Objects = append(r.Objects, &report.Object{})
+		counts[e.application.Name]++
+	}
+	for i, a := range r.Applications {
+		r.Applications[i].Objects = counts[a.Name]
+	}
+	return r
 }
 
 func secretsOf(s *source.Snapshot) *secret.Known {

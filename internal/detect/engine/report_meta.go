@@ -62,6 +62,12 @@ func newReportMeta(snapshot *source.Snapshot, kinds []*kind, known *secret.Known
 	return meta
 }
 
+// DescribeSources returns a report with a snapshot's notes, errors and applications, and with no object.
+func DescribeSources(snapshot *source.Snapshot, known *secret.Known) *report.Report {
+	meta := newReportMeta(snapshot, nil, known)
+	return &report.Report{Notes: meta.notes, Errors: meta.errors, Applications: meta.applications}
+}
+
 func (m *reportMeta) addErrors(application string, errs []*manifest.Error) {
 	for _, err := range errs {
 		m.errors = append(m.errors, report.Error{
