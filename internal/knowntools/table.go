@@ -173,14 +173,6 @@ func (t *Table) KeepMark(meta Metadata) string {
 	return mark
 }
 
-// IsKeepKey reports whether some value of a label or an annotation protects from deletion.
-// To ask about one value, give KeepMark only that entry.
-func (t *Table) IsKeepKey(key string) bool {
-	return t.anyTool(func(tool *Tool) bool {
-		return slices.ContainsFunc(tool.Keep, func(m Mark) bool { return m.Key == key })
-	})
-}
-
 // CreateOnlyMark returns the mark by which a manifest asks to be applied only once, or "".
 func (t *Table) CreateOnlyMark(meta Metadata) string {
 	_, mark := t.find(meta, func(tool *Tool) []Mark { return tool.CreateOnly })

@@ -33,9 +33,6 @@ func TestKeepMarksAreReadAsTheirToolsReadThem(t *testing.T) {
 			t.Errorf("%v: got %q, want %q", c.meta, got, c.want)
 		}
 	}
-	if table := (*Table)(nil); !table.IsKeepKey(argo) || table.IsKeepKey("helm.sh/hook") {
-		t.Error("IsKeepKey is wrong")
-	}
 }
 
 func TestDeployedBy(t *testing.T) {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // Tool is all that is known of one program. In a manager's name, a key, a kind
@@ -116,6 +118,9 @@ type Metadata struct {
 	Labels      map[string]string `json:"labels"`
 	Annotations map[string]string `json:"annotations"`
 }
+
+// MetadataOf returns an object's labels and annotations.
+func MetadataOf(meta metav1.ObjectMeta) Metadata { return Metadata{meta.Labels, meta.Annotations} }
 
 // Place is where a tool looks for a mark.
 type Place uint8

@@ -109,8 +109,7 @@ func cascades(kind schema.GroupKind, body []byte, tools *knowntools.Table) bool 
 		return true // the cautious answer
 	}
 	switch {
-	case o.Spec.Suspend ||
-		tools.KeepMark(knowntools.Metadata{Labels: o.Metadata.Labels, Annotations: o.Metadata.Annotations}) != "":
+	case o.Spec.Suspend || tools.KeepMark(knowntools.MetadataOf(o.Metadata)) != "":
 		return false
 	case kind == applicationKind:
 		return slices.ContainsFunc(o.Metadata.Finalizers, func(name string) bool {

@@ -66,8 +66,7 @@ func (p *planner) planDeletion(planned *report.PlannedObject, r *release, v engi
 	if v.Input.Live == nil || !p.prunes(r) {
 		return
 	}
-	meta := v.Input.Live.Metadata()
-	marks := knowntools.Metadata{Labels: meta.Labels, Annotations: meta.Annotations}
+	marks := knowntools.MetadataOf(v.Input.Live.Metadata())
 	// A manifest that is skipped, as a hook is, has not been dropped.
 	isSkipped := slices.ContainsFunc(r.proposed.Manifests.Skipped, func(s manifest.Skipped) bool {
 		return s.Object != nil && s.Object.Kind == planned.Kind && s.Object.Name == planned.Name

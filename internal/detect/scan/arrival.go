@@ -160,11 +160,16 @@ func (w *watch) writerOf(a *arrival, revise func(Writer)) Writer {
 	if s.options.Writer == nil || a.how == informer.Listed {
 		return Writer{}
 	}
-	var before *object.Live
-	if a.how != informer.Created {
-		before = &object.Live{UID: a.live.UID, ResourceVersion: strconv.FormatUint(a.from, 10), Terminating: a.live.Terminating}
+	before, after := &object.Live{UID: a.live.UID, ResourceVersion: strconv.FormatUint(a.from, 10)}, a.live
+	switch a.how {
+	case informer.Created:
+		before = nil
+	case informer.Deleted:
+		after = nil
+	default:
+		before.Terminating = after.Terminating
 	}
-	return s.options.Writer(a.id, before, a.live, func(late Writer) {
+	return s.options.Writer(a.id, before, after, func(late Writer) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		revise(late)

@@ -2,10 +2,8 @@ package scan
 
 import (
 	"cmp"
-	"strconv"
 
 	"github.com/driftd/driftd/internal/report"
-	"github.com/driftd/driftd/pkg/object"
 )
 
 // announceDeletion tells the listener that an object which a deployer or a person made is gone. It is called with
@@ -29,14 +27,5 @@ func (w *watch) announceDeletion(a *arrival, origin origin) {
 		}
 		s.options.Notify(report.Change{Write: &report.Write{Object: o, Action: report.Deleted, ResourceVersion: resourceVersion}})
 	}
-	var by Writer
-	if s.options.Writer != nil {
-		before := &object.Live{UID: a.live.UID, ResourceVersion: strconv.FormatUint(a.from, 10)}
-		by = s.options.Writer(id, before, nil, func(late Writer) {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			notify(late)
-		})
-	}
-	notify(by)
+	notify(w.writerOf(a, notify))
 }

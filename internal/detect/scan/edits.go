@@ -53,17 +53,11 @@ func (c classifier) editsOf(id object.ID, entries []*entry, maker *entry) (edits
 	return slices.CompactFunc(edits, func(a, b edit) bool { return a.text == b.text })
 }
 
-// owners holds what is owned beneath one path: by the person, by deployers, and by anyone. A nil set is empty.
+// owners holds what is owned beneath one path: by the person, by deployers, and by anyone.
 type owners struct{ person, deployers, all *fieldpath.Set }
 
 func (o owners) beneath(step fieldpath.PathElement) owners {
-	child := func(set *fieldpath.Set) *fieldpath.Set {
-		if set != nil {
-			set, _ = set.Children.Get(step)
-		}
-		return set
-	}
-	return owners{child(o.person), child(o.deployers), child(o.all)}
+	return owners{o.person.WithPrefix(step), o.deployers.WithPrefix(step), o.all.WithPrefix(step)}
 }
 
 // walk visits the values that only the person wrote. An item that they added to a
@@ -73,11 +67,11 @@ func walk(parent fieldpath.Path, o owners, visit func(fieldpath.Path)) {
 	o.person.Members.Iterate(func(step fieldpath.PathElement) {
 		inside := o.beneath(step)
 		switch {
-		case o.deployers != nil && o.deployers.Members.Has(step), fields.IsKeyOf(parent, step):
-		case step.Key != nil && inside.deployers == nil:
+		case o.deployers.Members.Has(step), fields.IsKeyOf(parent, step):
+		case step.Key != nil && inside.deployers.Empty():
 			wholeItems.Insert(step)
 			visit(append(parent.Copy(), step))
-		case inside.all == nil:
+		case inside.all.Empty():
 			visit(append(parent.Copy(), step))
 		}
 	})

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/pkg/informer"
 )
@@ -51,7 +52,8 @@ func kindName(r informer.Resource) string { return r.GroupKind().String() }
 func anyKindOf(group string) string { return "*." + group }
 
 func isExcluded(kind, group string, patterns []string) bool {
-	return matchesAny(unwatchedKinds, kind+"."+group) || matchesAny(patterns, kind) || matchesAny(patterns, kind+"."+group)
+	return knowntools.MatchAny(slices.Concat(unwatchedKinds, patterns), kind+"."+group) ||
+		knowntools.MatchAny(patterns, kind)
 }
 
 // covers reports whether a namespace is scanned. The empty one holds the cluster-scoped objects.

@@ -2,7 +2,6 @@ package scan
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/driftd/driftd/internal/fields"
@@ -41,21 +41,6 @@ type verdict struct {
 
 func (v *verdict) isFinding() bool { return v.origin == byHand || len(v.edits) > 0 }
 
-// metadata is the part of an object that the scan reads.
-type metadata struct {
-	knowntools.Metadata
-	Created time.Time  `json:"creationTimestamp"`
-	Owners  []struct{} `json:"ownerReferences"`
-}
-
-func metadataOf(live *object.Live) (metadata, error) {
-	var body struct {
-		Metadata metadata `json:"metadata"`
-	}
-	err := json.Unmarshal(live.Body, &body)
-	return body.Metadata, err
-}
-
 // entry is one of managedFields.
 type entry struct {
 	object.Manager
@@ -71,8 +56,13 @@ const clientSideApply = "kubectl-client-side-apply"
 
 // isKubectlApply also knows kubectl before 1.19, which has one name for all its commands. Add-on managers still run it.
 func isKubectlApply(m object.Manager) bool {
-	return m.Name == clientSideApply ||
-		m.Name == "kubectl" && (m.Operation == "Apply" || strings.Contains(m.Fields.Value(), corev1.LastAppliedConfigAnnotation))
+	return m.Name == clientSideApply || m.Name == "kubectl" && isAnyApply(m)
+}
+
+// isAnyApply reports whether an entry is of an apply, on the server or on the client.
+// Unlike an update, an apply leaves a trace of a removal.
+func isAnyApply(m object.Manager) bool {
+	return m.IsApply() || strings.Contains(m.Fields.Value(), corev1.LastAppliedConfigAnnotation)
 }
 
 // classifier tells what people did to an object. It does no I/O.
@@ -110,10 +100,7 @@ type examination struct {
 }
 
 func (c classifier) examine(id object.ID, live *object.Live) (examination, error) {
-	meta, err := metadataOf(live)
-	if err != nil {
-		return examination{}, fmt.Errorf("read the metadata of %s: %w", id, err)
-	}
+	meta := live.Metadata()
 	entries, err := c.entriesOf(id, live)
 	if err != nil {
 		return examination{}, err
@@ -124,7 +111,7 @@ func (c classifier) examine(id object.ID, live *object.Live) (examination, error
 		return examination{v, entries, maker}, nil
 	}
 	countApplyAsEdit(entries)
-	v.maker, v.written = maker.Name, meta.Created.UTC()
+	v.maker, v.written = maker.Name, meta.CreationTimestamp.UTC()
 	for _, e := range entries {
 		if (e == maker || e.class == compare.Person) && e.Time().After(v.written) {
 			v.written = e.Time()
@@ -159,12 +146,12 @@ func (c classifier) entriesOf(id object.ID, live *object.Live) (entries []*entry
 }
 
 // originOf also returns the entry that made the object, whose fields are no edits.
-func (c classifier) originOf(id object.ID, meta metadata, entries []*entry) (verdict, *entry) {
-	maker := makerOf(entries, meta.Created)
+func (c classifier) originOf(id object.ID, meta metav1.ObjectMeta, entries []*entry) (verdict, *entry) {
+	maker := makerOf(entries, meta.CreationTimestamp.Time)
 	if i := slices.IndexFunc(entries, (*entry).isDeployers); i >= 0 {
 		countApplyAsEdit(entries)
 		isPlatforms := maker != nil && maker.beganContent && isPlatformObject(id, maker.Name)
-		if maker != nil && !isPlatforms && !maker.wasAdoptedBy(entries[i], meta.Created) {
+		if maker != nil && !isPlatforms && !maker.wasAdoptedBy(entries[i], meta.CreationTimestamp.Time) {
 			maker = nil
 		}
 		return verdict{origin: deployed}, maker
@@ -175,7 +162,7 @@ func (c classifier) originOf(id object.ID, meta metadata, entries []*entry) (ver
 		return verdict{origin: deployed}, nil
 	case maker == nil, bearsPlatformsMark(meta), isPlatformObject(id, maker.Name):
 		return verdict{origin: other}, maker
-	case maker.class != compare.Person && !isKubectlApply(maker.Manager), len(meta.Owners) > 0:
+	case maker.class != compare.Person && !isKubectlApply(maker.Manager), len(meta.OwnerReferences) > 0:
 		if c.applyIsByHand && !c.bearsToolsMark(meta) {
 			countApplyAsEdit(entries)
 		}
@@ -247,27 +234,23 @@ func makerOf(entries []*entry, created time.Time) *entry {
 	})
 }
 
-func (c classifier) bearsToolsMark(meta metadata) bool {
-	table := c.comparator.Tools()
-	hookOf, _ := table.Hook(meta.Metadata)
-	return table.DeployedBy(meta.Metadata) != "" || hookOf != ""
+func (c classifier) bearsToolsMark(meta metav1.ObjectMeta) bool {
+	table, marks := c.comparator.Tools(), knowntools.MetadataOf(meta)
+	hookOf, _ := table.Hook(marks)
+	return table.DeployedBy(marks) != "" || hookOf != ""
 }
 
 func isPlatformObject(id object.ID, maker string) bool {
 	name := id.Kind + "/" + id.Namespace + "/" + id.Name
 	for _, platform := range platformObjects {
-		if slices.Contains(platform.makers, maker) && matchesAny(platform.objects, name) {
+		if slices.Contains(platform.makers, maker) && knowntools.MatchAny(platform.objects, name) {
 			return true
 		}
 	}
 	return false
 }
 
-func bearsPlatformsMark(meta metadata) bool {
+func bearsPlatformsMark(meta metav1.ObjectMeta) bool {
 	keys := slices.AppendSeq(slices.Collect(maps.Keys(meta.Labels)), maps.Keys(meta.Annotations))
-	return slices.ContainsFunc(keys, func(key string) bool { return matchesAny(platformKeys, key) })
-}
-
-func matchesAny(patterns []string, text string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool { return knowntools.Glob(pattern, text) })
+	return slices.ContainsFunc(keys, func(key string) bool { return knowntools.MatchAny(platformKeys, key) })
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/informer"
@@ -116,13 +117,9 @@ func (w *watch) announce(a *arrival) {
 
 // mayBeDeclaredSoon reports whether a source may be about to declare a new object. The engine then tells of its release.
 func (s *Scanner) mayBeDeclaredSoon(live *object.Live) bool {
-	meta, err := metadataOf(live)
-	if err != nil {
-		return false
-	}
-	c := s.classifier()
+	c, meta := s.classifier(), live.Metadata()
 	return s.options.HasSources && c.bearsToolsMark(meta) ||
-		slices.Contains(s.options.Followed, c.comparator.Tools().DeployedBy(meta.Metadata))
+		slices.Contains(s.options.Followed, c.comparator.Tools().DeployedBy(knowntools.MetadataOf(meta)))
 }
 
 func (c *change) kind() compare.Change {

@@ -68,7 +68,10 @@ func (s *Scanner) Annotate(r *report.Report) {
 	s.annotateGaps(r, len(problems) == 0)
 	s.mu.Unlock()
 
-	r.Coverage, r.Errors, r.Objects = coverage, append(r.Errors, problems...), merge(r.Objects, found)
+	r.Coverage, r.Errors, r.Objects = coverage, append(r.Errors, problems...), append(r.Objects, found...)
+	// Of two entries for one object, the engine's stays.
+	slices.SortStableFunc(r.Objects, func(a, b *report.Object) int { return a.ID().Compare(b.ID()) })
+	r.Objects = slices.CompactFunc(r.Objects, func(a, b *report.Object) bool { return a.ID() == b.ID() })
 	for _, o := range found {
 		for _, t := range o.Tolerated {
 			r.UnusedRules = slices.DeleteFunc(r.UnusedRules, func(rule string) bool { return rule == t.Rule })
@@ -77,21 +80,6 @@ func (s *Scanner) Annotate(r *report.Report) {
 	if s.options.HasSources && !s.sourcesLoaded.Load() && isClosed(s.ready) {
 		r.Notes = append(r.Notes, "Until all the manifests have loaded, the scan takes what `kubectl apply` made as deployed.")
 	}
-}
-
-// merge adds findings to the engine's sorted objects. Of two entries for one object, the engine's stays.
-func merge(objects, found []*report.Object) []*report.Object {
-	byID := func(a, b *report.Object) int { return a.ID().Compare(b.ID()) }
-	slices.SortFunc(found, byID)
-	all := make([]*report.Object, 0, len(objects)+len(found))
-	for _, o := range found {
-		place, reported := slices.BinarySearchFunc(objects, o, byID)
-		all, objects = append(all, objects[:place]...), objects[place:]
-		if !reported {
-			all = append(all, o)
-		}
-	}
-	return append(all, objects...)
 }
 
 // problems returns what cannot be listed, and one error for each cause. It is called with mu held.

@@ -23,7 +23,7 @@ import (
 	"github.com/driftd/driftd/pkg/object"
 )
 
-// Options says what to scan. Only Engine and Judging are required.
+// Options says what to scan. Only Engine, Judging and Notify are required.
 type Options struct {
 	// Engine says which objects are declared.
 	Engine *engine.Engine
@@ -75,16 +75,11 @@ type Scanner struct {
 
 // New returns a Scanner that does nothing until Run. One that watches must be made before the engine runs.
 func New(options Options) *Scanner {
-	if options.Notify == nil {
-		options.Notify = func(report.Change) {}
-	}
-	options.Judging.Log = cmp.Or(options.Judging.Log, slog.New(slog.DiscardHandler))
 	s := &Scanner{
 		options: options, wake: wake.NewSignal(), ready: make(chan struct{}),
 		watches: map[target]*watch{}, byKind: map[schema.GroupKind][]*watch{},
-		namespaces: sets.New[string](),
+		namespaces: sets.New[string](), owners: source.NewOwners(&source.Snapshot{}),
 	}
-	s.owners = source.NewOwners(&source.Snapshot{})
 	s.exclude.Store(&options.Exclude)
 	s.discovery = options.Judging.Discovery.View(s.wake.Send)
 	if !options.Judging.Client.Timing().Once {
@@ -218,8 +213,7 @@ func (s *Scanner) selects(id object.ID, live *object.Live) bool {
 		return true
 	}
 	served, _ := s.discovery.Served()
-	meta, err := metadataOf(live)
-	return err != nil || s.options.Judging.Select(served, id, meta.Labels) // classify reports the error
+	return s.options.Judging.Select(served, id, live.Metadata().Labels)
 }
 
 // isOrphan is for an object that is not declared, and which the engine may report all the same.

@@ -4,10 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/driftd/driftd/internal/fields"
@@ -161,21 +159,16 @@ func (w *write) remover(path fieldpath.Path) agent {
 		return byPerson
 	case former.class != compare.Deployer && former != w.before.creation, former.mayBeOperators():
 		return byTool
-	case former.applies():
+	case isAnyApply(former.Manager):
 		return byPerson
 	}
 	return byPersonOrDeployer
 }
 
-// applies reports whether the entry is of an apply, on either side. Unlike an update, that leaves a trace of a removal.
-func (e *entry) applies() bool {
-	return e.Operation == "Apply" || strings.Contains(e.Fields.Value(), corev1.LastAppliedConfigAnnotation)
-}
-
 // mayBeOperators reports whether an entry, which may be nil, is of an unknown program that updates objects.
 // Such a program removes its own fields and scales its own workloads all day, and leaves no trace of either.
 func (e *entry) mayBeOperators() bool {
-	return e != nil && e.class == compare.Unlisted && !e.applies() && !knowntools.IsScript(e.Name)
+	return e != nil && e.class == compare.Unlisted && !isAnyApply(e.Manager) && !knowntools.IsScript(e.Name)
 }
 
 func (e *entry) agent() agent {
