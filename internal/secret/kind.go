@@ -3,6 +3,7 @@ package secret
 import (
 	"encoding/base64"
 	"encoding/json"
+	"maps"
 	"regexp"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
@@ -33,9 +34,7 @@ func dataOf(content []byte) map[string]string {
 			data[key] = string(decoded)
 		}
 	}
-	for key, text := range secret.StringData {
-		data[key] = text
-	}
+	maps.Copy(data, secret.StringData)
 	return data
 }
 

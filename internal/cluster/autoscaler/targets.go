@@ -1,6 +1,7 @@
 package autoscaler
 
 import (
+	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -48,11 +49,7 @@ func (t *targets) remove(key types.NamespacedName) []object.ID {
 }
 
 func (t *targets) forgetOutside(namespaces sets.Set[string]) {
-	for namespace := range t.health {
-		if !namespaces.Has(namespace) {
-			delete(t.health, namespace)
-		}
-	}
+	maps.DeleteFunc(t.health, func(namespace string, _ error) bool { return !namespaces.Has(namespace) })
 	for key := range t.byAutoscaler {
 		if !namespaces.Has(key.Namespace) {
 			t.remove(key)

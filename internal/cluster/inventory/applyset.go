@@ -9,9 +9,9 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/driftd/driftd/internal/cluster/discovery"
 	"github.com/driftd/driftd/internal/cluster/membership"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/object"
@@ -20,19 +20,11 @@ import (
 // ErrNoSet is the error of a single look at a set that was never applied.
 var ErrNoSet = errors.New("there is no such set")
 
-// Discovery is what an ApplySet needs to know of the server's kinds.
-type Discovery interface {
-	Served() (*informer.Discovery, error)
-	Preferred(schema.GroupKind) (informer.Resource, error)
-	RefreshSoon()
-	RefreshAfterCRDChange()
-}
-
 // Options sets up an ApplySet.
 type Options struct {
 	Set       membership.Set
 	Client    *informer.Client
-	Discovery Discovery
+	Discovery *discovery.View
 	// Declared reports whether a source declares an object. Wake asks for a call
 	// of Update. Informers call both, so they must not block.
 	Declared func(object.ID) bool

@@ -5,13 +5,15 @@ package membership
 import (
 	"crypto/sha256"
 	"encoding/base64"
-	"encoding/json"
 	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/fields"
+	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -49,27 +51,15 @@ func (s Set) Selector() string { return MemberLabel + "=" + s.ID() }
 // Contains reports whether driftd made the object a member. Carrying the label
 // is not enough: controllers copy labels to their children, and people copy objects.
 func (s Set) Contains(live *object.Live) bool {
-	var content metav1.PartialObjectMetadata
-	if json.Unmarshal(live.Body, &content) != nil ||
-		content.Labels[MemberLabel] != s.ID() || metav1.GetControllerOf(&content) != nil {
+	meta := live.Metadata()
+	if meta.Labels[MemberLabel] != s.ID() || metav1.GetControllerOf(&meta) != nil {
 		return false
 	}
-	return slices.ContainsFunc(live.Managers, func(m object.Manager) bool {
-		return (m.Name == "driftd" || m.Name == "driftd-repair") && ownsMemberLabel(m)
+	managed, _ := fields.ParseManaged(live) // if that cannot be read, nobody owns the label
+	owners := managed.Owners(fieldpath.MakePathOrDie("metadata", "labels", MemberLabel))
+	return slices.ContainsFunc(owners, func(m object.Manager) bool {
+		return m.Name == knowntools.ApplyManager || m.Name == knowntools.RepairManager
 	})
-}
-
-func ownsMemberLabel(m object.Manager) bool {
-	var fields struct {
-		Metadata struct {
-			Labels map[string]struct{} `json:"f:labels"`
-		} `json:"f:metadata"`
-	}
-	if json.Unmarshal([]byte(m.Fields.Value()), &fields) != nil {
-		return false
-	}
-	_, owns := fields.Metadata.Labels["f:"+MemberLabel]
-	return owns
 }
 
 // Record is where a parent says that its members may be.

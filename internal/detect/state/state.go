@@ -4,7 +4,6 @@ package state
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -14,23 +13,16 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/wake"
 	"github.com/driftd/driftd/pkg/object"
 )
 
-// ConfigMaps is the part of client-go's ConfigMap client that a Store uses.
-type ConfigMaps interface {
-	Get(context.Context, string, metav1.GetOptions) (*corev1.ConfigMap, error)
-	Create(context.Context, *corev1.ConfigMap, metav1.CreateOptions) (*corev1.ConfigMap, error)
-	Update(context.Context, *corev1.ConfigMap, metav1.UpdateOptions) (*corev1.ConfigMap, error)
-}
-
 // Options configures a Store.
 type Options struct {
-	Client          ConfigMaps
+	Client          corev1client.ConfigMapInterface
 	Namespace, Name string
 	// Ready is closed once every object has had a verdict.
 	Ready <-chan struct{}

@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/pkg/object"
@@ -21,6 +22,8 @@ import (
 
 // server holds one ConfigMap, to test when a Store sends requests. test/who has a real one.
 type server struct {
+	corev1client.ConfigMapInterface
+
 	mu       sync.Mutex
 	cm       *corev1.ConfigMap
 	requests int
