@@ -5,11 +5,11 @@ package config
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/driftd/driftd/internal/yamlread"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/manifest"
 )
@@ -48,27 +48,19 @@ func Read(path string) (Config, error) {
 
 // Parse is Read for a file's content.
 func Parse(file string, text []byte) (Config, error) {
-	documents, err := manifest.ParseYAML(file, text)
-	if err != nil {
-		return Config{}, err
-	}
-	p := parser{file: file}
 	var c Config
-	for i, root := range slices.DeleteFunc(documents, isNull) {
-		if i > 0 {
-			p.fail(root, "a second document; the configuration is one")
-			break
-		}
-		p.mapping(root, keys{
+	p := parser{yamlread.Reader{File: file}}
+	p.Document(text, "the configuration", func(root *yaml.Node) {
+		p.Mapping(root, yamlread.Keys{
 			"managers": func(n *yaml.Node) { c.Managers = p.managers(n) },
 			"ignore":   list(&p, &c.Rules, p.rule),
 			"tools":    list(&p, &c.Tools, p.tool),
-			"users":    func(n *yaml.Node) { p.mapping(n, keys{"deployer": p.words(&c.Users.Deployers)}) },
-			"scan":     func(n *yaml.Node) { p.mapping(n, keys{"exclude": list(&p, &c.Scan.Exclude, p.kind)}) },
+			"users":    func(n *yaml.Node) { p.Mapping(n, yamlread.Keys{"deployer": p.words(&c.Users.Deployers)}) },
+			"scan":     func(n *yaml.Node) { p.Mapping(n, yamlread.Keys{"exclude": list(&p, &c.Scan.Exclude, p.kind)}) },
 		})
-	}
-	if len(p.errs) > 0 {
-		return Config{}, errors.Join(p.errs...)
+	})
+	if len(p.Errs) > 0 {
+		return Config{}, errors.Join(p.Errs...)
 	}
 	return c, nil
 }
@@ -77,55 +69,54 @@ func (p *parser) managers(n *yaml.Node) (m compare.Managers) {
 	listed := map[string]bool{}
 	class := func(names *[]string) func(*yaml.Node) {
 		return func(n *yaml.Node) {
-			p.sequence(n, func(n *yaml.Node) {
+			p.Sequence(n, func(n *yaml.Node) {
 				name := p.word(n)
 				if name != "" && listed[name] {
-					p.fail(n, "manager %q is listed twice", name)
+					p.Failf(n, "manager %q is listed twice", name)
 				}
 				listed[name], *names = true, append(*names, name)
 			})
 		}
 	}
-	p.mapping(n, keys{"person": class(&m.People), "deployer": class(&m.Deployers), "controller": class(&m.Controllers)})
+	p.Mapping(n, yamlread.Keys{"person": class(&m.People), "deployer": class(&m.Deployers), "controller": class(&m.Controllers)})
 	return m
 }
 
 func (p *parser) rule(n *yaml.Node) compare.Rule {
-	rule := compare.Rule{Source: p.at(n)}
-	errs := len(p.errs)
-	p.mapping(n, keys{
+	rule := compare.Rule{Source: p.At(n)}
+	ok := p.Mapping(n, yamlread.Keys{
 		"group":     func(n *yaml.Node) { rule.Group = p.group(n) },
 		"kind":      func(n *yaml.Node) { rule.Kind = p.word(n) },
 		"namespace": func(n *yaml.Node) { rule.Namespace = p.word(n) },
 		"name":      func(n *yaml.Node) { rule.Name = p.word(n) },
 		"labels":    func(n *yaml.Node) { rule.Labels = p.labels(n) },
-		"reason":    func(n *yaml.Node) { rule.Reason = strings.TrimSpace(p.text(n)) },
+		"reason":    func(n *yaml.Node) { rule.Reason = strings.TrimSpace(p.Text(n)) },
 		"managers":  condition(p, &rule.Managers, p.word),
 		"paths":     condition(p, &rule.Paths, p.pattern),
 	})
 	conditions := len(rule.Group+rule.Kind+rule.Namespace+rule.Name) + len(rule.Labels) + len(rule.Managers) + len(rule.Paths)
-	if conditions == 0 && len(p.errs) == errs {
-		p.fail(n, "this rule has no condition, so it would ignore everything")
+	if ok && conditions == 0 {
+		p.Failf(n, "this rule has no condition, so it would ignore everything")
 	}
 	return rule
 }
 
 func (p *parser) group(n *yaml.Node) string {
-	if n.Kind == yaml.ScalarNode && !isNull(n) && n.Value == "" {
+	if n.Kind == yaml.ScalarNode && !yamlread.IsNull(n) && n.Value == "" {
 		return "core"
 	}
 	group := p.word(n)
 	if strings.Contains(group, "/") || group == "v1" {
-		p.fail(n, `%q is an API version; a group is written like "apps", or "core"`, group)
+		p.Failf(n, `%q is an API version; a group is written like "apps", or "core"`, group)
 	}
 	return group
 }
 
 func (p *parser) labels(n *yaml.Node) map[string]string {
 	labels := map[string]string{}
-	p.pairs(n, func(key, value *yaml.Node) { labels[p.word(key)] = p.text(value) })
-	if len(labels) == 0 && (isNull(n) || n.Kind == yaml.MappingNode) {
-		p.fail(n, "no labels; leave the key out to match everything")
+	p.Pairs(n, func(key, value *yaml.Node) { labels[p.word(key)] = p.Text(value) })
+	if len(labels) == 0 && (yamlread.IsNull(n) || n.Kind == yaml.MappingNode) {
+		p.Failf(n, "no labels; leave the key out to match everything")
 	}
 	return labels
 }
@@ -134,7 +125,7 @@ func (p *parser) pattern(n *yaml.Node) compare.Pattern {
 	text := p.word(n)
 	pattern, err := compare.ParsePattern(text)
 	if err != nil && text != "" {
-		p.fail(n, "%w", err)
+		p.Failf(n, "%w", err)
 	}
 	return pattern
 }

@@ -6,14 +6,14 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/driftd/driftd/internal/knowntools"
+	"github.com/driftd/driftd/internal/yamlread"
 )
 
 func (p *parser) tool(n *yaml.Node) (t knowntools.Tool) {
-	errs := len(p.errs)
-	p.mapping(n, keys{
+	ok := p.Mapping(n, yamlread.Keys{
 		"name": func(n *yaml.Node) { t.Name = p.word(n) },
 		"managers": func(n *yaml.Node) {
-			p.mapping(n, keys{
+			p.Mapping(n, yamlread.Keys{
 				"person": p.words(&t.People), "deployer": p.words(&t.Deployers), "controller": p.words(&t.Controllers),
 				"applier": p.words(&t.Appliers), "operator": p.words(&t.Operators),
 			})
@@ -21,7 +21,7 @@ func (p *parser) tool(n *yaml.Node) (t knowntools.Tool) {
 		"manual":   p.flag(&t.Manual),
 		"ownGroup": func(n *yaml.Node) { t.OwnGroup = p.word(n) },
 		"keys": func(n *yaml.Node) {
-			p.mapping(n, keys{
+			p.Mapping(n, yamlread.Keys{
 				"tracking": p.words(&t.TrackingKeys), "shared": p.words(&t.SharedKeys), "note": p.words(&t.NoteKeys),
 				"own": p.words(&t.OwnKeys), "status": p.words(&t.StatusKeys),
 			})
@@ -33,19 +33,17 @@ func (p *parser) tool(n *yaml.Node) (t knowntools.Tool) {
 		"keep":         list(p, &t.Keep, p.mark),
 		"createOnly":   list(p, &t.CreateOnly, p.mark),
 		"patches":      list(p, &t.Patches, p.mark),
-		"changes": func(n *yaml.Node) {
-			p.sequence(n, func(n *yaml.Node) { t.Changes = append(t.Changes, p.change(n)) })
-		},
+		"changes":      list(p, &t.Changes, p.change),
 	})
-	if len(p.errs) > errs {
+	if !ok {
 		return t
 	}
 	if t.Name == "" {
-		p.fail(n, "a tool needs a name")
+		p.Failf(n, "a tool needs a name")
 	}
 	for _, change := range t.Changes {
 		if !change.AnyManager && !change.ByWebhook && len(t.Controllers) == 0 {
-			p.fail(n, "nobody could make these changes: list managers.controller, or set anyManager or byWebhook")
+			p.Failf(n, "nobody could make these changes: list managers.controller, or set anyManager or byWebhook")
 			break
 		}
 	}
@@ -53,13 +51,12 @@ func (p *parser) tool(n *yaml.Node) (t knowntools.Tool) {
 }
 
 func (p *parser) statusField(n *yaml.Node) (f knowntools.Field) {
-	errs := len(p.errs)
-	p.mapping(n, keys{
+	ok := p.Mapping(n, yamlread.Keys{
 		"kind": func(n *yaml.Node) { f.Kind = p.kind(n) },
 		"path": func(n *yaml.Node) { f.Path = p.plainPath(n) },
 	})
-	if len(p.errs) == errs && (f.Kind == "" || f.Path == "") {
-		p.fail(n, "a status field needs a kind and a path")
+	if ok && (f.Kind == "" || f.Path == "") {
+		p.Failf(n, "a status field needs a kind and a path")
 	}
 	return f
 }
@@ -69,30 +66,28 @@ var places = map[string]knowntools.Place{
 }
 
 func (p *parser) mark(n *yaml.Node) (m knowntools.Mark) {
-	errs := len(p.errs)
-	p.mapping(n, keys{
+	ok := p.Mapping(n, yamlread.Keys{
 		"key": func(n *yaml.Node) { m.Key = p.word(n) },
 		"in": func(n *yaml.Node) {
-			var ok bool
-			m.In, ok = places[p.text(n)]
-			if !ok {
-				p.fail(n, "a mark is in an annotation, a label or either")
+			var known bool
+			m.In, known = places[p.Text(n)]
+			if !known {
+				p.Failf(n, "a mark is in an annotation, a label or either")
 			}
 		},
-		"values":     condition(p, &m.Values, p.text),
-		"except":     list(p, &m.Except, p.text),
+		"values":     condition(p, &m.Values, p.Text),
+		"except":     list(p, &m.Except, p.Text),
 		"ignoreCase": p.flag(&m.IgnoreCase),
 		"list":       p.flag(&m.List),
 	})
-	if len(p.errs) == errs && m.Key == "" {
-		p.fail(n, "a mark needs a key")
+	if ok && m.Key == "" {
+		p.Failf(n, "a mark needs a key")
 	}
 	return m
 }
 
 func (p *parser) change(n *yaml.Node) (c knowntools.Change) {
-	errs := len(p.errs)
-	p.mapping(n, keys{
+	ok := p.Mapping(n, yamlread.Keys{
 		"kinds":              condition(p, &c.Kinds, p.kind),
 		"name":               func(n *yaml.Node) { c.Name = p.word(n) },
 		"manager":            func(n *yaml.Node) { c.Manager = p.word(n) },
@@ -109,25 +104,24 @@ func (p *parser) change(n *yaml.Node) (c knowntools.Change) {
 		"targetedBy":         func(n *yaml.Node) { c.TargetedBy = p.reference(n) },
 	})
 	switch {
-	case len(p.errs) > errs:
+	case !ok:
 	case len(c.Kinds)+len(c.Paths)+len(c.Fields)+len(c.When) == 0:
-		p.fail(n, "this change has no condition; to let a controller change anything, list it under the top-level managers")
+		p.Failf(n, "this change has no condition; to let a controller change anything, list it under the top-level managers")
 	case c.TargetedBy.Kind != "" && (len(c.Kinds) == 0 || strings.Contains(strings.Join(c.Kinds, "")+c.TargetedBy.Kind, "*")):
-		p.fail(n, "targetedBy needs kinds, with no * in them or in its own")
+		p.Failf(n, "targetedBy needs kinds, with no * in them or in its own")
 	}
 	return c
 }
 
 func (p *parser) reference(n *yaml.Node) (r knowntools.Reference) {
-	errs := len(p.errs)
-	p.mapping(n, keys{
+	ok := p.Mapping(n, yamlread.Keys{
 		"kind":      func(n *yaml.Node) { r.Kind = p.kind(n) },
 		"qualified": p.flag(&r.Qualified),
 		"names":     list(p, &r.Names, p.plainPath),
 		"items":     func(n *yaml.Node) { r.Items = p.plainPath(n) },
 	})
-	if len(p.errs) == errs && (r.Kind == "" || len(r.Names) == 0) {
-		p.fail(n, "targetedBy needs a kind and names")
+	if ok && (r.Kind == "" || len(r.Names) == 0) {
+		p.Failf(n, "targetedBy needs a kind and names")
 	}
 	return r
 }
@@ -135,7 +129,7 @@ func (p *parser) reference(n *yaml.Node) (r knowntools.Reference) {
 func (p *parser) plainPath(n *yaml.Node) string {
 	path := p.pattern(n).String()
 	if strings.ContainsAny(path, "[*") {
-		p.fail(n, "this path may have only field names, as in .spec.targetRef.name")
+		p.Failf(n, "this path may have only field names, as in .spec.targetRef.name")
 	}
 	return path
 }
@@ -143,7 +137,7 @@ func (p *parser) plainPath(n *yaml.Node) string {
 func (p *parser) kind(n *yaml.Node) string {
 	kind := p.word(n)
 	if strings.Contains(kind, "/") {
-		p.fail(n, `%q is not a kind; write it like "Deployment.apps", or "Service" in the core group`, kind)
+		p.Failf(n, `%q is not a kind; write it like "Deployment.apps", or "Service" in the core group`, kind)
 	}
 	return kind
 }

@@ -3,7 +3,6 @@ package baseline
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -12,7 +11,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/driftd/driftd/pkg/manifest"
+	"github.com/driftd/driftd/internal/yamlread"
 )
 
 // formatVersion is that of the file. Version 1 lacks the keys digest, acceptedBy and acceptedAt, and must keep loading.
@@ -28,58 +27,27 @@ var sha256Hex = regexp.MustCompile(`^[0-9a-f]{64}$`)
 
 // Parse reads the text of a baseline file, which may be empty. The error has a line for each fault.
 func Parse(path string, data []byte) (*Baseline, error) {
-	documents, err := manifest.ParseYAML(path, data)
-	if err != nil {
-		return nil, err
-	}
-	p := &parser{Baseline: &Baseline{path: path}}
-	for i, root := range slices.DeleteFunc(documents, isNull) {
-		if i > 0 {
-			p.fault(root, "a second document; a baseline is one")
-			break
-		}
-		p.document(root)
-	}
-	if len(p.faults) > 0 {
-		return nil, errors.Join(p.faults...)
+	p := &parser{Baseline: &Baseline{path: path}, Reader: yamlread.Reader{File: path}}
+	p.Document(data, "a baseline", p.document)
+	if len(p.Errs) > 0 {
+		return nil, errors.Join(p.Errs...)
 	}
 	return p.Baseline, nil
 }
 
 type parser struct {
 	*Baseline
-	faults []error
+	yamlread.Reader
 }
 
-func (p *parser) fault(n *yaml.Node, format string, args ...any) {
-	p.faults = append(p.faults, fmt.Errorf("%s:%d: %s", p.path, n.Line, fmt.Sprintf(format, args...)))
-}
-
-func isNull(n *yaml.Node) bool { return n == nil || n.ShortTag() == "!!null" }
-
-func resolve(n *yaml.Node) *yaml.Node {
-	if n.Kind == yaml.AliasNode {
-		return n.Alias
+// members returns a mapping's values by key, or nil if the node is no mapping. Any other key is a mistake.
+func (p *parser) members(n *yaml.Node, names ...string) map[string]*yaml.Node {
+	members, known := map[string]*yaml.Node{}, yamlread.Keys{}
+	for _, name := range names {
+		known[name] = func(value *yaml.Node) { members[name] = value }
 	}
-	return n
-}
-
-// members returns a mapping's values by key, and faults any key that is not known.
-func (p *parser) members(n *yaml.Node, known ...string) map[string]*yaml.Node {
-	if n.Kind != yaml.MappingNode {
-		p.fault(n, "expected keys and values")
+	if !p.Mapping(n, known) && n.Kind != yaml.MappingNode {
 		return nil
-	}
-	members := map[string]*yaml.Node{}
-	for pair := range slices.Chunk(n.Content, 2) {
-		switch name := pair[0].Value; {
-		case !slices.Contains(known, name):
-			p.fault(pair[0], "unknown key %q; the keys here are %s", name, strings.Join(known, ", "))
-		case members[name] != nil:
-			p.fault(pair[0], "key %q is repeated", name)
-		default:
-			members[name] = resolve(pair[1])
-		}
 	}
 	return members
 }
@@ -90,23 +58,15 @@ func (p *parser) document(root *yaml.Node) {
 	case members == nil:
 		return
 	case version == nil:
-		p.fault(root, "a baseline needs the line `version: %d`", formatVersion)
+		p.Failf(root, "a baseline needs the line `version: %d`", formatVersion)
 		return
 	case version.Value != "1" && version.Value != strconv.Itoa(formatVersion):
-		p.faults = nil // another version may have other keys
-		p.fault(version, "this driftd reads up to version %d of the format, not %q: upgrade it", formatVersion, version.Value)
+		p.Errs = nil // another version may have other keys
+		p.Failf(version, "this driftd reads up to version %d of the format, not %q: upgrade it", formatVersion, version.Value)
 		return
 	}
 	p.notes = commentsOf(root, 1)
-	switch list := members["accepted"]; {
-	case isNull(list):
-	case list.Kind != yaml.SequenceNode:
-		p.fault(list, "expected a list")
-	default:
-		for _, item := range list.Content {
-			p.entry(resolve(item))
-		}
-	}
+	p.Sequence(members["accepted"], p.entry)
 }
 
 func (p *parser) entry(n *yaml.Node) {
@@ -115,7 +75,7 @@ func (p *parser) entry(n *yaml.Node) {
 	if members == nil {
 		return
 	}
-	text := func(name string) string { return p.text(members[name]) }
+	text := func(name string) string { return p.Text(members[name]) }
 	e := &entry{line: n.Line, terms: terms{
 		by: text("acceptedBy"), at: p.time(members["acceptedAt"]),
 		reason: text("reason"), until: p.time(members["until"]), notes: commentsOf(n, anyDepth),
@@ -128,7 +88,7 @@ func (p *parser) entry(n *yaml.Node) {
 	if salted := members["digest"]; salted != nil {
 		e.declared, e.live, e.salted = "", "", parseSaltedDigest(salted.Value)
 		if e.salted == nil {
-			p.fault(salted, "a digest reads %s:SALT:SUM", scheme)
+			p.Failf(salted, "a digest reads %s:SALT:SUM", scheme)
 		}
 	}
 
@@ -138,35 +98,25 @@ func (p *parser) entry(n *yaml.Node) {
 	}
 	switch other := p.entries[e.key]; {
 	case e.id.Kind == "" || e.id.Name == "":
-		p.fault(n, "an entry needs a kind and a name")
+		p.Failf(n, "an entry needs a kind and a name")
 	case !slices.Contains(changes, e.change):
-		p.fault(n, "the change of an entry %s a path is one of %s", subject, strings.Join(changes, ", "))
+		p.Failf(n, "the change of an entry %s a path is one of %s", subject, strings.Join(changes, ", "))
 	case other != nil:
-		p.fault(n, "line %d has an entry for %s too: keep one", other.line, e.key)
+		p.Failf(n, "line %d has an entry for %s too: keep one", other.line, e.key)
 	default:
 		p.add(e)
 	}
 }
 
-func (p *parser) text(n *yaml.Node) string {
-	if isNull(n) {
-		return ""
-	}
-	if n.Kind != yaml.ScalarNode {
-		p.fault(n, "expected a single value")
-	}
-	return n.Value
-}
-
 func (p *parser) time(n *yaml.Node) time.Time {
-	text := p.text(n)
+	text := p.Text(n)
 	for _, layout := range []string{time.RFC3339, time.DateOnly} {
 		if t, err := time.Parse(layout, text); err == nil && t.UTC().Year() > 1 && t.UTC().Year() <= 9999 {
 			return t.Truncate(time.Second)
 		}
 	}
 	if text != "" {
-		p.fault(n, "%q is not a time such as 2026-01-05 or 2026-01-05T09:30:00Z", text)
+		p.Failf(n, "%q is not a time such as 2026-01-05 or 2026-01-05T09:30:00Z", text)
 	}
 	return time.Time{}
 }
@@ -175,16 +125,16 @@ func (p *parser) time(n *yaml.Node) time.Time {
 func (p *parser) side(value, sum *yaml.Node) (string, json.RawMessage) {
 	switch {
 	case value != nil && sum != nil:
-		p.fault(sum, "give a value or its SHA-256, not both")
+		p.Failf(sum, "give a value or its SHA-256, not both")
 	case sum != nil:
 		if !sha256Hex.MatchString(sum.Value) {
-			p.fault(sum, "a SHA-256 is 64 hexadecimal digits")
+			p.Failf(sum, "a SHA-256 is 64 hexadecimal digits")
 		}
 		return sum.Value, nil
 	case value != nil:
 		data, err := toJSON(value)
 		if err != nil {
-			p.fault(value, "not a value that JSON can hold")
+			p.Failf(value, "not a value that JSON can hold")
 		}
 		return digest(data), data
 	}
