@@ -61,7 +61,7 @@ var methods = map[[2]string]method{
 var toolManagers = map[string]string{"helm": "helm", "flux": "kustomize-controller", "argocd": "argocd-controller"}
 
 // lastDeployer returns the latest of the entries that is of a known deployer, and could be the application's.
-func lastDeployer(deployed *source.Application, entries ...object.Manager) (last object.Manager) {
+func lastDeployer(deployed *source.Application, entries []object.Manager) (last object.Manager) {
 	for _, m := range entries {
 		_, known := methods[[2]string{m.Name, m.Operation}]
 		if known && strings.HasPrefix(m.Name, toolManagers[deployed.Deployer()]) && m.Unix >= last.Unix {
@@ -74,7 +74,7 @@ func lastDeployer(deployed *source.Application, entries ...object.Manager) (last
 // methodOf tells how a release's deployer writes a live object: as it did last, unless its record says otherwise.
 func methodOf(r *release, live *object.Live) method {
 	deployed := r.deployed
-	last := cmp.Or(lastDeployer(deployed, live.Managers...), r.lastDeployer) // edits may have taken all of its entry
+	last := cmp.Or(lastDeployer(deployed, live.Managers), r.lastDeployer) // edits may have taken all of its entry
 	if last.Name == "" && deployed.Deployer() == "helm" {
 		last.Name = "helm"
 	}

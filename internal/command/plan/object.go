@@ -15,7 +15,7 @@ import (
 
 // add plans one object, given the engine's verdict on it.
 func (p *planner) add(o *report.Object) (err error) {
-	r := p.releases[o.Application]
+	r := p.releaseOf(o)
 	v, judged := p.engine.Verdict(o.ID())
 	if r == nil || !judged || v.Manifest == nil {
 		return nil

@@ -20,6 +20,7 @@ import (
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/pkg/compare"
+	"github.com/driftd/driftd/pkg/object"
 )
 
 // Options says what to plan.
@@ -67,9 +68,10 @@ func Make(ctx context.Context, options Options) (*report.Plan, error) {
 	}
 	p.plan.Errors = slices.DeleteFunc(r.Errors, func(e report.Error) bool { return p.isExplainedByNewKind(e, r) })
 	for _, o := range r.Objects {
-		if v, _ := p.engine.Verdict(o.ID()); v.Input.Live != nil && p.releases[o.Application] != nil {
-			own := p.releases[o.Application]
-			own.lastDeployer = lastDeployer(own.deployed, own.lastDeployer, lastDeployer(own.deployed, v.Input.Live.Managers...))
+		v, _ := p.engine.Verdict(o.ID())
+		if own := p.releaseOf(o); own != nil && v.Input.Live != nil {
+			entries := append([]object.Manager{own.lastDeployer}, v.Input.Live.Managers...)
+			own.lastDeployer = lastDeployer(own.deployed, entries)
 		}
 	}
 	for _, o := range r.Objects {
@@ -87,7 +89,7 @@ func Make(ctx context.Context, options Options) (*report.Plan, error) {
 type planner struct {
 	plan   *report.Plan
 	engine *engine.Engine
-	// releases has each pair under both of the names that the engine knows its sides by.
+	// releases has each release by its application's name.
 	releases map[string]*release
 	// helmValues is read when a value first looks random.
 	helmValues func() ([]string, error)

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/driftd/driftd/internal/phrase"
+	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/manifest"
@@ -27,17 +28,6 @@ type release struct {
 	lastDeployer object.Manager
 	// owner is set if the proposal drops the whole application.
 	owner *owner
-}
-
-func newRelease(deployed, proposed *source.Application) *release {
-	r := &release{deployed: deployed, proposed: proposed, manifests: map[object.ID]*manifest.Object{}}
-	for _, m := range deployed.Manifests.Objects {
-		id := m.IDIn(deployed.Policy.Namespace)
-		r.manifests[id] = m
-		id.Namespace = ""
-		r.manifests[id] = m
-	}
-	return r
 }
 
 // loadBoth fails for a side that does not load whole: an object that could not be read would look like a deletion.
@@ -182,22 +172,23 @@ func (p *planner) addRelease(last *source.Application, proposed *manifest.Snapsh
 	managed := *last.Manifests // no deploy deletes the others
 	managed.Objects = slices.DeleteFunc(slices.Clone(managed.Objects),
 		func(m *manifest.Object) bool { return was.Unmanaged[m] != "" })
-	r := newRelease(
-		&source.Application{Name: last.Name, Manifests: &managed, Policy: &was},
-		&source.Application{Name: last.Name, Manifests: proposed, Policy: &will},
-	)
-	p.releases[last.Name], p.releases[deployedName(last.Name)] = r, r
+	r := &release{
+		deployed:  &source.Application{Name: last.Name, Manifests: &managed, Policy: &was},
+		proposed:  &source.Application{Name: last.Name, Manifests: proposed, Policy: &will},
+		manifests: map[object.ID]*manifest.Object{},
+	}
+	for _, m := range managed.Objects {
+		id := m.IDIn(was.Namespace)
+		r.manifests[id], r.manifests[object.NewID(id.GroupKind(), "", id.Name)] = m, m
+	}
+	p.releases[last.Name] = r
 	return r
 }
 
-// eachRelease returns each release once, sorted by name.
-func (p *planner) eachRelease() (releases []*release) {
-	for _, name := range slices.Sorted(maps.Keys(p.releases)) {
-		if r := p.releases[name]; name == r.proposed.Name {
-			releases = append(releases, r)
-		}
-	}
-	return releases
+// eachRelease returns the releases, sorted by name.
+func (p *planner) eachRelease() []*release {
+	byName := func(a, b *release) int { return cmp.Compare(a.proposed.Name, b.proposed.Name) }
+	return slices.SortedFunc(maps.Values(p.releases), byName)
 }
 
 func flagAdvice(flag string) string {
@@ -207,21 +198,22 @@ func flagAdvice(flag string) string {
 	return "; give " + flag
 }
 
-// deployedName sets an application's deployed side apart, since names in a snapshot are unique.
-func deployedName(application string) string { return application + "(deployed)" }
+// deployedSuffix sets an application's deployed side apart, since names in a snapshot are unique.
+const deployedSuffix = "(deployed)"
+
+// releaseOf returns the release of an object in the engine's report, or nil.
+func (p *planner) releaseOf(o *report.Object) *release {
+	return p.releases[strings.TrimSuffix(o.Application, deployedSuffix)]
+}
 
 // bothSides returns a source in which each proposed manifest outranks the deployed one.
 func (p *planner) bothSides() source.Source {
 	both := &source.Snapshot{}
-	for name, r := range p.releases {
-		a := *r.deployed
-		if name == r.proposed.Name {
-			a = *r.proposed
-		}
-		a.Name = name
-		both.Applications = append(both.Applications, &a)
+	for _, r := range p.eachRelease() {
+		deployed := *r.deployed
+		deployed.Name += deployedSuffix
+		both.Applications = append(both.Applications, r.proposed, &deployed)
 	}
-	slices.SortFunc(both.Applications, func(a, b *source.Application) int { return cmp.Compare(a.Name, b.Name) })
 	return fixed{both}
 }
 
@@ -232,7 +224,7 @@ func (f fixed) Run(_ context.Context, publish func(*source.Snapshot)) { publish(
 // learnSecrets has the deployed Secrets' values hidden too. The engine has read only those that are not outranked.
 func (p *planner) learnSecrets() {
 	for _, r := range p.eachRelease() {
-		r.deployed.Policy.LearnValues(p.engine.Secrets(), deployedName(r.deployed.Name))
+		r.deployed.Policy.LearnValues(p.engine.Secrets(), r.deployed.Name+deployedSuffix)
 		for _, m := range r.deployed.Manifests.Objects {
 			r.deployed.Policy.Learn(p.engine.Secrets(), m)
 		}

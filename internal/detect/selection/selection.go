@@ -64,16 +64,12 @@ func Parse(only []string, selector string) (*Selection, error) {
 	return s, nil
 }
 
-// Clone returns the same selection as it was parsed, for another cluster. That of nil is nil.
+// Clone returns a copy of a selection that has not been used, for another cluster. That of nil is nil.
 func (s *Selection) Clone() *Selection {
 	if s == nil {
 		return nil
 	}
-	clone := &Selection{labels: s.labels}
-	for _, p := range s.patterns {
-		clone.patterns = append(clone.patterns, pattern{text: p.text, namespace: p.namespace, kind: p.kind, name: p.name})
-	}
-	return clone
+	return &Selection{labels: s.labels, patterns: slices.Clone(s.patterns)}
 }
 
 // Kinds knows the server's names for its kinds. *informer.Discovery is one.
