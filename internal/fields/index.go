@@ -27,12 +27,12 @@ func NewIndex(list []any) *Index { return &Index{list: list} }
 
 // All returns the positions of the items that a step names, in order. The caller must not modify them.
 // A part of a key that an item lacks equals a zero, since the server drops most zeros.
-func (x *Index) All(step fieldpath.PathElement) []int {
+func (ix *Index) All(step fieldpath.PathElement) []int {
 	switch {
-	case step.Index != nil && *step.Index < len(x.list):
+	case step.Index != nil && *step.Index < len(ix.list):
 		return []int{*step.Index}
 	case step.Value != nil:
-		return x.find(nil, string(appendValue(nil, (*step.Value).Unstructured())))
+		return ix.find(nil, string(appendValue(nil, (*step.Value).Unstructured())))
 	case step.Key != nil:
 		names := make([]string, len(*step.Key))
 		var key []byte
@@ -40,24 +40,24 @@ func (x *Index) All(step fieldpath.PathElement) []int {
 			names[i] = part.Name
 			key = appendKeyPart(key, part.Value.Unstructured())
 		}
-		return x.find(names, string(key))
+		return ix.find(names, string(key))
 	}
 	return nil
 }
 
 // Last returns the position of the last item that a step names, or -1.
-func (x *Index) Last(step fieldpath.PathElement) int {
-	if all := x.All(step); len(all) > 0 {
+func (ix *Index) Last(step fieldpath.PathElement) int {
+	if all := ix.All(step); len(all) > 0 {
 		return all[len(all)-1]
 	}
 	return -1
 }
 
 // find returns the items whose key, made of the named fields, has this text.
-func (x *Index) find(names []string, key string) (found []int) {
+func (ix *Index) find(names []string, key string) (found []int) {
 	var text []byte
-	if len(x.list) <= shortList {
-		for i, item := range x.list {
+	if len(ix.list) <= shortList {
+		for i, item := range ix.list {
 			text = appendKey(text[:0], item, names)
 			if string(text) == key {
 				found = append(found, i)
@@ -66,18 +66,18 @@ func (x *Index) find(names []string, key string) (found []int) {
 		return found
 	}
 	shape := strings.Join(names, ",")
-	if x.positions == nil {
-		x.positions = map[string]map[string][]int{}
+	if ix.positions == nil {
+		ix.positions = map[string]map[string][]int{}
 	}
-	if x.positions[shape] == nil {
-		byKey := make(map[string][]int, len(x.list))
-		for i, item := range x.list {
+	if ix.positions[shape] == nil {
+		byKey := make(map[string][]int, len(ix.list))
+		for i, item := range ix.list {
 			text = appendKey(text[:0], item, names)
 			byKey[string(text)] = append(byKey[string(text)], i)
 		}
-		x.positions[shape] = byKey
+		ix.positions[shape] = byKey
 	}
-	return slices.Clip(x.positions[shape][key])
+	return slices.Clip(ix.positions[shape][key])
 }
 
 // appendKey appends text that is equal for items with equal keys. With nil names, an item is its own key.

@@ -38,27 +38,27 @@ type index[V any] struct {
 	values   []V
 }
 
-func (x *index[V]) add(names []string, v V) {
-	if x.exact == nil {
-		x.exact = map[string]V{}
+func (ix *index[V]) add(names []string, v V) {
+	if ix.exact == nil {
+		ix.exact = map[string]V{}
 	}
 	for _, name := range names {
 		if strings.Contains(name, "*") {
-			x.patterns, x.values = append(x.patterns, name), append(x.values, v)
-		} else if _, taken := x.exact[name]; !taken {
-			x.exact[name] = v
+			ix.patterns, ix.values = append(ix.patterns, name), append(ix.values, v)
+		} else if _, taken := ix.exact[name]; !taken {
+			ix.exact[name] = v
 		}
 	}
 }
 
-func (x *index[V]) find(name string) (V, bool) {
-	v, ok := x.exact[name]
+func (ix *index[V]) find(name string) (V, bool) {
+	v, ok := ix.exact[name]
 	if ok {
 		return v, true
 	}
-	for i, pattern := range x.patterns {
+	for i, pattern := range ix.patterns {
 		if Glob(pattern, name) {
-			return x.values[i], true
+			return ix.values[i], true
 		}
 	}
 	return v, false

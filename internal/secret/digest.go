@@ -10,7 +10,7 @@ import (
 // easily guessed from its Digest, so that of a hidden value is never shown or stored.
 type Digest [sha256.Size]byte
 
-// DigestOf is the same for all spellings of a value. Stored baselines depend on it.
+// DigestOf is the same for all encodings of a value. Stored baselines depend on it.
 func DigestOf(value json.RawMessage) Digest {
 	if value == nil {
 		return Digest{}

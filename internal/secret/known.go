@@ -64,9 +64,9 @@ func (k *Known) Read(id object.ID, content []byte) bool {
 func (k *Known) Add(id object.ID, data map[string]string) (news bool) {
 	present := map[entry]bool{}
 	for key, text := range data {
-		for spelling, reach := range spellings(id, key, text) {
-			head := sum(spelling[:min(len(spelling), shortestSearched)])
-			present[entry{value{sum(spelling), reach}, head, len(spelling)}] = true
+		for encoded, reach := range encodings(id, key, text) {
+			head := sum(encoded[:min(len(encoded), shortestSearched)])
+			present[entry{value{sum(encoded), reach}, head, len(encoded)}] = true
 		}
 	}
 	if len(present) == 0 {

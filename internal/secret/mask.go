@@ -38,10 +38,10 @@ func (k *Known) MaskChange(
 	place := place{path: path, inSecret: Is(id), stored: after != nil}
 	old := &masker{known: k}
 	shownBefore = old.json(place, before)
-	next := &masker{known: k, leads: old.leadsFound}
+	next := &masker{known: k, positions: old.positionsFound}
 	shownAfter = next.json(place, after)
 	if !next.hidden.IsSuperset(old.hidden) {
-		marking := &masker{known: k, leads: old.leadsFound, unchanged: old.hidden}
+		marking := &masker{known: k, positions: old.positionsFound, unchanged: old.hidden}
 		shownAfter = marking.json(place, after)
 	}
 	return shownBefore, shownAfter, old.masked || next.masked
@@ -78,24 +78,24 @@ func (p place) name() string {
 // masker hides the credentials in one value.
 type masker struct {
 	known *Known
-	// leads are where the other side of a change has a Secret's value, and unchanged the texts that are hidden there.
-	leads     []lead
+	// positions are where the other side of a change has a Secret's value, and unchanged the texts that are hidden there.
+	positions []position
 	unchanged sets.Set[string]
 
-	masked     bool
-	hidden     sets.Set[string]
-	leadsFound []lead
+	masked         bool
+	hidden         sets.Set[string]
+	positionsFound []position
 }
 
-// lead is the text that stands before a Secret's value on its line, in a field of some name.
-type lead struct {
+// position is where a Secret's value stands: the name of the field, and the text before the value on its line.
+type position struct {
 	name, text string
 	// wholeField is set if the value is all of the field.
 	wholeField bool
 }
 
-// maxLeads bounds what one side of a change remembers for the other, so that the work stays linear.
-const maxLeads = 64
+// maxPositions bounds what one side of a change remembers for the other, so that the work stays linear.
+const maxPositions = 64
 
 func (m *masker) json(at place, value json.RawMessage) json.RawMessage {
 	if value == nil {
@@ -179,7 +179,7 @@ func (m *masker) object(content map[string]any) {
 func (m *masker) text(name, text string) string {
 	spans := m.known.find(text, whole)
 	if len(spans) > 0 {
-		m.noteLeads(name, text)
+		m.notePositions(name, text)
 	}
 	if isCredential(name, text) || name == corev1.LastAppliedConfigAnnotation || encodesCredential(text) {
 		spans = []span{{0, len(text)}}
@@ -200,14 +200,14 @@ func (m *masker) text(name, text string) string {
 	})
 }
 
-// noteLeads remembers where text has a Secret's value. A plain word or an address has no secret successor.
-func (m *masker) noteLeads(name, text string) {
+// notePositions remembers where text has a Secret's value. A plain word or an address has no secret successor.
+func (m *masker) notePositions(name, text string) {
 	for _, s := range merged(m.known.find(text, inText)) {
 		value := text[s.from:s.to]
 		before := text[strings.LastIndexByte(text[:s.from], '\n')+1 : s.from]
 		wholeField := len(value) == len(strings.TrimSpace(text))
-		if len(m.leadsFound) < maxLeads && !isWords(value) && (wholeField || strings.TrimSpace(before) != "") {
-			m.leadsFound = append(m.leadsFound, lead{name, before, wholeField})
+		if len(m.positionsFound) < maxPositions && !isWords(value) && (wholeField || strings.TrimSpace(before) != "") {
+			m.positionsFound = append(m.positionsFound, position{name, before, wholeField})
 		}
 	}
 }
@@ -215,7 +215,7 @@ func (m *masker) noteLeads(name, text string) {
 // successors returns what stands in text where the other side has a Secret's value, unless it is found already.
 func (m *masker) successors(name, text string, found []span) []span {
 	var spans []span
-	for _, l := range m.leads {
+	for _, l := range m.positions {
 		if l.name != name || noCredential.MatchString(text) {
 			continue
 		}

@@ -36,7 +36,7 @@ func (k *Known) MaskObject(gvk schema.GroupVersionKind, content map[string]any) 
 	return content, m.masked
 }
 
-// mayBeSecret is also true of a mistyped Secret: a kind that is neither built in
+// mayBeSecret reports whether a manifest is a Secret, or a mistyped one: a kind that is neither built in
 // nor in a custom resource's group, which has a dot, or one of a Secret's shape.
 func mayBeSecret(gvk schema.GroupVersionKind, content map[string]any) bool {
 	isCustom := strings.Contains(gvk.Group, ".")

@@ -75,9 +75,9 @@ func reachOf(id object.ID, text string, credential bool) reach {
 	return whole
 }
 
-// spellings returns the texts by which a Secret's value shows elsewhere: itself, the
+// encodings returns the texts by which a Secret's value shows elsewhere: itself, the
 // credentials in it if it is a file or a URL, and the ways in which templates escape those.
-func spellings(id object.ID, key, text string) map[string]reach {
+func encodings(id object.ID, key, text string) map[string]reach {
 	all := map[string]reach{}
 	add := func(text string, credential bool) {
 		reach := reachOf(id, text, credential)
@@ -89,10 +89,10 @@ func spellings(id object.ID, key, text string) map[string]reach {
 			return
 		}
 		escaped := strconv.Quote(text)
-		for _, spelling := range []string{
+		for _, encoded := range []string{
 			escaped[1 : len(escaped)-1], url.QueryEscape(text), base64.StdEncoding.EncodeToString([]byte(text)),
 		} {
-			all[spelling] = max(all[spelling], inText)
+			all[encoded] = max(all[encoded], inText)
 		}
 	}
 	text = strings.TrimSpace(text)

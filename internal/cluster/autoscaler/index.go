@@ -57,15 +57,15 @@ func NewIndex(client *informer.Client, discovery Discovery, listener Listener) *
 }
 
 // Follow watches the autoscalers in these namespaces, of each kind that is served. Call it again when discovery changes.
-func (x *Index) Follow(ctx context.Context, namespaces sets.Set[string]) {
-	moved := !namespaces.Equal(x.namespaces)
-	x.namespaces = namespaces
+func (ix *Index) Follow(ctx context.Context, namespaces sets.Set[string]) {
+	moved := !namespaces.Equal(ix.namespaces)
+	ix.namespaces = namespaces
 	for i, k := range kinds {
-		old := x.byKind[i]
-		next := x.resolve(k)
+		old := ix.byKind[i]
+		next := ix.resolve(k)
 		if next.resource == old.resource && (next.discoveryErr == nil) == (old.discoveryErr == nil) {
 			if moved {
-				x.selectNamespaces(old)
+				ix.selectNamespaces(old)
 			}
 			continue
 		}
@@ -74,27 +74,27 @@ func (x *Index) Follow(ctx context.Context, namespaces sets.Set[string]) {
 		}
 		if next.resource != (informer.Resource{}) {
 			next.targets = newTargets()
-			next.informer = x.client.Start(ctx, next.resource, informer.Options{
-				Optional: true, Typed: k.typed, OnKindChange: x.discovery.RefreshAfterCRDChange,
-				Handler: func(event informer.Event) { x.observe(k, next.targets, event) },
+			next.informer = ix.client.Start(ctx, next.resource, informer.Options{
+				Optional: true, Typed: k.typed, OnKindChange: ix.discovery.RefreshAfterCRDChange,
+				Handler: func(event informer.Event) { ix.observe(k, next.targets, event) },
 			})
 		}
-		x.mu.Lock()
-		x.byKind[i] = next
-		x.mu.Unlock()
-		x.selectNamespaces(next)
+		ix.mu.Lock()
+		ix.byKind[i] = next
+		ix.mu.Unlock()
+		ix.selectNamespaces(next)
 		if old != (kindIndex{}) || next.discoveryErr != nil {
 			for namespace := range namespaces {
-				x.listener.AutoscalersChangedIn(namespace)
+				ix.listener.AutoscalersChangedIn(namespace)
 			}
 		}
 	}
 }
 
-func (x *Index) resolve(k kind) kindIndex {
-	resource, err := x.discovery.Preferred(k.GroupKind)
+func (ix *Index) resolve(k kind) kindIndex {
+	resource, err := ix.discovery.Preferred(k.GroupKind)
 	switch {
-	case len(x.namespaces) == 0:
+	case len(ix.namespaces) == 0:
 	case err == nil:
 		return kindIndex{resource: resource}
 	case informer.Reason(err) != informer.ReasonUnknownKind:
@@ -103,49 +103,49 @@ func (x *Index) resolve(k kind) kindIndex {
 	return kindIndex{}
 }
 
-func (x *Index) selectNamespaces(k kindIndex) {
+func (ix *Index) selectNamespaces(k kindIndex) {
 	if k.informer == nil {
 		return
 	}
 	selection := informer.Selection{}
-	for namespace := range x.namespaces {
+	for namespace := range ix.namespaces {
 		selection[namespace] = nil
 	}
 	k.informer.Want(selection)
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	k.targets.forgetOutside(x.namespaces)
+	ix.mu.Lock()
+	defer ix.mu.Unlock()
+	k.targets.forgetOutside(ix.namespaces)
 }
 
-func (x *Index) observe(k kind, t *targets, event informer.Event) {
+func (ix *Index) observe(k kind, t *targets, event informer.Event) {
 	if event.Name == "" {
-		x.mu.Lock()
+		ix.mu.Lock()
 		t.health[event.Namespace] = event.Err
-		x.mu.Unlock()
-		x.listener.AutoscalersChangedIn(event.Namespace)
+		ix.mu.Unlock()
+		ix.listener.AutoscalersChangedIn(event.Namespace)
 		return
 	}
 	key := types.NamespacedName{Namespace: event.Namespace, Name: event.Name}
 	target, autoscaler, present := k.parse(event)
 	var changed []object.ID
-	x.mu.Lock()
+	ix.mu.Lock()
 	if present {
 		changed = t.set(key, target, autoscaler)
 	} else {
 		changed = t.remove(key)
 	}
-	x.mu.Unlock()
+	ix.mu.Unlock()
 	for _, id := range changed {
-		x.listener.AutoscalersChanged(id)
+		ix.listener.AutoscalersChanged(id)
 	}
 }
 
 // Of returns the autoscalers that are known to target an object, and why there
 // may be more. That is informer.ErrPending until each kind has been listed.
-func (x *Index) Of(id object.ID) (found []compare.Autoscaler, err error) {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	for _, k := range x.byKind {
+func (ix *Index) Of(id object.ID) (found []compare.Autoscaler, err error) {
+	ix.mu.Lock()
+	defer ix.mu.Unlock()
+	for _, k := range ix.byKind {
 		failure := k.discoveryErr
 		if k.targets != nil {
 			var autoscalers []compare.Autoscaler
@@ -161,30 +161,31 @@ func (x *Index) Of(id object.ID) (found []compare.Autoscaler, err error) {
 
 // Connected reports whether all that was readable of a namespace's autoscalers is
 // being watched at this moment. If not, the Listener will hear when it is.
-func (x *Index) Connected(namespace string) bool {
-	readable := x.informers(func(t *targets) bool { return t.health[namespace] == nil })
+func (ix *Index) Connected(namespace string) bool {
+	readable := ix.informers(func(t *targets) bool { return t.health[namespace] == nil })
 	return !slices.ContainsFunc(readable, func(i *informer.Informer) bool { return !i.Connected(namespace) })
 }
 
 // RetryForbidden keeps asking for autoscalers that the identity may not read, now that a verdict depends on them.
-func (x *Index) RetryForbidden() {
-	for _, i := range x.informers(nil) {
+func (ix *Index) RetryForbidden() {
+	for _, i := range ix.informers(nil) {
 		i.RetryForbidden()
 	}
 }
 
 // Stop ends the watches.
-func (x *Index) Stop() {
-	for _, i := range x.informers(nil) {
+func (ix *Index) Stop() {
+	for _, i := range ix.informers(nil) {
 		i.Stop()
 	}
 }
 
-// informers returns them to be called without mu, which they take while holding their own lock.
-func (x *Index) informers(keep func(*targets) bool) (all []*informer.Informer) {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	for _, k := range x.byKind {
+// informers returns the informers that keep selects, or all. They must be called
+// without mu, since their handlers take it while the informer's own lock is held.
+func (ix *Index) informers(keep func(*targets) bool) (all []*informer.Informer) {
+	ix.mu.Lock()
+	defer ix.mu.Unlock()
+	for _, k := range ix.byKind {
 		if k.informer != nil && (keep == nil || keep(k.targets)) {
 			all = append(all, k.informer)
 		}

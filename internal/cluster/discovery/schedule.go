@@ -22,7 +22,8 @@ func (s *schedule) soon() { s.after(refreshDelays[0]) }
 
 func (s *schedule) afterCRDChange() { s.after(refreshDelays...) }
 
-// after adds a refresh after each delay, unless one is due already in the second half of it.
+// after schedules a refresh at the end of each delay. A refresh that is already
+// scheduled for the second half of a delay serves for it too.
 func (s *schedule) after(delays ...time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -90,7 +90,7 @@ func reword(r *report.Report, rules []admissionv1.RuleWithOperations) {
 	}
 }
 
-// covers errs towards yes: it looks at no selector, and a custom kind may have any plural.
+// covers reports whether a webhook's rule may apply to a kind. It errs towards yes: it looks at no selector, and a custom kind may have any plural.
 func covers(rule admissionv1.RuleWithOperations, kind schema.GroupKind) bool {
 	if !slices.Contains(rule.APIGroups, kind.Group) && !slices.Contains(rule.APIGroups, "*") {
 		return false

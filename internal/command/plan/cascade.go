@@ -32,8 +32,8 @@ type owner struct {
 	manifest *manifest.Object
 	// release is the one that declared it.
 	release *release
-	// unreadable says why not all that it deployed is known.
-	unreadable error
+	// loadError says why not all that it deployed is known.
+	loadError error
 }
 
 // addDropped adds a release with an empty proposal for each application whose own object the proposal drops, at any depth.
@@ -57,7 +57,7 @@ func (p *planner) addDropped(proposed, deployed *source.Snapshot) {
 				continue
 			}
 			r := p.addRelease(last, &manifest.Snapshot{}, *last.Policy)
-			r.owner = &owner{id: id, manifest: m, release: parent, unreadable: unreadable(last)}
+			r.owner = &owner{id: id, manifest: m, release: parent, loadError: loadError(last)}
 			queue = append(queue, r)
 		}
 	}
@@ -132,8 +132,8 @@ func (p *planner) noteCascade(id object.ID, live *object.Live) {
 // addCascadeErrors reports each application that would be deleted, and cannot be read.
 func (p *planner) addCascadeErrors() {
 	for _, r := range p.eachRelease() {
-		if r.owner != nil && r.owner.unreadable != nil && p.prunes(r) {
-			message := fmt.Sprintf("the deploy would delete all that %s deployed: %v", r.owner.id, r.owner.unreadable)
+		if r.owner != nil && r.owner.loadError != nil && p.prunes(r) {
+			message := fmt.Sprintf("the deploy would delete all that %s deployed: %v", r.owner.id, r.owner.loadError)
 			p.plan.Errors = append(p.plan.Errors, report.Error{
 				Reason: reasonUnplannable, Message: message, Object: r.owner.id.String(),
 			})

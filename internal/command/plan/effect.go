@@ -37,7 +37,7 @@ type update struct {
 	patched func() *fields.Finder
 }
 
-// newUpdate takes two sides that were compared without error, so nothing in them can fail to decode.
+// newUpdate pairs two sides that were compared without error, so nothing in them can fail to decode.
 // Most objects have no edit, and need little of what it decodes on demand.
 func newUpdate(deployed, proposed side, m method) *update {
 	u := &update{deployed: deployed, proposed: proposed, method: m, differing: &fieldpath.Set{}, written: &fieldpath.Set{}}
@@ -105,7 +105,7 @@ func (u *update) effects() (planned []report.PlannedField) {
 			continue
 		}
 		edited.Insert(f.Path)
-		field := fieldOf(f, u.fate(f))
+		field := fieldOf(f, u.effectOn(f))
 		field.Proposed, field.Masked = u.show(u.proposed, f.Path, f.Masked)
 		planned = append(planned, field)
 	}
@@ -133,8 +133,8 @@ func fieldOf(edit compare.Finding, effect report.Effect) report.PlannedField {
 	}
 }
 
-// fate returns what the deploy does to an edit.
-func (u *update) fate(edit compare.Finding) report.Effect {
+// effectOn returns what the deploy does to an edit.
+func (u *update) effectOn(edit compare.Finding) report.Effect {
 	survives := false
 	switch u.method.style {
 	case threeWay, helmUpdate:

@@ -30,7 +30,7 @@ type release struct {
 	owner *owner
 }
 
-// loadBoth fails for a side that does not load whole: an object that could not be read would look like a deletion.
+// loadBoth loads the two sides, and fails for one that does not load whole: an object that could not be read would look like a deletion.
 func loadBoth(ctx context.Context, options Options) (proposed, deployed *source.Snapshot, err error) {
 	var loading errgroup.Group
 	loading.Go(func() (err error) {
@@ -115,8 +115,8 @@ func (p *planner) noteUnbuilt(proposed, deployed *source.Snapshot) {
 	}
 }
 
-// unreadable says why not all that an application deployed is known, or returns nil.
-func unreadable(last *source.Application) error {
+// loadError says why not all that an application deployed is known, or returns nil.
+func loadError(last *source.Application) error {
 	if last.Uncovered != "" && len(last.Manifests.Errors) == 0 {
 		return fmt.Errorf("cannot plan %s: %s%s", last.Name, last.Uncovered, flagAdvice(last.Flag))
 	}
@@ -134,7 +134,7 @@ func (p *planner) addProposal(last, next *source.Application, options Options) e
 	case next.Uncovered != "":
 		return fmt.Errorf("cannot plan %s: %s%s", name, next.Uncovered, flagAdvice(next.Flag))
 	}
-	if err := unreadable(last); err != nil {
+	if err := loadError(last); err != nil {
 		return err
 	}
 	for _, skipped := range next.Manifests.Skipped {
@@ -164,7 +164,7 @@ func (p *planner) addProposal(last, next *source.Application, options Options) e
 	return nil
 }
 
-// addRelease judges neither side as a release in progress.
+// addRelease adds an application's two sides. It clears what would mark either as a release in progress.
 func (p *planner) addRelease(last *source.Application, proposed *manifest.Snapshot, will source.Policy) *release {
 	was := *last.Policy
 	was.Rank, was.Upcoming, was.Current, was.Inventory = source.RankRecord, nil, nil, nil

@@ -1,9 +1,9 @@
 // Package admission learns who made a write, from the reviews that the API
 // server sends to a validating webhook. It allows every request.
 //
-// A review is only a claim: the write may yet be refused, or lose a conflict. A
+// A review tells only of a request: the write may yet be refused, or lose a conflict. A
 // user is named once a watch brings the same change from the same version of the
-// object, and only if no other user claimed it too.
+// object, and only if no other user asked for it too.
 package admission
 
 import (
@@ -106,9 +106,9 @@ func (w *Webhook) Writer(write Write, revise func(Writer)) Writer {
 	return writer
 }
 
-// record turns a queued review into a claim.
-func (w *Webhook) record(r queuedReview) {
-	c, relevant, err := parseClaim(r.body)
+// record parses a queued review, and gives its request to the matcher and to the other replicas.
+func (w *Webhook) record(queued queuedReview) {
+	r, relevant, err := parseRequest(queued.body)
 	switch {
 	case err != nil:
 		w.options.Metrics.CountReview(resultInvalid)
@@ -116,11 +116,11 @@ func (w *Webhook) record(r queuedReview) {
 	case !relevant:
 		w.options.Metrics.CountReview(resultIgnored)
 	default:
-		c.received = r.received
-		w.matcher.add(c)
+		r.received = queued.received
+		w.matcher.add(r)
 		w.options.Metrics.CountReview(resultRecorded)
-		if !r.forwarded {
-			w.peers.forward(r.body)
+		if !queued.forwarded {
+			w.peers.forward(queued.body)
 		}
 	}
 }

@@ -11,13 +11,13 @@ import (
 
 const (
 	// A request to the API server lasts a minute at most.
-	claimLifetime = time.Minute
-	maxClaims     = 10_000
-	// maxRivals bounds the claims on one version. Past it, nobody is named.
-	maxRivals = 64
+	requestLifetime = time.Minute
+	maxRequests     = 10_000
+	// maxPerVersion bounds the requests on one version. Past it, nobody is named.
+	maxPerVersion = 64
 
-	// A claim to delete or scale says little of its result, so a write by someone
-	// who sends no reviews would fit it too. It is believed only while it is fresh.
+	// A request to delete or scale says little of its result, so a write by someone
+	// who sends no reviews would fit it too. It is recentEnough only while it is fresh.
 	freshness = 5 * time.Second
 
 	// Finalizers can hold up a deletion for long.
@@ -27,8 +27,8 @@ const (
 
 // transition is what is known of the step from one version of an object to the next.
 type transition struct {
-	claims  []claim
-	crowded bool
+	requests   []request
+	overflowed bool
 
 	write *watchedWrite
 	// held is set while a review that fits may still be on its way.
@@ -41,31 +41,31 @@ type transition struct {
 	counted bool
 }
 
-// writer returns the one user whose claim fits the write. Ambiguous is set if several users' do.
+// writer returns the one user whose request fits the write. Ambiguous is set if several users' do.
 func (t *transition) writer() (writer Writer, ambiguous bool) {
 	if t.write == nil || t.held {
 		return Writer{}, false
 	}
-	believed := false
-	for i := range t.claims {
-		c := &t.claims[i]
-		if !t.write.fits(c) {
+	recentEnough := false
+	for i := range t.requests {
+		r := &t.requests[i]
+		if !t.write.fits(r) {
 			continue
 		}
-		if t.crowded || writer.User != "" && writer.User != c.writer.User {
+		if t.overflowed || writer.User != "" && writer.User != r.writer.User {
 			return Writer{}, true
 		}
-		writer = c.writer
-		age := t.write.seen.Sub(c.received)
-		believed = believed || c.operation == store && age <= claimLifetime || age <= freshness && !t.afterLoss
+		writer = r.writer
+		age := t.write.seen.Sub(r.received)
+		recentEnough = recentEnough || r.operation == store && age <= requestLifetime || age <= freshness && !t.afterLoss
 	}
-	if !believed {
+	if !recentEnough {
 		return Writer{}, false
 	}
 	return writer, false
 }
 
-// matcher pairs claims with watched writes, whichever comes first.
+// matcher pairs requests with watched writes, whichever comes first.
 type matcher struct {
 	metrics Metrics
 	// lost is when a review was last dropped.
@@ -83,14 +83,14 @@ type matcher struct {
 func newMatcher(metrics Metrics) *matcher {
 	return &matcher{
 		metrics: metrics, changed: wake.NewSignal(), revised: map[*transition]bool{},
-		transitions: newRecent[version, *transition](claimLifetime, maxClaims),
+		transitions: newRecent[version, *transition](requestLifetime, maxRequests),
 		deletions:   newRecent[string, *transition](deletionLifetime, maxDeletions),
 	}
 }
 
 func (m *matcher) noteLoss() { m.lost.Store(new(time.Now())) }
 
-// transitionFrom is called with mu held.
+// transitionFrom returns the step from a version, which it adds if need be. It is called with mu held.
 func (m *matcher) transitionFrom(from version) *transition {
 	t := m.transitions.get(from)
 	if t == nil {
@@ -100,13 +100,13 @@ func (m *matcher) transitionFrom(from version) *transition {
 	return t
 }
 
-func (m *matcher) add(c claim) {
+func (m *matcher) add(r request) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	t := m.transitionFrom(c.from)
-	t.crowded = len(t.claims) == maxRivals
-	if !t.crowded {
-		t.claims = append(t.claims, c)
+	t := m.transitionFrom(r.from)
+	t.overflowed = len(t.requests) == maxPerVersion
+	if !t.overflowed {
+		t.requests = append(t.requests, r)
 	}
 	m.reconsider(t)
 }
@@ -133,7 +133,7 @@ func (m *matcher) match(write watchedWrite, revise func(Writer), hold bool) (wri
 	}
 }
 
-// decide is called with mu held.
+// decide returns the writer, and notes that the caller has been given it. It is called with mu held.
 func (m *matcher) decide(t *transition) Writer {
 	writer, ambiguous := t.writer()
 	if !t.counted && (ambiguous || writer.User != "") {
@@ -144,7 +144,7 @@ func (m *matcher) decide(t *transition) Writer {
 	return writer
 }
 
-// reconsider is called with mu held.
+// reconsider has run decide a transition again, if its write has been seen. It is called with mu held.
 func (m *matcher) reconsider(t *transition) {
 	if t.write != nil {
 		m.revised[t] = true

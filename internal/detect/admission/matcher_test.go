@@ -101,7 +101,7 @@ func TestWhoIsNamed(t *testing.T) {
 		"an empty list that storage lost": {after(edit, strings.ReplaceAll(byAda, `"replicas"`, `"volumes": [], "replicas"`)), []string{"ada"}},
 		"a late review":                   {func(s *scene) { edit(s); s.hear(byAda) }, []string{"", "ada"}},
 		"a late rival":                    {func(s *scene) { after(edit, byAda)(s); s.hear(update("bob", deployed, edited)) }, []string{"ada", ""}},
-		"too many claims":                 {after(edit, slices.Repeat([]string{byAda}, maxRivals+1)...), []string{""}},
+		"too many requests":               {after(edit, slices.Repeat([]string{byAda}, maxPerVersion+1)...), []string{""}},
 		"a long queue, read first": {func(s *scene) {
 			s.hear(slices.Repeat([]string{deletion("bob", otherEdit)}, 200)...)
 			after(edit, byAda)(s)
@@ -175,15 +175,15 @@ func TestAWriterKnowsWhichFieldsItChanged(t *testing.T) {
 	})
 }
 
-func TestClaimsAreBounded(t *testing.T) {
+func TestRequestsAreBounded(t *testing.T) {
 	m := newMatcher(&counts{})
-	for i := range 5 * maxClaims {
-		m.add(claim{from: version{uid: fmt.Sprint(i)}})
+	for i := range 5 * maxRequests {
+		m.add(request{from: version{uid: fmt.Sprint(i)}})
 	}
-	if n := len(m.transitions.current) + len(m.transitions.previous); n > 2*maxClaims {
-		t.Errorf("%d claims are kept, want at most %d", n, 2*maxClaims)
+	if n := len(m.transitions.current) + len(m.transitions.previous); n > 2*maxRequests {
+		t.Errorf("%d requests are kept, want at most %d", n, 2*maxRequests)
 	}
-	if m.transitions.get(version{uid: fmt.Sprint(4 * maxClaims)}) == nil {
-		t.Error("a recent claim is lost")
+	if m.transitions.get(version{uid: fmt.Sprint(4 * maxRequests)}) == nil {
+		t.Error("a recent request is lost")
 	}
 }

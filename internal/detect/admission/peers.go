@@ -65,7 +65,7 @@ func (p *peers) verify(state tls.ConnectionState) error {
 	return errors.New("it does not serve this replica's certificate")
 }
 
-// forward never blocks.
+// forward queues a review for the other replicas. It never blocks.
 func (p *peers) forward(review []byte) {
 	if len(p.names) > 0 && !p.outbox.offer(review) {
 		p.warn(errQueueFull)

@@ -63,7 +63,7 @@ func (q *queue) release(reserved int) {
 	q.reserved -= reserved
 }
 
-// add does not wake the worker. The caller does that once it has answered.
+// add queues a review, and does not wake the worker. The caller does that once it has answered.
 func (q *queue) add(r queuedReview) {
 	q.mu.Lock()
 	defer q.mu.Unlock()

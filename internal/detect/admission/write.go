@@ -68,7 +68,7 @@ type watchedWrite struct {
 	replicas int64
 }
 
-// summarize returns false for a write that no review can be about.
+// summarize reduces a write to what a request is matched by. It returns false if no review can be about it.
 func summarize(w Write) (watchedWrite, bool) {
 	s := watchedWrite{seen: time.Now(), apiVersion: w.APIVersion}
 	switch {
@@ -134,15 +134,15 @@ func onlyCountChanged(before *object.Live, is map[string]any) (count int64, ok b
 	return count, ok && leaves == 1
 }
 
-// fits reports whether a claim on the same version asked for this change.
-func (w *watchedWrite) fits(c *claim) bool {
+// fits reports whether a request on the same version asked for this change.
+func (w *watchedWrite) fits(r *request) bool {
 	switch {
-	case w.deletion || c.operation == remove:
-		return w.deletion && c.operation == remove
-	case c.operation == scale:
-		return w.scaled && (w.apiVersion == "" || w.replicas == c.replicas)
-	case w.apiVersion == c.apiVersion:
-		return w.result == c.result
+	case w.deletion || r.operation == remove:
+		return w.deletion && r.operation == remove
+	case r.operation == scale:
+		return w.scaled && (w.apiVersion == "" || w.replicas == r.replicas)
+	case w.apiVersion == r.apiVersion:
+		return w.result == r.result
 	}
-	return w.result.metadata == c.result.metadata
+	return w.result.metadata == r.result.metadata
 }

@@ -66,14 +66,14 @@ func (f *Follower) Watched(id object.ID, before, after *object.Live, revise func
 	t := f.logs.Resources.target(id)
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.hasRoom() {
+	if f.reserve() {
 		f.recentOf(t).addWrite(w)
 		f.changed[t] = true
 	}
 }
 
-// hasRoom is called with mu held, and counts one more thing that is kept.
-func (f *Follower) hasRoom() bool {
+// reserve counts one more request or write, and reports whether there is room for it. It is called with mu held.
+func (f *Follower) reserve() bool {
 	if f.kept >= maxKept {
 		f.overflowed = time.Now()
 		return false
@@ -97,7 +97,7 @@ func (f *Follower) add(r request) {
 	defer f.mu.Unlock()
 	// A log that is read from its beginning has much that no write will come for.
 	isStale := time.Since(r.end) > 2*watchLag && f.objects[r.target] == nil && r.target.name != ""
-	if !isStale && f.hasRoom() {
+	if !isStale && f.reserve() {
 		f.recentOf(r.target).add(r)
 		f.changed[r.target] = true
 	}

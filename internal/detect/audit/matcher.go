@@ -16,7 +16,7 @@ const (
 	// A request may have made a write that a watch brings up to watchLag later, or by a clock that is clockSkew behind.
 	watchLag  = 15 * time.Second
 	clockSkew = 250 * time.Millisecond
-	// settling is how long a rival request gets to reach the log.
+	// settling is how long another user's request gets to reach the log.
 	settling = time.Second
 	// logLag is how late the log may be. A cloud's takes some minutes.
 	logLag = 15 * time.Minute
@@ -37,7 +37,8 @@ type write struct {
 	revise func(User)
 }
 
-// summarize returns false for a step that needs no user. Before may lack its managers.
+// summarize reduces a step to what a request is matched by. It returns false if the step needs no user.
+// Before may lack its managers.
 func summarize(before, after *object.Live) (*write, bool) {
 	w := &write{seen: time.Now()}
 	switch {
@@ -155,10 +156,10 @@ func (rec *recent) users(collection []*request) []User {
 // isBehind reports whether the log has fewer requests than there were writes like this one, so that its own may be yet to come.
 func (rec *recent) isBehind(w *write) bool {
 	candidates, writes, requests := filter(rec.all, w.fits), 0, sets.New[*request]()
-	for _, rival := range rec.writes {
-		if !rival.seen.After(w.seen.Add(settling)) && slices.ContainsFunc(candidates, rival.fits) {
+	for _, other := range rec.writes {
+		if !other.seen.After(w.seen.Add(settling)) && slices.ContainsFunc(candidates, other.fits) {
 			writes++
-			requests.Insert(filter(rec.all, rival.fits)...)
+			requests.Insert(filter(rec.all, other.fits)...)
 		}
 	}
 	return requests.Len() < writes

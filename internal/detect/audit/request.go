@@ -94,7 +94,7 @@ func (o *deleteOptions) UnmarshalJSON(body []byte) error {
 
 func (e *event) valid() bool { return e.Stage != "" && e.Verb != "" && !e.Received.IsZero() }
 
-// request returns false unless the event is of a write that may have changed more than an object's status.
+// request returns the event's request, if it is a write that may have changed more than an object's status.
 func (e *event) request() (request, bool) {
 	ref := e.ObjectRef
 	if e.Stage != "ResponseComplete" || e.ResponseStatus.Code/100 != 2 || ref.Subresource == "status" || ref.Resource == "" {
@@ -128,14 +128,14 @@ func (e *event) request() (request, bool) {
 	return r, !parameters.Has("dryRun") && !e.RequestObject.dryRun
 }
 
-// spans reports whether the request was under way in the second that a time of the server's names.
+// spans reports whether the request was under way during a second, which is as exact as the server's times are.
 func (r *request) spans(second time.Time) bool {
 	return r.start.Before(second.Add(time.Second)) && !r.end.Before(second)
 }
 
 func (r *request) mayBeOf(manager string) bool { return r.manager == "" || r.manager == manager }
 
-// soleUser returns nobody unless there are requests, and all are one user's.
+// soleUser returns the user who made all of the requests, or nobody.
 func soleUser(requests []*request) User {
 	if len(requests) == 0 || slices.ContainsFunc(requests, func(r *request) bool { return r.user != requests[0].user }) {
 		return User{}

@@ -120,14 +120,15 @@ func (b *Baseline) TolerateObject(o *report.Object) *report.Object {
 			}
 			continue
 		}
-		acceptance := &report.Acceptance{AcceptedBy: e.by, AcceptedAt: e.at, Why: e.reason, Until: e.until, User: o.User}
+		accepted := &report.Acceptance{AcceptedBy: e.by, AcceptedAt: e.at, Why: e.reason, Until: e.until, User: o.User}
 		if f.path != "" {
 			field := o.Fields[i]
-			acceptance.Desired, acceptance.Live, acceptance.Masked, acceptance.User = field.Desired, field.Live, field.Masked, field.User
+			accepted.Desired, accepted.Live, accepted.Masked = field.Desired, field.Live, field.Masked
+			accepted.User = field.User
 		}
 		next.Tolerated = append(next.Tolerated, report.Tolerated{
 			Path: f.path, Change: f.change, Manager: f.manager, Reason: e.explanation(), Rule: b.place(e),
-			Accepted: true, Acceptance: acceptance,
+			Accepted: true, Acceptance: accepted,
 		})
 	}
 	if len(next.Tolerated) == len(o.Tolerated) {

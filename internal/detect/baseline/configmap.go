@@ -49,7 +49,7 @@ func (c ConfigMap) location() string { return configMapPrefix + c.String() }
 // Empty returns the baseline of a ConfigMap that is absent, or has not been read.
 func (c ConfigMap) Empty() *Baseline { return &Baseline{path: c.location()} }
 
-// parse refuses a ConfigMap that holds only other things, as its name is then likely to be a mistake.
+// parse reads a ConfigMap's data. It refuses one with only other keys, as its name is then likely to be a mistake.
 func (c ConfigMap) parse(data map[string]string) (*Baseline, error) {
 	text, found := data[dataKey]
 	if !found && len(data) > 0 {
@@ -58,7 +58,7 @@ func (c ConfigMap) parse(data map[string]string) (*Baseline, error) {
 	return Parse(c.location(), []byte(text))
 }
 
-// get returns a ConfigMap with no resourceVersion if there is none.
+// get reads the ConfigMap. If there is none, it returns an empty one with no resourceVersion.
 func (c ConfigMap) get(ctx context.Context) (*corev1.ConfigMap, error) {
 	stored, err := c.Client.ConfigMaps(c.Namespace).Get(ctx, c.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {

@@ -17,7 +17,7 @@ type Current struct {
 	Unreadable atomic.Bool
 }
 
-// Tolerate is the method of the baseline in force. While that may be out of date, it forbids writes.
+// Tolerate applies the baseline in force to a comparison. While that baseline may be out of date, it forbids writes.
 func (c *Current) Tolerate(in compare.Input, result compare.Result) compare.Result {
 	result = c.Load().Tolerate(in, result)
 	if c.Unreadable.Load() && (result.Missing || len(result.Findings) > 0) {
@@ -26,5 +26,5 @@ func (c *Current) Tolerate(in compare.Input, result compare.Result) compare.Resu
 	return result
 }
 
-// TolerateObject is the method of the baseline in force.
+// TolerateObject applies the baseline in force to an object that has no manifest.
 func (c *Current) TolerateObject(o *report.Object) *report.Object { return c.Load().TolerateObject(o) }

@@ -15,7 +15,7 @@ type entry struct {
 	shown
 	// salted stands in for pin's two digests if the values are masked.
 	salted *saltedDigest
-	terms
+	acceptance
 
 	line int
 	// declaredSum is that of the first declared value that the entry met in this process. It shows
@@ -23,16 +23,16 @@ type entry struct {
 	declaredSum atomic.Uint64
 }
 
-// terms are what an entry keeps when its finding is stored anew.
-type terms struct {
+// acceptance says who accepted a finding, why and for how long. An entry keeps it when its finding is stored anew.
+type acceptance struct {
 	by, reason string
 	at         time.Time
 	until      time.Time // zero for no limit
 	notes      comments
 }
 
-func newEntry(f Finding, t terms) *entry {
-	e := &entry{key: f.key, pin: f.pin, shown: f.shown, terms: t}
+func newEntry(f Finding, t acceptance) *entry {
+	e := &entry{key: f.key, pin: f.pin, shown: f.shown, acceptance: t}
 	if f.masked {
 		e.declared, e.live = "", ""
 	}
@@ -58,7 +58,8 @@ func (e *entry) matches(f Finding) bool {
 	return e.pin == f.pin
 }
 
-// keepsDeclared is false once an entry of version 1 meets a second declared value behind a mask.
+// keepsDeclared reports whether the declared value is still the first that the entry met in this process.
+// Only an entry of version 1 for a masked value needs that, as it holds no digest.
 func (e *entry) keepsDeclared(f compare.Finding) bool {
 	if e.version == "" {
 		return true

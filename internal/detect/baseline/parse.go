@@ -76,7 +76,7 @@ func (p *parser) entry(n *yaml.Node) {
 		return
 	}
 	text := func(name string) string { return p.Text(members[name]) }
-	e := &entry{line: n.Line, terms: terms{
+	e := &entry{line: n.Line, acceptance: acceptance{
 		by: text("acceptedBy"), at: p.time(members["acceptedAt"]),
 		reason: text("reason"), until: p.time(members["until"]), notes: commentsOf(n, anyDepth),
 	}}

@@ -38,7 +38,7 @@ func newSaltedDigest(f Finding) *saltedDigest {
 	return d
 }
 
-// parseSaltedDigest returns nil if text is not one.
+// parseSaltedDigest reads what String wrote. It returns nil for any other text.
 func parseSaltedDigest(text string) *saltedDigest {
 	parts := saltedForm.FindStringSubmatch(text)
 	if parts == nil {

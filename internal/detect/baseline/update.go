@@ -32,10 +32,10 @@ func (b *Baseline) Summarize(r *report.Report, view View) *report.Baseline {
 			}
 		}
 	}
-	judged := b.judged(r, view)
+	covered := b.covered(r, view)
 	for _, e := range b.sorted() {
 		switch {
-		case used[e.key] || !judged(e):
+		case used[e.key] || !covered(e):
 		case e.expired(now):
 			summary.Stale = append(summary.Stale, fmt.Sprintf("%s: %s: expired at %s", b.place(e), e.key, timestamp(e.until)))
 		default:
@@ -45,8 +45,8 @@ func (b *Baseline) Summarize(r *report.Report, view View) *report.Baseline {
 	return summary
 }
 
-// judged returns a test of whether the report would show an entry's finding, if that still existed.
-func (b *Baseline) judged(r *report.Report, view View) func(*entry) bool {
+// covered returns a test of whether the report would show an entry's finding, if that still existed.
+func (b *Baseline) covered(r *report.Report, view View) func(*entry) bool {
 	states := map[object.ID]report.State{}
 	for _, o := range r.Objects {
 		if id := o.ID(); b.objects[id] {
@@ -111,11 +111,11 @@ func (b *Baseline) Update(u Update) (*Baseline, Changes) {
 		switch {
 		case keep && old.isOutdated(f):
 			masked[f.key] = true
-			next.add(newEntry(f, old.terms))
+			next.add(newEntry(f, old.acceptance))
 		case keep:
 			next.add(old)
 		case !u.DropOnly:
-			t := terms{by: u.By, at: now.Truncate(time.Second), reason: u.Reason, until: u.Until}
+			t := acceptance{by: u.By, at: now.Truncate(time.Second), reason: u.Reason, until: u.Until}
 			if old != nil {
 				t.reason, t.notes = cmp.Or(t.reason, old.reason), old.notes
 			}
@@ -127,11 +127,11 @@ func (b *Baseline) Update(u Update) (*Baseline, Changes) {
 	}
 	var changes Changes
 	u.View.Whole = u.View.Whole && u.DropOnly
-	judged := b.judged(u.Report, u.View)
+	covered := b.covered(u.Report, u.View)
 	for _, e := range b.sorted() {
 		switch {
 		case next.entries[e.key] != nil:
-		case judged(e):
+		case covered(e):
 			changes.Dropped = append(changes.Dropped, e.String())
 		default:
 			next.add(e)

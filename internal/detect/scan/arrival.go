@@ -20,7 +20,7 @@ type arrival struct {
 	live    *object.Live
 	verdict verdict
 	mark    source.Mark
-	// kept is nil for an object that is not worth keeping, and write if the version before it is not known.
+	// kept is nil for an object whose versions are not kept. write is nil if the version before is not known.
 	kept  *version
 	write *write
 	// from is the resourceVersion of the version before.
@@ -86,8 +86,8 @@ func (w *watch) read(a *arrival) (err error) {
 	s.mu.Lock()
 	last := w.versions[keyOf(a.id)]
 	s.mu.Unlock()
-	// An object stays worth keeping when an edit has taken all of its deployer's entry.
-	if !w.whole || s.options.Engine.Declares(a.id) || last == nil && !s.classifier().isWorthKeeping(a.verdict, whole) {
+	// An object that has a version keeps one, even if an edit has taken all of its deployer's entry.
+	if !w.whole || s.options.Engine.Declares(a.id) || last == nil && !s.classifier().needsVersion(a.verdict, whole) {
 		return nil
 	}
 	if a.kept, a.write, err = s.advance(last, a); err != nil {
@@ -100,8 +100,8 @@ func (w *watch) read(a *arrival) (err error) {
 // store takes in an object that is present. It is called with the lock held.
 func (w *watch) store(a *arrival) {
 	s, key := w.scanner, keyOf(a.id)
-	now := summary{list: w.latestList, origin: a.verdict.origin, suspect: a.verdict.isFinding() || a.mark.Application != ""}
-	now.resourceVersion, _ = strconv.ParseUint(a.live.ResourceVersion, 10, 64) // if it is no number, no review will fit
+	now := summary{list: w.latestList, origin: a.verdict.origin, mayBeFinding: a.verdict.isFinding() || a.mark.Application != ""}
+	now.resourceVersion, _ = strconv.ParseUint(a.live.ResourceVersion, 10, 64) // if it is no number, no user is named
 	if s.options.Engine.Declares(a.id) {
 		now.origin = declared
 	}
@@ -109,7 +109,7 @@ func (w *watch) store(a *arrival) {
 	if target, bounds, ok := autoscaler.Read(a.id.GroupKind(), a.live); ok {
 		w.autoscalers[key] = scaling{target, bounds}
 	}
-	if now.origin == declared || now.suspect && s.isOrphan(a.id) {
+	if now.origin == declared || now.mayBeFinding && s.isOrphan(a.id) {
 		w.withdraw(a.id, report.Change{Redeclared: true})
 		return
 	}

@@ -115,8 +115,8 @@ func (s *Scanner) describeEdit(id object.ID, e edit, user attribution.User) repo
 	return field
 }
 
-// causeOf is release for a deployer's user, and otherwise empty. Were it edit, the
-// alerts on declared objects would fire for every old finding on a first run.
+// causeOf returns the cause of a finding of the scan: release for a deployer's user, and otherwise none.
+// With the cause edit, the alerts on declared objects would fire for every old finding on a first run.
 func causeOf(user attribution.User) report.Cause {
 	if user.Cause == report.Release {
 		return report.Release
@@ -142,4 +142,11 @@ func freshFields(before, after *report.Object) []report.Field {
 		}
 		return was.Manager == f.Manager && (added[f.Manager] || was.Time.Equal(f.Time) && was.FirstSeen.Equal(f.FirstSeen))
 	})
+}
+
+// fieldOf describes a change, with its credentials hidden.
+func (s *Scanner) fieldOf(id object.ID, c *change) report.Field {
+	field := report.Field{Path: c.path.String(), Change: changeEdited, Manager: c.manager, Time: c.time, FirstSeen: c.seen}
+	field.Desired, field.Live, field.Masked = s.options.Engine.Secrets().MaskChange(id, c.path, c.before, c.after)
+	return field
 }

@@ -120,7 +120,7 @@ func (c classifier) examine(id object.ID, live *object.Live) (examination, error
 	return examination{v, entries, maker}, nil
 }
 
-// entriesOf classes managers by name alone. With no manifest, an unknown manager
+// entriesOf parses managedFields, and classes managers by name alone. With no manifest, an unknown manager
 // that owns most of an object may as well be an operator that filled it in.
 func (c classifier) entriesOf(id object.ID, live *object.Live) (entries []*entry, _ error) {
 	managed, err := fields.ParseManaged(live)
@@ -145,7 +145,7 @@ func (c classifier) entriesOf(id object.ID, live *object.Live) (entries []*entry
 	return entries, nil
 }
 
-// originOf also returns the entry that made the object, whose fields are no edits.
+// originOf tells what made an object, and returns the maker's entry, whose fields are no edits.
 func (c classifier) originOf(id object.ID, meta metav1.ObjectMeta, entries []*entry) (verdict, *entry) {
 	maker := makerOf(entries, meta.CreationTimestamp.Time)
 	if i := slices.IndexFunc(entries, (*entry).isDeployers); i >= 0 {
@@ -173,7 +173,7 @@ func (c classifier) originOf(id object.ID, meta metav1.ObjectMeta, entries []*en
 	return verdict{origin: byHand}, maker
 }
 
-// countApplyAsEdit is for an object that something other than `kubectl apply` looks after.
+// countApplyAsEdit classes `kubectl apply` as a person, for an object that something else looks after.
 func countApplyAsEdit(entries []*entry) {
 	for _, e := range entries {
 		if isKubectlApply(e.Manager) {
@@ -187,7 +187,8 @@ func (e *entry) isDeployers() bool {
 	return e.class == compare.Deployer && !isKubectlApply(e.Manager) && abilities[e.Name] != editsOnly
 }
 
-// wasAdoptedBy tells an object that a deployer took over from one that was edited at length.
+// wasAdoptedBy reports whether this entry made the object before the deployer took it over,
+// as opposed to a large edit of an object that the deployer made.
 func (e *entry) wasAdoptedBy(deployer *entry, created time.Time) bool {
 	if isKubectlApply(e.Manager) {
 		return e.Unix < deployer.Unix || e.Unix == deployer.Unix && e.Operation == "Update" && e.content > deployer.content

@@ -23,7 +23,7 @@ func (s *Scanner) Declare(snapshot *source.Snapshot) {
 	}
 }
 
-// membershipOf is called with the lock held.
+// membershipOf returns the application whose mark an object bears. It is called with the lock held.
 func (w *watch) membershipOf(id object.ID) (m membership) {
 	m.application, m.orphaned = w.scanner.owners.Of(id, w.marked[keyOf(id)].mark)
 	return m
@@ -35,6 +35,7 @@ type markedObject struct {
 	mark source.Mark
 }
 
+// followOwners brings the findings up to date with new inventories. It is called with the lock held.
 func (w *watch) followOwners() {
 	for id, f := range w.findings {
 		now := w.membershipOf(id)

@@ -65,7 +65,7 @@ func (s *Scanner) Annotate(r *report.Report) {
 	}
 	var problems []report.Error
 	coverage.Unlisted, problems = s.problems()
-	s.annotateGaps(r, len(problems) == 0)
+	s.annotateCoverage(r, len(problems) == 0)
 	s.mu.Unlock()
 
 	r.Coverage, r.Errors, r.Objects = coverage, append(r.Errors, problems...), append(r.Objects, found...)
@@ -92,7 +92,7 @@ func (s *Scanner) problems() (unlisted []string, problems []report.Error) {
 		for id, err := range w.unreadable {
 			problems = append(problems, report.Error{Reason: reasonUnreadable, Message: err.Error(), Object: id.String()})
 		}
-		if w.isOffLimits() {
+		if w.isForbidden() {
 			unlisted = append(unlisted, kindName(w.resource))
 			continue
 		}

@@ -112,7 +112,7 @@ func (s *Scanner) Run(ctx context.Context) {
 			s.releaseFindings()
 			s.releaseFindings = nil
 		}
-		if engineReady == nil && (served == nil || s.arrange(ctx, served)) {
+		if engineReady == nil && (served == nil || s.syncWatches(ctx, served)) {
 			markReady()
 			if s.options.Judging.Client.Timing().Once {
 				return
@@ -216,7 +216,7 @@ func (s *Scanner) selects(id object.ID, live *object.Live) bool {
 	return s.options.Judging.Select(served, id, live.Metadata().Labels)
 }
 
-// isOrphan is for an object that is not declared, and which the engine may report all the same.
+// isOrphan reports whether the engine reports an object that is not declared, as it does an ApplySet's orphan.
 func (s *Scanner) isOrphan(id object.ID) bool {
 	_, reported := s.options.Engine.Verdict(id)
 	return reported

@@ -2,7 +2,13 @@ package scan
 
 import (
 	"context"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/object"
@@ -46,4 +52,29 @@ func (f secretFilter) Keep(live *object.Live, _ informer.Arrival) *object.Live {
 		f.scanner.options.Engine.Secrets().Read(id, live.Body)
 	}
 	return nil
+}
+
+// digestKey is known to this process alone, so that a digest cannot be used to guess a password.
+var digestKey = []byte(rand.Text())
+
+// withoutSecretValues replaces a Secret's values by keyed digests. It does
+// the same to its annotations, in which tools keep copies of the data.
+func withoutSecretValues(id object.ID, live *object.Live) (*object.Live, error) {
+	if !secret.Is(id) {
+		return live, nil
+	}
+	content, err := object.Decode(live.Body)
+	if err != nil {
+		return nil, fmt.Errorf("%s is not valid JSON", id) // the decoder's error would quote it
+	}
+	for _, values := range []any{content["data"], fields.AsMap(content["metadata"])["annotations"]} {
+		for key, value := range fields.AsMap(values) {
+			digest := hmac.New(sha256.New, digestKey)
+			fmt.Fprint(digest, value)
+			fields.AsMap(values)[key] = digest.Sum(nil)
+		}
+	}
+	digested := *live
+	digested.Body, err = json.Marshal(content)
+	return &digested, err
 }

@@ -37,8 +37,8 @@ type author struct {
 	certain bool
 }
 
-// after returns the field's user, given who made the write.
-func (a *author) after(w Writer, path fieldpath.Path) attribution.User {
+// userAfter returns the field's user, given who made the write.
+func (a *author) userAfter(w Writer, path fieldpath.Path) attribution.User {
 	if w.Name == "" || a.certain {
 		return w.User
 	}
@@ -51,8 +51,8 @@ func (a *author) after(w Writer, path fieldpath.Path) attribution.User {
 	return attribution.User{}
 }
 
-// follow sets what is known of a finding only from the version before it, and from
-// the write between them. Previous is nil if that version had no finding.
+// follow sets the finding's creator, and each edit's user and first-seen time, from the finding
+// of the version before and the write between the two. Previous is nil if that version had no finding.
 func (f *finding) follow(previous *finding, w Writer, created bool, now time.Time) {
 	if previous == nil || previous.live.UID != f.live.UID {
 		previous = &finding{}
@@ -61,12 +61,12 @@ func (f *finding) follow(previous *finding, w Writer, created bool, now time.Tim
 	if created {
 		f.creator = w.User
 	}
-	places, likeCounts := map[string]int{}, map[[2]string]int{}
+	places, shapeCounts := map[string]int{}, map[[2]string]int{}
 	for i, e := range previous.edits {
 		places[e.text] = i
 	}
 	for _, e := range f.edits {
-		likeCounts[e.likeness()]++
+		shapeCounts[e.shape()]++
 	}
 	f.authors = make([]author, len(f.edits))
 	for i := range f.edits {
@@ -81,7 +81,7 @@ func (f *finding) follow(previous *finding, w Writer, created bool, now time.Tim
 		if e.time.IsZero() {
 			e.seen = now
 		}
-		a := author{write: f.live.ResourceVersion, gained: e.latest, distinct: likeCounts[e.likeness()] == 1}
+		a := author{write: f.live.ResourceVersion, gained: e.latest, distinct: shapeCounts[e.shape()] == 1}
 		if place, ok := places[e.text]; ok && previous.edits[place].manager == e.manager {
 			was := previous.edits[place]
 			a.earlier, a.gained = previous.authors[place].user, false
@@ -95,7 +95,7 @@ func (f *finding) follow(previous *finding, w Writer, created bool, now time.Tim
 				continue
 			}
 		}
-		a.user = a.after(w, e.path)
+		a.user = a.userAfter(w, e.path)
 		f.authors[i] = a
 	}
 }
@@ -116,8 +116,8 @@ func (w Writer) mayHaveChanged(path fieldpath.Path) bool {
 	return changed || !known
 }
 
-// likeness is the same for a manager's edits that differ only in the items of lists.
-func (e *edit) likeness() [2]string {
+// shape is the same for a manager's edits that differ only in the items of lists.
+func (e *edit) shape() [2]string {
 	names := slices.DeleteFunc(e.path.Copy(), func(step fieldpath.PathElement) bool { return step.FieldName == nil })
 	return [2]string{e.manager, names.String()}
 }
@@ -132,7 +132,7 @@ func (f *finding) revise(version *object.Live, w Writer, created bool) {
 	}
 	for i := range f.authors {
 		if a := &f.authors[i]; a.write == version.ResourceVersion {
-			a.user = a.after(w, f.edits[i].path)
+			a.user = a.userAfter(w, f.edits[i].path)
 		}
 	}
 }

@@ -3,17 +3,12 @@ package scan
 import (
 	"bytes"
 	"compress/flate"
-	"crypto/hmac"
-	"crypto/rand"
-	"crypto/sha256"
-	"encoding/json"
-	"fmt"
 	"hash/maphash"
 	"io"
+	"slices"
 	"sync"
 
-	"github.com/driftd/driftd/internal/fields"
-	"github.com/driftd/driftd/internal/secret"
+	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -54,27 +49,40 @@ func (v *version) live() (*object.Live, error) {
 	return &object.Live{UID: v.uid, Body: body, Managers: v.managers}, err
 }
 
-// digestKey is known to this process alone, so that a digest cannot be used to guess a password.
-var digestKey = []byte(rand.Text())
+// needsVersion reports whether a deployer or a person may have made the object, so that its last version is kept.
+// An unlisted manager counts as a script unless the object has an owner reference, as an operator's objects do.
+func (c classifier) needsVersion(v verdict, live *object.Live) bool {
+	isUnlisted := func(m object.Manager) bool {
+		return m.Subresource == "" && c.comparator.Classify(m) == compare.Unlisted
+	}
+	return v.origin != other ||
+		slices.ContainsFunc(live.Managers, isUnlisted) && !bytes.Contains(live.Body, []byte(`"ownerReferences":`))
+}
 
-// withoutSecretValues replaces a Secret's values by keyed digests. It does
-// the same to its annotations, in which tools keep copies of the data.
-func withoutSecretValues(id object.ID, live *object.Live) (*object.Live, error) {
-	if !secret.Is(id) {
-		return live, nil
+// advance returns the version to keep of an object, and the write that led to it from the last one.
+// The write is nil for a new object, and for one whose content is as it was.
+func (s *Scanner) advance(last *version, a *arrival) (*version, *write, error) {
+	id, live := a.id, a.live
+	if last == nil || last.uid != live.UID {
+		return newVersion(live, nil), nil, nil
 	}
-	content, err := object.Decode(live.Body)
+	if len(last.changes) == 0 && last.hasBodyOf(live) {
+		same := *last
+		same.managers = live.Managers
+		return &same, nil, nil
+	}
+	before, err := last.live()
 	if err != nil {
-		return nil, fmt.Errorf("%s is not valid JSON", id) // the decoder's error would quote it
+		return nil, nil, err
 	}
-	for _, values := range []any{content["data"], fields.AsMap(content["metadata"])["annotations"]} {
-		for key, value := range fields.AsMap(values) {
-			digest := hmac.New(sha256.New, digestKey)
-			fmt.Fprint(digest, value)
-			fields.AsMap(values)[key] = digest.Sum(nil)
-		}
+	autoscaled := func(c change) bool { return s.isAutoscaling(id, c) }
+	step, err := s.classifier().readWrite(id, before, live, autoscaled)
+	if err != nil {
+		return nil, nil, err
 	}
-	digested := *live
-	digested.Body, err = json.Marshal(content)
-	return &digested, err
+	if a.verdict.origin == byHand { // there is no deployed state that its changes would depart from
+		return newVersion(live, nil), step, nil
+	}
+	// A new autoscaler's first scaling can arrive before the autoscaler does, and is dropped with the next status.
+	return newVersion(live, slices.DeleteFunc(standingAfter(last.changes, step), autoscaled)), step, nil
 }

@@ -20,7 +20,7 @@ type watch struct {
 	objects  map[uint64]summary
 	counts   [origins]int
 	findings map[object.ID]*finding
-	// versions has the objects that are worth keeping, if the watch reads them whole.
+	// versions has the objects that a deployer or a person made, if the watch reads them whole.
 	versions map[uint64]*version
 	// autoscalers is empty unless the objects are autoscalers.
 	autoscalers map[uint64]scaling
@@ -51,8 +51,8 @@ type summary struct {
 	resourceVersion uint64
 	list            uint32
 	origin          origin
-	// suspect is set if the object is a finding, or might be if no source declared it.
-	suspect bool
+	// mayBeFinding is set if the object is a finding, or might be if no source declared it.
+	mayBeFinding bool
 }
 
 var seed = maphash.MakeSeed()
@@ -131,7 +131,7 @@ func (w *watch) redeclare(id object.ID, reported bool) {
 		if w.scanner.options.Engine.Declares(id) {
 			s.origin = declared
 		}
-	case s.suspect:
+	case s.mayBeFinding:
 		w.stale = true
 		w.scanner.wake.Send()
 	case s.origin == declared:

@@ -53,7 +53,7 @@ func (s *Store) inheritCursors(text string) error {
 	return nil
 }
 
-// encodeCursors returns "" if there are none.
+// encodeCursors returns the text to store, or "" if there are no cursors.
 func (s *Store) encodeCursors() (string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -20,7 +20,7 @@ const (
 	maxBytes = 512 << 10
 )
 
-// decode returns an error for any content that a save must not replace.
+// decode returns the stored records, or an error for any content that a save must not replace.
 func decode(cm *corev1.ConfigMap) ([]*record, error) {
 	text, found := cm.Data[dataKey]
 	if !found {

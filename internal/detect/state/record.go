@@ -39,7 +39,7 @@ func (r *record) id() object.ID {
 	return object.ID{Group: r.Group, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name}
 }
 
-// newRecord returns nil if there is nothing that a restart would lose.
+// newRecord returns what to store of an object, or nil if there is nothing that a restart would lose.
 func newRecord(o *report.Object, live *object.Live) *record {
 	if o == nil || o.State == report.InSync || o.State == report.Orphaned {
 		return nil

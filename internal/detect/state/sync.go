@@ -97,7 +97,8 @@ func (s *Store) refresh(ctx context.Context, judged bool) bool {
 	return s.read(ctx, judged)
 }
 
-// read is called with syncing held.
+// read takes in the ConfigMap, and reports whether it could be used. It is called with syncing held.
+// Judged says that the objects have had their verdicts, so that inherited history needs another comparison.
 func (s *Store) read(ctx context.Context, judged bool) bool {
 	limited, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()

@@ -11,8 +11,8 @@ import (
 	"github.com/driftd/driftd/pkg/informer"
 )
 
-// isOffLimits reports whether the identity was never let list the watch's kind, and no flag asked for it.
-func (w *watch) isOffLimits() bool {
+// isForbidden reports whether the identity was never let list the watch's kind, and no flag asked for it.
+func (w *watch) isForbidden() bool {
 	return w.scanner.options.Implied && !w.listed && w.err != nil && informer.Reason(w.err) == informer.ReasonForbidden
 }
 
@@ -21,15 +21,15 @@ func (s *Scanner) needsFallback(r informer.Resource) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	everywhere := s.watches[s.targetsIn(r, informer.AllNamespaces)[0]]
-	return s.options.Fallback != "" && everywhere != nil && everywhere.isOffLimits()
+	return s.options.Fallback != "" && everywhere != nil && everywhere.isForbidden()
 }
 
-// annotateGaps tells of the kinds that are off limits. If the scan has no other
-// error, each namespace that holds nothing is one. It is called with mu held.
-func (s *Scanner) annotateGaps(r *report.Report, healthy bool) {
+// annotateCoverage adds a note on the kinds that the identity may not list. If the scan is healthy,
+// it also adds an error for each namespace that was asked for and holds nothing. It is called with mu held.
+func (s *Scanner) annotateCoverage(r *report.Report, healthy bool) {
 	refused, listed := sets.New[string](), sets.New[string]()
 	for _, w := range s.watches {
-		if w.isOffLimits() {
+		if w.isForbidden() {
 			refused.Insert(kindName(w.resource))
 		} else {
 			listed.Insert(kindName(w.resource))

@@ -110,8 +110,8 @@ func (s *Scanner) targets(served *informer.Discovery) sets.Set[target] {
 	return targets
 }
 
-// arrange starts and stops watches to match what is served, and reports whether each has had its first answer.
-func (s *Scanner) arrange(ctx context.Context, served *informer.Discovery) (answered bool) {
+// syncWatches starts and stops watches to match what is served, and reports whether each has had its first answer.
+func (s *Scanner) syncWatches(ctx context.Context, served *informer.Discovery) (answered bool) {
 	wanted, unavailable := s.targets(served), map[string]bool{}
 	down := served.Unavailable()
 	for _, gv := range down {

@@ -26,8 +26,8 @@ const (
 	remove
 )
 
-// claim is what is kept of a review: who asked to change which version into what. It holds no value but a count of replicas.
-type claim struct {
+// request is what is kept of a review: who asked to change which version into what. It holds no value but a count of replicas.
+type request struct {
 	from      version
 	operation operation
 	writer    Writer
@@ -38,7 +38,7 @@ type claim struct {
 	replicas   int64
 }
 
-// review is the part of an AdmissionReview that a claim needs.
+// review is the part of an AdmissionReview that a request needs.
 type review struct {
 	Request *struct {
 		Kind        metav1.GroupVersionKind `json:"kind"`
@@ -56,52 +56,53 @@ type review struct {
 // The decoder's own errors are not passed on, because they can quote a value.
 var errMalformed = errors.New("it is not the JSON of an AdmissionReview with a request, a user and its objects")
 
-// parseClaim reads a review. It is not relevant if no watch would bring its change.
-func parseClaim(body []byte) (c claim, relevant bool, err error) {
+// parseRequest reads a review. It is not relevant if no watch would bring its change.
+func parseRequest(body []byte) (r request, relevant bool, err error) {
 	var parsed review
 	if json.Unmarshal(body, &parsed, jsontext.AllowDuplicateNames(true)) != nil || parsed.Request == nil {
-		return c, false, errMalformed
+		return r, false, errMalformed
 	}
-	r := parsed.Request
-	switch c.writer.User = r.UserInfo.Username; {
-	case c.writer.User == "":
-		return c, false, errMalformed
-	case len(c.writer.User) > maxUserBytes:
-		return c, false, fmt.Errorf("its user's name is over %d bytes", maxUserBytes)
-	case r.DryRun, r.Operation == admissionv1.Connect, r.SubResource == "status",
-		r.SubResource != "" && r.Operation != admissionv1.Update: // an eviction, a binding, a token
-		return c, false, nil
+	asked := parsed.Request
+	r.writer.User = asked.UserInfo.Username
+	switch {
+	case r.writer.User == "":
+		return r, false, errMalformed
+	case len(r.writer.User) > maxUserBytes:
+		return r, false, fmt.Errorf("its user's name is over %d bytes", maxUserBytes)
+	case asked.DryRun, asked.Operation == admissionv1.Connect, asked.SubResource == "status",
+		asked.SubResource != "" && asked.Operation != admissionv1.Update: // an eviction, a binding, a token
+		return r, false, nil
 	}
-	c.apiVersion = metav1.GroupVersion{Group: r.Kind.Group, Version: r.Kind.Version}.String()
+	r.apiVersion = metav1.GroupVersion{Group: asked.Kind.Group, Version: asked.Kind.Version}.String()
 
 	before, after := &object.Live{Body: []byte("{}")}, &object.Live{}
-	if r.Operation != admissionv1.Create {
-		if before, err = object.ParseLive(r.OldObject); err != nil {
-			return c, false, errMalformed
+	if asked.Operation != admissionv1.Create {
+		if before, err = object.ParseLive(asked.OldObject); err != nil {
+			return r, false, errMalformed
 		}
-		c.from = version{before.UID, before.ResourceVersion}
+		r.from = version{before.UID, before.ResourceVersion}
 	}
-	if r.Operation != admissionv1.Delete {
-		if after, err = object.ParseLive(r.Object); err != nil {
-			return c, false, errMalformed
+	if asked.Operation != admissionv1.Delete {
+		if after, err = object.ParseLive(asked.Object); err != nil {
+			return r, false, errMalformed
 		}
 	}
-	switch r.Operation {
+	switch asked.Operation {
 	case admissionv1.Delete:
 		// Whoever completes a deletion did not decide on it.
-		c.operation = remove
-		return c, before.UID != "" && !before.Terminating, nil
+		r.operation = remove
+		return r, before.UID != "" && !before.Terminating, nil
 	case admissionv1.Create:
-		c.from = version{uid: after.UID}
+		r.from = version{uid: after.UID}
 	}
-	if relevant, err = c.describe(before, after, r.SubResource == "scale"); err != nil {
-		return c, false, errMalformed
+	if relevant, err = r.describe(before, after, asked.SubResource == "scale"); err != nil {
+		return r, false, errMalformed
 	}
-	return c, relevant && c.from.uid != "", nil
+	return r, relevant && r.from.uid != "", nil
 }
 
 // describe fills in what the write would change, and reports whether that is anything.
-func (c *claim) describe(before, after *object.Live, isScale bool) (bool, error) {
+func (r *request) describe(before, after *object.Live, isScale bool) (bool, error) {
 	was, err := object.Decode(before.Body)
 	if err != nil {
 		return false, err
@@ -110,13 +111,13 @@ func (c *claim) describe(before, after *object.Live, isScale bool) (bool, error)
 	if err != nil {
 		return false, err
 	}
-	c.writer.changed = changedFields(was, is)
+	r.writer.changed = changedFields(was, is)
 	if isScale {
 		spec, _ := is["spec"].(map[string]any)
-		c.replicas, _ = spec["replicas"].(int64) // zero is left out
-		c.operation = scale
+		r.replicas, _ = spec["replicas"].(int64) // zero is left out
+		r.operation = scale
 		return hashValue(was["spec"]) != hashValue(is["spec"]), nil
 	}
-	c.result = digestOf(after, is)
-	return c.result != digestOf(before, was), nil
+	r.result = digestOf(after, is)
+	return r.result != digestOf(before, was), nil
 }

@@ -14,8 +14,8 @@ const RunOn = "is the next line indented too far? It is not shown, as it may hol
 // RunsOn reports whether what should be one word has taken in the lines below it, which may be a Secret's values.
 func RunsOn(word string) bool { return strings.ContainsAny(word, " \t\n") }
 
-// Slip finds where a missing space or wrong indentation has put part of a Secret's value into a field that
-// findings show. It returns the steps to that field and a message that does not quote it, or "".
+// Slip finds a typing mistake, a missing space or wrong indentation, that has put part of a Secret's value
+// into a field that findings show. It returns the steps to that field and a message that does not quote it, or "".
 func Slip(content map[string]any) (steps []string, fault string) {
 	metadata := fields.AsMap(content["metadata"])
 	for _, steps := range [][]string{{"data"}, {"stringData"}, {"metadata", "labels"}, {"metadata", "annotations"}} {
