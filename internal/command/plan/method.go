@@ -117,10 +117,12 @@ func (m method) patch(kind schema.GroupVersionKind, deployed, proposed, live []b
 		if err != nil {
 			return nil, err
 		}
-		if patch, err = strategicpatch.CreateThreeWayMergePatch(deployed, proposed, live, meta, true); err != nil {
+		patch, err = strategicpatch.CreateThreeWayMergePatch(deployed, proposed, live, meta, true)
+		if err != nil {
 			return nil, err
 		}
-		if patched, err = strategicpatch.StrategicMergePatchUsingLookupPatchMeta(live, patch, meta); err != nil {
+		patched, err = strategicpatch.StrategicMergePatchUsingLookupPatchMeta(live, patch, meta)
+		if err != nil {
 			return nil, err
 		}
 		return object.Decode(patched)
@@ -133,7 +135,8 @@ func (m method) patch(kind schema.GroupVersionKind, deployed, proposed, live []b
 	if err != nil {
 		return nil, err
 	}
-	if patched, err = jsonpatch.MergePatch(live, patch); err != nil {
+	patched, err = jsonpatch.MergePatch(live, patch)
+	if err != nil {
 		return nil, err
 	}
 	return object.Decode(patched)

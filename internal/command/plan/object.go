@@ -104,7 +104,8 @@ func (p *planner) planUpdate(planned *report.PlannedObject, r *release, was *man
 	case !slices.Equal(was.JSON, v.Manifest.JSON):
 		policy := r.deployed.Policy
 		deployed.input.Desired, deployed.input.Sensitive, deployed.input.Opaque = was.JSON, policy.Sensitive[was], policy.Opaque[was]
-		if deployed.result, err = p.engine.Comparator().Compare(deployed.input); err != nil {
+		deployed.result, err = p.engine.Comparator().Compare(deployed.input)
+		if err != nil {
 			return err
 		}
 	}

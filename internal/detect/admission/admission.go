@@ -59,10 +59,12 @@ type Webhook struct {
 func New(options Options) (*Webhook, error) {
 	w := &Webhook{options: options, warnings: newWarnings(options.Log), matcher: newMatcher(options.Metrics)}
 	var err error
-	if w.credentials, err = newCredentialFiles(options); err != nil {
+	w.credentials, err = newCredentialFiles(options)
+	if err != nil {
 		return nil, err
 	}
-	if w.peers, err = newPeers(options.Peers, w.credentials, w.warnings); err != nil {
+	w.peers, err = newPeers(options.Peers, w.credentials, w.warnings)
+	if err != nil {
 		return nil, err
 	}
 	w.queue = newQueue(w.record)

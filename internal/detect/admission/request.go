@@ -77,13 +77,15 @@ func parseRequest(body []byte) (r request, relevant bool, err error) {
 
 	before, after := &object.Live{Body: []byte("{}")}, &object.Live{}
 	if asked.Operation != admissionv1.Create {
-		if before, err = object.ParseLive(asked.OldObject); err != nil {
+		before, err = object.ParseLive(asked.OldObject)
+		if err != nil {
 			return r, false, errMalformed
 		}
 		r.from = version{before.UID, before.ResourceVersion}
 	}
 	if asked.Operation != admissionv1.Delete {
-		if after, err = object.ParseLive(asked.Object); err != nil {
+		after, err = object.ParseLive(asked.Object)
+		if err != nil {
 			return r, false, errMalformed
 		}
 	}
@@ -95,7 +97,8 @@ func parseRequest(body []byte) (r request, relevant bool, err error) {
 	case admissionv1.Create:
 		r.from = version{uid: after.UID}
 	}
-	if relevant, err = r.describe(before, after, asked.SubResource == "scale"); err != nil {
+	relevant, err = r.describe(before, after, asked.SubResource == "scale")
+	if err != nil {
 		return r, false, errMalformed
 	}
 	return r, relevant && r.from.uid != "", nil

@@ -76,11 +76,13 @@ func (w *watch) read(a *arrival) (err error) {
 		s.wake.Send()
 	}
 	a.mark = source.MarkOf(whole)
-	if a.live, err = withoutSecretValues(a.id, whole); err != nil {
+	a.live, err = withoutSecretValues(a.id, whole)
+	if err != nil {
 		a.live = &object.Live{UID: whole.UID, ResourceVersion: whole.ResourceVersion}
 		return err
 	}
-	if a.verdict, err = s.classifier().classify(a.id, whole); err != nil {
+	a.verdict, err = s.classifier().classify(a.id, whole)
+	if err != nil {
 		return err
 	}
 	s.mu.Lock()
@@ -90,7 +92,8 @@ func (w *watch) read(a *arrival) (err error) {
 	if !w.whole || s.options.Engine.Declares(a.id) || last == nil && !s.classifier().needsVersion(a.verdict, whole) {
 		return nil
 	}
-	if a.kept, a.write, err = s.advance(last, a); err != nil {
+	a.kept, a.write, err = s.advance(last, a)
+	if err != nil {
 		return err
 	}
 	a.verdict.edits = withChanges(a.verdict.edits, a.kept.changes)

@@ -92,7 +92,8 @@ func (c classifier) readWrite(id object.ID, before, after *object.Live, autoscal
 		if err != nil {
 			return nil, fmt.Errorf("%s is not valid JSON", id) // the decoder's error may quote a credential
 		}
-		if s.examination, err = c.examine(id, live); err != nil {
+		s.examination, err = c.examine(id, live)
+		if err != nil {
 			return nil, err
 		}
 		s.content = fields.NewFinder(content)
