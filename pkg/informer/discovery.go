@@ -36,7 +36,9 @@ var ConfigMaps = Resource{
 func (r Resource) GroupKind() schema.GroupKind { return schema.GroupKind{Group: r.Group, Kind: r.Kind} }
 
 // ID names one of the resource's objects.
-func (r Resource) ID(namespace, name string) object.ID { return object.NewID(r.GroupKind(), namespace, name) }
+func (r Resource) ID(namespace, name string) object.ID {
+	return object.NewID(r.GroupKind(), namespace, name)
+}
 
 // Discovery is what a server served at one moment. It is never modified.
 type Discovery struct {

@@ -16,8 +16,8 @@ const (
 	// maxPerVersion bounds the requests on one version. Past it, nobody is named.
 	maxPerVersion = 64
 
-	// A request to delete or scale says little of its result, so a write by someone
-	// who sends no reviews would fit it too. It is recentEnough only while it is fresh.
+	// freshness is how long a request to delete or scale can name a user. Such a request says
+	// little of its result, so a later write that the webhook is not told of would fit it too.
 	freshness = 5 * time.Second
 
 	// Finalizers can hold up a deletion for long.
