@@ -34,3 +34,21 @@ func ListAt(content map[string]any, path fieldpath.Path) []any {
 	node, _ := Lookup(content, path)
 	return AsList(node)
 }
+
+// KeyOf returns a step into the list at path, if the server tracks it item by
+// item. A finding about such a list as a whole is about its order.
+func KeyOf(owned *fieldpath.Set, path fieldpath.Path) (fieldpath.PathElement, bool) {
+	if steps := FirstSteps(Beneath(owned, path)); len(steps) > 0 && steps[0].Key != nil {
+		return steps[0], true
+	}
+	return fieldpath.PathElement{}, false
+}
+
+// FirstSteps lists the ways in which the set's paths begin. One may come twice.
+func FirstSteps(set *fieldpath.Set) []fieldpath.PathElement {
+	var steps []fieldpath.PathElement
+	collect := func(step fieldpath.PathElement) { steps = append(steps, step) }
+	set.Members.Iterate(collect)
+	set.Children.Iterate(collect)
+	return steps
+}

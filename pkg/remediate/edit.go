@@ -232,7 +232,7 @@ func project(node any, owned *fieldpath.Set, path fieldpath.Path, leaf func(fiel
 		return fields
 	case []any:
 		list, index, steps := []any{}, fields.NewIndex(node), map[int]fieldpath.PathElement{}
-		for _, step := range slices.Backward(firstSteps(owned)) {
+		for _, step := range slices.Backward(fields.FirstSteps(owned)) {
 			for _, i := range index.All(step) {
 				steps[i] = step
 			}
@@ -253,15 +253,6 @@ func project(node any, owned *fieldpath.Set, path fieldpath.Path, leaf func(fiel
 		return list
 	}
 	return node
-}
-
-// firstSteps lists the ways in which the set's paths begin. One may come twice.
-func firstSteps(set *fieldpath.Set) []fieldpath.PathElement {
-	var steps []fieldpath.PathElement
-	collect := func(step fieldpath.PathElement) { steps = append(steps, step) }
-	set.Members.Iterate(collect)
-	set.Children.Iterate(collect)
-	return steps
 }
 
 // isEmptyTree reports whether a node holds no value, at any depth. The server drops most such nodes.

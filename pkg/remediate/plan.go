@@ -45,7 +45,7 @@ func newPlan(g *rules.Write, findings []compare.Finding, more []assignment) (*pl
 	for _, f := range findings {
 		count, _ := g.RestoredCount(f)
 		want, isDeclared := p.declaredAt(f.Path)
-		_, isKeyed := keyOf(owned, f.Path)
+		_, isKeyed := fields.KeyOf(owned, f.Path)
 		switch {
 		case count != nil:
 			values = append(values, assignment{f.Path, *count})
@@ -71,21 +71,12 @@ func newPlan(g *rules.Write, findings []compare.Finding, more []assignment) (*pl
 		p.preserveTolerated(path, g.Result.Tolerated)
 	}
 	for _, path := range disordered {
-		key, _ := keyOf(owned, path)
+		key, _ := fields.KeyOf(owned, path)
 		reorder(fields.ListAt(p.goal, path), fields.ListAt(declared, path), key)
 		p.reordered = true
 	}
 	p.dropEmptyParents()
 	return p, nil
-}
-
-// keyOf returns a step into the list at path, if the server tracks it item by
-// item. A finding about such a list as a whole is about its order.
-func keyOf(owned *fieldpath.Set, path fieldpath.Path) (fieldpath.PathElement, bool) {
-	if steps := firstSteps(fields.Beneath(owned, path)); len(steps) > 0 && steps[0].Key != nil {
-		return steps[0], true
-	}
-	return fieldpath.PathElement{}, false
 }
 
 // store puts values in the goal. One call for many of them takes one pass over the object.

@@ -192,3 +192,29 @@ func TestAnApplyFromALaptopIsByHandUnderARecord(t *testing.T) {
 	equal[any](t, "the colour", "blue", colour(e, "settings"))
 	argoCD.release(e, configMapWith("settings", "colour: green"))
 }
+
+func TestUndoOfAReorderedList(t *testing.T) {
+	t.Parallel()
+	const list = ".spec.template.spec.initContainers"
+	for _, source := range []string{"helm", "files"} {
+		t.Run(source, func(t *testing.T) {
+			e := parallel(t)
+			document := deployment("web:1") + "      initContainers: [{name: first, image: a}, {name: second, image: b}]\n"
+			if source == "helm" {
+				helmRelease(e, true, document)
+			} else {
+				e.Deploy("app.yaml", document)
+			}
+			order := func() string { return e.Kubectl("get", "deploy/web", "--output", "jsonpath={"+list+"[*].name}") }
+			e.Patch("Deployment/web", "kubectl-edit", "[{op: move, from: /spec/template/spec/initContainers/1, path: /spec/template/spec/initContainers/0}]")
+			if source == "helm" {
+				undo(e, helmSource(e), "deploy/web").Exits(0).Says("restored")
+			} else {
+				undo(e, "manifests", "deploy/web").Exits(2).Says("who changed the order", "--field")
+				equal(t, "the order", "second first", order())
+				undo(e, "manifests", "deploy/web", "--field", list).Exits(0)
+			}
+			equal(t, "the order", "first second", order())
+		})
+	}
+}

@@ -4,8 +4,13 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
+	"unique"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
+	"github.com/driftd/driftd/pkg/compare"
+	"github.com/driftd/driftd/pkg/object"
 )
 
 func TestByHand(t *testing.T) {
@@ -53,6 +58,41 @@ func TestLeaveToHealer(t *testing.T) {
 		s := play(t, "settings", "helm", "record; "+story).edits.Revertible().LeaveToHealer("Argo CD")
 		if got := keysOf(s.Findings()); got != want {
 			t.Errorf("%s: undoes %q, want %q", story, got, want)
+		}
+	}
+}
+
+func TestByHandCallsNothingCleanThatHasNoOwner(t *testing.T) {
+	const (
+		declared, reordered = "list: [{name: a}, {name: b}]", "list: [{name: b}, {name: a}]"
+		items               = `{"f:list":{"k:{\"name\":\"a\"}":{"f:name":{}},"k:{\"name\":\"b\"}":{"f:name":{}}}}`
+		atomic              = `{"f:list":{}}`
+	)
+	for _, c := range []struct {
+		name, owned, application string
+		class                    compare.Class
+		deployed, named          bool
+		want                     string
+	}{
+		{name: "an order, under a record", owned: items, class: compare.Deployer, deployed: true, want: "undone"},
+		{name: "an order, under files", owned: items, class: compare.Deployer, want: "left"},
+		{name: "an order that --field names", owned: items, class: compare.Deployer, named: true, want: "undone"},
+		{name: "an order, under a checkout", owned: items, class: compare.Deployer, application: "flux:a/b", named: true, want: "left"},
+		{name: "a list that the deployer wrote whole", owned: atomic, class: compare.Deployer, deployed: true, want: "kept"},
+		{name: "a value with no owner", owned: "{}", class: compare.Nobody, deployed: true, want: "left"},
+	} {
+		s, path := subject(t, "Widget.example.com", declared, reordered), fieldpath.MakePathOrDie("list")
+		s.Object.Application, s.Policy.Deployed = c.application, c.deployed
+		s.Input.Live.Managers = []object.Manager{{Name: "helm", Operation: "Apply", Fields: unique.Make(c.owned)}}
+		s.Result.Findings = []compare.Finding{{Path: path, Change: compare.Modified, Class: c.class}}
+		var named func(fieldpath.Path) bool
+		if c.named {
+			named = path.Equals
+		}
+		selection := (*Edits)(nil).Next(s, time.Now()).ByHand(named)
+		got := map[string]int{"undone": len(selection.Findings()), "left": len(selection.Left()), "kept": len(selection.NotByHand())}
+		if got[c.want] != 1 {
+			t.Errorf("%s: got %v, want it %s", c.name, got, c.want)
 		}
 	}
 }

@@ -39,7 +39,12 @@ func (e *Edits) ByHand(named func(fieldpath.Path) bool) Selection {
 	return s.leave(func(i int) string {
 		f, p := e.result.Findings[i], e.edits[i].protection
 		isWaived := p.kind == byDoubt && e.stored != nil || p.kind == byRollback || f.Class == compare.Unlisted
+		if e.isUnownedOrder(i) {
+			return e.reasonNotToReorder(f, named != nil)
+		}
 		switch {
+		case f.Class == compare.Nobody && !leavesNoOwner(f):
+			return "it has no owner, so nothing shows whether a person wrote it"
 		case p.kind != "" && !isWaived:
 			return p.reason
 		case e.basis == fromCheckout:
@@ -55,17 +60,39 @@ func isImage(f compare.Finding) bool {
 	return f.Change == compare.Modified && fields.LastName(f.Path) == "image"
 }
 
-// mayBeByHand is false for what a deployer or a controller wrote, and for what came with the object.
+// mayBeByHand is false for what a deployer or a controller is known to have written, and for what came with the object.
 func (e *Edits) mayBeByHand(i int) bool {
 	switch f := e.result.Findings[i]; f.Class {
 	case compare.Deployer:
-		return attribution.IsBeingRemoved(f)
+		return attribution.IsBeingRemoved(f) || e.isUnownedOrder(i)
 	case compare.Controller:
 		return false
 	case compare.Nobody:
-		return leavesNoOwner(f)
+		return true
 	}
 	return e.edits[i].protection.kind != byCreation
+}
+
+// isUnownedOrder reports whether a finding is about the order of a list whose items a deployer wrote.
+func (e *Edits) isUnownedOrder(i int) bool {
+	return e.edits[i].reordered && e.result.Findings[i].Class == compare.Deployer
+}
+
+// reasonNotToReorder says why undo leaves such a list in its order, or returns "". Named is set if --field names it.
+func (e *Edits) reasonNotToReorder(f compare.Finding, named bool) string {
+	switch stored := e.stored.Reason(f.Path); {
+	case e.stored == nil:
+		return reasonsByKind[byDoubt]
+	case e.basis == fromRecord:
+		return ""
+	case e.basis == fromCheckout:
+		return notDeployed
+	case stored != "":
+		return protectedBy(stored).reason
+	case !named:
+		return "nothing shows who changed the order; if the manifest's was deployed, name it with --field"
+	}
+	return ""
 }
 
 // freeForm are the maps and lists whose entries have nothing to do with one another.
