@@ -16,7 +16,10 @@ import (
 func TestByHand(t *testing.T) {
 	for _, c := range []struct{ story, field, undone, left string }{
 		{story: "k9s a=2 b= c=1", undone: "a b c"},
-		{story: "helm a=2; k9s b=2", undone: "b"},
+		{story: "helm a=2; k9s b=2", left: "name it with --field"},
+		{story: "helm a=2; k9s b=2", field: "b", undone: "b"},
+		{story: "record; helm a=2; k9s b=2", undone: "b"},
+		{story: "manifest a=2 b=2; k9s b=3", left: "may never have been deployed"},
 		{story: "script a=2", undone: "a"},
 		{story: "manifest a=2; k9s c=2", undone: "c"},
 		{story: "manifest a=2 d=1; k9s c=2", undone: "c"},

@@ -18,8 +18,7 @@ func (e *Edits) ByHand(named func(fieldpath.Path) bool) Selection {
 	s := e.newSelection(true)
 	s.notByHand = make([]bool, len(e.edits))
 	deployer := differingDeployer(e.result.Findings)
-	// Once the files are known to differ from the release, what the object lacks may never have been deployed.
-	// Nor may their image, which nearly every release changes.
+	// Once the files are known to differ from the release, none of their values is known to have been deployed.
 	filesDiffer := e.basis == fromFiles && named == nil && deployer != ""
 	mayBeUndeployed := func(f compare.Finding) bool { return filesDiffer && f.Class == compare.Nobody }
 	undeployed := "the manifest differs from what " + deployer + " deployed, so it may never have been deployed; " +
@@ -49,15 +48,11 @@ func (e *Edits) ByHand(named func(fieldpath.Path) bool) Selection {
 			return p.reason
 		case e.basis == fromCheckout:
 			return notDeployed
-		case mayBeUndeployed(f), filesDiffer && isImage(f):
+		case filesDiffer && f.Change != compare.Added:
 			return undeployed
 		}
 		return ""
 	})
-}
-
-func isImage(f compare.Finding) bool {
-	return f.Change == compare.Modified && fields.LastName(f.Path) == "image"
 }
 
 // mayBeByHand is false for what a deployer or a controller is known to have written, and for what came with the object.
