@@ -218,3 +218,13 @@ func TestUndoOfAReorderedList(t *testing.T) {
 		})
 	}
 }
+
+func TestUndoSaysWhatToDoAfterAFailedUpgrade(t *testing.T) {
+	e := parallel(t)
+	helmRelease(e, true, configMap("settings"))
+	e.Patch("ConfigMap/settings", "kubectl-edit", "data: {colour: red, size: large}")
+	e.Spawn(e.Command(e.Admin, e.Cluster.Binaries.Helm, "upgrade", "shop", "chart")).Exits(1).Says("conflict")
+	undo(e, helmSource(e), "cm/settings").Exits(2).Says("has failed", "upgrade or roll back", "--force-conflicts")
+	e.Helm("upgrade", "shop", "chart", "--force-conflicts")
+	undo(e, helmSource(e), "cm/settings").Exits(0).Says(".data.size")
+}

@@ -125,3 +125,13 @@ func helmUpdates(live *object.Live) bool {
 	isHelm := func(m object.Manager) bool { return strings.HasPrefix(m.Name, "helm") }
 	return slices.ContainsFunc(owners, isHelm) && !slices.ContainsFunc(owners, object.Manager.IsApply)
 }
+
+// UndoRefusal is Refusal for a person, who must run undo again. It adds what to do about Helm's failed revision.
+func (s Subject) UndoRefusal() string {
+	isUnfinished := strings.HasPrefix(s.Object.Application, "helm:") && (s.Policy.Upcoming != nil || !s.Policy.Deployed)
+	if reason := s.deployerAtWork(); reason != "" && isUnfinished {
+		return reason + "; run undo again once Helm has deployed a revision. After a failure, upgrade or roll back " +
+			"the release first, with Helm's --force-conflicts if this edit made it fail"
+	}
+	return s.Refusal()
+}

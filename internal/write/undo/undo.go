@@ -116,7 +116,7 @@ func newTask(e *engine.Engine, o *report.Object, options Options) *task {
 	t.target = remediate.NewTarget(e, v)
 	if v.Result.Missing {
 		t.Recreated = true
-		t.leaveAll(t.target.Refusal())
+		t.leaveAll(t.target.UndoRefusal())
 		if len(options.Fields) > 0 {
 			t.leaveAll("it is missing, and --field narrows undo to fields")
 		}
@@ -126,7 +126,7 @@ func newTask(e *engine.Engine, o *report.Object, options Options) *task {
 	// A daemon's engine knows more than the one that a pasted command will start.
 	t.target.History = nil
 	t.selection = (*rules.Edits)(nil).Next(t.target.Subject, time.Now()).ByHand(options.named())
-	t.leaveAll(t.target.Refusal())
+	t.leaveAll(t.target.UndoRefusal())
 	t.selection = t.selection.WithoutHarm(t.target.Subject)
 	if options.Writer == nil {
 		t.selection = t.selection.Leave(t.target.ExpectedRefusal())
