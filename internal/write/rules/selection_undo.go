@@ -20,7 +20,7 @@ func (e *Edits) ByHand(named func(fieldpath.Path) bool) Selection {
 	deployer := differingDeployer(e.result.Findings)
 	// Once the files are known to differ from the release, none of their values is known to have been deployed.
 	filesDiffer := e.basis == fromFiles && named == nil && deployer != ""
-	mayBeUndeployed := func(f compare.Finding) bool { return filesDiffer && f.Class == compare.Nobody }
+	mayBeUndeployed := func(f compare.Finding) bool { return filesDiffer && f.Change == compare.Removed }
 	undeployed := "the manifest differs from what " + deployer + " deployed, so it may never have been deployed; " +
 		"if it was, name it with --field"
 
