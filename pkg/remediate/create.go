@@ -61,7 +61,7 @@ func (w *Writer) create(ctx context.Context, t Target, options ApplyOptions) (Ou
 	if release := rules.HelmReleaseOf(t.Former); release.Name != "" {
 		t.Tracking = rules.HelmTracking(release)
 	}
-	put(content, nil, absentTracking(g, t.Tracking)...)
+	put(content, nil, t.absentTracking()...)
 
 	// An applier gets the object back, so that its next release meets no conflict.
 	var applier *object.Manager

@@ -8,7 +8,6 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/driftd/driftd/internal/fields"
-	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/internal/write/rules"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
@@ -221,16 +220,10 @@ func (p *plan) reachedBy(live *object.Live) bool {
 	return equivalent(put(remove(runtime.DeepCopyJSON(p.goal), absent...), p.declared, present...), got)
 }
 
-// absentTracking returns those of the deployer's labels and annotations that neither the object nor its manifest has.
-func absentTracking(g *rules.Write, tracking knowntools.Metadata) (values []assignment) {
-	for part, marks := range map[string]map[string]string{"labels": tracking.Labels, "annotations": tracking.Annotations} {
-		for key, value := range marks {
-			path := fieldpath.MakePathOrDie("metadata", part, key)
-			_, isLive := fields.Lookup(g.Live, path)
-			if _, isDeclared := fields.Lookup(g.Declared, path); !isLive && !isDeclared {
-				values = append(values, assignment{path, value})
-			}
-		}
+// absentTracking returns the assignments that put back the deployer's labels and annotations.
+func (t Target) absentTracking() (values []assignment) {
+	for _, mark := range t.AbsentMarks(t.Tracking) {
+		values = append(values, assignment{mark.Path, mark.Value})
 	}
 	return values
 }

@@ -42,11 +42,26 @@ func (w *Writer) Repair(ctx context.Context, t Target, findings []compare.Findin
 	if err != nil {
 		return outcome, err
 	}
-	newOwner, err := t.deployer()
+	return op.repair(ctx, outcome)
+}
+
+// RestoreTracking puts back the absent labels and annotations of t.Tracking, and touches nothing else.
+func (w *Writer) RestoreTracking(ctx context.Context, t Target) (Outcome, error) {
+	op, err := w.begin(t, nil, RepairManager)
+	if err != nil {
+		return Outcome{}, err
+	}
+	op.plan.store(t.absentTracking()...)
+	return op.repair(ctx, Outcome{})
+}
+
+// repair writes the plan and hands its fields to the deployer. With nothing to write, it returns the outcome so far.
+func (op *repairOp) repair(ctx context.Context, outcome Outcome) (Outcome, error) {
+	newOwner, err := op.target.deployer()
 	if err != nil {
 		return outcome, err
 	}
-	if len(op.findings) > 0 {
+	if len(op.findings) > 0 || len(op.plan.stored) > 0 {
 		outcome, err = op.writeContent(ctx)
 	}
 	if err != nil {
@@ -91,7 +106,7 @@ func (w *Writer) begin(t Target, findings []compare.Finding, manager string) (*r
 	findings, _ = g.Partition(findings)
 	var tracking []assignment
 	if purpose == rules.ForRepair && len(findings) > 0 {
-		tracking = absentTracking(g, t.Tracking)
+		tracking = t.absentTracking()
 	}
 	p, err := newPlan(g, findings, tracking)
 	if err != nil {
@@ -109,7 +124,8 @@ func (op *repairOp) writeContent(ctx context.Context) (Outcome, error) {
 	}
 	// An apply may not keep a list's order. On an object with no managed fields,
 	// it would also give every field to "before-first-apply".
-	byApply := !op.plan.reordered && (len(original) > 0 || len(op.findings) == 0)
+	onlyJoinsSet := len(op.findings) == 0 && op.entry.Name == ApplyManager
+	byApply := !op.plan.reordered && (len(original) > 0 || onlyJoinsSet)
 
 	var claimed bool
 	if byApply {

@@ -1,6 +1,7 @@
 package repair_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -227,4 +228,35 @@ func TestUndoSaysWhatToDoAfterAFailedUpgrade(t *testing.T) {
 	undo(e, helmSource(e), "cm/settings").Exits(2).Says("has failed", "upgrade or roll back", "--force-conflicts")
 	e.Helm("upgrade", "shop", "chart", "--force-conflicts")
 	undo(e, helmSource(e), "cm/settings").Exits(0).Says(".data.size")
+}
+
+func TestUndoPutsBackTrackingThatWasRemovedAlone(t *testing.T) {
+	t.Parallel()
+	for _, serverSide := range []bool{true, false} {
+		t.Run(fmt.Sprint("server-side ", serverSide), func(t *testing.T) {
+			e := parallel(t)
+			helmRelease(e, serverSide, configMap("settings"))
+			marks := func() []map[string]string {
+				settings := e.Get("ConfigMap/settings")
+				return []map[string]string{settings.GetLabels(), settings.GetAnnotations()}
+			}
+			original := marks()
+			e.Patch("ConfigMap/settings", "kubectl-edit", "metadata: {labels: null, annotations: null}")
+			undo(e, helmSource(e), "cm/settings", "--dry-run").Exits(0).Says("would be restored", "meta.helm.sh/release-name")
+			equal(t, "the marks after a dry run", []map[string]string{nil, nil}, marks())
+			undo(e, helmSource(e), "cm/settings").Exits(0).Says("restored", "app.kubernetes.io/managed-by")
+			equal(t, "the marks", original, marks())
+			equal(t, "the managers", []string{"helm"}, managers(e, "ConfigMap/settings"))
+			undo(e, helmSource(e), "cm/settings").Exits(0).Says("nothing to undo")
+			helmRelease(e, serverSide, configMapWith("settings", "colour: green"))
+		})
+	}
+}
+
+func TestUndoLeavesTrackingWithAnEditThatStays(t *testing.T) {
+	e := parallel(t)
+	helmRelease(e, true, secretWith("db", "stringData: {user: shop}"))
+	e.Patch("Secret/db", "kubectl-edit", "{metadata: {labels: null}, stringData: {password: hunter2}}")
+	undo(e, helmSource(e), "secret/db").Exits(2).Says("left .metadata.labels", "may be one change with .data.password")
+	equal(t, "the labels", 0, len(e.Get("Secret/db").GetLabels()))
 }

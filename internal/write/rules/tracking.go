@@ -2,10 +2,15 @@ package rules
 
 import (
 	"bytes"
+	"cmp"
 	"maps"
+	"slices"
 	"strings"
+	"sync"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/object"
@@ -29,6 +34,49 @@ func (s Subject) Deployer() (manager string, tracking knowntools.Metadata) {
 		tracking.Labels = map[string]string{fluxName: name, fluxNamespace: namespace}
 	}
 	return manager, tracking
+}
+
+// Mark is a label or an annotation.
+type Mark struct {
+	Path  fieldpath.Path
+	Value string
+}
+
+// AbsentMarks returns, sorted, those of a deployer's labels and annotations that neither the object nor its
+// manifest has. One that the manifest declares is a finding like any other.
+func (s Subject) AbsentMarks(tracking knowntools.Metadata) (absent []Mark) {
+	live := s.Input.Live.Metadata()
+	declared := sync.OnceValue(func() metav1.ObjectMeta { return object.DecodeMetadata(s.Input.Desired) })
+	for _, key := range slices.Sorted(maps.Keys(tracking.Annotations)) {
+		if !metav1.HasAnnotation(live, key) && !metav1.HasAnnotation(declared(), key) {
+			absent = append(absent, Mark{annotation(key), tracking.Annotations[key]})
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(tracking.Labels)) {
+		if !metav1.HasLabel(live, key) && !metav1.HasLabel(declared(), key) {
+			absent = append(absent, Mark{fieldpath.MakePathOrDie("metadata", "labels", key), tracking.Labels[key]})
+		}
+	}
+	return absent
+}
+
+// RemovedTracking returns the marks that the object's deployer put on it, and that are gone. They are no findings.
+// The reason, if there is one, says why `driftd undo` may not put them back by a write of their own.
+func (s Subject) RemovedTracking() (removed []Mark, reason string) {
+	// A deployer leaves no marks on a hook, or on what it only creates. A checkout may never have been deployed.
+	if s.Input.Live == nil || s.Result.NoWrite != "" || s.basis() != fromRecord {
+		return nil, ""
+	}
+	_, tracking := s.Deployer()
+	removed = s.AbsentMarks(tracking)
+	if len(removed) == 0 {
+		return nil, ""
+	}
+	w, err := NewWrite(s, ForRepair)
+	if err != nil {
+		return removed, err.Error()
+	}
+	return removed, cmp.Or(s.UndoRefusal(), w.suspended())
 }
 
 // HelmReleaseOf returns an object's Helm release, which has no name if there is none.

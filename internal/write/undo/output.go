@@ -17,7 +17,7 @@ func Write(w io.Writer, results []Result, dryRun bool) error {
 	var lines []string
 	for _, r := range results {
 		// A glob may select thousands of objects that need nothing.
-		if r.Object.State != report.InSync || len(results) <= 10 {
+		if r.Object.State != report.InSync || len(r.Undone)+len(r.Left) > 0 || len(results) <= 10 {
 			lines = append(lines, r.lines(dryRun)...)
 		}
 	}

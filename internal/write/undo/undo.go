@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 	"time"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
@@ -48,6 +49,10 @@ type task struct {
 	target remediate.Target
 	// selection is empty unless the object has findings.
 	selection rules.Selection
+	// tracking has the deployer's labels and annotations that were removed. They come back with any
+	// finding that is undone, or else by a write of their own, unless trackingStays has a reason.
+	tracking      []rules.Mark
+	trackingStays string
 }
 
 // Possible reports whether undo would take anything back in an object. It sends no request.
@@ -56,8 +61,7 @@ func Possible(e *engine.Engine, id object.ID) bool {
 	if !ok {
 		return false
 	}
-	t := newTask(e, v.Object, Options{})
-	return t.Recreated || len(t.selection.Findings()) > 0
+	return newTask(e, v.Object, Options{}).hasWork()
 }
 
 // Run undoes what was done by hand to these objects, and returns a Result for each.
@@ -83,7 +87,7 @@ func Run(ctx context.Context, e *engine.Engine, objects []*report.Object, option
 	}
 	results := make([]Result, len(tasks))
 	for i, t := range tasks {
-		if len(t.selection.Findings()) > 0 && options.Writer != nil {
+		if !t.Recreated && t.hasWork() && options.Writer != nil {
 			t.repair(ctx, options.Writer)
 		}
 		results[i] = t.result()
@@ -97,7 +101,7 @@ func newTask(e *engine.Engine, o *report.Object, options Options) *task {
 	t := &task{Result: Result{Object: o}}
 	v, ok := e.Verdict(o.ID())
 	switch {
-	case o.State == report.InSync:
+	case o.State == report.InSync && (!ok || v.Manifest == nil):
 		return t
 	case o.State == report.Unknown:
 		t.Left = []report.Left{{Reason: "it cannot be compared: " + o.Message}}
@@ -123,6 +127,12 @@ func newTask(e *engine.Engine, o *report.Object, options Options) *task {
 		t.leaveAll(t.target.ReasonNotToRecreate(options.ByPattern))
 		return t
 	}
+	if len(options.Fields) == 0 {
+		t.tracking, t.trackingStays = t.target.RemovedTracking()
+	}
+	if len(v.Result.Findings) == 0 {
+		return t
+	}
 	// A daemon's engine knows more than the one that a pasted command will start.
 	t.target.History = nil
 	t.selection = (*rules.Edits)(nil).Next(t.target.Subject, time.Now()).ByHand(options.named())
@@ -144,16 +154,33 @@ func (o Options) named() func(fieldpath.Path) bool {
 	}
 }
 
+func (t *task) hasWork() bool {
+	return t.Recreated || len(t.selection.Findings()) > 0 || t.restoresTracking()
+}
+
+func (t *task) restoresTracking() bool { return len(t.tracking) > 0 && t.reasonToLeaveTracking() == "" }
+
+// reasonToLeaveTracking keeps a person's write whole: the removal may have come with an edit that stays.
+func (t *task) reasonToLeaveTracking() string {
+	if len(t.selection.Findings()) > 0 {
+		return ""
+	}
+	if left := t.selection.Left(); len(left) > 0 {
+		return cmp.Or(t.trackingStays, "it may be one change with "+left[0].Path+", which is left")
+	}
+	return t.trackingStays
+}
+
 // leaveAll gives up on the object, unless the reason is "".
 func (t *task) leaveAll(reason string) {
-	t.selection = t.selection.LeaveAll(reason)
+	t.selection, t.trackingStays = t.selection.LeaveAll(reason), cmp.Or(t.trackingStays, reason)
 	if t.Recreated && reason != "" {
 		t.Recreated, t.Left = false, []report.Left{{Reason: reason}}
 	}
 }
 
 func (t *task) leaveIfHeld(ctx context.Context) {
-	if !t.Recreated && len(t.selection.Findings()) == 0 {
+	if !t.hasWork() {
 		return
 	}
 	reason, err := t.target.ReasonToWait(ctx)
@@ -203,6 +230,8 @@ func (t *task) repair(ctx context.Context, writer *remediate.Writer) {
 	t.leaveIfHeld(ctx)
 	if findings := t.selection.Findings(); len(findings) > 0 {
 		t.record(writer.Repair(ctx, t.target, findings))
+	} else if t.restoresTracking() {
+		t.record(writer.RestoreTracking(ctx, t.target))
 	}
 }
 
@@ -227,14 +256,20 @@ func (t *task) fail(err error) {
 }
 
 func (t *task) result() Result {
-	if len(t.target.Result.Findings) == 0 {
-		return t.Result
-	}
-	t.Left, t.NotByHand = append(t.Left, t.selection.Left()...), t.selection.NotByHand()
+	t.Left, t.NotByHand = append(t.Left, t.selection.Left()...), append(t.NotByHand, t.selection.NotByHand()...)
 	stays := map[string]bool{}
 	for _, left := range slices.Concat(t.Left, t.NotByHand) {
 		stays[left.Path] = true
 	}
-	t.Undone = slices.DeleteFunc(slices.Clone(t.target.Object.Fields), func(f report.Field) bool { return stays[f.Path] })
+	if len(t.target.Result.Findings) > 0 {
+		t.Undone = slices.DeleteFunc(slices.Clone(t.target.Object.Fields), func(f report.Field) bool { return stays[f.Path] })
+	}
+	for _, mark := range t.tracking {
+		if reason := t.reasonToLeaveTracking(); reason != "" {
+			t.Left = append(t.Left, report.Left{Path: mark.Path.String(), Reason: reason})
+		} else {
+			t.Undone = append(t.Undone, report.Field{Path: mark.Path.String(), Desired: strconv.AppendQuote(nil, mark.Value)})
+		}
+	}
 	return t.Result
 }

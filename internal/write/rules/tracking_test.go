@@ -1,0 +1,35 @@
+package rules
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestRemovedTracking(t *testing.T) {
+	const flux = "metadata: {labels: {" + fluxName + ": apps, " + fluxNamespace + ": shop}}"
+	for _, c := range []struct {
+		name, declared, live string
+		change               func(*Subject)
+		removed              int
+		reason               string
+	}{
+		{name: "present", declared: "{}", live: flux},
+		{name: "removed", declared: "{}", live: "{}", removed: 2},
+		{name: "declared, and so a finding", declared: flux, live: "{}"},
+		{name: "another application's", declared: "{}", live: strings.Replace(flux, "apps", "other", 1)},
+		{name: "only created by its deployer", declared: "{}", live: "{}", change: func(s *Subject) { s.Result.NoWrite = "a hook" }},
+		{name: "from a checkout", declared: "{}", live: "{}", change: func(s *Subject) { s.Policy.Deployed = false }},
+		{name: "while the deployer is held", declared: "{}", live: "{}", change: func(s *Subject) { s.Policy.ReadOnly = "held" }, removed: 2, reason: "held"},
+		{name: "suspended", declared: "{}", live: "metadata: {labels: {kustomize.toolkit.fluxcd.io/reconcile: disabled}}", removed: 2, reason: "suspended"},
+	} {
+		s := subject(t, "ConfigMap", c.declared, c.live)
+		s.Object.Application, s.Policy.Deployed = "flux:shop/apps", true
+		if c.change != nil {
+			c.change(&s)
+		}
+		removed, reason := s.RemovedTracking()
+		if len(removed) != c.removed || (reason == "") != (c.reason == "") || !strings.Contains(reason, c.reason) {
+			t.Errorf("%s: got %v and %q", c.name, removed, reason)
+		}
+	}
+}
