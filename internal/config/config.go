@@ -56,7 +56,9 @@ func Parse(file string, text []byte) (Config, error) {
 			"ignore":   list(&p, &c.Rules, p.rule),
 			"tools":    list(&p, &c.Tools, p.tool),
 			"users":    func(n *yaml.Node) { p.Mapping(n, yamlread.Keys{"deployer": p.words(&c.Users.Deployers)}) },
-			"scan":     func(n *yaml.Node) { p.Mapping(n, yamlread.Keys{"exclude": list(&p, &c.Scan.Exclude, p.kind)}) },
+			"scan": func(n *yaml.Node) {
+				p.Mapping(n, yamlread.Keys{"exclude": list(&p, &c.Scan.Exclude, p.kind)})
+			},
 		})
 	})
 	if len(p.Errs) > 0 {
@@ -78,7 +80,9 @@ func (p *parser) managers(n *yaml.Node) (m compare.Managers) {
 			})
 		}
 	}
-	p.Mapping(n, yamlread.Keys{"person": class(&m.People), "deployer": class(&m.Deployers), "controller": class(&m.Controllers)})
+	p.Mapping(n, yamlread.Keys{
+		"person": class(&m.People), "deployer": class(&m.Deployers), "controller": class(&m.Controllers),
+	})
 	return m
 }
 
@@ -94,7 +98,8 @@ func (p *parser) rule(n *yaml.Node) compare.Rule {
 		"managers":  condition(p, &rule.Managers, p.word),
 		"paths":     condition(p, &rule.Paths, p.pattern),
 	})
-	conditions := len(rule.Group+rule.Kind+rule.Namespace+rule.Name) + len(rule.Labels) + len(rule.Managers) + len(rule.Paths)
+	identity := rule.Group + rule.Kind + rule.Namespace + rule.Name
+	conditions := len(identity) + len(rule.Labels) + len(rule.Managers) + len(rule.Paths)
 	if ok && conditions == 0 {
 		p.Failf(n, "this rule has no condition, so it would ignore everything")
 	}

@@ -106,8 +106,10 @@ func (p *parser) change(n *yaml.Node) (c knowntools.Change) {
 	switch {
 	case !ok:
 	case len(c.Kinds)+len(c.Paths)+len(c.Fields)+len(c.When) == 0:
-		p.Failf(n, "this change has no condition; to let a controller change anything, list it under the top-level managers")
-	case c.TargetedBy.Kind != "" && (len(c.Kinds) == 0 || strings.Contains(strings.Join(c.Kinds, "")+c.TargetedBy.Kind, "*")):
+		p.Failf(n, "this change has no condition; "+
+			"to let a controller change anything, list it under the top-level managers")
+	case c.TargetedBy.Kind != "" &&
+		(len(c.Kinds) == 0 || strings.Contains(strings.Join(c.Kinds, "")+c.TargetedBy.Kind, "*")):
 		p.Failf(n, "targetedBy needs kinds, with no * in them or in its own")
 	}
 	return c

@@ -53,5 +53,6 @@ func IsKeyOf(item fieldpath.Path, field fieldpath.PathElement) bool {
 	if len(item) == 0 || item[len(item)-1].Key == nil || field.FieldName == nil {
 		return false
 	}
-	return slices.ContainsFunc(*item[len(item)-1].Key, func(key value.Field) bool { return key.Name == *field.FieldName })
+	isField := func(key value.Field) bool { return key.Name == *field.FieldName }
+	return slices.ContainsFunc(*item[len(item)-1].Key, isField)
 }

@@ -50,7 +50,8 @@ func (p Protection) Equal(other Protection) bool { return p.Encode().Equals(othe
 func (p Protection) Encode() *fieldpath.Set {
 	stored := fieldpath.NewSet()
 	for reason, paths := range p {
-		prefix, tooMany := fieldpath.MakePathOrDie(protectedField, protectionVersion, reason), paths.Size() > maxProtectedPaths
+		prefix := fieldpath.MakePathOrDie(protectedField, protectionVersion, reason)
+		tooMany := paths.Size() > maxProtectedPaths
 		paths.Iterate(func(path fieldpath.Path) {
 			if tooMany {
 				path = path[:1]

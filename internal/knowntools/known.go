@@ -28,7 +28,8 @@ var clients = []Tool{
 	{
 		Name: "Kubernetes",
 		Controllers: []string{
-			"kube-controller-manager", "k3s", "kube-apiserver", "kube-scheduler", "kubelet", "clusterrole-aggregation-controller",
+			"kube-controller-manager", "k3s", "kube-apiserver",
+			"kube-scheduler", "kubelet", "clusterrole-aggregation-controller",
 		},
 		SharedKeys: []string{managedBy},
 		StatusKeys: []string{
@@ -44,8 +45,8 @@ var clients = []Tool{
 		},
 		Changes: []Change{
 			{Kinds: []string{
-				"Endpoints", "EndpointSlice.discovery.k8s.io", "Lease.coordination.k8s.io", "Node", "CSINode.storage.k8s.io",
-				"*.flowcontrol.apiserver.k8s.io",
+				"Endpoints", "EndpointSlice.discovery.k8s.io", "Lease.coordination.k8s.io",
+				"Node", "CSINode.storage.k8s.io", "*.flowcontrol.apiserver.k8s.io",
 			}},
 			{Kinds: []string{"ClusterRole.rbac.authorization.k8s.io"}, Paths: []string{".rules"}},
 			{Kinds: []string{"ConfigMap"}, Paths: []string{".data.ca.crt", ".data.jws-kubeconfig-*"}},
@@ -136,10 +137,13 @@ var clients = []Tool{
 			"kustomize.toolkit.fluxcd.io/name", "kustomize.toolkit.fluxcd.io/namespace",
 			"resourceset.fluxcd.controlplane.io/name", "resourceset.fluxcd.controlplane.io/namespace",
 		},
-		NoteKeys: []string{"reconcile.fluxcd.io/forceAt", "reconcile.fluxcd.io/requestedAt", "reconcile.fluxcd.io/resetAt"},
-		Hooks:    []Mark{either("kustomize.toolkit.fluxcd.io/ssa", "Ignore")},
+		NoteKeys: []string{
+			"reconcile.fluxcd.io/forceAt", "reconcile.fluxcd.io/requestedAt", "reconcile.fluxcd.io/resetAt",
+		},
+		Hooks: []Mark{either("kustomize.toolkit.fluxcd.io/ssa", "Ignore")},
 		Keep: []Mark{
-			either("kustomize.toolkit.fluxcd.io/prune", "disabled"), either("kustomize.toolkit.fluxcd.io/reconcile", "disabled"),
+			either("kustomize.toolkit.fluxcd.io/prune", "disabled"),
+			either("kustomize.toolkit.fluxcd.io/reconcile", "disabled"),
 			either("kustomize.toolkit.fluxcd.io/ssa", "Ignore"),
 		},
 		CreateOnly: []Mark{either("kustomize.toolkit.fluxcd.io/ssa", "IfNotPresent")},
@@ -153,10 +157,12 @@ var clients = []Tool{
 		Keep:         []Mark{label("objectset.rio.cattle.io/prune", "false")},
 	},
 	{
-		Name:         "werf",
-		Deployers:    []string{"werf*"},
-		TrackingKeys: []string{"werf.io/version", "werf.io/release-channel", "project.werf.io/*", "ci.werf.io/*", "*.ci.werf.io/*"},
-		OwnKeys:      []string{"werf.io/*"},
+		Name:      "werf",
+		Deployers: []string{"werf*"},
+		TrackingKeys: []string{
+			"werf.io/version", "werf.io/release-channel", "project.werf.io/*", "ci.werf.io/*", "*.ci.werf.io/*",
+		},
+		OwnKeys: []string{"werf.io/*"},
 	},
 	{Name: "Portainer", Appliers: []string{"portainer"}, Manual: true, TrackingKeys: []string{
 		"io.portainer.kubernetes.application.*",
@@ -171,15 +177,17 @@ var clients = []Tool{
 		Keep:  []Mark{{Key: "helm.sh/resource-policy", Values: []string{"keep"}, IgnoreCase: true}},
 	},
 	{
-		Name:         "kapp",
-		Deployers:    []string{"kapp"},
-		TrackingKeys: []string{"kapp.k14s.io/app", "kapp.k14s.io/association", "kapp.k14s.io/identity", "kapp.k14s.io/nonce"},
-		OwnKeys:      []string{"kapp.k14s.io/*"},
-		StatusKeys:   []string{"kapp.k14s.io/original", "kapp.k14s.io/original-diff-md5"},
-		Hooks:        []Mark{annotation("kapp.k14s.io/noop")},
-		Documents:    []string{"Config.kapp.k14s.io", "*.kbld.k14s.io", "*.imgpkg.carvel.dev", "*.vendir.k14s.io"},
-		Keep:         []Mark{annotation("kapp.k14s.io/delete-strategy", "orphan")},
-		CreateOnly:   []Mark{annotation("kapp.k14s.io/update-strategy", "skip"), annotation("kapp.k14s.io/exists")},
+		Name:      "kapp",
+		Deployers: []string{"kapp"},
+		TrackingKeys: []string{
+			"kapp.k14s.io/app", "kapp.k14s.io/association", "kapp.k14s.io/identity", "kapp.k14s.io/nonce",
+		},
+		OwnKeys:    []string{"kapp.k14s.io/*"},
+		StatusKeys: []string{"kapp.k14s.io/original", "kapp.k14s.io/original-diff-md5"},
+		Hooks:      []Mark{annotation("kapp.k14s.io/noop")},
+		Documents:  []string{"Config.kapp.k14s.io", "*.kbld.k14s.io", "*.imgpkg.carvel.dev", "*.vendir.k14s.io"},
+		Keep:       []Mark{annotation("kapp.k14s.io/delete-strategy", "orphan")},
+		CreateOnly: []Mark{annotation("kapp.k14s.io/update-strategy", "skip"), annotation("kapp.k14s.io/exists")},
 	},
 	{
 		Name:         "Config Sync and kpt",
@@ -187,10 +195,13 @@ var clients = []Tool{
 		TrackingKeys: []string{"config.k8s.io/owning-inventory", "configmanagement.gke.io/*", "configsync.gke.io/*"},
 		// A person who sets this key to "disabled" takes the object out of its hands.
 		SharedKeys: []string{"configmanagement.gke.io/managed"},
-		Stamps:     []Mark{label(managedBy, "configmanagement.gke.io"), annotation("configmanagement.gke.io/managed", "enabled")},
-		Documents:  []string{"Kptfile.kpt.dev"},
+		Stamps: []Mark{
+			label(managedBy, "configmanagement.gke.io"), annotation("configmanagement.gke.io/managed", "enabled"),
+		},
+		Documents: []string{"Kptfile.kpt.dev"},
 		Keep: []Mark{
-			annotation("client.lifecycle.config.k8s.io/deletion", "detach"), annotation("cli-utils.sigs.k8s.io/on-remove", "keep"),
+			annotation("client.lifecycle.config.k8s.io/deletion", "detach"),
+			annotation("cli-utils.sigs.k8s.io/on-remove", "keep"),
 		},
 		CreateOnly: []Mark{annotation("client.lifecycle.config.k8s.io/mutation", "ignore")},
 	},
@@ -214,7 +225,10 @@ var clients = []Tool{
 		Stamps:       []Mark{label(managedBy, "spinnaker", "spinnaker-*")},
 		SharedKeys:   []string{"app.kubernetes.io/name"},
 	},
-	{Name: "Tanka", Deployers: []string{"tanka"}, TrackingKeys: []string{"tanka.dev/environment"}, Documents: []string{"Environment.tanka.dev"}},
+	{
+		Name: "Tanka", Deployers: []string{"tanka"}, TrackingKeys: []string{"tanka.dev/environment"},
+		Documents: []string{"Environment.tanka.dev"},
+	},
 	{
 		Name:         "Timoni",
 		Deployers:    []string{"timoni"},

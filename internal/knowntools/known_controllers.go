@@ -66,8 +66,10 @@ var controllers = []Tool{
 			{
 				Kinds: []string{"VirtualService.networking.istio.io"}, Paths: []string{".spec.http"},
 				TargetedBy: Reference{
-					Kind:  "Rollout.argoproj.io",
-					Names: []string{trafficRouting + ".istio.virtualService.name", trafficRouting + ".istio.virtualServices.name"},
+					Kind: "Rollout.argoproj.io",
+					Names: []string{
+						trafficRouting + ".istio.virtualService.name", trafficRouting + ".istio.virtualServices.name",
+					},
 					Items: trafficRouting + ".managedRoutes.name", Qualified: true,
 				},
 			},
@@ -79,7 +81,8 @@ var controllers = []Tool{
 				}},
 			},
 			{
-				Kinds: []string{"HTTPRoute.gateway.networking.k8s.io"}, Paths: []string{".spec.rules"}, AnyManager: true,
+				Kinds: []string{"HTTPRoute.gateway.networking.k8s.io"},
+				Paths: []string{".spec.rules"}, AnyManager: true,
 				TargetedBy: Reference{
 					Kind:  "Rollout.argoproj.io",
 					Names: []string{gatewayPlugin + ".httpRoutes.name", gatewayPlugin + ".httpRoute"},
@@ -93,13 +96,19 @@ var controllers = []Tool{
 		Controllers: []string{"flagger"},
 		Changes: []Change{
 			{Kinds: []string{"Deployment.apps"}, Paths: []string{".spec.replicas"}, TargetedBy: canaryTarget},
-			{Kinds: []string{"DaemonSet.apps"}, Paths: []string{".spec.template.spec.nodeSelector.flagger.app/*"}, TargetedBy: canaryTarget},
+			{
+				Kinds: []string{"DaemonSet.apps"},
+				Paths: []string{".spec.template.spec.nodeSelector.flagger.app/*"}, TargetedBy: canaryTarget,
+			},
 			{Kinds: []string{"Service"}, Paths: []string{".spec.selector", ".spec.ports"}, TargetedBy: canaryService},
 			{
 				Kinds: []string{"VirtualService.networking.istio.io", "HTTPRoute.gateway.networking.k8s.io"},
 				Paths: []string{".spec"}, TargetedBy: canaryService,
 			},
-			{Kinds: []string{"Service.serving.knative.dev"}, Paths: []string{".spec.traffic"}, TargetedBy: canaryTarget},
+			{
+				Kinds: []string{"Service.serving.knative.dev"},
+				Paths: []string{".spec.traffic"}, TargetedBy: canaryTarget,
+			},
 		},
 	},
 	{
@@ -130,7 +139,9 @@ var controllers = []Tool{
 	{
 		Name:        "the add-on resizer",
 		Controllers: []string{"pod_nanny"},
-		Changes:     []Change{{Kinds: []string{"Deployment.apps"}, Paths: []string{".spec.template.spec.containers[*].resources"}}},
+		Changes: []Change{
+			{Kinds: []string{"Deployment.apps"}, Paths: []string{".spec.template.spec.containers[*].resources"}},
+		},
 	},
 	// Velero creates what it restores, and would otherwise be taken for its deployer.
 	{Name: "Velero", Controllers: []string{"velero", "velero-server"}},
@@ -148,7 +159,8 @@ var controllers = []Tool{
 		Changes:     []Change{{Kinds: webhookConfigurations, Fields: []string{"failurePolicy"}}},
 	},
 	{
-		Name:        "kube-webhook-certgen", // a chart's hook, which makes a webhook fail closed once it has a certificate
+		// This is a chart's hook, which makes a webhook fail closed once it has a certificate.
+		Name:        "kube-webhook-certgen",
 		Controllers: []string{"kube-webhook-certgen"},
 		Changes:     []Change{{Kinds: webhookConfigurations, Fields: []string{"failurePolicy"}}},
 	},
@@ -160,7 +172,9 @@ var controllers = []Tool{
 	{
 		Name:        "AKS",
 		Controllers: []string{"admissionsenforcer"},
-		Changes:     []Change{{Kinds: webhookConfigurations, Fields: []string{"namespaceSelector"}, AdditionsOnly: true}},
+		Changes: []Change{
+			{Kinds: webhookConfigurations, Fields: []string{"namespaceSelector"}, AdditionsOnly: true},
+		},
 	},
 	{
 		Name:        "OpenShift",
@@ -185,7 +199,10 @@ var controllers = []Tool{
 					Kind: "ExternalSecret.external-secrets.io", Names: []string{".spec.target.name", ".metadata.name"},
 				},
 			},
-			{Kinds: append([]string{"CustomResourceDefinition.apiextensions.k8s.io"}, webhookConfigurations...), Fields: []string{"clientConfig"}},
+			{
+				Kinds:  append([]string{"CustomResourceDefinition.apiextensions.k8s.io"}, webhookConfigurations...),
+				Fields: []string{"clientConfig"},
+			},
 		},
 	},
 	{
@@ -209,7 +226,9 @@ var controllers = []Tool{
 					".spec.template.spec.containers[*].name", ".spec.template.spec.containers[*].resources",
 					".spec.template.spec.containers[*].readinessProbe.tcpSocket",
 				},
-				Fields: []string{"failureThreshold", "periodSeconds", "successThreshold", "timeoutSeconds", "latestRevision"},
+				Fields: []string{
+					"failureThreshold", "periodSeconds", "successThreshold", "timeoutSeconds", "latestRevision",
+				},
 			},
 		},
 	},
@@ -241,21 +260,28 @@ var controllers = []Tool{
 		Name: "Argo CD Image Updater",
 		Changes: []Change{{
 			Kinds: []string{"Application.argoproj.io"}, AnyManager: true,
-			Paths: []string{".spec.source.kustomize.images", ".spec.source.helm.parameters", ".spec.sources[*].kustomize.images", ".spec.sources[*].helm.parameters"},
-			When:  []Mark{annotation("argocd-image-updater.argoproj.io/image-list")},
+			Paths: []string{
+				".spec.source.kustomize.images", ".spec.source.helm.parameters",
+				".spec.sources[*].kustomize.images", ".spec.sources[*].helm.parameters",
+			},
+			When: []Mark{annotation("argocd-image-updater.argoproj.io/image-list")},
 		}},
 	},
 	{
 		Name: "a replicator",
 		Changes: []Change{{
 			Kinds: []string{"Secret", "ConfigMap"}, Paths: []string{".data", ".binaryData"}, AnyManager: true,
-			When: []Mark{annotation("replicator.v1.mittwald.de/replicate-from"), annotation("reflector.v1.k8s.emberstack.com/reflects")},
+			When: []Mark{
+				annotation("replicator.v1.mittwald.de/replicate-from"),
+				annotation("reflector.v1.k8s.emberstack.com/reflects"),
+			},
 		}},
 	},
 	{
 		Name: "Cluster Autoscaler",
 		Changes: []Change{{
-			Kinds: []string{"Machine*.cluster.x-k8s.io", "MachineSet.machine.openshift.io"}, Paths: []string{".spec.replicas"}, AnyManager: true,
+			Kinds: []string{"Machine*.cluster.x-k8s.io", "MachineSet.machine.openshift.io"},
+			Paths: []string{".spec.replicas"}, AnyManager: true,
 			When: []Mark{
 				annotation("cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size"),
 				annotation("machine.openshift.io/cluster-api-autoscaler-node-group-max-size"),

@@ -16,5 +16,6 @@ var suspensions = []Field{
 
 // IsSuspension reports whether a path, as the report prints it, suspends an object of Flux or Argo CD.
 func IsSuspension(kind schema.GroupKind, path fmt.Stringer) bool {
-	return slices.ContainsFunc(suspensions, func(f Field) bool { return Glob(f.Kind, kind.String()) && f.Path == path.String() })
+	matches := func(f Field) bool { return Glob(f.Kind, kind.String()) && f.Path == path.String() }
+	return slices.ContainsFunc(suspensions, matches)
 }

@@ -137,7 +137,8 @@ func (t *Table) IsStatusField(kind schema.GroupKind, path fmt.Stringer) bool {
 			if !Glob(f.Kind, kind.String()) {
 				continue
 			}
-			if rest, ok := strings.CutPrefix(path.String(), f.Path); ok && (rest == "" || rest[0] == '.' || rest[0] == '[') {
+			rest, ok := strings.CutPrefix(path.String(), f.Path)
+			if ok && (rest == "" || rest[0] == '.' || rest[0] == '[') {
 				return true
 			}
 		}

@@ -77,9 +77,11 @@ type Change struct {
 	AdditionsOnly bool
 	// DigestOnly is set if the tool only appends a digest to a declared image.
 	DigestOnly bool
-	// NotedResourcesOnly is set if the tool only changes requests and limits, and notes in RecordedIn from what to what.
+	// NotedResourcesOnly is set if the tool only changes requests and limits, and
+	// notes in RecordedIn from what to what.
 	NotedResourcesOnly bool
-	// SleepOnly is set if the tool only scales a declared count to zero. It wakes the workload to the count that it found.
+	// SleepOnly is set if the tool only scales a declared count to zero.
+	// It wakes the workload to the count that it found.
 	SleepOnly bool
 	// AnyManager is set if the writer may have any name but a person's or a
 	// deployer's. Otherwise it must be one of the tool's Controllers.

@@ -25,7 +25,8 @@ func Slip(content map[string]any) (steps []string, fault string) {
 		}
 		for _, key := range slices.Sorted(maps.Keys(fields.AsMap(holder[name]))) {
 			if !IsKey(key) && key != Hidden {
-				return append(steps, key), "a key of " + name + " is not valid; it is not shown, as it may be part of a value"
+				fault = "a key of " + name + " is not valid; it is not shown, as it may be part of a value"
+				return append(steps, key), fault
 			}
 		}
 	}

@@ -38,8 +38,9 @@ func dataOf(content []byte) map[string]string {
 	return data
 }
 
-// isPublic reports whether a field of a Secret may be shown. An annotation may not: many tools keep a copy of the whole object
-// in one. A label may only if the server has stored it, for wrong indentation can turn a key of the data into a label.
+// isPublic reports whether a field of a Secret may be shown. An annotation may not: many tools keep a
+// copy of the whole object in one. A label may only if the server has stored it, for wrong indentation
+// can turn a key of the data into a label.
 func isPublic(path fieldpath.Path, v any, stored bool) bool {
 	text, isText := v.(string)
 	switch {

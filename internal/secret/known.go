@@ -174,7 +174,8 @@ func (k *Known) InName(name string) bool { return len(k.find(name, inNames)) > 0
 
 // Text returns a message, or any other text, with its credentials hidden.
 func (k *Known) Text(text string) string {
-	return replace(text, merged(append(credentialsIn(text), k.find(text, whole)...)), func(string) string { return Hidden })
+	spans := append(credentialsIn(text), k.find(text, whole)...)
+	return replace(text, merged(spans), func(string) string { return Hidden })
 }
 
 // TextAbout is Text for a message that may quote the given JSON objects. It
@@ -187,7 +188,8 @@ func (k *Known) TextAbout(message string, objects ...[]byte) string {
 		for text := range m.hidden {
 			if len(text) >= shortestCredential {
 				escaped, _ := json.Marshal(text) // any string can be encoded
-				quoted = append(quoted, text, strings.Trim(strconv.Quote(text), `"`), strings.Trim(string(escaped), `"`))
+				inGo, inJSON := strings.Trim(strconv.Quote(text), `"`), strings.Trim(string(escaped), `"`)
+				quoted = append(quoted, text, inGo, inJSON)
 			}
 		}
 	}

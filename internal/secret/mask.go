@@ -78,7 +78,8 @@ func (p place) name() string {
 // masker hides the credentials in one value.
 type masker struct {
 	known *Known
-	// positions are where the other side of a change has a Secret's value, and unchanged the texts that are hidden there.
+	// positions are where the other side of a change has a Secret's value, and
+	// unchanged the texts that are hidden there.
 	positions []position
 	unchanged sets.Set[string]
 

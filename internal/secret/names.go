@@ -57,7 +57,8 @@ func isCredentialName(name string) bool {
 
 var (
 	lastWord = regexp.MustCompile(`([A-Z]+|[A-Z]?[a-z]+)$`)
-	// noCredential matches a switch, and what only says where a credential is: a variable, a template or a mounted file.
+	// noCredential matches a switch, and what only says where a credential is: a
+	// variable, a template or a mounted file.
 	noCredential = regexp.MustCompile(`^((?i:|true|false|yes|no|on|off|none|null|~)|` +
 		`\$\(\w+\)|\$\{[\w.:]+\}|\$[A-Z_]+|\{\{[^{}]*\}\}|/(etc|var|run|mnt|opt|vault|secrets?)/[\w./-]+)$`)
 	objectName = regexp.MustCompile(`^([-a-z0-9]+/)?[-.a-z0-9]+$`)

@@ -104,7 +104,8 @@ func (k *Known) maskMarks(v any) any {
 		text, isText := v.(string)
 		isMark := toolMark.MatchString(text) && isWords(text) ||
 			strings.HasPrefix(key, "driftd.io/ignore") && ignoreRule.MatchString(text)
-		if isText && isMark && IsKey(key) && strings.Contains(key, "/") && !isCredential(key, text) && k.Text(text) == text {
+		isToolsKey := IsKey(key) && strings.Contains(key, "/")
+		if isText && isMark && isToolsKey && !isCredential(key, text) && k.Text(text) == text {
 			masked.(map[string]any)[key] = text
 		}
 	}

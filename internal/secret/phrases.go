@@ -47,7 +47,8 @@ var ServerPhrases = phrases(
 	"is invalid", "field is immutable", "Required value", "Invalid value", "Too long", "unknown field",
 	"illegal base64 data", "cannot unmarshal", "expected string", "field not declared in schema",
 	"the object has been modified", "conflict",
-	"connection refused", "connection reset", "no such host", "deadline exceeded", "context canceled", "timeout", "x509",
+	"connection refused", "connection reset", "no such host",
+	"deadline exceeded", "context canceled", "timeout", "x509",
 )
 
 // resourceID matches kustomize's Kind.version.group/name.namespace.
@@ -59,7 +60,8 @@ var KustomizePhrases = phrases(
 	`cannot unmarshal \w+ into Go struct field [\w.]+`,
 	`cannot unmarshal \w+ into Go value`,
 	`may not add resource with an already registered id(: `+resourceID+`)?`,
-	`(failed to find unique target for patch|no resource matches strategic merge patch|no matches for Id) "?`+resourceID,
+	`(failed to find unique target for patch|no resource matches strategic merge patch|no matches for Id) "?`+
+		resourceID,
 	`namespace transformation produces ID conflict`,
 	`does not exist; cannot merge or replace`,
 	`behavior must be merge or replace`,

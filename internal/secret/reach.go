@@ -58,7 +58,8 @@ func isWords(text string) bool {
 func reachOf(id object.ID, text string, credential bool) reach {
 	switch {
 	case len(text) < shortestCredential, len(text) < shortestSearched && !credential,
-		slices.Contains(commonValues, strings.ToLower(text)), strings.Contains(text, Hidden), strings.Trim(text, "+*") == "":
+		slices.Contains(commonValues, strings.ToLower(text)),
+		strings.Contains(text, Hidden), strings.Trim(text, "+*") == "":
 		return nowhere
 	case strings.Contains(id.Namespace+"/"+id.Name, text): // every report shows these
 		if credential {

@@ -123,7 +123,8 @@ func ReplaceLeaves(v any, steps []string, replace func(any) any) any {
 func Redact(text string, secrets []string) string {
 	var pairs []string
 	// Longest first, so that a secret that starts with another is hidden whole.
-	for _, secret := range slices.SortedFunc(slices.Values(secrets), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
+	longestFirst := func(a, b string) int { return cmp.Compare(len(b), len(a)) }
+	for _, secret := range slices.SortedFunc(slices.Values(secrets), longestFirst) {
 		if secret != "" {
 			pairs = append(pairs, secret, Hidden)
 		}

@@ -56,7 +56,8 @@ func NewIndex(client *informer.Client, discovery Discovery, listener Listener) *
 	return &Index{client: client, discovery: discovery, listener: listener, byKind: make([]kindIndex, len(kinds))}
 }
 
-// Follow watches the autoscalers in these namespaces, of each kind that is served. Call it again when discovery changes.
+// Follow watches the autoscalers in these namespaces, of each kind that is served.
+// Call it again when discovery changes.
 func (ix *Index) Follow(ctx context.Context, namespaces sets.Set[string]) {
 	moved := !namespaces.Equal(ix.namespaces)
 	ix.namespaces = namespaces

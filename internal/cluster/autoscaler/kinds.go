@@ -14,13 +14,16 @@ import (
 	"github.com/driftd/driftd/pkg/object"
 )
 
+// targetRef is how an autoscaler names what it scales.
+type targetRef = autoscalingv2.CrossVersionObjectReference
+
 // kind says how to read one kind of autoscaler.
 type kind struct {
 	schema.GroupKind
 	// typed is set for a built-in kind.
 	typed *informer.Typed
 	// read returns false for an event on an autoscaler that is gone, or unreadable.
-	read func(informer.Event) (autoscalingv2.CrossVersionObjectReference, compare.Autoscaler, bool)
+	read func(informer.Event) (targetRef, compare.Autoscaler, bool)
 }
 
 var kinds = []kind{
@@ -41,16 +44,17 @@ func Groups() []string {
 	return groups
 }
 
-func readHorizontalPodAutoscaler(event informer.Event) (autoscalingv2.CrossVersionObjectReference, compare.Autoscaler, bool) {
+func readHorizontalPodAutoscaler(event informer.Event) (targetRef, compare.Autoscaler, bool) {
 	hpa := &autoscalingv2.HorizontalPodAutoscaler{}
 	var err error
 	if event.Listers != nil {
-		hpa, err = event.Listers.HorizontalPodAutoscalers().HorizontalPodAutoscalers(event.Namespace).Get(event.Name) // its only error is NotFound
+		lister := event.Listers.HorizontalPodAutoscalers().HorizontalPodAutoscalers(event.Namespace)
+		hpa, err = lister.Get(event.Name) // its only error is NotFound
 	} else {
 		err = json.Unmarshal(event.Live.Body, hpa)
 	}
 	if err != nil {
-		return autoscalingv2.CrossVersionObjectReference{}, compare.Autoscaler{}, false
+		return targetRef{}, compare.Autoscaler{}, false
 	}
 	bounds := compare.Autoscaler{Min: 1, Max: int64(hpa.Spec.MaxReplicas)}
 	if hpa.Spec.MinReplicas != nil {
@@ -63,11 +67,11 @@ func readHorizontalPodAutoscaler(event informer.Event) (autoscalingv2.CrossVersi
 const defaultMaxReplicaCount = 100
 
 // readScaledObject widens the bounds to take in the counts that KEDA sets while idle, failing or paused.
-func readScaledObject(event informer.Event) (autoscalingv2.CrossVersionObjectReference, compare.Autoscaler, bool) {
+func readScaledObject(event informer.Event) (targetRef, compare.Autoscaler, bool) {
 	var scaled struct {
 		Metadata struct{ Annotations map[string]string }
 		Spec     struct {
-			ScaleTargetRef                   autoscalingv2.CrossVersionObjectReference
+			ScaleTargetRef                   targetRef
 			MinReplicaCount, MaxReplicaCount int64
 			IdleReplicaCount                 *int64
 			Fallback                         struct{ Replicas *int64 }
@@ -82,7 +86,8 @@ func readScaledObject(event informer.Event) (autoscalingv2.CrossVersionObjectRef
 			counts = append(counts, *count)
 		}
 	}
-	if paused, err := strconv.ParseInt(scaled.Metadata.Annotations["autoscaling.keda.sh/paused-replicas"], 10, 64); err == nil {
+	pausedAt := scaled.Metadata.Annotations["autoscaling.keda.sh/paused-replicas"]
+	if paused, err := strconv.ParseInt(pausedAt, 10, 64); err == nil {
 		counts = append(counts, paused)
 	}
 	ref := spec.ScaleTargetRef

@@ -21,7 +21,11 @@ type targets struct {
 }
 
 func newTargets() *targets {
-	return &targets{health: map[string]error{}, byAutoscaler: map[types.NamespacedName]object.ID{}, byTarget: map[object.ID][]compare.Autoscaler{}}
+	return &targets{
+		health:       map[string]error{},
+		byAutoscaler: map[types.NamespacedName]object.ID{},
+		byTarget:     map[object.ID][]compare.Autoscaler{},
+	}
 }
 
 // set records an autoscaler, and returns the objects for which that changes anything.
@@ -41,7 +45,8 @@ func (t *targets) remove(key types.NamespacedName) []object.ID {
 		return nil
 	}
 	delete(t.byAutoscaler, key)
-	t.byTarget[target] = slices.DeleteFunc(t.byTarget[target], func(a compare.Autoscaler) bool { return a.Name == key.Name })
+	isIt := func(a compare.Autoscaler) bool { return a.Name == key.Name }
+	t.byTarget[target] = slices.DeleteFunc(t.byTarget[target], isIt)
 	if len(t.byTarget[target]) == 0 {
 		delete(t.byTarget, target)
 	}

@@ -100,7 +100,8 @@ func (c *Cache) Plural(kind schema.GroupKind) string {
 	return resource.Resource
 }
 
-// awaitRefresh waits for a refresh that begins after the call. With force, even a cluster that is read once is asked again.
+// awaitRefresh waits for a refresh that begins after the call.
+// With force, even a cluster that is read once is asked again.
 func (c *Cache) awaitRefresh(ctx context.Context, force bool) error {
 	c.mu.Lock()
 	if c.awaited == nil {
@@ -187,7 +188,8 @@ func serverAsksToRetry(err error) bool {
 	return reason != informer.ReasonUnreachable && reason != informer.ReasonUnauthorized
 }
 
-// read asks for the kinds and then for the schemas. With reuse, it takes the kinds from the last answer if that has all.
+// read asks for the kinds and then for the schemas.
+// With reuse, it takes the kinds from the last answer if that has all.
 func (c *Cache) read(ctx context.Context, last *answer, interest Interest, reuse bool) *answer {
 	a := *last
 	a.interest = interest

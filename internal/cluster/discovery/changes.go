@@ -17,7 +17,9 @@ var kindSources = []informer.Resource{
 	{GroupVersionResource: schema.GroupVersionResource{
 		Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions",
 	}},
-	{GroupVersionResource: schema.GroupVersionResource{Group: "apiregistration.k8s.io", Version: "v1", Resource: "apiservices"}},
+	{GroupVersionResource: schema.GroupVersionResource{
+		Group: "apiregistration.k8s.io", Version: "v1", Resource: "apiservices",
+	}},
 }
 
 // changeTracker turns events on CRDs and APIServices into refreshes. It is safe for concurrent use.
@@ -64,7 +66,8 @@ func (t *changeTracker) observe(resource string, event informer.Event) {
 	if event.Name == "" {
 		t.synced[resource] = synced || event.Err == nil
 		if synced {
-			t.schedule.soon() // polling may have to start if this watch is down, and a change may have been missed if it is back
+			// Polling may have to start if this watch is down, and a change may have been missed if it is back.
+			t.schedule.soon()
 		}
 		return
 	}

@@ -69,7 +69,8 @@ func (a *ApplySet) Update(ctx context.Context, unjudged Unjudged) Result {
 		if errors.Is(err, informer.ErrPending) {
 			result.Pending = true
 		} else if err != nil {
-			result.Errors = append(result.Errors, fmt.Errorf("look for orphans of the set %s: %w", a.options.Set.Name, err))
+			err = fmt.Errorf("look for orphans of the set %s: %w", a.options.Set.Name, err)
+			result.Errors = append(result.Errors, err)
 		}
 	}
 	if served, err := a.options.Discovery.Served(); served == nil {
@@ -140,7 +141,8 @@ func (a *ApplySet) readParent(ctx context.Context) error {
 func (a *ApplySet) watch(ctx context.Context, resource informer.Resource) informer.Selection {
 	if a.informers[resource] == nil {
 		a.informers[resource] = a.options.Client.Start(ctx, resource, informer.Options{
-			LabelSelector: a.options.Set.Selector(), MetadataOnly: true, OnKindChange: a.options.Discovery.RefreshAfterCRDChange,
+			LabelSelector: a.options.Set.Selector(), MetadataOnly: true,
+			OnKindChange: a.options.Discovery.RefreshAfterCRDChange,
 			Handler: func(event informer.Event) {
 				if !a.options.Declared(resource.ID(event.Namespace, event.Name)) {
 					a.options.Wake()

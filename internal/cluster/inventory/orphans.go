@@ -30,7 +30,8 @@ type Unjudged struct {
 
 // carryOver adds to found the earlier orphans of a resource in a namespace that cannot be listed now.
 func carryOver(
-	found, earlier map[object.ID]Orphan, resource informer.Resource, namespace string, declared func(object.ID) bool, err error,
+	found, earlier map[object.ID]Orphan, resource informer.Resource,
+	namespace string, declared func(object.ID) bool, err error,
 ) {
 	for id, orphan := range earlier {
 		if orphan.Resource == resource && id.Namespace == namespace && !declared(id) {

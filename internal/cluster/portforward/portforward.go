@@ -17,7 +17,9 @@ import (
 )
 
 // Open returns a loopback address that leads to a pod's port until ctx ends. The client is that of the core group.
-func Open(ctx context.Context, config *rest.Config, client rest.Interface, pod *corev1.Pod, port string) (string, error) {
+func Open(
+	ctx context.Context, config *rest.Config, client rest.Interface, pod *corev1.Pod, port string,
+) (string, error) {
 	// As in kubectl: WebSockets, which more proxies pass on, and SPDY for a server without them.
 	target := client.Post().Resource("pods").Namespace(pod.Namespace).Name(pod.Name).SubResource("portforward").URL()
 	transport, upgrader, err := spdy.RoundTripperFor(config)

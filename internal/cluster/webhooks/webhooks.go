@@ -30,7 +30,8 @@ var configurations = informer.Resource{
 func Annotator(ctx context.Context, client *informer.Client) func(*report.Report) {
 	changed := wake.NewSignal()
 	watch := sync.OnceValue(func() *informer.Informer {
-		i := client.Start(ctx, configurations, informer.Options{Optional: true, Handler: func(informer.Event) { changed.Send() }})
+		options := informer.Options{Optional: true, Handler: func(informer.Event) { changed.Send() }}
+		i := client.Start(ctx, configurations, options)
 		i.Want(informer.Selection{"": nil})
 		return i
 	})
@@ -54,7 +55,8 @@ func Annotator(ctx context.Context, client *informer.Client) func(*report.Report
 }
 
 func blamesWebhook(o *report.Object) bool {
-	return slices.ContainsFunc(o.Fields, func(f report.Field) bool { return compare.HintWithoutWebhook(f.Hint) != f.Hint })
+	blames := func(f report.Field) bool { return compare.HintWithoutWebhook(f.Hint) != f.Hint }
+	return slices.ContainsFunc(o.Fields, blames)
 }
 
 func readRules(from *informer.Informer) (rules []admissionv1.RuleWithOperations, err error) {
@@ -90,7 +92,8 @@ func reword(r *report.Report, rules []admissionv1.RuleWithOperations) {
 	}
 }
 
-// covers reports whether a webhook's rule may apply to a kind. It errs towards yes: it looks at no selector, and a custom kind may have any plural.
+// covers reports whether a webhook's rule may apply to a kind.
+// It errs towards yes: it looks at no selector, and a custom kind may have any plural.
 func covers(rule admissionv1.RuleWithOperations, kind schema.GroupKind) bool {
 	if !slices.Contains(rule.APIGroups, kind.Group) && !slices.Contains(rule.APIGroups, "*") {
 		return false

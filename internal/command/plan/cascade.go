@@ -36,7 +36,8 @@ type owner struct {
 	loadError error
 }
 
-// addDropped adds a release with an empty proposal for each application whose own object the proposal drops, at any depth.
+// addDropped adds a release with an empty proposal for each application whose own
+// object the proposal drops, at any depth.
 func (p *planner) addDropped(proposed, deployed *source.Snapshot) {
 	kept := sets.New[object.ID]()
 	for _, a := range proposed.Applications {
@@ -87,7 +88,8 @@ func (p *planner) prunes(r *release) bool {
 		return true
 	}
 	body := r.owner.manifest.JSON
-	if v, _ := p.engine.Verdict(r.owner.id); v.Input.Live != nil { // people suspend or mark it by hand before they move it
+	// The live object counts, as people suspend or mark it by hand before they move it.
+	if v, _ := p.engine.Verdict(r.owner.id); v.Input.Live != nil {
 		body = v.Input.Live.Body
 	}
 	return cascades(r.owner.id.GroupKind(), body, p.engine.Comparator().Tools()) && p.prunes(r.owner.release)
@@ -95,7 +97,8 @@ func (p *planner) prunes(r *release) bool {
 
 // cascades reports whether pruning an object deletes others too.
 func cascades(kind schema.GroupKind, body []byte, tools *knowntools.Table) bool {
-	if !slices.Contains([]schema.GroupKind{kustomizationKind, helmReleaseKind, applicationKind, manifest.CRDKind, namespaceKind}, kind) {
+	owning := []schema.GroupKind{kustomizationKind, helmReleaseKind, applicationKind, manifest.CRDKind, namespaceKind}
+	if !slices.Contains(owning, kind) {
 		return false
 	}
 	var o struct {
@@ -124,7 +127,8 @@ func cascades(kind schema.GroupKind, body []byte, tools *knowntools.Table) bool 
 // noteCascade records a deletion that takes objects along of which the plan has no list.
 func (p *planner) noteCascade(id object.ID, live *object.Live) {
 	isItsOwn := func(r *release) bool { return r.owner != nil && r.owner.id == id }
-	if cascades(id.GroupKind(), live.Body, p.engine.Comparator().Tools()) && !slices.ContainsFunc(p.eachRelease(), isItsOwn) {
+	tools := p.engine.Comparator().Tools()
+	if cascades(id.GroupKind(), live.Body, tools) && !slices.ContainsFunc(p.eachRelease(), isItsOwn) {
 		p.cascading = append(p.cascading, id.String())
 	}
 }

@@ -31,7 +31,8 @@ type update struct {
 	method             method
 	live               func() *fields.Finder
 	owners             func() fields.Managed
-	// differing has where the live object is not as proposed, and written those of them that the proposal has a value for.
+	// differing has where the live object is not as proposed, and written those of
+	// them that the proposal has a value for.
 	differing, written *fieldpath.Set
 	// patched is the live object after the deployer's patch, or nil if that cannot be made.
 	patched func() *fields.Finder
@@ -40,7 +41,8 @@ type update struct {
 // newUpdate pairs two sides that were compared without error, so nothing in them can fail to decode.
 // Most objects have no edit, and need little of what it decodes on demand.
 func newUpdate(deployed, proposed side, m method) *update {
-	u := &update{deployed: deployed, proposed: proposed, method: m, differing: &fieldpath.Set{}, written: &fieldpath.Set{}}
+	u := &update{deployed: deployed, proposed: proposed, method: m}
+	u.differing, u.written = fieldpath.NewSet(), fieldpath.NewSet()
 	for _, s := range []*side{&u.deployed, &u.proposed} {
 		s.content = sync.OnceValue(func() *fields.Finder {
 			content, _ := compare.Declared(s.input)
@@ -116,7 +118,9 @@ func (u *update) effects() (planned []report.PlannedField) {
 		if fields.Covers(edited, f.Path) || differed && was.DesiredSum == f.DesiredSum {
 			continue
 		}
-		field := report.PlannedField{Path: f.Path.String(), Effect: report.EffectChange, Live: f.Live, Proposed: f.Desired}
+		field := report.PlannedField{
+			Path: f.Path.String(), Effect: report.EffectChange, Live: f.Live, Proposed: f.Desired,
+		}
 		field.Deployed, field.Masked = u.show(u.deployed, f.Path, f.Masked)
 		if other, conflicts := u.conflictAt(f.Path); conflicts && f.Change == compare.Modified {
 			field.Effect, field.Manager, field.Time = report.EffectConflict, other.Name, other.Time()
@@ -176,7 +180,8 @@ func isKept(deployed, live, patched any) bool {
 // A server-side apply then deletes the item, whoever owns fields in it.
 func (u *update) dropsItemAround(path fieldpath.Path) bool {
 	for i, step := range path[:len(path)-1] {
-		if step.Key != nil && valueAt(u.deployed.content, path[:i+1]) != nil && valueAt(u.proposed.content, path[:i+1]) == nil {
+		item := path[:i+1]
+		if step.Key != nil && valueAt(u.deployed.content, item) != nil && valueAt(u.proposed.content, item) == nil {
 			return true
 		}
 	}
@@ -214,14 +219,17 @@ func (u *update) conflictAt(path fieldpath.Path) (object.Manager, bool) {
 	return object.Manager{}, false
 }
 
-// toleratedConflicts returns the differences that are no drift, such as an autoscaler's count, and fail the apply all the same.
+// toleratedConflicts returns the differences that are no drift, such as an
+// autoscaler's count, and fail the apply all the same.
 func (u *update) toleratedConflicts() (planned []report.PlannedField) {
 	for _, t := range u.proposed.result.Tolerated {
 		other, conflicts := u.conflictAt(t.Path)
 		if t.Change != compare.Modified || len(t.Path) == 0 || !conflicts {
 			continue
 		}
-		field := report.PlannedField{Path: t.Path.String(), Effect: report.EffectConflict, Manager: other.Name, Time: other.Time()}
+		field := report.PlannedField{
+			Path: t.Path.String(), Effect: report.EffectConflict, Manager: other.Name, Time: other.Time(),
+		}
 		var masked [3]bool
 		field.Deployed, masked[0] = u.show(u.deployed, t.Path, false)
 		field.Live, masked[1] = u.show(side{input: u.proposed.input, content: u.live}, t.Path, false)

@@ -94,14 +94,17 @@ func methodOf(r *release, live *object.Live) method {
 }
 
 // helmRefuses reports whether Helm would fail rather than take over an object that its release lacks. Flux's
-// helm-controller takes it over. A CustomResourceDefinition may come from the chart's crds folder, which an upgrade passes over.
+// helm-controller takes it over.
+// A CustomResourceDefinition may come from the chart's crds folder, which an upgrade passes over.
 func helmRefuses(r *release, id object.ID, live *object.Live) bool {
-	if r.deployed.Deployer() != "helm" || r.lastDeployer.Name == "helm-controller" || id.GroupKind() == manifest.CRDKind {
+	byHelmItself := r.deployed.Deployer() == "helm" && r.lastDeployer.Name != "helm-controller"
+	if !byHelmItself || id.GroupKind() == manifest.CRDKind {
 		return false
 	}
 	meta := live.Metadata()
 	_, name, _ := strings.Cut(r.deployed.Name, "/")
-	return meta.Labels["app.kubernetes.io/managed-by"] != "Helm" || meta.Annotations["meta.helm.sh/release-name"] != name ||
+	return meta.Labels["app.kubernetes.io/managed-by"] != "Helm" ||
+		meta.Annotations["meta.helm.sh/release-name"] != name ||
 		meta.Annotations["meta.helm.sh/release-namespace"] != r.deployed.Policy.Namespace
 }
 

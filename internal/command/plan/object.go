@@ -21,7 +21,8 @@ func (p *planner) add(o *report.Object) (err error) {
 		return nil
 	}
 	planned := &report.PlannedObject{
-		APIVersion: o.APIVersion, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name, Source: o.Source, Application: r.proposed.Name,
+		APIVersion: o.APIVersion, Kind: o.Kind, Namespace: o.Namespace,
+		Name: o.Name, Source: o.Source, Application: r.proposed.Name,
 	}
 	r, was := p.deployedManifest(r, o)
 	switch dropped := v.Manifest == was && v.Policy == r.deployed.Policy; {
@@ -33,7 +34,8 @@ func (p *planner) add(o *report.Object) (err error) {
 	case v.Result.Missing:
 		planned.Action = report.Create
 		if was != nil {
-			planned.Fields = []report.PlannedField{{Path: report.WholeObject, Effect: report.EffectOverwrite, User: o.User}}
+			deletion := report.PlannedField{Path: report.WholeObject, Effect: report.EffectOverwrite, User: o.User}
+			planned.Fields = []report.PlannedField{deletion}
 		}
 	case was == nil && v.Input.Live != nil && helmRefuses(r, o.ID(), v.Input.Live):
 		planned.Action = report.Update
@@ -84,12 +86,15 @@ func (p *planner) planDeletion(planned *report.PlannedObject, r *release, v engi
 	}
 }
 
-func (p *planner) planUpdate(planned *report.PlannedObject, r *release, was *manifest.Object, v engine.Verdict) (err error) {
+func (p *planner) planUpdate(
+	planned *report.PlannedObject, r *release, was *manifest.Object, v engine.Verdict,
+) (err error) {
 	proposed := side{input: v.Input, result: v.Result}
 	deployed := proposed
 	switch {
 	case was == nil:
-		// The proposal takes over an object that exists. What it has that the proposal does not mention is nobody's edit.
+		// The proposal takes over an object that exists.
+		// What it has that the proposal does not mention is nobody's edit.
 		deployed.input.Desired, _ = json.Marshal(map[string]any{"metadata": map[string]string{"name": planned.Name}})
 		deployed.input.Sensitive, deployed.input.Opaque = nil, nil
 		proposed.result.Findings = slices.DeleteFunc(slices.Clone(v.Result.Findings),
@@ -103,7 +108,8 @@ func (p *planner) planUpdate(planned *report.PlannedObject, r *release, was *man
 		}
 	case !slices.Equal(was.JSON, v.Manifest.JSON):
 		policy := r.deployed.Policy
-		deployed.input.Desired, deployed.input.Sensitive, deployed.input.Opaque = was.JSON, policy.Sensitive[was], policy.Opaque[was]
+		deployed.input.Desired = was.JSON
+		deployed.input.Sensitive, deployed.input.Opaque = policy.Sensitive[was], policy.Opaque[was]
 		deployed.result, err = p.engine.Comparator().Compare(deployed.input)
 		if err != nil {
 			return err

@@ -26,11 +26,13 @@ import (
 // Options says what to plan.
 type Options struct {
 	Proposed, Deployed source.Source
-	// Application, if set, is the only one to plan. The paths of Proposed are its next release, unless Proposed builds it.
+	// Application, if set, is the only one to plan.
+	// The paths of Proposed are its next release, unless Proposed builds it.
 	Application string
 	// Built plans the applications that Proposed builds, and not its paths as they are written.
 	Built bool
-	// HelmValues returns the values from which a Helm release was rendered, as texts. Only an Application of Helm needs it.
+	// HelmValues returns the values from which a Helm release was rendered, as texts.
+	// Only an Application of Helm needs it.
 	HelmValues func(context.Context) ([]string, error)
 	Engine     engine.Options
 	// AuditLogs, if it has paths, names the users of the edits, and Users classes them.
@@ -40,7 +42,8 @@ type Options struct {
 
 const reasonUnplannable = "Unplannable" // `driftd plan` cannot say what a deploy would do to the object
 
-// Make returns the plan. An error means that there is none; what it could not see of some objects is in the plan's own errors.
+// Make returns the plan.
+// An error means that there is none; what it could not see of some objects is in the plan's own errors.
 func Make(ctx context.Context, options Options) (*report.Plan, error) {
 	p := &planner{
 		plan:          &report.Plan{Version: report.Version, Objects: []*report.PlannedObject{}},
@@ -96,7 +99,8 @@ type planner struct {
 
 	// cascading names the deleted objects that take others along, which are not in the plan.
 	cascading []string
-	// generated names the values that a chart seems to make at random, and unknownMethod the objects whose deployer is not known.
+	// generated names the values that a chart seems to make at random, and unknownMethod
+	// the objects whose deployer is not known.
 	generated     []string
 	unknownMethod sets.Set[string]
 	// newKinds has the kinds that the proposal defines.
@@ -136,7 +140,8 @@ func (p *planner) addNotes(r *report.Report) {
 		p.notef("None of these objects exists: is this the right cluster and namespace?")
 	}
 	if len(p.cascading) > 0 {
-		p.notef("Deleting these also deletes all that they hold or deployed, which is not listed: %s.", phrase.List(p.cascading))
+		p.notef("Deleting these also deletes all that they hold or deployed, which is not listed: %s.",
+			phrase.List(p.cascading))
 	}
 	if len(p.generated) > 0 {
 		p.notef("These differ, but look like values that the chart makes at random, so they count as no change: %s.",

@@ -12,8 +12,10 @@ import (
 	"github.com/driftd/driftd/internal/secret"
 )
 
-// randomText matches what a chart gets from randAlphaNum, which some encode twice, from uuidv4, and from htpasswd or bcrypt.
-var randomText = regexp.MustCompile(`^([A-Za-z0-9+/=]{10,}|[0-9a-f-]{36}|([^:\s]+:)?\$2[aby]\$\d\d\$[A-Za-z0-9./]{53})$`)
+// randomText matches what a chart gets from randAlphaNum, which some encode twice,
+// from uuidv4, and from htpasswd or bcrypt.
+var randomText = regexp.MustCompile(
+	`^([A-Za-z0-9+/=]{10,}|[0-9a-f-]{36}|([^:\s]+:)?\$2[aby]\$\d\d\$[A-Za-z0-9./]{53})$`)
 
 // looksGenerated reports whether the deployed value and the proposed one look like two runs of one
 // random function: a certificate or a key, or a Secret's value of the same length and alphabet.
@@ -29,7 +31,8 @@ func (u *update) looksGenerated(path fieldpath.Path) bool {
 		secret.Is(u.proposed.input.ID) && len(was) == len(is) && randomText.Match(was) && randomText.Match(is)
 }
 
-// wasGiven reports whether the deployed value is among a release's values, encoded or not. It was then not made at random.
+// wasGiven reports whether the deployed value is among a release's values, encoded or not.
+// It was then not made at random.
 func (u *update) wasGiven(path fieldpath.Path, values []string) bool {
 	encoded, _ := valueAt(u.deployed.content, path).(string)
 	decoded, _ := decodeBase64(encoded) // looksGenerated has decoded it

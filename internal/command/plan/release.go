@@ -22,7 +22,8 @@ import (
 // release is one application as it was deployed, and as it is proposed.
 type release struct {
 	deployed, proposed *source.Application
-	// manifests has each deployed object under its namespace and under none, as only the cluster knows which kinds have one.
+	// manifests has each deployed object under its namespace and under none, as only
+	// the cluster knows which kinds have one.
 	manifests map[object.ID]*manifest.Object
 	// lastDeployer is the latest entry of a deployer in any of the live objects.
 	lastDeployer object.Manager
@@ -30,7 +31,8 @@ type release struct {
 	owner *owner
 }
 
-// loadBoth loads the two sides, and fails for one that does not load whole: an object that could not be read would look like a deletion.
+// loadBoth loads the two sides, and fails for one that does not load whole: an object that
+// could not be read would look like a deletion.
 func loadBoth(ctx context.Context, options Options) (proposed, deployed *source.Snapshot, err error) {
 	var loading errgroup.Group
 	loading.Go(func() (err error) {
@@ -111,7 +113,8 @@ func (p *planner) noteUnbuilt(proposed, deployed *source.Snapshot) {
 		}
 	}
 	if len(names) > 0 {
-		p.notef("These are deployed, but the proposal does not declare them, so they are not planned: %s.", phrase.List(names))
+		p.notef("These are deployed, but the proposal does not declare them, so they are not planned: %s.",
+			phrase.List(names))
 	}
 }
 

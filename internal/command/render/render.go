@@ -26,7 +26,8 @@ type entry struct {
 	scope       scope
 }
 
-// Write prints each object under a comment that says where it is from. It leaves out a declaration that another outranks.
+// Write prints each object under a comment that says where it is from.
+// It leaves out a declaration that another outranks.
 // An object that cannot be printed is an error, and hides no other.
 func Write(w io.Writer, s *source.Snapshot) error {
 	out := bufio.NewWriter(w)
@@ -35,7 +36,8 @@ func Write(w io.Writer, s *source.Snapshot) error {
 	for _, e := range entries(s) {
 		document, err := e.masked(known)
 		if err != nil {
-			errs = append(errs, fmt.Errorf("print %s from %s: %w", text.Safe(e.id.String()), text.Safe(e.Source.String()), err))
+			id, place := text.Safe(e.id.String()), text.Safe(e.Source.String())
+			errs = append(errs, fmt.Errorf("print %s from %s: %w", id, place, err))
 			continue
 		}
 		fmt.Fprintf(out, "---\n# Source: %s\n", text.Safe(e.Source.String()))

@@ -23,7 +23,8 @@ func digestOf(live *object.Live, body map[string]any) digest {
 	d := digest{metadata: pair(hashValue(metadata["labels"]), live.Generation), content: hashValue(body)}
 	for _, m := range live.Managers {
 		fields, _ := object.Decode([]byte(m.Fields.Value())) // ParseLive has found it to be an object
-		d.metadata += pair(hashValue(fields), pair(m.Unix, [...]string{m.Name, m.Operation, m.Subresource, m.APIVersion}))
+		entry := [...]string{m.Name, m.Operation, m.Subresource, m.APIVersion}
+		d.metadata += pair(hashValue(fields), pair(m.Unix, entry))
 	}
 	return d
 }

@@ -57,7 +57,8 @@ func (t *transition) writer() (writer Writer, ambiguous bool) {
 		}
 		writer = r.writer
 		age := t.write.seen.Sub(r.received)
-		recentEnough = recentEnough || r.operation == store && age <= requestLifetime || age <= freshness && !t.afterLoss
+		isFresh := age <= freshness && !t.afterLoss
+		recentEnough = recentEnough || isFresh || r.operation == store && age <= requestLifetime
 	}
 	if !recentEnough {
 		return Writer{}, false

@@ -26,7 +26,8 @@ const (
 	remove
 )
 
-// request is what is kept of a review: who asked to change which version into what. It holds no value but a count of replicas.
+// request is what is kept of a review: who asked to change which version into what.
+// It holds no value but a count of replicas.
 type request struct {
 	from      version
 	operation operation

@@ -44,10 +44,13 @@ func (w *Webhook) serve(ctx context.Context, listener net.Listener) error {
 	server := &http.Server{
 		Handler: http.HandlerFunc(w.answer),
 		TLSConfig: &tls.Config{
-			MinVersion:     tls.VersionTLS12,
-			GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return w.credentials.get().certificate, nil },
+			MinVersion: tls.VersionTLS12,
+			GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+				return w.credentials.get().certificate, nil
+			},
 		},
-		// With HTTP/1 alone, which is what the API server uses for a Service, the limit on connections limits requests too.
+		// With HTTP/1 alone, which is what the API server uses for a Service, the limit
+		// on connections limits requests too.
 		Protocols:      new(http.Protocols),
 		MaxHeaderBytes: 8 << 10,
 		ReadTimeout:    requestTimeout, WriteTimeout: requestTimeout, IdleTimeout: idleTimeout,

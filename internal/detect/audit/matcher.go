@@ -153,7 +153,8 @@ func (rec *recent) users(collection []*request) []User {
 	return users
 }
 
-// isBehind reports whether the log has fewer requests than there were writes like this one, so that its own may be yet to come.
+// isBehind reports whether the log has fewer requests than there were writes like this
+// one, so that its own may be yet to come.
 func (rec *recent) isBehind(w *write) bool {
 	candidates, writes, requests := filter(rec.all, w.fits), 0, sets.New[*request]()
 	for _, other := range rec.writes {

@@ -58,7 +58,8 @@ type Logs struct {
 	Resources Resources
 }
 
-// Name reads the logs, and replaces each object that gains a user by a copy. It keeps only the requests for those objects.
+// Name reads the logs, and replaces each object that gains a user by a copy.
+// It keeps only the requests for those objects.
 func (p *Past) Name(ctx context.Context, logs Logs, users attribution.Users, r *report.Report) error {
 	writes := map[target]*requests{}
 	for _, o := range r.Objects {
@@ -75,14 +76,15 @@ func (p *Past) Name(ctx context.Context, logs Logs, users attribution.Users, r *
 		}}
 		switch err := readOnce(ctx, path, logs.Stdin, &in); {
 		case errors.Is(err, io.ErrUnexpectedEOF) && in.events > 0:
-			r.Notes = append(r.Notes, fmt.Sprintf("the audit log %s is cut short, so only its first %s counted: gzip: %v",
-				path, phrase.Count(in.events, "event"), err))
+			const note = "the audit log %s is cut short, so only its first %s counted: gzip: %v"
+			r.Notes = append(r.Notes, fmt.Sprintf(note, path, phrase.Count(in.events, "event"), err))
 		case err != nil:
 			return fmt.Errorf("read the audit log %s: %w", path, err)
 		}
 		switch remark := in.remark(path); {
 		case in.events == 0 && remark != "":
-			return fmt.Errorf("%s holds no audit event: want the API server's JSON, with an event or a list of them on each line", path)
+			return fmt.Errorf("%s holds no audit event: "+
+				"want the API server's JSON, with an event or a list of them on each line", path)
 		case in.events == 0:
 			r.Notes = append(r.Notes, fmt.Sprintf("the audit log %s is empty", path))
 		case remark != "":

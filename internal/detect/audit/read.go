@@ -43,7 +43,8 @@ type reader struct {
 
 	tally
 	in *bufio.Reader
-	// line is the number of the one being read. rest is what a stream has yet to take of it, and ended says whether that is all.
+	// line is the number of the one being read.
+	// rest is what a stream has yet to take of it, and ended says whether that is all.
 	line  int
 	rest  []byte
 	ended bool
@@ -140,7 +141,8 @@ func (r *reader) parse(text []byte) bool {
 	return true
 }
 
-// stream is parse for a document that may be too large to hold. It gathers an event's members, and takes a list's items one by one.
+// stream is parse for a document that may be too large to hold.
+// It gathers an event's members, and takes a list's items one by one.
 func (r *reader) stream(decoder *jsontext.Decoder) bool {
 	if token, err := decoder.ReadToken(); err != nil || token.Kind() != '{' {
 		return false

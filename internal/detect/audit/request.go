@@ -88,7 +88,8 @@ func (o *deleteOptions) UnmarshalJSON(body []byte) error {
 		Kind   string   `json:"kind"`
 		DryRun []string `json:"dryRun"`
 	}
-	o.dryRun = len(body) < longest && unmarshal(body, &options) == nil && options.Kind == "DeleteOptions" && len(options.DryRun) > 0
+	isOptions := len(body) < longest && unmarshal(body, &options) == nil && options.Kind == "DeleteOptions"
+	o.dryRun = isOptions && len(options.DryRun) > 0
 	return nil
 }
 
@@ -97,18 +98,21 @@ func (e *event) valid() bool { return e.Stage != "" && e.Verb != "" && !e.Receiv
 // request returns the event's request, if it is a write that may have changed more than an object's status.
 func (e *event) request() (request, bool) {
 	ref := e.ObjectRef
-	if e.Stage != "ResponseComplete" || e.ResponseStatus.Code/100 != 2 || ref.Subresource == "status" || ref.Resource == "" {
+	succeeded := e.Stage == "ResponseComplete" && e.ResponseStatus.Code/100 == 2
+	if !succeeded || ref.Subresource == "status" || ref.Resource == "" {
 		return request{}, false
 	}
 	r := request{
-		id: e.AuditID, target: target{ref.APIGroup, ref.Resource, ref.Namespace, ref.Name}, user: User{Name: e.User.Username},
+		id: e.AuditID, target: target{ref.APIGroup, ref.Resource, ref.Namespace, ref.Name},
+		user:  User{Name: e.User.Username},
 		scale: ref.Subresource == "scale", start: e.Received, end: slices.MaxFunc([]time.Time{e.Received, e.Completed},
 			time.Time.Compare),
 	}
 	switch {
 	case e.Verb == "delete", e.Verb == "deletecollection", e.Verb == "create" && ref.Subresource == "eviction":
 		r.operation, r.final = remove, e.Verb == "delete" && e.ResponseStatus.Status == "Success"
-	case e.Verb == "create" && ref.Subresource != "", e.Verb != "create" && e.Verb != "update" && e.Verb != "patch", ref.Name == "":
+	case !slices.Contains([]string{"create", "update", "patch"}, e.Verb),
+		e.Verb == "create" && ref.Subresource != "", ref.Name == "":
 		return request{}, false
 	case e.ResponseStatus.Code == http.StatusCreated:
 		r.operation = create
@@ -137,7 +141,8 @@ func (r *request) mayBeOf(manager string) bool { return r.manager == "" || r.man
 
 // soleUser returns the user who made all of the requests, or nobody.
 func soleUser(requests []*request) User {
-	if len(requests) == 0 || slices.ContainsFunc(requests, func(r *request) bool { return r.user != requests[0].user }) {
+	isAnothers := func(r *request) bool { return r.user != requests[0].user }
+	if len(requests) == 0 || slices.ContainsFunc(requests, isAnothers) {
 		return User{}
 	}
 	return requests[0].user

@@ -9,7 +9,8 @@ import (
 	"github.com/driftd/driftd/internal/backoff"
 )
 
-// tail reads a file as it grows. It ends once the file has been read to its end and is no longer at its path, or has been emptied.
+// tail reads a file as it grows.
+// It ends once the file has been read to its end and is no longer at its path, or has been emptied.
 type tail struct {
 	ctx    context.Context
 	path   string

@@ -62,7 +62,8 @@ func (p *parser) document(root *yaml.Node) {
 		return
 	case version.Value != "1" && version.Value != strconv.Itoa(formatVersion):
 		p.Errs = nil // another version may have other keys
-		p.Failf(version, "this driftd reads up to version %d of the format, not %q: upgrade it", formatVersion, version.Value)
+		p.Failf(version, "this driftd reads up to version %d of the format, not %q: upgrade it",
+			formatVersion, version.Value)
 		return
 	}
 	p.notes = commentsOf(root, 1)
@@ -71,7 +72,8 @@ func (p *parser) document(root *yaml.Node) {
 
 func (p *parser) entry(n *yaml.Node) {
 	members := p.members(n, "kind", "group", "namespace", "name", "path", "change", "declared", "declaredSHA256",
-		"live", "liveSHA256", "digest", "liveVersion", "manager", "written", "acceptedBy", "acceptedAt", "reason", "until")
+		"live", "liveSHA256", "digest", "liveVersion", "manager", "written",
+		"acceptedBy", "acceptedAt", "reason", "until")
 	if members == nil {
 		return
 	}

@@ -37,7 +37,8 @@ func (b *Baseline) Summarize(r *report.Report, view View) *report.Baseline {
 		switch {
 		case used[e.key] || !covered(e):
 		case e.expired(now):
-			summary.Stale = append(summary.Stale, fmt.Sprintf("%s: %s: expired at %s", b.place(e), e.key, timestamp(e.until)))
+			expiry := timestamp(e.until)
+			summary.Stale = append(summary.Stale, fmt.Sprintf("%s: %s: expired at %s", b.place(e), e.key, expiry))
 		default:
 			summary.Stale = append(summary.Stale, fmt.Sprintf("%s: %s: no longer matches", b.place(e), e.key))
 		}

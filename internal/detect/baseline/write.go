@@ -12,14 +12,16 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-const header = "# Drift that driftd tolerates. `driftd accept` writes this file. Delete an entry to see its finding again."
+const header = "# Drift that driftd tolerates. `driftd accept` writes this file. " +
+	"Delete an entry to see its finding again."
 
 // longestValue is the most bytes of JSON that an entry shows. A longer value is pinned by its digest.
 const longestValue = 400
 
 // Bytes returns the file's text: sorted, and with each key on one line, so that it merges and reviews well.
 func (b *Baseline) Bytes() []byte {
-	lines := append([]string{header}, slices.DeleteFunc(slices.Clone(b.notes), func(line string) bool { return line == header })...)
+	notes := slices.DeleteFunc(slices.Clone(b.notes), func(line string) bool { return line == header })
+	lines := append([]string{header}, notes...)
 	lines = append(lines, fmt.Sprint("version: ", formatVersion), "accepted:")
 	for _, e := range b.sorted() {
 		lines = append(lines, "")
@@ -66,14 +68,16 @@ func isPrintable(text string) bool {
 // readsBack reports whether a value is short, and means the same when it is read as YAML.
 func readsBack(value json.RawMessage) bool {
 	var document yaml.Node
-	if len(value) == 0 || len(value) > longestValue || !isPrintable(string(value)) || yaml.Unmarshal(value, &document) != nil {
+	fitsOnALine := len(value) > 0 && len(value) <= longestValue && isPrintable(string(value))
+	if !fitsOnALine || yaml.Unmarshal(value, &document) != nil {
 		return false
 	}
 	read, err := toJSON(document.Content[0])
 	return err == nil && digest(read) == digest(value)
 }
 
-var needsQuotes = regexp.MustCompile(`(?i)^[^a-z.]|^(null|true|false|y|n|yes|no|on|off|\.inf|\.nan|\.[0-9].*)$|: | #|[ :]$`)
+var needsQuotes = regexp.MustCompile(
+	`(?i)^[^a-z.]|^(null|true|false|y|n|yes|no|on|off|\.inf|\.nan|\.[0-9].*)$|: | #|[ :]$`)
 
 // scalar spells text on one line, or returns "" for none.
 func scalar(text string) string {

@@ -43,7 +43,8 @@ func (w *watch) announce(a *arrival) {
 		for i := range o.Fields {
 			o.Fields[i].User, o.Fields[i].Impersonator = by.Name, by.Impersonator
 		}
-		told := report.Change{Live: live, Write: &report.Write{Object: &o, Action: action, ResourceVersion: live.ResourceVersion}}
+		write := &report.Write{Object: &o, Action: action, ResourceVersion: live.ResourceVersion}
+		told := report.Change{Live: live, Write: write}
 		if f := w.findings[id]; f != nil {
 			told.Before, told.After = f.published, f.published
 		}
@@ -71,12 +72,14 @@ func (w *watch) announceDeletion(a *arrival, origin origin) {
 		if origin == byHand {
 			o.Cause = cmp.Or(by.Cause, report.Edit)
 		}
-		s.options.Notify(report.Change{Write: &report.Write{Object: o, Action: report.Deleted, ResourceVersion: resourceVersion}})
+		write := &report.Write{Object: o, Action: report.Deleted, ResourceVersion: resourceVersion}
+		s.options.Notify(report.Change{Write: write})
 	}
 	notify(w.writerOf(a, notify))
 }
 
-// mayBeDeclaredSoon reports whether a source may be about to declare a new object. The engine then tells of its release.
+// mayBeDeclaredSoon reports whether a source may be about to declare a new object.
+// The engine then tells of its release.
 func (s *Scanner) mayBeDeclaredSoon(live *object.Live) bool {
 	c, meta := s.classifier(), live.Metadata()
 	return s.options.HasSources && c.bearsToolsMark(meta) ||

@@ -103,7 +103,8 @@ func (w *watch) read(a *arrival) (err error) {
 // store takes in an object that is present. It is called with the lock held.
 func (w *watch) store(a *arrival) {
 	s, key := w.scanner, keyOf(a.id)
-	now := summary{list: w.latestList, origin: a.verdict.origin, mayBeFinding: a.verdict.isFinding() || a.mark.Application != ""}
+	now := summary{list: w.latestList, origin: a.verdict.origin}
+	now.mayBeFinding = a.verdict.isFinding() || a.mark.Application != ""
 	now.resourceVersion, _ = strconv.ParseUint(a.live.ResourceVersion, 10, 64) // if it is no number, no user is named
 	if s.options.Engine.Declares(a.id) {
 		now.origin = declared
@@ -133,7 +134,8 @@ func (w *watch) store(a *arrival) {
 // update replaces an object's finding.
 func (w *watch) update(a *arrival) {
 	id, live, previous := a.id, a.live, w.findings[a.id]
-	f := &finding{id: id, live: live, labels: live.Metadata().Labels, verdict: a.verdict, membership: w.membershipOf(id)}
+	labels := live.Metadata().Labels
+	f := &finding{id: id, live: live, labels: labels, verdict: a.verdict, membership: w.membershipOf(id)}
 	version, created := &object.Live{UID: live.UID, ResourceVersion: live.ResourceVersion}, a.how == informer.Created
 	writer := w.writerOf(a, func(late Writer) {
 		if f := w.findings[id]; f != nil {

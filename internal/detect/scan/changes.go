@@ -10,7 +10,8 @@ import (
 	"github.com/driftd/driftd/internal/fields"
 )
 
-// isUndone reports whether the value is back. The person still owns it, so the change is kept to say that it is no edit.
+// isUndone reports whether the value is back.
+// The person still owns it, so the change is kept to say that it is no edit.
 func (c *change) isUndone() bool { return bytes.Equal(c.before, c.after) }
 
 // standingAfter returns what people have changed in an object once a write is added to what stood before it.
@@ -55,7 +56,8 @@ func standingAfter(standing []change, w *write) (next []change) {
 	return next
 }
 
-// adopts reports whether the deployer now asks for the edited value too, or has deployed without the one that was removed.
+// adopts reports whether the deployer now asks for the edited value too, or has
+// deployed without the one that was removed.
 func (w *write) adopts(c change) bool {
 	if c.after == nil {
 		return w.deployed
@@ -86,7 +88,8 @@ func withChanges(edits []edit, changes []change) []edit {
 	for i, c := range changes {
 		if !c.isUndone() {
 			edits = append(edits, edit{
-				path: c.path, text: c.path.String(), manager: c.manager, time: c.time, seen: c.seen, change: &changes[i],
+				path: c.path, text: c.path.String(), manager: c.manager,
+				time: c.time, seen: c.seen, change: &changes[i],
 			})
 		}
 	}

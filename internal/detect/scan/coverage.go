@@ -36,7 +36,8 @@ func (s *Scanner) annotateCoverage(r *report.Report, healthy bool) {
 		}
 	}
 	if unread := refused.Difference(listed); unread.Len() > 0 {
-		r.Notes = append(r.Notes, "The scan leaves out what this identity may not list: "+phrase.List(sets.List(unread))+".")
+		kinds := phrase.List(sets.List(unread))
+		r.Notes = append(r.Notes, "The scan leaves out what this identity may not list: "+kinds+".")
 	}
 	if refused.Intersection(listed).Len() > 0 {
 		r.Notes = append(r.Notes, fmt.Sprintf("Where this identity may not list a kind in the whole cluster, "+

@@ -44,7 +44,10 @@ func (c classifier) editsOf(id object.ID, entries []*entry, maker *entry) (edits
 		}
 		walk(nil, owners{e.fields, deployers, all}, func(path fieldpath.Path) {
 			if !c.comparator.IsBookkeeping(id, path) && !c.comparator.IsOwnWrite(id, path, e.Name) {
-				edits = append(edits, edit{path: path, text: path.String(), manager: e.Name, time: e.Time(), latest: e.Unix == newest || e.Unix == 0})
+				latest := e.Unix == newest || e.Unix == 0
+				edits = append(edits, edit{
+					path: path, text: path.String(), manager: e.Name, time: e.Time(), latest: latest,
+				})
 			}
 		})
 	}

@@ -34,7 +34,8 @@ type finding struct {
 // identify returns an entry for an object, with nothing wrong.
 func (w *watch) identify(id object.ID) *report.Object {
 	return &report.Object{
-		APIVersion: w.resource.GroupVersion().String(), Kind: id.Kind, Namespace: id.Namespace, Name: id.Name, State: report.InSync,
+		APIVersion: w.resource.GroupVersion().String(), Kind: id.Kind,
+		Namespace: id.Namespace, Name: id.Name, State: report.InSync,
 	}
 }
 
@@ -110,7 +111,8 @@ func (s *Scanner) describeEdit(id object.ID, e edit, user attribution.User) repo
 	}
 	field.User, field.Impersonator, field.Cause = user.Name, user.Impersonator, causeOf(user)
 	if e.change != nil && e.change.agent == byPersonOrDeployer && user.Name == "" && field.Cause == "" {
-		field.Cause, field.Hint = report.Unclear, "nothing records who removed this, and its deployer removes fields in the same way"
+		field.Cause = report.Unclear
+		field.Hint = "nothing records who removed this, and its deployer removes fields in the same way"
 	}
 	return field
 }
@@ -140,13 +142,16 @@ func freshFields(before, after *report.Object) []report.Field {
 		if f.Desired != nil || f.Live != nil { // the scan saw the value change
 			return stood && bytes.Equal(was.Live, f.Live) && was.FirstSeen.Equal(f.FirstSeen)
 		}
-		return was.Manager == f.Manager && (added[f.Manager] || was.Time.Equal(f.Time) && was.FirstSeen.Equal(f.FirstSeen))
+		sameTimes := was.Time.Equal(f.Time) && was.FirstSeen.Equal(f.FirstSeen)
+		return was.Manager == f.Manager && (added[f.Manager] || sameTimes)
 	})
 }
 
 // fieldOf describes a change, with its credentials hidden.
 func (s *Scanner) fieldOf(id object.ID, c *change) report.Field {
-	field := report.Field{Path: c.path.String(), Change: changeEdited, Manager: c.manager, Time: c.time, FirstSeen: c.seen}
+	field := report.Field{
+		Path: c.path.String(), Change: changeEdited, Manager: c.manager, Time: c.time, FirstSeen: c.seen,
+	}
 	field.Desired, field.Live, field.Masked = s.options.Engine.Secrets().MaskChange(id, c.path, c.before, c.after)
 	return field
 }

@@ -191,7 +191,8 @@ func (e *entry) isDeployers() bool {
 // as opposed to a large edit of an object that the deployer made.
 func (e *entry) wasAdoptedBy(deployer *entry, created time.Time) bool {
 	if isKubectlApply(e.Manager) {
-		return e.Unix < deployer.Unix || e.Unix == deployer.Unix && e.Operation == "Update" && e.content > deployer.content
+		ownsMore := e.Operation == "Update" && e.content > deployer.content
+		return e.Unix < deployer.Unix || e.Unix == deployer.Unix && ownsMore
 	}
 	return e.Unix < deployer.Unix && e.Unix <= created.Unix()
 }
@@ -203,7 +204,8 @@ func makerOf(entries []*entry, created time.Time) *entry {
 	for _, e := range entries {
 		switch {
 		case e.Subresource != "" || abilities[e.Name] == editsOnly:
-		case e.Name == "kubectl" && !isKubectlApply(e.Manager) && !e.beganContent && e.Unix > created.Unix(): // `kubectl rollout undo`
+		case e.Name == "kubectl" && !isKubectlApply(e.Manager) && !e.beganContent && e.Unix > created.Unix():
+			// This is what `kubectl rollout undo` leaves.
 		case abilities[e.Name] == createsOnly:
 			return e
 		default:

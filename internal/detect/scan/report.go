@@ -78,19 +78,22 @@ func (s *Scanner) Annotate(r *report.Report) {
 		}
 	}
 	if s.options.HasSources && !s.sourcesLoaded.Load() && isClosed(s.ready) {
-		r.Notes = append(r.Notes, "Until all the manifests have loaded, the scan takes what `kubectl apply` made as deployed.")
+		const note = "Until all the manifests have loaded, the scan takes what `kubectl apply` made as deployed."
+		r.Notes = append(r.Notes, note)
 	}
 }
 
 // problems returns what cannot be listed, and one error for each cause. It is called with mu held.
 func (s *Scanner) problems() (unlisted []string, problems []report.Error) {
 	if _, err := s.discovery.Served(); err != nil {
-		problems = append(problems, report.Error{Reason: informer.Reason(err), Message: "the scan cannot learn the cluster's kinds: " + err.Error()})
+		message := "the scan cannot learn the cluster's kinds: " + err.Error()
+		problems = append(problems, report.Error{Reason: informer.Reason(err), Message: message})
 	}
 	failed := map[string][]*watch{}
 	for _, w := range s.watches {
 		for id, err := range w.unreadable {
-			problems = append(problems, report.Error{Reason: reasonUnreadable, Message: err.Error(), Object: id.String()})
+			problem := report.Error{Reason: reasonUnreadable, Message: err.Error(), Object: id.String()}
+			problems = append(problems, problem)
 		}
 		if w.isForbidden() {
 			unlisted = append(unlisted, kindName(w.resource))
@@ -106,7 +109,8 @@ func (s *Scanner) problems() (unlisted []string, problems []report.Error) {
 	}
 	for reason, watches := range failed {
 		slices.SortFunc(watches, func(a, b *watch) int {
-			return cmp.Or(cmp.Compare(kindName(a.resource), kindName(b.resource)), cmp.Compare(a.namespace, b.namespace))
+			byKind := cmp.Compare(kindName(a.resource), kindName(b.resource))
+			return cmp.Or(byKind, cmp.Compare(a.namespace, b.namespace))
 		})
 		var names []string
 		for _, w := range watches {

@@ -91,7 +91,8 @@ func New(options Options) *Scanner {
 // Ready is closed once every kind has been listed, or has failed to be.
 func (s *Scanner) Ready() <-chan struct{} { return s.ready }
 
-// Run scans from when the engine is ready until ctx ends. With a client that reads once, it returns when it is ready itself.
+// Run reads the Secrets if the engine waits for them, and scans from when the engine is ready until
+// ctx ends. With a client that reads once, it returns as soon as every kind has been listed.
 func (s *Scanner) Run(ctx context.Context) {
 	engineReady := s.options.Engine.Ready() // nil once it has been closed
 	defer s.stopAll()
@@ -178,7 +179,8 @@ func (s *Scanner) Reevaluate() {
 	}
 }
 
-// Reconfigure replaces Options.Exclude. It reads everything again, since the comparator may now class managers otherwise.
+// Reconfigure replaces Options.Exclude.
+// It reads everything again, since the comparator may now class managers otherwise.
 func (s *Scanner) Reconfigure(exclude []string) {
 	s.exclude.Store(&exclude)
 	s.relist()

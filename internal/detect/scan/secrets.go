@@ -29,7 +29,8 @@ func (s *Scanner) readSecrets(ctx context.Context, served *informer.Discovery) {
 	}
 }
 
-// listSecrets returns why it ended, which after a whole list is context.Canceled. The watch that follows reports any failure.
+// listSecrets returns why it ended, which after a whole list is context.Canceled.
+// The watch that follows reports any failure.
 func (s *Scanner) listSecrets(ctx context.Context, t target) error {
 	ctx, answered := context.WithCancelCause(ctx)
 	list := s.options.Judging.Client.Start(ctx, t.resource, informer.Options{

@@ -172,5 +172,6 @@ func (s *Scanner) stop(t target, w *watch) {
 	defer s.mu.Unlock()
 	w.sweep(func(summary) bool { return true })
 	delete(s.watches, t)
-	s.byKind[t.resource.GroupKind()] = slices.DeleteFunc(s.byKind[t.resource.GroupKind()], func(other *watch) bool { return other == w })
+	kind := t.resource.GroupKind()
+	s.byKind[kind] = slices.DeleteFunc(s.byKind[kind], func(other *watch) bool { return other == w })
 }

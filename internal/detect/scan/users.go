@@ -100,10 +100,12 @@ func (f *finding) follow(previous *finding, w Writer, created bool, now time.Tim
 	}
 }
 
-// scaledAgain reports whether the spec has changed with no sign of that in managedFields, as it does in a second scaling.
+// scaledAgain reports whether the spec has changed with no sign of that in
+// managedFields, as it does in a second scaling.
 func scaledAgain(before, after *object.Live) bool {
 	entries := func(live *object.Live) []object.Manager {
-		return slices.DeleteFunc(slices.Clone(live.Managers), func(m object.Manager) bool { return m.Subresource == "status" })
+		isStatus := func(m object.Manager) bool { return m.Subresource == "status" }
+		return slices.DeleteFunc(slices.Clone(live.Managers), isStatus)
 	}
 	return before.Generation != after.Generation && slices.Equal(entries(before), entries(after))
 }

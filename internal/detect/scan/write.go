@@ -59,7 +59,8 @@ func (s side) valueAt(path fieldpath.Path) json.RawMessage {
 	return text
 }
 
-// owner returns the entry that decides who wrote a path, or nil. Whoever shares a value with a deployer has not edited it.
+// owner returns the entry that decides who wrote a path, or nil.
+// Whoever shares a value with a deployer has not edited it.
 func (s side) owner(path fieldpath.Path) (found *entry) {
 	for _, e := range s.entries {
 		switch {
@@ -138,11 +139,13 @@ func (c classifier) readWrite(id object.ID, before, after *object.Live, autoscal
 func (w *write) writer(changed []fieldpath.Path) (found *entry) {
 	for _, e := range w.after.entries {
 		i := slices.IndexFunc(w.before.entries, func(earlier *entry) bool { return earlier.SameEntry(e.Manager) })
-		wrote := i < 0 || e.Unix > w.before.entries[i].Unix || slices.ContainsFunc(changed, func(path fieldpath.Path) bool {
+		isNewer := i < 0 || e.Unix > w.before.entries[i].Unix
+		wrote := isNewer || slices.ContainsFunc(changed, func(path fieldpath.Path) bool {
 			_, present := w.after.content.Lookup(path)
 			return present && fields.Touches(e.fields, path)
 		})
-		if wrote && e.Subresource != "status" && (found == nil || found.class == compare.Person || e.class == compare.Deployer) {
+		outranks := found == nil || found.class == compare.Person || e.class == compare.Deployer
+		if wrote && e.Subresource != "status" && outranks {
 			found = e
 		}
 	}

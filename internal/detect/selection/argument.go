@@ -9,7 +9,8 @@ import (
 )
 
 var (
-	// objectName is [NAMESPACE/]KIND/NAME, with globs. A namespace has no dot, and neither it nor a kind begins with one.
+	// objectName is [NAMESPACE/]KIND/NAME, with globs.
+	// A namespace has no dot, and neither it nor a kind begins with one.
 	objectName = regexp.MustCompile(`^([-a-z0-9*?\[\]]+/)?[A-Za-z*?\[][-.A-Za-z0-9*?\[\]]*/[^/]+$`)
 	// manifestName is far more often a mistyped file than an object.
 	manifestName = regexp.MustCompile(`\.(yaml|yml|json)$`)

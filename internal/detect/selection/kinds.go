@@ -38,7 +38,8 @@ func KindsOf(objects []*report.Object) Kinds {
 		seen.Insert(o.ID().GroupKind())
 	}
 	kinds := seen.UnsortedList()
-	slices.SortFunc(kinds, func(a, b schema.GroupKind) int { return strings.Compare(a.Group, b.Group) }) // the core group first
+	coreFirst := func(a, b schema.GroupKind) int { return strings.Compare(a.Group, b.Group) }
+	slices.SortFunc(kinds, coreFirst)
 	return &reportedKinds{kinds}
 }
 

@@ -52,14 +52,16 @@ func Parse(only []string, selector string) (*Selection, error) {
 			parts = slices.Insert(parts, 0, "*")
 		}
 		if len(parts) != 3 || slices.Contains(parts, "") {
-			return nil, fmt.Errorf("--only %q: want KIND/NAME or NAMESPACE/KIND/NAME, as in deploy/web or 'shop/*/*'", text)
+			const want = "KIND/NAME or NAMESPACE/KIND/NAME, as in deploy/web or 'shop/*/*'"
+			return nil, fmt.Errorf("--only %q: want %s", text, want)
 		}
 		for _, part := range parts {
 			if _, err := path.Match(part, ""); err != nil {
 				return nil, fmt.Errorf("--only %q: %w", text, err)
 			}
 		}
-		s.patterns = append(s.patterns, pattern{text: text, namespace: parts[0], kind: strings.ToLower(parts[1]), name: parts[2]})
+		kind := strings.ToLower(parts[1])
+		s.patterns = append(s.patterns, pattern{text: text, namespace: parts[0], kind: kind, name: parts[2]})
 	}
 	return s, nil
 }
@@ -140,7 +142,8 @@ func glob(pattern, text string) bool {
 	return matched
 }
 
-// Unmatched returns an error that names each part of the selection that has matched no object, such as a misspelled name.
+// Unmatched returns an error that names each part of the selection that has matched
+// no object, such as a misspelled name.
 func (s *Selection) Unmatched() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -172,7 +175,8 @@ func (s *Selection) NamesOnly(objects []*report.Object) bool {
 	return len(s.patterns) > 0
 }
 
-// Names returns every name that a selected object can have. It returns nil if that is not known, and for a nil Selection.
+// Names returns every name that a selected object can have.
+// It returns nil if that is not known, and for a nil Selection.
 func (s *Selection) Names() (names []string) {
 	if s == nil {
 		return nil

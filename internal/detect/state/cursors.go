@@ -41,7 +41,8 @@ func (s *Store) inheritCursors(text string) error {
 		return fmt.Errorf("%s is damaged: %w", cursorsKey, err)
 	}
 	if stored.Version != formatVersion {
-		return fmt.Errorf("%s has the format version %d, and this driftd reads only %d", cursorsKey, stored.Version, formatVersion)
+		return fmt.Errorf("%s has the format version %d, and this driftd reads only %d",
+			cursorsKey, stored.Version, formatVersion)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -65,7 +65,8 @@ func (r *record) valid() bool {
 // encode writes one object a line, most urgent first, and leaves out those that do not fit.
 func encode(records []*record) (text string, omitted int, err error) {
 	slices.SortFunc(records, func(a, b *record) int {
-		return cmp.Or(cmp.Compare(slices.Index(byUrgency, a.Cause), slices.Index(byUrgency, b.Cause)), a.id().Compare(b.id()))
+		urgency := cmp.Compare(slices.Index(byUrgency, a.Cause), slices.Index(byUrgency, b.Cause))
+		return cmp.Or(urgency, a.id().Compare(b.id()))
 	})
 	const frame, separator = "{\"version\": %d, \"objects\": [\n%s\n]}\n", ",\n"
 	var lines []string

@@ -57,7 +57,8 @@ func newRecord(o *report.Object, live *object.Live) *record {
 	for _, f := range o.Fields {
 		if !scanned || f.User != "" || !f.FirstSeen.IsZero() {
 			r.Fields = append(r.Fields, field{
-				f.Path, f.Change, f.Manager, f.Cause, f.User, f.Impersonator, f.Time, f.FirstSeen, mark(f.Change, f.Manager, live),
+				f.Path, f.Change, f.Manager, f.Cause, f.User, f.Impersonator,
+				f.Time, f.FirstSeen, mark(f.Change, f.Manager, live),
 			})
 		}
 	}
@@ -100,7 +101,8 @@ func (r *record) stillTrueOf(live *object.Live) *report.Object {
 			}
 		}
 		o.Fields = append(o.Fields, report.Field{
-			Path: f.Path, Change: f.Change, Manager: f.Manager, Cause: f.Cause, User: f.User, Impersonator: f.Impersonator,
+			Path: f.Path, Change: f.Change, Manager: f.Manager,
+			Cause: f.Cause, User: f.User, Impersonator: f.Impersonator,
 			Time: f.Time, FirstSeen: f.FirstSeen,
 		})
 	}

@@ -26,7 +26,8 @@ type Options struct {
 	Namespace, Name string
 	// Ready is closed once every object has had a verdict.
 	Ready <-chan struct{}
-	// Complete reports whether an object without a verdict is known to need none, as it is not while a source or a watch fails.
+	// Complete reports whether an object without a verdict is known to need none, as it
+	// is not while a source or a watch fails.
 	Complete func() bool
 	// Reevaluate has Previous asked again, for history that was read after its objects were judged.
 	Reevaluate func()
@@ -38,12 +39,14 @@ type Store struct {
 	options Options
 	changed wake.Signal
 
-	// syncing is held for a read or a save, and guards stored, which is nil until the ConfigMap has been read and understood.
+	// syncing is held for a read or a save, and guards stored, which is nil until the
+	// ConfigMap has been read and understood.
 	syncing sync.Mutex
 	stored  *corev1.ConfigMap
 
 	mu sync.Mutex
-	// own has this process's open findings. Inherited has those of other processes that Previous has not yet handed out.
+	// own has this process's open findings.
+	// Inherited has those of other processes that Previous has not yet handed out.
 	own, inherited map[object.ID]*record
 	failure        report.Failure
 	omitted        int
@@ -97,7 +100,8 @@ func (s *Store) Annotate(r *report.Report) {
 	defer s.mu.Unlock()
 	r.Errors = append(r.Errors, s.failure.Errors()...)
 	if s.omitted > 0 {
-		r.Notes = append(r.Notes, fmt.Sprintf("%s is full, so a restart would lose the history of the least urgent objects: %d.", s.name(), s.omitted))
+		const note = "%s is full, so a restart would lose the history of the least urgent objects: %d."
+		r.Notes = append(r.Notes, fmt.Sprintf(note, s.name(), s.omitted))
 	}
 }
 

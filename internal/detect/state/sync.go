@@ -38,7 +38,8 @@ func (s *Store) Run(ctx context.Context) {
 	if !s.awaitReady(ctx) {
 		return
 	}
-	for failures := 1; backoff.Sleep(ctx, backoff.Delay(saveDelay+saveInterval+time.Second, slowestRetry, failures)); failures++ {
+	const untilSaved = saveDelay + saveInterval + time.Second
+	for failures := 1; backoff.Sleep(ctx, backoff.Delay(untilSaved, slowestRetry, failures)); failures++ {
 		if s.refresh(ctx, true) {
 			return
 		}
@@ -106,7 +107,8 @@ func (s *Store) read(ctx context.Context, judged bool) bool {
 	s.stored = nil
 	cm, err := s.options.Client.Get(limited, s.options.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		cm, err = &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: s.options.Namespace, Name: s.options.Name}}, nil
+		meta := metav1.ObjectMeta{Namespace: s.options.Namespace, Name: s.options.Name}
+		cm, err = &corev1.ConfigMap{ObjectMeta: meta}, nil
 	}
 	if err != nil {
 		if ctx.Err() == nil {
@@ -119,7 +121,8 @@ func (s *Store) read(ctx context.Context, judged bool) bool {
 		err = s.inheritCursors(cm.Data[cursorsKey])
 	}
 	if err != nil {
-		s.failure.Set(s.options.Log, reasonUnreadable, fmt.Errorf("%s is not used or overwritten: %w. Delete it to start afresh", s.name(), err))
+		err = fmt.Errorf("%s is not used or overwritten: %w. Delete it to start afresh", s.name(), err)
+		s.failure.Set(s.options.Log, reasonUnreadable, err)
 		return false
 	}
 	s.stored = cm
@@ -145,7 +148,8 @@ func (s *Store) save(ctx context.Context) bool {
 		return false // the objects take a moment to inherit what was read
 	}
 	err := s.write(ctx)
-	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) && s.stored.ResourceVersion != "" {
+	wasDeleted := apierrors.IsNotFound(err) && s.stored.ResourceVersion != ""
+	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || wasDeleted {
 		s.read(ctx, true)
 		return false
 	}
