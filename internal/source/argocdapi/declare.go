@@ -34,34 +34,31 @@ type input struct {
 
 // declaration is what an Application declares, and the terms on which that is compared.
 type declaration struct {
-	input     input
-	manifests *manifest.Snapshot
-	rules     []compare.Rule
-	secondary sets.Set[*manifest.Object]
-	uncovered string
+	*build.Result
+	input input
 }
 
 // declare returns previous itself, which may be nil, if it was made from the same input.
 func declare(ctx context.Context, in input, previous *declaration) *declaration {
 	if previous != nil && reflect.DeepEqual(previous.input, in) &&
-		!slices.ContainsFunc(previous.manifests.Errors, build.IsTransient) {
+		!slices.ContainsFunc(previous.Manifests.Errors, build.IsTransient) {
 		return previous
 	}
-	d := &declaration{input: in, manifests: &manifest.Snapshot{}}
+	d := &declaration{Result: build.NewResult(""), input: in}
 	if in.render != nil {
 		d.addObjects()
 		d.addRules(ctx)
 	}
 	if in.failure != nil {
-		d.manifests.Errors = append(d.manifests.Errors, in.failure)
+		d.Manifests.Errors = append(d.Manifests.Errors, in.failure)
 	}
 	return d
 }
 
 func (d *declaration) addObjects() {
 	in := d.input
-	d.manifests.Revision, d.manifests.Skipped = in.render.manifests.Revision, slices.Clone(in.render.manifests.Skipped)
-	d.secondary = sets.New[*manifest.Object]()
+	d.Manifests.Revision, d.Manifests.Skipped = in.render.manifests.Revision, slices.Clone(in.render.manifests.Skipped)
+	d.Namespace = in.render.namespace
 	// Argo CD's lists do not agree on the namespace of a cluster-scoped object.
 	listed := sets.New[object.ID]()
 	for id := range in.listed {
@@ -70,43 +67,34 @@ func (d *declaration) addObjects() {
 	for _, o := range in.render.manifests.Objects {
 		if len(listed) > 0 && !listed.Has(withoutNamespace(o.IDIn(""))) {
 			reason := "Argo CD has not deployed it: its kind is excluded, or its name differs with each render"
-			d.manifests.Skipped = append(d.manifests.Skipped, o.Skip(reason))
+			d.Manifests.Skipped = append(d.Manifests.Skipped, o.Skip(reason))
 			continue
 		}
 		if in.withoutHooks && slices.Contains(in.render.hooks, o) {
-			d.manifests.Skipped = append(d.manifests.Skipped, o.Skip("a hook, which Argo CD is making again"))
+			d.Manifests.Skipped = append(d.Manifests.Skipped, o.Skip("a hook, which Argo CD is making again"))
 			continue
 		}
-		d.manifests.Objects = append(d.manifests.Objects, o)
+		d.Manifests.Objects = append(d.Manifests.Objects, o)
 		if slices.Contains(in.shared, o.Kind+"/"+o.Name) {
-			d.secondary.Insert(o)
+			d.Secondary = append(d.Secondary, o.IDIn(""))
 		}
 	}
-	o := app.NamespaceObject(in.render.namespace, in.namespace, manifest.Source{File: in.name})
-	if o != nil && !d.has(o.IDIn("")) {
-		d.manifests.Objects = append(d.manifests.Objects, o)
-		d.secondary.Insert(o)
-	}
+	app.AddNamespace(d.Result, in.name, d.Namespace, in.namespace)
 }
 
 func (d *declaration) addRules(ctx context.Context) {
 	in, at := d.input, manifest.Source{File: d.input.name}
-	result := build.NewResult(in.render.namespace)
-	result.Manifests = d.manifests
 	for _, rule := range in.rules {
-		ignore.Add(ctx, result, rule, "ignoreDifferences of the Application", at)
+		ignore.Add(ctx, d.Result, rule, "ignoreDifferences of the Application", at)
 	}
 	for _, kind := range slices.Sorted(maps.Keys(in.globalRules)) {
-		ignore.AddSetting(ctx, result, ignore.Kind(kind, "/"), in.globalRules[kind], manifest.Source{File: "argocd-cm"})
+		ignore.AddSetting(ctx, d.Result, ignore.Kind(kind, "/"), in.globalRules[kind], manifest.Source{File: "argocd-cm"})
 	}
 	// The answer is a new render of what was deployed, so where Argo CD itself wrote otherwise, it is the answer that is off.
-	d.rules = append(result.Rules, compare.Rule{
+	d.Rules = append(d.Rules, compare.Rule{
 		Managers: app.Managers, Source: at.String(),
 		Reason: "Argo CD deployed this value; a chart may give another with each render",
 	})
-	if len(result.Uncovered) > 0 {
-		d.uncovered = result.Uncovered[0].Reason
-	}
 }
 
 // has reports whether the deployed revision has an object, which has no namespace if it is cluster-scoped.

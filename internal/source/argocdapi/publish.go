@@ -48,10 +48,8 @@ func (f *follower) publish(ctx context.Context, e *entry) {
 		return
 	}
 	next := publication{declaration: declare(ctx, f.inputOf(e), old.declaration), standing: standingOf(a)}
-	next.Application = &source.Application{
-		Name: nameOf(a), Manifests: next.declaration.manifests, Policy: f.policyOf(e, next.declaration),
-		Uncovered: cmp.Or(e.uncovered(), next.declaration.uncovered), Behind: a.Behind(),
-	}
+	next.Application = next.declaration.Application(nameOf(a), f.policyOf(e, next.declaration))
+	next.Uncovered, next.Behind = cmp.Or(e.uncovered(), next.Uncovered), a.Behind()
 	if old.Application != nil && old.standing.equal(next.standing) && old.Policy.Equal(next.Policy) {
 		next.Policy = old.Policy
 	} else if next.Policy.Deployed {
@@ -83,11 +81,9 @@ func (f *follower) inputOf(e *entry) input {
 
 func (f *follower) policyOf(e *entry, d *declaration) *source.Policy {
 	a := e.application
-	policy := &source.Policy{
-		Namespace: cmp.Or(a.Spec.Destination.Namespace, a.Namespace), Rank: source.RankBuild,
-		Rules: d.rules, Secondary: d.secondary, ReadOnly: e.readOnly(), HealedBy: a.HealedBy(),
-		Inventory: a.Inventory(),
-	}
+	policy := d.Policy()
+	policy.Namespace, policy.Inventory = cmp.Or(a.Spec.Destination.Namespace, a.Namespace), a.Inventory()
+	policy.ReadOnly, policy.HealedBy = e.readOnly(), a.HealedBy()
 	if f.err != nil {
 		policy.ReadOnly = "Argo CD cannot be asked, so it may be syncing"
 	}
@@ -98,7 +94,7 @@ func (f *follower) policyOf(e *entry, d *declaration) *source.Policy {
 	policy.Namespace, policy.Opaque, policy.Deployed = cmp.Or(r.namespace, a.Namespace), r.masked, true
 	_, wanted := e.wanted()
 	policy.OtherRevision = wanted || a.Syncing()
-	if d.uncovered != "" || len(d.manifests.Errors) > 0 {
+	if len(d.Uncovered) > 0 || len(d.Manifests.Errors) > 0 {
 		policy.ReadOnly = cmp.Or(policy.ReadOnly, "an ignore rule of "+a.String()+" cannot be applied")
 	}
 	switch {

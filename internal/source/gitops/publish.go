@@ -6,9 +6,6 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"k8s.io/apimachinery/pkg/util/sets"
-
-	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/source/gitops/build"
 	"github.com/driftd/driftd/pkg/informer"
@@ -51,8 +48,8 @@ func (u *updater) publish(n *node, env *build.Environment) *source.Application {
 	if n.err != nil {
 		manifests.Errors = append(slices.Clone(manifests.Errors), n.err)
 	}
-	published := newApplication(source.NameOf(n.ID), r, &manifests, a.published.policy)
-	published.Behind = a.redact(a.observed.status.Behind)
+	published := r.Application(source.NameOf(n.ID), a.published.policy)
+	published.Manifests, published.Behind = &manifests, a.redact(a.observed.status.Behind)
 	return published
 }
 
@@ -65,11 +62,10 @@ var reasonsInFiles = []string{
 func (u *updater) policyOf(n *node, standing standing) *source.Policy {
 	a := u.applications[n.ID]
 	status := a.observed.status
-	policy := &source.Policy{
-		Namespace: a.result.Namespace, Rank: source.RankBuild, Rules: a.result.Rules,
-		Deployed: standing.deployed, OtherRevision: standing.difference != "", HealedBy: status.HealedBy,
-		Inventory: status.Inventory, InventoryTime: status.Time, Deploying: status.Deploying,
-	}
+	policy := a.result.Policy()
+	policy.Deployed, policy.OtherRevision = standing.deployed, standing.difference != ""
+	policy.HealedBy, policy.Deploying = status.HealedBy, status.Deploying
+	policy.Inventory, policy.InventoryTime = status.Inventory, status.Time
 	if u.cluster != nil {
 		absence := absenceOf(n.ID, a.observed.live, a.observed.unreadable)
 		policy.ReadOnly = cmp.Or(absence, status.ReadOnly, standing.difference, a.outdated())
@@ -80,18 +76,6 @@ func (u *updater) policyOf(n *node, standing standing) *source.Policy {
 	}
 	if standing.deployed {
 		policy.Unpruned = status.Unpruned
-	}
-	policy.Secrets = a.result.Secrets
-	for _, d := range a.objects {
-		if slices.Contains(a.result.Secondary, d.Object.IDIn("")) {
-			policy.Secondary = sets.New(d.Object).Union(policy.Secondary)
-		}
-		if len(d.Fields) > 0 {
-			if policy.Sensitive == nil {
-				policy.Sensitive = map[*manifest.Object][][]string{}
-			}
-			policy.Sensitive[d.Object] = d.Fields
-		}
 	}
 	return policy
 }
@@ -142,14 +126,4 @@ func holdUnless(
 		}
 		return "", nil
 	}
-}
-
-func newApplication(name string, r *build.Result, manifests *manifest.Snapshot, policy *source.Policy) *source.Application {
-	a := &source.Application{Name: name, Manifests: manifests, Policy: policy}
-	var reasons []string
-	for _, u := range r.Uncovered {
-		reasons, a.Flag = append(reasons, u.Reason), cmp.Or(a.Flag, u.Flag)
-	}
-	a.Uncovered = phrase.Join(reasons, "; ", 3)
-	return a
 }

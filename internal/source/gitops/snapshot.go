@@ -112,7 +112,7 @@ func addUnfollowed(s *source.Snapshot, d *build.Declared, err error) {
 	}
 	r := build.NewResult(d.ID.Namespace)
 	r.Fail(d, err)
-	s.Applications = append(s.Applications, newApplication(name, r, r.Manifests, unfollowedPolicy))
+	s.Applications = append(s.Applications, r.Application(name, unfollowedPolicy))
 }
 
 // unique returns the declaration in force of each object of a kind, sorted.

@@ -15,7 +15,6 @@ import (
 	"github.com/driftd/driftd/internal/source/gitops/argocd/app"
 	"github.com/driftd/driftd/internal/source/gitops/argocd/ignore"
 	"github.com/driftd/driftd/internal/source/gitops/build"
-	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -103,7 +102,7 @@ func Build(ctx context.Context, c *build.Context) error {
 	}
 	b.Result.Manifests.Objects = app.LastOfEach(b.Result.Manifests.Objects, b.Result.Namespace)
 	b.skipExcluded(server)
-	b.addManagedNamespace()
+	app.AddNamespace(b.Result, source.NameOf(b.App.ID), b.spec.Destination.Namespace, b.live.managedNamespace)
 	if secret.Overlaps(b.App.Fields, "spec") {
 		b.Result.HideSecrets(b.App.Secrets)
 	}
@@ -136,18 +135,4 @@ func (b *builder) destination(ctx context.Context) (string, error) {
 func (b *builder) lacksArgoCD(ctx context.Context) bool {
 	cluster, err := b.Capabilities(ctx)
 	return b.HasCluster() && err == nil && !slices.Contains(cluster.APIVersions, "argoproj.io/v1alpha1/Application")
-}
-
-// addManagedNamespace declares the Namespace for managedNamespaceMetadata, unless a source does.
-func (b *builder) addManagedNamespace() {
-	// No file declares it, and naming the Application's would count that file as built.
-	at := manifest.Source{File: source.NameOf(b.App.ID)}
-	o := app.NamespaceObject(b.spec.Destination.Namespace, b.live.managedNamespace, at)
-	if o == nil || slices.ContainsFunc(b.Result.Manifests.Objects, func(other *manifest.Object) bool {
-		return other.IDIn("") == o.IDIn("")
-	}) {
-		return
-	}
-	b.Result.Manifests.Objects = append(b.Result.Manifests.Objects, o)
-	b.Result.Secondary = append(b.Result.Secondary, o.IDIn(""))
 }

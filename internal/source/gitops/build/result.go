@@ -10,7 +10,11 @@ import (
 	"syscall"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/secret"
+	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/source/worker"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/manifest"
@@ -108,6 +112,35 @@ func (r *Result) uncover(u Uncovered) {
 	}
 }
 
+// Policy returns as much of the application's policy as the build decides.
+func (r *Result) Policy() *source.Policy {
+	policy := &source.Policy{
+		Namespace: r.Namespace, Rank: source.RankBuild, Rules: r.Rules, Secrets: r.Secrets,
+		Secondary: sets.New[*manifest.Object](), Sensitive: map[*manifest.Object][][]string{},
+	}
+	for _, o := range r.Manifests.Objects {
+		id := o.IDIn("")
+		if slices.Contains(r.Secondary, id) {
+			policy.Secondary.Insert(o)
+		}
+		if fields := r.Sensitive[id].Fields; len(fields) > 0 {
+			policy.Sensitive[o] = fields
+		}
+	}
+	return policy
+}
+
+// Application returns the result as a source publishes it.
+func (r *Result) Application(name string, policy *source.Policy) *source.Application {
+	a := &source.Application{Name: name, Manifests: r.Manifests, Policy: policy}
+	var reasons []string
+	for _, u := range r.Uncovered {
+		reasons, a.Flag = append(reasons, u.Reason), cmp.Or(a.Flag, u.Flag)
+	}
+	a.Uncovered = phrase.Join(reasons, "; ", 3)
+	return a
+}
+
 // MarkSensitive notes what in an object came from Secrets.
 func (r *Result) MarkSensitive(o *manifest.Object, s Sensitive) {
 	if len(s.Fields) > 0 {
@@ -144,12 +177,12 @@ func (r *Result) HideSecrets(secrets []string) {
 }
 
 // Ignore adds a rule for fields of one of the result's objects. No steps mean the whole object.
-func (r *Result) Ignore(o *manifest.Object, fields [][]string, reason, source string) {
+func (r *Result) Ignore(o *manifest.Object, fields [][]string, reason, at string) {
 	if len(fields) == 0 {
 		return
 	}
 	id := o.IDIn(r.Namespace)
-	rule := compare.Rule{Group: cmp.Or(id.Group, "core"), Kind: id.Kind, Name: id.Name, Reason: reason, Source: source}
+	rule := compare.Rule{Group: cmp.Or(id.Group, "core"), Kind: id.Kind, Name: id.Name, Reason: reason, Source: at}
 	if !slices.ContainsFunc(fields, func(steps []string) bool { return len(steps) == 0 }) {
 		rule.Fields = fields
 	}

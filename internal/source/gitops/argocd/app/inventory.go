@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/driftd/driftd/internal/source/gitops/build"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -106,10 +107,13 @@ func (a *Application) ManagedNamespace() string {
 	return string(data)
 }
 
-// NamespaceObject returns the manifest for what ManagedNamespace gave, or nil.
-func NamespaceObject(name, managed string, at manifest.Source) *manifest.Object {
-	if managed == "" {
-		return nil
+// AddNamespace declares what ManagedNamespace gave, unless that is "" or a source declares the Namespace.
+// No file declares it, so its source is the application's name.
+func AddNamespace(r *build.Result, application, name, managed string) {
+	o := &manifest.Object{APIVersion: "v1", Kind: "Namespace", Name: name, JSON: []byte(managed)}
+	o.Source.File = application
+	isSame := func(other *manifest.Object) bool { return other.IDIn("") == o.IDIn("") }
+	if managed != "" && !slices.ContainsFunc(r.Manifests.Objects, isSame) {
+		r.Manifests.Objects, r.Secondary = append(r.Manifests.Objects, o), append(r.Secondary, o.IDIn(""))
 	}
-	return &manifest.Object{APIVersion: "v1", Kind: "Namespace", Name: name, Source: at, JSON: []byte(managed)}
 }
