@@ -1,7 +1,6 @@
 package source
 
 import (
-	"slices"
 	"time"
 
 	"github.com/driftd/driftd/pkg/object"
@@ -31,24 +30,20 @@ type Mark struct {
 
 // MarkOf needs only an object's metadata. A label alone is no mark, since controllers copy labels to what they make.
 func MarkOf(live *object.Live) Mark {
-	i := slices.IndexFunc(live.Managers, func(m object.Manager) bool { return m.Name == fluxManager && m.Operation == "Apply" })
-	if i < 0 {
-		return argoMarkOf(live)
-	}
-	labels := live.Metadata().Labels
-	if labels[fluxNameLabel] == "" {
-		return Mark{}
-	}
-	return Mark{Application: "flux:" + labels[fluxNamespaceLabel] + "/" + labels[fluxNameLabel], Applied: live.Managers[i].Time()}
-}
-
-func argoMarkOf(live *object.Live) Mark {
+	var mark Mark
 	for _, m := range live.Managers {
-		if m.Name == argoManager {
-			return Mark{Application: anyArgoApplication, Applied: m.Time()}
+		switch {
+		case m.Name == fluxManager && m.Operation == "Apply":
+			labels := live.Metadata().Labels
+			if labels[fluxNameLabel] == "" {
+				return Mark{}
+			}
+			return Mark{"flux:" + labels[fluxNamespaceLabel] + "/" + labels[fluxNameLabel], m.Time()}
+		case m.Name == argoManager && mark.Application == "":
+			mark = Mark{anyArgoApplication, m.Time()}
 		}
 	}
-	return Mark{}
+	return mark
 }
 
 // Owners tells which application an object belongs to, though no manifest declares it.
