@@ -69,6 +69,7 @@ func TestCarry(t *testing.T) {
 		{"l: [x, b]", "l: [x, c, d]", "l: ['${X}', b]", `{"l":["${X}","c","d"]}`},
 		{"l: [{name: built}, {name: a}]", "l: [{name: built}, {name: a, v: 1}]", "l: [{name: a}]", `{"l":[{"name":"a","v":1}]}`},
 		{"a: 1", "a: 2", "a: ${A}", errVariable.Error()},
+		{"l: [{name: a, v: 1}, {name: b, v: 1}]", "l: [{name: a, v: 2}, {name: b, v: 2}]", "l: [{name: a}, {name: b, v: '${V}'}]", errVariable.Error()},
 		{"a: 1", "a: 2", "a: 0", errUnfit.Error()},
 		{"{a: 1, built: 1}", "a: 1", "a: 1", errUnfit.Error()},
 	} {

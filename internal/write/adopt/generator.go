@@ -32,7 +32,12 @@ func (o overlay) inGenerator(w *workspace) (string, error) {
 	ops := yamledit.Diff(fields.AsMap(o.declared["data"]), fields.AsMap(o.wanted["data"]))
 	generators := fields.AsList(d.Value()["configMapGenerator"])
 	i := slices.IndexFunc(generators, func(g any) bool { return slices.Contains(o.names, asText(fields.AsMap(g)["name"])) })
-	if o.manifest.Kind != "ConfigMap" || len(o.findings) != 1 || len(ops) != 1 || i < 0 {
+	switch {
+	case o.manifest.Kind != "ConfigMap" || i < 0:
+		return "", errUnfit
+	case len(o.findings) > 1:
+		return "", errPartlyFit
+	case len(ops) != 1:
 		return "", errUnfit
 	}
 	generator, op := fields.AsMap(generators[i]), ops[0]

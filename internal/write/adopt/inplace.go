@@ -1,6 +1,7 @@
 package adopt
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"strings"
@@ -58,6 +59,9 @@ func (c *change) inPlace(w *workspace) (string, error) {
 		return "", errUnfit
 	}
 	content, err := carry(c.declared, c.wanted, o.content)
+	if errors.Is(err, errUnfit) && len(c.findings) > 1 {
+		return "", errPartlyFit
+	}
 	if err != nil {
 		return "", err
 	}
@@ -65,7 +69,7 @@ func (c *change) inPlace(w *workspace) (string, error) {
 }
 
 // carry makes the change from declared to wanted in text, which is what declared was built from.
-// It returns errUnfit if the build, and not the text, gave a value that changes.
+// It returns errVariable if a variable gave any value that changes, or else errUnfit if the build gave one.
 func carry(declared, wanted, text any) (any, error) {
 	switch {
 	case yamledit.Equal(declared, wanted):
@@ -92,16 +96,14 @@ func carryKeys(declared, wanted, text map[string]any) (any, error) {
 		}
 		var err error
 		result[key], err = carry(declared[key], v, text[key])
-		if err != nil && !errors.Is(failure, errVariable) {
-			failure = err
-		}
+		failure = graver(failure, err)
 	}
 	for key := range declared {
 		if _, stays := wanted[key]; stays {
 			continue
 		}
-		if _, ok := text[key]; !ok && failure == nil {
-			failure = errUnfit
+		if _, ok := text[key]; !ok {
+			failure = graver(failure, errUnfit)
 		}
 		delete(result, key)
 	}
@@ -115,6 +117,7 @@ func carryItems(declared, wanted, text []any) (any, error) {
 			place[pair.From] = pair.To
 		}
 	}
+	var failure error
 	result, done := []any{}, 0
 	for _, pair := range yamledit.Align(declared, wanted) {
 		at, isWritten := place[pair.From]
@@ -125,14 +128,19 @@ func carryItems(declared, wanted, text []any) (any, error) {
 			result, done = append(result, text[done:at]...), at+1
 			if pair.To >= 0 {
 				item, err := carry(declared[pair.From], wanted[pair.To], text[at])
-				if err != nil {
-					return nil, err
-				}
-				result = append(result, item)
+				result, failure = append(result, item), graver(failure, err)
 			}
 		case pair.To < 0 || !yamledit.Equal(declared[pair.From], wanted[pair.To]):
-			return nil, errUnfit
+			failure = graver(failure, errUnfit)
 		}
 	}
-	return append(result, text[done:]...), nil
+	return append(result, text[done:]...), failure
+}
+
+// graver returns errVariable if either error is that, since no patch may then take the change instead.
+func graver(a, b error) error {
+	if errors.Is(b, errVariable) {
+		return b
+	}
+	return cmp.Or(a, b)
 }

@@ -56,32 +56,35 @@ func (o overlay) inEntry(w *workspace) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	ops := yamledit.Diff(o.declared, o.wanted)
-	if len(ops) != 1 || ops[0].Kind != yamledit.Replace {
-		return "", errUnfit
-	}
-	path, key := o.findings[0].Path, "images"
-	if path.String() == ".spec.replicas" {
-		key = "replicas"
-	} else if !strings.HasSuffix(path.String(), ".image") {
-		return "", errUnfit
-	}
-	entries := fields.AsList(d.Value()[key])
-	for i, item := range slices.Backward(entries) {
-		entry := fields.AsMap(item)
-		if key == "images" {
-			declared, _ := fields.Lookup(o.declared, path)
-			entry = withImage(entry, parseImage(asText(declared)), parseImage(asText(ops[0].Value)))
-		} else if slices.Contains(append([]string{o.manifest.Name}, o.names...), asText(entry["name"])) {
-			entry = with(entry, "count", ops[0].Value)
+	declared, wanted := fields.NewFinder(o.declared), fields.NewFinder(o.wanted)
+	for _, f := range o.findings {
+		before, _ := declared.Lookup(f.Path)
+		after, _ := wanted.Lookup(f.Path)
+		key := "images"
+		if f.Path.String() == ".spec.replicas" {
+			key = "replicas"
 		}
-		if yamledit.Equal(entry, item) {
+		if !isScalar(before) || !isScalar(after) || key == "images" && fields.LastName(f.Path) != "image" {
 			continue
 		}
-		if holdsVariable(item) {
-			return "", errVariable
+		entries := fields.AsList(d.Value()[key])
+		for i, item := range slices.Backward(entries) {
+			entry := fields.AsMap(item)
+			if key == "images" {
+				entry = withImage(entry, parseImage(asText(before)), parseImage(asText(after)))
+			} else if name := asText(entry["name"]); name == o.manifest.Name || slices.Contains(o.names, name) {
+				entry = with(entry, "count", after)
+			}
+			switch {
+			case yamledit.Equal(entry, item):
+			case len(o.findings) > 1:
+				return "", errPartlyFit
+			case holdsVariable(item):
+				return "", errVariable
+			default:
+				return d.set(with(d.Value(), key, withItem(entries, i, entry)))
+			}
 		}
-		return d.set(with(d.Value(), key, withItem(entries, i, entry)))
 	}
 	return "", errUnfit
 }

@@ -21,12 +21,14 @@ type task struct {
 	file string
 }
 
-// method is one way to write a change. It returns the file that it edited, or errUnfit if it does not apply.
+// method is one way to write a change. It returns the file that it edited, errUnfit if it applies to none
+// of the change's findings, or errPartlyFit if it may apply to only some.
 type method func(*workspace) (file string, err error)
 
 var (
-	errUnfit    = errors.New("something other than its own file and overlay sets it, such as a patch, a replacement or a generator")
-	errNoEffect = errors.New("the manifests would still differ after the edit: a later step of the build sets it")
+	errUnfit     = errors.New("something other than its own file and overlay sets it, such as a patch, a replacement or a generator")
+	errPartlyFit = errors.New("its findings belong in different places")
+	errNoEffect  = errors.New("the manifests would still differ after the edit: a later step of the build sets it")
 )
 
 // work takes the tasks in rounds, each with one task for an object, since a round costs a load of all sources.
@@ -112,8 +114,8 @@ func (p *Plan) edit(w *workspace, t *task) error {
 	if err != nil {
 		return err
 	}
-	if len(t.findings) > 1 {
-		methods = methods[:min(1, len(methods))] // if that fails, the task is halved until each finding has its own best place
+	if len(t.findings) > 1 && t.failure != nil {
+		return t.failure // the task is halved until each finding has its own best place
 	}
 	for ; t.tried < len(methods); t.tried++ {
 		t.file, err = methods[t.tried](w)
