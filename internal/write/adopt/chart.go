@@ -35,20 +35,26 @@ type release struct {
 	// drifted is by the ID of an object's manifest, as rendered is.
 	drifted map[object.ID]*Drifted
 	// rendered is the output of the chart with the edits so far. It is nil if the chart cannot be rendered.
-	rendered map[object.ID]map[string]any
+	rendered objects
+	// values is what the templates see, with the edits so far.
+	values map[string]any
+	// parsed has the objects of each pair of texts that a template has given in the two renders.
+	parsed map[[2]string]objects
 }
+
+type objects map[object.ID]map[string]any
 
 func (p *Plan) adoptRelease(ctx context.Context, application string, tasks []*task) error {
 	c, err := p.options.ChartOf(ctx, application)
 	if err != nil {
 		return err
 	}
-	r := &release{plan: p, chart: c, drifted: map[object.ID]*Drifted{}}
+	r := &release{plan: p, chart: c, drifted: map[object.ID]*Drifted{}, parsed: map[[2]string]objects{}}
 	for _, t := range tasks {
 		r.drifted[t.key.ID] = t.Drifted
 	}
 	original := c.edited().YAML
-	r.rendered, err = render(ctx, c.Request)
+	r.rendered, err = r.render(ctx, &c.Request)
 	if err != nil && (c.File != "" || ctx.Err() != nil) {
 		return fmt.Errorf("render the chart: %w", err)
 	}
@@ -130,7 +136,7 @@ func (r *release) try(ctx context.Context, t *task, f compare.Finding, g guess) 
 	}
 	request := r.chart.Request
 	request.Values = append(slices.Clone(request.Values[:len(request.Values)-1]), values)
-	next, err := render(ctx, request)
+	next, err := r.render(ctx, &request)
 	if err != nil {
 		return errNoEffect // a value of the wrong kind breaks a template
 	}
@@ -144,11 +150,14 @@ func (r *release) try(ctx context.Context, t *task, f compare.Finding, g guess) 
 		return err
 	}
 	r.chart.Request, r.rendered = request, next
+	for _, s := range g.settings {
+		r.values = withSetting(r.values, s.path, s.value, true)
+	}
 	return nil
 }
 
 // harm says how a render differs from the last good one, other than by having fewer findings. It returns nil if it does not.
-func (r *release) harm(next map[object.ID]map[string]any) error {
+func (r *release) harm(next objects) error {
 	ids := slices.AppendSeq(slices.Collect(maps.Keys(r.rendered)), maps.Keys(next))
 	slices.SortFunc(ids, object.ID.Compare)
 	for _, id := range slices.Compact(ids) {
@@ -183,36 +192,36 @@ func hasFindingAt(result compare.Result, f compare.Finding) bool {
 }
 
 // render returns a chart's objects, less what is meant to change with other values or by chance.
-func render(ctx context.Context, request chart.Request) (map[object.ID]map[string]any, error) {
-	rendered, err := chart.Render(ctx, request)
-	if err != nil {
+// If nothing does change by chance, it sets request.Once.
+func (r *release) render(ctx context.Context, request *chart.Request) (objects, error) {
+	rendered, err := chart.Render(ctx, *request)
+	switch {
+	case err != nil:
 		return nil, err
-	}
-	if len(rendered.Missing) > 0 {
+	case len(rendered.Missing) > 0:
 		return nil, fmt.Errorf("it lacks %s: run helm dependency build", strings.Join(rendered.Missing, ", "))
+	case request.Once || maps.Equal(rendered.First, rendered.Second):
+		request.Once, rendered.Second = true, rendered.First
 	}
-	first, err := objectsOf(rendered.First)
-	if err != nil {
-		return nil, err
-	}
-	second, err := objectsOf(rendered.Second)
-	if err != nil {
-		return nil, err
-	}
-	for id, content := range first {
-		if second[id] == nil {
-			delete(first, id) // its very name is random
-		} else {
-			first[id] = fields.AsMap(stable(content, second[id]))
+	all := objects{}
+	for _, name := range slices.Sorted(maps.Keys(rendered.First)) {
+		texts := [2]string{rendered.First[name], rendered.Second[name]}
+		if r.parsed[texts] == nil {
+			r.parsed[texts], err = stableObjects(name, texts)
+			if err != nil {
+				return nil, err
+			}
 		}
+		maps.Copy(all, r.parsed[texts])
 	}
-	return first, nil
+	return all, nil
 }
 
-func objectsOf(output chart.Output) (map[object.ID]map[string]any, error) {
-	objects := map[object.ID]map[string]any{}
-	for name, text := range output {
-		parsed := manifest.Parse(name, []byte(text))
+// stableObjects returns what two renders of one template have in common. An object whose very name is random is left out.
+func stableObjects(template string, texts [2]string) (objects, error) {
+	first, common := objects{}, objects{}
+	for i, text := range texts {
+		parsed := manifest.Parse(template, []byte(text))
 		if len(parsed.Errors) > 0 {
 			return nil, parsed.Errors[0]
 		}
@@ -221,10 +230,14 @@ func objectsOf(output chart.Output) (map[object.ID]map[string]any, error) {
 			if err != nil {
 				return nil, err
 			}
-			objects[identify("", m).ID] = content
+			if id := identify("", m).ID; i == 0 {
+				first[id] = content
+			} else if first[id] != nil {
+				common[id] = fields.AsMap(stable(first[id], content))
+			}
 		}
 	}
-	return objects, nil
+	return common, nil
 }
 
 // stable returns the part of a value that is the same in two renders, without the

@@ -53,9 +53,12 @@ type place struct {
 
 // guesses returns the changes of the values that may end a finding, the likeliest first.
 func (r *release) guesses(t *task, f compare.Finding, declared map[string]any) ([]guess, error) {
-	values, err := r.chart.merged(r.chart.Request.Values)
-	if err != nil {
-		return nil, err
+	if r.values == nil {
+		values, err := r.chart.merged(r.chart.Request.Values)
+		if err != nil {
+			return nil, err
+		}
+		r.values = values
 	}
 	live, err := object.Decode(t.Input.Live.Body)
 	if err != nil {
@@ -82,7 +85,7 @@ func (r *release) guesses(t *task, f compare.Finding, declared map[string]any) (
 	}
 
 	var all []guess
-	visitValues(nil, values, func(path []string, value any) {
+	visitValues(nil, r.values, func(path []string, value any) {
 		for _, at := range places {
 			for _, g := range at.guesses(path, value) {
 				g.score += relevance(path, context)

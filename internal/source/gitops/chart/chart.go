@@ -26,6 +26,8 @@ type Request struct {
 	SkipCRDs    bool
 	// Helm3 keeps a key that the chart's values.yaml leaves blank, as Helm 3 does.
 	Helm3 bool
+	// Once leaves out the second render.
+	Once bool
 }
 
 // Values is a values file.

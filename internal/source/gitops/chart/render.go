@@ -37,7 +37,7 @@ func render(request Request, _ worker.Open) (Rendered, error) {
 			break
 		}
 		*output, err = renderOnce(chart, request, varyingFunctions(output == &r.Second))
-		if err != nil {
+		if err != nil || request.Once {
 			return r, err
 		}
 	}
