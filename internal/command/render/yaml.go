@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"sigs.k8s.io/yaml"
+	"go.yaml.in/yaml/v2"
 )
 
 // marshal writes v as YAML that a terminal shows and does not obey. The library prints bidirectional
