@@ -19,6 +19,7 @@ import (
 	"github.com/driftd/driftd/internal/cluster/membership"
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/detect/selection"
+	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/manifest"
@@ -70,7 +71,7 @@ type command struct {
 	snapshot *manifest.Snapshot
 
 	// left has the fields that this run has left on purpose, and so does not wait for.
-	left map[*manifest.Object][]leftField
+	left map[*manifest.Object][]report.Left
 
 	mu       sync.Mutex
 	failures []failure
@@ -121,7 +122,7 @@ func run(parent context.Context, options Options, work func(context.Context, *co
 	if err != nil {
 		return err
 	}
-	c := &command{Options: options, core: core, left: map[*manifest.Object][]leftField{},
+	c := &command{Options: options, core: core, left: map[*manifest.Object][]report.Left{},
 		verdicts: newVerdictCache(options.Engine), out: newOutput(options.Results, options.Progress)}
 	// The engine outlives the timeout, so that no object's last verdict is merely that the engine stopped.
 	engineCtx, stop := context.WithCancel(context.WithoutCancel(parent))

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/write/rollout"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
@@ -40,24 +41,21 @@ func (a *applier) recordResults(tasks []*task) {
 			}
 		}
 		for _, l := range t.left {
-			a.out.result("  left " + l.path + ": " + l.reason)
+			a.out.result("  left " + l.Path + ": " + l.Reason)
 		}
 	}
 }
 
-// leftField is a field that still differs from the manifest after an apply, on purpose.
-type leftField struct{ path, reason string }
-
-func isLeft(left []leftField, path string) bool {
-	return slices.ContainsFunc(left, func(l leftField) bool { return l.path == path })
+func isLeft(left []report.Left, path string) bool {
+	return slices.ContainsFunc(left, func(l report.Left) bool { return l.Path == path })
 }
 
 // heldByOthers returns the declared values that are tolerated although no rule of the user's asks for that.
-func heldByOthers(result compare.Result) (left []leftField) {
+func heldByOthers(result compare.Result) (left []report.Left) {
 	for _, t := range result.Tolerated {
 		path := t.Path.String()
 		if t.Change == compare.Modified && t.Rule == "" && !t.Accepted && !strings.HasPrefix(path, ".metadata") {
-			left = append(left, leftField{path, t.Reason})
+			left = append(left, report.Left{Path: path, Reason: t.Reason})
 		}
 	}
 	return left

@@ -110,10 +110,10 @@ func (w *waiter) progressOf(entry verdictEntry) rollout.Progress {
 	case progress.Stage == rollout.Done && progress.Message == "" && len(protected) > 0 && w.left[m] == nil:
 		var paths []string
 		for _, field := range protected {
-			paths = append(paths, field.path)
+			paths = append(paths, field.Path)
 		}
 		progress.Message = fmt.Sprintf("it differs at %s, which was not awaited: %s",
-			strings.Join(paths, ", "), protected[0].reason)
+			strings.Join(paths, ", "), protected[0].Reason)
 	}
 	return progress
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // rolloutStatus reads a status only off a version that matches the manifest. Any other describes something else.
-func rolloutStatus(entry verdictEntry, createdUID string, left []leftField) rollout.Progress {
+func rolloutStatus(entry verdictEntry, createdUID string, left []report.Left) rollout.Progress {
 	v := entry.latest
 	differing := slices.DeleteFunc(slices.Clone(v.Object.Fields), func(f report.Field) bool { return isLeft(left, f.Path) })
 	switch {
@@ -75,14 +75,14 @@ func isUnseenJob(entry verdictEntry, createdUID string) bool {
 
 // protectedFields returns the fields that apply would leave, such as a password that was filled
 // in by hand. A deployer's are not among them, since its next release may yet change those.
-func (c *command) protectedFields(v engine.Verdict) (fields []leftField) {
+func (c *command) protectedFields(v engine.Verdict) (fields []report.Left) {
 	if len(v.Result.Findings) == 0 {
 		return nil
 	}
 	withheld, _ := remediate.NewTarget(c.Engine, v).Withheld(rules.ForApply) // after an error, all are awaited
 	for _, l := range withheld {
 		if l.Change != compare.Removed && l.Class != compare.Deployer {
-			fields = append(fields, leftField{l.Path.String(), l.Reason})
+			fields = append(fields, report.Left{Path: l.Path.String(), Reason: l.Reason})
 		}
 	}
 	return fields

@@ -11,6 +11,7 @@ import (
 
 	"github.com/driftd/driftd/internal/cluster/membership"
 	"github.com/driftd/driftd/internal/detect/engine"
+	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/internal/write/rules"
 	"github.com/driftd/driftd/pkg/compare"
@@ -26,7 +27,7 @@ type task struct {
 	// outcome is empty after a failure.
 	outcome, remark, uid string
 	warnings             []string
-	left                 []leftField
+	left                 []report.Left
 }
 
 func (a *applier) newTask(v engine.Verdict) *task {
@@ -72,7 +73,7 @@ func (a *applier) write(ctx context.Context, t *task) {
 		if l.Reason == rules.ReasonPlaceholder || secret.Is(id) && strings.HasPrefix(l.Path.String(), ".data") {
 			l.Reason += "; --overwrite " + id.Kind + "/" + id.Name + " applies the manifest anyway"
 		}
-		t.left = append(t.left, leftField{l.Path.String(), l.Reason})
+		t.left = append(t.left, report.Left{Path: l.Path.String(), Reason: l.Reason})
 	}
 	switch {
 	case t.refusal != "":

@@ -50,12 +50,11 @@ func (p *Pruner) listAll(ctx context.Context, listings []*prune.Listing, selecto
 }
 
 func (p *Pruner) list(ctx context.Context, l *prune.Listing, selector string) error {
-	id := object.ID{Group: l.Kind.Group, Kind: l.Kind.Kind, Namespace: l.Namespace}
 	l.Nodes = nil
 	for next := ""; ; {
-		request := informer.Request(p.set.objects.Client(), http.MethodGet, l.Kind.Resource, l.Namespace).
+		request := informer.Request(p.set.objects.Client(), http.MethodGet, l.Kind.GroupVersionResource, l.Namespace).
 			Param("limit", listPageSize).Param("continue", next).Param("labelSelector", selector)
-		if !prune.NeedsContent(l.Kind.String()) {
+		if !prune.NeedsContent(l.Kind.GroupKind().String()) {
 			request.SetHeader("Accept", metadataOnly)
 		}
 		result := request.Do(ctx)
@@ -77,8 +76,7 @@ func (p *Pruner) list(ctx context.Context, l *prune.Listing, selector string) er
 			if err != nil {
 				return err
 			}
-			id.Namespace, id.Name = live.Namespace, live.Name
-			l.Nodes = append(l.Nodes, p.NewNode(l.Kind.Resource, id, live))
+			l.Nodes = append(l.Nodes, p.NewNode(l.Kind, live))
 		}
 		next = page.Metadata.Continue
 		if next == "" {

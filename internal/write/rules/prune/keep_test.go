@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/driftd/driftd/internal/cluster/membership"
+	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -32,7 +33,9 @@ func testGraph(t *testing.T, also string, lines []string) *Graph {
 		if err != nil {
 			t.Fatal(err)
 		}
-		n := (&Graph{set: testSet}).NewNode(schema.GroupVersionResource{Group: id.Group, Version: "v1", Resource: strings.ToLower(id.Kind) + "s"}, id, live)
+		live.Namespace, live.Name = id.Namespace, id.Name
+		resource := schema.GroupVersionResource{Group: id.Group, Version: "v1", Resource: strings.ToLower(id.Kind) + "s"}
+		n := (&Graph{set: testSet}).NewNode(informer.Resource{GroupVersionResource: resource, Kind: id.Kind}, live)
 		n.member = words[0] != "other"
 		if n.member {
 			members = append(members, n)

@@ -12,6 +12,7 @@ import (
 	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/internal/references"
 	"github.com/driftd/driftd/internal/write/rollout"
+	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -48,11 +49,11 @@ type Node struct {
 func NeedsContent(kind string) bool { return consumers[kind] != nil || kind == volumeKind }
 
 // NewNode reads what the rules need of a live object. It is safe for concurrent use.
-func (g *Graph) NewNode(resource schema.GroupVersionResource, id object.ID, live *object.Live) *Node {
-	set, meta := g.set, live.Metadata()
+func (g *Graph) NewNode(kind informer.Resource, live *object.Live) *Node {
+	set, id, meta := g.set, kind.ID(live.Namespace, live.Name), live.Metadata()
 	controller := metav1.GetControllerOfNoCopy(&meta)
 	n := &Node{
-		ID: id, uid: live.UID, Resource: resource, keepMark: keepMark(g.options.Tools, meta),
+		ID: id, uid: live.UID, Resource: kind.GroupVersionResource, keepMark: keepMark(g.options.Tools, meta),
 		member:     meta.Labels[membership.MemberLabel] != "" && set.Contains(live),
 		controlled: controller != nil, terminating: live.Terminating,
 		needsName: holdsData(id) || uninstalls(id, meta.Finalizers),

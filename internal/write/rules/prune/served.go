@@ -13,35 +13,29 @@ import (
 	"github.com/driftd/driftd/pkg/object"
 )
 
-// Kind is a kind that the garbage collector can follow.
-type Kind struct {
-	schema.GroupKind
-	Resource   schema.GroupVersionResource
-	namespaced bool
-}
-
-// Served is the kinds that a server has.
+// Served is the kinds that the garbage collector can follow.
 type Served struct {
-	all    []Kind
-	byKind map[schema.GroupKind]Kind
+	all    []informer.Resource
+	byKind map[schema.GroupKind]informer.Resource
 	// down has the groups that are registered, and do not answer.
 	down sets.Set[string]
 }
 
 // NewServed takes the kinds that can be watched from an answer of discovery.
 func NewServed(answer *informer.Discovery) *Served {
-	served := &Served{byKind: map[schema.GroupKind]Kind{}, down: sets.New[string]()}
+	served := &Served{all: answer.Watchable(), byKind: map[schema.GroupKind]informer.Resource{}, down: sets.New[string]()}
 	for _, version := range answer.Unavailable() {
 		// The metrics APIs are often down, and store no objects.
 		if !strings.HasSuffix(version.Group, "metrics.k8s.io") {
 			served.down.Insert(version.Group)
 		}
 	}
-	for _, r := range answer.Watchable() {
-		kind := Kind{schema.GroupKind{Group: r.Group, Kind: r.Kind}, r.GroupVersionResource, r.Namespaced}
-		served.all, served.byKind[kind.GroupKind] = append(served.all, kind), kind
+	slices.SortFunc(served.all, func(a, b informer.Resource) int {
+		return strings.Compare(a.GroupKind().String(), b.GroupKind().String())
+	})
+	for _, kind := range served.all {
+		served.byKind[kind.GroupKind()] = kind
 	}
-	slices.SortFunc(served.all, func(a, b Kind) int { return strings.Compare(a.String(), b.String()) })
 	return served
 }
 
@@ -49,7 +43,7 @@ func NewServed(answer *informer.Discovery) *Served {
 func (s *Served) Scoped(ids []object.ID) []object.ID {
 	ids = slices.Clone(ids)
 	for i, id := range ids {
-		if kind, ok := s.byKind[id.GroupKind()]; ok && !kind.namespaced {
+		if kind, ok := s.byKind[id.GroupKind()]; ok && !kind.Namespaced {
 			ids[i].Namespace = ""
 		}
 	}
@@ -58,7 +52,7 @@ func (s *Served) Scoped(ids []object.ID) []object.ID {
 
 // Listing is one kind in one namespace, or in all if that is "".
 type Listing struct {
-	Kind      Kind
+	Kind      informer.Resource
 	Namespace string
 	Nodes     []*Node
 	Err       error
@@ -67,11 +61,11 @@ type Listing struct {
 }
 
 func (l *Listing) failure() error {
-	return fmt.Errorf("list %s: %w", l.Kind.Resource.GroupResource(), l.Err)
+	return fmt.Errorf("list %s: %w", l.Kind.GroupResource(), l.Err)
 }
 
-func listingsOf(kind Kind, namespaces []string) (listings []*Listing) {
-	if !kind.namespaced {
+func listingsOf(kind informer.Resource, namespaces []string) (listings []*Listing) {
+	if !kind.Namespaced {
 		return []*Listing{{Kind: kind}}
 	}
 	for _, namespace := range namespaces {

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/driftd/driftd/internal/phrase"
+	"github.com/driftd/driftd/pkg/informer"
 )
 
 // Survey adds to the graph all that deleting the candidates could affect. An
@@ -26,7 +27,7 @@ func (g *Graph) Survey(served *Served, list func([]*Listing)) (warning string, e
 	}
 	var listings, narrower []*Listing
 	for _, kind := range served.all {
-		if kind.Kind != "Event" && (everywhere || kind.namespaced || kind.String() == volumeKind) {
+		if kind.Kind != "Event" && (everywhere || kind.Namespaced || kind.GroupKind().String() == volumeKind) {
 			listings = append(listings, listingsOf(kind, scopes)...)
 		}
 	}
@@ -38,7 +39,7 @@ func (g *Graph) Survey(served *Served, list func([]*Listing)) (warning string, e
 	}
 	namespaces.Delete("")
 	for _, l := range listings {
-		if everywhere && l.Kind.namespaced && l.Forbidden {
+		if everywhere && l.Kind.Namespaced && l.Forbidden {
 			narrower = append(narrower, listingsOf(l.Kind, sets.List(namespaces))...)
 		}
 	}
@@ -60,14 +61,14 @@ func (g *Graph) absorb(served *Served, listings []*Listing, namespaces sets.Set[
 	for _, l := range listings {
 		switch {
 		case l.Err == nil:
-			listed[l.Namespace] = listed[l.Namespace].Union(sets.New(l.Kind.GroupKind))
+			listed[l.Namespace] = listed[l.Namespace].Union(sets.New(l.Kind.GroupKind()))
 			for _, n := range l.Nodes {
 				g.add(n)
 			}
-		case !l.Forbidden && (declaredKinds.Has(l.Kind.GroupKind) || consumers[l.Kind.String()] != nil):
+		case !l.Forbidden && (declaredKinds.Has(l.Kind.GroupKind()) || consumers[l.Kind.GroupKind().String()] != nil):
 			return "", l.failure()
-		case l.Kind.String() != volumeKind || slices.ContainsFunc(g.candidates(), func(n *Node) bool { return n.needsName }):
-			unlisted.Insert(l.Kind.Resource.GroupResource().String())
+		case l.Kind.GroupKind().String() != volumeKind || slices.ContainsFunc(g.candidates(), func(n *Node) bool { return n.needsName }):
+			unlisted.Insert(l.Kind.GroupResource().String())
 		}
 	}
 	isListed := func(namespace string, kind schema.GroupKind) bool {
@@ -84,19 +85,19 @@ func (g *Graph) absorb(served *Served, listings []*Listing, namespaces sets.Set[
 		}
 		switch kindOf(n.ID) {
 		case namespaceKind:
-			if i := slices.IndexFunc(served.all, func(k Kind) bool {
-				return k.namespaced && k.Kind != "Event" && !isListed(n.ID.Name, k.GroupKind)
+			if i := slices.IndexFunc(served.all, func(k informer.Resource) bool {
+				return k.Namespaced && k.Kind != "Event" && !isListed(n.ID.Name, k.GroupKind())
 			}); i >= 0 {
 				keep(n, fmt.Sprintf("what it holds is not known, since its %s cannot be listed",
-					served.all[i].Resource.GroupResource()))
+					served.all[i].GroupResource()))
 			} else if served.down.Len() > 0 {
 				keep(n, fmt.Sprintf("what it holds is not known, since the API %s is down", sets.List(served.down)[0]))
 			}
 		case crdKind:
-			i := slices.IndexFunc(served.all, func(k Kind) bool { return crdID(k.Resource.GroupResource()) == n.ID })
-			if i < 0 || !isListed("", served.all[i].GroupKind) {
+			i := slices.IndexFunc(served.all, func(k informer.Resource) bool { return crdID(k.GroupResource()) == n.ID })
+			if i < 0 || !isListed("", served.all[i].GroupKind()) {
 				keep(n, "its objects cannot be listed in all namespaces")
-			} else if declaredKinds.Has(served.all[i].GroupKind) {
+			} else if declaredKinds.Has(served.all[i].GroupKind()) {
 				keep(n, "the manifests still declare objects of its kind")
 			}
 		}
