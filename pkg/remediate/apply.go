@@ -123,19 +123,19 @@ func (w *Writer) update(ctx context.Context, t Target, findings []compare.Findin
 	if err := rules.CheckSet(t.Input.Live, options.Set); err != nil {
 		return Outcome{}, err
 	}
-	m, err := w.begin(t, findings, ApplyManager)
+	op, err := w.begin(t, findings, ApplyManager)
 	if err != nil {
 		return Outcome{}, err
 	}
-	if needsSetLabel(options.Set, m.live) {
-		m.plan.store(assignment{memberLabel(), options.Set.ID()})
+	if needsSetLabel(options.Set, op.live) {
+		op.plan.store(assignment{memberLabel(), options.Set.ID()})
 	}
 	if options.DryRun {
-		result, err := m.send(ctx, dry(m.asPatch), m.sameContent)
+		result, err := op.send(ctx, asDryRun(op.asPatch), op.sameContent)
 		if err != nil {
 			return Outcome{}, err
 		}
-		outcome, err := m.outcome(result)
+		outcome, err := op.outcome(result)
 		return Outcome{Remaining: outcome.Remaining}, err
 	}
 
@@ -145,19 +145,19 @@ func (w *Writer) update(ctx context.Context, t Target, findings []compare.Findin
 	if err != nil {
 		return Outcome{}, err
 	}
-	if newOwner == nil || !newOwner.IsApply() || options.Set.Name != "" || isMember(m.live) {
-		newOwner = &m.entry
+	if newOwner == nil || !newOwner.IsApply() || options.Set.Name != "" || isMember(op.live) {
+		newOwner = &op.entry
 	}
-	outcome := Outcome{Live: m.live}
-	if len(m.findings) > 0 || needsSetLabel(options.Set, m.live) {
-		outcome, err = m.writeContent(ctx)
+	outcome := Outcome{Live: op.live}
+	if len(op.findings) > 0 || needsSetLabel(options.Set, op.live) {
+		outcome, err = op.writeContent(ctx)
 	}
 	if err == nil {
-		err = m.transferOwnership(ctx, *newOwner)
+		err = op.transferOwnership(ctx, *newOwner)
 	}
-	if err == nil && len(m.findings) > 0 && len(outcome.Remaining) == 0 && needsSetLabel(options.Set, m.live) {
+	if err == nil && len(op.findings) > 0 && len(outcome.Remaining) == 0 && needsSetLabel(options.Set, op.live) {
 		// A patch records no owner for the label on an object with no managed fields.
-		t.Input.Live = m.live
+		t.Input.Live = op.live
 		return w.update(ctx, t, nil, options)
 	}
 	return outcome, err

@@ -45,15 +45,15 @@ func (w *Writer) create(ctx context.Context, t Target, options ApplyOptions) (Ou
 	if options.restore || t.Former != nil {
 		purpose = rules.ForRepair
 	}
-	g, err := rules.NewWrite(t.Subject, purpose)
+	weighed, err := rules.NewWrite(t.Subject, purpose)
 	if err != nil {
 		return Outcome{}, err
 	}
-	if reason := g.ReasonNotToCreate(); reason != "" {
+	if reason := weighed.ReasonNotToCreate(); reason != "" {
 		return Outcome{}, errors.New(reason)
 	}
-	content := g.Declared
-	metadata := section(content, "metadata")
+	content := weighed.Declared
+	metadata := childMap(content, "metadata")
 	for _, name := range serverMetadata {
 		delete(metadata, name)
 	}
@@ -66,14 +66,14 @@ func (w *Writer) create(ctx context.Context, t Target, options ApplyOptions) (Ou
 	// An applier gets the object back, so that its next release meets no conflict.
 	var applier *object.Manager
 	if options.Set.Name != "" {
-		section(metadata, "labels")[membership.MemberLabel] = options.Set.ID()
+		childMap(metadata, "labels")[membership.MemberLabel] = options.Set.ID()
 	} else if former, err := t.deployer(); err != nil {
 		return Outcome{}, err
 	} else if former != nil && former.IsApply() {
 		applier = former
 	}
 	manager := ApplyManager
-	if count := g.InitialCount(); count > 1 {
+	if count := weighed.InitialCount(); count > 1 {
 		put(content, nil, assignment{rules.ReplicasPath, count})
 	} else if applier != nil {
 		manager, applier = applier.Name, nil // which hands it over in the same request
@@ -108,7 +108,7 @@ func (w *Writer) sendNew(ctx context.Context, t Target, content map[string]any, 
 	}
 	live, err := w.patch(ctx, t, write{types.ApplyPatchType, manager, body, dryRun})
 	if hasRepeats(err) {
-		delete(section(content, "metadata"), "resourceVersion")
+		delete(childMap(content, "metadata"), "resourceVersion")
 		live, err = w.post(ctx, t, content, dryRun)
 	}
 	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {

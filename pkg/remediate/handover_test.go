@@ -38,11 +38,11 @@ func managers(text string) (all []object.Manager) {
 	return all
 }
 
-func (all owners) String() string {
+func (o owners) String() string {
 	var entries []string
-	for _, o := range all {
-		words := []string{o.Name + "/" + o.Operation}
-		o.Paths.Iterate(func(path fieldpath.Path) { words = append(words, fields.LastName(path)) })
+	for _, e := range o {
+		words := []string{e.Name + "/" + e.Operation}
+		e.Paths.Iterate(func(path fieldpath.Path) { words = append(words, fields.LastName(path)) })
 		if len(words) > 1 {
 			entries = append(entries, strings.Join(words, " "))
 		}

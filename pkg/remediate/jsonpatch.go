@@ -9,8 +9,8 @@ import (
 	"github.com/driftd/driftd/internal/fields"
 )
 
-// operation is one step of a JSON patch (RFC 6902).
-type operation struct {
+// patchStep is one step of a JSON patch (RFC 6902).
+type patchStep struct {
 	Op    string `json:"op"`
 	Path  string `json:"path"`
 	Value any    `json:"value"`
@@ -18,8 +18,8 @@ type operation struct {
 
 // createPatch returns the operations that turn from into to. It rewrites no map
 // whole: an object.Live holds only a hash of the last-applied annotation.
-func createPatch(pointer string, from, to any) []operation {
-	var operations []operation
+func createPatch(pointer string, from, to any) []patchStep {
+	var operations []patchStep
 	switch to := to.(type) {
 	case map[string]any:
 		from, ok := from.(map[string]any)
@@ -28,7 +28,7 @@ func createPatch(pointer string, from, to any) []operation {
 		}
 		for _, name := range slices.Sorted(maps.Keys(from)) {
 			if _, stays := to[name]; !stays {
-				operations = append(operations, operation{Op: "remove", Path: pointer + fields.Pointer(name)})
+				operations = append(operations, patchStep{Op: "remove", Path: pointer + fields.Pointer(name)})
 			}
 		}
 		for _, name := range slices.Sorted(maps.Keys(to)) {
@@ -36,7 +36,7 @@ func createPatch(pointer string, from, to any) []operation {
 			if old, ok := from[name]; ok {
 				operations = append(operations, createPatch(at, old, to[name])...)
 			} else {
-				operations = append(operations, operation{"add", at, to[name]})
+				operations = append(operations, patchStep{"add", at, to[name]})
 			}
 		}
 		return operations
@@ -53,7 +53,7 @@ func createPatch(pointer string, from, to any) []operation {
 	if reflect.DeepEqual(from, to) {
 		return nil
 	}
-	return []operation{{"replace", pointer, to}}
+	return []patchStep{{"replace", pointer, to}}
 }
 
 // equivalent reports whether two nodes differ only in fields that hold nothing.

@@ -28,21 +28,21 @@ type plan struct {
 }
 
 // newPlan plans to undo these findings, and to store some more values.
-func newPlan(g *rules.Write, findings []compare.Finding, more []assignment) (*plan, error) {
-	declared := g.Declared
+func newPlan(weighed *rules.Write, findings []compare.Finding, more []assignment) (*plan, error) {
+	declared := weighed.Declared
 	p := &plan{
-		declared: declared, declaredAt: fields.NewFinder(declared).Lookup, live: g.Live, goal: runtime.DeepCopyJSON(g.Live),
+		declared: declared, declaredAt: fields.NewFinder(declared).Lookup, live: weighed.Live, goal: runtime.DeepCopyJSON(weighed.Live),
 		tolerated: fieldpath.NewSet(),
 	}
-	for _, t := range g.Result.Tolerated {
+	for _, t := range weighed.Result.Tolerated {
 		p.tolerated.Insert(t.Path)
 	}
-	owned := owners(g.Owners).union(anyone)
+	owned := owners(weighed.Owners).union(anyone)
 
 	var values []assignment
 	var disordered, modified []fieldpath.Path
 	for _, f := range findings {
-		count, _ := g.RestoredCount(f)
+		count, _ := weighed.RestoredCount(f)
 		want, isDeclared := p.declaredAt(f.Path)
 		_, isKeyed := fields.KeyOf(owned, f.Path)
 		switch {
@@ -67,7 +67,7 @@ func newPlan(g *rules.Write, findings []compare.Finding, more []assignment) (*pl
 	remove(p.goal, p.dropped...)
 	p.store(values...)
 	for _, path := range modified {
-		p.preserveTolerated(path, g.Result.Tolerated)
+		p.preserveTolerated(path, weighed.Result.Tolerated)
 	}
 	for _, path := range disordered {
 		key, _ := fields.KeyOf(owned, path)

@@ -20,7 +20,7 @@ func (w *Writer) Protect(ctx context.Context, t Target, p fields.Protection) err
 		return others.grant(op.entry, p.Encode()), len(others) > 0 // a first entry would turn tracking on
 	})
 	// A mutating webhook sees this write too, and must not get to start a rollout by it.
-	result, err := op.send(ctx, dry(build), op.sameContent)
+	result, err := op.send(ctx, asDryRun(build), op.sameContent)
 	if err != nil {
 		return err
 	}

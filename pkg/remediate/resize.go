@@ -24,7 +24,7 @@ func splitResizes(t Target, findings []compare.Finding) (resizes, rest []compare
 }
 
 // tryResize plans a resize, and returns an error if the server would refuse it.
-func (w *Writer) tryResize(ctx context.Context, t Target, findings []compare.Finding) (*repairOp, error) {
+func (w *Writer) tryResize(ctx context.Context, t Target, findings []compare.Finding) (*operation, error) {
 	t.subresource = "resize"
 	op, err := w.begin(t, findings, RepairManager)
 	if err != nil {

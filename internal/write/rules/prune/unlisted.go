@@ -44,11 +44,11 @@ func (g *Graph) Survey(served *Served, list func([]*Listing)) (warning string, e
 		}
 	}
 	list(narrower)
-	return g.absorb(served, append(listings, narrower...), namespaces)
+	return g.addListings(served, append(listings, narrower...), namespaces)
 }
 
-// absorb adds what was listed to the graph, and accounts for what could not be.
-func (g *Graph) absorb(served *Served, listings []*Listing, namespaces sets.Set[string]) (warning string, err error) {
+// addListings adds what was listed to the graph, and accounts for what could not be.
+func (g *Graph) addListings(served *Served, listings []*Listing, namespaces sets.Set[string]) (warning string, err error) {
 	declaredKinds, unlisted := sets.New[schema.GroupKind](), served.down.Clone()
 	for id := range g.declared {
 		declaredKinds.Insert(id.GroupKind())
