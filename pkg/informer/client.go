@@ -155,7 +155,8 @@ func Request(client rest.Interface, verb string, resource schema.GroupVersionRes
 	if resource.Group == "" {
 		prefix = []string{"/api", resource.Version}
 	}
-	return client.Verb(verb).AbsPath(prefix...).NamespaceIfScoped(namespace, namespace != "").Resource(resource.Resource)
+	return client.Verb(verb).AbsPath(prefix...).NamespaceIfScoped(namespace, namespace != "").
+		Resource(resource.Resource)
 }
 
 func (c *Client) request(verb string, resource Resource, namespace string) *rest.Request {

@@ -60,7 +60,8 @@ func (w *Writer) Apply(ctx context.Context, t Target, options ApplyOptions) (Out
 	case options.DryRun:
 		outcome, err := w.applyContent(ctx, t, options)
 		shared := t.coOwners().union(anyone) // which a real apply would give back
-		outcome.Remaining = slices.DeleteFunc(outcome.Remaining, func(f compare.Finding) bool { return shared.Has(f.Path) })
+		isShared := func(f compare.Finding) bool { return shared.Has(f.Path) }
+		outcome.Remaining = slices.DeleteFunc(outcome.Remaining, isShared)
 		return outcome, err
 	case t.Input.Live == nil || options.LabelOnly || rules.CheckSet(t.Input.Live, options.Set) != nil:
 		return w.applyContent(ctx, t, options)
@@ -80,7 +81,8 @@ func (w *Writer) Apply(ctx context.Context, t Target, options ApplyOptions) (Out
 	}
 	remaining := compare.PathsOf(t.Result.Findings)
 	outcome.Live = t.Input.Live
-	outcome.Remaining = slices.DeleteFunc(outcome.Remaining, func(f compare.Finding) bool { return !remaining.Has(f.Path) })
+	hasEnded := func(f compare.Finding) bool { return !remaining.Has(f.Path) }
+	outcome.Remaining = slices.DeleteFunc(outcome.Remaining, hasEnded)
 	return outcome, err
 }
 
@@ -119,7 +121,9 @@ func (w *Writer) applyContent(ctx context.Context, t Target, options ApplyOption
 	return outcome, err
 }
 
-func (w *Writer) update(ctx context.Context, t Target, findings []compare.Finding, options ApplyOptions) (Outcome, error) {
+func (w *Writer) update(
+	ctx context.Context, t Target, findings []compare.Finding, options ApplyOptions,
+) (Outcome, error) {
 	if err := rules.CheckSet(t.Input.Live, options.Set); err != nil {
 		return Outcome{}, err
 	}
@@ -189,6 +193,6 @@ func needsSetLabel(set membership.Set, live *object.Live) bool {
 		return false
 	}
 	all, _ := ownersOf(live) // the write that follows reports unreadable owners
-	return live.Metadata().Labels[membership.MemberLabel] != set.ID() ||
-		!slices.ContainsFunc(all, func(o fields.Entry) bool { return o.Name == ApplyManager && o.Paths.Has(memberLabel()) })
+	ownsLabel := func(o fields.Entry) bool { return o.Name == ApplyManager && o.Paths.Has(memberLabel()) }
+	return live.Metadata().Labels[membership.MemberLabel] != set.ID() || !slices.ContainsFunc(all, ownsLabel)
 }

@@ -19,13 +19,15 @@ func (t Target) coOwners() (found owners) {
 		return nil
 	}
 	all, _ := ownersOf(t.Input.Live) // the write reports unreadable owners
+	controllers := []compare.Class{compare.Controller, compare.Unlisted}
 	for _, f := range t.Result.Findings {
 		for _, o := range all {
 			holds := func(part compare.Tolerated) bool {
-				return part.HandedOver && part.Manager == o.Name && len(part.Path) > len(f.Path) && fields.Within(part.Path, f.Path)
+				isInside := len(part.Path) > len(f.Path) && fields.Within(part.Path, f.Path)
+				return isInside && part.HandedOver && part.Manager == o.Name
 			}
 			if o.Paths.Has(f.Path) && slices.ContainsFunc(t.Result.Tolerated, holds) &&
-				slices.Contains([]compare.Class{compare.Controller, compare.Unlisted}, t.Comparator.Classify(o.Manager)) {
+				slices.Contains(controllers, t.Comparator.Classify(o.Manager)) {
 				found = found.grant(o.Manager, fieldpath.NewSet(f.Path))
 			}
 		}
@@ -44,7 +46,8 @@ func hasCoOwnerMark(live *object.Live) bool {
 	})
 }
 
-// markCoOwners precedes a write, which takes each atomic value whole. It changes no content.
+// markCoOwners records which atomic values a controller shares, before a write takes each of them whole.
+// It changes no content.
 func (w *Writer) markCoOwners(ctx context.Context, t Target) (Target, error) {
 	controllers := t.coOwners()
 	if len(controllers) == 0 {

@@ -19,7 +19,8 @@ const NeverCurrent = "1"
 
 // serverMetadata is what a manifest has if it was exported from a cluster, and a creation must not.
 var serverMetadata = []string{
-	"uid", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "selfLink", "managedFields",
+	"uid", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds",
+	"selfLink", "managedFields",
 }
 
 // Recreate brings back a deleted object on its deployer's behalf: with t.Tracking, and with fields that
@@ -101,7 +102,9 @@ func (w *Writer) create(ctx context.Context, t Target, options ApplyOptions) (Ou
 }
 
 // sendNew creates the object, or returns ErrChanged if it exists.
-func (w *Writer) sendNew(ctx context.Context, t Target, content map[string]any, manager string, dryRun bool) (*object.Live, error) {
+func (w *Writer) sendNew(
+	ctx context.Context, t Target, content map[string]any, manager string, dryRun bool,
+) (*object.Live, error) {
 	body, err := applyBody(t.Input, content, map[string]any{"resourceVersion": NeverCurrent})
 	if err != nil {
 		return nil, err

@@ -3,7 +3,6 @@ package remediate
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"github.com/driftd/driftd/internal/detect/attribution"
 	"github.com/driftd/driftd/internal/fields"
@@ -52,7 +51,8 @@ func (t Target) deployer() (*object.Manager, error) {
 		classes := t.Comparator.ClassesOf(version)
 		if t.Result.Partial {
 			// The manifest is a patch, and the largest entry is that of the object's own deployer.
-			main := slices.MaxFunc(all, func(a, b fields.Entry) int { return cmp.Compare(a.Paths.Size(), b.Paths.Size()) })
+			bySize := func(a, b fields.Entry) int { return cmp.Compare(a.Paths.Size(), b.Paths.Size()) }
+			main := slices.MaxFunc(all, bySize)
 			all = slices.DeleteFunc(all, func(o fields.Entry) bool { return o.Name == main.Name })
 		}
 		for _, o := range all {
@@ -82,14 +82,15 @@ func (t Target) deployer() (*object.Manager, error) {
 		return s.Subresource != "" || s.class != compare.Deployer || s.IsApply() && 2*s.fields < largest
 	})
 	if len(shares) == 0 && t.Applier != "" {
-		return &object.Manager{Name: t.Applier, Operation: opApply, APIVersion: t.Input.APIVersion, Unix: time.Now().Unix()}, nil
+		return new(t.applyEntry(t.Applier)), nil
 	}
 	if len(shares) == 0 {
 		return nil, nil
 	}
 	best := slices.MaxFunc(shares, func(a, b share) int {
 		// "Apply" sorts before "Update".
-		return cmp.Or(cmp.Compare(a.fields, b.fields), cmp.Compare(b.Operation, a.Operation), cmp.Compare(a.Unix, b.Unix))
+		return cmp.Or(cmp.Compare(a.fields, b.fields), cmp.Compare(b.Operation, a.Operation),
+			cmp.Compare(a.Unix, b.Unix))
 	})
 	return &best.Manager, nil
 }
@@ -99,7 +100,8 @@ func (t Target) Unfinished() bool {
 	if !t.Input.Live.HasManager(RepairManager) {
 		return false
 	}
-	// An addition that a repair has taken over is about to be removed, perhaps by another process. It is not the deployer's.
+	// An addition that a repair has taken over is about to be removed, perhaps by another process.
+	// It is not the deployer's.
 	if slices.ContainsFunc(t.Result.Findings, attribution.IsBeingRemoved) {
 		return false
 	}

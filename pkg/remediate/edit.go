@@ -193,7 +193,8 @@ func remove(node any, paths ...fieldpath.Path) any {
 func reorder(list, declared []any, like fieldpath.PathElement) {
 	var places []int
 	var items []any
-	index, taken := fields.NewIndex(list), map[int]int{} // how many repeats have their place, by the position of the first
+	index := fields.NewIndex(list)
+	taken := map[int]int{} // how many repeats have their place, by the position of the first
 	for _, item := range slices.Backward(declared) {
 		if found := index.All(identify(item, like)); len(found) > 0 && taken[found[0]] < len(found) {
 			taken[found[0]]++

@@ -33,6 +33,11 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Message }
 
+// unprocessable is for a write that the server takes and does not carry out as asked. It counts as a refusal.
+func unprocessable(message string) error {
+	return &Error{Code: http.StatusUnprocessableEntity, Message: message}
+}
+
 // MissingDependency names what a write needs and does not find, such as "namespaces/shop", or returns "".
 func MissingDependency(err error) string {
 	if failure, ok := errors.AsType[*Error](err); ok && failure.Code == http.StatusNotFound {
@@ -67,7 +72,8 @@ func status(err error) int {
 	return -1
 }
 
-// AdmissionLacks reports whether admission refused a write because it did not find the object with this name, such as a pod's PriorityClass.
+// AdmissionLacks reports whether admission refused a write because it did not find the
+// object with this name, such as a pod's PriorityClass.
 func AdmissionLacks(err error, name string) bool {
 	return err != nil && strings.Contains(err.Error(), " found") && strings.Contains(err.Error(), name)
 }

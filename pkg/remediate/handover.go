@@ -3,7 +3,6 @@ package remediate
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"slices"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
@@ -27,9 +26,7 @@ func (op *operation) transferOwnership(ctx context.Context, newOwner object.Mana
 	}
 	// The server answers 200 to managed fields that it cannot use, and keeps the old ones.
 	if newOwner.Name != op.entry.Name && live.HasManager(op.entry.Name) {
-		return &Error{
-			Code: http.StatusUnprocessableEntity, Message: "the server ignored the handover of fields to " + newOwner.Name,
-		}
+		return unprocessable("the server ignored the handover of fields to " + newOwner.Name)
 	}
 	op.live = live
 	return nil

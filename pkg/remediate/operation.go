@@ -6,7 +6,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
@@ -58,14 +57,15 @@ func (w *Writer) begin(t Target, findings []compare.Finding, manager string) (*o
 	if err != nil {
 		return nil, err
 	}
-	entry := object.Manager{Name: manager, Operation: opApply, APIVersion: t.Input.APIVersion, Unix: time.Now().Unix()}
+	entry := t.applyEntry(manager)
 	return &operation{Writer: w, target: t, findings: findings, plan: p, entry: entry, live: t.Input.Live}, nil
 }
 
 func (op *operation) outcome(live *object.Live) (Outcome, error) {
 	result, err := op.target.Judge(live)
 	left := compare.PathsOf(op.target.Result.Findings).Difference(compare.PathsOf(op.findings))
-	remaining := slices.DeleteFunc(slices.Clone(result.Findings), func(f compare.Finding) bool { return left.Has(f.Path) })
+	isLeft := func(f compare.Finding) bool { return left.Has(f.Path) }
+	remaining := slices.DeleteFunc(slices.Clone(result.Findings), isLeft)
 	return Outcome{Live: live, Remaining: remaining}, err
 }
 
@@ -139,7 +139,8 @@ func childMap(content map[string]any, name string) map[string]any {
 
 func (op *operation) sameContent(live *object.Live) bool { return live.SameContent(op.live) }
 
-// sameObject is enough for a write of ownership alone, which controllers' reactions to the repair must not hold up.
+// sameObject accepts any later version of the object. That is enough for a write of ownership
+// alone, which must go ahead although controllers change the object after a repair.
 func (op *operation) sameObject(live *object.Live) bool { return live.UID == op.live.UID }
 
 // store sends a write that is right only while the content is as it was judged.

@@ -31,8 +31,8 @@ type plan struct {
 func newPlan(weighed *rules.Write, findings []compare.Finding, more []assignment) (*plan, error) {
 	declared := weighed.Declared
 	p := &plan{
-		declared: declared, declaredAt: fields.NewFinder(declared).Lookup, live: weighed.Live, goal: runtime.DeepCopyJSON(weighed.Live),
-		tolerated: fieldpath.NewSet(),
+		declared: declared, declaredAt: fields.NewFinder(declared).Lookup,
+		live: weighed.Live, goal: runtime.DeepCopyJSON(weighed.Live), tolerated: fieldpath.NewSet(),
 	}
 	for _, t := range weighed.Result.Tolerated {
 		p.tolerated.Insert(t.Path)

@@ -2,7 +2,6 @@ package remediate
 
 import (
 	"context"
-	"net/http"
 	"slices"
 
 	"github.com/driftd/driftd/internal/fields"
@@ -29,7 +28,7 @@ func (w *Writer) Protect(ctx context.Context, t Target, p fields.Protection) err
 		return err
 	}
 	if stored, _ := ownership.Protection(); !stored.Equal(p) || !op.plan.reachedBy(result) {
-		return &Error{Code: http.StatusUnprocessableEntity, Message: "the server would not store the entry as it is, or would change the object"}
+		return unprocessable("the server would not store the entry as it is, or would change the object")
 	}
 	return op.store(ctx, build)
 }

@@ -141,7 +141,7 @@ func (op *operation) dryRunPatch(ctx context.Context) error {
 	reported := compare.PathsOf(op.target.Result.Findings)
 	for _, f := range outcome.Remaining {
 		if !fields.Overlaps(reported, f.Path) {
-			return &Error{Code: http.StatusUnprocessableEntity, Message: "the server would also change " + f.Path.String()}
+			return unprocessable("the server would also change " + f.Path.String())
 		}
 	}
 	return err

@@ -2,19 +2,21 @@ package remediate
 
 import (
 	"context"
+	"slices"
 
 	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/compare"
 )
 
-// splitResizes parts the findings on a Pod's CPU and memory, which only its resize subresource may change, from the rest.
+// splitResizes parts the findings on a Pod's CPU and memory, which only its
+// resize subresource may change, from the rest.
 func splitResizes(t Target, findings []compare.Finding) (resizes, rest []compare.Finding) {
 	if t.Input.ID.GroupKind().String() != "Pod" {
 		return nil, findings
 	}
 	for _, f := range findings {
 		// The path is .spec.containers[name].resources, or that of an init container.
-		if len(f.Path) > 3 && (fields.LastName(f.Path[:4]) == "resources" || fields.LastName(f.Path[:4]) == "resizePolicy") {
+		if len(f.Path) > 3 && slices.Contains([]string{"resources", "resizePolicy"}, fields.LastName(f.Path[:4])) {
 			resizes = append(resizes, f)
 		} else {
 			rest = append(rest, f)

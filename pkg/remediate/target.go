@@ -1,6 +1,8 @@
 package remediate
 
 import (
+	"time"
+
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/internal/write/rules"
@@ -13,7 +15,8 @@ type Target struct {
 	rules.Subject
 	// Judge gives the verdict on another version of the object.
 	Judge func(*object.Live) (compare.Result, error)
-	// Tracking has the labels and annotations by which the deployer knows the object. A repair puts back any that are absent.
+	// Tracking has the labels and annotations by which the deployer knows the object.
+	// A repair puts back any that are absent.
 	Tracking knowntools.Metadata
 	// Applier, if known, is the manager that gets the restored fields if the object no longer names its deployer.
 	Applier string
@@ -38,4 +41,9 @@ func NewTarget(judge Judge, v engine.Verdict) Target {
 	}
 	t.Applier, t.Tracking = t.Deployer()
 	return t
+}
+
+// applyEntry returns the managedFields entry that a server-side apply by this manager would have now.
+func (t Target) applyEntry(manager string) object.Manager {
+	return object.Manager{Name: manager, Operation: opApply, APIVersion: t.Input.APIVersion, Unix: time.Now().Unix()}
 }

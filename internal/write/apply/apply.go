@@ -66,7 +66,8 @@ func newApplier(c *command, writer *remediate.Writer) *applier {
 		command: c, writer: writer, set: applyset.NewWriter(writer, c.Set), started: time.Now(),
 		tally: map[string]int{}, outcomes: map[*manifest.Object]string{},
 		overwritten: map[*manifest.Object]bool{},
-		created:     map[*manifest.Object]string{}, changedCRDs: map[schema.GroupKind]bool{}, dryRunCreated: map[string]bool{},
+		created:     map[*manifest.Object]string{}, changedCRDs: map[schema.GroupKind]bool{},
+		dryRunCreated: map[string]bool{},
 	}
 }
 

@@ -55,7 +55,8 @@ func (a *applier) worthWaiting(v engine.Verdict, waveStart time.Time) bool {
 }
 
 func unserved(v engine.Verdict) bool {
-	return unknown(v) && (v.Object.Reason == informer.ReasonUnknownKind || v.Object.Reason == informer.ReasonUnknownVersion)
+	reason := v.Object.Reason
+	return unknown(v) && (reason == informer.ReasonUnknownKind || reason == informer.ReasonUnknownVersion)
 }
 
 func retryablyUnreadable(v engine.Verdict) bool {

@@ -64,7 +64,8 @@ type releaseGate struct {
 
 func (g *releaseGate) Run(ctx context.Context, publish func(*source.Snapshot)) {
 	g.Source.Run(ctx, func(snapshot *source.Snapshot) {
-		i := slices.IndexFunc(snapshot.Applications, func(a *source.Application) bool { return a.Policy.Upcoming != nil })
+		isReleasing := func(a *source.Application) bool { return a.Policy.Upcoming != nil }
+		i := slices.IndexFunc(snapshot.Applications, isReleasing)
 		if i < 0 || g.open {
 			publish(snapshot)
 			return

@@ -2,7 +2,6 @@ package apply
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/driftd/driftd/internal/write/pause"
@@ -27,7 +26,8 @@ func (a *applier) pauseRefusal(ctx context.Context, t *task) string {
 	}
 	p, err := a.coveringPause(ctx, t.target.Input.ID)
 	if p != nil {
-		return fmt.Sprintf("it is paused %s, and applying it could undo work by hand; `driftd resume` ends the pause", p)
+		return "it is paused " + p.String() +
+			", and applying it could undo work by hand; `driftd resume` ends the pause"
 	}
 	if err != nil && !a.pauses.warned {
 		a.pauses.warned = true

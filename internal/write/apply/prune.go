@@ -33,7 +33,8 @@ func (a *applier) pruneOptions() applyset.PruneOptions {
 			Also: a.PruneAlso, All: a.PruneAll, Unlisted: a.PruneUnlisted, Limit: a.PruneLimit,
 			Accepted: a.acceptedOrphans(), Tools: a.Engine.Comparator().Tools(),
 		},
-		DryRun: a.DryRun, Discover: a.Discovery.Discover, Retry: a.do, Warn: func(warning string) { a.out.note("warning: " + warning) },
+		DryRun: a.DryRun, Discover: a.Discovery.Discover, Retry: a.do,
+		Warn: func(warning string) { a.out.note("warning: " + warning) },
 	}
 	options.Declared, options.Skipped = a.mentioned()
 	if a.Narrowed {

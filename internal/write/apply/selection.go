@@ -50,7 +50,8 @@ func (a *applier) checkSelection(ctx context.Context, selected []*manifest.Objec
 	return whole
 }
 
-// lack says what the cluster lacks of an unselected manifest, of all that a selected object is about to begin using.
+// lack names an unselected object, or a key of it, that a selected one would begin to use and that is
+// not live, or returns "". Fresh has the references that are new in the selected object.
 func (a *applier) lack(ctx context.Context, id object.ID, declared *manifest.Object, fresh []object.ID) string {
 	if declared == nil {
 		return ""

@@ -32,7 +32,8 @@ type verdictEntry struct {
 	known engine.Verdict
 	// lastSeen outlasts the object's deletion.
 	lastSeen *object.Live
-	// generationSeen is when the present generation was first seen, and statusChanged is set if its status has changed since.
+	// generationSeen is when the present generation was first seen, and
+	// statusChanged is set if its status has changed since.
 	generationSeen time.Time
 	statusChanged  bool
 }

@@ -16,7 +16,8 @@ import (
 const (
 	// firstStatusTimeout is how long the controller of a new custom resource, if it has one, gets to write a status.
 	firstStatusTimeout = 3 * time.Second
-	// staleStatusTimeout is how long a controller that reports no generation gets to replace a good status after a change.
+	// staleStatusTimeout is how long a controller that reports no generation
+	// gets to replace a good status after a change.
 	staleStatusTimeout = 30 * time.Second
 	// confirmFailureAfter is how long a controller gets to withdraw a tentative failure.
 	confirmFailureAfter = 3 * time.Second
@@ -37,7 +38,8 @@ type waiter struct {
 	statuses map[*manifest.Object]objectStatus
 	details  map[*manifest.Object]details
 	pending  map[*manifest.Object]bool
-	// provisional has the objects whose controller may be about to change their result, with the time at which it counts.
+	// provisional has the objects whose controller may be about to change their
+	// result, with the time at which it counts.
 	provisional map[*manifest.Object]time.Time
 	failed      bool
 }

@@ -63,7 +63,8 @@ func (w *waiter) detailsOf(ctx context.Context, entry verdictEntry) details {
 	v, id := entry.latest, entry.latest.Input.ID
 	if selector := podSelector(entry); selector != "" {
 		// Version 0 is served from the API server's cache.
-		pods, err := w.core.Pods(id.Namespace).List(ctx, metav1.ListOptions{LabelSelector: selector, ResourceVersion: "0"})
+		cached := metav1.ListOptions{LabelSelector: selector, ResourceVersion: "0"}
+		pods, err := w.core.Pods(id.Namespace).List(ctx, cached)
 		if err != nil {
 			return details{} // waiting needs no right to list pods
 		}
@@ -77,7 +78,8 @@ func (w *waiter) detailsOf(ctx context.Context, entry verdictEntry) details {
 	events, err := w.core.Events(id.Namespace).List(ctx, metav1.ListOptions{FieldSelector: about.String()})
 	switch {
 	case err != nil:
-		return details{deletedJob: &rollout.Progress{Message: "it does not exist, and its Events cannot be read: " + err.Error()}}
+		message := "it does not exist, and its Events cannot be read: " + err.Error()
+		return details{deletedJob: &rollout.Progress{Message: message}}
 	case len(events.Items) == 0 && uid == "" && v.Policy.Deployed:
 		// Each release creates the Job again, and Events last an hour.
 		return details{deletedJob: &rollout.Progress{Stage: rollout.Done,

@@ -15,7 +15,8 @@ import (
 // rolloutStatus reads a status only off a version that matches the manifest. Any other describes something else.
 func rolloutStatus(entry verdictEntry, createdUID string, left []report.Left) rollout.Progress {
 	v := entry.latest
-	differing := slices.DeleteFunc(slices.Clone(v.Object.Fields), func(f report.Field) bool { return isLeft(left, f.Path) })
+	isNotAwaited := func(f report.Field) bool { return isLeft(left, f.Path) }
+	differing := slices.DeleteFunc(slices.Clone(v.Object.Fields), isNotAwaited)
 	switch {
 	case unserved(v) || retryablyUnreadable(v):
 		return rollout.Progress{Message: v.Object.Message}
@@ -41,7 +42,8 @@ func rolloutStatus(entry verdictEntry, createdUID string, left []report.Left) ro
 	return progress
 }
 
-// absentStatus is for what is absent and yet in sync: a Job that cleans up after itself, or an absence that a rule allows.
+// absentStatus is for what is absent and yet in sync: a Job that cleans up
+// after itself, or an absence that a rule allows.
 func absentStatus(entry verdictEntry, createdUID string) rollout.Progress {
 	switch {
 	case createdUID == "" && !isCleanedUpJob(entry.latest):
@@ -61,7 +63,8 @@ func wasSeen(entry verdictEntry, createdUID string) bool {
 	return entry.lastSeen != nil && (createdUID == "" || entry.lastSeen.UID == createdUID)
 }
 
-// isCleanedUpJob reports whether a Job's absence is tolerated for its ttlSecondsAfterFinished, and for no rule of the user's.
+// isCleanedUpJob reports whether a Job's absence is tolerated for its
+// ttlSecondsAfterFinished, and for no rule of the user's.
 func isCleanedUpJob(v engine.Verdict) bool {
 	return v.Input.Live == nil && v.Object.State == report.InSync && v.Input.ID.GroupKind().String() == "Job.batch" &&
 		v.Result.NoWrite == "" &&

@@ -12,9 +12,9 @@ func waves(objects []*manifest.Object) [][]*manifest.Object {
 		switch o.GroupVersionKind().GroupKind().String() {
 		case "Namespace", crdKind:
 			wave = 0
-		case "ServiceAccount", "Role.rbac.authorization.k8s.io", "ClusterRole.rbac.authorization.k8s.io", "ResourceQuota",
-			"LimitRange", "PriorityClass.scheduling.k8s.io", "StorageClass.storage.k8s.io", "RuntimeClass.node.k8s.io",
-			"IngressClass.networking.k8s.io", "NetworkPolicy.networking.k8s.io":
+		case "ServiceAccount", "Role.rbac.authorization.k8s.io", "ClusterRole.rbac.authorization.k8s.io",
+			"ResourceQuota", "LimitRange", "PriorityClass.scheduling.k8s.io", "StorageClass.storage.k8s.io",
+			"RuntimeClass.node.k8s.io", "IngressClass.networking.k8s.io", "NetworkPolicy.networking.k8s.io":
 			wave = 1
 		case "RoleBinding.rbac.authorization.k8s.io", "ClusterRoleBinding.rbac.authorization.k8s.io",
 			"ConfigMap", "Secret", "Service", "PersistentVolume", "PersistentVolumeClaim":

@@ -80,7 +80,8 @@ func (a *applier) write(ctx context.Context, t *task) {
 		a.failWrite(t, errors.New(t.refusal))
 		return
 	case t.outcome != skipped && slices.ContainsFunc(withheld, rules.Left.BlocksRelease):
-		a.failWrite(t, fmt.Errorf("it was not written: %s; fill it in, or add --overwrite %s/%s if it is meant as it stands",
+		a.failWrite(t, fmt.Errorf("it was not written: %s; "+
+			"fill it in, or add --overwrite %s/%s if it is meant as it stands",
 			rules.ReasonVariable, t.target.Input.ID.Kind, t.target.Input.ID.Name))
 		return
 	case t.outcome == skipped && t.target.Result.Missing:
@@ -157,7 +158,8 @@ func (a *applier) failWrite(t *task, err error) {
 	a.failObject(t.target.Verdict, steps, withoutEchoedObject(err.Error()))
 }
 
-// echoedObject matches the whole object, which the server quotes before the cause when it cannot decode a patch's result.
+// echoedObject matches the whole object, which the server quotes before the
+// cause when it cannot decode a patch's result.
 var echoedObject = regexp.MustCompile(` ?"" is invalid: patch: Invalid value: "(?:[^"\\]|\\.)*": `)
 
 func withoutEchoedObject(message string) string { return echoedObject.ReplaceAllString(message, "") }

@@ -78,7 +78,9 @@ func (w *Writer) MustPrecedeParent(t remediate.Target) bool {
 }
 
 // Apply records an object and then applies it as a member. It ignores options.Set.
-func (w *Writer) Apply(ctx context.Context, t remediate.Target, options remediate.ApplyOptions) (remediate.Outcome, error) {
+func (w *Writer) Apply(
+	ctx context.Context, t remediate.Target, options remediate.ApplyOptions,
+) (remediate.Outcome, error) {
 	options.Set = w.set
 	if options.DryRun {
 		return w.objects.Apply(ctx, t, options)

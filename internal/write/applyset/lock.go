@@ -163,7 +163,8 @@ func (l *lock) take(ctx context.Context, version string) error {
 		annotations[membership.ToolingAnnotation] = membership.Tooling
 		return remediate.Explain(l.parent.apply(ctx, lockManager, version, annotations))
 	}
-	patch := metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{ResourceVersion: version, Annotations: annotations}}
+	var patch metav1.PartialObjectMetadata
+	patch.ResourceVersion, patch.Annotations = version, annotations
 	return remediate.Explain(l.parent.patch(ctx, types.MergePatchType, lockManager, patch))
 }
 

@@ -49,7 +49,8 @@ func (p parent) read(ctx context.Context) (version string, annotations map[strin
 		return "", nil, remediate.Explain(err)
 	}
 	annotations = live.GetAnnotations()
-	if live.GetLabels()[membership.IDLabel] != p.set.ID() || annotations[membership.ToolingAnnotation] != membership.Tooling {
+	isDriftds := annotations[membership.ToolingAnnotation] == membership.Tooling
+	if !isDriftds || live.GetLabels()[membership.IDLabel] != p.set.ID() {
 		return "", nil, &remediate.Error{
 			Code: http.StatusUnprocessableEntity, Message: "it exists, and is not the parent of a set of driftd's",
 		}

@@ -72,8 +72,9 @@ func (p *Pruner) Run(ctx context.Context) ([]PruneResult, error) {
 		return nil, fmt.Errorf("nothing was pruned: %w", err)
 	}
 	for phase := range prune.DeletionPhases {
+		inOtherPhase := func(n *prune.Node) bool { return prune.DeletionPhase(n.ID) != phase }
 		// Deciding again spares what an object needs whose deletion has just failed.
-		p.deleteAll(ctx, slices.DeleteFunc(p.Decide().Roots, func(n *prune.Node) bool { return prune.DeletionPhase(n.ID) != phase }))
+		p.deleteAll(ctx, slices.DeleteFunc(p.Decide().Roots, inOtherPhase))
 	}
 
 	var results []PruneResult
@@ -116,7 +117,8 @@ func (p *Pruner) deleteAll(ctx context.Context, nodes []*prune.Node) {
 	})
 }
 
-// narrow needs the lock: another apply may have just recorded a kind that it is about to create.
+// narrow takes the kinds and namespaces that have no members left out of the set's record.
+// It needs the lock: another apply may have just recorded a kind that it is about to create.
 func (p *Pruner) narrow(ctx context.Context) error {
 	w := p.set
 	if w.lock == nil || p.options.DryRun {

@@ -19,7 +19,8 @@ const Label = "app.kubernetes.io/name=driftd"
 
 const serviceAccount = "/var/run/secrets/kubernetes.io/serviceaccount/"
 
-// OwnNamespace returns a daemon's own namespace: its pod's, if it reaches the cluster as that pod, and otherwise fallback.
+// OwnNamespace returns a daemon's own namespace: its pod's, if it reaches the
+// cluster as that pod, and otherwise fallback.
 func OwnNamespace(config *rest.Config, fallback string) (string, error) {
 	if config.BearerTokenFile != serviceAccount+"token" {
 		return fallback, nil

@@ -117,7 +117,9 @@ func locations(id object.ID, ownNamespace string) []location {
 
 // covering returns the longest of the pauses that cover an object now, or nil.
 // It returns an error only if it found none, and may have missed one.
-func covering(id object.ID, ownNamespace string, now time.Time, read func(namespace string) (pausesByKey, error)) (*Pause, error) {
+func covering(
+	id object.ID, ownNamespace string, now time.Time, read func(namespace string) (pausesByKey, error),
+) (*Pause, error) {
 	var longest *Pause
 	var unread error
 	for _, at := range locations(id, ownNamespace) {

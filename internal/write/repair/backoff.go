@@ -36,7 +36,8 @@ func (r *retryState) isTerminal(j *job) bool {
 
 func (r *retryState) fail(message string, now time.Time) {
 	failures := r.failures + 1
-	*r = retryState{failures: failures, retryAt: now.Add(backoff.Delay(firstRetry, longestRetry, failures)), message: message}
+	delay := backoff.Delay(firstRetry, longestRetry, failures)
+	*r = retryState{failures: failures, retryAt: now.Add(delay), message: message}
 }
 
 // postpone is for a write that lost a race, or must wait for a watch or a deployer.

@@ -59,7 +59,8 @@ type Options struct {
 	DryRun bool
 
 	Log *slog.Logger
-	// BeforeRepair, if set, hears that a write is about to be sent. Its done is called after OnRepair, if that is called.
+	// BeforeRepair, if set, hears that a write is about to be sent.
+	// Its done is called after OnRepair, if that is called.
 	BeforeRepair func(object.ID) (done func())
 	// OnRepair hears of each attempt, with the object's uid if it has one. It must not block.
 	OnRepair func(repair report.Repair, uid string)
@@ -73,7 +74,7 @@ type Controller struct {
 	// requeueWanted is sent when every decision may have changed.
 	requeueWanted wake.Signal
 
-	// mu guards what follows, and all that it points to. The engine and the pauses
+	// mu guards the fields below, and all that they point to. The engine and the pauses
 	// may be asked under it, since they call back with no lock held.
 	mu      sync.Mutex
 	objects map[object.ID]*objectState

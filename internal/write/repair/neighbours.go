@@ -11,7 +11,8 @@ import (
 // Edits to several objects may be one change, as a ConfigMap's renamed key and the reference to
 // it are. This file keeps such edits together: all of them are undone, or all are left.
 
-// forgetNeighbours is for when what is left may have changed. It is called with mu held.
+// forgetNeighbours drops the cached neighbours, and has the objects that they held back decided again.
+// It is called with mu held, whenever what is left in some object may have changed.
 func (c *Controller) forgetNeighbours() {
 	c.neighbours = nil
 	for id := range c.waiting {
@@ -62,7 +63,8 @@ func (c *Controller) otherHalves(j *job) (jobs []*job) {
 	return jobs
 }
 
-// unwatchedNeighbour returns an object that a job's edits may go with, and whose latest version may not have been judged.
+// unwatchedNeighbour returns an object that a job's edits may go with, and
+// whose latest version may not have been judged.
 func (c *Controller) unwatchedNeighbour(j *job) (id object.ID, found bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -37,7 +37,8 @@ func (c *Controller) observe(change report.Change) {
 		return
 	}
 	c.overwrites.add(o, -1)
-	o.driftedFromStart = v.Object.State != report.InSync && (o.driftedFromStart || before == nil && len(v.Result.Findings) > 0)
+	startsDrifted := before == nil && len(v.Result.Findings) > 0
+	o.driftedFromStart = v.Object.State != report.InSync && (o.driftedFromStart || startsDrifted)
 	o.edits = edits
 	o.remember(v)
 	c.overwrites.add(o, 1)

@@ -123,7 +123,9 @@ func (c *Controller) plan(o *objectState, v engine.Verdict, now time.Time) (*job
 }
 
 // hold reports whether a job must wait, and notes why and until when.
-func (c *Controller) hold(r *repairState, j *job, note *report.Remediation, pause *pause.Pause, unread error, now time.Time) bool {
+func (c *Controller) hold(
+	r *repairState, j *job, note *report.Remediation, pause *pause.Pause, unread error, now time.Time,
+) bool {
 	graceEnds := r.notice(j.taskKeys(), now)
 	if j.action != transferOwnership { // the deployer may be blocked until that is done
 		graceEnds = graceEnds.Add(c.Grace)

@@ -12,7 +12,8 @@ import (
 	"github.com/driftd/driftd/pkg/object"
 )
 
-// objectState is what is kept of every object. For an idle one, it points to the informer's copy, which costs no memory.
+// objectState is what is kept of every object.
+// For an idle one, it points to the informer's copy, which costs no memory.
 type objectState struct {
 	edits  *rules.Edits
 	latest *object.Live

@@ -21,7 +21,7 @@ const (
 	failed   = "failed"
 )
 
-// reconcile makes the write that an object is due for, if it still is.
+// reconcile makes an object's write, if that is still due once the rate limit and the last checks allow it.
 func (c *Controller) reconcile(ctx context.Context, id object.ID) {
 	j := c.jobFor(id)
 	if j == nil {
@@ -34,11 +34,12 @@ func (c *Controller) reconcile(ctx context.Context, id object.ID) {
 	// If the server would refuse to have the other half of a change undone, this half stays too.
 	for _, other := range c.otherHalves(j) {
 		if !c.findRefusals(ctx, other, nil) {
-			c.updateState(id, func(r *repairState) { r.retry.postpone("it may go with "+other.id().String(), time.Now()) })
+			reason := "it may go with " + other.id().String()
+			c.updateState(id, func(r *repairState) { r.retry.postpone(reason, time.Now()) })
 			return
 		}
 	}
-	// Read the version first: the checks do not cover a later one.
+	// The job is read before the checks and again after them, since they vouch only for the version that came first.
 	checked := c.jobFor(id)
 	if checked == nil || !c.mayWrite(ctx, checked) {
 		return
@@ -150,7 +151,8 @@ func (c *Controller) recordWritten(j *job, outcome remediate.Outcome) {
 	remaining := &job{action: restore, findings: outcome.Remaining}
 	if len(outcome.Remaining) > 0 {
 		result = noEffect
-		message = "the server accepted the write but did not " + remaining.String() + "; a mutating webhook may be rewriting it"
+		message = "the server accepted the write but did not " + remaining.String() +
+			"; a mutating webhook may be rewriting it"
 	}
 	c.updateState(j.id(), func(r *repairState) {
 		r.desired, r.noticed = j.target.Input.Desired, nil
@@ -227,5 +229,8 @@ func (c *Controller) announce(j *job, live *object.Live, result, message string)
 	if live != nil {
 		uid = live.UID
 	}
-	c.OnRepair(report.Repair{Object: j.target.Object, Time: time.Now(), Result: result, Paths: j.paths(), Message: message}, uid)
+	attempt := report.Repair{
+		Object: j.target.Object, Time: time.Now(), Result: result, Paths: j.paths(), Message: message,
+	}
+	c.OnRepair(attempt, uid)
 }

@@ -70,7 +70,8 @@ func (v version) deployment(p Progress) Progress {
 			p.Message += "; its rollout is paused"
 		}
 	case p.Stage == Failed && v.deadlinePredatesSpec():
-		p = Progress{Message: "it has made no progress since its spec last changed, and had exceeded its progress deadline before that"}
+		p = Progress{Message: "it has made no progress since its spec last changed, " +
+			"and had exceeded its progress deadline before that"}
 	case p.Stage == Failed:
 		// A write that only removes fields leaves no time in managedFields.
 		p.Tentative = true
@@ -85,7 +86,8 @@ func (v version) deployment(p Progress) Progress {
 // controller raises observedGeneration at once, but keeps the old condition until it sees progress.
 func (v version) deadlinePredatesSpec() bool {
 	var exceeded time.Time
-	if c, ok := v.find("Progressing", "False"); !ok || json.Unmarshal(c.LastUpdateTime, &exceeded) != nil || exceeded.IsZero() {
+	c, ok := v.find("Progressing", "False")
+	if !ok || json.Unmarshal(c.LastUpdateTime, &exceeded) != nil || exceeded.IsZero() {
 		return false
 	}
 	return slices.ContainsFunc(v.live.Managers, func(m object.Manager) bool {
@@ -138,7 +140,8 @@ func (v version) replicationController(Progress) Progress {
 
 func (v version) job(Progress) Progress {
 	if failure, failed := v.find("Failed", "True"); failed {
-		return Progress{Stage: Failed, Message: "the Job failed: " + cmp.Or(failure.Message, failure.Reason, v.kstatusMessage)}
+		cause := cmp.Or(failure.Message, failure.Reason, v.kstatusMessage)
+		return Progress{Stage: Failed, Message: "the Job failed: " + cause}
 	}
 	if _, complete := v.find("Complete", "True"); complete {
 		return Progress{Stage: Done}
@@ -187,7 +190,8 @@ func (v version) ingress(p Progress) Progress {
 
 // readinessConditions is the rule for all other kinds.
 func (v version) readinessConditions(p Progress) Progress {
-	i := slices.IndexFunc(v.Conditions, func(c condition) bool { return c.isReadinessCondition() && c.Status != "True" })
+	isNotReady := func(c condition) bool { return c.isReadinessCondition() && c.Status != "True" }
+	i := slices.IndexFunc(v.Conditions, isNotReady)
 	if i >= 0 && p.Stage != Failed {
 		return Progress{Message: v.Conditions[i].String()}
 	}

@@ -91,7 +91,8 @@ func OfDeletedJob(events []corev1.Event) Progress {
 	if len(events) == 0 {
 		return progress
 	}
-	latest := slices.MaxFunc(events, func(a, b corev1.Event) int { return a.LastTimestamp.Compare(b.LastTimestamp.Time) })
+	byTime := func(a, b corev1.Event) int { return a.LastTimestamp.Compare(b.LastTimestamp.Time) }
+	latest := slices.MaxFunc(events, byTime)
 	for _, e := range events {
 		if e.InvolvedObject.UID != latest.InvolvedObject.UID {
 			continue
@@ -100,8 +101,9 @@ func OfDeletedJob(events []corev1.Event) Progress {
 		case "Completed":
 			progress = Progress{Stage: Done,
 				Message: "it completed at " + e.LastTimestamp.UTC().Format(time.RFC3339) + ", and has been cleaned up"}
-		case batchv1.JobReasonBackoffLimitExceeded, batchv1.JobReasonDeadlineExceeded, batchv1.JobReasonPodFailurePolicy,
-			batchv1.JobReasonFailedIndexes, batchv1.JobReasonMaxFailedIndexesExceeded:
+		case batchv1.JobReasonBackoffLimitExceeded, batchv1.JobReasonDeadlineExceeded,
+			batchv1.JobReasonPodFailurePolicy, batchv1.JobReasonFailedIndexes,
+			batchv1.JobReasonMaxFailedIndexesExceeded:
 			progress = Progress{Stage: Failed,
 				Message: "the Job failed, and has been cleaned up: " + cmp.Or(e.Message, e.Reason)}
 		}

@@ -39,7 +39,8 @@ type Progress struct {
 	// Stale is set for a custom resource whose good status may be from before the change. Its
 	// controller may be about to replace it, or may have found nothing to correct.
 	Stale bool
-	// Tentative is set for a failure that the controller may be about to withdraw. Believe it if it lasts a few seconds.
+	// Tentative is set for a failure that the controller may be about to withdraw.
+	// Believe it if it lasts a few seconds.
 	Tentative bool
 }
 
@@ -70,7 +71,8 @@ func Of(kind schema.GroupVersionKind, live *object.Live) Progress {
 	case live.Generation <= 1 || statusFollowsSpec(live):
 	case progress.Stage == Done:
 		progress.Stale = true
-		progress.Message = "it has no observedGeneration, and its controller has left its status as it was before this change"
+		progress.Message = "it has no observedGeneration, " +
+			"and its controller has left its status as it was before this change"
 	default:
 		// A failure may be the very one that this change fixes.
 		progress.Stage = Pending

@@ -11,6 +11,8 @@ import (
 	"github.com/driftd/driftd/pkg/compare"
 )
 
+const keepsUnknown = "x-kubernetes-preserve-unknown-fields"
+
 var crdVersions = fieldpath.MakePathOrDie("spec", "versions")
 
 // schemaLoss says how undoing a finding would narrow a CRD, or returns "". The
@@ -44,13 +46,12 @@ var descriptive = []string{"description", "title", "example", "externalDocs", "d
 // narrowedAt returns the first place at which the schema `to` keeps less data
 // than `from`, or "". With constraints, a place at which it may accept less counts too.
 func narrowedAt(from, to map[string]any, at string, constraints bool) string {
-	const keepsUnknown = "x-kubernetes-preserve-unknown-fields"
 	if from == nil {
 		return ""
 	}
-	if to == nil || from[keepsUnknown] == true && to[keepsUnknown] != true || from["nullable"] == true && to["nullable"] != true ||
-		to["type"] != nil && from["type"] != to["type"] ||
-		from["additionalProperties"] == true && to["additionalProperties"] != true {
+	drops := func(keyword string) bool { return from[keyword] == true && to[keyword] != true }
+	changesType := to["type"] != nil && from["type"] != to["type"]
+	if to == nil || changesType || drops(keepsUnknown) || drops("nullable") || drops("additionalProperties") {
 		return at
 	}
 	properties := fields.AsMap(from["properties"])
@@ -64,7 +65,8 @@ func narrowedAt(from, to map[string]any, at string, constraints bool) string {
 		}
 	}
 	for _, keyword := range []string{"items", "additionalProperties"} {
-		if found := narrowedAt(fields.AsMap(from[keyword]), fields.AsMap(to[keyword]), at+"[*]", constraints); found != "" {
+		found := narrowedAt(fields.AsMap(from[keyword]), fields.AsMap(to[keyword]), at+"[*]", constraints)
+		if found != "" {
 			return found
 		}
 	}
@@ -76,7 +78,7 @@ func narrowedAt(from, to map[string]any, at string, constraints bool) string {
 
 // addsConstraint reports whether `to` has a validation rule that `from` lacks or has otherwise.
 func addsConstraint(from, to map[string]any) bool {
-	structural := []string{"properties", "items", "additionalProperties", "nullable", "x-kubernetes-preserve-unknown-fields"}
+	structural := []string{"properties", "items", "additionalProperties", "nullable", keepsUnknown}
 	for keyword, rule := range to {
 		if !slices.Contains(structural, keyword) && !slices.Contains(descriptive, keyword) &&
 			!reflect.DeepEqual(rule, from[keyword]) {

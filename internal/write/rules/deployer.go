@@ -39,8 +39,11 @@ var tools = map[string]tool{
 		[]string{"helm", "helm*", "fleetagent", "werf*", "terraform-provider-helm*", "pulumi-*"},
 		annotation(helmName),
 	},
-	"flux":   {[]string{"kustomize-controller"}, fieldpath.MakePathOrDie("metadata", "labels", fluxName)},
-	"argocd": {[]string{"argocd-controller", "argocd-application-controller"}, annotation("argocd.argoproj.io/tracking-id")},
+	"flux": {[]string{"kustomize-controller"}, fieldpath.MakePathOrDie("metadata", "labels", fluxName)},
+	"argocd": {
+		[]string{"argocd-controller", "argocd-application-controller"},
+		annotation("argocd.argoproj.io/tracking-id"),
+	},
 }
 
 func (t tool) wrote(entry fields.Entry) bool {

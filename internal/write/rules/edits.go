@@ -191,7 +191,8 @@ func (e *Edits) ToStore() (p fields.Protection, differs, urgent bool) {
 	for i, ed := range e.edits {
 		kind, path := ed.protection.kind, e.result.Findings[i].Path
 		isStored := e.stored.Reason(path) != ""
-		wasSeen := !ed.unseen && (kind == byRelease || kind == byRollback || kind == byManifest && e.basis == fromRecord)
+		isRelease := kind == byRelease || kind == byRollback || kind == byManifest && e.basis == fromRecord
+		wasSeen := isRelease && !ed.unseen
 		isNeeded := kind != "" && (e.basis != fromRecord || outlastsRecord(kind, e.result.Findings[i]))
 		if !isNeeded || !isStored && !ed.byPerson && !wasSeen {
 			continue

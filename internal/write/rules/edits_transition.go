@@ -56,7 +56,7 @@ func newTransition(before *Edits, s Subject, now time.Time) *transition {
 	return t
 }
 
-// read does the work that an object in sync is spared.
+// read parses and classes the managedFields of both versions. An object in sync is spared that work.
 func (t *transition) read() {
 	live := t.Input.Live
 	t.classes = t.Comparator.ClassesOf(t.Input)
@@ -93,7 +93,7 @@ func (t *transition) author(i int) attribution.Author {
 	return t.History.Entries[i].Author
 }
 
-// class is that of an entry, but Nobody for those of driftd's daemon.
+// class returns the class of an entry. The entries that driftd's daemon writes count as Nobody.
 func (t *transition) class(m object.Manager) compare.Class {
 	if isRepairEntry(m) || isProtectEntry(m) {
 		return compare.Nobody
@@ -118,7 +118,8 @@ func (t *transition) writer(class compare.Class) string {
 	return ""
 }
 
-// releasedAt returns when an applier last changed the object after creating it, if that was seen or has only just happened.
+// releasedAt returns when an applier last changed the object after creating it,
+// if that was seen or has only just happened.
 func (t *transition) releasedAt() time.Time {
 	for _, m := range t.Input.Live.Managers {
 		isOlder := func(was object.Manager) bool { return was.SameEntry(m) && was.Unix < m.Unix }
@@ -139,8 +140,12 @@ func (t *transition) releasedAt() time.Time {
 // isBegun reports whether a repair that was cut short had set out to undo a finding, and no release has come since.
 func (t *transition) isBegun(f compare.Finding) bool {
 	i := slices.IndexFunc(t.Input.Live.Managers, isRepairEntry)
-	return i >= 0 && t.owners.RepairBegun(f.Path, f.Change == compare.Added) && (f.Change == compare.Added ||
-		!slices.ContainsFunc(t.deployers, func(m object.Manager) bool { return m.Unix > t.Input.Live.Managers[i].Unix }))
+	isAdded := f.Change == compare.Added
+	if i < 0 || !t.owners.RepairBegun(f.Path, isAdded) {
+		return false
+	}
+	isLater := func(m object.Manager) bool { return m.Unix > t.Input.Live.Managers[i].Unix }
+	return isAdded || !slices.ContainsFunc(t.deployers, isLater)
 }
 
 // findCreator names the person's tool that made the object, as from a backup, if
@@ -199,8 +204,8 @@ func (t *transition) replacedTolerated() protection {
 		}
 		old, _ := wasAt(d.Path)
 		if now, _ := isAt(d.Path); !reflect.DeepEqual(old, now) {
-			return protection{byOtherWriter,
-				"its write replaced another writer's value at " + d.Path.String() + ", which the manifest would not bring back"}
+			return protection{byOtherWriter, "its write replaced another writer's value at " + d.Path.String() +
+				", which the manifest would not bring back"}
 		}
 	}
 	return protection{}

@@ -77,7 +77,8 @@ func (s Selection) HasReferences() bool { return len(s.references()) > 0 }
 // GoesWith reports whether an edit to undo may be one change with an edit that another selection undoes.
 func (s Selection) GoesWith(other Selection) bool {
 	own := s.references()
-	return slices.ContainsFunc(other.references(), func(r reference) bool { return slices.Contains(own, r.counterpart()) })
+	isCounterpart := func(r reference) bool { return slices.Contains(own, r.counterpart()) }
+	return slices.ContainsFunc(other.references(), isCounterpart)
 }
 
 func (s Selection) references() (all []reference) {

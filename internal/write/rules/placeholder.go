@@ -15,10 +15,12 @@ const ReasonPlaceholder = "the manifest holds only a placeholder, and the live v
 var (
 	// instruction matches a request to be replaced that stands where a value does, and not in a sentence.
 	instruction = regexp.MustCompile(`(?m)(?:^|[=:][ \t]*|["'/<@.-])` +
-		`((?i:(?:change|replace)[-_]?(?:me|this))|PLACEHOLDER|(?:REPLACE_WITH|YOUR)_[A-Z_]+|__[A-Z][A-Z\d_]*__)(?:[^a-zA-Z]|$)`)
+		`((?i:(?:change|replace)[-_]?(?:me|this))|PLACEHOLDER|(?:REPLACE_WITH|YOUR)_[A-Z_]+|__[A-Z][A-Z\d_]*__)` +
+		`(?:[^a-zA-Z]|$)`)
 	// token matches a variable of a tool other than envsubst: {{ x }}, $X, <x>, #{x}#, %X%, @X@.
 	// Kubernetes itself expands $(X).
-	token = regexp.MustCompile(`\{\{[^{}]*\}\}|\$[A-Z][A-Z\d_]+\b|<[a-zA-Z][\w -]+>|#\{[\w.]+\}#|%[A-Z_]{3,}%|@[A-Z_]{3,}@`)
+	token = regexp.MustCompile(`\{\{[^{}]*\}\}|\$[A-Z][A-Z\d_]+\b|<[a-zA-Z][\w -]+>|` +
+		`#\{[\w.]+\}#|%[A-Z_]{3,}%|@[A-Z_]{3,}@`)
 	// imageToken matches what sed fills in: gcr.io/PROJECT_ID/web:TAG. A repository's name has no capitals.
 	imageToken = regexp.MustCompile(`(^|/)[A-Z][A-Z_]+([/:]|$)|:[A-Z_]*(TAG|VERSION|SHA)$`)
 	// nameParts matches what may stand around a token: the rest of a name, an address or a flag.
@@ -36,7 +38,8 @@ func (w *Write) placeholderLoss(f compare.Finding) string {
 	return ""
 }
 
-// fillsInCredential reports whether, outside a Secret, a credential is live where the manifest leaves it blank or says TODO.
+// fillsInCredential reports whether, outside a Secret, a credential is live
+// where the manifest leaves it blank or says TODO.
 func (w *Write) fillsInCredential(f compare.Finding) bool {
 	have, _ := w.liveAt(f.Path)
 	live, isText := have.(string)
@@ -60,7 +63,8 @@ func FillsPlaceholder(field string, declared, live []string) bool {
 // losesInstruction reports whether the declared texts hold an instruction, such as CHANGEME, that the live texts lack.
 func losesInstruction(declared, live []string) bool {
 	kept := instructionsIn(live)
-	return slices.ContainsFunc(instructionsIn(declared), func(found string) bool { return !slices.Contains(kept, found) })
+	isLost := func(found string) bool { return !slices.Contains(kept, found) }
+	return slices.ContainsFunc(instructionsIn(declared), isLost)
 }
 
 func instructionsIn(texts []string) (found []string) {

@@ -31,9 +31,10 @@ var reasonsByKind = map[string]string{
 	byLaterRelease: "a release came after this edit and left it in place, so it may be part of that release",
 	byManifest:     "the manifest has changed, and nothing shows that its new value was ever deployed",
 	byOtherWriter:  "another writer had changed it, and the manifest's value would undo that",
-	byRollback:     "`kubectl rollout undo` rolled it back, and the manifest's value would deploy the newer revision again",
-	byCreation:     "it came with the object, which may have been restored from a backup of a later release",
-	byDoubt:        "it may be part of a release, or an edit on top of one",
+	byRollback: "`kubectl rollout undo` rolled it back, " +
+		"and the manifest's value would deploy the newer revision again",
+	byCreation: "it came with the object, which may have been restored from a backup of a later release",
+	byDoubt:    "it may be part of a release, or an edit on top of one",
 }
 
 // protectedBy returns a protection with the usual reason for its kind. A kind from a later driftd counts as doubt.
@@ -74,12 +75,14 @@ func (t *transition) unreadableOwners(candidate) protection {
 		return protection{byDoubt, t.unreadable.Error()}
 	}
 	if t.stored == nil {
-		return protection{byDoubt, "a later version of driftd has marked the object, in a format that this one cannot read"}
+		return protection{byDoubt,
+			"a later version of driftd has marked the object, in a format that this one cannot read"}
 	}
 	return protection{}
 }
 
-// changedManifest lets a person's value go if the new manifest is a record: it was edited during the release.
+// changedManifest protects a difference that came with a new manifest. A person's value is
+// not protected if that manifest is a record: it was edited during the release.
 func (t *transition) changedManifest(c candidate) protection {
 	if c.author != attribution.ByManifest || t.basis() == fromRecord && c.Class == compare.Person {
 		return protection{}
@@ -150,7 +153,8 @@ var podTemplate = fieldpath.MakePathOrDie("spec", "template")
 // rolledBack knows `kubectl rollout undo` as the one command that updates a pod template under kubectl's bare name.
 func (t *transition) rolledBack(c candidate) protection {
 	isRollback := func(m object.Manager) bool {
-		return m.Name == "kubectl" && !m.IsApply() && m.Subresource == "" && (m.Name == c.Manager || c.fresh && t.moved(m))
+		isBareUpdate := m.Name == "kubectl" && !m.IsApply() && m.Subresource == ""
+		return isBareUpdate && (m.Name == c.Manager || c.fresh && t.moved(m))
 	}
 	inTemplate := len(c.Path) > len(podTemplate) && fields.Within(c.Path, podTemplate)
 	if t.Input.ID.Group == "apps" && inTemplate && slices.ContainsFunc(t.Input.Live.Managers, isRollback) {
@@ -200,7 +204,8 @@ const timeResolution = time.Second
 
 // removedWithoutTrace protects a lone removal if the field's former owner could have made it without leaving a trace.
 func (t *transition) removedWithoutTrace(c candidate) protection {
-	if t.basis() == fromRecord || !c.fresh || c.author == attribution.Unseen || c.Change != compare.Removed || t.hasPersonsTrace() {
+	isSeenRemoval := c.fresh && c.author != attribution.Unseen && c.Change == compare.Removed
+	if t.basis() == fromRecord || !isSeenRemoval || t.hasPersonsTrace() {
 		return protection{}
 	}
 	for _, m := range t.formerOwners.Owners(c.Path) {
@@ -212,7 +217,8 @@ func (t *transition) removedWithoutTrace(c candidate) protection {
 			return protection{byDoubt, "a release by " + m.Name + " that only removes a field looks just like this"}
 		}
 		if t.now.Sub(t.before.releasedAt) < timeResolution {
-			return protection{byDoubt, "it came within a second of a release by " + m.Name + ", whose next would leave no trace"}
+			return protection{byDoubt,
+				"it came within a second of a release by " + m.Name + ", whose next would leave no trace"}
 		}
 	}
 	return protection{}
@@ -259,7 +265,8 @@ func (t *transition) mayBeOnUnseenRelease(c candidate) protection {
 	return protection{}
 }
 
-const notDeployed = "nothing shows that the checkout is at the revision that was deployed, and driftd never saw its value live"
+const notDeployed = "nothing shows that the checkout is at the revision that was deployed, " +
+	"and driftd never saw its value live"
 
 // differingDeployer names a deployer that has deployed something other than the manifest, or returns "".
 func differingDeployer(findings []compare.Finding) string {

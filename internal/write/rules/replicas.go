@@ -87,7 +87,8 @@ func (w *Write) RestoredCount(f compare.Finding) (count *int64, reason string) {
 	case want < minimum:
 		return nil, fmt.Sprintf("the manifest's count of %d is below the autoscaler's minimum of %d", want, minimum)
 	case autoscaled && want < have && f.Class != compare.Deployer:
-		return nil, "the autoscaler will bring the count within its bounds, and the manifest's may be too few for the load"
+		return nil, "the autoscaler will bring the count within its bounds, " +
+			"and the manifest's may be too few for the load"
 	}
 	return nil, ""
 }
@@ -111,7 +112,8 @@ func (w *Write) claimLoss(f compare.Finding) string {
 	if want >= have || live != "Delete" && declared != "Delete" {
 		return ""
 	}
-	return fmt.Sprintf("scaling back from %d to %d would delete the other pods' claims, since whenScaled is Delete", have, want)
+	return fmt.Sprintf("scaling back from %d to %d would delete the other pods' claims, since whenScaled is Delete",
+		have, want)
 }
 
 // InitialCount returns the count with which to recreate an autoscaled object that declares none, or 0.

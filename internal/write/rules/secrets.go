@@ -64,7 +64,8 @@ func decoded(value any) string {
 
 var (
 	// template matches a value that waits for a tool or a person: ${X}, {{ x }}, $X, $(X), <x>, (x), __X__, %X%.
-	template = regexp.MustCompile(`\$\{[A-Za-z_][^}]*\}|\{\{.*\}\}|^(\$[A-Z_]+|\$?\(.*\)|<[^<>]*>|__.*__|%.*%|#\{.*\}#?)$`)
+	template = regexp.MustCompile(`\$\{[A-Za-z_][^}]*\}|\{\{.*\}\}|` +
+		`^(\$[A-Z_]+|\$?\(.*\)|<[^<>]*>|__.*__|%.*%|#\{.*\}#?)$`)
 	// standInWords matches a value that asks to be replaced, once only its letters and digits are left, in lower case.
 	standInWords = regexp.MustCompile(`(change|replace)(me|this|it)|placeholder|^(fill|set|update|override)(me|this)|` +
 		`^(x*|0{4,}|todo|tbd|tba|fixme|dummy\w*|fake|example|sample|redacted|none|null|nil|na|empty|unset|notset|` +
@@ -72,7 +73,8 @@ var (
 		`(set|filled|managed)(by|in|manually|externally)\w*|(your|insert|enter|put)\w+here|auths)$`)
 	notLetterOrDigit = regexp.MustCompile(`[^\pL\pN\x{FFFD}]+`)
 	// plainWords matches what a person types, such as admin, Password123 or not-a-real-key.
-	plainWords = regexp.MustCompile(`^(([A-Z]?[a-z]+|[A-Z]+)([-_. ]([A-Z]?[a-z]+|[A-Z]+))*[-_]?[0-9]{0,6}|[0-9]{1,8})!?$`)
+	plainWords = regexp.MustCompile(`^(([A-Z]?[a-z]+|[A-Z]+)([-_. ]([A-Z]?[a-z]+|[A-Z]+))*[-_]?[0-9]{0,6}|` +
+		`[0-9]{1,8})!?$`)
 )
 
 // standsInFor reports whether a Secret's declared value looks like a stand-in, and its live value does not.

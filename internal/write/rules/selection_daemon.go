@@ -36,7 +36,8 @@ func (e *Edits) Revertible() Selection {
 	})
 }
 
-// Everything selects what the mode all undoes: every finding, but for a rollback and a release that is ahead of the files.
+// Everything selects what the mode all undoes: every finding, but for a
+// rollback and a release that is ahead of the files.
 func (e *Edits) Everything() Selection {
 	return e.newSelection(false).leave(func(i int) string {
 		ed := e.edits[i]

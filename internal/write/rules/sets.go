@@ -13,7 +13,8 @@ func CheckSet(live *object.Live, set membership.Set) error {
 		return nil
 	}
 	if other := live.Metadata().Labels[membership.MemberLabel]; other != "" && other != set.ID() {
-		return fmt.Errorf("it belongs to another set (%s): remove its label %s to move it", other, membership.MemberLabel)
+		return fmt.Errorf("it belongs to another set (%s): remove its label %s to move it",
+			other, membership.MemberLabel)
 	}
 	return nil
 }

@@ -30,7 +30,8 @@ type basis int
 const (
 	// fromFiles is for plain manifests. They stand for what was deployed, unless the object shows otherwise.
 	fromFiles basis = iota
-	// fromCheckout is for a deployer's source at a revision that it may not have deployed. Only a value that was seen live counts.
+	// fromCheckout is for a deployer's source at a revision that it may not have deployed.
+	// Only a value that was seen live counts.
 	fromCheckout
 	// fromRecord is for what the deployer says it deployed.
 	fromRecord

@@ -23,7 +23,7 @@ var suspensions = []struct {
 	{"Application.argoproj.io", fieldpath.MakePathOrDie("spec", "syncPolicy", "automated", "enabled"), false},
 	{"Application.argoproj.io", fieldpath.MakePathOrDie("spec", "syncPolicy", "automated", "selfHeal"), false},
 	{"Application.argoproj.io", fieldpath.MakePathOrDie("spec", "syncPolicy", "automated", "selfHeal"), nil},
-	{"Application.argoproj.io", fieldpath.MakePathOrDie("metadata", "annotations", "argocd.argoproj.io/skip-reconcile"), "true"},
+	{"Application.argoproj.io", annotation("argocd.argoproj.io/skip-reconcile"), "true"},
 }
 
 // controls lists the fields that say how far a deployer keeps to its source. People change them to pause it in part.
@@ -65,16 +65,17 @@ func (w *Write) findSuspension() string {
 	if mark := knowntools.FindMark(fluxSkips, metadata); mark != "" {
 		return "it is suspended by " + mark + "; resuming it is for whoever did that"
 	}
+	kind := w.Input.ID.GroupKind().String()
 	for _, c := range controls {
 		isChanged := func(f compare.Finding) bool {
 			return f.Class != compare.Deployer && (fields.Within(f.Path, c.path) || fields.Within(c.path, f.Path))
 		}
-		if knowntools.Glob(c.kinds, w.Input.ID.GroupKind().String()) && slices.ContainsFunc(w.Result.Findings, isChanged) {
+		if knowntools.Glob(c.kinds, kind) && slices.ContainsFunc(w.Result.Findings, isChanged) {
 			return "it is paused by hand, at " + c.path.String() + "; resuming it is for whoever did that"
 		}
 	}
 	for _, s := range suspensions {
-		if !knowntools.Glob(s.kinds, w.Input.ID.GroupKind().String()) {
+		if !knowntools.Glob(s.kinds, kind) {
 			continue
 		}
 		have, _ := fields.Lookup(w.Live, s.path)

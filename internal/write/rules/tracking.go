@@ -115,7 +115,8 @@ func merged(a, b knowntools.Metadata) knowntools.Metadata {
 	return knowntools.Metadata{Labels: union(a.Labels, b.Labels), Annotations: union(a.Annotations, b.Annotations)}
 }
 
-// findLostTracking returns the deployers' labels and annotations that the write removed, unless it was a deployer's own.
+// findLostTracking returns the deployers' labels and annotations that the
+// write removed, unless it was a deployer's own.
 func (t *transition) findLostTracking() (lost knowntools.Metadata) {
 	if t.trace.Deployer {
 		return lost
@@ -129,5 +130,6 @@ func (t *transition) findLostTracking() (lost knowntools.Metadata) {
 		return was
 	}
 	was, is := t.before.live.Metadata(), t.Input.Live.Metadata()
-	return knowntools.Metadata{Labels: lostFrom(was.Labels, is.Labels), Annotations: lostFrom(was.Annotations, is.Annotations)}
+	lost.Labels, lost.Annotations = lostFrom(was.Labels, is.Labels), lostFrom(was.Annotations, is.Annotations)
+	return lost
 }

@@ -14,7 +14,8 @@ import (
 )
 
 // ReasonVariable is the Reason of a finding that is left because its manifest has yet to be filled in.
-const ReasonVariable = "the manifest has a ${VARIABLE} or the like that a pipeline or Flux may fill in, and that was never seen live"
+const ReasonVariable = "the manifest has a ${VARIABLE} or the like that a pipeline or Flux may fill in, " +
+	"and that was never seen live"
 
 const (
 	fluxManager    = "kustomize-controller"
@@ -84,7 +85,8 @@ func (w *Write) hasUnseenVariable(path fieldpath.Path) bool {
 	if len(variables) == 0 {
 		return false
 	}
-	seen := slices.Concat(w.variablesAt(w.liveAt, path), w.variablesAt(w.previousAt, path), w.variablesAt(w.formerAt(), path))
+	seen := slices.Concat(w.variablesAt(w.liveAt, path), w.variablesAt(w.previousAt, path),
+		w.variablesAt(w.formerAt(), path))
 	return slices.ContainsFunc(variables, func(v string) bool { return !slices.Contains(seen, v) })
 }
 

@@ -29,7 +29,8 @@ func CheckFields(fields []string, objects []*report.Object) error {
 	return nil
 }
 
-// names reports whether a value of --field is a path of the report, or one above it. It may lack the first dot and the quotes.
+// names reports whether a value of --field is a path of the report, or one above it.
+// It may lack the first dot and the quotes.
 func names(field, path string) bool {
 	unquoted := func(text string) string { return strings.ReplaceAll(strings.TrimPrefix(text, "."), `"`, "") }
 	rest, ok := strings.CutPrefix(unquoted(path), unquoted(field))

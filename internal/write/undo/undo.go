@@ -262,13 +262,15 @@ func (t *task) result() Result {
 		stays[left.Path] = true
 	}
 	if len(t.target.Result.Findings) > 0 {
-		t.Undone = slices.DeleteFunc(slices.Clone(t.target.Object.Fields), func(f report.Field) bool { return stays[f.Path] })
+		isLeft := func(f report.Field) bool { return stays[f.Path] }
+		t.Undone = slices.DeleteFunc(slices.Clone(t.target.Object.Fields), isLeft)
 	}
 	for _, mark := range t.tracking {
 		if reason := t.reasonToLeaveTracking(); reason != "" {
 			t.Left = append(t.Left, report.Left{Path: mark.Path.String(), Reason: reason})
 		} else {
-			t.Undone = append(t.Undone, report.Field{Path: mark.Path.String(), Desired: strconv.AppendQuote(nil, mark.Value)})
+			value := strconv.AppendQuote(nil, mark.Value)
+			t.Undone = append(t.Undone, report.Field{Path: mark.Path.String(), Desired: value})
 		}
 	}
 	return t.Result

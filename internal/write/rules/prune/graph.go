@@ -33,7 +33,8 @@ func NewGraph(set membership.Set, served *Served, options Options) *Graph {
 	declared := served.Scoped(slices.Concat(options.Declared, options.Skipped, options.Accepted))
 	g := &Graph{
 		set: set, declared: map[object.ID]bool{}, options: options,
-		byUID: map[string]*Node{}, dependents: map[string][]*Node{}, contents: map[object.ID][]*Node{}, users: map[object.ID][]*Node{},
+		byUID: map[string]*Node{}, dependents: map[string][]*Node{},
+		contents: map[object.ID][]*Node{}, users: map[object.ID][]*Node{},
 		mustStay: map[object.ID]string{}, podsUnreadable: map[string]bool{},
 	}
 	for _, id := range declared {

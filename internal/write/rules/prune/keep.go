@@ -35,7 +35,8 @@ func (g *Graph) Decide() Deletion {
 		}
 	}
 	for {
-		d, changed := g.simulate(slices.DeleteFunc(slices.Clone(g.Orphans), func(n *Node) bool { return n.Err != nil })), false
+		roots := slices.DeleteFunc(slices.Clone(g.Orphans), func(n *Node) bool { return n.Err != nil })
+		d, changed := g.simulate(roots), false
 		for _, n := range d.Roots {
 			if kept := g.harm(n, d); kept != nil && undecided(n) {
 				n.Err, changed = kept, true
@@ -55,7 +56,8 @@ func (g *Graph) ownReason(n *Node) string {
 	case n.keepMark != "":
 		return "it is marked " + n.keepMark
 	case n.successor != "":
-		return n.successor + " has deployed it since driftd did; to take it out of the set, remove its label " + membership.MemberLabel
+		return n.successor + " has deployed it since driftd did; " +
+			"to take it out of the set, remove its label " + membership.MemberLabel
 	case g.mustStay[n.ID] != "":
 		return g.mustStay[n.ID]
 	case n.needsName && !g.isNamed(n):
@@ -98,8 +100,9 @@ func (g *Graph) protection(n *Node, d Deletion) string {
 
 // use names something that outlives d and needs the object, as a verb phrase, or returns "".
 func (g *Graph) use(n *Node, d Deletion) string {
-	if users := slices.DeleteFunc(slices.Clone(g.users[n.ID]), func(user *Node) bool { return d.gone[user] }); len(users) > 0 {
-		return "is still used by " + slices.MinFunc(users, func(a, b *Node) int { return a.ID.Compare(b.ID) }).ID.String()
+	users := slices.DeleteFunc(slices.Clone(g.users[n.ID]), func(user *Node) bool { return d.gone[user] })
+	if len(users) > 0 {
+		return "is still used by " + slices.MinFunc(idsOf(users), object.ID.Compare).String()
 	}
 	if DeletionPhase(n.ID) == 1 && g.podsUnreadable[n.ID.Namespace] {
 		for _, workload := range g.contents[namespaceID(n.ID.Namespace)] {

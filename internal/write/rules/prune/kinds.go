@@ -80,7 +80,8 @@ var consumers = map[string]func(content map[string]any) bool{
 	},
 	// A Deployment keeps its old ReplicaSets, at zero.
 	"ReplicaSet.apps": func(content map[string]any) bool {
-		return fields.At[int64](content, "spec.replicas") > 0 || fields.At[[]any](content, "metadata.ownerReferences") == nil
+		hasNoOwner := fields.At[[]any](content, "metadata.ownerReferences") == nil
+		return hasNoOwner || fields.At[int64](content, "spec.replicas") > 0
 	},
 	"ReplicationController": always, "Deployment.apps": always, "StatefulSet.apps": always, "DaemonSet.apps": always,
 	"CronJob.batch": always, "Ingress.networking.k8s.io": always, "ServiceAccount": always,

@@ -11,8 +11,8 @@ func checkLimit(d Deletion, limit int, set string) error {
 		return fmt.Errorf("deleting %d of the set's members would take %d more with them, and --prune-limit is %d; "+
 			"--dry-run with a higher limit lists them", len(d.Roots), cascaded, limit)
 	}
-	return fmt.Errorf("the manifests no longer declare %d of the set's members, and --prune-limit is %d; `driftd check --set %s` lists them",
-		len(d.Roots), limit, set)
+	return fmt.Errorf("the manifests no longer declare %d of the set's members, and --prune-limit is %d; "+
+		"`driftd check --set %s` lists them", len(d.Roots), limit, set)
 }
 
 // countCascaded leaves out what a controller made, such as a Deployment's pods.

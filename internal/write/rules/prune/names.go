@@ -20,7 +20,8 @@ func (g *Graph) checkNames() error {
 		}
 		if len(fits) > 1 {
 			slices.Sort(fits)
-			return fmt.Errorf("--prune-also %s fits %d objects; name one of %s", name, len(fits), strings.Join(fits, ", "))
+			return fmt.Errorf("--prune-also %s fits %d objects; name one of %s",
+				name, len(fits), strings.Join(fits, ", "))
 		}
 	}
 	return nil

@@ -113,7 +113,8 @@ func successor(known *knowntools.Table, live *object.Live) string {
 	}
 	for _, m := range live.Managers {
 		writer := known.Manager(m.Name, m.IsApply())
-		if m.Unix > last && m.Subresource == "" && m.Name != knowntools.RepairManager && writer.Class == knowntools.Deployer {
+		isDeployer := writer.Class == knowntools.Deployer && m.Name != knowntools.RepairManager
+		if isDeployer && m.Unix > last && m.Subresource == "" {
 			return m.Name
 		}
 	}

@@ -23,7 +23,9 @@ type Served struct {
 
 // NewServed takes the kinds that can be watched from an answer of discovery.
 func NewServed(answer *informer.Discovery) *Served {
-	served := &Served{all: answer.Watchable(), byKind: map[schema.GroupKind]informer.Resource{}, down: sets.New[string]()}
+	served := &Served{
+		all: answer.Watchable(), byKind: map[schema.GroupKind]informer.Resource{}, down: sets.New[string](),
+	}
 	for _, version := range answer.Unavailable() {
 		// The metrics APIs are often down, and store no objects.
 		if !strings.HasSuffix(version.Group, "metrics.k8s.io") {
@@ -93,7 +95,8 @@ func Members(listings []*Listing) (members []*Node, err error) {
 		if l.Err != nil {
 			return nil, l.failure()
 		}
-		members = append(members, slices.DeleteFunc(l.Nodes, func(n *Node) bool { return !n.member || n.terminating })...)
+		isIrrelevant := func(n *Node) bool { return !n.member || n.terminating }
+		members = append(members, slices.DeleteFunc(l.Nodes, isIrrelevant)...)
 	}
 	return members, nil
 }

@@ -48,7 +48,9 @@ func (g *Graph) Survey(served *Served, list func([]*Listing)) (warning string, e
 }
 
 // addListings adds what was listed to the graph, and accounts for what could not be.
-func (g *Graph) addListings(served *Served, listings []*Listing, namespaces sets.Set[string]) (warning string, err error) {
+func (g *Graph) addListings(
+	served *Served, listings []*Listing, namespaces sets.Set[string],
+) (warning string, err error) {
 	declaredKinds, unlisted := sets.New[schema.GroupKind](), served.down.Clone()
 	for id := range g.declared {
 		declaredKinds.Insert(id.GroupKind())
@@ -57,6 +59,7 @@ func (g *Graph) addListings(served *Served, listings []*Listing, namespaces sets
 		g.mustStay[container.ID] = cmp.Or(g.mustStay[container.ID], reason)
 	}
 
+	needsName := func(n *Node) bool { return n.needsName }
 	listed := map[string]sets.Set[schema.GroupKind]{} // by namespace, or "" for all
 	for _, l := range listings {
 		switch {
@@ -67,7 +70,7 @@ func (g *Graph) addListings(served *Served, listings []*Listing, namespaces sets
 			}
 		case !l.Forbidden && (declaredKinds.Has(l.Kind.GroupKind()) || consumers[l.Kind.GroupKind().String()] != nil):
 			return "", l.failure()
-		case l.Kind.GroupKind().String() != volumeKind || slices.ContainsFunc(g.candidates(), func(n *Node) bool { return n.needsName }):
+		case l.Kind.GroupKind().String() != volumeKind || slices.ContainsFunc(g.candidates(), needsName):
 			unlisted.Insert(l.Kind.GroupResource().String())
 		}
 	}
@@ -94,7 +97,8 @@ func (g *Graph) addListings(served *Served, listings []*Listing, namespaces sets
 				keep(n, fmt.Sprintf("what it holds is not known, since the API %s is down", sets.List(served.down)[0]))
 			}
 		case crdKind:
-			i := slices.IndexFunc(served.all, func(k informer.Resource) bool { return crdID(k.GroupResource()) == n.ID })
+			isDefined := func(k informer.Resource) bool { return crdID(k.GroupResource()) == n.ID }
+			i := slices.IndexFunc(served.all, isDefined)
 			if i < 0 || !isListed("", served.all[i].GroupKind()) {
 				keep(n, "its objects cannot be listed in all namespaces")
 			} else if declaredKinds.Has(served.all[i].GroupKind()) {
@@ -107,7 +111,8 @@ func (g *Graph) addListings(served *Served, listings []*Listing, namespaces sets
 		return "", fmt.Errorf("%s cannot be listed, and may depend on what would be deleted; "+
 			"grant what `driftd rbac --prune` prints, or add --prune-unlisted", kinds)
 	case unlisted.Len() > 0:
-		return "dependents and users of what is pruned were not looked for among " + kinds + ", which cannot be listed", nil
+		return "dependents and users of what is pruned were not looked for among " + kinds +
+			", which cannot be listed", nil
 	}
 	return "", nil
 }
