@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -29,10 +28,6 @@ func (f *pathFlags) register(flags *pflag.FlagSet) {
 	})
 	flags.BoolP("recursive", "R", true, "folders are always read to any depth")
 	flags.Lookup("recursive").Hidden = true
-}
-
-func (f *pathFlags) with(args []string) []string {
-	return slices.Concat(args, f.files, f.kustomizations)
 }
 
 // nameAsPlugin makes the help say "kubectl drift" if the program is installed as kubectl-drift.

@@ -106,10 +106,9 @@ func (f *pauseFlags) register(cmd *cobra.Command) {
 }
 
 func (f *pauseFlags) args(_ *cobra.Command, args []string) error {
-	if f.all && len(args) == 0 {
-		return validateOwnNamespace(f.ownNamespace)
-	}
-	if kind, name, _ := strings.Cut(strings.Join(args, ""), "/"); f.all || len(args) != 1 || kind == "" || name == "" {
+	kind, name, _ := strings.Cut(strings.Join(args, ""), "/")
+	namesOne := len(args) == 1 && kind != "" && name != ""
+	if f.all && len(args) > 0 || !f.all && !namesOne {
 		return errors.New("give one of KIND/NAME, namespace/NAME and --all")
 	}
 	return validateOwnNamespace(f.ownNamespace)

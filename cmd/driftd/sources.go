@@ -47,7 +47,9 @@ type reading struct {
 var readOnce = reading{timing: informer.Timing{Once: true}}
 
 // paths returns the paths that a command's arguments and flags name.
-func (g *globals) paths(args []string) []string { return g.sources.paths.with(args) }
+func (g *globals) paths(args []string) []string {
+	return slices.Concat(args, g.sources.paths.files, g.sources.paths.kustomizations)
+}
 
 // hasSources reports whether anything could declare an object.
 func (g *globals) hasSources(args []string) bool {

@@ -43,17 +43,13 @@ func (f *helmFlags) names(application string) bool {
 
 // newSource returns nil if there is no release to follow. With declared, the sources before it may name some.
 func (f *helmFlags) newSource(c *cluster, scope source.Scope, declared bool, names []string) (source.Source, error) {
-	if !f.enabled() && !declared {
-		if len(f.trust) > 0 {
-			return nil, errors.New("--helm-trust needs --helm-releases or --gitops")
-		}
+	switch {
+	case !f.enabled() && !declared && len(f.trust) > 0:
+		return nil, errors.New("--helm-trust needs --helm-releases or --gitops")
+	case !f.enabled() && (!declared || c.Client == nil):
 		return nil, nil
-	}
-	if c.Client == nil {
-		if f.enabled() {
-			return nil, kubeconfig.ErrNoCluster
-		}
-		return nil, nil
+	case c.Client == nil:
+		return nil, kubeconfig.ErrNoCluster
 	}
 	patterns, err := f.patterns()
 	if err != nil {

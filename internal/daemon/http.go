@@ -19,13 +19,10 @@ const shutdownGrace = 2 * time.Second
 
 func listen(flag, address string) (net.Listener, error) {
 	listener, err := net.Listen("tcp", address)
-	if err == nil {
-		return listener, nil
-	}
 	if failed, ok := errors.AsType[*net.OpError](err); ok {
-		err = failed.Err // the rest repeats the address
+		return nil, fmt.Errorf("%s %s: %w", flag, address, failed.Err) // the rest repeats the address
 	}
-	return nil, fmt.Errorf("%s %s: %w", flag, address, err)
+	return listener, err
 }
 
 // serve adds a task that answers on the listener until the daemon stops.

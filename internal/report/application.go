@@ -10,9 +10,6 @@ const (
 	Failed    ApplicationState = "error"
 )
 
-// ApplicationStates lists every state of an application.
-func ApplicationStates() []ApplicationState { return []ApplicationState{Covered, Uncovered, Failed} }
-
 // Application is a Helm release, a Flux Kustomization or an Argo CD Application.
 type Application struct {
 	// Name reads "helm:NAMESPACE/NAME", or "flux:" or "argocd:" likewise.
@@ -30,3 +27,9 @@ type Application struct {
 	// Optional is set for an uncovered application that no flag asked for. By default it then fails no check.
 	Optional bool `json:"optional,omitempty"`
 }
+
+// IsBehind reports whether a newer revision is not deployed.
+func (a Application) IsBehind() bool { return a.Behind != "" }
+
+// IsUncovered reports whether driftd cannot follow the application.
+func (a Application) IsUncovered() bool { return a.State == Uncovered }

@@ -44,11 +44,10 @@ func (req Request) Annotate(r *report.Report) {
 
 // advice gives the right form for a selection that matches nothing, and may have been meant as something else.
 func (req Request) advice(r *report.Report) string {
-	isUncovered := func(a report.Application) bool { return a.State == report.Uncovered }
 	switch word := req.Selection.UnknownKind(); {
 	case word != "" && !req.Implied && slices.Contains(req.Releases, helm.Any()):
 		return "; to select Helm releases, write --helm-releases=" + word
-	case slices.ContainsFunc(r.Applications, isUncovered):
+	case slices.ContainsFunc(r.Applications, report.Application.IsUncovered):
 		return ", but not every application is covered"
 	case word != "":
 		return ", and " + word + " is no file or folder either"

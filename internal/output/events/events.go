@@ -4,6 +4,7 @@
 package events
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -67,7 +68,7 @@ func (r *Recorder) observe(e *history.Event) {
 		return
 	}
 	o := e.Verdict()
-	r.record(o, e.UID, corev1.EventTypeWarning, reason, describe(o, o.Fields))
+	r.record(o, e.UID, corev1.EventTypeWarning, reason, describe(o))
 }
 
 // Run records while work runs, which should be until ctx ends. It may be called again.
@@ -85,7 +86,8 @@ func (r *Recorder) Run(ctx context.Context, work func(context.Context)) {
 			if o.State == report.Drifted || o.State == report.Missing {
 				// It may have drifted while no replica was the leader.
 				v, _ := r.drift.Verdict(o.ID())
-				r.record(o, uidOf(v.Input.Live), corev1.EventTypeWarning, "DriftDetected", describe(o, o.Fields))
+				uid := cmp.Or(v.Input.Live, &object.Live{}).UID
+				r.record(o, uid, corev1.EventTypeWarning, "DriftDetected", describe(o))
 			}
 		}
 	}
@@ -115,16 +117,9 @@ func editors(repair report.Repair) string {
 	return "; the edit was by " + strings.Join(sets.List(users), ", ")
 }
 
-func uidOf(live *object.Live) string {
-	if live == nil {
-		return ""
-	}
-	return live.UID
-}
-
-func describe(o *report.Object, fields []report.Field) string {
+func describe(o *report.Object) string {
 	var parts []string
-	for _, f := range fields {
+	for _, f := range o.Fields {
 		parts = append(parts, f.Path+" "+f.Change+text.By(f.User, f.Manager))
 	}
 	switch {

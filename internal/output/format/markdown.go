@@ -84,7 +84,7 @@ func writeReport(page *strings.Builder, result Result, options Options, limit in
 		page.WriteString("\n" + codeBlock(answers))
 	}
 	if remarks := text.Remarks(r); remarks != "" {
-		page.WriteString(details("Remarks", remarks))
+		page.WriteString("\n<details><summary>Remarks</summary>\n\n" + codeBlock(remarks) + "\n</details>\n")
 	}
 	for i, o := range objects {
 		block := "\n" + codeBlock(text.Object(o))
@@ -116,10 +116,6 @@ func writeTable(page *strings.Builder, objects []*report.Object, limit int) {
 		fmt.Fprintf(page, "| %s | %s | %s | %s |\n",
 			cell(o.ID().String()), o.Verdict(), cell(strings.Join(authors, ", ")), cell(cmp.Or(o.Source, o.Application)))
 	}
-}
-
-func details(summary, content string) string {
-	return "\n<details><summary>" + summary + "</summary>\n\n" + codeBlock(content) + "\n</details>\n"
 }
 
 // cell spells text as a code span in a table. A bar would end the cell, and renderers

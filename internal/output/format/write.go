@@ -52,8 +52,6 @@ func (f FailOn) heading(reports ...*report.Report) string {
 	for _, r := range reports {
 		objects, applications = append(objects, r.Objects...), append(applications, r.Applications...)
 	}
-	isBehind := func(a report.Application) bool { return a.Behind != "" }
-	isUncovered := func(a report.Application) bool { return a.State == report.Uncovered }
 	switch {
 	case f.Status(reports...) == Trouble:
 		return "the check is incomplete"
@@ -65,9 +63,9 @@ func (f FailOn) heading(reports ...*report.Report) string {
 		return "an application is behind"
 	case slices.ContainsFunc(applications, f.uncovered):
 		return "an application is not compared"
-	case slices.ContainsFunc(objects, (*report.Object).HasFindings), slices.ContainsFunc(applications, isBehind):
+	case slices.ContainsFunc(objects, (*report.Object).HasFindings), slices.ContainsFunc(applications, report.Application.IsBehind):
 		return "passed, with differences that are allowed"
-	case slices.ContainsFunc(applications, isUncovered):
+	case slices.ContainsFunc(applications, report.Application.IsUncovered):
 		return "passed, with applications that are not compared"
 	default:
 		return "no drift"

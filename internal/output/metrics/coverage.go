@@ -1,10 +1,6 @@
 package metrics
 
-import (
-	"slices"
-
-	"github.com/driftd/driftd/internal/report"
-)
+import "github.com/driftd/driftd/internal/report"
 
 // collectApplications counts all applications, and names those in trouble first.
 func (s *scrape) collectApplications() {
@@ -16,10 +12,11 @@ func (s *scrape) collectApplications() {
 	for _, a := range all {
 		byState[a.State] = append(byState[a.State], a)
 	}
-	for _, state := range report.ApplicationStates() {
+	var ordered []report.Application
+	for _, state := range []report.ApplicationState{report.Failed, report.Uncovered, report.Covered} {
 		s.send(applications, float64(len(byState[state])), string(state))
+		ordered = append(ordered, byState[state]...)
 	}
-	ordered := slices.Concat(byState[report.Failed], byState[report.Uncovered], byState[report.Covered])
 	shown := ordered[:min(len(ordered), s.options.Limits.Objects)]
 	for _, a := range shown {
 		s.send(applicationInfo, 1, a.Name, string(a.State))

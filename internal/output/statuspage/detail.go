@@ -30,12 +30,6 @@ type detail struct {
 	Events    events
 }
 
-// field is a finding as the details show it.
-type field struct {
-	report.Field
-	Sides sides
-}
-
 // sides is the table of a field's two values.
 type sides struct {
 	sideBySide
@@ -104,10 +98,8 @@ func (d *detail) findLoadError(r *report.Report) {
 	}
 }
 
-// Show lays out a finding's values.
-func (d *detail) Show(f report.Field) field {
-	return field{f, d.sidesOf(f, "Declared", "Live")}
-}
+// Sides lays out a finding's values.
+func (d *detail) Sides(f report.Field) sides { return d.sidesOf(f, "Declared", "Live") }
 
 func (d *detail) sidesOf(f report.Field, left, right string) sides {
 	return sides{layOut(f, d.Full), column{left, len(f.Desired) == 0}, column{right, len(f.Live) == 0}, d.FullURL(d.ID)}

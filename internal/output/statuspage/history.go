@@ -120,17 +120,11 @@ func editWords(e *history.Event) string {
 	}
 }
 
-// eventField is a field of an event as the details show it.
-type eventField struct {
-	history.Field
-	Sides sides
-}
-
-// ShowChange lays out the values of an event's field. An ending repeats the edit's, so a repair's are swapped.
-func (d *detail) ShowChange(f history.Field) eventField {
+// EventSides lays out the values of an event's field. An ending repeats the edit's, so a repair's are swapped.
+func (d *detail) EventSides(f history.Field) sides {
 	if f.Ending == history.Repaired || f.Ending == history.PutBack {
 		f.Before, f.After = f.After, f.Before
-		return eventField{f, d.sidesOf(f.Finding(), "Edited", "Restored")}
+		return d.sidesOf(f.Finding(), "Edited", "Restored")
 	}
-	return eventField{f, d.sidesOf(f.Finding(), "Before", "After")}
+	return d.sidesOf(f.Finding(), "Before", "After")
 }

@@ -19,14 +19,19 @@ func (p *printer) summary(r *report.Report, errors int) {
 			separator = ", "
 		}
 	}
-	for _, remark := range []string{accepted(r), unlistedAdditions(r), behind(r), notCovered(r)} {
-		if remark != "" {
-			spans = append(spans, span{plain, "; "}, span{yellow, remark})
+	remark := func(style style, n int, noun, rest string) {
+		if n > 0 {
+			spans = append(spans, span{plain, "; "}, span{style, phrase.Count(n, noun) + rest})
 		}
 	}
-	if errors > 0 {
-		spans = append(spans, span{plain, "; "}, span{red, phrase.Count(errors, "error")})
+	if r.Baseline != nil {
+		remark(yellow, r.Baseline.Accepted, "finding", " accepted")
 	}
+	remark(yellow, unlistedAdditions(r), "addition", " by unlisted managers tolerated (see --verbose)")
+	remark(yellow, count(r.Applications, report.Application.IsBehind), "application", " behind")
+	flags := prefix(" (see ", suffix(strings.Join(coveringFlags(r), ", "), ")"))
+	remark(yellow, count(r.Applications, report.Application.IsUncovered), "application", " not covered"+flags)
+	remark(red, errors, "error", "")
 	p.line(0, spans...)
 }
 
@@ -35,61 +40,28 @@ func subject(r *report.Report) string {
 	if r.Coverage != nil && len(r.Objects) == 0 && len(r.Applications) == 0 && !r.Incomplete() {
 		return "no findings"
 	}
-	applications := 0
-	for _, a := range r.Applications {
-		if a.State == report.Covered || a.Objects > 0 {
-			applications++
-		}
-	}
+	isCompared := func(a report.Application) bool { return a.State == report.Covered || a.Objects > 0 }
+	applications := count(r.Applications, isCompared)
 	if applications == 0 {
 		return phrase.Count(len(r.Objects), "object")
 	}
 	return phrase.Count(len(r.Objects), "object") + " in " + phrase.Count(applications, "application")
 }
 
-func accepted(r *report.Report) string {
-	if r.Baseline == nil || r.Baseline.Accepted == 0 {
-		return ""
-	}
-	return phrase.Count(r.Baseline.Accepted, "finding") + " accepted"
-}
-
-func unlistedAdditions(r *report.Report) string {
-	n := 0
+func unlistedAdditions(r *report.Report) (n int) {
 	for _, o := range r.Objects {
-		for _, t := range o.Tolerated {
-			if t.Unlisted {
-				n++
-			}
-		}
+		n += count(o.Tolerated, func(t report.Tolerated) bool { return t.Unlisted })
 	}
-	if n == 0 {
-		return ""
-	}
-	return phrase.Count(n, "addition") + " by unlisted managers tolerated (see --verbose)"
+	return n
 }
 
-func behind(r *report.Report) string {
-	return countApplications(r, " behind", func(a report.Application) bool { return a.Behind != "" })
-}
-
-func notCovered(r *report.Report) string {
-	remark := " not covered" + prefix(" (see ", suffix(strings.Join(coveringFlags(r), ", "), ")"))
-	return countApplications(r, remark, func(a report.Application) bool { return a.State == report.Uncovered })
-}
-
-// countApplications reads "2 applications" and then the remark, or is empty if none counts.
-func countApplications(r *report.Report, remark string, counts func(report.Application) bool) string {
-	n := 0
-	for _, a := range r.Applications {
-		if counts(a) {
+func count[T any](all []T, counts func(T) bool) (n int) {
+	for _, item := range all {
+		if counts(item) {
 			n++
 		}
 	}
-	if n == 0 {
-		return ""
-	}
-	return phrase.Count(n, "application") + remark
+	return n
 }
 
 // coveringFlags returns the flags that would cover more applications, sorted.
