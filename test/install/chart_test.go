@@ -3,11 +3,13 @@ package install
 import (
 	"fmt"
 	"net"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -170,6 +172,27 @@ func TestChartUpgradesThroughEachOption(t *testing.T) {
 
 	r.upgrade("rbac: {readAll: false}")
 	e.WaitAllowed(r.identity(), authorizationv1.ResourceAttributes{Verb: "list", Resource: "secrets"}, false)
+}
+
+// With --reuse-values, Helm gives the templates the earlier chart's defaults in place of this one's.
+func TestChartUpgradesWithAnEarlierChartsValues(t *testing.T) {
+	t.Parallel()
+	e := harness.New(t)
+	earlier := filepath.Join(e.Dir, "earlier")
+	must(t, os.CopyFS(earlier, os.DirFS(chart(t))))
+	defaults, err := os.ReadFile(filepath.Join(harness.Root(t), "test/compat/testdata/c0d1999/values.yaml"))
+	must(t, err)
+	must(t, os.WriteFile(filepath.Join(earlier, "values.yaml"), defaults, 0o600))
+	e.Helm("install", "driftd", earlier)
+	e.Helm("upgrade", "driftd", chart(t), "--reuse-values")
+
+	everything := e.Write("values.yaml", `{
+  gitops: {enabled: true, flux: {networkPolicy: true}, argocd: {server: "https://argocd"}}, scan: {enabled: true},
+  persistence: {enabled: true}, networkPolicy: {enabled: true}, notifications: {receivers: [{type: slack, secretRef: {name: slack}}]},
+  webhook: {enabled: true, token: abcdefghijklmnopqrstuvwxyz, certManager: {enabled: true}}}`)
+	if d := cmp.Diff(e.Helm("template", chart(t), "--values", everything), e.Helm("template", earlier, "--values", everything)); d != "" {
+		t.Errorf("an absent value is not taken for its default (-present +absent):\n%s", d)
+	}
 }
 
 func testChartDefaultsRun(t *testing.T, img image) {

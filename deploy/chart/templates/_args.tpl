@@ -71,16 +71,16 @@ run
 --state-configmap={{ $name }}-state
 {{- end }}
 --data-dir=/var/lib/driftd
---history-max-age={{ $v.history.maxAge }}
---history-max-size={{ $v.history.maxSize }}
+--history-max-age={{ ($v.history).maxAge | default "400d" }}
+--history-max-size={{ ($v.history).maxSize | default "256Mi" }}
 {{- with $v.clusterName }}
 --cluster-name={{ . }}
 {{- end }}
-{{- range $i, $receiver := $v.notifications.receivers }}
+{{- range $i, $receiver := ($v.notifications).receivers }}
 --notify={{ $receiver.type }}=/etc/driftd-notify/{{ $i }}
 {{- end }}
-{{- if $v.notifications.receivers }}
---notify-after={{ $v.notifications.after }}
+{{- if ($v.notifications).receivers }}
+--notify-after={{ $v.notifications.after | default "30s" }}
 {{- end }}
 {{- if $v.webhook.enabled }}
 --admission-listen=:{{ $v.webhook.port }}

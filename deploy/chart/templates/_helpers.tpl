@@ -116,3 +116,11 @@ subjects:
 {{- define "driftd.fetchesArtifacts" -}}
 {{ if and (include "driftd.enabled" (list . .Values.gitops.enabled)) (not (include "driftd.hasPaths" .)) }}true{{ end }}
 {{- end }}
+
+{{/*
+`helm upgrade --reuse-values` brings no default from a newer chart, so a value that a release lacks must not fail a template.
+Where absence cannot mean off, the template repeats the default of values.yaml.
+*/}}
+{{- define "driftd.fluxNamespace" -}}
+{{ dig "flux" "namespace" "flux-system" .Values.gitops }}
+{{- end }}

@@ -9,7 +9,7 @@
 {{- end -}}
 {{- $security := deepCopy .Values.podSecurityContext -}}
 {{- /* A new volume belongs to root. OpenShift assigns a group of its own. */ -}}
-{{- if and .Values.persistence.enabled (not (hasKey $security "fsGroup")) (not (.Capabilities.APIVersions.Has "security.openshift.io/v1")) }}
+{{- if and (.Values.persistence).enabled (not (hasKey $security "fsGroup")) (not (.Capabilities.APIVersions.Has "security.openshift.io/v1")) }}
 {{- $_ := set $security "fsGroup" 65532 }}
 {{- end -}}
 apiVersion: apps/v1
@@ -17,7 +17,7 @@ kind: Deployment
 {{ include "driftd.metadata" (list . "") }}
 spec:
   replicas: {{ .Values.replicas }}
-  {{- if .Values.persistence.enabled }}
+  {{- if (.Values.persistence).enabled }}
   # The old pod must let go of the history first.
   strategy:
     rollingUpdate: {maxSurge: 0, maxUnavailable: 1}
@@ -99,7 +99,7 @@ spec:
             - {name: artifacts, mountPath: /tmp}
             {{- end }}
             - {name: history, mountPath: /var/lib/driftd}
-            {{- if .Values.notifications.receivers }}
+            {{- if (.Values.notifications).receivers }}
             - {name: notify, mountPath: /etc/driftd-notify, readOnly: true}
             {{- end }}
             {{- if (.Values.gitops.argocd).server }}
@@ -137,13 +137,13 @@ spec:
           emptyDir: {}
         {{- end }}
         - name: history
-          {{- if .Values.persistence.enabled }}
+          {{- if (.Values.persistence).enabled }}
           persistentVolumeClaim:
             claimName: {{ .Values.persistence.existingClaim | default (print $name "-history") | quote }}
           {{- else }}
           emptyDir: {}
           {{- end }}
-        {{- with .Values.notifications.receivers }}
+        {{- with (.Values.notifications).receivers }}
         - name: notify
           projected:
             sources:
@@ -155,7 +155,7 @@ spec:
         {{- end }}
         {{- if (.Values.gitops.argocd).server }}
         - name: argocd
-          secret: {secretName: {{ quote .Values.gitops.argocd.secretName }}}
+          secret: {secretName: {{ .Values.gitops.argocd.secretName | default "driftd-argocd" | quote }}}
         {{- end }}
         - name: config
           configMap:

@@ -1,14 +1,15 @@
-{{- $flux := .Values.gitops.flux -}}
-{{- $wanted := eq (toString $flux.networkPolicy) "true" -}}
-{{- if and (eq (toString $flux.networkPolicy) "auto") .Values.rbac.readAll (.Capabilities.APIVersions.Has "source.toolkit.fluxcd.io/v1") -}}
-{{- $wanted = lookup "networking.k8s.io/v1" "NetworkPolicy" $flux.namespace "allow-egress" -}}
+{{- $policy := dig "flux" "networkPolicy" "auto" .Values.gitops | toString -}}
+{{- $namespace := include "driftd.fluxNamespace" . -}}
+{{- $wanted := eq $policy "true" -}}
+{{- if and (eq $policy "auto") .Values.rbac.readAll (.Capabilities.APIVersions.Has "source.toolkit.fluxcd.io/v1") -}}
+{{- $wanted = lookup "networking.k8s.io/v1" "NetworkPolicy" $namespace "allow-egress" -}}
 {{- end -}}
 {{- if and $wanted (include "driftd.fetchesArtifacts" .) -}}
 # Flux's own policies admit only its namespace to the artifacts.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 {{ include "driftd.clusterMetadata" (list . "") }}
-  namespace: {{ quote $flux.namespace }}
+  namespace: {{ quote $namespace }}
 spec:
   podSelector:
     matchExpressions:

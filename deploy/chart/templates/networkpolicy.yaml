@@ -50,7 +50,7 @@ spec:
     - to:
         - namespaceSelector:
             matchLabels:
-              kubernetes.io/metadata.name: {{ quote .Values.gitops.flux.namespace }}
+              kubernetes.io/metadata.name: {{ include "driftd.fluxNamespace" . | quote }}
       ports:
         - {protocol: TCP, port: 9090}
     {{- end }}
@@ -59,7 +59,7 @@ spec:
     - to:
         - namespaceSelector:
             matchLabels:
-              kubernetes.io/metadata.name: {{ quote $.Values.gitops.argocd.namespace }}
+              kubernetes.io/metadata.name: {{ $.Values.gitops.argocd.namespace | default "argocd" | quote }}
           podSelector:
             matchLabels:
               app.kubernetes.io/name: argocd-server

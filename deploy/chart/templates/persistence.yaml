@@ -1,7 +1,7 @@
-{{- if and .Values.persistence.enabled (gt (int .Values.replicas) 1) }}
+{{- if and (.Values.persistence).enabled (gt (int .Values.replicas) 1) }}
   {{- fail "persistence.enabled needs replicas: 1, since only one process can use the history's file" }}
 {{- end }}
-{{- if and .Values.persistence.enabled (not .Values.persistence.existingClaim) -}}
+{{- if and (.Values.persistence).enabled (not .Values.persistence.existingClaim) -}}
 apiVersion: v1
 kind: PersistentVolumeClaim
 {{ include "driftd.metadata" (list . "-history") }}
@@ -14,5 +14,5 @@ spec:
   {{- end }}
   resources:
     requests:
-      storage: {{ quote .Values.persistence.size }}
+      storage: {{ .Values.persistence.size | default "1Gi" | quote }}
 {{- end }}

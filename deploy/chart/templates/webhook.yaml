@@ -25,7 +25,8 @@ webhooks:
       caBundle: {{ . }}
       {{- end }}
     rules:
-      {{- range .Values.webhook.rules }}
+      {{- $everything := dict "apiGroups" (list "*") "resources" (list "*" "*/scale") }}
+      {{- range dig "rules" (list $everything) .Values.webhook }}
       - apiGroups: {{ toJson .apiGroups }}
         apiVersions: ["*"]
         resources: {{ toJson .resources }}
