@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/driftd/driftd/internal/output/history"
+	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/test/controlplane"
 	"github.com/driftd/driftd/test/harness"
 )
@@ -63,6 +64,29 @@ func TestAReleaseAddsChangesAndDeletes(t *testing.T) {
 	waitStory(t, e, d, "new", "release created 2")
 	waitStory(t, e, d, "old", "release deleted 2")
 	e.Driftd(e.Reader, "history", d.StatusAddress).Exits(0).Says("updated in a release, revision 2", `before  "blue"`)
+}
+
+func TestAReleaseOverDriftIsOneEvent(t *testing.T) {
+	t.Parallel()
+	e := harness.New(t)
+	release := func(colour string) {
+		edited := strings.Replace(configMap("edited", colour), "{colour", "{shape: round, colour", 1)
+		e.Release(harness.Helm, edited, configMap("deleted", colour))
+	}
+	release("blue")
+	d := e.Daemon(e.Reader, "--helm-releases="+e.Namespace+"/*")
+	e.Patch("ConfigMap/edited", "k9s", `{"data": {"shape": null}}`)
+	e.Delete("ConfigMap/deleted")
+	waitStory(t, e, d, "edited", `opened "round">`)
+	waitStory(t, e, d, "deleted", "opened")
+	release("green")
+	for _, name := range []string{"edited", "deleted"} {
+		d.WaitState("ConfigMap/"+name, report.InSync)
+		story := e.Driftd(e.Reader, "history", d.StatusAddress, "cm/"+name).Exits(0).Stdout()
+		if strings.Count(story, "in a release") != 1 || !strings.Contains(story, "in a release, revision 2") {
+			t.Errorf("the history of %s is\n%s", name, story)
+		}
+	}
 }
 
 func TestAnEditIsRepairedOrAccepted(t *testing.T) {

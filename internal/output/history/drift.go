@@ -36,6 +36,8 @@ type drift struct {
 	announced map[string]string
 	// repaired has the paths that a repair has just written.
 	repaired []string
+	// release is the event of the deployer's write that brought this drift, if that write made one.
+	release *Event
 }
 
 // driftOf returns the part of a verdict that belongs under a key, or nil.

@@ -69,8 +69,10 @@ func (r *Recorder) Observe(c report.Change) {
 }
 
 func (r *Recorder) observe(c report.Change) {
+	var begun *Event
 	if c.Write != nil {
 		c.Revision = cmp.Or(c.Write.Revision, c.Revision)
+		begun = r.releaseContinuedBy(c)
 	}
 	if c.Before != c.After {
 		id := cmp.Or(c.After, c.Before).ID()
@@ -81,11 +83,11 @@ func (r *Recorder) observe(c report.Change) {
 		}
 	}
 	if c.Write != nil {
-		r.recordWrite(c)
+		r.recordWrite(c, begun)
 	}
 }
 
-func (r *Recorder) recordWrite(c report.Change) {
+func (r *Recorder) recordWrite(c report.Change, begun *Event) {
 	o := c.Write.Object
 	e := eventOf(o)
 	e.Type, e.Action, e.Revision, e.UID = Changed, c.Write.Action, c.Revision, uidOf(c)
@@ -105,7 +107,11 @@ func (r *Recorder) recordWrite(c report.Change) {
 		r.store.amend(earlier.(string), e, true)
 		return
 	}
-	r.publish(e)
+	if e.Type == Release {
+		r.recordRelease(e, begun, c)
+	} else {
+		r.publish(e)
+	}
 	if key.resourceVersion != "" {
 		r.writes.Add(key, e.ID)
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -337,6 +338,23 @@ func TestATimeThatHistoryPrintsCanBePasted(t *testing.T) {
 	for _, text := range []string{"2026-01-05 09:30:00 UTC", "2026-01-05 09:30"} {
 		if got, err := ParseTime(text, time.Now()); err != nil || !got.Equal(time.Date(2026, 1, 5, 9, 30, 0, 0, time.UTC)) {
 			t.Errorf("%s is read as %v, %v", text, got, err)
+		}
+	}
+}
+
+func TestAReleaseThatUndoesAnEditIsOneEvent(t *testing.T) {
+	writing := func(key string) *report.Write {
+		return &report.Write{Object: verdict(report.InSync, shipped(key)), Action: report.Updated}
+	}
+	for want, next := range map[int]report.Change{1: {Redeclared: true}, 2: {}} {
+		p, underWay := start(t, ""), verdict(report.Drifted, shipped("image"))
+		p.sees(verdict(report.Drifted, edit("a", "1")))
+		p.Observe(report.Change{Before: p.last, After: underWay, New: underWay.Fields, Write: writing("a"), Revision: "1"})
+		next.Before, next.After, next.Write, next.Revision = underWay, verdict(report.InSync), writing("image"), "2"
+		p.Observe(next)
+		releases := slices.DeleteFunc(p.stored(), func(e *Event) bool { return e.Type != Release })
+		if len(releases) != want || len(releases[0].Fields) != 3-want || releases[want-1].Revision != "2" {
+			t.Errorf("with a new manifest %t, there are %d releases, and the first is %+v", next.Redeclared, len(releases), releases[0])
 		}
 	}
 }
