@@ -41,7 +41,7 @@ func (d *daemon) wireRepairs() error {
 func (d *daemon) newController(recorder *events.Recorder) (_ *repair.Controller, err error) {
 	options := d.Repair
 	options.Engine, options.Log, options.Set = d.engine, d.Log, d.Engine.Set
-	options.BeforeRepair = d.recorder.Repairing
+	options.BeforeRepair, options.OnLeadersRepair = d.recorder.Repairing, d.recorder.ObserveRepair
 	options.OnRepair = func(attempt report.Repair, uid string) {
 		recorder.Repaired(attempt, uid)
 		d.recorder.ObserveRepair(attempt)

@@ -106,6 +106,30 @@ func TestAnEditIsRepairedOrAccepted(t *testing.T) {
 	e.Driftd(e.Reader, "history", d.StatusAddress, "-o", "csv").Exits(0).Says(",.data.colour,modified,blue,red,,,k9s,accepted,")
 }
 
+func TestAFollowerTellsTheLeadersRepairFromAnUndo(t *testing.T) {
+	t.Parallel()
+	e := harness.New(t)
+	e.Deploy("app.yaml", configMap("changed", "blue"), configMap("added", "blue"), configMap("deleted", "blue"), configMap("paused", "blue"))
+	e.Driftd(e.Admin, "pause", "cm/paused").Exits(0)
+	var replicas []*harness.Daemon
+	for _, leads := range []float64{1, 0} {
+		d := e.Daemon(e.Admin, "manifests", "--remediate=all", "--grace=0s", "--leader-elect")
+		d.WaitMetric(leads, "driftd_leader")
+		replicas = append(replicas, d)
+	}
+	e.Patch("ConfigMap/changed", "k9s", `{"data": {"colour": "red"}}`)
+	e.Patch("ConfigMap/added", "k9s", `{"data": {"shape": "round"}}`)
+	e.Delete("ConfigMap/deleted")
+	e.Patch("ConfigMap/paused", "k9s", `{"data": {"colour": "red"}}`)
+	e.Driftd(e.Admin, "undo", "manifests", "cm/paused").Exits(0)
+	for _, d := range replicas {
+		waitStory(t, e, d, "changed", `opened "blue">"red"`, `closed repaired "blue">"red"`)
+		waitStory(t, e, d, "added", `opened >"round"`, `closed repaired >"round"`)
+		waitStory(t, e, d, "deleted", "opened", "closed repaired")
+		waitStory(t, e, d, "paused", `opened "blue">"red"`, `closed put_back "blue">"red"`)
+	}
+}
+
 func TestUndoAndRepairsAreNoReleases(t *testing.T) {
 	t.Parallel()
 	e := harness.New(t)

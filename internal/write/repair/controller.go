@@ -64,6 +64,8 @@ type Options struct {
 	BeforeRepair func(object.ID) (done func())
 	// OnRepair hears of each attempt, with the object's uid if it has one. It must not block.
 	OnRepair func(repair report.Repair, uid string)
+	// OnLeadersRepair, if set, hears of a repair by another replica, before later subscribers get its verdict.
+	OnLeadersRepair func(report.Repair)
 }
 
 // Controller repairs what the engine finds.
@@ -105,7 +107,12 @@ func New(options Options) *Controller {
 		waiting:       sets.Set[object.ID]{},
 		minimums:      map[object.ID]map[object.ID]int64{},
 	}
-	options.Engine.Subscribe(c.observe)
+	options.Engine.Subscribe(func(change report.Change) {
+		if paths, repaired := c.repairedByLeader(change); repaired && c.OnLeadersRepair != nil {
+			c.OnLeadersRepair(report.Repair{Object: change.Before, Time: time.Now(), Result: "repaired", Paths: paths})
+		}
+		c.observe(change)
+	})
 	return c
 }
 
