@@ -31,7 +31,8 @@ func (d *daemon) wireServers() error {
 			d.Log.Warn("the status page shows field values to anyone who can reach it", "address", listener.Addr().String())
 		}
 		d.serve("the status page", listener, statuspage.Handler(statuspage.Options{
-			Report: d.report, Ready: d.ready, History: d.history, Answers: d.Commands.For, Log: d.Log,
+			Report: d.report, Ready: d.ready, History: d.history, Log: d.Log,
+			Answers: d.Commands.For, KindNamed: d.Cluster.Discovery.KindNamed,
 			Server: d.Cluster.Client.Host(), Version: version.Get().Version, Loopback: loopback, Pprof: d.Pprof,
 		}))
 	}

@@ -114,11 +114,15 @@ func TestTheFocusStaysWithAFieldThatIsShownInFull(t *testing.T) {
 	web := edited("web", 81)
 	web.Fields[0].Live = quoted(t, strings.Repeat("line\n", 300))
 	s, b := startSite(t, 0, &report.Report{Objects: []*report.Object{web}}), startBrowser(t, harness.New(t))
-	b.open(s.url)
-	b.focus(".field .more a")
-	b.press("Enter")
-	b.wait(`document.querySelectorAll(".sides tbody tr").length`, "300")
-	b.hasFocus(".field *")
+	for _, width := range []int{1360, 390} {
+		b.resize(width, 800)
+		b.open(s.url + fmt.Sprint("?object=Service/shop/web&width=", width))
+		b.focus(".field .more a")
+		b.press("Enter")
+		b.wait(`document.querySelectorAll(".sides tbody tr").length`, "300")
+		b.hasFocus(".field *")
+		b.wait(`(box => box.bottom > 0 && box.top < innerHeight)(document.activeElement.getBoundingClientRect())`, "true")
+	}
 }
 
 func TestATallEventOpensAtItsStart(t *testing.T) {

@@ -94,6 +94,15 @@ func (c *Cache) Discover(ctx context.Context) (*informer.Discovery, error) {
 	return a.served, nil
 }
 
+// KindNamed returns the kind that a word such as "certs" names in the latest answer, or none. It sends no request.
+func (c *Cache) KindNamed(word string) (kind schema.GroupKind) {
+	if served := c.latest.Load().served; served != nil {
+		resource, _ := served.Find(word) // a word need not name a kind
+		kind = schema.GroupKind{Group: resource.Group, Kind: resource.Kind}
+	}
+	return kind
+}
+
 // Plural returns the resource name of a kind in the latest answer, or "". It sends no request.
 func (c *Cache) Plural(kind schema.GroupKind) string {
 	resource, _ := c.latest.Load().preferred(kind) // whoever judges the kind's objects reports the error

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/driftd/driftd/internal/detect/selection"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/pkg/object"
@@ -23,6 +25,8 @@ type filter struct {
 	State                                report.State
 
 	terms []string
+	// kinds has the kind that the cluster knows by each word of the terms, if any.
+	kinds map[string]schema.GroupKind
 }
 
 func parseFilter(values url.Values) filter {
@@ -30,6 +34,13 @@ func parseFilter(values url.Values) filter {
 		Search: values.Get("q"), Namespace: values.Get("namespace"), Kind: values.Get("kind"),
 		Application: values.Get("application"), State: report.State(values.Get("state")),
 		terms: strings.Fields(strings.ToLower(values.Get("q"))),
+	}
+}
+
+func (f *filter) findKinds(kindNamed func(string) schema.GroupKind) {
+	f.kinds = map[string]schema.GroupKind{}
+	for word := range strings.SplitSeq(strings.Join(f.terms, "/"), "/") {
+		f.kinds[word] = kindNamed(word)
 	}
 }
 
@@ -64,20 +75,24 @@ func (f filter) selects(id object.ID, application string) bool {
 // finds requires each term of the search in the object's identity or among the words, in any case.
 func (f filter) finds(id object.ID, words []string) bool {
 	text := strings.ToLower(strings.Join(append(words, id.String(), id.Group), " "))
-	return !slices.ContainsFunc(f.terms, func(term string) bool { return !strings.Contains(text, term) && !names(term, id) })
+	return !slices.ContainsFunc(f.terms, func(term string) bool { return !strings.Contains(text, term) && !f.names(term, id) })
 }
 
 // names reports whether a term names the object's kind as kubectl does, such as "deployments", or names the
 // object as kubectl, --only and links do: "deploy/web", "shop/deployment/web" or "Deployment.apps/shop/web".
-func names(term string, id object.ID) bool {
+func (f filter) names(term string, id object.ID) bool {
 	isKind := func(word string) bool {
-		return selection.NamesKind(word, id.GroupKind()) || word != "" && strings.HasPrefix(strings.ToLower(id.Kind), word)
+		return f.kinds[word] == id.GroupKind() || selection.NamesKind(word, id.GroupKind()) ||
+			word != "" && strings.HasPrefix(strings.ToLower(id.Kind), word)
+	}
+	if id.Kind == "" { // an application has none
+		return false
 	}
 	parts := strings.Split(term, "/")
 	isName := strings.HasPrefix(strings.ToLower(id.Name), parts[len(parts)-1])
 	switch len(parts) {
 	case 1:
-		return id.Kind != "" && isKind(term)
+		return isKind(term)
 	case 2:
 		return isName && isKind(parts[0])
 	case 3:

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/driftd/driftd/internal/detect/selection"
 	"github.com/driftd/driftd/internal/output/history"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/pkg/object"
@@ -25,6 +26,9 @@ func (s *server) serveHistory(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
+	}
+	if kind := s.KindNamed(q.Kind); !kind.Empty() && !selection.NamesKind(q.Kind, kind) {
+		q.Kind = kind.String()
 	}
 	page, err := s.History.Read(q)
 	if err != nil {

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/driftd/driftd/internal/output/history"
 	"github.com/driftd/driftd/internal/report"
 )
@@ -60,6 +62,34 @@ func TestHistoryBetweenTwoTimes(t *testing.T) {
 	} {
 		if got := pageText(get(t, o, "/?view=history&"+query)); !strings.Contains(got, want) {
 			t.Errorf("%s: want %q in\n%s", query, want, got)
+		}
+	}
+}
+
+func TestTheTilesOfHistoryIgnoreItsSearch(t *testing.T) {
+	o, tiles := options(shop()), regexp.MustCompile(`(?s)<nav id="counts".*?</nav>`)
+	want := tiles.FindString(get(t, o, "/?view=history&namespace=shop"))
+	if got := tiles.FindString(get(t, o, "/?view=history&namespace=shop&q=put+back")); got != want || want == "" {
+		t.Errorf("the tiles are\n%s\nwant\n%s", got, want)
+	}
+}
+
+func TestACustomKindIsFoundByItsShortName(t *testing.T) {
+	web := shop().Objects[3]
+	web.APIVersion, web.Kind = "networking.istio.io/v1", "VirtualService"
+	o := record(report.Change{After: web, New: web.Fields})
+	o.Report = func() *report.Report { return &report.Report{Objects: []*report.Object{web}} }
+	o.KindNamed = func(word string) schema.GroupKind {
+		return map[string]schema.GroupKind{"vs": web.ID().GroupKind(), "dr": {Group: "networking.istio.io", Kind: "DestinationRule"}}[word]
+	}
+	for query, want := range map[string]string{"q=vs": "web", "q=shop/vs/web": "web", "view=history&q=vs/web": "web", "q=dr/web": ""} {
+		if got := rows(get(t, o, "/?"+query)); got != want {
+			t.Errorf("%s finds %q, want %q", query, got, want)
+		}
+	}
+	for kind, want := range map[string]bool{"vs": true, "dr": false} {
+		if got := get(t, o, "/api/v1/history?kind="+kind); strings.Contains(got, "VirtualService") != want {
+			t.Errorf("the history of %s is %s", kind, got)
 		}
 	}
 }

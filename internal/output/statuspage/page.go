@@ -27,7 +27,7 @@ type page struct {
 	Server, Version string
 	Ready           bool
 	Report          *report.Report
-	// OutOfSync counts over the whole fleet. Total and Counts follow every filter but the state.
+	// OutOfSync counts over the whole fleet. Total and Counts follow objectFilter, but for its state.
 	OutOfSync, Total                    int
 	Counts                              []stateCount
 	Namespaces, Kinds, ApplicationNames []string
@@ -109,6 +109,7 @@ func (s *server) render(w io.Writer, q query) error {
 }
 
 func (s *server) newPage(q query) *page {
+	q.findKinds(s.KindNamed)
 	p := &page{query: q, Server: s.Server, Version: s.Version, Ready: s.isReady()}
 	p.Report = s.Report()
 	p.Errors, p.Skipped = list(p.Report.Errors), list(p.Report.Skipped)
@@ -137,12 +138,13 @@ func (s *server) newPage(q query) *page {
 // survey fills in the counts and the choices, and returns the objects that pass all filters.
 func (p *page) survey() (matching []*report.Object) {
 	namespaces, kinds, applications, counts := map[string]bool{}, map[string]bool{}, map[string]bool{}, map[report.State]int{}
+	counted := p.objectFilter()
 	for _, o := range p.Report.Objects {
 		namespaces[namespaceOf(o.Namespace)], kinds[kindName(o.ID())] = true, true
 		if o.State != report.InSync {
 			p.OutOfSync++
 		}
-		if !p.matchesObject(o) {
+		if !counted.matchesObject(o) {
 			continue
 		}
 		p.Total++

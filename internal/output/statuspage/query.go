@@ -66,10 +66,18 @@ func (q query) url() string {
 	return "?" + values.Encode()
 }
 
+// objectFilter leaves out the search of the History view, whose words are about events.
+func (q query) objectFilter() filter {
+	if q.View == historyView {
+		q.Search, q.terms = "", nil
+	}
+	return q.filter
+}
+
 // StateURL links to the objects in a state, or in any if that is empty.
 func (q query) StateURL(state report.State) string {
 	q.State = state
-	return query{filter: q.filter}.url()
+	return query{filter: q.objectFilter()}.url()
 }
 
 // ViewURL links to another list under the same search.

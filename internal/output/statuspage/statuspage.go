@@ -15,6 +15,8 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/driftd/driftd/internal/output/hint"
 	"github.com/driftd/driftd/internal/output/history"
 	"github.com/driftd/driftd/internal/report"
@@ -38,6 +40,8 @@ type Options struct {
 	History *history.Store
 	// Answers gives the commands that answer an object's findings. It may be nil.
 	Answers func(*report.Report, *report.Object) []hint.Hint
+	// KindNamed knows the short names that the cluster gives its kinds. It may be nil.
+	KindNamed func(word string) schema.GroupKind
 	// Server is the API server's URL, and Version the build.
 	Server, Version string
 	// Loopback says that the listener is on loopback, where only a local Host is served.
@@ -58,6 +62,9 @@ type server struct {
 func Handler(options Options) http.Handler {
 	if _, address, found := strings.Cut(secret.URL(options.Server), "://"); found {
 		options.Server = address
+	}
+	if options.KindNamed == nil {
+		options.KindNamed = func(string) (none schema.GroupKind) { return none }
 	}
 	s := &server{Options: options, templates: parseTemplates()}
 	mux := http.NewServeMux()
