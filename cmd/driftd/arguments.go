@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -100,4 +101,21 @@ func (g *globals) adviseOn(cmd *cobra.Command, word string, following []string) 
 	default:
 		return ""
 	}
+}
+
+// checkKinds gives the right form for a word that is no path, and that the cluster knows as a kind.
+func checkKinds(cmd *cobra.Command, c *cluster, paths []string) error {
+	i := slices.IndexFunc(paths, func(path string) bool {
+		return path != "-" && !strings.Contains(path, "/") && selection.IsNoPath(path)
+	})
+	if i < 0 || cmd.Flag("only") == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
+	defer cancel()
+	_, _ = c.Discovery.Discover(ctx) // without an answer, the word is reported as a missing file
+	if c.Discovery.KindNamed(paths[i]).Empty() {
+		return nil
+	}
+	return fmt.Errorf("%s is no file or folder; write '%[1]s/*' for every object of that kind, or %[1]s/NAME for one", paths[i])
 }

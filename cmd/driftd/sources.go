@@ -63,6 +63,11 @@ func (g *globals) open(cmd *cobra.Command, args []string, how reading) (source.S
 		return nil, nil, err
 	}
 	c.Open(how.timing)
+	if !how.watchFiles { // a daemon waits for its path to appear
+		if err := checkKinds(cmd, c, args); err != nil {
+			return nil, nil, err
+		}
+	}
 	desired, err := g.newSource(g.manifestOptions(cmd, args), c, how)
 	return desired, c, err
 }
