@@ -17,15 +17,31 @@ import (
 // changedAgain ends a row whose field got yet another value. That has a row of its own.
 const changedAgain Ending = "changed_again"
 
-// Ledger gathers events into the rows that an auditor wants: one for each edit of a field, with both its ends.
+// maxBatch bounds the bytes of the rows that wait to be sorted. It is about 25,000 rows.
+const maxBatch = 16 << 20
+
+var csvHeading = []string{
+	"began", "ended", "seconds", "type", "cluster", "application", "apiVersion", "kind", "namespace", "name", "path",
+	"change", "before", "after", "user", "impersonator", "manager", "ending", "acceptedBy", "acceptedUntil", "reason",
+	"event",
+}
+
+// Ledger writes events as the CSV that an auditor wants: a row for each edit of a field, with both its ends.
+// It holds only the rows that have not ended, and one batch of the others. Each batch is sorted by beginning.
 type Ledger struct {
 	query Query
-	rows  []*row
+	out   *csv.Writer
 	// open has the rows that have not ended, by path. Those of gaps are under the zero ID, by their event's.
 	open map[object.ID]map[string]*row
+	// batch has the finished rows that the query selects, and batchBytes their size.
+	batch      []*row
+	batchBytes int
+	begun      int
 }
 
 type row struct {
+	// number keeps in order the rows that began together.
+	number       int
 	event        *Event
 	field        Field
 	began, ended time.Time
@@ -35,14 +51,15 @@ type row struct {
 
 // NewLedger also returns the query for its events. That is wider than q: an edit that stood
 // between its times may have begun earlier, and may end later and by another's hand.
-func NewLedger(q Query) (*Ledger, Query) {
-	l := &Ledger{query: q, open: map[object.ID]map[string]*row{}}
+func NewLedger(w io.Writer, q Query) (*Ledger, Query) {
+	l := &Ledger{query: q, out: csv.NewWriter(w), open: map[object.ID]map[string]*row{}}
+	_ = l.out.Write(csvHeading) // it is buffered, and the writer keeps an error for flush
 	q.Since, q.Until, q.User, q.Cause = time.Time{}, time.Time{}, "", ""
 	return l, q
 }
 
 // Add takes the events oldest first.
-func (l *Ledger) Add(e *Event) {
+func (l *Ledger) Add(e *Event) error {
 	switch {
 	case e.Type == Gap:
 		l.addGap(e)
@@ -53,20 +70,26 @@ func (l *Ledger) Add(e *Event) {
 	case e.Cause != report.Release && e.Type != RepairFailed:
 		l.addDrift(e)
 	}
+	if l.batchBytes < maxBatch {
+		return nil
+	}
+	return l.flush()
 }
 
 func (l *Ledger) addGap(e *Event) {
 	if r := l.open[object.ID{}][e.Opened]; r != nil {
-		r.ended = e.Until
+		l.finish(r, e.Opened, e.Until)
 		return
 	}
 	if e.isStart() {
-		for _, r := range l.open[object.ID{}] {
-			r.ended = cmp.Or(r.ended, e.Since)
+		for id, r := range l.open[object.ID{}] {
+			l.finish(r, id, e.Since)
 		}
-		delete(l.open, object.ID{})
 	}
-	l.begin(e, Field{}, e.Since, e.ID).ended = e.Until
+	r := l.begin(e, Field{}, e.Since, e.ID)
+	if !e.Until.IsZero() {
+		l.finish(r, e.ID, e.Until)
+	}
 }
 
 func (l *Ledger) addWrite(e *Event) {
@@ -74,8 +97,12 @@ func (l *Ledger) addWrite(e *Event) {
 	if len(fields) == 0 {
 		fields = []Field{{Change: string(e.Action), Author: e.Author, Cause: e.Cause}}
 	}
-	if e.Action == report.Deleted { // it has no end to wait for, and another object may have the name by now
-		l.rows = append(l.rows, &row{event: e, field: fields[0], began: e.Time, ended: e.Time})
+	if e.Action == report.Deleted || e.Action == report.Removed {
+		// A deletion that the scan saw may be told late, when another object has the name.
+		if e.Type == Release {
+			l.endAll(e, Deleted)
+		}
+		l.finish(l.begin(e, fields[0], e.Time, e.ID), e.ID, e.Time)
 		return
 	}
 	for _, f := range fields {
@@ -110,15 +137,13 @@ func (l *Ledger) addDrift(e *Event) {
 		l.end(e, f, f.Ending)
 	}
 	if e.Ending != "" {
-		for path := range l.open[e.Object()] {
-			l.end(e, Field{Path: path}, e.Ending)
-		}
+		l.endAll(e, e.Ending)
 	}
 }
 
 func (l *Ledger) begin(e *Event, f Field, began time.Time, key string) *row {
-	r := &row{event: e, field: f, began: began}
-	l.rows = append(l.rows, r)
+	l.begun++
+	r := &row{number: l.begun, event: e, field: f, began: began}
 	if l.open[e.Object()] == nil {
 		l.open[e.Object()] = map[string]*row{}
 	}
@@ -131,26 +156,50 @@ func (l *Ledger) end(e *Event, f Field, ending Ending) {
 	if r == nil {
 		return
 	}
-	r.ended, r.ending = e.Time, ending
+	r.ending = ending
 	if ending == InBaseline {
 		r.acceptance = e
 	}
-	delete(l.open[e.Object()], f.Path)
+	l.finish(r, f.Path, e.Time)
 }
 
-// WriteCSV writes a heading, and the rows in the order in which they began.
-func (l *Ledger) WriteCSV(w io.Writer) error {
-	slices.SortStableFunc(l.rows, func(a, b *row) int { return a.began.Compare(b.began) })
-	table := [][]string{{
-		"began", "ended", "seconds", "type", "cluster", "application", "apiVersion", "kind", "namespace", "name", "path", "change",
-		"before", "after", "user", "impersonator", "manager", "ending", "acceptedBy", "acceptedUntil", "reason", "event",
-	}}
-	for _, r := range l.rows {
-		if l.selects(r) {
-			table = append(table, r.cells())
+func (l *Ledger) endAll(e *Event, ending Ending) {
+	for path := range l.open[e.Object()] {
+		l.end(e, Field{Path: path}, ending)
+	}
+}
+
+// finish moves the open row under a key to the batch.
+func (l *Ledger) finish(r *row, key string, ended time.Time) {
+	id := r.event.Object()
+	delete(l.open[id], key)
+	if len(l.open[id]) == 0 {
+		delete(l.open, id)
+	}
+	r.ended = ended
+	if l.selects(r) {
+		l.batch, l.batchBytes = append(l.batch, r), l.batchBytes+r.event.size()
+	}
+}
+
+// Close writes the remaining rows, also those that have not ended.
+func (l *Ledger) Close() error {
+	for _, rows := range l.open {
+		for key, r := range rows {
+			l.finish(r, key, time.Time{})
 		}
 	}
-	return csv.NewWriter(w).WriteAll(table)
+	return l.flush()
+}
+
+func (l *Ledger) flush() error {
+	slices.SortFunc(l.batch, func(a, b *row) int { return cmp.Or(a.began.Compare(b.began), a.number-b.number) })
+	for _, r := range l.batch {
+		_ = l.out.Write(r.cells()) // Error returns it
+	}
+	l.batch, l.batchBytes = nil, 0
+	l.out.Flush()
+	return l.out.Error()
 }
 
 func (l *Ledger) selects(r *row) bool {

@@ -241,18 +241,7 @@ func TestTheLedgerHasARowForEachEdit(t *testing.T) {
 			time.Sleep(time.Minute)
 			p.sees(o, o.Fields...)
 		}
-		ledger, _ := NewLedger(Query{})
-		for _, e := range p.stored() {
-			ledger.Add(e)
-		}
-		var out bytes.Buffer
-		if err := ledger.WriteCSV(&out); err != nil {
-			t.Fatal(err)
-		}
-		rows, err := csv.NewReader(&out).ReadAll()
-		if err != nil {
-			t.Fatal(err)
-		}
+		rows := p.csv(Query{})
 		var got []string
 		for _, row := range rows {
 			got = append(got, strings.Join([]string{row[2], row[3], row[12], row[13], row[14], row[17], row[18]}, "|"))
@@ -319,13 +308,9 @@ func TestARangeHasTheGapsAndEditsThatSpanIt(t *testing.T) {
 					t.Errorf("hour %d has the gaps %q, want %q", hour, got, want.gaps)
 				}
 			}
-			ledger, wider := NewLedger(q)
-			must(t, p.store.Each(wider, ledger.Add))
 			var rows []string
-			for _, r := range ledger.rows {
-				if ledger.selects(r) {
-					rows = append(rows, r.cells()[3])
-				}
+			for _, row := range p.csv(q)[1:] {
+				rows = append(rows, row[3])
 			}
 			if got := strings.Join(rows, " "); got != want.rows {
 				t.Errorf("hour %d has the rows %q, want %q", hour, got, want.rows)
@@ -356,5 +341,48 @@ func TestAReleaseThatUndoesAnEditIsOneEvent(t *testing.T) {
 		if len(releases) != want || len(releases[0].Fields) != 3-want || releases[want-1].Revision != "2" {
 			t.Errorf("with a new manifest %t, there are %d releases, and the first is %+v", next.Redeclared, len(releases), releases[0])
 		}
+	}
+}
+
+func (p *process) csv(q Query) [][]string {
+	var out bytes.Buffer
+	ledger, wider := NewLedger(&out, q)
+	must(p.t, p.store.Each(wider, func(e *Event) { must(p.t, ledger.Add(e)) }))
+	must(p.t, ledger.Close())
+	rows, err := csv.NewReader(&out).ReadAll()
+	must(p.t, err)
+	return rows
+}
+
+// lineCounter is a writer.
+type lineCounter int
+
+func (c *lineCounter) Write(p []byte) (int, error) {
+	*c += lineCounter(bytes.Count(p, []byte("\n")))
+	return len(p), nil
+}
+
+func TestTheCSVHoldsOneBatchAndWhatIsOpen(t *testing.T) {
+	const edits = 5_000
+	var lines lineCounter
+	ledger, _ := NewLedger(&lines, Query{})
+	large := strings.Repeat("x", 10<<10) // it counts toward the batch, and is in no cell
+	add := func(name string, ending Ending) {
+		must(t, ledger.Add(&Event{
+			Time: time.Now(), Type: Changed, Name: name, State: report.Drifted, Cause: report.Edit, Reason: large, Ending: ending,
+			Fields: []Field{{Path: ".data.a", Ending: ending}},
+		}))
+	}
+	add("stands for ever", "")
+	for i := range edits {
+		add(fmt.Sprint(i), "")
+		add(fmt.Sprint(i), PutBack)
+		if len(ledger.open) != 1 || len(ledger.batch) > maxBatch/len(large) {
+			t.Fatalf("after %d edits it holds %d objects and %d finished rows", i, len(ledger.open), len(ledger.batch))
+		}
+	}
+	must(t, ledger.Close())
+	if lines != edits+2 {
+		t.Errorf("it wrote %d lines", lines)
 	}
 }

@@ -62,6 +62,9 @@ func (h *History) printNext() {
 	e := h.waiting[0]
 	h.waiting = h.waiting[1:]
 	if h.brief[e.ID] || h.brief[e.Opened] {
+		if e.Type == history.Closed {
+			delete(h.brief, e.Opened)
+		}
 		return
 	}
 	h.p.paragraph()
