@@ -27,10 +27,17 @@ type Recorder struct {
 	// ready is set once every object has had its first verdict.
 	ready bool
 	// held has the changes of the objects that are being repaired, until the result is known.
-	held map[object.ID][]report.Change
+	held map[object.ID]*repairing
 	// writes has the ID of the event for each recent writeKey.
 	writes *lru.Cache
 	blind  blindness
+}
+
+// repairing is a repair that is under way.
+type repairing struct {
+	changes []report.Change
+	// repaired has the paths that it wrote, once it has succeeded.
+	repaired []string
 }
 
 type writeKey struct {
@@ -43,7 +50,7 @@ type writeKey struct {
 func NewRecorder(store *Store, cluster string, subscriber func(*Event)) *Recorder {
 	r := &Recorder{
 		store: store, cluster: cluster, subscriber: subscriber, open: map[driftKey]*drift{},
-		held: map[object.ID][]report.Change{}, writes: lru.New(maxWrites),
+		held: map[object.ID]*repairing{}, writes: lru.New(maxWrites),
 		blind: blindness{objects: map[object.ID]*blindSpell{}, spells: map[string]*blindSpell{}},
 	}
 	for _, e := range store.inherited {
@@ -60,8 +67,8 @@ func (r *Recorder) Observe(c report.Change) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if o := cmp.Or(c.After, c.Before); o != nil {
-		if held, repairing := r.held[o.ID()]; repairing {
-			r.held[o.ID()] = append(held, c)
+		if held := r.held[o.ID()]; held != nil {
+			held.changes = append(held.changes, c)
 			return
 		}
 	}
@@ -122,12 +129,14 @@ func (r *Recorder) recordWrite(c report.Change, begun *Event) {
 func (r *Recorder) Repairing(id object.ID) (done func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.held[id] = nil
+	held := &repairing{}
+	r.held[id] = held
 	return func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		for _, c := range r.held[id] {
+		for _, c := range held.changes {
 			r.observe(c)
+			r.markRepaired(id, held.repaired) // the change may be the one that brought the drift
 		}
 		delete(r.held, id)
 	}
@@ -139,10 +148,10 @@ func (r *Recorder) ObserveRepair(attempt report.Repair) {
 	defer r.mu.Unlock()
 	o := attempt.Object
 	if attempt.Result == "repaired" {
-		for _, release := range []bool{false, true} {
-			if d := r.open[driftKey{o.ID(), release}]; d != nil {
-				d.repaired = append(slices.Clone(attempt.Paths), wholeObject)
-			}
+		paths := append(slices.Clone(attempt.Paths), wholeObject)
+		r.markRepaired(o.ID(), paths)
+		if held := r.held[o.ID()]; held != nil {
+			held.repaired = paths
 		}
 		return
 	}
@@ -154,6 +163,14 @@ func (r *Recorder) ObserveRepair(attempt report.Repair) {
 		}
 	}
 	r.publish(e)
+}
+
+func (r *Recorder) markRepaired(id object.ID, paths []string) {
+	for _, release := range []bool{false, true} {
+		if d := r.open[driftKey{id, release}]; d != nil {
+			d.repaired = paths
+		}
+	}
 }
 
 // Standing returns the drift that is open and is no release's, each as its opening

@@ -386,3 +386,13 @@ func TestTheCSVHoldsOneBatchAndWhatIsOpen(t *testing.T) {
 		t.Errorf("it wrote %d lines", lines)
 	}
 }
+
+func TestARepairMayBeginBeforeItsDriftIsRecorded(t *testing.T) {
+	p, drifted := start(t, ""), verdict(report.Drifted, edit("a", "1"))
+	done := p.Repairing(drifted.ID())
+	p.sees(drifted)
+	p.sees(verdict(report.InSync))
+	p.ObserveRepair(report.Repair{Object: drifted, Result: "repaired", Paths: []string{".data.a"}})
+	done()
+	p.expect("gap", "opened edit a=old>1", "closed edit repaired a=old>1")
+}
