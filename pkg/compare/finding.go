@@ -127,6 +127,11 @@ type Result struct {
 	Partial bool
 }
 
+// IsEmpty reports whether the object is in sync, with nothing tolerated and nothing else to report.
+func (r Result) IsEmpty() bool {
+	return !r.Missing && !r.Undecided && len(r.Findings)+len(r.Tolerated)+len(r.Problems)+len(r.UnusedRules) == 0
+}
+
 // Trace is who left a mark in the step from one version of an object to the next.
 type Trace struct {
 	Deployer, Controller bool

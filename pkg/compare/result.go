@@ -84,11 +84,11 @@ func (d *declaration) opaqueReason() string {
 	return maskedManifest
 }
 
-func (result *Result) sort() {
-	slices.SortFunc(result.Findings, func(a, b Finding) int { return a.Path.Compare(b.Path) })
-	result.Findings = mergeSamePath(result.Findings)
-	slices.SortFunc(result.Tolerated, func(a, b Tolerated) int { return a.Path.Compare(b.Path) })
-	slices.SortFunc(result.Problems, func(a, b Problem) int { return slices.Compare(a.Steps, b.Steps) })
+func (r *Result) sort() {
+	slices.SortFunc(r.Findings, func(a, b Finding) int { return a.Path.Compare(b.Path) })
+	r.Findings = mergeSamePath(r.Findings)
+	slices.SortFunc(r.Tolerated, func(a, b Tolerated) int { return a.Path.Compare(b.Path) })
+	slices.SortFunc(r.Problems, func(a, b Problem) int { return slices.Compare(a.Steps, b.Steps) })
 }
 
 // mergeSamePath makes one of the sorted findings that masking has given one path.

@@ -25,11 +25,11 @@ func decodeText(data []byte) (string, *Error) {
 	if len(data) > maxFileSize {
 		return "", tooLarge()
 	}
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
 	if err != nil {
 		return "", Errorf(0, ReasonSyntax, "cannot decode: %w", err)
 	}
-	text := strings.ReplaceAll(string(decoded), "\r\n", "\n")
+	text = strings.ReplaceAll(text, "\r\n", "\n")
 	text = strings.ReplaceAll(text, "\r", "\n")
 	text = strings.ReplaceAll(text, "\n"+byteOrderMark, "\n") // files joined by cat keep a mark each
 	if err := checkDensity(text); err != nil {

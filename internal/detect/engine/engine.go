@@ -41,7 +41,7 @@ type Options struct {
 	// ConfirmWithDryRun asks the server whether a webhook explains a deployer's change.
 	ConfirmWithDryRun bool
 	// ReportOnly is for a cluster that is read once, against one snapshot, by a caller that needs no
-	// more of an object in sync than the report says. Its Verdict may then lack the live Body.
+	// more of an object in sync than the report says. Its Verdict then has only its name.
 	ReportOnly bool
 	// Select narrows the report to some objects. The others still count as
 	// declared. Served may be nil. The labels are the declared ones, or an orphan's live ones.

@@ -221,7 +221,7 @@ func (e *evaluation) compare(ctx context.Context, live *object.Live, step attrib
 	next := lastComparison{candidate: d.candidate, kind: d.kind, live: live}
 	step.Time = time.Now().UTC().Truncate(time.Second)
 	history := e.nextHistory(input, result, step)
-	if history != nil || len(result.Tolerated)+len(result.Problems)+len(result.UnusedRules) > 0 || confirmation != nil {
+	if history != nil || !result.IsEmpty() || confirmation != nil {
 		next.outcome = &comparison{result: result, history: history, dryRun: confirmation}
 		next.outcome.withAccepted = e.state.last.outcome.historyWithAccepted(result, step)
 		next.outcome.errors = e.errorsOf(next.outcome, scalingErr)

@@ -1,16 +1,12 @@
 package engine
 
 import (
-	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/object"
 )
 
-// largeBody is the size from which a live object is worth comparing twice if it has findings.
-const largeBody = 8 << 10
-
-// bodyDropper serves Options.ReportOnly. An informer delivers a list only once it is whole, so
-// this compares each large object as it is read, and drops the Body of one with nothing to report.
+// bodyDropper serves Options.ReportOnly. An informer delivers a list only once it is whole, so this
+// compares each object as it is read, and keeps only the name of one that has nothing to report.
 type bodyDropper struct {
 	evaluator *evaluator
 	table     *table
@@ -20,24 +16,19 @@ type bodyDropper struct {
 // Listing implements informer.Filter.
 func (bodyDropper) Listing(string) {}
 
-// Keep implements informer.Filter.
+// Keep implements informer.Filter. It need not wait for the autoscalers, as those only explain differences.
 func (b bodyDropper) Keep(live *object.Live, _ informer.Arrival) *object.Live {
-	id := object.ID{Group: b.watch.resource.Group, Kind: b.watch.resource.Kind, Namespace: live.Namespace, Name: live.Name}
-	if len(live.Body) < largeBody || secret.Is(id) { // a Secret's values are needed to mask other objects
-		return live
-	}
+	id := b.watch.idOf(live.Namespace, live.Name)
 	d := b.table.declarationOf(id)
-	if d.watch() != b.watch || d.kind.Err != nil || d.kind.scalable() { // the autoscalers may not have been read yet
+	if d.watch() != b.watch || d.kind.Err != nil {
 		return live
 	}
 	input, _ := b.evaluator.input(id, d, live)
-	result, err := b.evaluator.options.Comparator.Compare(input)
-	if err != nil || result.Missing || len(result.Findings)+len(result.Tolerated)+len(result.Problems)+len(result.UnusedRules) > 0 {
+	if result, err := b.evaluator.options.Comparator.Compare(input); err != nil || !result.IsEmpty() {
 		return live
 	}
-	inSync := *live
-	inSync.Body = nil
-	return &inSync
+	b.table.readLive(id, live)
+	return &object.Live{Namespace: live.Namespace, Name: live.Name, UID: live.UID, ResourceVersion: live.ResourceVersion}
 }
 
 // wasDropped reports whether a bodyDropper has found an object to be in sync.

@@ -83,7 +83,7 @@ func (t *table) observe(w *watch, event informer.Event) {
 		}
 		return
 	}
-	r := t.records[object.ID{Group: w.resource.Group, Kind: w.resource.Kind, Namespace: event.Namespace, Name: event.Name}]
+	r := t.records[w.idOf(event.Namespace, event.Name)]
 	if r != nil && r.declaration.watch() == w {
 		r.news.add(observation{live: event.Live, err: event.Err, gap: event.Gap, arrived: time.Now()})
 		r.deleted = event.Err == nil && (event.Live == nil || event.Live.Terminating)
