@@ -1,6 +1,7 @@
 package informer
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"strconv"
@@ -15,6 +16,9 @@ import (
 
 // pageSize bounds what the server holds for one request. The client holds one object at a time.
 const pageSize = 1000
+
+// readSize is large because HTTP/2 acknowledges each read with a frame of its own.
+const readSize = 64 << 10
 
 var errWatchClosed = errors.New("the API server closes the watch as soon as it is open")
 
@@ -76,7 +80,7 @@ func (s *session) page(list *internalversion.List) error {
 	defer body.close()
 
 	list.ListMeta = metav1.ListMeta{}
-	decoder := jsontext.NewDecoder(body, jsontext.AllowDuplicateNames(true))
+	decoder := jsontext.NewDecoder(bufio.NewReaderSize(body, readSize), jsontext.AllowDuplicateNames(true))
 	err = members(decoder, func(name string) error {
 		switch {
 		case name == "metadata":
