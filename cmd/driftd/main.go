@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -23,8 +24,13 @@ type exitError struct{ code int }
 
 func (e exitError) Error() string { return fmt.Sprintf("exit status %d", e.code) }
 
-// gcPercent trades a little CPU for memory: much of the heap is text, which a collection need not scan.
-const gcPercent = 30
+const (
+	// gcPercent trades a little CPU for memory: much of a large heap is text, which a collection need not scan.
+	gcPercent = 30
+	// heapFloor is allocated and never touched, so it takes no memory. The collector
+	// counts it, and so does not run after every megabyte while the heap is small.
+	heapFloor = 32 << 20
+)
 
 func main() {
 	if os.Getenv("GOGC") == "" {
@@ -40,6 +46,8 @@ func execute() int {
 	root, status := newRoot(), exitTrouble
 	if cmd, _, _ := root.Find(os.Args[1:]); cmd != nil && cmd.Name() == "run" {
 		status = 0
+	} else {
+		defer runtime.KeepAlive(make([]byte, heapFloor)) // a daemon is sized by its memory at rest
 	}
 	defer context.AfterFunc(ctx, func() {
 		stop() // a second signal ends the program at once
