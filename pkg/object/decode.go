@@ -24,9 +24,12 @@ func Decode(data []byte) (map[string]any, error) {
 // DecodeMetadata returns the metadata of a JSON object. It leaves out a value of
 // the wrong type, which the server would refuse and a comparison reports.
 func DecodeMetadata(data []byte) metav1.ObjectMeta {
-	var content metav1.PartialObjectMetadata
-	_ = json.Unmarshal(data, &content)
-	return content.ObjectMeta
+	var metadata metav1.ObjectMeta
+	_ = readMetadata(data, func(r *reader) error {
+		value, _ := r.ReadValue()
+		return json.Unmarshal(value, &metadata)
+	})
+	return metadata
 }
 
 func decodeValue(data []byte) (any, error) {

@@ -2,6 +2,7 @@ package object
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
@@ -42,22 +43,27 @@ var errStop = errors.New("stop")
 
 // ParseHeader reads no further than the metadata, so that an object of no interest costs little.
 func ParseHeader(data []byte) (Header, error) {
+	var h Header
+	err := readMetadata(data, func(r *reader) error {
+		return r.members(func(name string) error { return h.read(r, name) })
+	})
+	return h, err
+}
+
+// readMetadata has read consume an object's metadata, and reads no further. Read may return errStop.
+func readMetadata(data []byte, read func(*reader) error) error {
 	r := newReader(data)
 	defer r.release()
-	var h Header
 	err := r.members(func(name string) error {
 		if name != "metadata" {
 			return r.SkipValue()
 		}
-		if err := r.members(func(name string) error { return h.read(r, name) }); err != nil {
-			return err
-		}
-		return errStop
+		return cmp.Or(read(r), errStop)
 	})
 	if err != nil && !errors.Is(err, errStop) {
-		return h, fmt.Errorf("read object: %w", err)
+		return fmt.Errorf("read object: %w", err)
 	}
-	return h, nil
+	return nil
 }
 
 func (h *Header) read(r *reader, name string) (err error) {

@@ -213,7 +213,7 @@ func (p *planner) handoversBy(c candidate) []compare.Handover {
 // selects is given the object as JSON.
 func (p *planner) selects(id object.ID, content []byte) bool {
 	served, _ := p.discovery.Served()
-	return p.options.Select == nil || p.options.Select(served, id, labelsOf(content))
+	return p.options.Select == nil || p.options.Select(served, id, object.DecodeMetadata(content).Labels)
 }
 
 // updateSelections tells these watches which objects are theirs.

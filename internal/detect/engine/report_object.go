@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/manifest"
+	"github.com/driftd/driftd/pkg/object"
 )
 
 // baseObject returns the parts of the report's entry that come from the manifest.
@@ -25,21 +25,13 @@ func (e *evaluation) baseObject(state report.State) *report.Object {
 	}
 }
 
-func labelsOf(content []byte) map[string]string {
-	var declared struct {
-		Metadata struct{ Labels map[string]string }
-	}
-	_ = json.Unmarshal(content, &declared) // a label that is not a string is left out; the comparison reports it
-	return declared.Metadata.Labels
-}
-
 // chosenLabels leaves out a label whose value came from a Secret.
 func chosenLabels(content []byte, names []string, fromSecrets [][]string) map[string]string {
 	if len(names) == 0 {
 		return nil
 	}
 	var chosen map[string]string
-	labels := labelsOf(content)
+	labels := object.DecodeMetadata(content).Labels
 	for _, name := range names {
 		// A value that is not valid may have run on into the next lines, and those may be a Secret's.
 		value, ok := labels[name]
