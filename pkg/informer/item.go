@@ -1,8 +1,7 @@
 package informer
 
 import (
-	"encoding/json"
-
+	"github.com/go-json-experiment/json"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"

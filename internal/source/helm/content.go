@@ -7,6 +7,7 @@ import (
 	"sync"
 	"weak"
 
+	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/driftd/driftd/pkg/manifest"
@@ -50,17 +51,34 @@ func newContent(id releaseID, encoded []byte, filter documentFilter) content {
 
 // contents has the content of each cached record, for as long as a cache holds that record.
 // A typed cache has room only for bytes, and so would keep each manifest's text beside its objects.
-type contents struct{ byRecord sync.Map }
+type contents struct {
+	byRecord  sync.Map
+	unpacking errgroup.Group
+}
 
-func (c *contents) store(record *metav1.ObjectMeta, unpacked content) {
-	key := weak.Make(record)
+// maxUnpacking bounds the records that are unpacked at once, as each may briefly take several times maxUnpacked.
+const maxUnpacking = 4
+
+func newContents() *contents {
+	c := &contents{}
+	c.unpacking.SetLimit(min(runtime.GOMAXPROCS(0), maxUnpacking))
+	return c
+}
+
+// store calls unpack in the background. It waits for a free slot, so that packed records do not pile up.
+func (c *contents) store(record *metav1.ObjectMeta, unpack func() content) {
+	key, unpacked := weak.Make(record), sync.OnceValue(unpack)
 	c.byRecord.Store(key, unpacked)
 	runtime.AddCleanup(record, c.byRecord.Delete, any(key))
+	c.unpacking.Go(func() error {
+		unpacked()
+		return nil
+	})
 }
 
 func (c *contents) load(record *metav1.ObjectMeta) content {
 	if unpacked, found := c.byRecord.Load(weak.Make(record)); found {
-		return unpacked.(content)
+		return unpacked.(func() content)()
 	}
 	return content{namespace: record.Namespace, err: errors.New("it was not unpacked")}
 }

@@ -2,8 +2,6 @@ package helm
 
 import (
 	"bytes"
-	"compress/flate"
-	"compress/gzip"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -11,6 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/klauspost/compress/flate"
+	"github.com/klauspost/compress/gzip"
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 

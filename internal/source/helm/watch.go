@@ -73,12 +73,12 @@ type recordWatch struct {
 
 // startRecordWatch reads nothing yet. It unpacks only the records of the releases that may be wanted.
 func startRecordWatch(ctx context.Context, o *Options, s *storage, changed func()) *recordWatch {
-	client, filter, unpacked := o.Client, newDocumentFilter(o.Names), &contents{}
+	client, filter, unpacked := o.Client, newDocumentFilter(o.Names), newContents()
 	// Which releases are declared can change, and a record is unpacked only as it arrives.
 	mayWant := func(id releaseID) bool { return o.Declared || anyMatches(o.Patterns, id) }
 	keep := func(meta *metav1.ObjectMeta, encoded []byte) {
 		if r, ok := identify(meta); ok && r.status != uninstalled && mayWant(r.release) {
-			unpacked.store(meta, newContent(r.release, encoded, filter))
+			unpacked.store(meta, func() content { return newContent(r.release, encoded, filter) })
 		}
 	}
 	options := informer.Options{
@@ -96,6 +96,7 @@ func startRecordWatch(ctx context.Context, o *Options, s *storage, changed func(
 func (w *recordWatch) stop() {
 	w.cluster.Stop()
 	w.perNamespace.Stop()
+	_ = w.contents.unpacking.Wait() // no job returns an error
 }
 
 func (w *recordWatch) retryForbidden() {
