@@ -43,9 +43,10 @@ func (p *Parser) Parse(file string, data []byte) *Snapshot {
 		return Failure(err.In(file))
 	}
 	p.begin(file)
+	together := stream{text: text}
 	for section := range Sections(text) {
 		p.before = section.Before
-		documents, err := p.documents(section.Text)
+		documents, err := p.documents(section, &together)
 		if err != nil {
 			p.reject(err)
 		}
@@ -95,8 +96,9 @@ func (p *Parser) begin(file string) {
 }
 
 // documents reads a section as kubectl does: as a stream of JSON values if it can, else as YAML.
-func (p *Parser) documents(section string) ([]*yaml.Node, *Error) {
+func (p *Parser) documents(s Section, together *stream) ([]*yaml.Node, *Error) {
 	var jsonErr *Error
+	section := s.Text
 	named := strings.EqualFold(path.Ext(p.file), ".json")
 	if rest, braced := strings.CutPrefix(strings.TrimLeft(section, " \t\n"), "{"); braced || named {
 		values, err := p.json.read(section)
@@ -109,6 +111,9 @@ func (p *Parser) documents(section string) ([]*yaml.Node, *Error) {
 		if named || strings.HasPrefix(strings.TrimLeft(rest, " \t\n"), `"`) {
 			jsonErr = err
 		}
+	}
+	if n := together.read(s); n != nil {
+		return []*yaml.Node{n}, nil
 	}
 	n, err := readYAML(section)
 	switch {
