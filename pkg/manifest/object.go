@@ -55,7 +55,12 @@ type Origin struct {
 	File string
 	// Kustomization is the folder whose build yields the object, if any.
 	Kustomization string
+	// Layers are the kustomizations that lead from that folder to File, outermost first.
+	Layers []Layer
 }
+
+// Layer is a kustomization. Its File is "" if it is only in memory, as when Flux builds a folder that has none.
+type Layer struct{ Dir, File string }
 
 // Origin returns where on disk the object was first read.
 func (o *Object) Origin() Origin {

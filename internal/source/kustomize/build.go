@@ -130,7 +130,7 @@ func (b *builder) collect(built []builtObject) *manifest.Snapshot {
 	for _, i := range order(built, b.top.spec.SortOptions) {
 		at := places[i]
 		parsed := b.parser.ParseBuilt(b.options.Name(at.listed), built[i].JSON, at.object)
-		parsed.SetOrigin(&manifest.Origin{File: b.options.FS.OnDisk(at.resolved), Kustomization: dir})
+		parsed.SetOrigin(&manifest.Origin{File: b.options.FS.OnDisk(at.resolved), Kustomization: dir, Layers: at.layers})
 		for _, o := range parsed.Objects {
 			if skipped, encrypted := o.SkipEncrypted(); encrypted {
 				out.Skipped = append(out.Skipped, skipped)

@@ -30,6 +30,8 @@ type place struct {
 	listed, resolved string
 	// parent is the file that holds the object, or the kustomization that lists the file.
 	parent *place
+	// layers are the kustomizations that lead here, outermost first.
+	layers []manifest.Layer
 	// namespace is the one that the innermost kustomization with a `namespace` gives to what is declared here.
 	namespace string
 
@@ -39,7 +41,9 @@ type place struct {
 }
 
 func (p *place) holding(id identity, o *manifest.Object) *place {
-	return &place{listed: p.listed, resolved: p.resolved, parent: p, namespace: p.namespace, identity: id, object: o}
+	inner := *p
+	inner.parent, inner.identity, inner.object = p, id, o
+	return &inner
 }
 
 // contains reports whether p is other, or leads to it. A base that is included twice is one place.
@@ -58,7 +62,7 @@ func (p *place) contains(other *place) bool {
 // Kustomize can annotate each object with its file, but then it also logs every patch on every object, and
 // takes many times as long. So objects are matched by their first names and their order, which kustomize keeps.
 func (b *builder) trace(built []builtObject) []*place {
-	top := &place{listed: b.top.listed, resolved: b.top.resolved, namespace: b.top.spec.Namespace}
+	top := b.enter(b.top, b.options.Dir, &place{})
 	declared := b.declarations(b.top, top)
 	found, paired := make([]*place, len(built)), map[*place]bool{}
 	byName := func(id identity) identity { return id }
@@ -112,6 +116,15 @@ func enclosing(places []*place) *place {
 	return common
 }
 
+// enter returns the place of f, which parent lists as dir.
+func (b *builder) enter(f *folder, dir string, parent *place) *place {
+	layer := manifest.Layer{Dir: b.options.FS.OnDisk(f.dir), File: b.options.FS.OnDisk(f.resolved)}
+	return &place{
+		listed: filepath.Join(dir, filepath.Base(f.listed)), resolved: f.resolved, parent: parent,
+		layers: append(slices.Clip(parent.layers), layer), namespace: cmp.Or(f.spec.Namespace, parent.namespace),
+	}
+}
+
 // declarations lists the objects that f brings into a build, in the order of kustomize's output. at is f's own place.
 func (b *builder) declarations(f *folder, at *place) []*place {
 	var all []*place
@@ -123,15 +136,13 @@ func (b *builder) declarations(f *folder, at *place) []*place {
 			}
 			resolved, isDir, _ := b.options.FS.LookUp(join(f.dir, entry)) // Load has reported any error
 			listed := join(filepath.Dir(at.listed), entry)
-			inner := &place{listed: listed, resolved: resolved, parent: at, namespace: at.namespace}
-			if !isDir {
-				all = append(all, objectsIn(inner, b.parsed[resolved])...)
-				continue
+			if base := b.folders[resolved]; isDir {
+				all = append(all, b.declarations(base, b.enter(base, listed, at))...)
+			} else {
+				file := at.holding(identity{}, nil)
+				file.listed, file.resolved = listed, resolved
+				all = append(all, objectsIn(file, b.parsed[resolved])...)
 			}
-			base := b.folders[resolved]
-			inner.listed, inner.resolved = filepath.Join(listed, filepath.Base(base.listed)), base.resolved
-			inner.namespace = cmp.Or(base.spec.Namespace, at.namespace)
-			all = append(all, b.declarations(base, inner)...)
 		}
 	}
 	include(f.spec.Resources)

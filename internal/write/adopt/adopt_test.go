@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 	"sigs.k8s.io/yaml"
 
+	sourcefiles "github.com/driftd/driftd/internal/source/files"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
@@ -80,29 +81,40 @@ func TestCarry(t *testing.T) {
 	}
 }
 
-func TestFindRoute(t *testing.T) {
+func TestOwnOverlays(t *testing.T) {
 	top, _ := filepath.EvalSymlinks(t.TempDir())
 	for name, text := range map[string]string{
 		"shared/kustomization.yaml": "resources: [a.yaml]", "shared/a.yaml": "",
-		"prod/kustomization.yaml": "resources: [app, base, ../prod]", "prod/base/kustomization.yaml": "resources: [c.yaml]", "prod/base/c.yaml": "",
-		"prod/app/kustomization.yaml": "resources: [../../shared, b.yaml]", "prod/app/b.yaml": "",
+		"prod/kustomization.yaml": "resources: [app, base]", "prod/base/kustomization.yaml": "resources: [c.yaml]", "prod/base/c.yaml": "",
+		"prod/app/kustomization.yaml": "resources: [../../shared, b.yaml]\nconfigMapGenerator: [{name: g}]", "prod/app/b.yaml": "",
 	} {
 		path := filepath.Join(top, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			t.Fatal(err)
+		if text == "" {
+			text = "{apiVersion: v1, kind: ConfigMap, metadata: {name: " + filepath.Base(name) + "}}"
 		}
-		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644)); err != nil {
 			t.Fatal(err)
 		}
 	}
-	for file, want := range map[string]string{
-		"shared/a.yaml":    "false [/prod/app /prod]",
-		"prod/app/b.yaml":  "true [/prod/app /prod]",
-		"prod/base/c.yaml": "false [/prod]",
-	} {
-		r := findRoute((&Plan{disk: files{}}).newWorkspace(files{}), filepath.Join(top, "prod"), filepath.Join(top, file), nil)
-		if got := strings.NewReplacer(top, "", "/kustomization.yaml", "").Replace(fmt.Sprint(r.owned, r.overlays)); got != want {
-			t.Errorf("%s: got %s, want %s", file, got, want)
+	loader, err := sourcefiles.NewLoader(sourcefiles.Options{Paths: []string{top + "/prod"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := map[string]string{}
+	for _, o := range loader.Load().Objects {
+		overlays, ownsFile := ownOverlays(o.Origin())
+		got[o.Source.File] = strings.NewReplacer(top, "", "/kustomization.yaml", "").Replace(fmt.Sprint(ownsFile, overlays))
+	}
+	want := map[string]string{
+		"../shared/a.yaml": "false [/prod/app /prod]", "app/b.yaml": "true [/prod/app /prod]",
+		"base/c.yaml": "false [/prod]", "app/kustomization.yaml": "false [/prod/app /prod]",
+	}
+	if d := cmp.Diff(want, got); d != "" {
+		t.Errorf("(-want +got):\n%s", d)
+	}
+	for file, want := range map[string]bool{"/base/apps/web/a.yaml": true, "/base/apps/base/web/a.yaml": false} {
+		if _, ownsFile := ownOverlays(manifest.Origin{File: file, Layers: []manifest.Layer{{Dir: "/base/apps"}}}); ownsFile != want {
+			t.Errorf("a folder with no kustomization owns %s: %v", file, ownsFile)
 		}
 	}
 }
