@@ -92,7 +92,7 @@ spec:
 	}
 	adopt().Exits(2).Says("set replicaCount=6", `set image.tag="2"`, `set colour="red"`, "set extraEnv in")
 	adopt("--chart=chart", "--values=prod.yaml").Exits(2).
-		Says(".tier: it is a chart's output, and no value was found", "setting port=81 would do, but it would make other changes")
+		Says(".tier: it is a chart's output, and no value was found", "setting port=81 would do, but the edit would also change")
 	expect(t, "the values", "# Production.\ncolour: 'red' # by decree\nreplicaCount: 6\n"+
 		"extraEnv:\n- name: DEBUG\n  value: \"on\"\nimage:\n  tag: \"2\"\n", read(t, e, "prod.yaml"))
 

@@ -58,7 +58,7 @@ func TestWithLive(t *testing.T) {
 		"a repeated key": {"e: [{name: A}, {name: B}, {name: A}]", "e: [{name: B}]",
 			fieldpath.MakePathOrDie("e", fieldpath.KeyByFields("name", "A")), compare.Removed, "e: [{name: B}]"},
 	} {
-		if got := withLive(parse(t, c.declared), parse(t, c.live), difference{c.path, c.change}); spell(got) != spell(parse(t, c.want)) {
+		if got := withLive(parse(t, c.declared), parse(t, c.live), compare.Finding{Path: c.path, Change: c.change}); spell(got) != spell(parse(t, c.want)) {
 			t.Errorf("%s: got %s", name, spell(got))
 		}
 	}
@@ -180,14 +180,14 @@ func TestABaseIsLeftWhenItsOverlayIsNotOnDisk(t *testing.T) {
 func TestManyDifferencesCostNoMoreThanTheObject(t *testing.T) {
 	allocations := func(n int) float64 {
 		var declared, live []any
-		var all []difference
+		var all []compare.Finding
 		for i := range n {
 			name := fmt.Sprint("v", i)
 			declared = append(declared, map[string]any{"name": name, "value": "a"}, map[string]any{"name": name + "-gone"})
 			live = append(live, map[string]any{"name": name, "value": "b"}, map[string]any{"name": name + "-new"})
-			all = append(all, difference{fieldpath.MakePathOrDie(fieldpath.KeyByFields("name", name), "value"), compare.Modified},
-				difference{fieldpath.MakePathOrDie(fieldpath.KeyByFields("name", name+"-gone")), compare.Removed},
-				difference{fieldpath.MakePathOrDie(fieldpath.KeyByFields("name", name+"-new")), compare.Added})
+			all = append(all, compare.Finding{Path: fieldpath.MakePathOrDie(fieldpath.KeyByFields("name", name), "value"), Change: compare.Modified},
+				compare.Finding{Path: fieldpath.MakePathOrDie(fieldpath.KeyByFields("name", name+"-gone")), Change: compare.Removed},
+				compare.Finding{Path: fieldpath.MakePathOrDie(fieldpath.KeyByFields("name", name+"-new")), Change: compare.Added})
 		}
 		return testing.AllocsPerRun(1, func() {
 			if _, err := withPatched(nil, declared, live, all); err != nil || spell(withLive(declared, live, all...)) != spell(live) {

@@ -27,34 +27,29 @@ func (p *Plan) newChange(t *task) (*change, error) {
 	if !ok {
 		return nil, errors.New("the manifests changed while driftd was working")
 	}
-	declared, err := object.Decode(in.Desired)
-	if err != nil {
-		return nil, err
-	}
-	live, err := object.Decode(in.Live.Body)
-	if err != nil {
-		return nil, err
-	}
+	declared, wanted := declaredAndWanted(in, t.findings)
 	own := p.declared.objects[t.key]
 	return &change{
-		manifest: own.Object, findings: t.findings, isBuilt: t.Application != "", declared: declared,
-		wanted: wantedOf(in, declared, live, t.findings),
+		manifest: own.Object, findings: t.findings, isBuilt: t.Application != "", declared: declared, wanted: wanted,
 		hasNamesake: slices.ContainsFunc(p.declared.namesakes[anyNamespace(in.ID)], func(other declaration) bool {
 			return other.policy == own.policy && other.Namespace != own.Namespace
 		}),
 	}, nil
 }
 
-// wantedOf returns a manifest with the live value at each of these findings, less what the server filled in.
-func wantedOf(in compare.Input, declared, live map[string]any, findings []compare.Finding) map[string]any {
+// declaredAndWanted returns a manifest, and a copy with the live value at each of these findings, less what
+// the server filled in.
+func declaredAndWanted(in compare.Input, findings []compare.Finding) (declared, wanted map[string]any) {
+	declared, _ = object.Decode(in.Desired) // the comparator has decoded both
+	live, _ := object.Decode(in.Live.Body)
 	// Only a map or a list can hold a default, so the other findings leave nothing to simplify.
 	liveAt := fields.NewFinder(live).Lookup
 	plain := slices.DeleteFunc(slices.Clone(findings), func(f compare.Finding) bool {
 		v, _ := liveAt(f.Path)
 		return fields.AsMap(v) != nil || fields.AsList(v) != nil
 	})
-	least, wanted := withLive(declared, live, differencesOf(plain)...), withLive(declared, live, differencesOf(findings)...)
-	return simplest(in, fields.AsMap(least), fields.AsMap(wanted))
+	least, most := withLive(declared, live, plain...), withLive(declared, live, findings...)
+	return declared, simplest(in, fields.AsMap(least), fields.AsMap(most))
 }
 
 // with returns a copy of content with a key set, or without it if value is nil.

@@ -30,29 +30,23 @@ var (
 // release adopts the findings of one Helm release. It guesses which value sets a field, and keeps
 // a guess only if the chart then renders the live value there, and all else as before.
 type release struct {
-	plan  *Plan
-	chart *Chart
-	// drifted is by the ID of an object's manifest, as rendered is.
-	drifted map[object.ID]*Drifted
+	plan        *Plan
+	chart       *Chart
+	application string
 	// rendered is the output of the chart with the edits so far. It is nil if the chart cannot be rendered.
-	rendered objects
+	rendered *declarations
 	// values is what the templates see, with the edits so far.
 	values map[string]any
 	// parsed has the objects of each pair of texts that a template has given in the two renders.
-	parsed map[[2]string]objects
+	parsed map[[2]string][]*manifest.Object
 }
-
-type objects map[object.ID]map[string]any
 
 func (p *Plan) adoptRelease(ctx context.Context, application string, tasks []*task) error {
 	c, err := p.options.ChartOf(ctx, application)
 	if err != nil {
 		return err
 	}
-	r := &release{plan: p, chart: c, drifted: map[object.ID]*Drifted{}, parsed: map[[2]string]objects{}}
-	for _, t := range tasks {
-		r.drifted[t.key.ID] = t.Drifted
-	}
+	r := &release{plan: p, chart: c, application: application, parsed: map[[2]string][]*manifest.Object{}}
 	original := c.edited().YAML
 	r.rendered, err = r.render(ctx, &c.Request)
 	if err != nil && (c.File != "" || ctx.Err() != nil) {
@@ -85,11 +79,10 @@ func advice(values string) error {
 
 // adopt returns the values that it has set. There are none if the chart renders the live value already.
 func (r *release) adopt(ctx context.Context, t *task, f compare.Finding) (values string, err error) {
-	declared := r.rendered[t.key.ID]
 	if r.rendered == nil {
 		return "", r.unprovenAdvice(t, f)
 	}
-	before, ok := r.compare(t.Drifted, declared)
+	before, ok := r.rendered.compare(r.plan, t.key)
 	switch {
 	case !ok:
 		return "", errNotRendered
@@ -98,7 +91,7 @@ func (r *release) adopt(ctx context.Context, t *task, f compare.Finding) (values
 	case indexResult(before).lacks(f):
 		return "", errNotRendered
 	}
-	guesses, err := r.guesses(t, f, declared)
+	guesses, err := r.guesses(t, f, r.rendered.objects[t.key].JSON)
 	if err != nil {
 		return "", err
 	}
@@ -117,11 +110,7 @@ func (r *release) adopt(ctx context.Context, t *task, f compare.Finding) (values
 
 // unprovenAdvice is for a record whose chart cannot be rendered, since Helm records no subcharts.
 func (r *release) unprovenAdvice(t *task, f compare.Finding) error {
-	declared, err := object.Decode(t.Input.Desired)
-	if err != nil {
-		return err
-	}
-	guesses, err := r.guesses(t, f, declared)
+	guesses, err := r.guesses(t, f, t.Input.Desired)
 	if err != nil || len(guesses) == 0 {
 		return errChart
 	}
@@ -140,13 +129,13 @@ func (r *release) try(ctx context.Context, t *task, f compare.Finding, g guess) 
 	if err != nil {
 		return errNoEffect // a value of the wrong kind breaks a template
 	}
-	if after, ok := r.compare(t.Drifted, next[t.key.ID]); !ok || hasFindingAt(after, f) {
+	if after, ok := next.compare(r.plan, t.key); !ok || hasFindingAt(after, f) {
 		return errNoEffect
 	}
 	if losesVariable(string(r.chart.edited().YAML), string(values.YAML)) {
 		return errVariable
 	}
-	if err := r.harm(next); err != nil {
+	if err := r.plan.harm(r.rendered, next); err != nil {
 		return err
 	}
 	r.chart.Request, r.rendered = request, next
@@ -156,44 +145,13 @@ func (r *release) try(ctx context.Context, t *task, f compare.Finding, g guess) 
 	return nil
 }
 
-// harm says how a render differs from the last good one, other than by having fewer findings. It returns nil if it does not.
-func (r *release) harm(next objects) error {
-	ids := slices.AppendSeq(slices.Collect(maps.Keys(r.rendered)), maps.Keys(next))
-	slices.SortFunc(ids, object.ID.Compare)
-	for _, id := range slices.Compact(ids) {
-		if yamledit.Equal(r.rendered[id], next[id]) {
-			continue
-		}
-		if r.rendered[id] == nil || next[id] == nil {
-			return fmt.Errorf("it would also add or remove the %s", id)
-		}
-		if d := r.drifted[id]; d != nil {
-			before, okBefore := r.compare(d, r.rendered[id])
-			after, okAfter := r.compare(d, next[id])
-			if okBefore && okAfter && d.improves(before, after) {
-				continue
-			}
-		}
-		return fmt.Errorf("it would make other changes to the %s", id)
-	}
-	return nil
-}
-
-func (r *release) compare(d *Drifted, declared map[string]any) (compare.Result, bool) {
-	in := d.Input
-	in.Desired, _ = json.Marshal(declared) // it was decoded from JSON
-	in.DryRun = nil
-	result, err := r.plan.options.Comparator.Compare(in)
-	return result, declared != nil && err == nil
-}
-
 func hasFindingAt(result compare.Result, f compare.Finding) bool {
 	return fields.Overlaps(compare.PathsOf(result.Findings), f.Path)
 }
 
 // render returns a chart's objects, less what is meant to change with other values or by chance.
 // If nothing does change by chance, it sets request.Once.
-func (r *release) render(ctx context.Context, request *chart.Request) (objects, error) {
+func (r *release) render(ctx context.Context, request *chart.Request) (*declarations, error) {
 	rendered, err := chart.Render(ctx, *request)
 	switch {
 	case err != nil:
@@ -203,7 +161,7 @@ func (r *release) render(ctx context.Context, request *chart.Request) (objects, 
 	case request.Once || maps.Equal(rendered.First, rendered.Second):
 		request.Once, rendered.Second = true, rendered.First
 	}
-	all := objects{}
+	all := &declarations{objects: map[identity]declaration{}}
 	for _, name := range slices.Sorted(maps.Keys(rendered.First)) {
 		texts := [2]string{rendered.First[name], rendered.Second[name]}
 		if r.parsed[texts] == nil {
@@ -212,29 +170,29 @@ func (r *release) render(ctx context.Context, request *chart.Request) (objects, 
 				return nil, err
 			}
 		}
-		maps.Copy(all, r.parsed[texts])
+		for _, m := range r.parsed[texts] {
+			all.objects[identify(r.application, m)] = declaration{Object: m}
+		}
 	}
 	return all, nil
 }
 
 // stableObjects returns what two renders of one template have in common. An object whose very name is random is left out.
-func stableObjects(template string, texts [2]string) (objects, error) {
-	first, common := objects{}, objects{}
-	for i, text := range texts {
-		parsed := manifest.Parse(template, []byte(text))
-		if len(parsed.Errors) > 0 {
-			return nil, parsed.Errors[0]
-		}
-		for _, m := range parsed.Objects {
-			content, err := object.Decode(m.JSON)
-			if err != nil {
-				return nil, err
-			}
-			if id := identify("", m).ID; i == 0 {
-				first[id] = content
-			} else if first[id] != nil {
-				common[id] = fields.AsMap(stable(first[id], content))
-			}
+func stableObjects(template string, texts [2]string) (common []*manifest.Object, err error) {
+	first, second := manifest.Parse(template, []byte(texts[0])), manifest.Parse(template, []byte(texts[1]))
+	if errs := slices.Concat(first.Errors, second.Errors); len(errs) > 0 {
+		return nil, errs[0]
+	}
+	others := map[identity][]byte{}
+	for _, m := range second.Objects {
+		others[identify("", m)] = m.JSON
+	}
+	for _, m := range first.Objects {
+		content, _ := object.Decode(m.JSON) // the parser has encoded it
+		if other, _ := object.Decode(others[identify("", m)]); other != nil {
+			kept := *m
+			kept.JSON, _ = json.Marshal(stable(content, other))
+			common = append(common, &kept)
 		}
 	}
 	return common, nil

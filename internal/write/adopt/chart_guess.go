@@ -13,7 +13,6 @@ import (
 	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/write/yamledit"
 	"github.com/driftd/driftd/pkg/compare"
-	"github.com/driftd/driftd/pkg/object"
 )
 
 // guess is a change of a chart's values that may give a field its live value.
@@ -52,7 +51,7 @@ type place struct {
 }
 
 // guesses returns the changes of the values that may end a finding, the likeliest first.
-func (r *release) guesses(t *task, f compare.Finding, declared map[string]any) ([]guess, error) {
+func (r *release) guesses(t *task, f compare.Finding, manifestJSON []byte) ([]guess, error) {
 	if r.values == nil {
 		values, err := r.chart.merged(r.chart.Request.Values)
 		if err != nil {
@@ -60,15 +59,13 @@ func (r *release) guesses(t *task, f compare.Finding, declared map[string]any) (
 		}
 		r.values = values
 	}
-	live, err := object.Decode(t.Input.Live.Body)
-	if err != nil {
-		return nil, err
-	}
 	together := slices.DeleteFunc(slices.Clone(t.findings), func(other compare.Finding) bool {
 		replaces := parentOf(other.Path).Equals(parentOf(f.Path)) && excludes(f.Path, other.Path)
 		return !other.Path.Equals(f.Path) && !replaces
 	})
-	wanted := wantedOf(t.Input, declared, live, together)
+	in := t.Input
+	in.Desired = manifestJSON
+	declared, wanted := declaredAndWanted(in, together)
 	var places []place
 	for path := f.Path; len(path) > 0; path = parentOf(path) {
 		at := place{name: fields.LastName(path), declared: valueAt(declared, path), wanted: valueAt(wanted, path)}

@@ -172,5 +172,5 @@ func (p *Plan) checkCreated(ctx context.Context) error {
 			return fmt.Errorf("the new file for %s would not be read, or would be renamed", in.ID)
 		}
 	}
-	return p.harm(next)
+	return p.harm(p.declared, next)
 }

@@ -15,43 +15,31 @@ import (
 // aliases has the older name of a field, which the server keeps equal to it. A finding names only the newer.
 var aliases = map[string]string{"serviceAccountName": "serviceAccount"}
 
-// difference is a finding, with its path from the value at hand.
-type difference struct {
-	path   fieldpath.Path
-	change compare.Change
-}
-
-func differencesOf(findings []compare.Finding) (all []difference) {
-	for _, f := range findings {
-		all = append(all, difference{f.Path, f.Change})
-	}
-	return all
-}
-
-func groupByStep(all []difference) []fields.Group[difference] {
-	return fields.GroupByStep(all, func(d difference) (fieldpath.PathElement, difference) {
-		return d.path[0], difference{d.path[1:], d.change}
+// groupByStep groups findings by the first step of their paths, which it takes off.
+func groupByStep(all []compare.Finding) []fields.Group[compare.Finding] {
+	return fields.GroupByStep(all, func(f compare.Finding) (fieldpath.PathElement, compare.Finding) {
+		return f.Path[0], compare.Finding{Path: f.Path[1:], Change: f.Change}
 	})
 }
 
-// ofWhole returns the change of the value at hand itself, or "" if all differences are inside it.
-func ofWhole(all []difference) compare.Change {
-	if i := slices.IndexFunc(all, func(d difference) bool { return len(d.path) == 0 }); i >= 0 {
-		return all[i].change
+// ofWhole returns the change of the value at hand itself, or "" if all findings are inside it.
+func ofWhole(all []compare.Finding) compare.Change {
+	if i := slices.IndexFunc(all, func(f compare.Finding) bool { return len(f.Path) == 0 }); i >= 0 {
+		return all[i].Change
 	}
 	return ""
 }
 
-// withLive returns declared with the live value at each difference. Nil is an absent value. It modifies neither.
-func withLive(declared, live any, all ...difference) any {
+// withLive returns declared with the live value at each finding. Nil is an absent value. It modifies neither.
+func withLive(declared, live any, all ...compare.Finding) any {
 	switch whole := ofWhole(all); {
 	case len(all) == 0:
 		return declared
 	case whole == compare.Removed:
 		return nil
-	case whole != "" || all[0].path[0].Index != nil:
+	case whole != "" || all[0].Path[0].Index != nil:
 		return live
-	case all[0].path[0].FieldName == nil:
+	case all[0].Path[0].FieldName == nil:
 		return withLiveItems(fields.AsList(declared), fields.AsList(live), all)
 	}
 	content := map[string]any{}
@@ -80,7 +68,7 @@ func withLive(declared, live any, all ...difference) any {
 	return content
 }
 
-func withLiveItems(declared, live []any, all []difference) any {
+func withLiveItems(declared, live []any, all []compare.Finding) any {
 	inDeclared, inLive := fields.NewIndex(declared), fields.NewIndex(live)
 	edited, removed, added := slices.Clone(declared), map[int]bool{}, map[int]bool{}
 	for _, g := range groupByStep(all) {

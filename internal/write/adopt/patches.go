@@ -113,18 +113,18 @@ func (o overlay) isPatched(patch, target map[string]any) bool {
 
 // extended returns a strategic merge patch that also makes this change.
 func (o overlay) extended(patch map[string]any) (map[string]any, error) {
-	result, err := withPatched(patch, o.declared, o.wanted, differencesOf(o.findings))
+	result, err := withPatched(patch, o.declared, o.wanted, o.findings)
 	return fields.AsMap(result), err
 }
 
-// withPatched returns patch with the value that wanted has at each difference, or with a mark that deletes what is there.
-func withPatched(patch, declared, wanted any, all []difference) (any, error) {
-	if slices.ContainsFunc(all, func(d difference) bool {
-		return len(d.path) == 0 || d.path[0].FieldName == nil && d.path[0].Key == nil
+// withPatched returns patch with the value that wanted has at each finding, or with a mark that deletes what is there.
+func withPatched(patch, declared, wanted any, all []compare.Finding) (any, error) {
+	if slices.ContainsFunc(all, func(f compare.Finding) bool {
+		return len(f.Path) == 0 || f.Path[0].FieldName == nil && f.Path[0].Key == nil
 	}) {
 		return patchedValue(patch, declared, wanted)
 	}
-	if all[0].path[0].Key != nil {
+	if all[0].Path[0].Key != nil {
 		return withPatchedItems(fields.AsList(patch), fields.AsList(declared), fields.AsList(wanted), all)
 	}
 	content := map[string]any{}
@@ -141,7 +141,7 @@ func withPatched(patch, declared, wanted any, all []difference) (any, error) {
 	return content, nil
 }
 
-func withPatchedItems(patch, declared, wanted []any, all []difference) (any, error) {
+func withPatchedItems(patch, declared, wanted []any, all []compare.Finding) (any, error) {
 	inPatch, inDeclared, inWanted := fields.NewIndex(patch), fields.NewIndex(declared), fields.NewIndex(wanted)
 	list := slices.Clone(patch)
 	for _, g := range groupByStep(all) {

@@ -27,7 +27,7 @@ func identify(application string, m *manifest.Object) identity {
 	return identity{application, id}
 }
 
-// declaration is a manifest with the policy of its application.
+// declaration is a manifest with the policy of its application. What adopt has rendered from a chart has no policy.
 type declaration struct {
 	*manifest.Object
 	policy *source.Policy
@@ -81,39 +81,47 @@ func (d *declarations) input(key identity, drifted *Drifted) (compare.Input, boo
 	found, ok := d.objects[key]
 	in := drifted.Input
 	if ok {
-		in.Desired, in.Sensitive, in.DryRun = found.JSON, found.policy.Sensitive[found.Object], nil
+		in.Desired, in.DryRun = found.JSON, nil
+	}
+	if found.policy != nil {
+		in.Sensitive = found.policy.Sensitive[found.Object]
 	}
 	return in, ok
 }
 
-// resolves reports whether this load has none of a task's findings.
-func (d *declarations) resolves(p *Plan, t *task) bool {
-	in, ok := d.input(t.key, t.Drifted)
+// compare compares a drifted object as this load declares it. It reports false if that cannot be done.
+func (d *declarations) compare(p *Plan, key identity) (compare.Result, bool) {
+	in, ok := d.input(key, p.drifted[key])
 	result, err := p.options.Comparator.Compare(in)
-	own := compare.PathsOf(t.findings)
-	return ok && err == nil && !slices.ContainsFunc(result.Findings,
-		func(left compare.Finding) bool { return fields.Covers(own, left.Path) })
+	return result, ok && err == nil
 }
 
-// harm says how a load differs from the last good one, other than by having fewer findings. It returns nil if it does not.
-func (p *Plan) harm(next *declarations) error {
-	if err := p.declared.newError(next); err != nil {
+// resolves reports whether this load has none of a task's findings.
+func (d *declarations) resolves(p *Plan, t *task) bool {
+	result, ok := d.compare(p, t.key)
+	own := compare.PathsOf(t.findings)
+	return ok && !slices.ContainsFunc(result.Findings, func(f compare.Finding) bool { return fields.Covers(own, f.Path) })
+}
+
+// harm says how a load differs from the last good one, other than by having fewer findings, or returns nil.
+func (p *Plan) harm(last, next *declarations) error {
+	if err := last.newError(next); err != nil {
 		return err
 	}
 	// A file that a controller builds may also be read as it stands, at a lower rank.
 	outranked := func(d declaration) bool {
 		for key := range p.drifted {
-			if own, ok := p.declared.objects[key]; ok && own.policy.Rank > d.policy.Rank && own.Kind == d.Kind &&
-				own.Origin().File == d.Origin().File {
+			if own, ok := last.objects[key]; ok && d.policy != nil && own.policy.Rank > d.policy.Rank &&
+				own.Kind == d.Kind && own.Origin().File == d.Origin().File {
 				return true
 			}
 		}
 		return false
 	}
 	var harmed []string
-	for key, old := range p.declared.objects {
+	for key, old := range last.objects {
 		switch now, ok := next.objects[key]; {
-		case ok && (bytes.Equal(old.JSON, now.JSON) || p.improves(key, next) || outranked(old)):
+		case ok && (bytes.Equal(old.JSON, now.JSON) || p.improves(key, last, next) || outranked(old)):
 		case ok:
 			harmed = append(harmed, "also change "+key.String())
 		default:
@@ -121,7 +129,7 @@ func (p *Plan) harm(next *declarations) error {
 		}
 	}
 	for key := range next.objects {
-		if _, ok := p.declared.objects[key]; !ok {
+		if _, ok := last.objects[key]; !ok {
 			harmed = append(harmed, "start to declare "+key.String())
 		}
 	}
@@ -147,26 +155,20 @@ func (d *declarations) newError(next *declarations) error {
 	return nil
 }
 
-// improves reports whether a drifted object's new manifest differs from the cluster in no new way.
-func (p *Plan) improves(key identity, next *declarations) bool {
-	drifted := p.drifted[key]
-	if drifted == nil {
+// improves reports whether a drifted object's next manifest differs from the cluster in no new way,
+// and still has the differences that are not to be adopted.
+func (p *Plan) improves(key identity, last, next *declarations) bool {
+	if p.drifted[key] == nil {
 		return false
 	}
-	oldInput, _ := p.declared.input(key, drifted)
-	newInput, _ := next.input(key, drifted)
-	before, errBefore := p.options.Comparator.Compare(oldInput)
-	after, errAfter := p.options.Comparator.Compare(newInput)
-	return errBefore == nil && errAfter == nil && drifted.improves(before, after)
-}
-
-// improves reports whether the later of two comparisons has no new difference, and still has those that are not to be adopted.
-func (d *Drifted) improves(before, after compare.Result) bool {
-	known, chosen, remaining := indexResult(before), compare.PathsOf(d.chosen), compare.PathsOf(after.Findings)
+	before, okBefore := last.compare(p, key)
+	after, okAfter := next.compare(p, key)
+	known, chosen, remaining := indexResult(before), compare.PathsOf(p.drifted[key].chosen), compare.PathsOf(after.Findings)
 	isLost := func(f compare.Finding) bool { return !chosen.Has(f.Path) && !remaining.Has(f.Path) }
 	isNewExcuse := func(t compare.Tolerated) bool { return !known.tolerates(t) && !fields.Covers(chosen, t.Path) }
-	return len(after.Problems) <= len(before.Problems) && !slices.ContainsFunc(after.Findings, known.lacks) &&
-		!slices.ContainsFunc(before.Findings, isLost) && !slices.ContainsFunc(after.Tolerated, isNewExcuse)
+	return okBefore && okAfter && len(after.Problems) <= len(before.Problems) &&
+		!slices.ContainsFunc(after.Findings, known.lacks) && !slices.ContainsFunc(before.Findings, isLost) &&
+		!slices.ContainsFunc(after.Tolerated, isNewExcuse)
 }
 
 // builtFolders returns the folders from which applications take their objects.

@@ -75,7 +75,7 @@ func (p *Plan) attempt(ctx context.Context, tasks []*task) (again []*task, err e
 		if err != nil {
 			return nil, err
 		}
-		harm = p.harm(next)
+		harm = p.harm(p.declared, next)
 	}
 	if harm != nil && len(edited) > 1 {
 		// Halving finds the task that is to blame.
