@@ -175,16 +175,16 @@ func (d *Drifted) isRelease() bool { return strings.HasPrefix(d.Application, "he
 // Write replaces the files: all of them, or none. New files can be loaded only once they exist,
 // so they are checked last. If that fails they are removed again, and their Outcomes say why.
 func (p *Plan) Write(ctx context.Context) error {
-	if err := p.replace(p.disk, p.edited); err != nil || len(p.fresh) == 0 {
+	edited := maps.Clone(p.disk)
+	maps.Copy(edited, p.edited)
+	if err := p.replace(p.disk, edited); err != nil || len(p.fresh) == 0 {
 		return err
 	}
-	before := maps.Clone(p.disk)
-	maps.Copy(before, p.edited)
-	refusal := p.replace(before, p.created)
+	refusal := p.replace(edited, p.created)
 	if refusal == nil {
 		refusal = p.checkCreated(context.WithoutCancel(ctx))
 		if refusal != nil {
-			if err := p.replace(p.created, before.only(p.created)); err != nil {
+			if err := p.replace(p.created, edited); err != nil {
 				return errors.Join(refusal, err)
 			}
 		}
@@ -197,9 +197,9 @@ func (p *Plan) Write(ctx context.Context) error {
 	return nil
 }
 
-// replace takes the files from one content to another. After a failure it puts back those that it has written.
+// replace takes the plan's files from one content to another. After a failure it puts back those that it has written.
 func (p *Plan) replace(from, to files) error {
-	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(to)),
+	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(p.created)),
 		func(path string) bool { return bytes.Equal(from[path], to[path]) })
 	for i, path := range paths {
 		if err := atomicfile.Replace(path, from[path], to[path]); err != nil {

@@ -149,6 +149,7 @@ func TestFailedWritePutsEveryFileBack(t *testing.T) {
 		}
 	}
 	p := &Plan{disk: files{a: []byte("old"), b: []byte("before the user saved")}, edited: files{a: []byte("new"), b: []byte("new")}}
+	p.created = p.edited
 	err := p.Write(t.Context())
 	if content, _ := os.ReadFile(a); err == nil || string(content) != "old" {
 		t.Errorf("got %v, and the first file has %q", err, content)

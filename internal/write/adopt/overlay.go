@@ -34,13 +34,12 @@ func (c *change) newOverlay(w *workspace, path string) overlay {
 
 // methods starts with the entries that the overlay already has, some of which kustomize applies after any patch.
 func (o overlay) methods() []method {
-	methods := []method{o.inEntry, o.inOwnPatch, o.inGenerator, o.inNewPatch}
-	for _, write := range []func(*workspace, string) (string, error){o.inNewTargetedPatch, o.inNewJSONPatch} {
-		for _, name := range o.names {
-			methods = append(methods, func(w *workspace) (string, error) { return write(w, name) })
-		}
+	var merges, jsonPatches []method
+	for _, name := range o.names {
+		merges = append(merges, func(w *workspace) (string, error) { return o.inNewMergePatch(w, o.target(name), name, nil) })
+		jsonPatches = append(jsonPatches, func(w *workspace) (string, error) { return o.inNewJSONPatch(w, name) })
 	}
-	return methods
+	return slices.Concat([]method{o.inEntry, o.inOwnPatch, o.inGenerator, o.inNewPatch}, merges, jsonPatches)
 }
 
 // ownFile returns the path, with no links in it, of a file that the overlay names, if that is in the overlay's folder.

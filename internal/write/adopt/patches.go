@@ -41,9 +41,6 @@ func (o overlay) inOwnPatch(w *workspace) (string, error) {
 }
 
 func (o overlay) inPatchFile(w *workspace, name string, target map[string]any) (string, error) {
-	if name == "" {
-		return "", errUnfit
-	}
 	path, ok := o.ownFile(name)
 	if !ok {
 		return "", errUnfit
@@ -65,15 +62,13 @@ func (o overlay) inPatchFile(w *workspace, name string, target map[string]any) (
 }
 
 func (o overlay) inPatchText(w *workspace, text string, target map[string]any) (string, error) {
-	if !slices.ContainsFunc(w.inlinePatch(text), func(patch map[string]any) bool { return o.isPatched(patch, target) }) {
-		return "", errUnfit
+	if w.patches[text] == nil {
+		w.patches[text], _ = yamledit.Open([]byte(text)) // a decoded value is UTF-8
 	}
-	f, err := yamledit.Open([]byte(text))
-	if err != nil {
-		return "", errUnfit
-	}
+	f := w.patches[text]
 	for _, d := range slices.Backward(f.Documents) {
 		if o.isPatched(d.Value(), target) {
+			delete(w.patches, text) // f is about to change
 			patch, err := o.extended(d.Value())
 			if err == nil {
 				err = d.Rewrite(patch)
@@ -195,12 +190,7 @@ func (o overlay) inNewPatch(w *workspace) (string, error) {
 	if o.written == nil || o.hasNamesake {
 		return "", errUnfit
 	}
-	metadata := with(map[string]any{"name": nameOf(o.written)}, "namespace", fields.AsMap(o.written["metadata"])["namespace"])
-	patch, err := o.extended(map[string]any{"apiVersion": o.manifest.APIVersion, "kind": o.manifest.Kind, "metadata": metadata})
-	if err != nil {
-		return "", err
-	}
-	return o.addPatch(w, nil, patch)
+	return o.inNewMergePatch(w, nil, nameOf(o.written), fields.At[any](o.written, "metadata.namespace"))
 }
 
 // target selects the object by one of its names.
@@ -212,13 +202,15 @@ func (o overlay) target(name string) map[string]any {
 	return target
 }
 
-func (o overlay) inNewTargetedPatch(w *workspace, name string) (string, error) {
-	patch, err := o.extended(map[string]any{"apiVersion": o.manifest.APIVersion, "kind": o.manifest.Kind,
-		"metadata": map[string]any{"name": name}})
+func (o overlay) inNewMergePatch(w *workspace, target map[string]any, name string, namespace any) (string, error) {
+	patch, err := o.extended(map[string]any{
+		"apiVersion": o.manifest.APIVersion, "kind": o.manifest.Kind,
+		"metadata": with(map[string]any{"name": name}, "namespace", namespace),
+	})
 	if err != nil {
 		return "", err
 	}
-	return o.addPatch(w, o.target(name), patch)
+	return o.addPatch(w, target, patch)
 }
 
 // inNewJSONPatch is for what kustomize cannot merge, such as a list in a custom resource.

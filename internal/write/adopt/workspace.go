@@ -1,6 +1,7 @@
 package adopt
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"maps"
@@ -12,34 +13,24 @@ import (
 // files maps absolute paths to content. Nil stands for no file.
 type files map[string][]byte
 
-// only returns f's content for each of other's paths.
-func (f files) only(other files) files {
-	some := files{}
-	for path := range other {
-		some[path] = f[path]
-	}
-	return some
-}
-
 // workspace is the files with some edits that have yet to be checked.
 type workspace struct {
 	// disk is shared by all workspaces, and remembers each file as it was first read.
 	disk, base files
 	open       map[string]*yamledit.File
-	changed    map[string]bool
 	// replaced has the new content of files that are not YAML.
 	replaced files
 	// pending has the new value of each kustomization, whose text is rewritten once for all objects.
 	pending map[string]map[string]any
-	// patches has the documents of each inline patch, by its text.
-	patches  map[string][]map[string]any
+	// patches has each inline patch, by its text.
+	patches  map[string]*yamledit.File
 	boundary *boundary
 }
 
 func (p *Plan) newWorkspace(base files) *workspace {
 	return &workspace{
-		disk: p.disk, base: base, boundary: p.boundary, open: map[string]*yamledit.File{}, changed: map[string]bool{},
-		replaced: files{}, pending: map[string]map[string]any{}, patches: map[string][]map[string]any{},
+		disk: p.disk, base: base, boundary: p.boundary, open: map[string]*yamledit.File{},
+		replaced: files{}, pending: map[string]map[string]any{}, patches: map[string]*yamledit.File{},
 	}
 }
 
@@ -58,20 +49,6 @@ func (w *workspace) read(path string) ([]byte, error) {
 	return w.disk[path], nil
 }
 
-// file returns a file whose documents have the lines that they had in the base.
-func (w *workspace) file(path string) (*yamledit.File, error) {
-	if f := w.open[path]; f != nil {
-		return f, nil
-	}
-	data, err := w.read(path)
-	if err != nil {
-		return nil, err
-	}
-	f, err := yamledit.Open(data)
-	w.open[path] = f
-	return f, err
-}
-
 // document is a YAML document in a workspace.
 type document struct {
 	*yamledit.Document
@@ -88,14 +65,20 @@ func (d document) Value() map[string]any {
 	return d.Document.Value()
 }
 
-// documents returns a file's documents that hold a line, or all of them if line is 0.
-func (w *workspace) documents(path string, line int) ([]document, error) {
-	f, err := w.file(path)
-	if err != nil {
-		return nil, err
+// documents returns a file's documents that hold a line, as the base has it, or all of them if line is 0.
+func (w *workspace) documents(path string, line int) (found []document, err error) {
+	if w.open[path] == nil {
+		data, err := w.read(path)
+		if err != nil {
+			return nil, err
+		}
+		f, err := yamledit.Open(data)
+		if err != nil {
+			return nil, err
+		}
+		w.open[path] = f
 	}
-	var found []document
-	for _, d := range f.Documents {
+	for _, d := range w.open[path].Documents {
 		if (line == 0 || d.FirstLine <= line && line <= d.LastLine) && d.Value() != nil {
 			found = append(found, document{Document: d, workspace: w, path: path})
 		}
@@ -134,11 +117,7 @@ func (d document) rewrite(value map[string]any) error {
 	if losesVariable(string(before), string(after)) {
 		return errVariable
 	}
-	if err := d.Rewrite(value); err != nil {
-		return err
-	}
-	d.workspace.changed[d.path] = true
-	return nil
+	return d.Rewrite(value)
 }
 
 // replace gives a file that is not YAML a new content.
@@ -162,22 +141,11 @@ func (w *workspace) result() (files, error) {
 		}
 	}
 	result := maps.Clone(w.base)
-	maps.Copy(result, w.replaced)
-	for path := range w.changed {
-		result[path] = w.open[path].Bytes()
-	}
-	return result, nil
-}
-
-// inlinePatch returns the documents of a patch's text.
-func (w *workspace) inlinePatch(text string) []map[string]any {
-	if _, read := w.patches[text]; !read {
-		w.patches[text] = nil
-		if f, err := yamledit.Open([]byte(text)); err == nil {
-			for _, d := range f.Documents {
-				w.patches[text] = append(w.patches[text], d.Value())
-			}
+	for path, f := range w.open {
+		if text := f.Bytes(); result[path] != nil || !bytes.Equal(text, w.disk[path]) {
+			result[path] = text
 		}
 	}
-	return w.patches[text]
+	maps.Copy(result, w.replaced)
+	return result, nil
 }
