@@ -2,7 +2,6 @@ package adopt
 
 import (
 	"errors"
-	"maps"
 	"slices"
 
 	"github.com/driftd/driftd/internal/fields"
@@ -51,25 +50,3 @@ func declaredAndWanted(in compare.Input, findings []compare.Finding) (declared, 
 	least, most := withLive(declared, live, plain...), withLive(declared, live, findings...)
 	return declared, simplest(in, fields.AsMap(least), fields.AsMap(most))
 }
-
-// with returns a copy of content with a key set, or without it if value is nil.
-func with(content map[string]any, key string, value any) map[string]any {
-	changed := map[string]any{}
-	maps.Copy(changed, content)
-	changed[key] = value
-	if value == nil {
-		delete(changed, key)
-	}
-	return changed
-}
-
-func withItem(list []any, i int, item any) []any {
-	return slices.Concat(list[:i], []any{item}, list[i+1:])
-}
-
-func asText(v any) string {
-	text, _ := v.(string)
-	return text
-}
-
-func nameOf(content map[string]any) string { return asText(fields.AsMap(content["metadata"])["name"]) }

@@ -133,13 +133,15 @@ func (at place) guesses(path []string, value any) (all []guess) {
 	}
 
 	declared, wanted := at.declared, at.wanted
-	if fields.AsMap(value) != nil && (fields.AsList(declared) != nil || fields.AsList(wanted) != nil) {
+	var empty any = map[string]any{}
+	if isList := fields.AsList(declared) != nil || fields.AsList(wanted) != nil; isList && fields.AsMap(value) != nil {
 		declared, wanted = byName(declared), byName(wanted)
+	} else if isList {
+		empty = []any{}
 	}
-	empty := emptyLike(declared, wanted)
-	declared, wanted = orEmpty(declared, empty), orEmpty(wanted, empty)
+	declared, wanted = cmp.Or(declared, empty), cmp.Or(wanted, empty)
 	isCopied := !fields.IsZero(value) && sharesContent(value, declared)
-	if next, err := carry(declared, wanted, orEmpty(value, empty)); err == nil && isCopied {
+	if next, err := carry(declared, wanted, cmp.Or(value, empty)); err == nil && isCopied {
 		offer(scoreSameContent, next)
 	} else if err == nil && affinity > 0 {
 		offer(0, next)
@@ -156,9 +158,7 @@ func settingsOf(path []string, value, next any) (settings []setting) {
 	case content == nil || old == nil && value != nil:
 		return []setting{{path, next}}
 	}
-	keys := slices.AppendSeq(slices.Collect(maps.Keys(old)), maps.Keys(content))
-	slices.Sort(keys)
-	for _, key := range slices.Compact(keys) {
+	for _, key := range keysOf(old, content) {
 		settings = append(settings, settingsOf(append(slices.Clip(path), key), old[key], content[key])...)
 	}
 	return settings
@@ -214,20 +214,6 @@ func sharesContent(value, declared any) bool {
 	return slices.ContainsFunc(fields.AsList(value), func(item any) bool {
 		return slices.ContainsFunc(fields.AsList(declared), func(other any) bool { return yamledit.Equal(item, other) })
 	})
-}
-
-func emptyLike(a, b any) any {
-	if fields.AsList(a) != nil || fields.AsList(b) != nil {
-		return []any{}
-	}
-	return map[string]any{}
-}
-
-func orEmpty(value, empty any) any {
-	if value == nil {
-		return empty
-	}
-	return value
 }
 
 func isScalar(v any) bool { return v != nil && fields.AsMap(v) == nil && fields.AsList(v) == nil }

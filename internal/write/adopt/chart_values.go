@@ -187,13 +187,14 @@ func (c *Chart) isInherited(path []string) bool {
 	return value != nil
 }
 
+// withSetting returns a copy of content with a value set. Nil removes the key, unless asNull is set.
 func withSetting(content map[string]any, path []string, value any, asNull bool) map[string]any {
 	if len(path) > 1 {
 		value = withSetting(fields.AsMap(content[path[0]]), path[1:], value, asNull)
 	}
 	content = with(content, path[0], value)
-	if asNull && len(path) == 1 {
-		content[path[0]] = nil
+	if asNull {
+		content[path[0]] = value
 	}
 	return content
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"regexp"
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
@@ -121,19 +122,13 @@ func stringsIn(text json.RawMessage) (found []string) {
 
 var variable = regexp.MustCompile(`\$\{[^}]+\}`)
 
+func holdsVariable(v any) bool {
+	return slices.ContainsFunc(fields.Leaves(v), func(leaf any) bool { return strings.Contains(asText(leaf), "${") })
+}
+
 // losesVariable reports whether a ${VARIABLE} is in one text more often than in the next.
 func losesVariable(before, after string) bool {
-	counts := map[string]int{}
-	for _, name := range variable.FindAllString(after, -1) {
-		counts[name]++
-	}
-	for _, name := range variable.FindAllString(before, -1) {
-		counts[name]--
-		if counts[name] < 0 {
-			return true
-		}
-	}
-	return false
+	return len(lost(variable.FindAllString(before, -1), variable.FindAllString(after, -1))) > 0
 }
 
 // replacesSecret reports whether one finding takes a reference to a Secret away, and the other brings a value that is none.

@@ -2,12 +2,12 @@ package adopt
 
 import (
 	"encoding/json"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/secret"
@@ -25,14 +25,11 @@ func showsCredential(known *secret.Known, lines string, file []byte) bool {
 	if err != nil {
 		return true
 	}
-	words := map[string]bool{}
-	for _, word := range alphanumeric.FindAllString(lines, -1) {
-		words[word] = true
-	}
+	words := sets.New(alphanumeric.FindAllString(lines, -1)...)
 	for _, d := range f.Documents {
 		for _, value := range hiddenValues(known, d.Value()) {
 			for line := range strings.Lines(value) {
-				if word := longestWord(line); words[word] || len(word) > 3 && strings.Contains(lines, word) {
+				if word := longestWord(line); words.Has(word) || len(word) > 3 && strings.Contains(lines, word) {
 					return true
 				}
 			}
@@ -46,7 +43,7 @@ func hiddenValues(known *secret.Known, document map[string]any) (values []string
 	text, _ := json.Marshal(document) // it was decoded from JSON
 	if shown, masked := known.Mask(object.ID{}, nil, text); masked {
 		content, _ := object.Decode(shown) // what is hidden whole differs everywhere
-		values = differingTexts(document, content)
+		values = lost(linesIn(document), linesIn(content))
 	}
 	// A kustomization holds Secrets in shapes of its own.
 	for _, generator := range fields.AsList(document["secretGenerator"]) {
@@ -66,31 +63,12 @@ func hiddenValues(known *secret.Known, document map[string]any) (values []string
 	return values
 }
 
-// differingTexts returns the lines of each scalar in a value that its masked form does not have.
-func differingTexts(value, masked any) (texts []string) {
-	switch value := value.(type) {
-	case map[string]any:
-		for key, child := range value {
-			texts = append(texts, differingTexts(child, fields.AsMap(masked)[key])...)
-		}
-	case []any:
-		for i, item := range value {
-			var counterpart any
-			if list := fields.AsList(masked); i < len(list) {
-				counterpart = list[i]
-			}
-			texts = append(texts, differingTexts(item, counterpart)...)
-		}
-	case nil:
-	default:
-		shown := fmt.Sprint(masked)
-		for line := range strings.Lines(fmt.Sprint(value)) {
-			if !strings.Contains(shown, line) {
-				texts = append(texts, line)
-			}
-		}
+// linesIn returns the lines of each scalar in a document.
+func linesIn(document map[string]any) (lines []string) {
+	for _, leaf := range fields.Leaves(document) {
+		lines = slices.AppendSeq(lines, strings.Lines(scalarText(leaf)))
 	}
-	return texts
+	return lines
 }
 
 var (
@@ -99,11 +77,7 @@ var (
 )
 
 // longestWord returns the longest run of letters and digits, which is the same however a value is quoted.
-func longestWord(value string) (longest string) {
-	for _, run := range alphanumeric.FindAllString(value, -1) {
-		if len(run) > len(longest) {
-			longest = run
-		}
-	}
-	return longest
+func longestWord(value string) string {
+	words := append(alphanumeric.FindAllString(value, -1), "")
+	return slices.MaxFunc(words, func(a, b string) int { return len(a) - len(b) })
 }

@@ -3,7 +3,6 @@ package adopt
 import (
 	"cmp"
 	"errors"
-	"maps"
 	"strings"
 
 	"github.com/driftd/driftd/internal/fields"
@@ -87,8 +86,7 @@ func carry(declared, wanted, text any) (any, error) {
 }
 
 func carryKeys(declared, wanted, text map[string]any) (any, error) {
-	result := map[string]any{}
-	maps.Copy(result, text)
+	result := copyOf(text)
 	var failure error
 	for key, v := range wanted {
 		if old, ok := declared[key]; ok && yamledit.Equal(old, v) {

@@ -1,7 +1,6 @@
 package adopt
 
 import (
-	"maps"
 	"slices"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
@@ -42,24 +41,17 @@ func withLive(declared, live any, all ...compare.Finding) any {
 	case all[0].Path[0].FieldName == nil:
 		return withLiveItems(fields.AsList(declared), fields.AsList(live), all)
 	}
-	content := map[string]any{}
-	maps.Copy(content, fields.AsMap(declared))
-	set := func(key string, v any) {
-		content[key] = v
-		if v == nil {
-			delete(content, key)
-		}
-	}
+	content := copyOf(declared)
 	for _, g := range groupByStep(all) {
 		name := *g.Step.FieldName
 		v := withLive(content[name], fields.AsMap(live)[name], g.Rest...)
 		alias, hasAlias := aliases[name]
 		hasAlias = hasAlias && content[alias] != nil
 		if !hasAlias || content[name] != nil {
-			set(name, v)
+			put(content, name, v)
 		}
 		if hasAlias {
-			set(alias, v)
+			put(content, alias, v)
 		}
 	}
 	if len(content) == 0 && live == nil {

@@ -117,12 +117,3 @@ func withImage(entry map[string]any, declared, wanted image) map[string]any {
 	}
 	return entry
 }
-
-func holdsVariable(v any) bool {
-	for _, child := range fields.AsMap(v) {
-		if holdsVariable(child) {
-			return true
-		}
-	}
-	return strings.Contains(asText(v), "${") || slices.ContainsFunc(fields.AsList(v), holdsVariable)
-}

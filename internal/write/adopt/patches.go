@@ -3,7 +3,6 @@ package adopt
 import (
 	"bytes"
 	"errors"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -122,8 +121,7 @@ func withPatched(patch, declared, wanted any, all []compare.Finding) (any, error
 	if all[0].Path[0].Key != nil {
 		return withPatchedItems(fields.AsList(patch), fields.AsList(declared), fields.AsList(wanted), all)
 	}
-	content := map[string]any{}
-	maps.Copy(content, fields.AsMap(patch))
+	content := copyOf(patch)
 	for _, g := range groupByStep(all) {
 		name := *g.Step.FieldName
 		var err error
@@ -177,7 +175,7 @@ func patchedValue(patch, declared, wanted any) (any, error) {
 	if fields.AsMap(declared) == nil || fields.AsMap(wanted) == nil {
 		return wanted, nil
 	}
-	content := with(fields.AsMap(wanted), "", nil)
+	content := copyOf(wanted)
 	for key, old := range fields.AsMap(declared) {
 		content[key], _ = patchedValue(nil, old, content[key])
 	}

@@ -2,7 +2,6 @@ package adopt
 
 import (
 	"encoding/json"
-	"maps"
 	"slices"
 
 	"github.com/driftd/driftd/internal/fields"
@@ -67,9 +66,7 @@ type simplifier struct {
 // simplify returns wanted with as much of old as still holds.
 func (s *simplifier) simplify(old, wanted any, holds func(any) bool) any {
 	if content, ok := wanted.(map[string]any); ok {
-		keys := slices.Concat(slices.Collect(maps.Keys(content)), slices.Collect(maps.Keys(fields.AsMap(old))))
-		slices.Sort(keys)
-		for _, key := range slices.Compact(keys) {
+		for _, key := range keysOf(content, fields.AsMap(old)) {
 			before, wasThere := fields.AsMap(old)[key]
 			now, isThere := content[key]
 			if s.trials <= 0 || wasThere == isThere && yamledit.Equal(before, now) ||

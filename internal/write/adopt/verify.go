@@ -141,16 +141,9 @@ func (p *Plan) harm(last, next *declarations) error {
 
 // newError goes by file and reason, since an edit moves the lines of old errors.
 func (d *declarations) newError(next *declarations) error {
-	known := map[[2]string]int{}
-	for _, err := range d.errors {
-		known[[2]string{err.Source.File, err.Reason}]++
-	}
-	for _, err := range next.errors {
-		key := [2]string{err.Source.File, err.Reason}
-		known[key]--
-		if known[key] < 0 {
-			return fmt.Errorf("the manifests would no longer load: %w", err)
-		}
+	kindOf := func(err *manifest.Error) [2]string { return [2]string{err.Source.File, err.Reason} }
+	if added := lostBy(kindOf, next.errors, d.errors); len(added) > 0 {
+		return fmt.Errorf("the manifests would no longer load: %w", added[0])
 	}
 	return nil
 }

@@ -5,6 +5,8 @@ import (
 	"strconv"
 
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/driftd/driftd/internal/fields"
 )
 
 // OpKind is what an operation does. The names are those of JSON Patch.
@@ -34,10 +36,7 @@ func appendDiff(ops []Op, path []string, from, to any) []Op {
 		return ops
 	}
 	child := func(step string) []string { return append(slices.Clip(path), step) }
-	fromMap, _ := from.(map[string]any)
-	toMap, _ := to.(map[string]any)
-	fromList, _ := from.([]any)
-	toList, _ := to.([]any)
+	fromMap, toMap, fromList, toList := fields.AsMap(from), fields.AsMap(to), fields.AsList(from), fields.AsList(to)
 	var removals []Op
 	switch {
 	case toMap != nil && (len(fromMap) > 0 && len(toMap) > 0 || path == nil):
@@ -150,11 +149,9 @@ func likeness(a, b any) int {
 	if Equal(a, b) {
 		return identical
 	}
-	x, _ := a.(map[string]any)
-	y, _ := b.(map[string]any)
 	score := 1
-	for key, v := range x {
-		switch other, ok := y[key]; {
+	for key, v := range fields.AsMap(a) {
+		switch other, ok := fields.AsMap(b)[key]; {
 		case ok && key == "name" && !Equal(v, other):
 			return 0
 		case ok && key == "name":

@@ -49,7 +49,7 @@ func (e *editor) addInBrackets(parent *node, i int, name string, v any) []splice
 		}
 	}
 	if parent.kind == mapping {
-		spelled = e.key(name, true) + e.spaced(":") + spelled
+		spelled = e.inline(name, true) + e.spaced(":") + spelled
 	}
 	if neighbour == nil {
 		return []splice{{parent.start + 1, parent.start + 1, spelled}}

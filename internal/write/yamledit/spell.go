@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf16"
+
+	"github.com/driftd/driftd/internal/fields"
 )
 
 // layout is how a document spells its values. New ones follow it.
@@ -63,18 +65,14 @@ func orderedKeys(content map[string]any) []string {
 func newline(column int) string { return "\n" + strings.Repeat(" ", column) }
 
 // hasEntries reports whether v is a map or a list, and not empty.
-func hasEntries(v any) bool {
-	content, _ := v.(map[string]any)
-	list, _ := v.([]any)
-	return len(content)+len(list) > 0
-}
+func hasEntries(v any) bool { return len(fields.AsMap(v))+len(fields.AsList(v)) > 0 }
 
 // block spells a map or a list that has entries. Its first line is not indented: it starts at column.
 func (l layout) block(v any, column int) string {
 	var entries []string
 	if content, ok := v.(map[string]any); ok {
 		for _, key := range orderedKeys(content) {
-			entries = append(entries, l.key(key, false)+":"+l.afterIndicator(content[key], column, false))
+			entries = append(entries, l.inline(key, false)+":"+l.afterIndicator(content[key], column, false))
 		}
 	} else {
 		for _, item := range v.([]any) {
@@ -151,7 +149,7 @@ func (l layout) bracketed(v any, inFlow bool, indentation, unit string) string {
 	case map[string]any:
 		brackets = "{}"
 		for _, key := range orderedKeys(v) {
-			entries = append(entries, l.key(key, true)+l.spaced(":")+l.bracketed(v[key], true, indentation+unit, unit))
+			entries = append(entries, l.inline(key, true)+l.spaced(":")+l.bracketed(v[key], true, indentation+unit, unit))
 		}
 	case []any:
 		for _, item := range v {
@@ -174,8 +172,6 @@ func (l layout) spaced(mark string) string {
 	}
 	return mark + " "
 }
-
-func (l layout) key(name string, inFlow bool) string { return l.inline(name, inFlow) }
 
 // quoted escapes all that is not printable, so that no value can drive the terminal that shows the file.
 func (l layout) quoted(text string) string {
