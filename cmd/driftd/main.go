@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -24,30 +23,25 @@ type exitError struct{ code int }
 
 func (e exitError) Error() string { return fmt.Sprintf("exit status %d", e.code) }
 
+// Go's default of 100 would double a heap that is mostly text, which a collection need not scan.
+// Somebody waits for a command, whereas a daemon is sized by its memory at rest.
 const (
-	// gcPercent trades a little CPU for memory: much of a large heap is text, which a collection need not scan.
-	gcPercent = 30
-	// heapFloor is allocated and never touched, so it takes no memory. The collector
-	// counts it, and so does not run after every megabyte while the heap is small.
-	heapFloor = 32 << 20
+	commandGCPercent = 50
+	daemonGCPercent  = 30
 )
 
-func main() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
-	os.Exit(execute())
-}
+func main() { os.Exit(execute()) }
 
 func execute() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	defer worker.StopIdle()
-	root, status := newRoot(), exitTrouble
+	root, status, gcPercent := newRoot(), exitTrouble, commandGCPercent
 	if cmd, _, _ := root.Find(os.Args[1:]); cmd != nil && cmd.Name() == "run" {
-		status = 0
-	} else {
-		defer runtime.KeepAlive(make([]byte, heapFloor)) // a daemon is sized by its memory at rest
+		status, gcPercent = 0, daemonGCPercent
+	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
 	}
 	defer context.AfterFunc(ctx, func() {
 		stop() // a second signal ends the program at once
