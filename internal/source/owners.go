@@ -13,8 +13,8 @@ const (
 	fluxNamespaceLabel = "kustomize.toolkit.fluxcd.io/namespace"
 )
 
-// Argo CD's own mark may be a label under any key, so its manager stands for it. Which Application
-// the object is of is left to their inventories: anyArgoApplication is the name of none.
+// Argo CD's tracking label may have any key, so its field manager counts as its mark. That names no
+// Application: only their inventories tell, and anyArgoApplication matches none of their names.
 const (
 	argoManager        = "argocd-controller"
 	anyArgoApplication = "argocd:"
@@ -28,7 +28,8 @@ type Mark struct {
 	Applied time.Time
 }
 
-// MarkOf needs only an object's metadata. A label alone is no mark, since controllers copy labels to what they make.
+// MarkOf returns an object's mark, from its metadata alone.
+// A label without the deployer's field manager is no mark, since controllers copy labels to what they make.
 func MarkOf(live *object.Live) Mark {
 	var mark Mark
 	for _, m := range live.Managers {
@@ -55,7 +56,9 @@ type Owners struct {
 
 // NewOwners indexes the inventories of a snapshot.
 func NewOwners(s *Snapshot) *Owners {
-	o := &Owners{applications: map[string]*Application{}, listed: map[object.ID]string{}, unpruned: map[object.ID]string{}}
+	o := &Owners{
+		applications: map[string]*Application{}, listed: map[object.ID]string{}, unpruned: map[object.ID]string{},
+	}
 	for _, a := range s.Applications {
 		o.applications[a.Name] = a
 		for id := range a.Policy.Inventory {
@@ -86,7 +89,8 @@ func (o *Owners) Of(id object.ID, mark Mark) (application string, orphaned bool)
 	case a.Policy.InventoryTime.IsZero():
 		return a.Name, a.Behind == ""
 	}
-	// A release creates its objects before it lists them. Times are in whole seconds, so a tie needs a deployer at rest.
+	// A release creates its objects before it lists them, so only an older object is orphaned.
+	// Times are in whole seconds, so one of the same time is orphaned only if the deployer is at rest.
 	tie := mark.Applied.Equal(a.Policy.InventoryTime) && a.Policy.ReadOnly == ""
 	return a.Name, mark.Applied.Before(a.Policy.InventoryTime) || tie
 }

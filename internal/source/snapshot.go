@@ -11,7 +11,7 @@ import (
 	"github.com/driftd/driftd/pkg/object"
 )
 
-// Manifests returns the objects, errors and skipped entries of all applications together. The revision is that of the paths.
+// Manifests returns the objects, errors and skipped entries of all applications, with the revision of the paths.
 func (s *Snapshot) Manifests() *manifest.Snapshot {
 	all := &manifest.Snapshot{Errors: slices.Clone(s.Errors), Revision: s.Revision()}
 	for _, a := range s.Applications {

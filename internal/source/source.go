@@ -63,7 +63,8 @@ type Application struct {
 	Flag string
 	// Behind is the deployer's own reason why a newer revision is waiting, was refused or was rolled back.
 	Behind string
-	// ReadingSince is set, by a Publisher, while the source is slow to read the application again. Manifests may be out of date.
+	// ReadingSince is set by a Publisher while the source is slow to read the application again.
+	// Manifests may then be out of date.
 	ReadingSince time.Time
 }
 
@@ -109,7 +110,8 @@ type Policy struct {
 	Deploying bool
 	// Inventory, if not nil, has the objects that the deployer says it deployed. A cluster-scoped one has no namespace.
 	Inventory sets.Set[object.ID]
-	// InventoryTime, if known, is when the deployer last finished a release. Inventory has all that it had deployed by then.
+	// InventoryTime, if known, is when the deployer last finished a release.
+	// Inventory has all that it had deployed by then.
 	InventoryTime time.Time
 	// Unpruned has the objects that the deployer itself says are left over from an earlier revision.
 	Unpruned []object.ID
@@ -129,7 +131,8 @@ type Policy struct {
 	// ReadOnly, if set, says why none of the objects may be written now: the deployer is at work
 	// or held, or what it deployed cannot be read.
 	ReadOnly string
-	// Hold, if set, asks for a reason not to write that no watch would tell of, such as a sync window. It returns "" for none.
+	// Hold, if set, asks for a reason not to write that no watch would tell of, such as a sync window.
+	// It returns "" if there is none.
 	Hold func(context.Context) (string, error)
 	// HealedBy, if set, names what puts declared values back by itself, as in "Argo CD's self-heal".
 	// It never removes a field that was added, so that is left to driftd.
@@ -148,12 +151,13 @@ func (p *Policy) Equal(other *Policy) bool {
 // WriteRefusal says why driftd may not write an object of this application, or returns "".
 func (p *Policy) WriteRefusal(id object.ID) string {
 	if p.ReadOnly == "" && p.ConfinedTo != "" && id.Namespace != p.ConfinedTo {
-		return "a record in the namespace " + p.ConfinedTo + " declares it, and may cause writes only there unless --helm-trust names that namespace"
+		return "a record in the namespace " + p.ConfinedTo + " declares it, " +
+			"and may cause writes only there unless --helm-trust names that namespace"
 	}
 	return p.ReadOnly
 }
 
-// HelmRelease asks for a Helm release to be followed, on the terms of the controller that installs it.
+// HelmRelease asks for a Helm release to be followed, with the settings of the controller that installs it.
 type HelmRelease struct {
 	// Namespace is the one that holds the release's records, and Name is the release's.
 	Namespace, Name string
@@ -163,7 +167,7 @@ type HelmRelease struct {
 	Ignore []FluxIgnore
 	// Values says where the release's values come from. It is nil if that is not known.
 	Values *HelmValues
-	// Secrets are the values from Secrets that were substituted into the release's values. They are masked wherever they land.
+	// Secrets are the values from Secrets that reach the release's values. They are masked wherever they land.
 	Secrets []string
 	// ReadOnly and HealedBy go into the release's Policy, and Behind into its Application.
 	ReadOnly, HealedBy, Behind string

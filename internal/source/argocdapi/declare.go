@@ -23,7 +23,7 @@ type input struct {
 	render *render
 	listed sets.Set[object.ID]
 	shared []string
-	// withoutHooks is set while a sync may have deleted them.
+	// withoutHooks is set while a sync may have deleted the hooks.
 	withoutHooks bool
 	// namespace is the JSON of the Namespace that the Application manages, if any.
 	namespace   string
@@ -32,7 +32,7 @@ type input struct {
 	failure     *manifest.Error
 }
 
-// declaration is what an Application declares, and the terms on which that is compared.
+// declaration has an Application's objects and ignore rules, with the input that they were made from.
 type declaration struct {
 	*build.Result
 	input input
@@ -90,7 +90,7 @@ func (d *declaration) addRules(ctx context.Context) {
 	for _, kind := range slices.Sorted(maps.Keys(in.globalRules)) {
 		ignore.AddSetting(ctx, d.Result, ignore.Kind(kind, "/"), in.globalRules[kind], manifest.Source{File: "argocd-cm"})
 	}
-	// The answer is a new render of what was deployed, so where Argo CD itself wrote otherwise, it is the answer that is off.
+	// Argo CD rendered the manifests anew for driftd. Where its own write differs from them, the write is right.
 	d.Rules = append(d.Rules, compare.Rule{
 		Managers: app.Managers, Source: at.String(),
 		Reason: "Argo CD deployed this value; a chart may give another with each render",

@@ -12,18 +12,18 @@ import (
 	"github.com/driftd/driftd/pkg/object"
 )
 
-// entry is an Application for this cluster, with the answers that are kept for it. It does no I/O.
+// entry is an Application for this cluster, with the renders that are kept for it. It does no I/O.
 type entry struct {
 	application *app.Application
-	// deployed is the answer for the sync with the number syncs. Previous is the one before it,
-	// kept only if its sources are gone from the Application, for a rollback.
+	// deployed is the render for the sync whose number is syncs. Previous is the render before it. That is
+	// kept for a rollback, and only if the Application no longer has its sources.
 	deployed, previous *render
 	syncs              int64
-	// upcoming is the answer for a sync that began later, and has not been finished.
+	// upcoming is the render for a sync that began later, and has not been finished.
 	upcoming *render
 	// listed has all that Argo CD has listed since deployed was last replaced. The set is never modified.
 	listed sets.Set[object.ID]
-	// moved says why the answer for the deployed revision could not be used, if it could not.
+	// moved says why the render of the deployed revision could not be used, if it could not.
 	moved string
 	// meantToHeal is set if the Application has had self-heal since it was last deployed itself.
 	meantToHeal bool
@@ -50,7 +50,7 @@ func isOlder(a, than *app.Application) bool {
 // update takes in a version of the Application.
 func (e *entry) update(a *app.Application) {
 	before := e.application
-	a.Follow(before)
+	a.ResolveMatch(before)
 	e.application, e.outdated = a, true
 	if before != nil && (!a.Deployed().Equal(before.Deployed()) || a.Syncs() != before.Syncs()) {
 		e.moved, e.failures, e.retryAt = "", 0, time.Time{}
@@ -59,11 +59,11 @@ func (e *entry) update(a *app.Application) {
 		e.moved = ""
 	}
 	e.meantToHeal = a.Spec.SyncPolicy.SelfHeals() || e.meantToHeal && !a.DeployedAt().After(before.DeployedAt())
-	e.settle()
+	e.useKeptRenders()
 }
 
-// settle uses a kept answer where one stands for the deployed revision.
-func (e *entry) settle() {
+// useKeptRenders takes a kept render for the deployed revision, where that saves a request or none is possible.
+func (e *entry) useKeptRenders() {
 	a := e.application
 	revision := a.Deployed()
 	_, obstacle := versionsToAsk(a, revision)
@@ -89,7 +89,7 @@ func (e *entry) deploy(r *render) {
 	e.deployed, e.syncs, e.upcoming, e.listed = r, e.application.Syncs(), nil, nil
 }
 
-// hasDeployed reports whether the kept answer is for the revision that is deployed, as far as Argo CD names one.
+// hasDeployed reports whether the kept render is of the revision that is deployed, as far as Argo CD names one.
 func (e *entry) hasDeployed() bool {
 	revision := e.application.Deployed()
 	return e.deployed.is(revision) || e.deployed != nil && revision.IsZero()
@@ -125,14 +125,14 @@ func (e *entry) wanted() (app.Revision, bool) {
 	return upcoming, !e.upcoming.is(upcoming) && canAsk(upcoming)
 }
 
-// answered takes in the outcome of a request, which was made for the Application as it was then.
+// answered records the outcome of a request for manifests. Then is the Application as it was at the request.
 func (e *entry) answered(then *app.Application, r *render, err error, now time.Time) {
 	a := e.application
 	e.asking, e.outdated = false, true
 	if err != nil {
 		e.failures++
 		e.err, e.retryAt = err, now.Add(backoff.Delay(time.Second, 5*time.Minute, e.failures))
-		e.settle()
+		e.useKeptRenders()
 		return
 	}
 	e.err, e.failures = nil, 0
@@ -143,11 +143,12 @@ func (e *entry) answered(then *app.Application, r *render, err error, now time.T
 		e.upcoming = r
 	case !r.is(a.Deployed()):
 	case a.Upcoming().IsZero() && r.movedFrom(a.Applied()) != "":
-		e.moved = "its destination has changed since the last sync, which was to the namespace " + r.movedFrom(a.Applied())
+		e.moved = "its destination has changed since the last sync, which was to the namespace " +
+			r.movedFrom(a.Applied())
 	default:
 		e.deploy(r)
 	}
-	e.settle()
+	e.useKeptRenders()
 }
 
 // readOnly is the value for source.Policy.ReadOnly, while the server can be reached.

@@ -16,7 +16,8 @@ import (
 // parallelRenders is how many requests for manifests may be under way. Each may make the repo server run Helm.
 const parallelRenders = 4
 
-// follower holds the Applications of one Run. Only the goroutine in run touches it: others pass it functions through do.
+// follower holds the Applications of one Run. Only the goroutine in run touches it.
+// Other goroutines pass it functions through do.
 type follower struct {
 	*Source
 	running sync.WaitGroup
@@ -76,7 +77,7 @@ func (f *follower) run(ctx context.Context, publish func(*source.Snapshot)) {
 	}
 }
 
-// replace takes in a list.
+// replace makes the entries match a new list of all Applications.
 func (f *follower) replace(all []*app.Application, here []string, rules map[string]string) {
 	f.here, f.rules, f.listed = here, rules, true
 	f.outdateAll()
@@ -90,7 +91,7 @@ func (f *follower) replace(all []*app.Application, here []string, rules map[stri
 	}
 }
 
-// setError takes in the state of the connection, on which every policy depends.
+// setError records the state of the connection, on which every policy depends.
 func (f *follower) setError(err error) {
 	if (err == nil) != (f.err == nil) {
 		f.outdateAll()
@@ -104,7 +105,7 @@ func (f *follower) outdateAll() {
 	}
 }
 
-// handle takes in an event of the stream.
+// handle applies an event of the stream.
 func (f *follower) handle(e event) {
 	f.setError(nil)
 	switch {

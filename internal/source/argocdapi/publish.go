@@ -16,25 +16,25 @@ import (
 type publication struct {
 	*source.Application
 	declaration *declaration
-	standing    standing
+	state       syncState
 }
 
-// standing is the part of an Application's state that a Policy holds for.
-type standing struct {
+// syncState is the part of an Application's state that a Policy holds for.
+type syncState struct {
 	deployed, upcoming app.Revision
 	syncs              int64
 	readOnly, healedBy string
 	replacesHooks      bool
 }
 
-func standingOf(a *app.Application) standing {
-	return standing{
+func syncStateOf(a *app.Application) syncState {
+	return syncState{
 		deployed: a.Deployed(), upcoming: a.Upcoming(), syncs: a.Syncs(),
 		readOnly: a.ReadOnly(false), healedBy: a.HealedBy(), replacesHooks: a.ReplacesHooks(),
 	}
 }
 
-func (s standing) equal(other standing) bool {
+func (s syncState) equal(other syncState) bool {
 	return s.deployed.Equal(other.deployed) && s.upcoming.Equal(other.upcoming) &&
 		s.syncs == other.syncs && s.readOnly == other.readOnly &&
 		s.healedBy == other.healedBy && s.replacesHooks == other.replacesHooks
@@ -47,10 +47,10 @@ func (f *follower) publish(ctx context.Context, e *entry) {
 		e.published = publication{}
 		return
 	}
-	next := publication{declaration: declare(ctx, f.inputOf(e), old.declaration), standing: standingOf(a)}
+	next := publication{declaration: declare(ctx, f.inputOf(e), old.declaration), state: syncStateOf(a)}
 	next.Application = next.declaration.Application(nameOf(a), f.policyOf(e, next.declaration))
 	next.Uncovered, next.Behind = cmp.Or(e.uncovered(), next.Uncovered), a.Behind()
-	if old.Application != nil && old.standing.equal(next.standing) && old.Policy.Equal(next.Policy) {
+	if old.Application != nil && old.state.equal(next.state) && old.Policy.Equal(next.Policy) {
 		next.Policy = old.Policy
 	} else if next.Policy.Deployed {
 		next.Policy.Current = f.current(ctx, e)
@@ -63,10 +63,8 @@ func (f *follower) inputOf(e *entry) input {
 	a := e.application
 	in := input{name: nameOf(a), globalRules: f.rules}
 	if e.err != nil {
-		in.failure = &manifest.Error{
-			Source: manifest.Source{File: in.name}, Reason: reasonOf(e.err), Err: fmt.Errorf("get the manifests of %s: %w",
-				a, e.err),
-		}
+		err := fmt.Errorf("get the manifests of %s: %w", a, e.err)
+		in.failure = &manifest.Error{Source: manifest.Source{File: in.name}, Reason: reasonOf(e.err), Err: err}
 	}
 	if e.deployed == nil || e.uncovered() != "" {
 		return in
@@ -106,9 +104,10 @@ func (f *follower) policyOf(e *entry, d *declaration) *source.Policy {
 	return policy
 }
 
-// current returns the Policy.Current for an entry as it is now. Argo CD writes an Application's status before any object.
+// current returns the Policy.Current for an entry as it is now.
+// That can rely on the Application, as Argo CD writes its status before any of its objects.
 func (f *follower) current(running context.Context, e *entry) func(context.Context) (bool, error) {
-	a, held, down := e.application, standingOf(e.application), f.err != nil
+	a, held, down := e.application, syncStateOf(e.application), f.err != nil
 	_, wanted := e.wanted()
 	return func(ctx context.Context) (bool, error) {
 		switch {
@@ -121,8 +120,8 @@ func (f *follower) current(running context.Context, e *entry) func(context.Conte
 		if err != nil {
 			return false, fmt.Errorf("read %s: %w", a, err)
 		}
-		now.Follow(a)
-		same := now.UID == a.UID && held.equal(standingOf(now))
+		now.ResolveMatch(a)
+		same := now.UID == a.UID && held.equal(syncStateOf(now))
 		if !same && !f.options.Once { // Argo CD drops the events of a stream that falls behind
 			f.do(running, func() {
 				if f.entries[nameOf(now)] == e {

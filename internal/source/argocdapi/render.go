@@ -89,7 +89,7 @@ func maskedFields(o *manifest.Object) (steps [][]string) {
 	return steps
 }
 
-// is reports whether r is an answer for that revision. R may be nil.
+// is reports whether r, which may be nil, is a render of that revision.
 func (r *render) is(revision app.Revision) bool { return r != nil && r.revision.Equal(revision) }
 
 // movedFrom returns the namespace that the last sync applied the objects to, if the destination has changed since.
@@ -118,7 +118,7 @@ func withoutNamespace(id object.ID) object.ID {
 	return id
 }
 
-// versionsToAsk returns what makes Argo CD render a revision again, or else why nothing does.
+// versionsToAsk returns the versions to request so that Argo CD renders a revision again, or else why it cannot.
 func versionsToAsk(a *app.Application, revision app.Revision) (versions []string, obstacle string) {
 	hydrated := a.Status.SourceHydrator.LastSuccessfulOperation
 	switch {
@@ -128,7 +128,7 @@ func versionsToAsk(a *app.Application, revision app.Revision) (versions []string
 		return nil, "its source has changed since the last sync, and Argo CD renders only the present one"
 	case a.Spec.SourceHydrator == nil:
 		return revision.Versions, ""
-	case hydrated.HydratedSHA != revision.Versions[0]: // Argo CD renders the dry source, and not the branch that it syncs
+	case hydrated.HydratedSHA != revision.Versions[0]: // Argo CD renders the dry source, not the synced branch
 		return nil, fmt.Sprintf("Argo CD no longer says which commit %s was hydrated from", revision)
 	}
 	return []string{hydrated.DrySHA}, ""

@@ -87,7 +87,8 @@ func (c *client) list(ctx context.Context) ([]*app.Application, error) {
 
 // about returns a request for an Application, or for something beneath it.
 func about(a *app.Application, beneath ...string) request {
-	return request{path: append([]string{"applications", a.Name}, beneath...), query: url.Values{"appNamespace": {a.Namespace}}}
+	query := url.Values{"appNamespace": {a.Namespace}}
+	return request{path: append([]string{"applications", a.Name}, beneath...), query: query}
 }
 
 // reread returns an Application as it is now. Argo CD answers this from its cluster, and not from a cache.
@@ -128,10 +129,12 @@ func (c *client) manifests(ctx context.Context, a *app.Application, versions []s
 	return manifests, err
 }
 
-// getIfOffered is get for what Argo CD, or a proxy before it, need not give to the account. It then leaves into as it is.
+// getIfOffered is get for something that Argo CD, or a proxy before it, may withhold from the account.
+// A 403 or a 404 is then no error, and leaves into as it is.
 func (c *client) getIfOffered(ctx context.Context, r request, into any) error {
 	err := c.get(ctx, readTimeout, r, into)
-	if f, ok := errors.AsType[*failure](err); ok && (f.status == http.StatusForbidden || f.status == http.StatusNotFound) {
+	f, ok := errors.AsType[*failure](err)
+	if ok && (f.status == http.StatusForbidden || f.status == http.StatusNotFound) {
 		return nil
 	}
 	return err

@@ -21,8 +21,9 @@ func (f *follower) snapshot(ctx context.Context) *source.Snapshot {
 		next.Errors = []*manifest.Error{{Source: at, Reason: reasonOf(err), Err: fmt.Errorf("ask Argo CD: %w", err)}}
 	}
 	if len(f.elsewhere) > 0 && len(f.entries) > 0 {
-		next.Notes = []string{fmt.Sprintf("Argo CD's Applications for other clusters are left out: %d, for %s. "+
-			"If one of those is this cluster, add it with --argocd-destination.", len(f.elsewhere), listClusters(f.elsewhere))}
+		const note = "Argo CD's Applications for other clusters are left out: %d, for %s. " +
+			"If one of those is this cluster, add it with --argocd-destination."
+		next.Notes = []string{fmt.Sprintf(note, len(f.elsewhere), listClusters(f.elsewhere))}
 	}
 
 	if f.options.Once && len(f.options.Destinations) == 0 { // to tell whether Argo CD runs here
@@ -48,8 +49,10 @@ func (f *follower) failure() error {
 	case f.err != nil || len(f.entries) > 0:
 		return f.err
 	case len(f.elsewhere) == 0:
-		return &failure{reason: reasonNoApplication, err: errors.New("it shows the token no Application: may its account get applications?")}
+		err := errors.New("it shows the token no Application: may its account get applications?")
+		return &failure{reason: reasonNoApplication, err: err}
 	}
-	err := fmt.Errorf("no Application is for this cluster: give --argocd-destination with one of %s", listClusters(f.elsewhere))
+	clusters := listClusters(f.elsewhere)
+	err := fmt.Errorf("no Application is for this cluster: give --argocd-destination with one of %s", clusters)
 	return &failure{reason: reasonNoApplication, err: err}
 }

@@ -79,9 +79,8 @@ func parseEvent(line []byte) (event, error) {
 		return event{}, err
 	}
 	if message.Error != nil {
-		return event{}, &failure{
-			reason: informer.ReasonServerError, err: fmt.Errorf("%w with the error %d", errStreamEnded, message.Error.HTTPCode),
-		}
+		err := fmt.Errorf("%w with the error %d", errStreamEnded, message.Error.HTTPCode)
+		return event{}, &failure{reason: informer.ReasonServerError, err: err}
 	}
 	return message.Result, checkName(message.Result.Application)
 }

@@ -17,7 +17,7 @@ func (f *follower) watch(ctx context.Context) {
 		if ctx.Err() != nil || err == nil {
 			return
 		}
-		// A stream that has worked ends whenever a server or a proxy restarts. That is an error only if the next fails too.
+		// A stream ends whenever a server or a proxy restarts. That is an error only if the next one fails too.
 		if worked && reasonOf(err) == informer.ReasonUnreachable {
 			failures = 0
 		} else {

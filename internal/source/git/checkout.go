@@ -26,7 +26,8 @@ func FindCheckout(path string) Checkout {
 	for dir := path; ; dir = filepath.Dir(dir) {
 		// git-sync names a worktree after its commit, and its repository may not be mounted here.
 		if name := strings.TrimPrefix(filepath.Base(dir), "rev-"); commitHash.MatchString(name) {
-			if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil || filepath.Base(filepath.Dir(dir)) == ".worktrees" {
+			_, err := os.Lstat(filepath.Join(dir, ".git"))
+			if err == nil || filepath.Base(filepath.Dir(dir)) == ".worktrees" {
 				return Checkout{dir: dir, Revision: name}
 			}
 		}

@@ -15,7 +15,7 @@ import (
 // index is git's record of the files that it checked out. The format is in https://git-scm.com/docs/index-format.
 type index struct {
 	root string
-	// hashes has that of each file, and nil for each submodule.
+	// hashes has the hash of each file, and nil for each submodule.
 	hashes map[string][]byte
 	// staged is set if anything has been added since the last commit.
 	staged bool
@@ -33,7 +33,7 @@ func readIndex(gitDir, root string, hashSize int) *index {
 	if string(c.take(4)) != "DIRC" || hashSize == 0 {
 		return nil
 	}
-	x := &index{root: root, hashes: map[string][]byte{}}
+	i := &index{root: root, hashes: map[string][]byte{}}
 	version, count, name := c.number(4), c.number(4), ""
 	for ; count > 0 && len(c.rest) > 0; count-- {
 		start := len(c.rest)
@@ -54,38 +54,38 @@ func readIndex(gitDir, root string, hashSize int) *index {
 		if mode == modeSubmodule {
 			hash = nil
 		}
-		x.hashes[name] = hash
+		i.hashes[name] = hash
 	}
 	for len(c.rest) > hashSize {
 		switch signature, content := string(c.take(4)), c.take(c.number(4)); signature {
 		case "link":
 			return nil
 		case "TREE": // git add marks the cached tree of the root as out of date
-			x.staged = bytes.HasPrefix(content, []byte("\x00-1 "))
+			i.staged = bytes.HasPrefix(content, []byte("\x00-1 "))
 		}
 	}
-	return x
+	return i
 }
 
 // Modified reports whether any of these files, by their paths in the checkout, is known not to be as it was committed.
 func (r *Repository) Modified(files []string) bool {
-	x := r.index()
-	if x == nil {
+	i := r.index()
+	if i == nil {
 		return false
 	}
 	for _, file := range files {
-		if x.staged || x.differs(file) {
+		if i.staged || i.differs(file) {
 			return true
 		}
 	}
 	return false
 }
 
-func (x *index) differs(file string) bool {
-	content, err := manifest.ReadRegularFile(filepath.Join(x.root, filepath.FromSlash(file)))
-	want := x.hashes[file]
+func (i *index) differs(file string) bool {
+	content, err := manifest.ReadRegularFile(filepath.Join(i.root, filepath.FromSlash(file)))
+	want := i.hashes[file]
 	if want == nil {
-		return err == nil && !x.inSubmodule(file)
+		return err == nil && !i.inSubmodule(file)
 	}
 	sum := sha1.New()
 	if len(want) == sha256.Size {
@@ -95,9 +95,9 @@ func (x *index) differs(file string) bool {
 	return !bytes.Equal(sum.Sum(nil), want)
 }
 
-func (x *index) inSubmodule(file string) bool {
+func (i *index) inSubmodule(file string) bool {
 	for dir := path.Dir(file); dir != "." && dir != "/"; dir = path.Dir(dir) {
-		if _, ok := x.hashes[dir]; ok {
+		if _, ok := i.hashes[dir]; ok {
 			return true
 		}
 	}

@@ -22,7 +22,8 @@ const (
 // readReftables adds the references in a git folder's tables, if it has any. A later table overrides an earlier one.
 func readReftables(gitDir string, into map[string]string) {
 	for name := range strings.FieldsSeq(readTrimmed(filepath.Join(gitDir, "reftable", "tables.list"))) {
-		table, _ := manifest.ReadRegularFile(filepath.Join(gitDir, "reftable", filepath.Base(name))) // git may just have merged it
+		// Git may just have merged a table into another, and deleted it.
+		table, _ := manifest.ReadRegularFile(filepath.Join(gitDir, "reftable", filepath.Base(name)))
 		readReftable(table, into)
 	}
 }

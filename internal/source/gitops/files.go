@@ -18,8 +18,8 @@ type fileWatch struct {
 	running sync.WaitGroup
 }
 
-// watch has one change of the inputs sent. With the same inputs it carries on
-// as it was, so that other events do not restart the wait for files to come to rest.
+// watch sends the next change to the inputs on f.changed. With the same inputs as before it keeps
+// the running wait, so that other events do not restart the wait for files to come to rest.
 func (f *fileWatch) watch(ctx context.Context, inputs []*files.Inputs) {
 	if slices.Equal(inputs, f.inputs) {
 		return

@@ -30,7 +30,8 @@ import (
 type Options struct {
 	// Paths are those on the command line, and Repos are the --repo flags.
 	Paths, Repos []string
-	// Client, Discovery and Config are nil if there is no cluster. Variables then come from the ConfigMaps and Secrets that are declared.
+	// Client, Discovery and Config are nil if there is no cluster.
+	// Variables then come from the ConfigMaps and Secrets that are declared.
 	Client    *informer.Client
 	Discovery *discovery.Cache
 	Config    *rest.Config
@@ -42,7 +43,7 @@ type Options struct {
 	Scope       source.Scope
 	FluxStorage string
 	// Proposal takes the checkouts for a change that is yet to be merged. They are built on any branch,
-	// with the settings that they declare, and are not held against what was deployed.
+	// with the settings that they declare, and are not compared with what was deployed.
 	Proposal bool
 	// Application, if set, names a live application to build from the checkouts even if they do not declare it.
 	Application string

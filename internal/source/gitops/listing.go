@@ -21,11 +21,13 @@ import (
 
 // listing is the live objects of one kind. While err is set, they are the last that were seen.
 type listing struct {
-	objects map[object.ID]listed
+	objects listedByID
 	err     error
 	// partial is set if only Options.Namespace may be listed.
 	partial bool
 }
+
+type listedByID map[object.ID]listed
 
 type listed struct {
 	live     *object.Live
@@ -59,14 +61,16 @@ func (u *updater) listAll(ctx context.Context) {
 	}
 }
 
-func (u *updater) declare(kind schema.GroupKind, objects []*object.Live, old map[object.ID]listed) map[object.ID]listed {
+// declare gives each live object a declaration. One that has not changed keeps the one in old.
+func (u *updater) declare(kind schema.GroupKind, objects []*object.Live, old listedByID) listedByID {
 	resource, _ := u.cluster.resource(kind) // it has just been listed
-	all := make(map[object.ID]listed, len(objects))
+	all := make(listedByID, len(objects))
 	for _, live := range objects {
 		id := object.NewID(kind, live.Namespace, live.Name)
 		entry := old[id]
 		if entry.live != live {
-			entry = listed{live, build.FromLive(resource.GroupVersion().String(), id, live, manifest.Source{File: source.NameOf(id)})}
+			at := manifest.Source{File: source.NameOf(id)}
+			entry = listed{live, build.FromLive(resource.GroupVersion().String(), id, live, at)}
 		}
 		all[id] = entry
 	}
@@ -112,7 +116,8 @@ func (u *updater) walkListings() *tree {
 	return t
 }
 
-// addBuilt notes what a live application builds. Only that tells which settings of another came from a Secret.
+// addBuilt notes the objects that a live application builds. If one is another application,
+// only its built form tells which of its settings came from a Secret.
 func (t *tree) addBuilt(objects []*build.Declared) {
 	for _, d := range objects {
 		kind := d.ID.GroupKind()
@@ -144,9 +149,8 @@ func (u *updater) reportListings(s *source.Snapshot) {
 			s.Notes = append(s.Notes,
 				fmt.Sprintf("The %ss of %s are left out: this identity may not list them.", kind.Kind, kind.Group))
 		case l.err != nil:
-			s.Errors = append(s.Errors, &manifest.Error{
-				Source: manifest.Source{File: "--gitops"}, Reason: informer.Reason(l.err), Err: fmt.Errorf("list each %s: %w", kind, l.err),
-			})
+			err := manifest.Errorf(0, informer.Reason(l.err), "list each %s: %w", kind, l.err)
+			s.Errors = append(s.Errors, err.In("--gitops"))
 		case l.partial:
 			s.Notes = append(s.Notes,
 				fmt.Sprintf("Only the %ss in the namespace %s are followed: this identity may not list them all.",

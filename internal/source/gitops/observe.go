@@ -43,7 +43,7 @@ func (u *updater) observe(ctx context.Context, env *build.Environment, t *tree) 
 	}
 }
 
-// prefetch starts the watches of all that the observations and the HelmReleases will read.
+// prefetch starts the watches of all that the observations will read.
 func (u *updater) prefetch(t *tree) {
 	if u.cluster == nil {
 		return
@@ -89,7 +89,8 @@ func (o *observation) update(ctx context.Context, env *build.Environment, d *bui
 	o.declared, o.live = d, live
 }
 
-// absenceOf says why a live object cannot vouch for any write to what it deploys, or returns "".
+// absenceOf says why nothing that a deployer's object deploys may be written, if that object is not
+// there to tell whether it is suspended or at work. Otherwise it returns "".
 func absenceOf(id object.ID, live *object.Live, err error) string {
 	switch {
 	case err != nil:

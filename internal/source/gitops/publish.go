@@ -23,11 +23,11 @@ type publication struct {
 
 // publish returns an application for a snapshot. A policy that has not changed keeps its pointer.
 func (u *updater) publish(n *node, env *build.Environment) *source.Application {
-	a, standing := u.applications[n.ID], u.standingOf(n, env)
-	policy := u.policyOf(n, standing)
-	if old := a.published; old.policy == nil || !old.policy.Equal(policy) || old.revision != standing.revision {
-		a.published = publication{policy, standing.revision, &atomic.Value{}}
-		if standing.deployed {
+	a, origin := u.applications[n.ID], u.provenanceOf(n, env)
+	policy := u.policyOf(n, origin)
+	if old := a.published; old.policy == nil || !old.policy.Equal(policy) || old.revision != origin.revision {
+		a.published = publication{policy, origin.revision, &atomic.Value{}}
+		if origin.deployed {
 			policy.Current = u.cluster.isStillAt(n.ID, a.published.confirmed)
 		} else if u.cluster != nil && policy.ReadOnly == "" {
 			policy.Hold = holdUnless(u.cluster.isStillAt(n.ID, a.published.confirmed), policy.Hold)
@@ -37,14 +37,14 @@ func (u *updater) publish(n *node, env *build.Environment) *source.Application {
 	a.good = a.result
 
 	r := a.result
-	if standing.excused {
-		r = r.UncoverErrors(standing.difference+": ", reasonsInFiles...)
+	if origin.undeployed {
+		r = r.UncoverErrors(origin.difference+": ", reasonsInFiles...)
 	}
 	if u.options.Scope.Implied { // no flag asked for it, so what the identity may not read is no error
 		r = r.UncoverErrors("", informer.ReasonForbidden)
 	}
 	manifests := *r.Manifests
-	manifests.Revision = standing.revision
+	manifests.Revision = origin.revision
 	if n.err != nil {
 		manifests.Errors = append(slices.Clone(manifests.Errors), n.err)
 	}
@@ -59,22 +59,22 @@ var reasonsInFiles = []string{
 	manifest.ReasonKustomize, manifest.ReasonSyntax, manifest.ReasonInvalid,
 }
 
-func (u *updater) policyOf(n *node, standing standing) *source.Policy {
+func (u *updater) policyOf(n *node, origin provenance) *source.Policy {
 	a := u.applications[n.ID]
 	status := a.observed.status
 	policy := a.result.Policy()
-	policy.Deployed, policy.OtherRevision = standing.deployed, standing.difference != ""
+	policy.Deployed, policy.OtherRevision = origin.deployed, origin.difference != ""
 	policy.HealedBy, policy.Deploying = status.HealedBy, status.Deploying
 	policy.Inventory, policy.InventoryTime = status.Inventory, status.Time
 	if u.cluster != nil {
 		absence := absenceOf(n.ID, a.observed.live, a.observed.unreadable)
-		policy.ReadOnly = cmp.Or(absence, status.ReadOnly, standing.difference, a.outdated())
+		policy.ReadOnly = cmp.Or(absence, status.ReadOnly, origin.difference, a.outdated())
 		if hold := controllers[n.ID.GroupKind()].hold; hold != nil {
 			id, client := n.ID, u.cluster.client
 			policy.Hold = func(ctx context.Context) (string, error) { return hold(ctx, client, id) }
 		}
 	}
-	if standing.deployed {
+	if origin.deployed {
 		policy.Unpruned = status.Unpruned
 	}
 	return policy
@@ -111,7 +111,8 @@ func (c *cluster) isStillAt(id object.ID, version *atomic.Value) func(context.Co
 	}
 }
 
-// holdUnless returns a Policy.Hold that also waits while the live object is ahead of its watch: it may just have been suspended.
+// holdUnless returns a Policy.Hold that also bars writes while the live object
+// is newer than the version that its watch gave. It may just have been suspended.
 func holdUnless(
 	isCurrent func(context.Context) (bool, error), other func(context.Context) (string, error),
 ) func(context.Context) (string, error) {

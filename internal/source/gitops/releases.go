@@ -17,15 +17,15 @@ import (
 )
 
 // errNotInstalled is for a live HelmRelease that names a release in another namespace, and has not installed it.
-// Any tenant can make one, and must not thereby set the terms on which another's release is judged.
+// Any tenant can make one, and must not thereby decide how another's release is compared.
 var errNotInstalled = errors.New("it has installed nothing")
 
 // release is what is kept of a HelmRelease from one update to the next.
 type release struct {
-	// declared and live are what terms and err were read from.
+	// declared and live are what settings and err were read from.
 	declared *build.Declared
 	live     *object.Live
-	terms    source.HelmRelease
+	settings source.HelmRelease
 	err      error
 	// secrets has each value from a Secret that it has had. Its record and its
 	// objects keep an old value until Flux next upgrades it.
@@ -33,8 +33,10 @@ type release struct {
 	secretsRead bool
 }
 
-// follow returns the terms on which a HelmRelease's release is followed. The live object's settings count.
-func (u *updater) follow(ctx context.Context, env *build.Environment, r *release, d *build.Declared) (source.HelmRelease, error) {
+// follow returns how a HelmRelease's release is to be followed. The live object's settings count.
+func (u *updater) follow(
+	ctx context.Context, env *build.Environment, r *release, d *build.Declared,
+) (source.HelmRelease, error) {
 	live, unreadable := u.live(ctx, d.ID)
 	if unreadable != nil {
 		live = r.live
@@ -43,18 +45,18 @@ func (u *updater) follow(ctx context.Context, env *build.Environment, r *release
 	if r.err != nil {
 		return source.HelmRelease{}, r.err
 	}
-	if u.fromCluster() && r.terms.Namespace != d.ID.Namespace && !fluxrelease.HasInstalled(live) {
+	if u.fromCluster() && r.settings.Namespace != d.ID.Namespace && !fluxrelease.HasInstalled(live) {
 		return source.HelmRelease{}, errNotInstalled
 	}
 	if err := r.readSecrets(ctx, env, d); err != nil {
 		return source.HelmRelease{}, err
 	}
-	terms := r.terms
-	terms.Secrets, terms.Behind = r.secrets, secret.Redact(terms.Behind, r.secrets)
+	settings := r.settings
+	settings.Secrets, settings.Behind = r.secrets, secret.Redact(settings.Behind, r.secrets)
 	if u.cluster != nil {
-		terms.ReadOnly = cmp.Or(absenceOf(d.ID, live, unreadable), terms.ReadOnly)
+		settings.ReadOnly = cmp.Or(absenceOf(d.ID, live, unreadable), settings.ReadOnly)
 	}
-	return terms, nil
+	return settings, nil
 }
 
 func (r *release) parse(d *build.Declared, live *object.Live) {
@@ -63,9 +65,9 @@ func (r *release) parse(d *build.Declared, live *object.Live) {
 	}
 	r.declared, r.live = d, live
 	if live != nil {
-		r.terms, r.err = fluxrelease.ParseLive(live)
+		r.settings, r.err = fluxrelease.ParseLive(live)
 	} else {
-		r.terms, r.err = fluxrelease.Parse(d.JSON, d.ID.Namespace)
+		r.settings, r.err = fluxrelease.Parse(d.JSON, d.ID.Namespace)
 	}
 	fromSecret := func(field string) bool { return secret.Overlaps(d.Fields, "spec", field) }
 	if r.err == nil && slices.ContainsFunc([]string{"releaseName", "targetNamespace", "storageNamespace"}, fromSecret) {
@@ -100,10 +102,10 @@ func (u *updater) addReleases(ctx context.Context, env *build.Environment, t *tr
 	releases := make(map[object.ID]*release, len(declared))
 	for _, d := range declared {
 		releases[d.ID] = cmp.Or(u.releases[d.ID], &release{})
-		switch terms, err := u.follow(ctx, env, releases[d.ID], d); {
+		switch settings, err := u.follow(ctx, env, releases[d.ID], d); {
 		case err == nil:
-			s.HelmReleases = append(s.HelmReleases, terms)
-		case u.options.Scope.Implied && apierrors.IsForbidden(err): // the release is found by its record, if that may be read
+			s.HelmReleases = append(s.HelmReleases, settings)
+		case u.options.Scope.Implied && apierrors.IsForbidden(err): // Helm's source may still find it by its record
 		case errors.Is(err, errNotInstalled):
 		case !errors.Is(err, fluxrelease.ErrOtherCluster):
 			addUnfollowed(s, d, err)
@@ -113,7 +115,7 @@ func (u *updater) addReleases(ctx context.Context, env *build.Environment, t *tr
 	}
 	u.releases = releases
 	if u.cluster == nil && len(declared) > 0 {
-		s.Notes = append(s.Notes,
-			"the objects of HelmReleases are left out: they are read from Helm's records in the cluster, and there is none")
+		s.Notes = append(s.Notes, "the objects of HelmReleases are left out: "+
+			"they are read from Helm's records in the cluster, and there is none")
 	}
 }

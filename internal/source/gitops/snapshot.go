@@ -36,7 +36,8 @@ func (u *updater) snapshot(ctx context.Context, env *build.Environment, t *tree)
 		}
 	}
 	if elsewhere > 0 {
-		s.Notes = append(s.Notes, fmt.Sprintf("Applications that deploy to another cluster are left out: %d.", elsewhere))
+		note := fmt.Sprintf("Applications that deploy to another cluster are left out: %d.", elsewhere)
+		s.Notes = append(s.Notes, note)
 	}
 	u.addReleases(ctx, env, t, s)
 	if u.fromCluster() {
@@ -61,13 +62,12 @@ func (u *updater) reportUnusedRepos(env *build.Environment, s *source.Snapshot) 
 		}
 	}
 	for _, flag := range env.Repositories.Unused() {
-		s.Errors = append(s.Errors, &manifest.Error{
-			Source: manifest.Source{File: "--repo"}, Reason: reasonUnusedRepo, Err: fmt.Errorf("no application deploys from %s", flag),
-		})
+		err := manifest.Errorf(0, reasonUnusedRepo, "no application deploys from %s", flag)
+		s.Errors = append(s.Errors, err.In("--repo"))
 	}
 }
 
-// reads returns what the applications were read with. Only a single reading tells, since a daemon has no use for it.
+// reads returns the value for source.Snapshot.Reads. A daemon has no use for it, so it is nil unless Once is set.
 func (u *updater) reads() []object.ID {
 	switch {
 	case u.cluster == nil || !u.options.Once:

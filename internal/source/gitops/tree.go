@@ -45,7 +45,10 @@ type node struct {
 }
 
 func newTree() *tree {
-	return &tree{byID: map[object.ID]*node{}, declared: map[schema.GroupKind][]*build.Declared{}, setErrors: map[object.ID]error{}}
+	return &tree{
+		byID: map[object.ID]*node{}, declared: map[schema.GroupKind][]*build.Declared{},
+		setErrors: map[object.ID]error{},
+	}
 }
 
 // lineage returns n and the applications above it, from the top down.
@@ -142,7 +145,8 @@ func (t *tree) add(parent *node, d *build.Declared) {
 			n.err, n.endless = cycleError(d, "declares", append(above[i:], n)), true
 		} else if len(above) >= maxDepth || len(t.nodes) > maxApplications {
 			n.endless = true
-			n.err = d.Errorf(build.ReasonCycle, "", "applications are nested more than %d deep, or number more than %d", maxDepth, maxApplications)
+			n.err = d.Errorf(build.ReasonCycle, "",
+				"applications are nested more than %d deep, or number more than %d", maxDepth, maxApplications)
 		}
 	case known == parent: // both tools are bootstrapped by an application that declares itself
 	case at >= 0:
@@ -157,7 +161,8 @@ func (t *tree) add(parent *node, d *build.Declared) {
 
 // sameSpec reports whether two applications would build the same objects, and so declare the same applications.
 func sameSpec(a, b *build.Declared) bool {
-	if a.ID.GroupKind() != flux.Kustomization || b.ID.GroupKind() != flux.Kustomization || a.ID.Namespace != b.ID.Namespace {
+	bothFlux := a.ID.GroupKind() == flux.Kustomization && b.ID.GroupKind() == flux.Kustomization
+	if !bothFlux || a.ID.Namespace != b.ID.Namespace {
 		return false // an Application's name goes into its chart
 	}
 	return bytes.Equal(build.SpecOf(a.JSON), build.SpecOf(b.JSON))
@@ -172,7 +177,8 @@ func cycleError(at *build.Declared, verb string, cycle []*node) *manifest.Error 
 	return at.ErrorAt(build.ReasonCycle, "", errors.New("a cycle of Kustomizations: "+chain))
 }
 
-// findDependencyCycles gives an error to the Kustomization that closes each cycle of dependsOn. Flux would wait for ever.
+// findDependencyCycles gives an error to the Kustomization that closes
+// each cycle of dependsOn, on which Flux would wait for ever.
 func (t *tree) findDependencyCycles() {
 	seen := map[*node]bool{}
 	var visit func(path []*node, n *node)

@@ -63,7 +63,8 @@ type application struct {
 	pending bool
 	checked modification
 
-	// An update may build an application again, after what declares it. Only its last build is published, and only that is kept as good.
+	// good is the result that was last published, whose objects stay if a later build fails. An update may build
+	// an application more than once, as what declares it changes, and only the last of those builds counts.
 	good      *build.Result
 	published publication
 }
@@ -88,13 +89,14 @@ func (u *updater) update(ctx context.Context, upstream *source.Snapshot, changed
 		}
 	}
 	roots = append(roots, u.namedApplication(ctx)...) // last, so that a declaration outranks it
-	var landmarks []string
+	var expectedPaths []string
 	for _, d := range roots {
-		landmarks = append(landmarks, flux.Landmarks(d)...)
+		expectedPaths = append(expectedPaths, flux.ExpectedPaths(d)...)
 	}
-	env := &build.Environment{Repositories: u.repositories.Read(landmarks), Overlay: u.options.Overlay, Artifacts: u.artifacts}
-	env.Proposal, env.ArgoCDDestinations = u.options.Proposal, u.options.ArgoCDDestinations
-	env.Wake = u.changed.Send
+	env := &build.Environment{
+		Repositories: u.repositories.Read(expectedPaths), Artifacts: u.artifacts, Wake: u.changed.Send,
+		Overlay: u.options.Overlay, Proposal: u.options.Proposal, ArgoCDDestinations: u.options.ArgoCDDestinations,
+	}
 	if u.cluster != nil {
 		env.Cluster = u.cluster
 	}
@@ -138,7 +140,8 @@ func (u *updater) buildOutdated(ctx context.Context, env *build.Environment, nod
 		builds.Go(func() error {
 			start := time.Now()
 			a.build(ctx, env)
-			u.options.Log.Debug("built", "application", source.NameOf(n.ID), "objects", len(a.objects), "took", time.Since(start))
+			name := source.NameOf(n.ID)
+			u.options.Log.Debug("built", "application", name, "objects", len(a.objects), "took", time.Since(start))
 			return nil
 		})
 	}

@@ -48,7 +48,9 @@ func factsOf(live *object.Live) liveFacts {
 	if err != nil {
 		return liveFacts{exists: true} // the build reports a bad spec, and Observe a bad status
 	}
-	facts := liveFacts{exists: true, controllerNamespace: a.Status.ControllerNamespace, managedNamespace: a.ManagedNamespace()}
+	facts := liveFacts{
+		exists: true, controllerNamespace: a.Status.ControllerNamespace, managedNamespace: a.ManagedNamespace(),
+	}
 	types := a.Status.SourceTypes
 	if len(a.Spec.Sources) == 0 {
 		types = []string{a.Status.SourceType}
@@ -77,7 +79,7 @@ func Build(ctx context.Context, c *build.Context) error {
 		return err
 	}
 	b := &builder{Context: c, spec: a.Spec}
-	// One that cannot be read is built as it is declared, and bars writes.
+	// If the live Application cannot be read, the declared one is built, and nothing is written.
 	itself := build.Query{Kind: Application, Namespace: c.App.ID.Namespace, Name: c.App.Name}
 	b.live = build.Summarize(ctx, c, itself, factsOf)
 	if !b.live.exists {

@@ -114,13 +114,14 @@ func (c *chartFiles) localDependencies(dir string) (map[string]string, error) {
 		}
 		for _, d := range metadata.Dependencies {
 			if slices.ContainsFunc(vendored, func(e fs.DirEntry) bool {
-				return e.Name() == d.Name || strings.HasPrefix(e.Name(), d.Name+"-") && strings.HasSuffix(e.Name(), ".tgz")
+				isPacked := strings.HasPrefix(e.Name(), d.Name+"-") && strings.HasSuffix(e.Name(), ".tgz")
+				return isPacked || e.Name() == d.Name
 			}) {
 				continue
 			}
 			if folder, ok := strings.CutPrefix(d.Repository, "file://"); ok {
 				local[d.Name] = path.Join(dir, folder)
-			} else if len(vendored) == 0 && !slices.Contains(remote, d.Name) { // otherwise it may be there under another name
+			} else if len(vendored) == 0 && !slices.Contains(remote, d.Name) { // a vendored one may have another name
 				remote = append(remote, d.Name)
 			}
 		}
@@ -131,7 +132,8 @@ func (c *chartFiles) localDependencies(dir string) (map[string]string, error) {
 	return local, nil
 }
 
-// parse reads a render. Each object's source is its template, with no line: the lines of the output are not the template's.
+// parse reads a render. Each object's source is its template.
+// It has no line, as the lines of the output are not the template's.
 func (c *chartFiles) parse(output chart.Output) *manifest.Snapshot {
 	all := &manifest.Snapshot{}
 	for _, name := range slices.Sorted(maps.Keys(output)) {

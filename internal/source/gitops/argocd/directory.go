@@ -21,6 +21,8 @@ type directoryOptions struct {
 	DisableExtensionFilter bool   `json:"disableExtensionFilter"`
 }
 
+var manifestExtensions = []string{".yaml", ".yml", ".json", ".jsonnet"}
+
 // directory reads a folder of plain manifests.
 func (b *builder) directory(ctx context.Context, at location) error {
 	var names []string
@@ -29,7 +31,7 @@ func (b *builder) directory(ctx context.Context, at location) error {
 		case entry.IsDir() && !at.Directory.Recurse:
 			return fs.SkipDir
 		case entry.IsDir():
-		case at.Directory.DisableExtensionFilter || slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, path.Ext(file)):
+		case at.Directory.DisableExtensionFilter || slices.Contains(manifestExtensions, path.Ext(file)):
 			names = append(names, strings.TrimPrefix(file, at.dir+"/"))
 		}
 		return nil

@@ -75,19 +75,19 @@ func remoteDependency(names []string) error {
 func (b *builder) chartRequest(ctx context.Context, at location) (chart.Request, error) {
 	o := at.Helm
 	r := chart.Request{
-		Release: cmp.Or(o.ReleaseName, b.App.Name), Namespace: cmp.Or(o.Namespace,
-			b.spec.Destination.Namespace, b.App.ID.Namespace),
+		Release:     cmp.Or(o.ReleaseName, b.App.Name),
+		Namespace:   cmp.Or(o.Namespace, b.spec.Destination.Namespace, b.App.ID.Namespace),
 		KubeVersion: o.KubeVersion, APIVersions: o.APIVersions, SkipCRDs: o.SkipCRDs,
 	}
-	var err error
-	if r.Values, err = b.valueFiles(ctx, at); err != nil {
+	values, err := b.valueFiles(ctx, at)
+	if err != nil {
 		return r, err
 	}
 	inline := chart.Values{Name: "helm.values", YAML: []byte(o.Values)}
 	if o.ValuesObject != nil {
 		inline = chart.Values{Name: "helm.valuesObject", YAML: *o.ValuesObject}
 	}
-	r.Values = append(r.Values, inline)
+	r.Values = append(values, inline)
 	for _, p := range o.Parameters {
 		parameter := chart.Parameter{Name: p.Name, Value: escapeCommas(b.expand(ctx, at, p.Value))}
 		if p.ForceString {
@@ -139,7 +139,8 @@ func escapeCommas(value string) string {
 	return strings.NewReplacer(`\,`, `\,`, `,`, `\,`).Replace(value)
 }
 
-// resolve finds a file that is named from the chart's folder, from the repository's root, or from another source as $REF/PATH.
+// resolve finds a file that is named from the chart's folder, from the repository's root,
+// or from another source as $REF/PATH.
 func (b *builder) resolve(ctx context.Context, at location, written string) (*build.Folder, string, error) {
 	first, rest, _ := strings.Cut(written, "/")
 	for _, s := range b.spec.AllSources() {
@@ -182,7 +183,8 @@ func (b *builder) valueFiles(ctx context.Context, at location) (values []chart.V
 			} else if len(matches) == 0 && !at.Helm.IgnoreMissingValueFiles {
 				return nil, fmt.Errorf("no values file matches %s", f.path)
 			}
-			matches = slices.DeleteFunc(matches, func(match string) bool { return slices.Contains(listed, file{f.folder, match}) })
+			isListed := func(match string) bool { return slices.Contains(listed, file{f.folder, match}) }
+			matches = slices.DeleteFunc(matches, isListed)
 		}
 		for _, match := range matches {
 			if next := (file{f.folder, match}); !slices.Contains(files, next) {
@@ -220,7 +222,8 @@ func (b *builder) addRendered(first, second *manifest.Snapshot) {
 		if other := again[o.IDIn("")]; string(o.JSON) != string(other.JSON) {
 			one, _ := object.Decode(o.JSON) // both have just been parsed
 			two, _ := object.Decode(other.JSON)
-			b.Result.Ignore(o, differences(one, two, []string{}), "it differs between two renders of the chart", o.Source.String())
+			const reason = "it differs between two renders of the chart"
+			b.Result.Ignore(o, differences(one, two, []string{}), reason, o.Source.String())
 		}
 	}
 }

@@ -21,6 +21,7 @@ const settingsName = "argocd-cm"
 
 const (
 	secretTypeLabel = "argocd.argoproj.io/secret-type"
+	repoServerLabel = "app.kubernetes.io/name=argocd-repo-server"
 	inClusterURL    = "https://kubernetes.default.svc"
 )
 
@@ -67,27 +68,27 @@ func findInstallation(ctx context.Context, c *build.Context, recordedNamespace s
 }
 
 // locate returns where a setting is written.
-func (argo installation) locate(key string) manifest.Source {
-	if argo.declared == nil {
-		return manifest.Source{File: "ConfigMap " + argo.namespace + "/" + settingsName}
+func (i installation) locate(key string) manifest.Source {
+	if i.declared == nil {
+		return manifest.Source{File: "ConfigMap " + i.namespace + "/" + settingsName}
 	}
-	return argo.declared.Locate([]string{"data", key})
+	return i.declared.Locate([]string{"data", key})
 }
 
 // instanceName is the name by which Argo CD knows an Application.
-func (argo installation) instanceName(id object.ID) string {
-	if id.Namespace == argo.namespace {
+func (i installation) instanceName(id object.ID) string {
+	if id.Namespace == i.namespace {
 		return id.Name
 	}
 	return id.Namespace + "_" + id.Name
 }
 
 // release returns Argo CD's version, from its repo server's image. It is nil if that does not tell.
-func (argo installation) release(ctx context.Context, c *build.Context) *version.Version {
-	repoServers := build.Query{Kind: deploymentKind, Namespace: argo.namespace, Labels: "app.kubernetes.io/name=argocd-repo-server"}
+func (i installation) release(ctx context.Context, c *build.Context) *version.Version {
+	repoServers := build.Query{Kind: deploymentKind, Namespace: i.namespace, Labels: repoServerLabel}
 	tag := build.Summarize(ctx, c, repoServers, func(live *object.Live) string { return imageTag(live.Body) })
 	for _, d := range c.Select(ctx, deploymentKind, func(id object.ID) bool {
-		return id.Namespace == argo.namespace && strings.HasSuffix(id.Name, "repo-server")
+		return id.Namespace == i.namespace && strings.HasSuffix(id.Name, "repo-server")
 	}) {
 		tag = cmp.Or(tag, imageTag(d.JSON))
 	}

@@ -49,10 +49,11 @@ func (b *builder) kustomize(ctx context.Context, at location) error {
 		_, err := at.Stat(path.Join(at.dir, component))
 		return o.IgnoreMissingComponents && errors.Is(err, fs.ErrNotExist)
 	})
-	// Argo CD's settings may lift the limit on files outside the folder. If they do not, nothing was deployed.
-	built := at.Inputs.Kustomize(ctx, files.Kustomization{Dir: at.dir, AnyFile: true, Edit: func(k *types.Kustomization) error {
+	edit := func(k *types.Kustomization) error {
 		return o.applyTo(k, func(text string) string { return b.expand(ctx, at, text) })
-	}})
+	}
+	// Argo CD's settings may lift the limit on files outside the folder. If they do not, nothing was deployed.
+	built := at.Inputs.Kustomize(ctx, files.Kustomization{Dir: at.dir, AnyFile: true, Edit: edit})
 	b.Result.Add(built)
 	b.ignoreKustomizeVersion(built.Objects)
 	return nil
@@ -93,9 +94,11 @@ func (o kustomizeOptions) applyTo(k *types.Kustomization, expand func(string) st
 	}
 	k.CommonAnnotations = merge(k.CommonAnnotations, o.CommonAnnotations, o.CommonAnnotationsEnvsubst)
 	if !o.LabelWithoutSelector {
-		k.CommonLabels = merge(k.CommonLabels, o.CommonLabels, true) //nolint:staticcheck // It is the field that kustomize edit sets.
+		//nolint:staticcheck // It is the field that kustomize edit sets.
+		k.CommonLabels = merge(k.CommonLabels, o.CommonLabels, true)
 	} else if len(o.CommonLabels) > 0 {
-		k.Labels = append(k.Labels, types.Label{Pairs: merge(nil, o.CommonLabels, true), IncludeTemplates: o.LabelIncludeTemplates})
+		pairs := merge(nil, o.CommonLabels, true)
+		k.Labels = append(k.Labels, types.Label{Pairs: pairs, IncludeTemplates: o.LabelIncludeTemplates})
 	}
 	return nil
 }

@@ -11,7 +11,7 @@ import (
 
 const managedByLabel = "app.kubernetes.io/managed-by"
 
-// ignoreOwnMarks excuses what Argo CD and its tools put on objects, and a checkout does not have.
+// ignoreOwnMarks ignores what Argo CD and its tools put on objects, and a checkout does not have.
 func (b *builder) ignoreOwnMarks() {
 	const instanceLabelKey = "application.instanceLabelKey"
 	b.ignoreTrackingLabel("app.kubernetes.io/instance", b.App.Source)
@@ -21,23 +21,25 @@ func (b *builder) ignoreOwnMarks() {
 	for _, o := range b.Result.Manifests.Objects {
 		if o.APIVersion == "v1" && o.Kind == "Namespace" {
 			b.Result.Rules = append(b.Result.Rules, compare.Rule{
-				Group: "core", Kind: o.Kind, Name: o.Name, Managers: app.Managers, LiveFields: managedMetadata{string(o.JSON)},
+				Group: "core", Kind: o.Kind, Name: o.Name,
+				Managers: app.Managers, LiveFields: managedMetadata{string(o.JSON)},
 				Reason: "an Application's managedNamespaceMetadata sets it", Source: b.App.Source.String(),
 			})
 		}
 	}
 }
 
-// ignoreTrackingLabel excuses a label that Argo CD may track objects by. It overwrites any value that they declare.
+// ignoreTrackingLabel ignores a label that Argo CD may track objects by. It overwrites any value that they declare.
 func (b *builder) ignoreTrackingLabel(key string, at manifest.Source) {
 	if label, err := compare.ParsePattern(".metadata.labels." + key); err == nil { // no valid key fails
 		b.Result.Rules = append(b.Result.Rules, compare.Rule{
-			Paths: []compare.Pattern{label}, Managers: app.Managers, Reason: "Argo CD sets its tracking label", Source: at.String(),
+			Paths: []compare.Pattern{label}, Managers: app.Managers,
+			Reason: "Argo CD sets its tracking label", Source: at.String(),
 		})
 	}
 }
 
-// ignoreKustomizeVersion excuses the label by which kustomize names its own version, which for Argo CD's is not known.
+// ignoreKustomizeVersion ignores the label by which kustomize names its own version, which for Argo CD's is not known.
 func (b *builder) ignoreKustomizeVersion(objects []*manifest.Object) {
 	for _, o := range objects {
 		if strings.HasPrefix(object.DecodeMetadata(o.JSON).Labels[managedByLabel], "kustomize-") {
@@ -47,7 +49,8 @@ func (b *builder) ignoreKustomizeVersion(objects []*manifest.Object) {
 	}
 }
 
-// managedMetadata selects the labels and annotations that a Namespace has beyond its manifest, if some Application manages it.
+// managedMetadata selects the labels and annotations that a Namespace
+// has beyond its manifest, if some Application manages it.
 type managedMetadata struct{ manifest string }
 
 // In implements compare.FieldSelector.

@@ -73,13 +73,14 @@ var alwaysExcluded = []kindFilter{
 // filters returns the entries of a setting that hold for a cluster's URL.
 func (b *builder) filters(key, server string) (filters []kindFilter) {
 	b.setting(key, &filters)
-	return slices.DeleteFunc(filters, func(f kindFilter) bool { return len(f.Clusters) > 0 && !app.MatchAny(f.Clusters, server) })
+	isForOthers := func(f kindFilter) bool { return len(f.Clusters) > 0 && !app.MatchAny(f.Clusters, server) }
+	return slices.DeleteFunc(filters, isForOthers)
 }
 
 // skipExcluded leaves out the objects of the kinds that Argo CD never applies.
 func (b *builder) skipExcluded(server string) {
-	excluded, included := slices.Concat(alwaysExcluded,
-		b.filters("resource.exclusions", server)), b.filters("resource.inclusions", server)
+	excluded := slices.Concat(alwaysExcluded, b.filters("resource.exclusions", server))
+	included := b.filters("resource.inclusions", server)
 	manifests := b.Result.Manifests
 	manifests.Objects = slices.DeleteFunc(manifests.Objects, func(o *manifest.Object) bool {
 		matches := func(f kindFilter) bool {

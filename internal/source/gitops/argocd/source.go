@@ -62,10 +62,12 @@ func (b *builder) buildSource(ctx context.Context, s app.Source, t tools) (err e
 		return errors.New("a source has no repoURL")
 	}
 	at := location{Source: s, tools: t}
-	if at.Folder, err = b.Checkout(ctx, s.RepoURL, s.TargetRevision); err != nil {
+	at.Folder, err = b.Checkout(ctx, s.RepoURL, s.TargetRevision)
+	if err != nil {
 		return err
 	}
-	if at.dir, err = build.FindDir(at.Inputs, s.Path); err != nil {
+	at.dir, err = build.FindDir(at.Inputs, s.Path)
+	if err != nil {
 		return err
 	}
 	for _, name := range []string{".argocd-source.yaml", ".argocd-source-" + b.argo.instanceName(b.App.ID) + ".yaml"} {
@@ -105,19 +107,19 @@ func isSet[T directoryOptions | kustomizeOptions | helmOptions](options T) bool 
 }
 
 // override merges in a file of settings, if it exists, such as Argo CD Image Updater writes.
-func (at *location) override(file string) error {
-	if !build.IsFile(at.Inputs, file) {
+func (l *location) override(file string) error {
+	if !build.IsFile(l.Inputs, file) {
 		return nil
 	}
-	patch, err := at.ReadFile(file)
+	patch, err := l.ReadFile(file)
 	if err == nil {
-		err = manifest.CheckLimits(at.SourceName(file), patch)
+		err = manifest.CheckLimits(l.SourceName(file), patch)
 	}
 	if err != nil {
 		return err
 	}
 	var merged tools
-	data, err := json.Marshal(at.tools)
+	data, err := json.Marshal(l.tools)
 	if err == nil {
 		patch, err = yaml.YAMLToJSON(patch)
 	}
@@ -125,14 +127,14 @@ func (at *location) override(file string) error {
 		data, err = jsonpatch.MergePatch(data, patch)
 	}
 	if err != nil || build.Decode(data, &merged) != nil {
-		return at.errorf(file, build.ReasonInvalid, "it does not have the settings of an Argo CD source")
+		return l.errorf(file, build.ReasonInvalid, "it does not have the settings of an Argo CD source")
 	}
-	at.tools = merged
+	l.tools = merged
 	return nil
 }
 
-func (at *location) errorf(file, reason, format string, args ...any) *manifest.Error {
-	return &manifest.Error{Source: manifest.Source{File: at.SourceName(file)}, Reason: reason, Err: fmt.Errorf(format, args...)}
+func (l *location) errorf(file, reason, format string, args ...any) *manifest.Error {
+	return manifest.Errorf(0, reason, format, args...).In(l.SourceName(file))
 }
 
 // expand substitutes the variables of Argo CD's build environment. It never reads the process's own.

@@ -22,7 +22,7 @@ func Observe(ctx context.Context, c *build.Context, live *object.Live) build.Sta
 	}
 	namespace := controllerNamespace(ctx, c, a.Status.ControllerNamespace)
 	cluster := findCluster(ctx, c, namespace, a.Spec.Destination, true)
-	a.Follow(nil)
+	a.ResolveMatch(nil)
 	deployed := a.Deployed()
 	s := build.Status{
 		Revision:  deployed.String(),
@@ -32,7 +32,9 @@ func Observe(ctx context.Context, c *build.Context, live *object.Live) build.Sta
 		Elsewhere: !isInCluster(cluster) && !isAPIServer(c, cluster),
 		ReadOnly:  a.ReadOnly(isMeantToHeal(ctx, c, a)),
 		HealedBy:  a.HealedBy(),
-		HoldReads: []object.ID{object.NewID(projectKind, namespace, ""), object.NewID(configMapKind, namespace, settingsName)},
+		HoldReads: []object.ID{
+			object.NewID(projectKind, namespace, ""), object.NewID(configMapKind, namespace, settingsName),
+		},
 	}
 	if cluster.Suspended() {
 		s.ReadOnly = cmp.Or(s.ReadOnly, a.ClusterSuspended())

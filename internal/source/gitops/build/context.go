@@ -48,7 +48,7 @@ type Environment struct {
 	Proposal bool
 	// ArgoCDDestinations are this cluster's names or URLs in an Argo CD that runs elsewhere.
 	ArgoCDDestinations []string
-	// Status has that of each application.
+	// Status has the status of each application.
 	Status map[object.ID]*Status
 	// Wake is called when a build has gone out of date with time alone. It must not block.
 	Wake func()
@@ -114,7 +114,12 @@ func (c *Context) Fail(err error) { c.Result.Fail(c.App, err) }
 
 // Current reports whether all that the build read, apart from files, is still the same.
 func (c *Context) Current(ctx context.Context, env *Environment) bool {
-	return !slices.ContainsFunc(c.checks, func(same func(context.Context, *Environment) bool) bool { return !same(ctx, env) })
+	for _, same := range c.checks {
+		if !same(ctx, env) {
+			return false
+		}
+	}
+	return true
 }
 
 // Folders returns the checkouts that the build read, in the order in which it opened them.
@@ -148,7 +153,8 @@ func (c *Context) Checkout(ctx context.Context, url, revision string) (*Folder, 
 		reason := fmt.Sprintf("another revision: the checkout of %s is not at %s", shown, revision)
 		return nil, &Uncovered{Reason: reason, Flag: "--repo"}
 	case errors.Is(err, repository.ErrNoRoot):
-		return nil, &Uncovered{Reason: err.Error() + ": name it with --repo " + repository.FluxSystem + "=DIR", Flag: "--repo"}
+		reason := fmt.Sprintf("%v: name it with --repo %s=DIR", err, repository.FluxSystem)
+		return nil, &Uncovered{Reason: reason, Flag: "--repo"}
 	case err != nil:
 		return nil, &Uncovered{Reason: "another repository: " + shown, Flag: "--repo"}
 	}

@@ -65,7 +65,10 @@ func Uncoveredf(format string, args ...any) error {
 
 // NewResult returns a Result with no objects.
 func NewResult(namespace string) *Result {
-	return &Result{Manifests: &manifest.Snapshot{}, Namespace: namespace, Sensitive: map[object.ID]Sensitive{}, Secrets: map[string]string{}}
+	return &Result{
+		Manifests: &manifest.Snapshot{}, Namespace: namespace,
+		Sensitive: map[object.ID]Sensitive{}, Secrets: map[string]string{},
+	}
 }
 
 // Add takes in objects, with their errors. What kustomize was not allowed to build counts as uncovered.
@@ -170,7 +173,8 @@ func (r *Result) HideSecrets(secrets []string) {
 		if !secret.Overlaps(fields, "metadata", "name") && !secret.Overlaps(fields, "metadata", "namespace") {
 			return false
 		}
-		r.Manifests.Skipped = append(r.Manifests.Skipped, manifest.Skipped{Source: o.Source, Reason: reason, Unread: true})
+		skipped := manifest.Skipped{Source: o.Source, Reason: reason, Unread: true}
+		r.Manifests.Skipped = append(r.Manifests.Skipped, skipped)
 		r.Uncover("the %s at %s is left out: %s", o.Kind, o.Source, reason)
 		return true
 	})
@@ -223,7 +227,7 @@ func (r *Result) UncoverErrors(prefix string, reasons ...string) *Result {
 }
 
 // After returns r as the successor of previous, which may be nil. If r has
-// errors, previous's objects stay in force, and so do the terms they are compared on.
+// errors, previous's objects stay in force, with the settings for comparing them.
 func (r *Result) After(previous *Result) *Result {
 	if previous == nil {
 		return r

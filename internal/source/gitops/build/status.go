@@ -40,9 +40,9 @@ type Status struct {
 type Observer func(ctx context.Context, c *Context, live *object.Live) Status
 
 // Observe runs an Observer. The Context that it returns has the record of what else was read.
-func Observe(ctx context.Context, env *Environment, d *Declared, live *object.Live, observer Observer) (Status, *Context) {
+func Observe(ctx context.Context, env *Environment, d *Declared, live *object.Live, read Observer) (Status, *Context) {
 	c := &Context{Env: env, App: d}
-	status := observer(ctx, c, live)
+	status := read(ctx, c, live)
 	c.Env = nil
 	return status, c
 }

@@ -36,13 +36,13 @@ func explainTemplate(err error, chart *chartv2.Chart) error {
 	}
 	// A trace of includes has the cause last.
 	causes := secret.TemplatePhrases.In(message)
-	return errors.New(strings.Join(slices.Concat(position.FindAllString(message, 1),
-		causes[max(0, len(causes)-2):], []string{withheld}), ": "))
+	parts := slices.Concat(position.FindAllString(message, 1), causes[max(0, len(causes)-2):], []string{withheld})
+	return errors.New(strings.Join(parts, ": "))
 }
 
 // isWrittenIn reports whether text is a string in a template, and so was not made from values.
 func isWrittenIn(chart *chartv2.Chart, text string) bool {
-	return slices.ContainsFunc(chart.Templates,
-		func(f *common.File) bool { return bytes.Contains(f.Data, []byte(strconv.Quote(text))) }) ||
+	hasText := func(f *common.File) bool { return bytes.Contains(f.Data, []byte(strconv.Quote(text))) }
+	return slices.ContainsFunc(chart.Templates, hasText) ||
 		slices.ContainsFunc(chart.Dependencies(), func(c *chartv2.Chart) bool { return isWrittenIn(c, text) })
 }

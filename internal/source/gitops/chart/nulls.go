@@ -7,7 +7,8 @@ import (
 	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
 )
 
-// keptNull stands for a null of a chart's values.yaml while values are merged. Helm 4 drops those, and Helm 3 keeps them.
+// keptNull stands for a null of a chart's values.yaml while values are merged.
+// Helm 4 drops those nulls, and Helm 3 keeps them.
 type keptNull string
 
 // protectNulls leaves alone a null that is meant for a subchart, whose own value it deletes.

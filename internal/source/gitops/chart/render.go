@@ -47,7 +47,8 @@ func render(request Request, _ worker.Open) (Rendered, error) {
 func load(files map[string][]byte) (*chartv2.Chart, error) {
 	var buffered []*archive.BufferedFile
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		buffered = append(buffered, &archive.BufferedFile{Name: name, Data: bytes.TrimPrefix(files[name], []byte("\ufeff"))})
+		data := bytes.TrimPrefix(files[name], []byte("\ufeff"))
+		buffered = append(buffered, &archive.BufferedFile{Name: name, Data: data})
 	}
 	return loader.LoadFiles(buffered)
 }
@@ -112,8 +113,8 @@ func (r Request) mergedValues() (map[string]any, error) {
 		}
 		merged = loader.MergeMaps(merged, values)
 	}
-	for _, p := range slices.SortedStableFunc(slices.Values(r.Parameters),
-		func(a, b Parameter) int { return cmp.Compare(a.Type, b.Type) }) {
+	byType := func(a, b Parameter) int { return cmp.Compare(a.Type, b.Type) }
+	for _, p := range slices.SortedStableFunc(slices.Values(r.Parameters), byType) {
 		var err error
 		switch p.Type {
 		case Typed:

@@ -19,11 +19,12 @@ var (
 
 	strictGate    = regexp.MustCompile(`StrictPostBuildSubstitutions=(true|false)`)
 	controllerTag = regexp.MustCompile(`"image":"[^"]*kustomize-controller:(v[\d.]+)`)
-	// distribution is a FluxInstance's version, if that keeps to one minor version. Flux 2.N has kustomize-controller 1.N.
+	// distribution matches a FluxInstance's version, if that keeps to one minor version.
+	// Flux 2.N has kustomize-controller 1.N.
 	distribution = regexp.MustCompile(`"distribution":\{[^}]*"version":"[~v]?2\.(\d+)`)
 )
 
-// controller is the JSON of what installs kustomize-controller: its Deployment, or a FluxInstance. It is nil if unknown.
+// controller is the JSON of kustomize-controller's Deployment, or of a FluxInstance. It is nil if neither is known.
 type controller []byte
 
 func (b *builder) declaredController(ctx context.Context) controller {
@@ -45,7 +46,7 @@ func (b *builder) runningController(ctx context.Context) controller {
 	return b.declaredController(ctx)
 }
 
-// atLeast takes a version that is not known to be the newest that it may be.
+// atLeast reports whether the controller has this version or a later one. An unknown version counts as the newest.
 func (c controller) atLeast(least string) bool {
 	text := ""
 	if tag := controllerTag.FindSubmatch(c); tag != nil {

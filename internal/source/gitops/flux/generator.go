@@ -46,7 +46,8 @@ type copyOperation struct {
 
 // generate returns the files of an ExternalArtifact, as source-watcher would gather them.
 func (b *builder) generate(ctx context.Context, id object.ID, depth int) (*artifact, error) {
-	for _, d := range b.Select(ctx, ArtifactGenerator, func(other object.ID) bool { return other.Namespace == id.Namespace }) {
+	isBeside := func(other object.ID) bool { return other.Namespace == id.Namespace }
+	for _, d := range b.Select(ctx, ArtifactGenerator, isBeside) {
 		var g generator
 		if err := d.Decode(&g); err != nil {
 			return nil, err
@@ -64,7 +65,7 @@ func (b *builder) generate(ctx context.Context, id object.ID, depth int) (*artif
 		if operations == nil {
 			continue
 		}
-		inputs := tree{}
+		inputs := fileMap{}
 		for _, op := range operations {
 			alias, pattern := splitAlias(op.From)
 			from, err := open(alias)
@@ -100,7 +101,8 @@ func (g *generator) operations(name string, open func(alias string) (*artifact, 
 		if err != nil {
 			return nil, err
 		}
-		if matches, err = findCaptures(inputs, path.Clean(pattern)); err != nil {
+		matches, err = findCaptures(inputs, path.Clean(pattern))
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -158,13 +160,14 @@ func literalPrefix(pattern string) string {
 	return path.Clean(pattern)
 }
 
-// tree is an artifact in the making: the real file behind each of its paths.
-type tree map[string]files.File
+// fileMap has the real file behind each path of an artifact that is gathered from others.
+type fileMap map[string]files.File
 
-func (t tree) artifact() *artifact { return &artifact{Inputs: files.NewView(t)} }
+func (m fileMap) artifact() *artifact { return &artifact{Inputs: files.NewView(m)} }
 
-// copy follows cp: "dir" arrives as a folder of that name, "dir/**" as its contents, and any other glob with its whole path.
-func (t tree) copy(ctx context.Context, from *artifact, pattern string, op copyOperation) error {
+// copy does one operation, as cp would: "dir" arrives as a folder of that name,
+// "dir/**" as its contents, and any other glob with its whole path.
+func (m fileMap) copy(ctx context.Context, from *artifact, pattern string, op copyOperation) error {
 	to, ok := strings.CutPrefix(op.To, "@artifact/")
 	switch {
 	case !ok:
@@ -177,10 +180,10 @@ func (t tree) copy(ctx context.Context, from *artifact, pattern string, op copyO
 		return err
 	}
 	if !strings.ContainsAny(pattern, globCharacters) {
-		if strings.HasSuffix(op.To, "/") || !build.IsFile(from.Inputs, base) || t.hasDir(to) {
+		if strings.HasSuffix(op.To, "/") || !build.IsFile(from.Inputs, base) || m.hasDir(to) {
 			to = path.Join(to, path.Base(base))
 		}
-		return t.copyPath(ctx, from, base, to, base, op)
+		return m.copyPath(ctx, from, base, to, base, op)
 	}
 	matches, err := fs.Glob(build.FS{Inputs: from.Inputs}, pattern)
 	if err == nil && len(matches) == 0 {
@@ -192,14 +195,14 @@ func (t tree) copy(ctx context.Context, from *artifact, pattern string, op copyO
 			name = strings.TrimPrefix(match, dir+"/")
 		}
 		if err == nil && path.Base(match) != ".git" {
-			err = t.copyPath(ctx, from, match, path.Join(to, name), base, op)
+			err = m.copyPath(ctx, from, match, path.Join(to, name), base, op)
 		}
 	}
 	return err
 }
 
-func (t tree) hasDir(dir string) bool {
-	for file := range t {
+func (m fileMap) hasDir(dir string) bool {
+	for file := range m {
 		if strings.HasPrefix(file, path.Clean(dir)+"/") {
 			return true
 		}
@@ -208,7 +211,7 @@ func (t tree) hasDir(dir string) bool {
 }
 
 // copyPath copies a file or a folder. The patterns of op.Exclude may be relative to base.
-func (t tree) copyPath(ctx context.Context, from *artifact, file, to, base string, op copyOperation) error {
+func (m fileMap) copyPath(ctx context.Context, from *artifact, file, to, base string, op copyOperation) error {
 	isExcluded := func(file string) (bool, error) {
 		for _, pattern := range op.Exclude {
 			matches, err := glob.Filter(ctx, glob.Path, pattern, []string{
@@ -224,21 +227,21 @@ func (t tree) copyPath(ctx context.Context, from *artifact, file, to, base strin
 		return err
 	}
 	if !build.IsFile(from.Inputs, file) {
-		return t.copyDir(from, file, to, isExcluded)
+		return m.copyDir(from, file, to, isExcluded)
 	}
 	omitted, err := from.omits(file)
 	if omitted || err != nil {
 		return err
 	}
 	next := files.File{In: from.Inputs, Path: file}
-	if old, exists := t[path.Clean(to)]; exists && op.Strategy == "Merge" {
+	if old, exists := m[path.Clean(to)]; exists && op.Strategy == "Merge" {
 		next.Data, err = mergeValues(old, next)
 	}
-	t[path.Clean(to)] = next
+	m[path.Clean(to)] = next
 	return err
 }
 
-func (t tree) copyDir(from *artifact, dir, to string, isExcluded func(string) (bool, error)) error {
+func (m fileMap) copyDir(from *artifact, dir, to string, isExcluded func(string) (bool, error)) error {
 	return build.Walk(from.Inputs, dir, func(file string, entry fs.DirEntry) error {
 		if isExcluded != nil {
 			if excluded, err := isExcluded(file); excluded {
@@ -250,7 +253,7 @@ func (t tree) copyDir(from *artifact, dir, to string, isExcluded func(string) (b
 		}
 		has, err := from.has(file, entry)
 		if has {
-			t[path.Join(to, strings.TrimPrefix(file, dir+"/"))] = files.File{In: from.Inputs, Path: file}
+			m[path.Join(to, strings.TrimPrefix(file, dir+"/"))] = files.File{In: from.Inputs, Path: file}
 		}
 		return err
 	})

@@ -30,16 +30,20 @@ func (b *builder) addIgnoreRules() error {
 	return nil
 }
 
+const markPrefix = "kustomize.toolkit.fluxcd.io/"
+
+// notApplied has the marks of an object that Flux neither creates nor updates.
 var notApplied = []knowntools.Mark{
-	{Key: "kustomize.toolkit.fluxcd.io/reconcile", Values: []string{"disabled"}, In: knowntools.LabelOrAnnotation, IgnoreCase: true},
-	{Key: "kustomize.toolkit.fluxcd.io/ssa", Values: []string{"Ignore"}, In: knowntools.LabelOrAnnotation, IgnoreCase: true},
+	{Key: markPrefix + "reconcile", Values: []string{"disabled"}, In: knowntools.LabelOrAnnotation, IgnoreCase: true},
+	{Key: markPrefix + "ssa", Values: []string{"Ignore"}, In: knowntools.LabelOrAnnotation, IgnoreCase: true},
 }
 
-// ignoreDisabled lets pass the objects that Flux neither creates nor updates.
+// ignoreDisabled ignores each object that has a mark in notApplied.
 func (b *builder) ignoreDisabled() {
 	for _, o := range b.Result.Manifests.Objects {
 		m := object.DecodeMetadata(o.JSON)
-		if mark := knowntools.FindMark(notApplied, knowntools.Metadata{Labels: m.Labels, Annotations: m.Annotations}); mark != "" {
+		mark := knowntools.FindMark(notApplied, knowntools.Metadata{Labels: m.Labels, Annotations: m.Annotations})
+		if mark != "" {
 			b.Result.Ignore(o, [][]string{{}}, "Flux does not apply it: "+mark, o.Source.String())
 		}
 	}

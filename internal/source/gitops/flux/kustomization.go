@@ -143,7 +143,8 @@ func (b *builder) openPath(ctx context.Context) (from *artifact, dir string, err
 // substituted into this one, if they are in a field that changes its objects.
 func (b *builder) inheritedSecrets() []string {
 	for _, field := range []string{
-		"targetNamespace", "namePrefix", "nameSuffix", "patches", "patchesStrategicMerge", "patchesJson6902", "images", "commonMetadata",
+		"targetNamespace", "namePrefix", "nameSuffix", "images", "commonMetadata",
+		"patches", "patchesStrategicMerge", "patchesJson6902",
 	} {
 		if secret.Overlaps(b.App.Fields, "spec", field) {
 			return b.App.Secrets
@@ -165,12 +166,13 @@ func DependsOn(d *build.Declared) (ids []object.ID) {
 	return ids
 }
 
-// Landmarks returns the paths that a Kustomization or an ArtifactGenerator expects in Flux's own source.
-func Landmarks(d *build.Declared) (paths []string) {
+// ExpectedPaths returns the paths that a Kustomization or an ArtifactGenerator expects in Flux's own source.
+func ExpectedPaths(d *build.Declared) (paths []string) {
 	switch d.ID.GroupKind() {
 	case Kustomization:
 		var k kustomization
-		if d.Decode(&k) == nil && k.Spec.SourceRef.Kind != externalArtifact && k.Spec.SourceRef.Name == repository.FluxSystem {
+		err := d.Decode(&k)
+		if ref := k.Spec.SourceRef; err == nil && ref.Kind != externalArtifact && ref.Name == repository.FluxSystem {
 			paths = append(paths, path.Clean(strings.TrimLeft(k.Spec.Path, "/")))
 		}
 	case ArtifactGenerator:

@@ -21,7 +21,8 @@ func (b *builder) kustomize(ctx context.Context, from *artifact, dir string) (er
 	var resources []string
 	generated := build.FindKustomization(from.Inputs, dir) == ""
 	if generated {
-		if resources, err = listResources(from, dir); err != nil {
+		resources, err = listResources(from, dir)
+		if err != nil {
 			return err
 		}
 	}
@@ -30,8 +31,9 @@ func (b *builder) kustomize(ctx context.Context, from *artifact, dir string) (er
 		return b.spec.IgnoreMissingComponents && errors.Is(err, fs.ErrNotExist)
 	})
 	edit := func(k *types.Kustomization) error {
+		k.Resources = append(k.Resources, resources...)
 		// Kustomize refuses an empty kustomization. These are the settings with which Flux avoids one.
-		switch k.Resources = append(k.Resources, resources...); {
+		switch {
 		case len(k.Resources) > 0:
 		case generated:
 			k.Namespace = "_placeholder"
@@ -55,14 +57,16 @@ func isOfWholeKustomization(err *manifest.Error) bool {
 		!errors.Is(err, manifest.ErrNotBuilt) && !build.IsTransient(err)
 }
 
+var errNotManifest = errors.New(
+	"not a manifest, so Flux cannot build its folder: list it in .sourceignore, or add a kustomization")
+
 // explainGenerated restates an error that points to a kustomization which Flux generates, and so nobody can open.
 func (b *builder) explainGenerated(from *artifact, dir string, resources []string, err *manifest.Error) error {
 	for _, resource := range resources {
 		if file := path.Join(dir, resource); build.IsFile(from.Inputs, file) {
 			for _, skipped := range from.Parse(file).Skipped {
 				if skipped.Object == nil && !skipped.Unread {
-					return &manifest.Error{Source: skipped.Source, Reason: err.Reason, Err: errors.New(
-						"not a manifest, so Flux cannot build its folder: list it in .sourceignore, or add a kustomization")}
+					return &manifest.Error{Source: skipped.Source, Reason: err.Reason, Err: errNotManifest}
 				}
 			}
 		}

@@ -15,7 +15,7 @@ import (
 	"github.com/driftd/driftd/pkg/object"
 )
 
-const substituteKey = "kustomize.toolkit.fluxcd.io/substitute"
+const substituteKey = markPrefix + "substitute"
 
 // postBuild substitutes variables, if there are any, and then sets commonMetadata. An object that fails is left out.
 func (b *builder) postBuild(ctx context.Context, v *variables) {
@@ -46,7 +46,7 @@ func (b *builder) postBuild(ctx context.Context, v *variables) {
 		}
 	}
 	if v != nil && len(v.unknown) > 0 {
-		b.Fail(build.Uncoveredf("with no cluster, the variables in %s are left as written", strings.Join(v.unknown, " and ")))
+		b.Result.Uncover("with no cluster, the variables in %s are left as written", strings.Join(v.unknown, " and "))
 	}
 }
 
@@ -68,7 +68,8 @@ func (v *variables) expandAll(
 	for _, s := range skipped {
 		if o := s.Object; o != nil && strings.Contains(o.Namespace+o.Name, "$") {
 			data, _ := json.Marshal(map[string]any{ // cannot fail for strings
-				"apiVersion": o.APIVersion, "kind": o.Kind, "metadata": map[string]string{"namespace": o.Namespace, "name": o.Name},
+				"apiVersion": o.APIVersion, "kind": o.Kind,
+				"metadata": map[string]string{"namespace": o.Namespace, "name": o.Name},
 			})
 			sent, request.Objects = append(sent, o), append(request.Objects, data)
 		}

@@ -86,14 +86,14 @@ func (b *builder) open(ctx context.Context, ref reference, namespace string, dep
 	if len(s.Include) == 0 {
 		return own, nil
 	}
-	included := tree{}
+	included := fileMap{}
 	for _, include := range s.Include {
 		other, err := b.open(ctx, reference{Kind: ref.Kind, Name: include.Repository.Name}, id.Namespace, depth+1)
 		if err != nil {
 			return nil, err
 		}
-		if err := included.copyDir(other, path.Clean(include.FromPath),
-			cmp.Or(include.ToPath, include.Repository.Name), nil); err != nil {
+		to := cmp.Or(include.ToPath, include.Repository.Name)
+		if err := included.copyDir(other, path.Clean(include.FromPath), to, nil); err != nil {
 			return nil, err
 		}
 	}
@@ -101,8 +101,8 @@ func (b *builder) open(ctx context.Context, ref reference, namespace string, dep
 }
 
 // with returns the artifact with the files that its source includes, less those that it ignores.
-func (a *artifact) with(included tree) (*artifact, error) {
-	all := tree{}
+func (a *artifact) with(included fileMap) (*artifact, error) {
+	all := fileMap{}
 	if err := all.copyDir(a, ".", ".", nil); err != nil {
 		return nil, err
 	}

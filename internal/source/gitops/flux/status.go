@@ -16,7 +16,7 @@ import (
 	"github.com/driftd/driftd/pkg/object"
 )
 
-// status is a Kustomization's.
+// status has the fields of a Kustomization's status that driftd reads.
 type status struct {
 	LastAppliedRevision       string `json:"lastAppliedRevision"`
 	LastAppliedOriginRevision string `json:"lastAppliedOriginRevision"`
@@ -83,7 +83,8 @@ func (s *status) applied(now state.State) string {
 	ready, healthy := now.Ready(), now.Condition("Healthy")
 	checking := checkingHealth.FindStringSubmatch(healthy.Message)
 	switch {
-	case ready.Message == "Applied revision: "+s.LastAttemptedRevision: // Flux writes its conditions before the rest of its status
+	// Flux writes its conditions before the rest of its status.
+	case ready.Message == "Applied revision: "+s.LastAttemptedRevision:
 		return s.LastAttemptedRevision
 	case ready.True():
 		return s.LastAppliedRevision
@@ -119,7 +120,8 @@ func (s *status) appliedAt() time.Time {
 func unapplied(now state.State) bool {
 	applied := max(now.ObservedGeneration, now.Condition("Healthy").ObservedGeneration)
 	if ready := now.Ready(); ready.True() || wasApplied(ready.Reason) {
-		applied = cmp.Or(ready.ObservedGeneration, applied) // status.observedGeneration also moves while it is suspended
+		// The condition counts first, as status.observedGeneration also moves during a suspension.
+		applied = cmp.Or(ready.ObservedGeneration, applied)
 	}
 	if applied == 0 {
 		return false

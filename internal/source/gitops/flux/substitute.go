@@ -83,7 +83,7 @@ func (s substitution) expandObject(data []byte, content map[string]any) expansio
 type missingVariable string
 
 func (m missingVariable) Error() string {
-	return fmt.Sprintf("the variable %s has no value and no default: set it, or write $${...} to keep the text", string(m))
+	return "the variable " + string(m) + " has no value and no default: set it, or write $${...} to keep the text"
 }
 
 // expand substitutes the variables in text, and reports whether it used one from a Secret.

@@ -18,7 +18,8 @@ import (
 	"github.com/driftd/driftd/pkg/object"
 )
 
-// minSecretLength is for the values in a whole values file. Shorter ones, such as 80 or TCP, would match nearly every field.
+// minSecretLength is the length from which a value in a Secret's values file is hidden.
+// A shorter one, such as 80 or TCP, would match nearly every field.
 const minSecretLength = 6
 
 type helmRelease struct {
@@ -47,8 +48,9 @@ func SecretValues(ctx context.Context, env *build.Environment, d *build.Declared
 	if err != nil {
 		return nil, d.Errorf(informer.Reason(err), "spec.valuesFrom", "read its values, so as to hide them: %w", err)
 	}
-	// Every report shows these names, and nearly every object has them in its labels.
-	secrets = slices.DeleteFunc(secrets, func(secret string) bool { return strings.Contains(d.ID.Namespace+"/"+d.ID.Name, secret) })
+	// The HelmRelease's name stays visible: every report shows it, and nearly every object has it in its labels.
+	name := d.ID.Namespace + "/" + d.ID.Name
+	secrets = slices.DeleteFunc(secrets, func(secret string) bool { return strings.Contains(name, secret) })
 
 	for _, from := range release.Spec.ValuesFrom {
 		for _, declared := range env.Declared[schema.GroupKind{Kind: from.Kind}] {
@@ -73,7 +75,7 @@ func appendLiveSecrets(ctx context.Context, cluster build.Cluster, id object.ID,
 	return append(secrets, more...), err
 }
 
-// readSecrets also reports whether each Secret exists.
+// readSecrets returns the values in the Secrets among the references, and whether all of those Secrets exist.
 func readSecrets(
 	ctx context.Context, cluster build.Cluster, namespace string, references []valuesReference,
 ) (secrets []string, complete bool, _ error) {
@@ -92,9 +94,10 @@ func readSecrets(
 		}
 		data, _ := build.Data(from.Kind, live.Body) // the API server has validated it
 		var values any
-		if text := data[cmp.Or(from.ValuesKey, "values.yaml")]; from.TargetPath != "" {
-			secrets = append(secrets, strings.Trim(text, "\"' \n"))
-		} else if manifest.CheckLimits("", []byte(text)) == nil && yaml.Unmarshal([]byte(text), &values, useNumber) == nil {
+		text := []byte(data[cmp.Or(from.ValuesKey, "values.yaml")])
+		if from.TargetPath != "" {
+			secrets = append(secrets, strings.Trim(string(text), "\"' \n"))
+		} else if manifest.CheckLimits("", text) == nil && yaml.Unmarshal(text, &values, useNumber) == nil {
 			secrets = appendScalars(secrets, values)
 		}
 	}

@@ -86,7 +86,7 @@ type checkout struct {
 
 // Read looks at the checkouts as they are now. If the first path is in none, its
 // root is the one folder above it that has all the paths that Flux's own source must have.
-func (c *Config) Read(landmarks []string) *Set {
+func (c *Config) Read(expectedPaths []string) *Set {
 	s := &Set{}
 	for _, m := range c.given {
 		given := c.open(m)
@@ -102,7 +102,7 @@ func (c *Config) Read(landmarks []string) *Set {
 				s.prefix = given
 			}
 			if root == "" {
-				root = onlyRoot(folder, landmarks)
+				root = onlyRoot(folder, expectedPaths)
 			}
 		}
 		if root == "" {

@@ -23,13 +23,13 @@ func writeFiles(t *testing.T, files map[string]string) string {
 	return dir
 }
 
-func read(t *testing.T, paths, repos []string, landmarks ...string) *Set {
+func read(t *testing.T, paths, repos []string, expected ...string) *Set {
 	t.Helper()
 	config, err := NewConfig(paths, repos)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return config.Read(landmarks)
+	return config.Read(expected)
 }
 
 func TestFind(t *testing.T) {
@@ -118,10 +118,10 @@ func TestACheckoutOfGitSync(t *testing.T) {
 
 func TestWithoutGitTheRootIsTheOnlyFolderWithEveryPath(t *testing.T) {
 	dir := writeFiles(t, map[string]string{"apps/a.yaml": "", "infra/a.yaml": "", "clusters/prod/apps/a.yaml": ""})
-	for landmarks, want := range map[string]string{"apps infra": dir, "apps": "", "apps absent": ""} {
-		got, err := read(t, []string{filepath.Join(dir, "clusters/prod")}, nil, strings.Fields(landmarks)...).Find(FluxSystem, "", nil)
+	for expected, want := range map[string]string{"apps infra": dir, "apps": "", "apps absent": ""} {
+		got, err := read(t, []string{filepath.Join(dir, "clusters/prod")}, nil, strings.Fields(expected)...).Find(FluxSystem, "", nil)
 		if got != want || errors.Is(err, ErrNoRoot) != (want == "") {
-			t.Errorf("%s: got %q, %v; want %q", landmarks, got, err, want)
+			t.Errorf("%s: got %q, %v; want %q", expected, got, err, want)
 		}
 	}
 }

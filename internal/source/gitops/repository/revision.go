@@ -13,7 +13,7 @@ var (
 )
 
 // mayBeAt reports whether the checkout may stand for a revision: it does unless git says that it is at another.
-// Whether it is what was deployed is a matter of its commit alone.
+// Only its commit decides whether it is what was deployed.
 func (c *checkout) mayBeAt(revision string) bool {
 	name := strings.TrimPrefix(strings.TrimPrefix(revision, "refs/heads/"), "refs/tags/")
 	g := c.git

@@ -35,7 +35,7 @@ func locate(given string) (folder, root string) {
 	return resolved, root
 }
 
-// onlyRoot returns the one folder, at or above this one, in which all the paths exist. It returns "" for none or several.
+// onlyRoot returns the one folder, at or above this one, in which all the paths exist, or "" for none or several.
 func onlyRoot(folder string, paths []string) (root string) {
 	for dir := folder; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		lacks := func(path string) bool {

@@ -13,7 +13,8 @@ import (
 
 const (
 	tempPrefix = "driftd-artifact-"
-	// linger is how long a folder outlasts its last build. After a commit, a source's Kustomizations are applied one by one.
+	// linger is how long a folder outlasts its last build.
+	// After a commit, a source's Kustomizations are applied and built one by one.
 	linger = 30 * time.Second
 	// abandonedAfter is how long a folder goes unused before it is taken for that of a process that was killed.
 	abandonedAfter = 10 * time.Minute
@@ -58,7 +59,7 @@ func (a *Archive) unpack() error {
 		return err
 	}
 	if err := untar(io.NewSectionReader(a.packed, 0, a.size), dir, defaultLimits); err != nil {
-		_ = os.RemoveAll(dir)               // what stays is abandoned
+		_ = os.RemoveAll(dir)               // removeAbandoned deletes whatever is left
 		if errors.Is(err, syscall.ENOSPC) { // the artifact may fit later
 			return err
 		}
@@ -89,7 +90,7 @@ func (a *Archive) removeFolder() {
 	defer a.mu.Unlock()
 	if a.dir != "" {
 		a.timer.Stop()
-		_ = os.RemoveAll(a.dir) // what stays is abandoned
+		_ = os.RemoveAll(a.dir) // removeAbandoned deletes whatever is left
 		a.dir = ""
 	}
 }

@@ -24,7 +24,7 @@ import (
 const (
 	maxPacked    = 128 << 20
 	maxDownloads = 8
-	// answerTimeout is for the start of an answer. fetchTimeout is for all of it, with the wait for a turn.
+	// answerTimeout is for the start of an answer. fetchTimeout is for all of it, with the wait for a free slot.
 	answerTimeout = 10 * time.Second
 	fetchTimeout  = time.Minute
 )
@@ -40,13 +40,15 @@ type Fetcher struct {
 	base     *url.URL
 	services *services
 	client   *http.Client
-	turns    chan struct{}
+	slots    chan struct{}
 }
 
 // NewFetcher takes the cluster in which Flux runs, and the value of --flux-storage or "". It sends no request.
 func NewFetcher(config *rest.Config, storage string) (*Fetcher, error) {
-	transport := &http.Transport{ResponseHeaderTimeout: answerTimeout, DisableCompression: true, DisableKeepAlives: true}
-	f := &Fetcher{turns: make(chan struct{}, maxDownloads), client: &http.Client{
+	transport := &http.Transport{
+		ResponseHeaderTimeout: answerTimeout, DisableCompression: true, DisableKeepAlives: true,
+	}
+	f := &Fetcher{slots: make(chan struct{}, maxDownloads), client: &http.Client{
 		Transport:     transport,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
@@ -74,8 +76,8 @@ func (f *Fetcher) fetch(ctx context.Context, a Artifact) (*Archive, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, fetchTimeout, fmt.Errorf("it took more than %s", fetchTimeout))
 	defer cancel() // which also ends a port-forward
 	select {
-	case f.turns <- struct{}{}:
-		defer func() { <-f.turns }()
+	case f.slots <- struct{}{}:
+		defer func() { <-f.slots }()
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}

@@ -77,7 +77,8 @@ func (s *services) locate(ctx context.Context, address string) (*url.URL, error)
 	}
 	service := &list.Items[0]
 	port := cmp.Or(parsed.Port(), "80")
-	i := slices.IndexFunc(service.Spec.Ports, func(p corev1.ServicePort) bool { return strconv.Itoa(int(p.Port)) == port })
+	isWanted := func(p corev1.ServicePort) bool { return strconv.Itoa(int(p.Port)) == port }
+	i := slices.IndexFunc(service.Spec.Ports, isWanted)
 	// An external name, or endpoints that were written by hand, may lead anywhere.
 	if i < 0 || service.Spec.Type == corev1.ServiceTypeExternalName || len(service.Spec.Selector) == 0 {
 		return nil, refused
@@ -122,7 +123,8 @@ func (s *services) explain(ctx context.Context, pod *corev1.Pod, err error) erro
 	if reviewErr != nil || review.Status.Allowed {
 		return err
 	}
-	return apierrors.NewForbidden(corev1.Resource("pods/portforward"), pod.Name, errors.New("this identity may not create it"))
+	cause := errors.New("this identity may not create it")
+	return apierrors.NewForbidden(corev1.Resource("pods/portforward"), pod.Name, cause)
 }
 
 // containerPort resolves a Service's targetPort, which may be a name.

@@ -132,7 +132,7 @@ func (s *Store) offer(k key, a Artifact) {
 func (s *Store) fetch(ctx context.Context, e *entry) {
 	for failures := 1; ; failures++ {
 		archive, err := s.fetcher.fetch(ctx, e.artifact)
-		if !s.settle(ctx, e, archive, err) {
+		if !s.finish(ctx, e, archive, err) {
 			return
 		}
 		s.changed()
@@ -142,8 +142,8 @@ func (s *Store) fetch(ctx context.Context, e *entry) {
 	}
 }
 
-// settle records the outcome of a download, unless the entry has been dropped meanwhile.
-func (s *Store) settle(ctx context.Context, e *entry, archive *Archive, err error) bool {
+// finish records the outcome of a download, unless the entry has been dropped meanwhile.
+func (s *Store) finish(ctx context.Context, e *entry, archive *Archive, err error) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if ctx.Err() != nil {

@@ -6,7 +6,6 @@ package app
 import (
 	"cmp"
 	"encoding/json"
-	"slices"
 	"strings"
 	"time"
 
@@ -32,7 +31,7 @@ type Application struct {
 	Operation *operation `json:"operation"`
 	Status    Status     `json:"status"`
 
-	// match is set by Follow.
+	// match is set by ResolveMatch.
 	match match
 }
 
@@ -118,8 +117,8 @@ func FromLive(live *object.Live) (*Application, error) {
 	}
 	for _, m := range live.Managers {
 		a.ManagedFields = append(a.ManagedFields, metav1.ManagedFieldsEntry{
-			Manager: m.Name, Operation: metav1.ManagedFieldsOperationType(m.Operation), Time: &metav1.Time{Time: m.Time()},
-			FieldsV1: metav1.NewFieldsV1(m.Fields.Value()),
+			Manager: m.Name, Operation: metav1.ManagedFieldsOperationType(m.Operation),
+			Time: &metav1.Time{Time: m.Time()}, FieldsV1: metav1.NewFieldsV1(m.Fields.Value()),
 		})
 	}
 	return a, nil
@@ -134,9 +133,11 @@ func (s *Spec) AllSources() []Source {
 	if h == nil {
 		return synced{Source: s.Source, Sources: s.Sources}.sources()
 	}
-	repoURL := cmp.Or(h.SyncSource.RepoURL, h.DrySource.RepoURL)
-	var hydrated Source
-	text, _ := json.Marshal(Source{RepoURL: repoURL, TargetRevision: h.SyncSource.TargetBranch, Path: h.SyncSource.Path})
+	hydrated := Source{
+		RepoURL:        cmp.Or(h.SyncSource.RepoURL, h.DrySource.RepoURL),
+		TargetRevision: h.SyncSource.TargetBranch, Path: h.SyncSource.Path,
+	}
+	text, _ := json.Marshal(hydrated)
 	_ = hydrated.UnmarshalJSON(text) // it has only strings, and this takes its digest
 	return []Source{hydrated}
 }
@@ -146,7 +147,8 @@ const InCluster = "in-cluster"
 
 // Is reports whether the destination is the cluster with that name or URL.
 func (d Destination) Is(cluster string) bool {
-	return cluster != "" && slices.Contains([]string{plainCluster(d.Name), plainCluster(d.Server)}, plainCluster(cluster))
+	wanted := plainCluster(cluster)
+	return cluster != "" && (plainCluster(d.Name) == wanted || plainCluster(d.Server) == wanted)
 }
 
 // plainCluster gives the spellings of one cluster the same text.

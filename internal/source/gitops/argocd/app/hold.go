@@ -71,9 +71,9 @@ func (a *Application) IsSettled() bool {
 }
 
 // ReadOnly says why the Application's objects must not be written, or returns "". MeantToHeal is set if
-// the Application was deployed with self-heal, whatever it has now. Sync windows are a matter of their own.
+// the Application was deployed with self-heal, whatever it has now. Windows.Hold covers the sync windows.
 func (a *Application) ReadOnly(meantToHeal bool) string {
-	last := a.standingSync()
+	last := a.effectiveSync()
 	switch {
 	case a.DeletionTimestamp != nil:
 		return a.String() + " is being deleted"
@@ -93,13 +93,14 @@ func (a *Application) ReadOnly(meantToHeal bool) string {
 	return ""
 }
 
-// switchedOffByHand looks for the traces that a switch leaves: a person owns it, or, since
-// a removal has no owner, the last sync was automated and the next would not be.
+// switchedOffByHand reports whether a person has turned self-heal or automated sync off. Either a person
+// owns the field or, since a removal has no owner, the last sync was automated and the next would not be.
 func (a *Application) switchedOffByHand() bool {
 	policy := a.Spec.SyncPolicy
 	for _, entry := range a.ManagedFields {
 		owned := ownedSpec(entry)
-		if owned == nil || classOf(entry) != knowntools.Person || owned.Self != nil { // whoever made it switched nothing
+		// A person who owns the spec itself created the Application, and so switched nothing off.
+		if owned == nil || classOf(entry) != knowntools.Person || owned.Self != nil {
 			continue
 		}
 		switches := owned.SyncPolicy.Automated

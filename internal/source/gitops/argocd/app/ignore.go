@@ -37,8 +37,9 @@ func Match(pattern, text string) bool {
 	before, rest, _ := strings.Cut(pattern, "{")
 	choices, after, isGroup := strings.Cut(rest, "}")
 	if isGroup {
+		matches := func(choice string) bool { return Match(before+choice+after, text) }
 		return strings.Count(pattern, "{") <= maxGroups && len(pattern) < maxLength &&
-			slices.ContainsFunc(strings.Split(choices, ","), func(choice string) bool { return Match(before+choice+after, text) })
+			slices.ContainsFunc(strings.Split(choices, ","), matches)
 	}
 	// To Argo CD a slash is a character like any other, and a class is negated by an exclamation mark.
 	forPath := strings.NewReplacer("/", "\x00", "[!", "[^")

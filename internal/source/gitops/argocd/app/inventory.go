@@ -103,7 +103,8 @@ func (a *Application) ManagedNamespace() string {
 	if len(managed.Labels) > 0 {
 		metadata["labels"] = managed.Labels
 	}
-	data, _ := json.Marshal(map[string]any{"apiVersion": "v1", "kind": "Namespace", "metadata": metadata}) // only strings
+	namespace := map[string]any{"apiVersion": "v1", "kind": "Namespace", "metadata": metadata}
+	data, _ := json.Marshal(namespace) // cannot fail for strings
 	return string(data)
 }
 

@@ -10,11 +10,11 @@ type match struct {
 	at       time.Time
 }
 
-// Follow decides whether a match counts as deployed. Before is the Application's previous version, or nil.
+// ResolveMatch decides whether a match counts as deployed. Before is the Application's previous version, or nil.
 //
-// A match counts at first sight, and where it ends a difference. Otherwise the earlier
-// revision stays, so that a commit to a repository does not renew each Application in it.
-func (a *Application) Follow(before *Application) {
+// A match counts in the first version that is seen, and where it ends a difference. Otherwise the earlier
+// revision stays, so that one commit to a repository does not have each Application in it rendered again.
+func (a *Application) ResolveMatch(before *Application) {
 	found := a.presentMatch()
 	switch {
 	case !found.revision.IsZero() && (before == nil || before.differsFrom(found.revision)):
@@ -43,10 +43,11 @@ func (a *Application) differsFrom(matched Revision) bool {
 		!a.Deployed().HasSources(matched.Sources)
 }
 
-// standingSync is lastSync, or nil if the cluster has since been found to match another revision.
-func (a *Application) standingSync() *operationState {
+// effectiveSync is lastSync, or nil if the cluster has since been found to match another revision.
+func (a *Application) effectiveSync() *operationState {
 	last := a.lastSync()
-	if last != nil && !last.running() && a.match.at.After(last.FinishedAt) && !a.revisionOf(last).Equal(a.match.revision) {
+	matchedSince := last != nil && !last.running() && a.match.at.After(last.FinishedAt)
+	if matchedSince && !a.revisionOf(last).Equal(a.match.revision) {
 		return nil
 	}
 	return last

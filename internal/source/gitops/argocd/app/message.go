@@ -6,7 +6,7 @@ import (
 )
 
 var (
-	// commandLine matches the command that the repo server quotes when Helm or kustomize fails. It holds every parameter.
+	// commandLine matches the command, with every parameter, that the repo server quotes when Helm or kustomize fails.
 	commandLine = regexp.MustCompile("(?s)`(\\S+ \\S+)[^`]*`")
 	// quotedObject matches the start of a manifest or a patch, which kubectl quotes when the API server refuses it.
 	quotedObject = regexp.MustCompile(`(?s)(\{\\*"|&?\{?map\[).*`)

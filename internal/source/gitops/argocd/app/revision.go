@@ -152,6 +152,11 @@ type operationState struct {
 func (s *operationState) running() bool { return s.Phase == "Running" || s.Phase == "Terminating" }
 func (s *operationState) failed() bool  { return s.Phase == "Failed" || s.Phase == "Error" }
 
+// succeededWhole is false for a selective sync.
+func (s *operationState) succeededWhole() bool {
+	return s.Phase == "Succeeded" && len(s.Operation.Sync.Resources) == 0
+}
+
 // lastSync returns the latest sync that may have written anything, or nil.
 func (a *Application) lastSync() *operationState {
 	s := a.Status.OperationState
@@ -170,7 +175,7 @@ func (a *Application) revisionOf(s *operationState) Revision {
 	return a.revision(s.Operation.Sync.synced)
 }
 
-// Compared returns the revision that Argo CD last held against the cluster.
+// Compared returns the revision that Argo CD last compared with the cluster.
 func (a *Application) Compared() Revision {
 	s := a.Status.Sync.synced
 	s.Source, s.Sources = a.Status.Sync.ComparedTo.Source, a.Status.Sync.ComparedTo.Sources
@@ -194,7 +199,7 @@ func (a *Application) LastSynced() Revision {
 		return a.revisionOf(last)
 	case len(history) > 0:
 		return a.revision(history[len(history)-1].synced)
-	case last != nil && last.Phase == "Succeeded" && len(last.Operation.Sync.Resources) == 0: // revisionHistoryLimit is 0
+	case last != nil && last.succeededWhole(): // revisionHistoryLimit is 0
 		return a.revisionOf(last)
 	case a.Status.Sync.Status == "Synced": // restored from a backup, it found its objects as it wants them
 		return a.Compared()
@@ -212,8 +217,8 @@ func (a *Application) Syncs() int64 {
 
 // Upcoming returns the other revision of which a running, failed or selective sync may have deployed a part, or none.
 func (a *Application) Upcoming() Revision {
-	last := a.standingSync()
-	if last == nil || last.Phase == "Succeeded" && len(last.Operation.Sync.Resources) == 0 {
+	last := a.effectiveSync()
+	if last == nil || last.succeededWhole() {
 		return Revision{}
 	}
 	if r := a.revisionOf(last); !r.Equal(a.Deployed()) {
@@ -224,7 +229,7 @@ func (a *Application) Upcoming() Revision {
 
 // SyncedFromLocalFiles reports whether the last sync was of files that are in no source.
 func (a *Application) SyncedFromLocalFiles() bool {
-	last := a.standingSync()
+	last := a.effectiveSync()
 	return last != nil && len(last.Operation.Sync.Manifests) > 0
 }
 
@@ -242,7 +247,7 @@ func (a *Application) PartlyDeployed() string {
 
 // Behind gives Argo CD's reason why a newer revision is not deployed, or returns "".
 func (a *Application) Behind() string {
-	last, compared := a.standingSync(), a.Compared()
+	last, compared := a.effectiveSync(), a.Compared()
 	switch problem := a.problem(); {
 	case problem != "":
 		return problem

@@ -68,7 +68,8 @@ func (w Window) appliesTo(a *Application) bool {
 	var met []bool
 	add := func(patterns []string, names ...string) {
 		if len(patterns) > 0 {
-			met = append(met, slices.ContainsFunc(names, func(name string) bool { return name != "" && MatchAny(patterns, name) }))
+			matches := func(name string) bool { return name != "" && MatchAny(patterns, name) }
+			met = append(met, slices.ContainsFunc(names, matches))
 		}
 	}
 	to := a.Spec.Destination

@@ -4,7 +4,6 @@ package ignore
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -41,8 +40,8 @@ func Add(ctx context.Context, r *build.Result, rule app.IgnoreDifference, reason
 	}
 	found, err := jq.Paths(ctx, rule.JQPathExpressions, contents)
 	if err != nil {
-		err = fmt.Errorf("evaluate jqPathExpressions: %w", err)
-		r.Manifests.Errors = append(r.Manifests.Errors, &manifest.Error{Source: at, Reason: manifest.ReasonLimit, Err: err})
+		failure := manifest.Errorf(at.Line, manifest.ReasonLimit, "evaluate jqPathExpressions: %w", err)
+		r.Manifests.Errors = append(r.Manifests.Errors, failure.In(at.File))
 		return
 	}
 	for _, problem := range found.Invalid {
@@ -55,8 +54,8 @@ func Add(ctx context.Context, r *build.Result, rule app.IgnoreDifference, reason
 	live := liveFields{pointed: slices.DeleteFunc(pointed, hasNoIndex), expressions: rule.JQPathExpressions}
 	for _, kind := range kinds {
 		ofKind := compare.Rule{
-			Group: cmp.Or(kind.Group,
-				"core"), Kind: kind.Kind, Namespace: rule.Namespace, Name: rule.Name, Reason: reason, Source: at.String(),
+			Group: cmp.Or(kind.Group, "core"), Kind: kind.Kind, Namespace: rule.Namespace, Name: rule.Name,
+			Reason: reason, Source: at.String(),
 		}
 		if len(rule.ManagedFieldsManagers) > 0 {
 			byManager := ofKind
@@ -74,7 +73,8 @@ func hasNoIndex(steps []string) bool {
 	return !slices.ContainsFunc(steps, func(step string) bool { return strings.Trim(step, "0123456789") == "" })
 }
 
-// liveFields finds a rule's fields in the live object. Argo CD looks in both versions, and a list's items may differ between them.
+// liveFields finds a rule's fields in the live object. Argo CD looks both there
+// and in the manifest, and a list's items may differ between the two.
 type liveFields struct {
 	pointed     [][]string
 	expressions []string
@@ -82,7 +82,8 @@ type liveFields struct {
 
 // In implements compare.FieldSelector. An expression that reaches a limit selects nothing, as in Argo CD.
 func (l liveFields) In(live []byte) [][]string {
-	found, err := jq.Paths(context.Background(), l.expressions, [][]byte{live}) // the worker has a time limit of its own
+	// The worker has a time limit of its own.
+	found, err := jq.Paths(context.Background(), l.expressions, [][]byte{live})
 	if err != nil {
 		return l.pointed
 	}

@@ -23,7 +23,8 @@ type Rule struct {
 	labels, annotations labels.Selector
 }
 
-// Compile takes a rule's JSON pointers and its target. The empty pointer is the whole object, and a nil target selects all.
+// Compile takes a rule's JSON pointers and its target.
+// The empty pointer stands for the whole object, and a nil target selects every object.
 func Compile(paths []string, target *types.Selector) (*Rule, error) {
 	target = cmp.Or(target, &types.Selector{})
 	names, namesErr := types.NewSelectorRegex(target)
@@ -50,7 +51,7 @@ func parsePaths(paths []string) (all [][]string, _ error) {
 	return all, nil
 }
 
-// Selects takes an object with the namespace that it is deployed to, and its metadata.
+// Selects reports whether the rule is for an object that is deployed to this namespace.
 func (r *Rule) Selects(o *manifest.Object, namespace string, meta metav1.ObjectMeta) bool {
 	gvk := o.GroupVersionKind()
 	return r.names.MatchGvk(resid.Gvk{Group: gvk.Group, Version: gvk.Version, Kind: gvk.Kind}) &&

@@ -9,48 +9,48 @@ import (
 	"github.com/driftd/driftd/internal/source/gitops/build"
 )
 
-// standing is how an application's objects stand to what was deployed.
-type standing struct {
+// provenance says which revision an application's objects are from, and whether that was deployed.
+type provenance struct {
 	// revision is what the objects were built from.
 	revision string
 	// deployed is set if they are known to be what was deployed. Difference says why they are known not to be.
 	deployed   bool
 	difference string
-	// excused is set if the latest build was of something else than was deployed, so that its faults are no errors.
-	excused bool
+	// undeployed is set if the latest build was of something that is not deployed, so that its faults are no errors.
+	undeployed bool
 }
 
-func (u *updater) standingOf(n *node, env *build.Environment) standing {
+func (u *updater) provenanceOf(n *node, env *build.Environment) provenance {
 	a := u.applications[n.ID]
 	status := a.observed.status
 	revision, same, other := a.builtFrom(env)
-	s := standing{revision: revision, excused: true}
+	p := provenance{revision: revision, undeployed: true}
 	switch {
 	case other:
-		s.difference = fmt.Sprintf("the checkout is at %.7s, but %.7s was deployed", revision, status.Commits[0])
+		p.difference = fmt.Sprintf("the checkout is at %.7s, but %.7s was deployed", revision, status.Commits[0])
 	case status.Unapplied:
-		s.difference = "its latest settings have not been deployed"
+		p.difference = "its latest settings have not been deployed"
 	case !status.Time.IsZero() && a.result.VariablesChanged.After(status.Time):
-		s.difference = "its variables have changed since it was deployed"
-	case a.observed.live == nil && n.parent != nil && u.standingOf(n.parent, env).excused:
-		s.difference = "it is not in the revision that was deployed"
+		p.difference = "its variables have changed since it was deployed"
+	case a.observed.live == nil && n.parent != nil && u.provenanceOf(n.parent, env).undeployed:
+		p.difference = "it is not in the revision that was deployed"
 	case env.Artifacts == nil && status.Revision == "" && status.Behind != "":
-		s.difference, s.excused = "its first revision has not been deployed", false
+		p.difference, p.undeployed = "its first revision has not been deployed", false
 	case same && a.isModified(env, revision):
-		s.difference, s.excused = "the checkout has changes that are not committed", false
+		p.difference, p.undeployed = "the checkout has changes that are not committed", false
 	default:
-		s.excused = false
+		p.undeployed = false
 	}
 
 	if !a.pending && len(a.result.Manifests.Errors) == 0 {
-		s.deployed = same && s.difference == ""
+		p.deployed = same && p.difference == ""
 	} else if a.published.policy != nil { // the objects in force are those of the last good build
-		s.revision = a.published.revision
-		if s.difference == "" && same && s.revision != revision {
-			s.difference = fmt.Sprintf("%s was deployed, and has not been built", revision)
+		p.revision = a.published.revision
+		if p.difference == "" && same && p.revision != revision {
+			p.difference = fmt.Sprintf("%s was deployed, and has not been built", revision)
 		}
 	}
-	return s
+	return p
 }
 
 // modification is whether the files of one build differ from one commit.
