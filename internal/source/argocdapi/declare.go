@@ -87,8 +87,9 @@ func (d *declaration) addRules(ctx context.Context) {
 	for _, rule := range in.rules {
 		ignore.Add(ctx, d.Result, rule, "ignoreDifferences of the Application", at)
 	}
+	settings := manifest.Source{File: "argocd-cm"}
 	for _, kind := range slices.Sorted(maps.Keys(in.globalRules)) {
-		ignore.AddSetting(ctx, d.Result, ignore.Kind(kind, "/"), in.globalRules[kind], manifest.Source{File: "argocd-cm"})
+		ignore.AddSetting(ctx, d.Result, ignore.Kind(kind, "/"), in.globalRules[kind], settings)
 	}
 	// Argo CD rendered the manifests anew for driftd. Where its own write differs from them, the write is right.
 	d.Rules = append(d.Rules, compare.Rule{
