@@ -152,7 +152,7 @@ func driftedOf(v engine.Verdict) adopt.Drifted {
 	return d
 }
 
-// print returns the number of refusals. In a dry run, standard output holds the patch alone.
+// print lists the outcomes, and returns the number of refusals. In a dry run, standard output holds the patch alone.
 func (f *adoptFlags) print(cmd *cobra.Command, outcomes []adopt.Outcome) (refused int) {
 	out, verb := cmd.OutOrStdout(), "adopted"
 	if f.dryRun {

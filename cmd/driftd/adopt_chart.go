@@ -41,7 +41,7 @@ func (f *chartFlags) read() (err error) {
 	return err
 }
 
-// checkRelease keeps one release's edits out of another's values.
+// checkRelease requires --values to go with one release, so that no other's edits are written there.
 func (f *chartFlags) checkRelease(r *report.Report) error {
 	releases := sets.New[string]()
 	for _, o := range r.Objects {

@@ -68,7 +68,7 @@ func withoutObjects(cmd *cobra.Command, args []string) []string {
 	return slices.DeleteFunc(slices.Clone(args), selection.NamesObjects)
 }
 
-// checkPaths gives the right form for a word that is no path, and was meant as something else.
+// checkPaths says what to type for an argument that is no path, and was probably meant as something else.
 func (g *globals) checkPaths(cmd *cobra.Command, paths []string) error {
 	for i, path := range paths {
 		if !selection.IsNoPath(path) || path == "-" {
@@ -103,7 +103,7 @@ func (g *globals) adviseOn(cmd *cobra.Command, word string, following []string) 
 	}
 }
 
-// checkKinds gives the right form for a word that is no path, and that the cluster knows as a kind.
+// checkKinds says what to type for an argument that is no path, and that the cluster knows as a kind.
 func checkKinds(cmd *cobra.Command, c *cluster, paths []string) error {
 	i := slices.IndexFunc(paths, func(path string) bool {
 		return path != "-" && !strings.Contains(path, "/") && selection.IsNoPath(path)

@@ -32,7 +32,7 @@ func (f *baselineFlag) register(cmd *cobra.Command, usage string) {
 	}
 }
 
-// store returns nil if the command has no baseline.
+// store returns where the baseline is kept, or nil if the command has no baseline.
 func (f *baselineFlag) store(c *cluster) (baseline.Store, error) {
 	if f.cmd == nil || f.location == "" {
 		return nil, nil
@@ -48,7 +48,7 @@ func (f *baselineFlag) store(c *cluster) (baseline.Store, error) {
 	return baseline.ConfigMap{NamespacedName: *name, Client: client}, nil
 }
 
-// load returns nil if the command has no baseline.
+// load reads the baseline. It returns nil if the command has no baseline.
 func (f *baselineFlag) load(c *cluster) (*baseline.Current, error) {
 	store, err := f.store(c)
 	if store == nil {

@@ -111,11 +111,11 @@ func (f *historyFlags) print(w io.Writer, q history.Query, read historyReader) e
 	case "json":
 		return printHistoryJSON(w, q, read)
 	case "csv":
-		ledger, wider := history.NewLedger(w, q)
-		if err := read(wider, ledger.Add); err != nil {
+		table, wider := history.NewCSVWriter(w, q)
+		if err := read(wider, table.Add); err != nil {
 			return err
 		}
-		return ledger.Close()
+		return table.Close()
 	}
 	printer := text.NewHistory(w, text.Options{Colour: text.Colour(w), Verbose: f.verbose})
 	if err := read(q, func(e *history.Event) error { printer.Add(e); return nil }); err != nil {

@@ -22,7 +22,7 @@ var otherNames = map[string][]string{
 	"render": {"template", "build"},
 }
 
-// explainUnknownCommand gives the right form for a first word that is no command. It returns any other error as it is.
+// explainUnknownCommand says what to type for a first word that is no command. It returns any other error as it is.
 func explainUnknownCommand(root *cobra.Command, args []string, err error) error {
 	_, _, unknown := root.Find(args)
 	if unknown == nil {

@@ -15,7 +15,7 @@ import (
 	"github.com/driftd/driftd/internal/report"
 )
 
-// onceFlags are those of the commands that compare once: check, accept and adopt.
+// onceFlags are those of the commands that compare once: check, accept, adopt and undo.
 type onceFlags struct {
 	engine    engine.Options
 	timeout   time.Duration
@@ -27,14 +27,15 @@ func (f *onceFlags) register(flags *pflag.FlagSet) {
 	flags.DurationVar(&f.timeout, "timeout", 0, "give up on the comparison after this long (default: never)")
 }
 
-// comparison is the outcome of comparing once. Its engine still answers for each verdict.
+// comparison is the outcome of comparing once. Its engine is still running, and can be asked for each verdict.
 type comparison struct {
 	cluster *cluster
 	engine  *engine.Engine
 	report  *report.Report
 }
 
-// compare judges every object, and hands the outcome to use. After the timeout, that has the verdicts so far and an error.
+// compare judges every object, and passes the outcome to use.
+// After a timeout, the report has the verdicts so far and an error.
 func (f *onceFlags) compare(cmd *cobra.Command, g *globals, paths []string, use func(comparison) error) error {
 	if err := cmp.Or(atLeast("timeout", f.timeout, 0), f.auditLogs.validate(g.paths(paths))); err != nil {
 		return err

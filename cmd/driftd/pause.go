@@ -47,18 +47,18 @@ Detection goes on, and the report says why repairs are paused and until when.`,
 			if length < 0 {
 				return fmt.Errorf("--for %s: want a duration, or 0 for until resumed", length)
 			}
-			store, s, err := f.open(cmd, g, args)
+			store, target, err := f.open(cmd, g, args)
 			if err != nil {
 				return err
 			}
-			s.Reason = reason
+			target.Reason = reason
 			if length > 0 {
-				s.Until = time.Now().Add(length + time.Second).Truncate(time.Second)
+				target.Until = time.Now().Add(length + time.Second).Truncate(time.Second)
 			}
-			if err := store.Put(cmd.Context(), s.Pause); err != nil {
+			if err := store.Put(cmd.Context(), target.Pause); err != nil {
 				return err
 			}
-			return say(cmd, "repairs of %s are paused %s", s.description, s.Pause)
+			return say(cmd, "repairs of %s are paused %s", target.description, target.Pause)
 		},
 	}
 	f.register(cmd)
@@ -76,20 +76,20 @@ func newResume(g *globals) *cobra.Command {
 		Example: "  driftd resume deployment/web -n shop",
 		Args:    f.args,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			store, s, err := f.open(cmd, g, args)
+			store, target, err := f.open(cmd, g, args)
 			if err != nil {
 				return err
 			}
-			found, err := store.Remove(cmd.Context(), s.Namespace, s.Key)
+			found, err := store.Remove(cmd.Context(), target.Namespace, target.Key)
 			if err != nil {
 				return err
 			}
-			outcome := fmt.Sprintf("the pause of %s has ended", s.description)
+			outcome := fmt.Sprintf("the pause of %s has ended", target.description)
 			if !found {
-				outcome = fmt.Sprintf("there was no pause of %s in ConfigMap %s/%s", s.description, s.Namespace, pause.ConfigMap)
+				outcome = fmt.Sprintf("there was no pause of %s in ConfigMap %s/%s", target.description, target.Namespace, pause.ConfigMap)
 			}
-			// The ConfigMap has just been read, and the remark is a courtesy.
-			if other, _ := store.NewReader().Covering(cmd.Context(), s.sample, s.Namespace); other != nil {
+			// The pause has ended whether or not this read succeeds.
+			if other, _ := store.NewReader().Covering(cmd.Context(), target.sample, target.Namespace); other != nil {
 				outcome += fmt.Sprintf("; the pause %q there still holds, %s", other.Key, other)
 			}
 			return say(cmd, "%s", outcome)
@@ -119,22 +119,22 @@ func (f *pauseFlags) open(cmd *cobra.Command, g *globals, args []string) (*pause
 	if err != nil {
 		return nil, pauseTarget{}, err
 	}
-	s := pauseTarget{Pause: pause.Pause{Key: pause.All}, description: "everything"}
+	target := pauseTarget{Pause: pause.Pause{Key: pause.All}, description: "everything"}
 	if !f.all {
-		if s, err = parsePauseTarget(cmd, c, args[0]); err != nil {
-			return nil, s, err
+		if target, err = parsePauseTarget(cmd, c, args[0]); err != nil {
+			return nil, target, err
 		}
 	}
-	if s.Namespace == "" {
-		if s.Namespace, err = f.findOwnNamespace(cmd, g, c); err != nil {
-			return nil, s, err
+	if target.Namespace == "" {
+		if target.Namespace, err = f.findOwnNamespace(cmd, g, c); err != nil {
+			return nil, target, err
 		}
 	}
 	store, err := pause.NewStore(c.Config)
-	return store, s, err
+	return store, target, err
 }
 
-// parsePauseTarget leaves the namespace empty for a pause that belongs in driftd's own.
+// parsePauseTarget resolves KIND/NAME. It leaves the namespace empty for a pause that belongs in driftd's own.
 func parsePauseTarget(cmd *cobra.Command, c *cluster, ref string) (pauseTarget, error) {
 	kind, name, _ := strings.Cut(ref, "/")
 	discovery, err := c.Client.Discover(cmd.Context())
@@ -159,7 +159,8 @@ func parsePauseTarget(cmd *cobra.Command, c *cluster, ref string) (pauseTarget, 
 	return pauseTarget{pause.Pause{Namespace: id.Namespace, Key: pause.Key(id.Kind, name)}, id.String(), id}, nil
 }
 
-// findOwnNamespace never guesses in silence: a pause in the wrong namespace would look like protection, and give none.
+// findOwnNamespace returns the namespace that driftd runs in. It warns if that is a guess,
+// since a pause in the wrong namespace would look like protection, and give none.
 func (f *pauseFlags) findOwnNamespace(cmd *cobra.Command, g *globals, c *cluster) (string, error) {
 	installed, err := pause.FindInstallNamespaces(cmd.Context(), c.Config, c.Namespace)
 	given := cmp.Or(f.ownNamespace, g.namespace)

@@ -150,7 +150,7 @@ func (f *rbacFlags) print(cmd *cobra.Command, g *globals, paths []string) error 
 	return errors.Join(append(errs, policy.Write(cmd.OutOrStdout(), f.name, account))...)
 }
 
-// readRecord returns an empty record for a set that was never applied.
+// readRecord reads where a set's members may be. The record is empty for a set that was never applied.
 func readRecord(ctx context.Context, c *cluster, name string) (membership.Record, error) {
 	client, err := corev1.NewForConfig(c.Config)
 	if err != nil {

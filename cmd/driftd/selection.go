@@ -59,7 +59,7 @@ func (f *scopeFlags) registerOnly(flags *pflag.FlagSet) {
 		"only the objects that match this `[namespace/]kind/name`, with globs; may be repeated")
 }
 
-// parse makes the selection of the flags, and of the arguments that are not among the others.
+// parse makes the selection from the flags and the KIND/NAME arguments. Others has the remaining arguments.
 func (f *scopeFlags) parse(args, others []string) (err error) {
 	named := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return slices.Contains(others, arg) })
 	f.selection, err = selection.Parse(slices.Concat(f.only, named), f.selector)

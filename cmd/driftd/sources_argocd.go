@@ -39,8 +39,8 @@ func (f *argoFlags) register(flags *pflag.FlagSet) {
 		"send Argo CD's token over plain HTTP, or to a server with any certificate")
 }
 
-// address returns "" if the API is not to be asked. A pipeline that gives
-// a PATH may have the variables for its own ends, so they then count for nothing.
+// address returns the URL of Argo CD's API, or "" if that is not to be asked. With a PATH,
+// the environment is ignored: a pipeline may have set those variables for its own use.
 func (f *argoFlags) address(paths []string) string {
 	hasToken := f.tokenFile != "" || os.Getenv(argoTokenVariable) != ""
 	if f.server == "" && len(paths) == 0 && hasToken {

@@ -41,7 +41,8 @@ func (f *helmFlags) names(application string) bool {
 	return helm.Names(patterns, application)
 }
 
-// newSource returns nil if there is no release to follow. With declared, the sources before it may name some.
+// newSource returns the source of Helm releases, or nil if there is none to follow.
+// Declared is set if earlier sources may name releases, as Flux does.
 func (f *helmFlags) newSource(c *cluster, scope source.Scope, declared bool, names []string) (source.Source, error) {
 	switch {
 	case !f.enabled() && !declared && len(f.trust) > 0:

@@ -15,7 +15,7 @@ type auditLog struct {
 	*audit.Follower
 
 	mu sync.Mutex
-	// past is nil once it has been asked about the findings at the start. named then has its answers.
+	// past collects the findings at the start, until nameFound takes it. named then has those that got a user.
 	past  *audit.Past
 	named map[object.ID]namedVersion
 }
@@ -75,7 +75,7 @@ func (d *daemon) nameFound(ctx context.Context) {
 	d.reevaluate()
 }
 
-// takeNamed answers once, and only for the version of the object that the log was asked about.
+// takeNamed returns an object's verdict with its users, once, if the object is still as nameFound saw it.
 func (a *auditLog) takeNamed(id object.ID, live *object.Live) *report.Object {
 	a.mu.Lock()
 	defer a.mu.Unlock()

@@ -22,8 +22,8 @@ func (d *daemon) wireElection() (err error) {
 	return nil
 }
 
-// contend runs the leader's tasks whenever this replica leads. Without an election, it always does.
-func (d *daemon) contend(ctx context.Context) error {
+// leadWhenElected runs the leader's tasks whenever this replica leads. Without an election, it always does.
+func (d *daemon) leadWhenElected(ctx context.Context) error {
 	if d.elector == nil {
 		return d.lead(ctx)
 	}

@@ -44,7 +44,7 @@ type Options struct {
 	Pprof                                 bool
 	// Commands answer a finding, on the page and in notifications. Run fills in CanUndo.
 	Commands hint.Commands
-	// Annotate has the last word on a complete report.
+	// Annotate is the last to add to a report, once that is complete.
 	Annotate func(*report.Report)
 
 	Metrics *metrics.Metrics

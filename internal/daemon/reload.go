@@ -53,7 +53,7 @@ func (d *daemon) wireReloading() error {
 	return nil
 }
 
-// reloaded judges everything again. A new baseline alone is not worth listing everything again.
+// reloaded judges everything again. Only a new configuration makes the scan list its kinds again.
 func (d *daemon) reloaded(before, after *config.Config) {
 	if before != after {
 		d.engine.Comparator().SetOptions(after.Options)

@@ -39,7 +39,7 @@ func (d *daemon) wireServers() error {
 	return nil
 }
 
-// probes never fail for an outage of the API server: a restart would not help.
+// probes serves /healthz and /readyz. Neither fails for an outage of the API server: a restart would not help.
 func (d *daemon) probes() *http.ServeMux {
 	ok := func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") }
 	mux := http.NewServeMux()

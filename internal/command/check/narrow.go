@@ -17,7 +17,7 @@ type Narrowing struct {
 	Kinds selection.Kinds
 }
 
-// Apply modifies the report.
+// Apply narrows the report in place.
 func (n Narrowing) Apply(r *report.Report) {
 	if n.Namespace != "" {
 		n.applyNamespace(r)

@@ -1,5 +1,5 @@
 // Package check compares a cluster with its sources once, or several clusters side by side,
-// and holds the outcome against what was asked for.
+// and compares the outcome with what was asked for.
 package check
 
 import (
@@ -37,7 +37,7 @@ type Options struct {
 
 // Comparison judges every object once.
 type Comparison struct {
-	// Engine answers for each verdict, from Run until Stop.
+	// Engine can be asked for each verdict, from Run until Stop.
 	Engine *engine.Engine
 
 	options Options
@@ -94,7 +94,7 @@ func (c *Comparison) Stop() {
 	c.running.Wait()
 }
 
-// probe returns a report only if the server does not answer.
+// probe asks the server for discovery. It returns nil, or a report with the error if there is no answer.
 func (c *Comparison) probe(ctx context.Context) *report.Report {
 	if !c.options.Probe {
 		return nil

@@ -17,7 +17,7 @@ type Request struct {
 	Selection *selection.Selection
 }
 
-// Annotate holds a complete report against the request. What matches nothing becomes an error, so that
+// Annotate compares a complete report with the request. What matches nothing becomes an error, so that
 // a typo cannot pass for success, and what was not asked for is kept from failing the command.
 func (req Request) Annotate(r *report.Report) {
 	var names []string
@@ -42,7 +42,7 @@ func (req Request) Annotate(r *report.Report) {
 	}
 }
 
-// advice gives the right form for a selection that matches nothing, and may have been meant as something else.
+// advice says what to type for a selection that matches nothing, and may have been meant as something else.
 func (req Request) advice(r *report.Report) string {
 	switch word := req.Selection.UnknownKind(); {
 	case word != "" && !req.Implied && slices.Contains(req.Releases, helm.Any()):

@@ -25,7 +25,7 @@ type Cluster struct {
 	Within string
 }
 
-// Namespaces returns their names.
+// Namespaces returns the name of each namespace.
 func Namespaces(ctx context.Context, c Cluster) []string {
 	return c.list(ctx, corev1.SchemeGroupVersion.WithResource("namespaces"), "", "", (*metav1.ObjectMeta).GetName)
 }
@@ -42,7 +42,7 @@ var gitOpsKinds = map[string]schema.GroupVersionResource{
 	"argocd:": {Group: "argoproj.io", Version: "v1alpha1", Resource: "applications"},
 }
 
-// Applications returns their names, as a report has them.
+// Applications returns the name of each application, as a report has it.
 func Applications(ctx context.Context, c Cluster) (names []string) {
 	c.Within = "" // an application seldom lives where it deploys
 	for _, release := range Releases(ctx, c) {

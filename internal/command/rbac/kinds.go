@@ -42,7 +42,7 @@ func newKinds(served Discovery, objects []*manifest.Object) kinds {
 	return k
 }
 
-// find ignores versions, as RBAC does.
+// find returns a kind's resource. It ignores versions, as RBAC does.
 func (k kinds) find(kind schema.GroupKind) (informer.Resource, error) {
 	resource, err := k.served.Preferred(kind)
 	declared, ok := k.declared[kind]

@@ -176,7 +176,8 @@ func (p *planner) keepState() {
 	}
 }
 
-// manageSet allows for a parent that records kinds and namespaces, but not which kinds are in which.
+// manageSet grants each of the set's kinds in each of its namespaces,
+// because the set's parent does not record which kinds are in which.
 func (p *planner) manageSet() {
 	parent := membership.Set{Name: p.options.Set}.ParentName()
 	p.readByName(p.options.Namespace, parent)

@@ -49,7 +49,7 @@ func (p *planner) grantReads(reads []object.ID) {
 	}
 }
 
-// scan grants whole objects, since RBAC has no verb for metadata alone.
+// scan grants reading every kind. That covers whole objects, since RBAC has no verb for metadata alone.
 func (p *planner) scan() {
 	for _, namespace := range scopes(p.options.ScanNamespaces) {
 		p.allow(namespace, everything, "list", "watch")

@@ -27,7 +27,7 @@ type lock struct {
 func (l *lock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
 	record, raw, err := l.Interface.Get(ctx)
 	another := err == nil && record.HolderIdentity != l.Identity() && record.HolderIdentity != ""
-	// Otherwise a write follows, and its outcome is the one that counts.
+	// If the Lease is absent, free or ours, a write follows, and that write's outcome is noted instead.
 	if another || err != nil && !apierrors.IsNotFound(err) {
 		l.note(ctx, err)
 	}

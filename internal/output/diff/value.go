@@ -15,7 +15,7 @@ const inlineWidth = 72
 // noNewline marks the one of two texts that lacks a final newline, as diff(1) does.
 const noNewline = `\ no newline at end`
 
-// Values spells two JSON values as lines, in the same style so that they can be
+// Values writes two JSON values as lines, in the same style so that they can be
 // compared: a text as its own lines, a large map or list as YAML, and anything
 // else as one line in which a string keeps its quotes. An absent value has no lines.
 // Nothing in a text is escaped, not even control characters.
@@ -24,9 +24,9 @@ func Values(declared, live json.RawMessage) (declaredLines, liveLines []string) 
 	b, bIsText := decodeString(live)
 	if !strings.Contains(a, "\n") && !strings.Contains(b, "\n") {
 		expand := len(declared) > inlineWidth || len(live) > inlineWidth
-		return spell(declared, expand), spell(live, expand)
+		return asLines(declared, expand), asLines(live, expand)
 	}
-	declaredLines, liveLines = spell(declared, true), spell(live, true)
+	declaredLines, liveLines = asLines(declared, true), asLines(live, true)
 	if aIsText {
 		declaredLines = textLines(a, strings.HasSuffix(b, "\n"))
 	}
@@ -45,7 +45,7 @@ func textLines(text string, otherEndsLine bool) []string {
 	return lines
 }
 
-func spell(value json.RawMessage, expand bool) []string {
+func asLines(value json.RawMessage, expand bool) []string {
 	if len(value) == 0 {
 		return nil
 	}

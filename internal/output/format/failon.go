@@ -95,7 +95,7 @@ func (f FailOn) uncovered(a report.Application) bool {
 	return a.State == report.Uncovered && (f == nil && !a.Optional || slices.Contains(f, string(report.Uncovered)))
 }
 
-// behind counts as a release.
+// behind reports whether an application fails for being behind, which counts as a release.
 func (f FailOn) behind(a report.Application) bool {
 	return a.Behind != "" && (f == nil || slices.Contains(f, string(report.Release)))
 }

@@ -72,7 +72,7 @@ func writeSuites(w io.Writer, suites ...junitSuite) error {
 	return err
 }
 
-// newJUnitSuite has one test case for each object. One with findings is a failure, or is skipped if
+// newJUnitSuite returns a suite with one test case for each object. One with findings is a failure, or is skipped if
 // FailOn does not list them. An unknown object is an error, and so is each error of the report.
 func newJUnitSuite(r *report.Report, options Options) junitSuite {
 	r = options.relocated(r)

@@ -80,7 +80,7 @@ func writeReport(page *strings.Builder, result Result, options Options, limit in
 		page.WriteString("\n" + codeBlock(problems))
 	}
 	writeTable(page, objects, limit/3)
-	if answers := text.Answers(result.Example); answers != "" && len(answers) <= blockLimit { // half a command is none
+	if answers := text.Answers(result.Example); answers != "" && len(answers) <= blockLimit { // a command that is cut would not work
 		page.WriteString("\n" + codeBlock(answers))
 	}
 	if remarks := text.Remarks(r); remarks != "" {
@@ -151,7 +151,7 @@ func fence(s string, least int) string {
 	return strings.Repeat("`", least)
 }
 
-// shortened also cuts long runs of backticks, which the fences around them would triple.
+// shortened cuts a text to limit bytes. It breaks up long runs of backticks, which would need fences as long.
 func shortened(s string, limit int) string {
 	const longestRun = 16
 	for run := strings.Repeat("`", longestRun); strings.Contains(s, run+"`"); {

@@ -80,7 +80,7 @@ func writePlanMarkdown(w io.Writer, plan *report.Plan) error {
 	return err
 }
 
-// newPlanSuite has one test case for each object, which fails if the deploy would overwrite or conflict.
+// newPlanSuite returns a suite with one test case for each object, which fails if the deploy would overwrite or conflict.
 func newPlanSuite(plan *report.Plan) junitSuite {
 	suite := junitSuite{Name: "driftd plan", Output: text.Safe(text.PlanSummary(plan))}
 	for _, o := range plan.Objects {
@@ -103,7 +103,7 @@ var planRules = []sarifRule{
 	{string(report.EffectConflict), sarifMessage{"The deploy would fail on what belongs to someone else"}},
 }
 
-// writePlanSARIF has one result for each field that blocks the deploy.
+// writePlanSARIF writes one result for each field that blocks the deploy.
 func writePlanSARIF(w io.Writer, plan *report.Plan, options Options) error {
 	var results []sarifResult
 	for _, o := range plan.Objects {

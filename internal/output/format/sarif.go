@@ -58,7 +58,7 @@ func (o Options) sarifFailures(errors []report.Error, prefix string) (failures [
 	return failures
 }
 
-// writeSARIFRun leaves out what GitHub would refuse. The run was successful if it is complete.
+// writeSARIFRun writes a log with one run, cut to what GitHub accepts. Complete is false after any error.
 func (o Options) writeSARIFRun(
 	w io.Writer, rules []sarifRule, results []sarifResult, failures []sarifNotification, complete bool,
 ) error {
@@ -155,7 +155,7 @@ func plainMessage(s string) sarifMessage {
 	return sarifMessage{messageEscaper.Replace(shortened(text.Safe(s), messageLimit))}
 }
 
-// location gives what has no file a path under "cluster/": GitHub refuses a result without a file.
+// location returns where a result is. GitHub refuses one without a file, so that gets a path under "cluster/".
 func (o Options) location(source, name string) (at sarifLocation) {
 	p := o.place(source)
 	if p.file == "" {

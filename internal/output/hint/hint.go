@@ -59,7 +59,8 @@ func (c Commands) adopt(r *report.Report, o *report.Object) string {
 	return c.complete(c.AdoptLine, r, o)
 }
 
-// looksUnclear is also true of a removal that a daemon saw being made, since adopt will not have.
+// looksUnclear reports whether adopt will find a field's cause unclear.
+// That includes a removal that a daemon saw being made, since adopt will not have seen it.
 func looksUnclear(f report.Field) bool {
 	return f.Cause == report.Unclear || f.Manager == "" || f.Change == "removed"
 }

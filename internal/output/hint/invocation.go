@@ -82,7 +82,8 @@ func isReadOnce(path string) bool {
 
 func isInCluster(baseline string) bool { return strings.HasPrefix(baseline, "configmap:") }
 
-// hasCredentials reports whether a flag holds some. They are never printed, and without them a command would run as someone else.
+// hasCredentials reports whether a flag holds credentials.
+// They are never printed, and without them a command would run as someone else.
 func (in Invocation) hasCredentials() bool {
 	flags := in.Command.Flags()
 	server, _ := flags.GetString("server") // a command without the flag names no server

@@ -26,9 +26,9 @@ var csvHeading = []string{
 	"event",
 }
 
-// Ledger writes events as the CSV that an auditor wants: a row for each edit of a field, with both its ends.
+// CSVWriter writes events as the CSV that an auditor wants: a row for each edit of a field, with both its ends.
 // It holds only the rows that have not ended, and one batch of the others. Each batch is sorted by beginning.
-type Ledger struct {
+type CSVWriter struct {
 	query Query
 	out   *csv.Writer
 	// open has the rows that have not ended, by path. Those of gaps are under the zero ID, by their event's.
@@ -49,50 +49,50 @@ type row struct {
 	acceptance   *Event
 }
 
-// NewLedger also returns the query for its events. That is wider than q: an edit that stood
-// between its times may have begun earlier, and may end later and by another's hand.
-func NewLedger(w io.Writer, q Query) (*Ledger, Query) {
-	l := &Ledger{query: q, out: csv.NewWriter(w), open: map[object.ID]map[string]*row{}}
-	_ = l.out.Write(csvHeading) // it is buffered, and the writer keeps an error for flush
+// NewCSVWriter returns a writer that must be closed, and the query for the events to give it. That is wider
+// than q: an edit that stood between q's times may have begun earlier, and may end later and by another's hand.
+func NewCSVWriter(out io.Writer, q Query) (*CSVWriter, Query) {
+	w := &CSVWriter{query: q, out: csv.NewWriter(out), open: map[object.ID]map[string]*row{}}
+	_ = w.out.Write(csvHeading) // it is buffered, and the writer keeps an error for flush
 	q.Since, q.Until, q.User, q.Cause = time.Time{}, time.Time{}, "", ""
-	return l, q
+	return w, q
 }
 
 // Add takes the events oldest first.
-func (l *Ledger) Add(e *Event) error {
+func (w *CSVWriter) Add(e *Event) error {
 	switch {
 	case e.Type == Gap:
-		l.addGap(e)
+		w.addGap(e)
 	case e.Action != "":
-		if e.Cause != report.Release || l.query.Cause == report.Release {
-			l.addWrite(e)
+		if e.Cause != report.Release || w.query.Cause == report.Release {
+			w.addWrite(e)
 		}
 	case e.Cause != report.Release && e.Type != RepairFailed:
-		l.addDrift(e)
+		w.addDrift(e)
 	}
-	if l.batchBytes < maxBatch {
+	if w.batchBytes < maxBatch {
 		return nil
 	}
-	return l.flush()
+	return w.flush()
 }
 
-func (l *Ledger) addGap(e *Event) {
-	if r := l.open[object.ID{}][e.Opened]; r != nil {
-		l.finish(r, e.Opened, e.Until)
+func (w *CSVWriter) addGap(e *Event) {
+	if r := w.open[object.ID{}][e.Opened]; r != nil {
+		w.finish(r, e.Opened, e.Until)
 		return
 	}
 	if e.isStart() {
-		for id, r := range l.open[object.ID{}] {
-			l.finish(r, id, e.Since)
+		for id, r := range w.open[object.ID{}] {
+			w.finish(r, id, e.Since)
 		}
 	}
-	r := l.begin(e, Field{}, e.Since, e.ID)
+	r := w.begin(e, Field{}, e.Since, e.ID)
 	if !e.Until.IsZero() {
-		l.finish(r, e.ID, e.Until)
+		w.finish(r, e.ID, e.Until)
 	}
 }
 
-func (l *Ledger) addWrite(e *Event) {
+func (w *CSVWriter) addWrite(e *Event) {
 	fields := e.Fields
 	if len(fields) == 0 {
 		fields = []Field{{Change: string(e.Action), Author: e.Author, Cause: e.Cause}}
@@ -100,59 +100,59 @@ func (l *Ledger) addWrite(e *Event) {
 	if e.Action == report.Deleted || e.Action == report.Removed {
 		// A deletion that the scan saw may be told late, when another object has the name.
 		if e.Type == Release {
-			l.endAll(e, Deleted)
+			w.endAll(e, Deleted)
 		}
-		l.finish(l.begin(e, fields[0], e.Time, e.ID), e.ID, e.Time)
+		w.finish(w.begin(e, fields[0], e.Time, e.ID), e.ID, e.Time)
 		return
 	}
 	for _, f := range fields {
-		l.end(e, f, changedAgain)
-		l.begin(e, f, e.Time, f.Path)
+		w.end(e, f, changedAgain)
+		w.begin(e, f, e.Time, f.Path)
 	}
 }
 
-func (l *Ledger) addDrift(e *Event) {
+func (w *CSVWriter) addDrift(e *Event) {
 	began := e.Time
 	if e.Type == Opened {
 		began = e.Since
 	}
 	whole := Field{Change: string(e.State), Author: e.Author, Cause: e.Cause}
-	if open := l.open[e.Object()][wholeObject]; open != nil && open.event.State != e.State {
-		l.end(e, whole, changedAgain)
+	if open := w.open[e.Object()][wholeObject]; open != nil && open.event.State != e.State {
+		w.end(e, whole, changedAgain)
 	}
 	fields := e.Fields
-	if isWhole(e.State) && (e.Ending != "" || l.open[e.Object()][wholeObject] == nil) {
+	if isWhole(e.State) && (e.Ending != "" || w.open[e.Object()][wholeObject] == nil) {
 		whole.Ending = e.Ending
 		fields = append(slices.Clip(fields), whole)
 	}
 	for _, f := range fields {
 		if f.Ending == "" {
-			l.end(e, f, changedAgain)
-			l.begin(e, f, began, f.Path)
+			w.end(e, f, changedAgain)
+			w.begin(e, f, began, f.Path)
 			continue
 		}
-		if l.open[e.Object()][f.Path] == nil { // the event that began it has been dropped
-			l.begin(e, f, e.Since, f.Path)
+		if w.open[e.Object()][f.Path] == nil { // the event that began it has been dropped
+			w.begin(e, f, e.Since, f.Path)
 		}
-		l.end(e, f, f.Ending)
+		w.end(e, f, f.Ending)
 	}
 	if e.Ending != "" {
-		l.endAll(e, e.Ending)
+		w.endAll(e, e.Ending)
 	}
 }
 
-func (l *Ledger) begin(e *Event, f Field, began time.Time, key string) *row {
-	l.begun++
-	r := &row{number: l.begun, event: e, field: f, began: began}
-	if l.open[e.Object()] == nil {
-		l.open[e.Object()] = map[string]*row{}
+func (w *CSVWriter) begin(e *Event, f Field, began time.Time, key string) *row {
+	w.begun++
+	r := &row{number: w.begun, event: e, field: f, began: began}
+	if w.open[e.Object()] == nil {
+		w.open[e.Object()] = map[string]*row{}
 	}
-	l.open[e.Object()][key] = r
+	w.open[e.Object()][key] = r
 	return r
 }
 
-func (l *Ledger) end(e *Event, f Field, ending Ending) {
-	r := l.open[e.Object()][f.Path]
+func (w *CSVWriter) end(e *Event, f Field, ending Ending) {
+	r := w.open[e.Object()][f.Path]
 	if r == nil {
 		return
 	}
@@ -160,50 +160,50 @@ func (l *Ledger) end(e *Event, f Field, ending Ending) {
 	if ending == InBaseline {
 		r.acceptance = e
 	}
-	l.finish(r, f.Path, e.Time)
+	w.finish(r, f.Path, e.Time)
 }
 
-func (l *Ledger) endAll(e *Event, ending Ending) {
-	for path := range l.open[e.Object()] {
-		l.end(e, Field{Path: path}, ending)
+func (w *CSVWriter) endAll(e *Event, ending Ending) {
+	for path := range w.open[e.Object()] {
+		w.end(e, Field{Path: path}, ending)
 	}
 }
 
 // finish moves the open row under a key to the batch.
-func (l *Ledger) finish(r *row, key string, ended time.Time) {
+func (w *CSVWriter) finish(r *row, key string, ended time.Time) {
 	id := r.event.Object()
-	delete(l.open[id], key)
-	if len(l.open[id]) == 0 {
-		delete(l.open, id)
+	delete(w.open[id], key)
+	if len(w.open[id]) == 0 {
+		delete(w.open, id)
 	}
 	r.ended = ended
-	if l.selects(r) {
-		l.batch, l.batchBytes = append(l.batch, r), l.batchBytes+r.event.size()
+	if w.selects(r) {
+		w.batch, w.batchBytes = append(w.batch, r), w.batchBytes+r.event.size()
 	}
 }
 
 // Close writes the remaining rows, also those that have not ended.
-func (l *Ledger) Close() error {
-	for _, rows := range l.open {
+func (w *CSVWriter) Close() error {
+	for _, rows := range w.open {
 		for key, r := range rows {
-			l.finish(r, key, time.Time{})
+			w.finish(r, key, time.Time{})
 		}
 	}
-	return l.flush()
+	return w.flush()
 }
 
-func (l *Ledger) flush() error {
-	slices.SortFunc(l.batch, func(a, b *row) int { return cmp.Or(a.began.Compare(b.began), a.number-b.number) })
-	for _, r := range l.batch {
-		_ = l.out.Write(r.cells()) // Error returns it
+func (w *CSVWriter) flush() error {
+	slices.SortFunc(w.batch, func(a, b *row) int { return cmp.Or(a.began.Compare(b.began), a.number-b.number) })
+	for _, r := range w.batch {
+		_ = w.out.Write(r.cells()) // Error returns it
 	}
-	l.batch, l.batchBytes = nil, 0
-	l.out.Flush()
-	return l.out.Error()
+	w.batch, w.batchBytes = nil, 0
+	w.out.Flush()
+	return w.out.Error()
 }
 
-func (l *Ledger) selects(r *row) bool {
-	q := l.query
+func (w *CSVWriter) selects(r *row) bool {
+	q := w.query
 	switch {
 	case !q.Until.IsZero() && !r.began.Before(q.Until), !r.ended.IsZero() && r.ended.Before(q.Since):
 		return false

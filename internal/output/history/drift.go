@@ -30,7 +30,7 @@ type drift struct {
 	*Event
 	// inherited is set until this process has had a verdict on the object.
 	inherited bool
-	// carried has the paths whose write only an earlier process saw. No verdict of this one can take its user away.
+	// carried has the paths whose write only an earlier process saw. They keep that process's user.
 	carried sets.Set[string]
 	// announced has the ID of the latest event about each path, unless that is the opening one.
 	announced map[string]string
@@ -63,7 +63,7 @@ func driftOf(key driftKey, c report.Change) *Event {
 	return e
 }
 
-// causeOf lets one edit outweigh the other fields.
+// causeOf returns Edit if any field is an edit, and otherwise the first field's cause.
 func causeOf(fields []Field) report.Cause {
 	if slices.ContainsFunc(fields, func(f Field) bool { return f.Cause == report.Edit }) {
 		return report.Edit
@@ -104,7 +104,7 @@ func (r *Recorder) openDrift(key driftKey, e *Event, found bool) {
 
 func (r *Recorder) closeDrift(key driftKey, d *drift, c report.Change) {
 	accepted, ended := d.end(d.Fields, c)
-	last := d.sequel(Closed, ended, c)
+	last := d.nextEvent(Closed, ended, c)
 	switch {
 	case len(ended) > 0:
 		r.accept(d, accepted, c)
@@ -169,24 +169,24 @@ func (r *Recorder) changeDrift(key driftKey, d *drift, now *Event, c report.Chan
 	accepted, ended := d.end(gone, c)
 	r.accept(d, accepted, c)
 
-	restated := now.State != d.State
-	if !restated && now.User == "" && (d.inherited || d.carried.Has(wholeObject)) {
+	stateChanged := now.State != d.State
+	if !stateChanged && now.User == "" && (d.inherited || d.carried.Has(wholeObject)) {
 		now.Author, now.Cause = d.Author, d.Cause
 		carried.Insert(wholeObject)
 	}
 	if !isWhole(now.State) {
 		now.Cause = causeOf(now.Fields)
 	}
-	renamed := !restated && now.User != d.User
+	userChanged := !stateChanged && now.User != d.User
 	now.ID, now.Time, now.Type, now.Cluster, now.Since, now.Found = d.ID, d.Time, Opened, d.Cluster, d.Since, d.Found
 	d.Event = now
-	if restated || len(fresh)+len(ended) > 0 {
-		changed := d.sequel(Changed, append(fresh, ended...), c)
+	if stateChanged || len(fresh)+len(ended) > 0 {
+		changed := d.nextEvent(Changed, append(fresh, ended...), c)
 		r.publish(changed)
-		d.announce(changed, restated)
+		d.announce(changed, stateChanged)
 	}
-	if renamed || len(reattributed) > 0 {
-		r.reattribute(d, reattributed, renamed, c)
+	if userChanged || len(reattributed) > 0 {
+		r.reattribute(d, reattributed, userChanged, c)
 	}
 	d.inherited, d.carried = false, carried
 	r.store.setOpen(key, now)
@@ -214,8 +214,8 @@ func continued(was, now Field) Field {
 	return now
 }
 
-// sequel begins a later event about the drift.
-func (d *drift) sequel(t Type, fields []Field, c report.Change) *Event {
+// nextEvent returns a later event about the drift.
+func (d *drift) nextEvent(t Type, fields []Field, c report.Change) *Event {
 	e := *d.Event
 	e.Type, e.Opened, e.Fields, e.Found, e.Revision, e.UID = t, d.ID, fields, d.inherited, c.Revision, uidOf(c)
 	return &e
@@ -242,9 +242,9 @@ func (d *drift) eventAbout(path string) string { return cmp.Or(d.announced[path]
 
 // reattribute corrects the latest event about each of the fields, and about the whole object.
 func (r *Recorder) reattribute(d *drift, fields []Field, whole bool, c report.Change) {
-	r.publish(d.sequel(Attributed, fields, c))
+	r.publish(d.nextEvent(Attributed, fields, c))
 	if whole {
-		r.store.amend(d.eventAbout(wholeObject), d.sequel(Attributed, nil, c), true)
+		r.store.amend(d.eventAbout(wholeObject), d.nextEvent(Attributed, nil, c), true)
 	}
 	r.amendFields(d, fields)
 }

@@ -75,7 +75,7 @@ func (d *drift) ending(path string, c report.Change, explained map[string]Ending
 // accept publishes the acceptance of some fields, while others stay or end otherwise.
 func (r *Recorder) accept(d *drift, fields []Field, c report.Change) {
 	if len(fields) > 0 {
-		e := d.sequel(Accepted, fields, c)
+		e := d.nextEvent(Accepted, fields, c)
 		describeAcceptance(e, c.After)
 		r.publish(e)
 	}
@@ -105,7 +105,7 @@ func (r *Recorder) Settle(current *report.Report) (settled bool) {
 		if !d.inherited {
 			continue
 		}
-		if _, unknown := r.blind.objects[key.id]; unknown || mayHide(current, d.Event) {
+		if _, unknown := r.unknown.objects[key.id]; unknown || mayHide(current, d.Event) {
 			settled = false
 		} else {
 			r.closeDrift(key, d, report.Change{})

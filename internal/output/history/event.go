@@ -143,7 +143,7 @@ func (e *Event) Object() object.ID {
 	return o.ID()
 }
 
-// IsFreshDrift reports whether the event brings drift, as one that only ends some does not.
+// IsFreshDrift reports whether the event brings new drift. One that only ends part of the drift does not.
 func (e *Event) IsFreshDrift() bool {
 	switch e.Type {
 	case Opened:

@@ -7,14 +7,15 @@ import (
 	"github.com/driftd/driftd/pkg/object"
 )
 
-// blindness follows the objects that are unknown. All that are so for one reason share one gap.
-type blindness struct {
-	// objects has every unknown object. Its spell is nil if driftd has never seen it.
-	objects map[object.ID]*blindSpell
-	spells  map[string]*blindSpell
+// unknowns follows the objects that are unknown. All that are so for one reason share one gap.
+type unknowns struct {
+	// objects has every unknown object. Its outage is nil if driftd has never seen it.
+	objects map[object.ID]*outage
+	outages map[string]*outage
 }
 
-type blindSpell struct {
+// outage is a time in which some objects are unknown for one reason.
+type outage struct {
 	opened  *Event
 	reason  string
 	objects int
@@ -42,43 +43,42 @@ func (r *Recorder) Start() {
 	r.publish(e)
 }
 
-// followBlindness publishes a gap with no end when driftd loses sight of an object, and
-// another with both ends once it sees all those again. The first is what a kill leaves.
-func (r *Recorder) followBlindness(id object.ID, c report.Change) {
-	spell, wasUnknown := r.blind.objects[id]
+// followUnknown publishes a gap with no end when driftd loses sight of an object, and
+// another with both ends once it sees all those again. If driftd is killed meanwhile, only the first is left.
+func (r *Recorder) followUnknown(id object.ID, c report.Change) {
+	o, wasUnknown := r.unknown.objects[id]
 	isUnknown := c.After != nil && c.After.State == report.Unknown
 	switch {
 	case isUnknown == wasUnknown:
 	case isUnknown && c.Before == nil:
-		r.blind.objects[id] = nil
+		r.unknown.objects[id] = nil
 	case isUnknown:
-		r.blind.objects[id] = r.joinSpell(c.After)
+		r.unknown.objects[id] = r.joinOutage(c.After)
 	default:
-		delete(r.blind.objects, id)
-		if spell != nil {
-			r.leaveSpell(spell)
+		delete(r.unknown.objects, id)
+		if o != nil {
+			r.leaveOutage(o)
 		}
 	}
 }
 
-func (r *Recorder) joinSpell(o *report.Object) *blindSpell {
-	spell := r.blind.spells[o.Reason]
-	if spell == nil {
-		spell = &blindSpell{reason: o.Reason, opened: &Event{
-			Type: Gap, Since: time.Now().UTC(), Reason: "driftd could not judge " + o.ID().String() + " and perhaps others: " + o.Reason,
-		}}
-		r.blind.spells[o.Reason] = spell
-		r.publish(spell.opened)
+func (r *Recorder) joinOutage(verdict *report.Object) *outage {
+	o := r.unknown.outages[verdict.Reason]
+	if o == nil {
+		reason := "driftd could not judge " + verdict.ID().String() + " and perhaps others: " + verdict.Reason
+		o = &outage{reason: verdict.Reason, opened: &Event{Type: Gap, Since: time.Now().UTC(), Reason: reason}}
+		r.unknown.outages[verdict.Reason] = o
+		r.publish(o.opened)
 	}
-	spell.objects++
-	return spell
+	o.objects++
+	return o
 }
 
-func (r *Recorder) leaveSpell(spell *blindSpell) {
-	spell.objects--
-	if spell.objects == 0 {
-		delete(r.blind.spells, spell.reason)
-		opened := spell.opened
-		r.publish(&Event{Type: Gap, Opened: opened.ID, Since: opened.Since, Until: time.Now().UTC(), Reason: opened.Reason})
+func (r *Recorder) leaveOutage(o *outage) {
+	o.objects--
+	if o.objects == 0 {
+		delete(r.unknown.outages, o.reason)
+		gap := o.opened
+		r.publish(&Event{Type: Gap, Opened: gap.ID, Since: gap.Since, Until: time.Now().UTC(), Reason: gap.Reason})
 	}
 }

@@ -23,7 +23,7 @@ func (c *clock) next() (string, time.Time) {
 	return idAt(now) + "-" + c.process, now
 }
 
-// idAt sorts before the IDs of that time and after all earlier ones.
+// idAt returns a key that sorts before the IDs of that time, and after all earlier ones.
 func idAt(t time.Time) string {
 	return fmt.Sprintf("%016x", max(t.Sub(time.Unix(0, 0)), 0).Nanoseconds())
 }

@@ -78,7 +78,7 @@ func (s *Store) prune(tx database.Tx, used int64) error {
 }
 
 // pick returns the IDs of a class's oldest events before an ID, until they amount to so many bytes.
-// The class important stands for all events. The gap from an earlier drop is never picked alone.
+// For the class important it picks among all events. It picks none if all it finds are gaps from earlier drops.
 func pick(tx database.Tx, c class, before string, bytes int64) (ids []string) {
 	keys, worthwhile := tx.Ascend(eventsTable, "", before), false
 	if c != important {

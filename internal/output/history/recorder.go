@@ -29,8 +29,8 @@ type Recorder struct {
 	// held has the changes of the objects that are being repaired, until the result is known.
 	held map[object.ID]*repairing
 	// writes has the ID of the event for each recent writeKey.
-	writes *lru.Cache
-	blind  blindness
+	writes  *lru.Cache
+	unknown unknowns
 }
 
 // repairing is a repair that is under way.
@@ -51,7 +51,7 @@ func NewRecorder(store *Store, cluster string, subscriber func(*Event)) *Recorde
 	r := &Recorder{
 		store: store, cluster: cluster, subscriber: subscriber, open: map[driftKey]*drift{},
 		held: map[object.ID]*repairing{}, writes: lru.New(maxWrites),
-		blind: blindness{objects: map[object.ID]*blindSpell{}, spells: map[string]*blindSpell{}},
+		unknown: unknowns{objects: map[object.ID]*outage{}, outages: map[string]*outage{}},
 	}
 	for _, e := range store.inherited {
 		r.open[keyOf(e)] = &drift{Event: e, inherited: true}
@@ -83,7 +83,7 @@ func (r *Recorder) observe(c report.Change) {
 	}
 	if c.Before != c.After {
 		id := cmp.Or(c.After, c.Before).ID()
-		r.followBlindness(id, c)
+		r.followUnknown(id, c)
 		if c.After == nil || c.After.State != report.Unknown {
 			r.follow(driftKey{id: id}, c)
 			r.follow(driftKey{id: id, release: true}, c)

@@ -346,9 +346,9 @@ func TestAReleaseThatUndoesAnEditIsOneEvent(t *testing.T) {
 
 func (p *process) csv(q Query) [][]string {
 	var out bytes.Buffer
-	ledger, wider := NewLedger(&out, q)
-	must(p.t, p.store.Each(wider, func(e *Event) { must(p.t, ledger.Add(e)) }))
-	must(p.t, ledger.Close())
+	table, wider := NewCSVWriter(&out, q)
+	must(p.t, p.store.Each(wider, func(e *Event) { must(p.t, table.Add(e)) }))
+	must(p.t, table.Close())
 	rows, err := csv.NewReader(&out).ReadAll()
 	must(p.t, err)
 	return rows
@@ -365,10 +365,10 @@ func (c *lineCounter) Write(p []byte) (int, error) {
 func TestTheCSVHoldsOneBatchAndWhatIsOpen(t *testing.T) {
 	const edits = 5_000
 	var lines lineCounter
-	ledger, _ := NewLedger(&lines, Query{})
+	table, _ := NewCSVWriter(&lines, Query{})
 	large := strings.Repeat("x", 10<<10) // it counts toward the batch, and is in no cell
 	add := func(name string, ending Ending) {
-		must(t, ledger.Add(&Event{
+		must(t, table.Add(&Event{
 			Time: time.Now(), Type: Changed, Name: name, State: report.Drifted, Cause: report.Edit, Reason: large, Ending: ending,
 			Fields: []Field{{Path: ".data.a", Ending: ending}},
 		}))
@@ -377,11 +377,11 @@ func TestTheCSVHoldsOneBatchAndWhatIsOpen(t *testing.T) {
 	for i := range edits {
 		add(fmt.Sprint(i), "")
 		add(fmt.Sprint(i), PutBack)
-		if len(ledger.open) != 1 || len(ledger.batch) > maxBatch/len(large) {
-			t.Fatalf("after %d edits it holds %d objects and %d finished rows", i, len(ledger.open), len(ledger.batch))
+		if len(table.open) != 1 || len(table.batch) > maxBatch/len(large) {
+			t.Fatalf("after %d edits it holds %d objects and %d finished rows", i, len(table.open), len(table.batch))
 		}
 	}
-	must(t, ledger.Close())
+	must(t, table.Close())
 	if lines != edits+2 {
 		t.Errorf("it wrote %d lines", lines)
 	}

@@ -38,7 +38,8 @@ type classified struct {
 	class class
 }
 
-// amendment gives the event with the ID the users in another, and hides the values that are masked there.
+// amendment corrects the stored event with an ID. It copies the authors
+// from users, and hides the values of the fields that are masked there.
 type amendment struct {
 	id    string
 	users *Event
@@ -155,7 +156,7 @@ func (b *batch) write(tx database.Tx) error {
 	return nil
 }
 
-// maxOpenValues is low because open drift is never dropped, however much there is.
+// maxOpenValues bounds the bytes of values in one open drift. It is low because open drift is never dropped, however much there is.
 const maxOpenValues = 16 << 10
 
 // remove takes away what an earlier copy of the batch held.
@@ -215,7 +216,7 @@ func (f *Field) correct(by Field) {
 	}
 }
 
-// put leaves values byte for byte as they are, so that a later process can compare them.
+// put stores an event. It leaves values byte for byte as they are, so that a later process can compare them.
 func put(tx database.Tx, table, key string, e *Event) error {
 	var value bytes.Buffer
 	encoder := json.NewEncoder(&value)

@@ -79,7 +79,7 @@ type Store struct {
 	repeats repeats
 }
 
-// Open never fails. A file that cannot be used is left as it is, history is kept in memory, and Errors says why.
+// Open returns a Store, and never fails. A file that cannot be used is left as it is, history is kept in memory, and Errors says why.
 func Open(options Options) *Store {
 	options.MaxAge, options.MaxSize = cmp.Or(options.MaxAge, math.MaxInt64), cmp.Or(options.MaxSize, math.MaxInt64)
 	s := &Store{options: options, clock: newClock(), queued: wake.NewSignal(), cursors: map[string]time.Time{}}
@@ -178,7 +178,7 @@ func (s *Store) Cursor(reader string) time.Time {
 	return s.cursors[reader]
 }
 
-// SetCursor returns once it has tried to save the time.
+// SetCursor moves a reader's cursor, and returns once it has tried to save that.
 func (s *Store) SetCursor(reader string, t time.Time) {
 	s.mu.Lock()
 	s.cursors[reader] = t

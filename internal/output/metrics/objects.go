@@ -108,7 +108,7 @@ func (s *scrape) collectFields(remaining []*report.Object) (whole int) {
 	return whole
 }
 
-// collectSuspensions puts pauses last: one pause may cover a whole fleet, and no alert needs it.
+// collectSuspensions names the objects whose repair is on hold. Pauses come last: one pause may cover a whole fleet, and no alert needs it.
 func (s *scrape) collectSuspensions() {
 	var stuck, paused []*report.Object
 	for _, o := range s.report.Objects {

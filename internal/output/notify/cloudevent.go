@@ -36,7 +36,7 @@ type notice struct {
 	*digest
 }
 
-// cloudEventPayload gives a retry the same ID, by which a receiver can tell a duplicate.
+// cloudEventPayload encodes a message. A retry has the same ID, by which a receiver can tell a duplicate.
 func cloudEventPayload(m message) ([]byte, error) {
 	if e := m.event; e != nil {
 		event := wrap(m, e.ID, string(e.Type), e.Trimmed(maxFields, maxValues))

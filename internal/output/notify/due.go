@@ -69,27 +69,27 @@ func (n *Notifier) collect(after time.Time) (*due, error) {
 		d.add(e, e.Since.Add(n.After))
 	}
 	q := history.Query{Since: cmp.Or(after, n.started).Add(-n.After), Until: now}
-	// widenings has the further edits that have not yet stood for long enough, as of the event being read.
-	var widenings []*history.Event
+	// extensions has the further edits that have not yet stood for long enough, as of the event being read.
+	var extensions []*history.Event
 	err := n.Store.Each(q, func(e *history.Event) {
-		for len(widenings) > 0 && e.Time.Sub(widenings[0].Time) >= n.After {
-			d.add(widenings[0], widenings[0].Time.Add(n.After))
-			widenings = widenings[1:]
+		for len(extensions) > 0 && e.Time.Sub(extensions[0].Time) >= n.After {
+			d.add(extensions[0], extensions[0].Time.Add(n.After))
+			extensions = extensions[1:]
 		}
 		if e.Ending != "" || e.Type == history.Changed || e.Type == history.Accepted {
-			widenings = slices.DeleteFunc(widenings, func(earlier *history.Event) bool { return ends(e, earlier) })
+			extensions = slices.DeleteFunc(extensions, func(earlier *history.Event) bool { return ends(e, earlier) })
 		}
 		switch {
 		case e.Type == history.Changed && e.Action == report.Updated:
 			d.add(e, e.Time.Add(n.After))
-		case widens(e) && e.Stood() > n.After: // an earlier one is in the object's first message
-			widenings = append(widenings, e)
+		case extendsDrift(e) && e.Stood() > n.After: // an earlier one is in the object's first message
+			extensions = append(extensions, e)
 		case e.Ending != "" && e.Stood() >= n.After:
 			d.add(openingOf(e), e.Since.Add(n.After))
 			d.add(e, e.Time)
 		}
 	})
-	for _, e := range widenings {
+	for _, e := range extensions {
 		d.add(e, e.Time.Add(n.After))
 	}
 	slices.SortStableFunc(d.singles, func(a, b message) int { return a.time.Compare(b.time) })
@@ -113,17 +113,17 @@ func (d *due) add(e *history.Event, at time.Time) {
 	}
 }
 
-// widens reports whether an event deletes an object that had drifted, or edits another of its fields.
+// extendsDrift reports whether an event deletes an object that had drifted, or edits another of its fields.
 // Yet another value of the same field is no news, or a fight over one would never stop sending.
-func widens(e *history.Event) bool {
+func extendsDrift(e *history.Event) bool {
 	return e.Type == history.Changed && (e.State == report.Missing || slices.ContainsFunc(e.Fields, isNew))
 }
 
 func isNew(f history.Field) bool { return f.Ending == "" && !f.Again }
 
 // ends reports whether an event ends all that an earlier one added to the same drift.
-func ends(e, widening *history.Event) bool {
-	if e.Opened != widening.Opened {
+func ends(e, extension *history.Event) bool {
+	if e.Opened != extension.Opened {
 		return false
 	}
 	stands := func(f history.Field) bool {
@@ -131,11 +131,11 @@ func ends(e, widening *history.Event) bool {
 			return later.Path == f.Path && later.Ending != ""
 		})
 	}
-	return e.Ending != "" || !slices.ContainsFunc(widening.Fields, stands)
+	return e.Ending != "" || !slices.ContainsFunc(extension.Fields, stands)
 }
 
-// isByHand leaves out releases, and what the scan cannot tell from one. A
-// declared object's unclear drift counts, as every deletion is so without its user.
+// isByHand reports whether an event is worth a message. A release is not, nor what the scan cannot tell from one.
+// A declared object's unclear drift is, because a deletion whose user is unknown is always unclear.
 func isByHand(e *history.Event) bool {
 	return e.Cause == report.Edit || e.Cause == report.Unclear && e.Action == "" && !e.State.FromScan()
 }

@@ -142,7 +142,7 @@ func (s *sender) run(ctx context.Context) {
 	}
 }
 
-// deliverAll returns false if ctx ends first.
+// deliverAll sends what is due, singly or as a digest. It returns false if ctx ends first.
 func (s *sender) deliverAll(ctx context.Context, d *due) bool {
 	var messages []message
 	if d.found.Began > 0 {
@@ -204,7 +204,8 @@ func (s *sender) deliver(ctx context.Context, m message) bool {
 	return false
 }
 
-// attempt lets a request outlast ctx by a moment. One that is cut off may have arrived, and would be sent again.
+// attempt sends a message once. The request may outlast ctx by a moment,
+// since one that is cut off may have arrived, and would be sent again.
 func (s *sender) attempt(ctx context.Context, m message) error {
 	request, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()

@@ -20,7 +20,8 @@ type detail struct {
 	// Starting is set while an object that has no verdict may yet get one.
 	Starting bool
 	// LoadError says why the object's manifest does not load, if driftd can tell that it is this one.
-	// MayBeOutdated is set if any does not load, other applications' aside: a broken base or patch holds back other files' objects.
+	// MayBeOutdated is set if any manifest fails to load that is not another application's,
+	// since a broken base or patch holds back the objects of other files too.
 	LoadError     string
 	MayBeOutdated bool
 

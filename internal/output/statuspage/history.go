@@ -86,7 +86,8 @@ func (e events) Has(id string) bool {
 	return slices.ContainsFunc(e.Events, func(e *history.Event) bool { return e.ID == id })
 }
 
-// matchesEvent shows gaps only in a list that is not narrowed. An ending repeats its fields, so their authors find it too.
+// matchesEvent applies the filter to an event. A gap passes only if the list is not narrowed.
+// An ending repeats its fields, so a search for their authors finds it too.
 func (f filter) matchesEvent(e *history.Event) bool {
 	if e.Type == history.Gap {
 		return !f.Narrowed()

@@ -113,7 +113,7 @@ func (s *server) newPage(q query) *page {
 	p := &page{query: q, Server: s.Server, Version: s.Version, Ready: s.isReady()}
 	p.Report = s.Report()
 	p.Errors, p.Skipped = list(p.Report.Errors), list(p.Report.Skipped)
-	objects := p.survey()
+	objects := p.countAndFilter()
 	shown := q.Object
 	switch q.View {
 	case historyView:
@@ -135,8 +135,8 @@ func (s *server) newPage(q query) *page {
 	return p
 }
 
-// survey fills in the counts and the choices, and returns the objects that pass all filters.
-func (p *page) survey() (matching []*report.Object) {
+// countAndFilter fills in the counts and the choices, and returns the objects that pass all filters.
+func (p *page) countAndFilter() (matching []*report.Object) {
 	namespaces, kinds, applications, counts := map[string]bool{}, map[string]bool{}, map[string]bool{}, map[report.State]int{}
 	counted := p.objectFilter()
 	for _, o := range p.Report.Objects {

@@ -23,7 +23,7 @@ type query struct {
 	View view
 	filter
 	Page int
-	// Object is the one that the user chose, as spelled by ref, and Event the one of its events whose values show.
+	// Object is the one that the user chose, in the form KIND.GROUP/NAMESPACE/NAME, and Event the one of its events whose values show.
 	Object string
 	Event  string
 	// Since and Until bound the History view, as history.ParseTime reads them. Cursor is where its page begins.

@@ -65,7 +65,7 @@ type part struct {
 	Marked bool
 }
 
-// layOut leaves out no change if full is set.
+// layOut sets a field's values side by side. Unless full is set, it cuts long ones short.
 func layOut(f report.Field, full bool) sideBySide {
 	lines := diff.Lines(diff.Values(f.Desired, f.Live))
 	if len(lines) > 4*diffContext {
@@ -184,7 +184,7 @@ func spellBlanks(changed string) string {
 	return strings.Trim(strconv.QuoteToASCII(changed), `"`)
 }
 
-// clip reports whether it had to cut the line.
+// clip cuts the line to maxLine characters, and reports whether it was longer.
 func (c *cell) clip() bool {
 	left := maxLine
 	for i, p := range c.Parts {

@@ -94,7 +94,7 @@ func Handler(options Options) http.Handler {
 	})
 }
 
-// isLocal defeats DNS rebinding, by which any web site could read a loopback
+// isLocal reports whether a Host names loopback. That defeats DNS rebinding, by which any web site could read a loopback
 // port under its own name. The port is free: kubectl port-forward may change it.
 func isLocal(host string) bool {
 	if name, _, err := net.SplitHostPort(host); err == nil {
@@ -104,7 +104,7 @@ func isLocal(host string) bool {
 	return err == nil && address.IsLoopback() || strings.EqualFold(strings.TrimSuffix(host, "."), "localhost")
 }
 
-// serveReport never gives a partial report, which would read as a clean one.
+// serveReport waits for a complete report, since a partial one would read as a clean one.
 func (s *server) serveReport(w http.ResponseWriter, r *http.Request) {
 	select {
 	case <-s.Ready:

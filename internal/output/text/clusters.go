@@ -48,7 +48,7 @@ func Row(r *report.Report) string {
 		first, _, _ := strings.Cut(r.Errors[0].Message, "\n")
 		return Safe(first)
 	}
-	return part(func(p *printer) { p.summary(r, len(problemsOf(r))) })
+	return capture(func(p *printer) { p.summary(r, len(problemsOf(r))) })
 }
 
 // FitsRow reports whether Row says all that there is to say of a report.

@@ -68,12 +68,12 @@ func urgency(o *report.Object) int {
 	}, true)
 }
 
-// byUrgency puts the weightiest kinds first among the scan's findings, and of each the newest.
+// byUrgency puts the most sensitive kinds first among the scan's findings, and of each the newest.
 func byUrgency(a, b *report.Object) int {
 	if order := cmp.Compare(urgency(a), urgency(b)); order != 0 || !a.State.FromScan() || !b.State.FromScan() {
 		return order
 	}
-	return cmp.Or(cmp.Compare(weight(a), weight(b)), b.Since.Compare(a.Since))
+	return cmp.Or(cmp.Compare(sensitivity(a), sensitivity(b)), b.Since.Compare(a.Since))
 }
 
 // fold prints objects in order. Of many with equal findings it prints the first, and names the others.

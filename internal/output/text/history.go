@@ -142,7 +142,7 @@ func eventStyle(e *history.Event) style {
 }
 
 // Fields returns what History prints beneath an event's heading, for a message to quote.
-func Fields(e *history.Event) string { return part(func(p *printer) { p.eventFields(e) }) }
+func Fields(e *history.Event) string { return capture(func(p *printer) { p.eventFields(e) }) }
 
 // listedFields is how many of an event's fields are printed, unless verbose.
 const listedFields = 20

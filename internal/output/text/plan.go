@@ -62,7 +62,7 @@ func WritePlan(w io.Writer, plan *report.Plan, options Options) error {
 }
 
 // Planned returns what WritePlan prints for one object, for another format to quote.
-func Planned(o *report.PlannedObject) string { return part(func(p *printer) { p.planned(o) }) }
+func Planned(o *report.PlannedObject) string { return capture(func(p *printer) { p.planned(o) }) }
 
 // PlanSummary counts the objects by their action, and the edits by their effect.
 func PlanSummary(plan *report.Plan) string {

@@ -12,24 +12,25 @@ import (
 // maxEdits is how many fields of one object are listed. A rollback by hand writes dozens.
 const maxEdits = 10
 
-// weightyKinds come first, in this order: what grants access, what intercepts
+// sensitiveKinds come first, in this order: what grants access, what intercepts
 // requests, and what runs code. An empty kind stands for its whole group.
-var weightyKinds = [][]struct{ group, kind string }{
+var sensitiveKinds = [][]struct{ group, kind string }{
 	{{"rbac.authorization.k8s.io", ""}},
 	{{"admissionregistration.k8s.io", ""}, {"apiregistration.k8s.io", ""}},
 	{{"apps", ""}, {"batch", ""}, {"", "Pod"}, {"", "ReplicationController"}, {"argoproj.io", "Rollout"}},
 }
 
-func weight(o *report.Object) int {
+// sensitivity is lowest for the kinds that come first.
+func sensitivity(o *report.Object) int {
 	id := o.ID()
-	for rank, kinds := range weightyKinds {
+	for rank, kinds := range sensitiveKinds {
 		for _, k := range kinds {
 			if k.group == id.Group && (k.kind == "" || k.kind == id.Kind) {
 				return rank
 			}
 		}
 	}
-	return len(weightyKinds)
+	return len(sensitiveKinds)
 }
 
 func (p *printer) scanned(o *report.Object) {
