@@ -26,20 +26,24 @@ func installRelease(ctx context.Context, s *stage) error {
 		return err
 	}
 	record := helmrecord.Release{
-		Name: "cache", Namespace: namespace, Version: 1, Manifest: cacheManifest, Info: helmrecord.Info{Status: "deployed"},
+		Name: "cache", Namespace: namespace, Version: 1,
+		Manifest: cacheManifest, Info: helmrecord.Info{Status: "deployed"},
 		Chart: helmrecord.Chart{Metadata: helmrecord.ChartMetadata{Name: "cache", Version: "1.0.0"}},
 	}
 	err := errors.Join(
 		s.kubectl(ctx, "apply", "--server-side", "--field-manager=helm", "-f", file),
-		s.kubectl(ctx, "annotate", "--field-manager=helm", "-f", file, "meta.helm.sh/release-name=cache", "meta.helm.sh/release-namespace="+namespace),
+		s.kubectl(ctx, "annotate", "--field-manager=helm", "-f", file,
+			"meta.helm.sh/release-name=cache", "meta.helm.sh/release-namespace="+namespace),
 	)
 	if err == nil {
-		_, err = s.client.CoreV1().Secrets(namespace).Create(ctx, record.Secret(), metav1.CreateOptions{FieldManager: "helm"})
+		_, err = s.client.CoreV1().Secrets(namespace).Create(ctx,
+			record.Secret(), metav1.CreateOptions{FieldManager: "helm"})
 	}
 	if err != nil {
 		return err
 	}
-	o, err := awaitVerdict(ctx, s, "Deployment", "cache", func(o *report.Object) bool { return o.State == report.InSync })
+	o, err := awaitVerdict(ctx, s, "Deployment", "cache",
+		func(o *report.Object) bool { return o.State == report.InSync })
 	if err == nil {
 		fmt.Printf("\n    %s of %s is in sync.\n", o.ID(), o.Application)
 	}

@@ -26,7 +26,8 @@ func run(driftd string, keep bool) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	s := &stage{}
-	if s.driftd, err = filepath.Abs(driftd); err != nil {
+	s.driftd, err = filepath.Abs(driftd)
+	if err != nil {
 		return err
 	}
 	defer func() {
@@ -61,7 +62,8 @@ In another terminal:
   kubectl set env deploy/cache DEBUG=on
   %[6]s check
   %[6]s undo deploy/cache
-`, s.status.Address(), s.metrics.Address(), s.manifests(), s.kubeconfig("admin"), filepath.Dir(s.cluster.Binaries.Kubectl), s.driftd)
+`, s.status.Address(), s.metrics.Address(), s.manifests(), s.kubeconfig("admin"),
+		filepath.Dir(s.cluster.Binaries.Kubectl), s.driftd)
 	select {
 	case <-ctx.Done():
 		return nil

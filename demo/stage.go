@@ -44,16 +44,20 @@ type stage struct {
 
 func (s *stage) open(ctx context.Context) (err error) {
 	fmt.Println("Starting etcd and kube-apiserver on 127.0.0.1. Your own cluster and kubeconfig are not touched.")
-	if s.cluster, err = controlplane.Start(ctx, controlplane.Options{}); err != nil {
+	s.cluster, err = controlplane.Start(ctx, controlplane.Options{})
+	if err != nil {
 		return err
 	}
-	if s.group, err = process.NewGroup("demo"); err != nil {
+	s.group, err = process.NewGroup("demo")
+	if err != nil {
 		return err
 	}
-	if s.client, err = kubernetes.NewForConfig(s.cluster.Admin.Config()); err != nil {
+	s.client, err = kubernetes.NewForConfig(s.cluster.Admin.Config())
+	if err != nil {
 		return err
 	}
-	if s.credentials, err = observer.WriteCredentials(filepath.Join(s.group.Dir, "tls")); err != nil {
+	s.credentials, err = observer.WriteCredentials(filepath.Join(s.group.Dir, "tls"))
+	if err != nil {
 		return err
 	}
 	admin, reader := s.cluster.Admin, s.cluster.Reader
@@ -97,7 +101,8 @@ func (s *stage) kubectl(ctx context.Context, args ...string) error {
 
 func (s *stage) startDaemon(ctx context.Context) (err error) {
 	for _, port := range []**process.Port{&s.metrics, &s.status, &s.admission} {
-		if *port, err = process.ReservePort(); err != nil {
+		*port, err = process.ReservePort()
+		if err != nil {
 			return err
 		}
 	}

@@ -27,7 +27,8 @@ func editsOfFiles() []edit {
 	return []edit{
 		{
 			"Someone changes a port in the cluster's web UI.",
-			[]string{"patch", "service", "web", "--field-manager=rancher", "-p", `{"spec":{"ports":[{"port":80,"targetPort":8081}]}}`},
+			[]string{"patch", "service", "web", "--field-manager=rancher", "-p",
+				`{"spec":{"ports":[{"port":80,"targetPort":8081}]}}`},
 			"Service", "web",
 		}, {
 			"Someone turns on debugging, and forgets it. kubectl diff does not show what was added.",
@@ -54,18 +55,21 @@ func laterEdits() []edit {
 			"Deployment", "cache",
 		}, {
 			"And grants a right by hand. Nothing declares it, so only the scan can see it.",
-			[]string{"create", "rolebinding", "shortcut", "--clusterrole=admin", "--group=system:authenticated", "--as=on-call@example.com"},
+			[]string{"create", "rolebinding", "shortcut", "--clusterrole=admin", "--group=system:authenticated",
+				"--as=on-call@example.com"},
 			"RoleBinding", "shortcut",
 		},
 	}
 }
 
 func play(ctx context.Context, s *stage) error {
-	announce(ctx, "Deploy a small shop, and watch it with an identity that can only read.", "kubectl", "apply", "-f", "shop")
+	announce(ctx, "Deploy a small shop, and watch it with an identity that can only read.",
+		"kubectl", "apply", "-f", "shop")
 	if err := s.kubectl(ctx, "create", "namespace", namespace); err != nil {
 		return err
 	}
-	if err := s.kubectl(ctx, "create", "clusterrolebinding", "on-call", "--clusterrole=cluster-admin", "--user=on-call@example.com"); err != nil {
+	grant := []string{"create", "clusterrolebinding", "on-call", "--clusterrole=cluster-admin"}
+	if err := s.kubectl(ctx, append(grant, "--user=on-call@example.com")...); err != nil {
 		return err
 	}
 	if err := s.kubectl(ctx, "apply", "-f", "shop"); err != nil {
@@ -104,7 +108,8 @@ func playCommands(ctx context.Context, s *stage) error {
 		args        []string
 		status      int
 	}{
-		{"With no daemon and no files, one command shows what people did to the cluster.", "reader", []string{"check"}, 1},
+		{"With no daemon and no files, one command shows what people did to the cluster.", "reader",
+			[]string{"check"}, 1},
 		{"Take back the edit to the release. Helm gets no new revision.", "admin", []string{"undo", "deploy/cache"}, 0},
 		{"And the forgotten variable, by the files.", "admin", []string{"undo", "shop", "deploy/web"}, 0},
 		{"The daemon has kept it all: who did what, what it was before, and how it ended.", "reader",
@@ -114,7 +119,8 @@ func playCommands(ctx context.Context, s *stage) error {
 		cmd := s.command(ctx, step.user, s.driftd, step.args...)
 		output, err := cmd.CombinedOutput()
 		if cmd.ProcessState.ExitCode() != step.status {
-			return errors.Join(fmt.Errorf("driftd %s: want exit status %d:\n%s", step.args[0], step.status, output), err)
+			unexpected := fmt.Errorf("driftd %s: want exit status %d:\n%s", step.args[0], step.status, output)
+			return errors.Join(unexpected, err)
 		}
 		printIndented(string(output))
 	}
@@ -135,7 +141,8 @@ func (e edit) play(ctx context.Context, s *stage) error {
 	if err := s.kubectl(ctx, e.kubectl...); err != nil {
 		return err
 	}
-	verdict, err := awaitVerdict(ctx, s, e.kind, e.name, func(o *report.Object) bool { return o.State != report.InSync })
+	verdict, err := awaitVerdict(ctx, s, e.kind, e.name,
+		func(o *report.Object) bool { return o.State != report.InSync })
 	if err != nil {
 		return err
 	}
@@ -145,7 +152,8 @@ func (e edit) play(ctx context.Context, s *stage) error {
 	metrics, err := get(ctx, s.metrics, "/metrics")
 	fmt.Println()
 	for line := range strings.Lines(string(metrics)) {
-		if name, _, _ := strings.Cut(line, "{"); (name == "driftd_object_out_of_sync" || name == "driftd_field_drift") &&
+		name, _, _ := strings.Cut(line, "{")
+		if (name == "driftd_object_out_of_sync" || name == "driftd_field_drift") &&
 			strings.Contains(line, `kind="`+e.kind+`"`) && strings.Contains(line, `,name="`+e.name+`"`) {
 			fmt.Print("    ", line)
 		}
@@ -154,13 +162,17 @@ func (e edit) play(ctx context.Context, s *stage) error {
 }
 
 // awaitVerdict waits until the verdict on an object meets a condition.
-func awaitVerdict(ctx context.Context, s *stage, kind, name string, meets func(*report.Object) bool) (verdict *report.Object, err error) {
+func awaitVerdict(
+	ctx context.Context, s *stage, kind, name string, meets func(*report.Object) bool,
+) (verdict *report.Object, err error) {
 	err = s.await(ctx, func() error {
 		r, err := currentReport(ctx, s)
 		if err != nil {
 			return err
 		}
-		i := slices.IndexFunc(r.Objects, func(o *report.Object) bool { return o.Kind == kind && o.Name == name && meets(o) })
+		i := slices.IndexFunc(r.Objects, func(o *report.Object) bool {
+			return o.Kind == kind && o.Name == name && meets(o)
+		})
 		if i < 0 {
 			return fmt.Errorf("driftd has not noticed the change to %s %s", kind, name)
 		}

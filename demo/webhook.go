@@ -17,7 +17,8 @@ func installWebhook(ctx context.Context, s *stage) error {
 	announce(ctx, "So far driftd has named tools. With its optional webhook, the API server also tells it the user.",
 		"kubectl", "apply", "-f", "webhook.yaml")
 	configuration := s.credentials.Configuration(s.admission.Address(), namespace)
-	if _, err := s.client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Create(ctx, configuration, metav1.CreateOptions{}); err != nil {
+	webhooks := s.client.AdmissionregistrationV1().ValidatingWebhookConfigurations()
+	if _, err := webhooks.Create(ctx, configuration, metav1.CreateOptions{}); err != nil {
 		return err
 	}
 	return s.await(ctx, func() error {

@@ -76,7 +76,8 @@ func (f *acceptFlags) accept(cmd *cobra.Command, g *globals, args []string) erro
 		ctx, cancel := context.WithTimeout(cmd.Context(), baselineTimeout)
 		defer cancel()
 		update := baseline.Update{
-			Report: c.report, View: g.scope.view(f.engine), Findings: c.findings(), Reason: f.reason, DropOnly: f.dropOnly,
+			Report: c.report, View: g.scope.view(f.engine),
+			Findings: c.findings(), Reason: f.reason, DropOnly: f.dropOnly,
 			Renew: g.scope.selection != nil && (f.reason != "" || f.period > 0),
 		}
 		if len(update.Findings) > 0 && !f.dropOnly {
@@ -120,13 +121,15 @@ func (f *acceptFlags) print(w io.Writer, changes baseline.Changes, total int) er
 	return out.Flush()
 }
 
-// whoAmI returns the name by which the API server knows the user. A server may refuse to say, and the entry then names nobody.
+// whoAmI returns the name by which the API server knows the user.
+// A server may refuse to say, and the entry then names nobody.
 func whoAmI(ctx context.Context, c *cluster) string {
 	client, err := authenticationclient.NewForConfig(c.Config)
 	if err != nil {
 		return ""
 	}
-	review, err := client.SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
+	question := &authenticationv1.SelfSubjectReview{}
+	review, err := client.SelfSubjectReviews().Create(ctx, question, metav1.CreateOptions{})
 	if err != nil {
 		return ""
 	}

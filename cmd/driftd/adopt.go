@@ -84,7 +84,8 @@ func (f *adoptFlags) adopt(cmd *cobra.Command, g *globals, args []string, c comp
 		return err
 	}
 	options := adopt.Options{
-		Comparator: c.engine.Comparator(), Secrets: c.engine.Secrets(), Paths: g.paths(args), ChartOf: f.chart.finder(c.cluster),
+		Comparator: c.engine.Comparator(), Secrets: c.engine.Secrets(),
+		Paths: g.paths(args), ChartOf: f.chart.finder(c.cluster),
 	}
 	for _, cause := range f.causes {
 		options.Causes = append(options.Causes, report.Cause(cause))
@@ -131,7 +132,8 @@ func (f *adoptFlags) adopt(cmd *cobra.Command, g *globals, args []string, c comp
 		return err
 	}
 	for _, path := range withheld {
-		cmd.PrintErrln(text.Safe("not in the patch  " + format.FromWorkingFolder(path) + ": a credential is beside its changed lines; adopt it without --dry-run"))
+		const why = "a credential is beside its changed lines; adopt it without --dry-run"
+		cmd.PrintErrln(text.Safe("not in the patch  " + format.FromWorkingFolder(path) + ": " + why))
 	}
 	if len(options.Undeclared) > 0 { // an empty folder is a fine place to start
 		c.report.Errors = slices.DeleteFunc(c.report.Errors,
@@ -145,7 +147,9 @@ func (f *adoptFlags) adopt(cmd *cobra.Command, g *globals, args []string, c comp
 }
 
 func driftedOf(v engine.Verdict) adopt.Drifted {
-	d := adopt.Drifted{Application: v.Object.Application, Manifest: v.Manifest, Input: v.Input, Findings: v.Result.Findings}
+	d := adopt.Drifted{
+		Application: v.Object.Application, Manifest: v.Manifest, Input: v.Input, Findings: v.Result.Findings,
+	}
 	for _, entry := range v.History.Entries {
 		d.Causes = append(d.Causes, entry.Cause)
 	}

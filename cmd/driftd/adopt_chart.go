@@ -28,7 +28,8 @@ type chartFlags struct {
 func (f *chartFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.path, "chart", "",
 		"the `folder` or archive of the release's chart, with which each edit of --values is proved")
-	flags.StringArrayVar(&f.values, "values", nil, "the release's values `file`; may be repeated, and the last takes the edits")
+	flags.StringArrayVar(&f.values, "values", nil,
+		"the release's values `file`; may be repeated, and the last takes the edits")
 }
 
 func (f *chartFlags) read() (err error) {
@@ -50,7 +51,8 @@ func (f *chartFlags) checkRelease(r *report.Report) error {
 		}
 	}
 	if f.given != nil && releases.Len() != 1 {
-		return fmt.Errorf("--values is for one Helm release, and %d are selected: name it with --helm-releases=NAMESPACE/NAME", releases.Len())
+		return fmt.Errorf("--values is for one Helm release, and %d are selected: "+
+			"name it with --helm-releases=NAMESPACE/NAME", releases.Len())
 	}
 	return nil
 }
@@ -92,7 +94,8 @@ func (f *chartFlags) finder(c *cluster) func(context.Context, string) (*adopt.Ch
 		request.Release, request.Namespace = release.Name, cmp.Or(revision.Namespace, release.Namespace)
 		request.KubeVersion, request.SkipCRDs = served.Version, true
 		for _, r := range served.Resources() {
-			request.APIVersions = append(request.APIVersions, r.GroupVersion().String(), r.GroupVersion().String()+"/"+r.Kind)
+			apiVersion := r.GroupVersion().String()
+			request.APIVersions = append(request.APIVersions, apiVersion, apiVersion+"/"+r.Kind)
 		}
 		return found, nil
 	}

@@ -59,9 +59,11 @@ and 2 if not.`,
 		"let this Namespace, CustomResourceDefinition or volume be pruned, as `[NAMESPACE/]KIND/NAME`; may be repeated")
 	flags.BoolVar(&f.PruneAll, "prune-all", false,
 		"prune even if the manifests use none of the namespaces of the set's members")
-	flags.BoolVar(&f.PruneUnlisted, "prune-unlisted", false, "prune even if some kinds cannot be listed to look for dependents")
+	flags.BoolVar(&f.PruneUnlisted, "prune-unlisted", false,
+		"prune even if some kinds cannot be listed to look for dependents")
 	flags.StringArrayVar(&f.overwrite, "overwrite", nil,
-		"write this object's Secret values and ${VARIABLES} as declared, whatever is live, as `[NAMESPACE/]KIND/NAME`; may be repeated")
+		"write this object's Secret values and ${VARIABLES} as declared, whatever is live, "+
+			"as `[NAMESPACE/]KIND/NAME`; may be repeated")
 	return cmd
 }
 
@@ -80,13 +82,16 @@ func (f *applyFlags) validatePrune(cmd *cobra.Command) error {
 	}
 	for _, name := range f.PruneAlso {
 		if parts := strings.Split(name, "/"); len(parts) < 2 || len(parts) > 3 || slices.Contains(parts, "") {
-			return fmt.Errorf("--prune-also %q: want KIND/NAME or NAMESPACE/KIND/NAME, such as PersistentVolumeClaim/data", name)
+			return fmt.Errorf("--prune-also %q: "+
+				"want KIND/NAME or NAMESPACE/KIND/NAME, such as PersistentVolumeClaim/data", name)
 		}
 	}
 	return atLeast("prune-limit", f.PruneLimit, 0)
 }
 
-func (f *applyFlags) run(cmd *cobra.Command, g *globals, paths []string, command func(context.Context, apply.Options) error) error {
+func (f *applyFlags) run(
+	cmd *cobra.Command, g *globals, paths []string, command func(context.Context, apply.Options) error,
+) error {
 	if err := atLeast("timeout", f.Timeout, 0); err != nil {
 		return err
 	}

@@ -25,7 +25,8 @@ func (g *globals) chooseSources(cmd *cobra.Command, args []string) error {
 		return g.checkPaths(cmd, paths)
 	}
 	f := &g.sources
-	f.scope = source.Scope{Namespace: g.narrowedTo(), Implied: !f.helm.enabled() && !f.gitOps.enabled && !g.scan.enabled()}
+	hasSourceFlag := f.helm.enabled() || f.gitOps.enabled || g.scan.enabled()
+	f.scope = source.Scope{Namespace: g.narrowedTo(), Implied: !hasSourceFlag}
 	g.scope.inOneNamespace = f.scope.Namespace != ""
 	if !f.scope.Implied {
 		return nil
@@ -82,7 +83,8 @@ func (g *globals) checkPaths(cmd *cobra.Command, paths []string) error {
 }
 
 func (g *globals) adviseOn(cmd *cobra.Command, word string, following []string) string {
-	isNamespace, takesObjects := scan.CheckNamespace(word) == nil && !strings.ContainsAny(word, "./"), cmd.Flag("only") != nil
+	isNamespace := scan.CheckNamespace(word) == nil && !strings.ContainsAny(word, "./")
+	takesObjects := cmd.Flag("only") != nil
 	isFollowedByName := len(following) > 0 && selection.IsNoPath(following[0]) && !strings.Contains(following[0], "/")
 	bareHelm := slices.Contains(g.sources.helm.releases, bare)
 	switch {
@@ -91,7 +93,8 @@ func (g *globals) adviseOn(cmd *cobra.Command, word string, following []string) 
 	case isNamespace && slices.Contains(g.scan.namespaces, bare):
 		return "to scan a namespace, write --scan=" + word
 	case isNamespace && bareHelm:
-		return fmt.Sprintf("write --helm-releases='%s/*' for a namespace, or --helm-releases='*/%[1]s' for a release", word)
+		return fmt.Sprintf("write --helm-releases='%s/*' for a namespace, or --helm-releases='*/%[1]s' for a release",
+			word)
 	case selection.NamesObjects(word) && bareHelm:
 		return "to select Helm releases, write --helm-releases=" + word
 	case selection.NamesObjects(word) && !takesObjects:
@@ -117,5 +120,6 @@ func checkKinds(cmd *cobra.Command, c *cluster, paths []string) error {
 	if c.Discovery.KindNamed(paths[i]).Empty() {
 		return nil
 	}
-	return fmt.Errorf("%s is no file or folder; write '%[1]s/*' for every object of that kind, or %[1]s/NAME for one", paths[i])
+	return fmt.Errorf("%s is no file or folder; write '%[1]s/*' for every object of that kind, or %[1]s/NAME for one",
+		paths[i])
 }

@@ -33,7 +33,8 @@ func (f *clusterFlags) register(flags *pflag.FlagSet) {
 	names := clientcmd.RecommendedConfigOverrideFlags("")
 	auth, server := &names.AuthOverrideFlags, &names.ClusterOverrideFlags
 	server.APIServer.ShortName = "s"
-	names.Timeout.Description = "give up on a request that takes longer than this `duration`; a watch need only begin in time"
+	names.Timeout.Description = "give up on a request that takes longer than this `duration`; " +
+		"a watch need only begin in time"
 	// A flag with no name is not added. The first two are among driftd's own flags.
 	for _, name := range []*clientcmd.FlagInfo{
 		&names.CurrentContext, &names.ContextOverrideFlags.Namespace,
@@ -50,7 +51,8 @@ func (g *globals) connect() (*cluster, error) {
 	flags.Overrides.Context.Namespace = g.namespace
 	switch contexts := g.cluster.contexts; {
 	case len(contexts) > 1:
-		return nil, fmt.Errorf("--context names %s: only check and status take several", strings.Join(contexts, " and "))
+		return nil, fmt.Errorf("--context names %s: only check and status take several",
+			strings.Join(contexts, " and "))
 	case len(contexts) == 1:
 		flags.Overrides.CurrentContext = contexts[0]
 	}

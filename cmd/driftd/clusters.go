@@ -13,7 +13,9 @@ import (
 )
 
 // oneClusterFlags make no sense for several contexts. A token, for one, would be sent to them all.
-var oneClusterFlags = []string{"cluster-name", "server", "cluster", "token", "audit-log", "argocd-destination", "flux-storage"}
+var oneClusterFlags = []string{
+	"cluster-name", "server", "cluster", "token", "audit-log", "argocd-destination", "flux-storage",
+}
 
 // registerSeveral gives check and status --all-contexts.
 func (f *clusterFlags) registerSeveral(flags *pflag.FlagSet) {

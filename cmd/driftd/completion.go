@@ -78,7 +78,9 @@ func (g *globals) fromCluster(words func(context.Context, complete.Cluster) []st
 	}
 }
 
-func (g *globals) completeObject(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+func (g *globals) completeObject(
+	cmd *cobra.Command, args []string, typed string,
+) ([]cobra.Completion, cobra.ShellCompDirective) {
 	objects := func(ctx context.Context, c complete.Cluster) []string { return complete.Objects(ctx, c, typed) }
 	words, directive := g.fromCluster(objects)(cmd, args, typed)
 	if !strings.Contains(typed, "/") {
@@ -88,11 +90,13 @@ func (g *globals) completeObject(cmd *cobra.Command, args []string, typed string
 }
 
 // completeArgument leaves to the shell whatever could be a path, and otherwise offers KIND/NAME.
-func (g *globals) completeArgument(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+func (g *globals) completeArgument(
+	cmd *cobra.Command, args []string, typed string,
+) ([]cobra.Completion, cobra.ShellCompDirective) {
 	folder, start := filepath.Split(typed)
 	entries, _ := os.ReadDir(cmp.Or(folder, ".")) // a folder that is not there has none
-	isFile := slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return strings.HasPrefix(entry.Name(), start) })
-	if isFile || strings.IndexAny(typed, "./~") == 0 {
+	fits := func(entry os.DirEntry) bool { return strings.HasPrefix(entry.Name(), start) }
+	if slices.ContainsFunc(entries, fits) || strings.IndexAny(typed, "./~") == 0 {
 		return nil, cobra.ShellCompDirectiveDefault
 	}
 	return g.completeObject(cmd, args, typed)

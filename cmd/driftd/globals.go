@@ -39,7 +39,8 @@ type globals struct {
 func (g *globals) register(flags *pflag.FlagSet) {
 	g.cluster.register(flags)
 	flags.StringVarP(&g.namespace, "namespace", "n", "",
-		"with no PATH, only this `namespace`; with one, the namespace for objects that name none (default: the context's)")
+		"with no PATH, only this `namespace`; "+
+			"with one, the namespace for objects that name none (default: the context's)")
 	flags.BoolVarP(&g.allNamespaces, "all-namespaces", "A", false, "with no PATH, every namespace; that is the default")
 	flags.StringVar(&g.config, "config", "", "`file` with ignore rules and manager classes")
 	g.sources.register(flags)
@@ -86,7 +87,8 @@ func (g *globals) readConfig() (err error) {
 	if g.comparator != nil {
 		return nil
 	}
-	if g.settings, err = config.Read(g.config); err != nil {
+	g.settings, err = config.Read(g.config)
+	if err != nil {
 		return err
 	}
 	g.settings.Strict, g.settings.GitOps = g.strict, g.sources.gitOps.enabled
@@ -96,7 +98,8 @@ func (g *globals) readConfig() (err error) {
 
 // registerJudging adds the flags that check and run share.
 func registerJudging(flags *pflag.FlagSet, options *engine.Options) {
-	flags.StringVar(&options.Set.Name, "set", "", "also report members of the set with this `name` that are no longer declared")
+	flags.StringVar(&options.Set.Name, "set", "",
+		"also report members of the set with this `name` that are no longer declared")
 	flags.BoolVar(&options.ConfirmWithDryRun, "confirm-with-dry-run", false,
 		"tell a mutating webhook from an undeployed change with a dry-run apply; needs patch")
 }

@@ -49,7 +49,8 @@ with when it began and ended.`,
 	flags.StringVar(&f.user, "user", "", "only what the user with this `name` wrote or accepted")
 	flags.StringVar(&f.cause, "cause", "", "only events with this `cause`: edit, release or unclear")
 	flags.StringVarP(&f.output, "output", "o", "text", "`format` of the history: text, json or csv")
-	flags.BoolVarP(&f.verbose, "verbose", "v", false, "shorten no diff, and also show the drift of a release that is under way")
+	flags.BoolVarP(&f.verbose, "verbose", "v", false,
+		"shorten no diff, and also show the drift of a release that is under way")
 	f.register(flags, 0, "give up after this long (default: never)")
 	return cmd
 }
@@ -82,8 +83,8 @@ func (f *historyFlags) history(cmd *cobra.Command, g *globals, args []string) er
 }
 
 func (f *historyFlags) parse(args []string) (address string, q history.Query, err error) {
-	q, err = history.ParseQuery(url.Values{"since": {f.since}, "until": {f.until}, "user": {f.user}, "cause": {f.cause}},
-		time.Now())
+	filters := url.Values{"since": {f.since}, "until": {f.until}, "user": {f.user}, "cause": {f.cause}}
+	q, err = history.ParseQuery(filters, time.Now())
 	if err != nil {
 		return "", q, fmt.Errorf("--%w", err)
 	}

@@ -28,7 +28,8 @@ func explainUnknownCommand(root *cobra.Command, args []string, err error) error 
 	if unknown == nil {
 		return err
 	}
-	i := slices.IndexFunc(args, func(arg string) bool { return strings.Contains(unknown.Error(), "command "+strconv.Quote(arg)) })
+	isUnknown := func(arg string) bool { return strings.Contains(unknown.Error(), "command "+strconv.Quote(arg)) }
+	i := slices.IndexFunc(args, isUnknown)
 	if i < 0 {
 		return err
 	}

@@ -86,7 +86,8 @@ func newResume(g *globals) *cobra.Command {
 			}
 			outcome := fmt.Sprintf("the pause of %s has ended", target.description)
 			if !found {
-				outcome = fmt.Sprintf("there was no pause of %s in ConfigMap %s/%s", target.description, target.Namespace, pause.ConfigMap)
+				outcome = fmt.Sprintf("there was no pause of %s in ConfigMap %s/%s",
+					target.description, target.Namespace, pause.ConfigMap)
 			}
 			// The pause has ended whether or not this read succeeds.
 			if other, _ := store.NewReader().Covering(cmd.Context(), target.sample, target.Namespace); other != nil {
@@ -121,12 +122,14 @@ func (f *pauseFlags) open(cmd *cobra.Command, g *globals, args []string) (*pause
 	}
 	target := pauseTarget{Pause: pause.Pause{Key: pause.All}, description: "everything"}
 	if !f.all {
-		if target, err = parsePauseTarget(cmd, c, args[0]); err != nil {
+		target, err = parsePauseTarget(cmd, c, args[0])
+		if err != nil {
 			return nil, target, err
 		}
 	}
 	if target.Namespace == "" {
-		if target.Namespace, err = f.findOwnNamespace(cmd, g, c); err != nil {
+		target.Namespace, err = f.findOwnNamespace(cmd, g, c)
+		if err != nil {
 			return nil, target, err
 		}
 	}
@@ -147,7 +150,8 @@ func parsePauseTarget(cmd *cobra.Command, c *cluster, ref string) (pauseTarget, 
 	}
 	id := object.ID{Group: resource.Group, Kind: resource.Kind, Name: name}
 	if id == (object.ID{Kind: "Namespace", Name: name}) {
-		return pauseTarget{pause.Pause{Namespace: name, Key: pause.Namespace}, "everything in the namespace " + name, id}, nil
+		whole := pause.Pause{Namespace: name, Key: pause.Namespace}
+		return pauseTarget{whole, "everything in the namespace " + name, id}, nil
 	}
 	if resource.Namespaced {
 		id.Namespace = c.Namespace
@@ -176,10 +180,12 @@ func (f *pauseFlags) findOwnNamespace(cmd *cobra.Command, g *globals, c *cluster
 		return "", fmt.Errorf("driftd runs in the namespaces %s: choose one with --%s",
 			strings.Join(installed, ", "), ownNamespaceFlag)
 	case given == "":
-		return "", fmt.Errorf("found no Deployment labelled %s: say where driftd runs with --%s", pause.Label, ownNamespaceFlag)
+		return "", fmt.Errorf("found no Deployment labelled %s: say where driftd runs with --%s",
+			pause.Label, ownNamespaceFlag)
 	}
-	cmd.PrintErrf("warning: found no Deployment labelled %s in the namespace %s. This reaches only a driftd that logged "+
-		"driftdNamespace=%[2]s when it started: see that its report shows the change.\n", pause.Label, given)
+	cmd.PrintErrf("warning: found no Deployment labelled %s in the namespace %s. "+
+		"This reaches only a driftd that logged driftdNamespace=%[2]s when it started: "+
+		"see that its report shows the change.\n", pause.Label, given)
 	return given, nil
 }
 

@@ -48,7 +48,8 @@ on a conflict, and 2 if there is any error.`,
 	flags := cmd.Flags()
 	flags.StringVar(&f.application, "application", "",
 		"`name` of the application that the manifests would replace, as in helm:shop/web")
-	flags.StringArrayVar(&f.deployed, "deployed", nil, "`path` of the manifests that were last deployed; may be repeated")
+	flags.StringArrayVar(&f.deployed, "deployed", nil,
+		"`path` of the manifests that were last deployed; may be repeated")
 	f.auditLogs.register(flags)
 	f.output.registerFormat(flags)
 	return cmd
@@ -59,7 +60,8 @@ func (g *globals) needProposal(cmd *cobra.Command, args []string) error {
 	if paths := g.paths(withoutObjects(cmd, args)); len(paths) > 0 {
 		return g.checkPaths(cmd, paths)
 	}
-	err := errors.New("name the proposed manifests, or - for standard input, as in: driftd plan manifests --deployed ../main/manifests")
+	err := errors.New("name the proposed manifests, or - for standard input, as in: " +
+		"driftd plan manifests --deployed ../main/manifests")
 	if len(args) > 0 {
 		return fmt.Errorf("%s is no file or folder: %w", args[0], err)
 	}
@@ -68,6 +70,7 @@ func (g *globals) needProposal(cmd *cobra.Command, args []string) error {
 
 func (f *planFlags) validate(g *globals, paths []string) error {
 	tool, name, _ := strings.Cut(f.application, ":")
+	isApplication := slices.Contains([]string{"helm", "flux", "argocd"}, tool) && strings.Contains(name, "/")
 	switch {
 	case g.sources.helm.enabled():
 		return errors.New("plan takes one release: write --application helm:NAMESPACE/NAME, and not --helm-releases")
@@ -75,7 +78,7 @@ func (f *planFlags) validate(g *globals, paths []string) error {
 		return errors.New("say what was deployed: --application helm:NAMESPACE/NAME, --deployed PATH or --gitops")
 	case f.application != "" && len(f.deployed) > 0 && !g.sources.gitOps.enabled:
 		return errors.New("--application and --deployed both say what was deployed: give one")
-	case f.application != "" && (!slices.Contains([]string{"helm", "flux", "argocd"}, tool) || !strings.Contains(name, "/")):
+	case f.application != "" && !isApplication:
 		return fmt.Errorf("--application %q: want helm:NAMESPACE/NAME, or flux: or argocd: likewise", f.application)
 	case tool == "helm" && g.sources.gitOps.enabled:
 		return errors.New("--gitops builds no Helm release: pipe helm template into driftd plan -, without --gitops")
@@ -140,7 +143,8 @@ func (f *planFlags) sources(
 ) (proposed, deployed source.Source, err error) {
 	next, last := *g, *g
 	next.sources.gitOps = g.sources.gitOps.forProposal(f.application)
-	if proposed, err = next.newSource(next.manifestOptions(cmd, args), c, readOnce); err != nil {
+	proposed, err = next.newSource(next.manifestOptions(cmd, args), c, readOnce)
+	if err != nil {
 		return nil, nil, err
 	}
 

@@ -53,19 +53,22 @@ the sources read, such as Helm's records, and the parent of a --set.`,
 	flags.BoolVar(&f.needs.Escalate, "escalate", false,
 		"add escalate and bind for the declared roles and bindings, with which driftd could grant itself more")
 	flags.BoolVar(&f.needs.Events, "events", false, "add Events")
-	flags.BoolVar(&f.needs.ConfirmWithDryRun, "confirm-with-dry-run", false, "add patch, which a dry run needs as a write does")
+	flags.BoolVar(&f.needs.ConfirmWithDryRun, "confirm-with-dry-run", false,
+		"add patch, which a dry run needs as a write does")
 	flags.StringVar(&f.needs.Set, "set", "", "add finding the orphans of the set with this `name`")
 	flags.BoolVar(&f.needs.Prune, "prune", false, "add all that apply --set --prune needs")
 	flags.BoolVar(&f.needs.PruneUnlisted, "prune-unlisted", false,
 		"leave out listing every kind, which apply --prune-unlisted does without")
 	g.scan.register(flags)
-	flags.Lookup("scan").Usage = "add reading every kind, in the namespaces that match this `glob` or else in the whole cluster; may be repeated"
+	flags.Lookup("scan").Usage = "add reading every kind, " +
+		"in the namespaces that match this `glob` or else in the whole cluster; may be repeated"
 	flags.Func("baseline", "add reading the baseline in this `configmap:NAMESPACE/NAME`; a file needs nothing",
 		func(location string) (err error) {
 			f.needs.Baseline, err = baseline.ParseConfigMap(location)
 			return err
 		})
-	flags.StringVar(&f.needs.StateConfigMap, "state-configmap", "", "add keeping state in the ConfigMap with this `name`")
+	flags.StringVar(&f.needs.StateConfigMap, "state-configmap", "",
+		"add keeping state in the ConfigMap with this `name`")
 	flags.BoolVar(&f.leaderElect, "leader-elect", false, "add the Lease")
 	flags.StringVar(&f.needs.Lease, "leader-elect-lease", defaultLease, "`name` of the Lease")
 	return cmd
@@ -120,8 +123,10 @@ func (f *rbacFlags) print(cmd *cobra.Command, g *globals, paths []string) error 
 	}
 
 	if f.needs.Set != "" {
-		if f.needs.Recorded, err = readRecord(cmd.Context(), c, f.needs.Set); err != nil {
-			fmt.Fprintln(cmd.ErrOrStderr(), "note: this leaves out any kind that the manifests have dropped, since the set cannot be read:", text.Safe(err.Error()))
+		f.needs.Recorded, err = readRecord(cmd.Context(), c, f.needs.Set)
+		if err != nil {
+			cmd.PrintErrln("note: this leaves out any kind that the manifests have dropped, "+
+				"since the set cannot be read:", text.Safe(err.Error()))
 		}
 	}
 
@@ -138,11 +143,11 @@ func (f *rbacFlags) print(cmd *cobra.Command, g *globals, paths []string) error 
 		return errors.New("the manifests declare no objects")
 	}
 	if g.sources.gitOps.enabled || len(patterns) > 0 {
-		fmt.Fprintln(cmd.ErrOrStderr(),
-			"note: this covers the kinds and namespaces that the applications have now; print it again when they gain one")
+		cmd.PrintErrln("note: this covers the kinds and namespaces that the applications have now; " +
+			"print it again when they gain one")
 	}
 	for _, warning := range policy.Warnings() {
-		fmt.Fprintln(cmd.ErrOrStderr(), "note:", text.Safe(warning))
+		cmd.PrintErrln("note:", text.Safe(warning))
 	}
 	for i, err := range errs {
 		errs[i] = errors.New(text.Safe(err.Error())) // one line, even if it quotes a name that has a line break

@@ -20,7 +20,8 @@ type remoteFlags struct {
 
 func (f *remoteFlags) register(flags *pflag.FlagSet, timeout time.Duration, usage string) {
 	flags.DurationVar(&f.timeout, "timeout", timeout, usage)
-	flags.StringVar(&f.ownNamespace, ownNamespaceFlag, "", "`namespace` that driftd runs in (default: found by its pod)")
+	flags.StringVar(&f.ownNamespace, ownNamespaceFlag, "",
+		"`namespace` that driftd runs in (default: found by its pod)")
 }
 
 // context ends at --timeout, with an error that names the document. Cancelling it closes a port forward.

@@ -34,12 +34,15 @@ type runFlags struct {
 
 func (f *runFlags) registerWatching(flags *pflag.FlagSet) {
 	registerJudging(flags, &f.Engine)
-	flags.StringSliceVar(&f.Engine.Labels, "metric-labels", nil, "copy these `labels` of an object to its metrics, as label_NAME")
+	flags.StringSliceVar(&f.Engine.Labels, "metric-labels", nil,
+		"copy these `labels` of an object to its metrics, as label_NAME")
 	flags.DurationVar(&f.timing.Renewal, "watch-renewal", informer.DefaultRenewal,
 		"renew each watch this often, which is also how a hung one is noticed")
 	flags.DurationVar(&f.timing.Grace, "watch-grace", informer.DefaultGrace,
 		"how long a watch may be down before its objects turn unknown")
-	flags.StringVar(&f.OwnNamespace, ownNamespaceFlag, "", "`namespace` that holds the Lease, the state, and the pauses for --all and for cluster-scoped objects (default: the pod's, or else --namespace)")
+	flags.StringVar(&f.OwnNamespace, ownNamespaceFlag, "",
+		"`namespace` that holds the Lease, the state, "+
+			"and the pauses for --all and for cluster-scoped objects (default: the pod's, or else --namespace)")
 	flags.StringVar(&f.AdmissionListen, "admission-listen", "",
 		"`address` for the admission webhook, which learns the user behind each write (default: off)")
 	flags.StringVar(&f.Admission.CertDir, "admission-cert-dir", "",
@@ -54,16 +57,20 @@ func (f *runFlags) registerWriting(flags *pflag.FlagSet) {
 		"what to put back: off, edits (people's changes only) or all")
 	flags.DurationVar(&f.Repair.Grace, "grace", 10*time.Second, "how long drift must stand before it is repaired")
 	flags.BoolVar(&f.Repair.DryRun, "dry-run", false, "log and report what --remediate would do, and repair nothing")
-	flags.IntVar(&f.Repair.PerMinute, "repairs-per-minute", 120, "the most repairs to start in a minute, over all objects")
+	flags.IntVar(&f.Repair.PerMinute, "repairs-per-minute", 120,
+		"the most repairs to start in a minute, over all objects")
 	flags.IntVar(&f.Repair.Limit, "repair-limit", 20,
 		"suspend repairs if more than this many objects would be overwritten from files at start")
-	flags.BoolVar(&f.Events, "events", false, "write a Kubernetes Event for detected drift, as there always is for a repair")
-	flags.BoolVar(&f.leaderElect, "leader-elect", false, "write only while holding a Lease, so that several replicas can run")
+	flags.BoolVar(&f.Events, "events", false,
+		"write a Kubernetes Event for detected drift, as there always is for a repair")
+	flags.BoolVar(&f.leaderElect, "leader-elect", false,
+		"write only while holding a Lease, so that several replicas can run")
 	flags.StringVar(&f.Lease, "leader-elect-lease", defaultLease, "`name` of the Lease, in driftd's own namespace")
 	flags.DurationVar(&f.LeaseDuration, "leader-elect-lease-duration",
 		leader.DefaultLeaseDuration, "how long the others wait for a silent leader")
 	flags.StringVar(&f.StateConfigMap, "state-configmap", "",
-		"keep each open finding's cause, user and age through a restart, in the ConfigMap with this `name` in driftd's own namespace")
+		"keep each open finding's cause, user and age through a restart, "+
+			"in the ConfigMap with this `name` in driftd's own namespace")
 }
 
 func (f *runFlags) registerOutputs(flags *pflag.FlagSet) {
@@ -73,14 +80,16 @@ func (f *runFlags) registerOutputs(flags *pflag.FlagSet) {
 		"`address` for the status page and /api/v1/report, which show field values; empty turns them off")
 	flags.BoolVar(&f.Pprof, "pprof", false, "serve /debug/pprof/ on the status address")
 	flags.BoolVar(&f.metrics.Users, "metric-users", false, "add the label user to metrics; a name is personal data")
-	flags.IntVar(&f.metrics.Limits.Objects, "metric-max-objects", limits.Objects, "most objects that have metric series of their own")
+	flags.IntVar(&f.metrics.Limits.Objects, "metric-max-objects", limits.Objects,
+		"most objects that have metric series of their own")
 	flags.IntVar(&f.metrics.Limits.Fields, "metric-max-fields", limits.Fields, "most series of driftd_field_drift")
 	flags.IntVar(&f.metrics.Limits.Managers, "metric-max-managers", limits.Managers, "most values of the manager label")
 	flags.IntVar(&f.metrics.Limits.Namespaces, "metric-max-namespaces",
 		limits.Namespaces, "most values of the namespace label in driftd_objects")
 	flags.StringVar(&f.History.Dir, "data-dir", "", "keep history in a database in this `folder` (default: in memory)")
 	flags.StringVar(&f.maxAge, "history-max-age", "400d", "drop events that are older than this `age`")
-	flags.StringVar(&f.maxSize, "history-max-size", "256Mi", "keep the database within this `size`, by dropping releases first")
+	flags.StringVar(&f.maxSize, "history-max-size", "256Mi",
+		"keep the database within this `size`, by dropping releases first")
 	flags.StringArrayVar(&f.receivers, "notify", nil,
 		"tell this `receiver` of edits: slack=FILE or webhook=FILE, where the file holds the URL; may be repeated")
 	flags.DurationVar(&f.Notify.After, "notify-after", 30*time.Second, "how long an edit must stand before it is told")

@@ -17,7 +17,8 @@ type scanFlags struct {
 
 func (f *scanFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.namespaces, "scan", nil,
-		"also report what people made or edited and nothing declares: in the whole cluster, or with --scan=`namespace` (a glob); may be repeated")
+		"also report what people made or edited and nothing declares: "+
+			"in the whole cluster, or with --scan=`namespace` (a glob); may be repeated")
 	flags.Lookup("scan").NoOptDefVal = bare
 }
 
@@ -44,7 +45,9 @@ func (g *globals) scanOptions(c *cluster, args []string) (*scan.Options, error) 
 		options.Followed = append(options.Followed, "Argo CD")
 	}
 	if chosen := g.scope.selection; chosen != nil {
-		options.Wants = func(served *informer.Discovery, kind schema.GroupKind) bool { return chosen.MayMatch(served, kind) }
+		options.Wants = func(served *informer.Discovery, kind schema.GroupKind) bool {
+			return chosen.MayMatch(served, kind)
+		}
 	}
 	return options, nil
 }

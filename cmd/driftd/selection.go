@@ -40,7 +40,8 @@ func (g *globals) scoped(cmd *cobra.Command) *cobra.Command {
 func (g *globals) selective(cmd *cobra.Command) *cobra.Command {
 	f, run := &g.scope, cmd.RunE
 	f.registerOnly(cmd.Flags())
-	cmd.Flags().StringVarP(&f.selector, "selector", "l", "", "only the objects whose declared `labels` match, as in kubectl")
+	cmd.Flags().StringVarP(&f.selector, "selector", "l", "",
+		"only the objects whose declared `labels` match, as in kubectl")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		paths := withoutObjects(cmd, args)
 		if err := f.parse(args, paths); err != nil {
@@ -96,7 +97,8 @@ func (g *globals) annotate(r *report.Report, c *cluster, options engine.Options)
 	r.Stamp(c.Name)
 	releases, _ := g.sources.helm.patterns() // newSource has returned the error
 	check.Request{
-		Implied: g.sources.scope.Implied, GitOps: g.sources.gitOps.enabled, Releases: releases, Selection: g.scope.selection,
+		Implied: g.sources.scope.Implied, GitOps: g.sources.gitOps.enabled,
+		Releases: releases, Selection: g.scope.selection,
 	}.Annotate(r)
 	if f := &g.scope; f.baseline != nil {
 		r.Baseline = f.baseline.Load().Summarize(r, f.view(options))

@@ -36,7 +36,8 @@ func (f *sourceFlags) register(flags *pflag.FlagSet) {
 	f.helm.register(flags)
 }
 
-// reading says how a command reads the sources and the cluster. The zero value reads files once, and watches the cluster.
+// reading says how a command reads the sources and the cluster.
+// The zero value reads files once, and watches the cluster.
 type reading struct {
 	watchFiles bool
 	timing     informer.Timing

@@ -85,6 +85,7 @@ func (g *globals) newArgoSource(address string, c *cluster, how reading) (source
 		}
 	}
 	return argocdapi.New(argocdapi.Options{
-		Server: server, Destinations: f.destinations, Cluster: c.Client, Namespace: g.sources.scope.Namespace, Once: !how.watchFiles,
+		Server: server, Destinations: f.destinations, Cluster: c.Client,
+		Namespace: g.sources.scope.Namespace, Once: !how.watchFiles,
 	})
 }

@@ -27,7 +27,9 @@ type proposal struct {
 }
 
 func (f *gitOpsFlags) register(flags *pflag.FlagSet) {
-	flags.BoolVar(&f.enabled, "gitops", false, "follow the Flux Kustomizations and Argo CD Applications that the manifests declare, or with no PATH those in the cluster")
+	flags.BoolVar(&f.enabled, "gitops", false,
+		"follow the Flux Kustomizations and Argo CD Applications that the manifests declare, "+
+			"or with no PATH those in the cluster")
 	flags.StringArrayVar(&f.repos, "repo", nil,
 		"with --gitops, a checkout of another repository, as `URL=DIR` or URL#REVISION=DIR; may be repeated")
 	flags.StringVar(&f.storage, "flux-storage", "",
@@ -56,7 +58,8 @@ func (g *globals) newGitOpsSource(manifests files.Options, c *cluster, how readi
 		SkipArgoCD: f.argo.address(manifests.Paths) != "", Once: !how.watchFiles, Log: g.log,
 	}
 	if f.proposal != nil {
-		options.Proposal, options.Application, options.ArgoCDDestinations = true, f.proposal.application, f.proposal.destinations
+		options.Proposal, options.Application = true, f.proposal.application
+		options.ArgoCDDestinations = f.proposal.destinations
 	}
 	return gitops.New(options)
 }

@@ -18,7 +18,8 @@ type helmFlags struct {
 
 func (f *helmFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.releases, "helm-releases", nil,
-		"judge Helm releases by Helm's own records: all, or those that match =`NAMESPACE/NAME` (globs); may be repeated")
+		"judge Helm releases by Helm's own records: all, or those that match =`NAMESPACE/NAME` (globs); "+
+			"may be repeated")
 	flags.Lookup("helm-releases").NoOptDefVal = bare
 	flags.StringArrayVar(&f.trust, "helm-trust", nil,
 		"let Helm's records in this `namespace` cause repairs outside it; may be repeated")
@@ -28,7 +29,8 @@ func (f *helmFlags) enabled() bool { return len(f.releases) > 0 }
 
 // patterns parses the values of --helm-releases.
 func (f *helmFlags) patterns() ([]helm.Pattern, error) {
-	patterns, err := helm.ParsePatterns(slices.DeleteFunc(slices.Clone(f.releases), func(text string) bool { return text == bare }))
+	written := slices.DeleteFunc(slices.Clone(f.releases), func(text string) bool { return text == bare })
+	patterns, err := helm.ParsePatterns(written)
 	if slices.Contains(f.releases, bare) {
 		patterns = append(patterns, helm.Any())
 	}

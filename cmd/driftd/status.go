@@ -53,7 +53,8 @@ func (f *statusFlags) status(cmd *cobra.Command, g *globals, args []string) erro
 	case len(urls) == 1 && g.cluster.several():
 		return errors.New("give a URL or several contexts, not both")
 	}
-	if err := errors.Join(f.output.validate(), validateOwnNamespace(f.ownNamespace), g.scope.parse(args, urls)); err != nil {
+	err := errors.Join(f.output.validate(), validateOwnNamespace(f.ownNamespace), g.scope.parse(args, urls))
+	if err != nil {
 		return err
 	}
 	results, err := g.eachCluster(cmd, func(g *globals) (format.Result, error) {

@@ -86,7 +86,8 @@ func (f *undoFlags) checkArguments(g *globals, r *report.Report) error {
 	return errors.Join(undo.CheckFields(f.fields, r.Objects), g.scope.selection.Ambiguous(r.Objects))
 }
 
-// uncovered returns an error with one line for each reason why applications are not covered, since hundreds may share one.
+// uncovered returns an error with one line for each reason why applications are not covered,
+// since hundreds may share one.
 func uncovered(r *report.Report) error {
 	names := map[string][]string{}
 	for _, a := range r.Applications {

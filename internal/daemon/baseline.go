@@ -26,7 +26,8 @@ func (r *Reloading) watch(d *daemon, configMap baseline.ConfigMap) {
 		r.baseline.Set(d.Log, reasonBadBaseline, err)
 		r.configMapChanged.Store(true)
 	}
-	d.tasks = append(d.tasks, untilStopped(func(ctx context.Context) { configMap.Watch(ctx, d.Cluster.Client, changed) }))
+	watch := func(ctx context.Context) { configMap.Watch(ctx, d.Cluster.Client, changed) }
+	d.tasks = append(d.tasks, untilStopped(watch))
 	d.beforeJudging = append(d.beforeJudging, func(ctx context.Context) {
 		select {
 		case <-answered:

@@ -68,7 +68,8 @@ func Run(ctx context.Context, options Options) error {
 	}
 	d.engine.Subscribe(d.notify)
 
-	if err := runAll(ctx, append(d.tasks, d.judge, d.announceReady, d.leadWhenElected)); err != nil && ctx.Err() == nil {
+	err := runAll(ctx, append(d.tasks, d.judge, d.announceReady, d.leadWhenElected))
+	if err != nil && ctx.Err() == nil {
 		return err
 	}
 	d.Log.Info("stopped")

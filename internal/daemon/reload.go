@@ -34,7 +34,8 @@ type Reloading struct {
 func NewReloading(configPath, baselinePath string) *Reloading {
 	return &Reloading{
 		configPath: configPath,
-		config:     reload.Follow(reasonBadConfig, configPath), baseline: reload.Follow(reasonBadBaseline, baselinePath),
+		config:     reload.Follow(reasonBadConfig, configPath),
+		baseline:   reload.Follow(reasonBadBaseline, baselinePath),
 	}
 }
 

@@ -28,7 +28,8 @@ func (d *daemon) wireServers() error {
 		address, ok := listener.Addr().(*net.TCPAddr)
 		loopback := ok && address.IP.IsLoopback()
 		if !loopback {
-			d.Log.Warn("the status page shows field values to anyone who can reach it", "address", listener.Addr().String())
+			d.Log.Warn("the status page shows field values to anyone who can reach it",
+				"address", listener.Addr().String())
 		}
 		d.serve("the status page", listener, statuspage.Handler(statuspage.Options{
 			Report: d.report, Ready: d.ready, History: d.history, Log: d.Log,
@@ -52,7 +53,8 @@ func (d *daemon) probes() *http.ServeMux {
 		}
 	})
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = io.WriteString(w, "driftd serves /metrics, /healthz and /readyz here. The status page is on --status-listen.\n")
+		_, _ = io.WriteString(w,
+			"driftd serves /metrics, /healthz and /readyz here. The status page is on --status-listen.\n")
 	})
 	return mux
 }

@@ -52,7 +52,9 @@ func (d *daemon) UserOf(id object.ID, apiVersion string, before, after *object.L
 		class = d.userClasses().Deleting
 	}
 	if d.audit != nil {
-		d.audit.Watched(id, before, after, func(late audit.User) { d.engine.SetUser(id, resourceVersion, late.As(class)) })
+		d.audit.Watched(id, before, after, func(late audit.User) {
+			d.engine.SetUser(id, resourceVersion, late.As(class))
+		})
 	}
 	if d.webhook == nil {
 		return attribution.User{}
@@ -67,7 +69,9 @@ func (d *daemon) scannedWriter(id object.ID, before, after *object.Live, revise 
 	class := d.userClasses().Writing
 	if d.audit != nil {
 		unknown := func(fieldpath.Path) (changed, known bool) { return false, false }
-		d.audit.Watched(id, before, after, func(late audit.User) { revise(scan.Writer{User: late.As(class), Changed: unknown}) })
+		d.audit.Watched(id, before, after, func(late audit.User) {
+			revise(scan.Writer{User: late.As(class), Changed: unknown})
+		})
 	}
 	if d.webhook == nil {
 		return scan.Writer{}

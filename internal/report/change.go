@@ -21,7 +21,8 @@ type Change struct {
 	// Redeclared is set if the object's manifest has just changed, and Revision is its application's.
 	Redeclared bool
 	Revision   string
-	// Write is set for a write that no finding stands for. Before and After are then both nil if the object has no verdict.
+	// Write is set for a write that no finding stands for.
+	// Before and After are then both nil if the object has no verdict.
 	Write *Write
 	// Latency runs from the watch event's arrival to this verdict. It is zero
 	// if no event led to a comparison.

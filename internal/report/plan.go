@@ -69,7 +69,8 @@ func (o *PlannedObject) String() string { return o.Object().ID().String() }
 // Object returns the object's identity as an entry of a report.
 func (o *PlannedObject) Object() *Object {
 	return &Object{
-		APIVersion: o.APIVersion, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name, Source: o.Source, Application: o.Application,
+		APIVersion: o.APIVersion, Kind: o.Kind, Namespace: o.Namespace,
+		Name: o.Name, Source: o.Source, Application: o.Application,
 	}
 }
 
@@ -78,7 +79,8 @@ func (o *PlannedObject) Blocks() bool {
 	return slices.ContainsFunc(o.Fields, func(f PlannedField) bool { return f.Effect.Blocks() })
 }
 
-// WholeObject is the path of the field that stands for an object which was deleted by hand, or which Helm will not take over.
+// WholeObject is the path of the field that stands for an object which was deleted by hand,
+// or which Helm will not take over.
 const WholeObject = "."
 
 // PlannedField is what a deploy would do to one field.

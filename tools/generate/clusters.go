@@ -11,7 +11,8 @@ func clusters() *table.PanelBuilder {
 	sum := func(series, labels string) string {
 		return "sum by (cluster) (max by (cluster, job, " + labels + ") (" + series + ")) or 0 * " + running
 	}
-	return comparison("Clusters", "Click a cluster to see it alone. The namespace and kind variables narrow only the objects.",
+	return comparison("Clusters",
+		"Click a cluster to see it alone. The namespace and kind variables narrow only the objects.",
 		measure{"ready replicas", "sum by (cluster) (driftd_ready{" + inCluster + "}) or 0 * " + seen},
 		measure{"in sync", count("in_sync")},
 		measure{"drifted", count("drifted")},
@@ -23,5 +24,6 @@ func clusters() *table.PanelBuilder {
 		measure{"errors", sum("driftd_errors{"+inCluster+"}", "reason")},
 		measure{"failing receivers", sum("driftd_notification_failing{"+inCluster+"}", "receiver")},
 	).Height(6).Filterable(false).MinWidth(90).OverrideByName("cluster", link("Show this cluster",
-		"/d/driftd-drift?var-cluster=${__data.fields.cluster:percentencode}&${datasource:queryparam}&${__url_time_range}"))
+		"/d/driftd-drift?var-cluster=${__data.fields.cluster:percentencode}&${datasource:queryparam}&"+
+			"${__url_time_range}"))
 }

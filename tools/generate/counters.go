@@ -32,7 +32,9 @@ func events() string {
 }
 
 func mostEvents(label string) query {
-	return query{"sort_desc(topk(10, sum by (" + label + ") (" + over("$__range", events()) + ") > 0))", "{{" + label + "}}"}
+	return query{
+		"sort_desc(topk(10, sum by (" + label + ") (" + over("$__range", events()) + ") > 0))", "{{" + label + "}}",
+	}
 }
 
 // leaderCounts graphs a counter that only the leader raises, so that the replicas add up.

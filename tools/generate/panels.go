@@ -40,7 +40,8 @@ func graph(title, description, unit string, queries ...query) *timeseries.PanelB
 		Unit(unit).Min(0).FillOpacity(10).ShowPoints(common.VisibilityModeNever).
 		Legend(common.NewVizLegendOptionsBuilder().ShowLegend(true).
 			DisplayMode(common.LegendDisplayModeList).Placement(common.LegendPlacementBottom)).
-		Tooltip(common.NewVizTooltipOptionsBuilder().Mode(common.TooltipDisplayModeMulti).Sort(common.SortOrderDescending))
+		Tooltip(common.NewVizTooltipOptionsBuilder().
+			Mode(common.TooltipDisplayModeMulti).Sort(common.SortOrderDescending))
 	for i, q := range queries {
 		panel.WithTarget(q.target(i).Range())
 	}
@@ -74,7 +75,9 @@ func steps(below, from string) *dashboard.ThresholdsConfigBuilder {
 }
 
 func colour(name string) []dashboard.DynamicConfigValue {
-	return []dashboard.DynamicConfigValue{{Id: "color", Value: dashboard.FieldColor{Mode: dashboard.FieldColorModeIdFixed, FixedColor: &name}}}
+	return []dashboard.DynamicConfigValue{
+		{Id: "color", Value: dashboard.FieldColor{Mode: dashboard.FieldColorModeIdFixed, FixedColor: &name}},
+	}
 }
 
 func unit(name string) []dashboard.DynamicConfigValue {

@@ -10,7 +10,9 @@ import (
 )
 
 // widths has the pixels for the columns whose values are short. The others share the rest.
-var widths = map[string]int{"cluster": 110, "namespace": 130, "kind": 140, "state": 100, "cause": 90, "change": 100, "role": 100}
+var widths = map[string]int{
+	"cluster": 110, "namespace": 130, "kind": 140, "state": 100, "cause": 90, "change": 100, "role": 100,
+}
 
 // measure is a column of numbers.
 type measure struct{ title, expr string }
@@ -46,7 +48,8 @@ func comparison(title, description string, measures ...measure) *table.PanelBuil
 }
 
 func newTable(title, description string) *table.PanelBuilder {
-	return table.NewPanelBuilder().Title(title).Description(description).Span(24).Height(8).Filterable(true).NoValue("-")
+	return table.NewPanelBuilder().
+		Title(title).Description(description).Span(24).Height(8).Filterable(true).NoValue("-")
 }
 
 func rows(expr string, index int) *prometheus.DataqueryBuilder {
@@ -60,7 +63,8 @@ type organize struct {
 	Rename  map[string]string `json:"renameByName"`
 }
 
-// objectList is a list whose names link to the status page. Its series must keep status_url, group, kind, namespace and name.
+// objectList is a list whose names link to the status page.
+// Its series must keep status_url, group, kind, namespace and name.
 func objectList(title, description, expr, value string, columns ...string) *table.PanelBuilder {
 	expr = `label_join(` + withPage(expr) + `, "object", ".", "kind", "group")`
 	expr = relabel(expr, "object", "$1", "object", `(.*)\.`) // the core group has no name
@@ -72,7 +76,8 @@ func objectList(title, description, expr, value string, columns ...string) *tabl
 // applicationList is objectList for series that keep status_url and application.
 func applicationList(title, description, expr, value string, columns ...string) *table.PanelBuilder {
 	return hide(list(title, description, withPage(expr), value, columns...), "status_url").
-		OverrideByName("application", pageLink("view=applications&application=${__data.fields.application:percentencode}"))
+		OverrideByName("application",
+			pageLink("view=applications&application=${__data.fields.application:percentencode}"))
 }
 
 // withPage gives a series that names no status page the address that the runbooks' port-forward opens.
@@ -82,7 +87,8 @@ func withPage(expr string) string {
 
 // hide keeps columns for links to use.
 func hide(panel *table.PanelBuilder, columns ...string) *table.PanelBuilder {
-	return panel.OverrideByRegexp("^("+strings.Join(columns, "|")+")$", []dashboard.DynamicConfigValue{{Id: "custom.hidden", Value: true}})
+	return panel.OverrideByRegexp("^("+strings.Join(columns, "|")+")$",
+		[]dashboard.DynamicConfigValue{{Id: "custom.hidden", Value: true}})
 }
 
 func pageLink(parameters string) []dashboard.DynamicConfigValue {
@@ -111,6 +117,8 @@ func roomy() []dashboard.DynamicConfigValue {
 
 // zeroAs shows a word in place of 0.
 func zeroAs(word string) []dashboard.DynamicConfigValue {
-	mapping := dashboard.ValueMap{Type: dashboard.MappingTypeValueToText, Options: map[string]dashboard.ValueMappingResult{"0": {Text: &word}}}
+	mapping := dashboard.ValueMap{
+		Type: dashboard.MappingTypeValueToText, Options: map[string]dashboard.ValueMappingResult{"0": {Text: &word}},
+	}
 	return []dashboard.DynamicConfigValue{{Id: "mappings", Value: []dashboard.ValueMap{mapping}}}
 }

@@ -45,7 +45,9 @@ func archive(image v1.Image, tag name.Tag) ([]byte, error) {
 		"org.opencontainers.image.ref.name": tag.TagStr(),
 		"io.containerd.image.name":          fullName(tag),
 	}
-	index, indexErr := json.Marshal(v1.IndexManifest{SchemaVersion: 2, MediaType: types.OCIImageIndex, Manifests: []v1.Descriptor{*descriptor}})
+	index, indexErr := json.Marshal(v1.IndexManifest{
+		SchemaVersion: 2, MediaType: types.OCIImageIndex, Manifests: []v1.Descriptor{*descriptor},
+	})
 	dockerIndex, dockerErr := json.Marshal(tarball.Manifest{docker})
 	if err := errors.Join(indexErr, dockerErr); err != nil {
 		return nil, err

@@ -52,7 +52,8 @@ func run(o options) error {
 		return err
 	}
 	digest, err := image.Digest()
-	if err := errors.Join(err, os.MkdirAll(filepath.Dir(o.output), 0o755), os.WriteFile(o.output, content, 0o644)); err != nil {
+	err = errors.Join(err, os.MkdirAll(filepath.Dir(o.output), 0o755), os.WriteFile(o.output, content, 0o644))
+	if err != nil {
 		return err
 	}
 	fmt.Printf("%s: %s for linux/%s, %d MiB, %s\n", o.output, o.name, o.arch, len(content)>>20, digest)
@@ -68,8 +69,8 @@ func assemble(o options) (v1.Image, error) {
 	if err != nil {
 		return nil, err
 	}
-	layer, err := tarball.LayerFromOpener(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(root)), nil },
-		tarball.WithMediaType(types.OCILayer), tarball.WithCompressedCaching)
+	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(root)), nil }
+	layer, err := tarball.LayerFromOpener(open, tarball.WithMediaType(types.OCILayer), tarball.WithCompressedCaching)
 	if err != nil {
 		return nil, err
 	}

@@ -22,7 +22,8 @@ import (
 //go:embed values.yaml
 var baseValues string
 
-// folder is one of deploy/. It is rendered with values on top of the base's, and files names the template of each of its files.
+// folder is one of deploy/.
+// It is rendered with values on top of the base's, and files names the template of each of its files.
 type folder struct {
 	path, values string
 	files        map[string]string
@@ -38,14 +39,36 @@ func sameNames(templates ...string) map[string]string {
 
 var folders = []folder{
 	{"base", "", sameNames("deployment.yaml", "rbac.yaml", "service.yaml", "serviceaccount.yaml")},
-	{"components/flux", "{git: {repositories: []}, gitops: {enabled: true, flux: {networkPolicy: true}}}", map[string]string{"networkpolicy.yaml": "flux.yaml"}},
-	// One component cannot tell whether another is in use, so the policy always allows for the webhook, Flux and Argo CD.
-	{"components/network-policy", "{networkPolicy: {enabled: true}, webhook: {enabled: true}, gitops: {enabled: true, argocd: {server: 'https://argocd'}}}", sameNames("networkpolicy.yaml")},
-	{"components/prometheus-operator", "{serviceMonitor: {enabled: true}, prometheusRule: {enabled: true}}", sameNames("servicemonitor.yaml", "prometheusrule.yaml")},
+	{
+		"components/flux",
+		"{git: {repositories: []}, gitops: {enabled: true, flux: {networkPolicy: true}}}",
+		map[string]string{"networkpolicy.yaml": "flux.yaml"},
+	},
+	// One component cannot tell whether another is in use,
+	// so the policy always allows for the webhook, Flux and Argo CD.
+	{
+		"components/network-policy",
+		"{networkPolicy: {enabled: true}, webhook: {enabled: true}, " +
+			"gitops: {enabled: true, argocd: {server: 'https://argocd'}}}",
+		sameNames("networkpolicy.yaml"),
+	},
+	{
+		"components/prometheus-operator",
+		"{serviceMonitor: {enabled: true}, prometheusRule: {enabled: true}}",
+		sameNames("servicemonitor.yaml", "prometheusrule.yaml"),
+	},
 	{"components/remediation", "remediation: {enabled: true}", map[string]string{"rbac.yaml": "remediation.yaml"}},
 	{"components/state", "state: {enabled: true}", sameNames("state.yaml")},
-	{"components/two-replicas", "replicas: 2", map[string]string{"rbac.yaml": "leader-election.yaml", "poddisruptionbudget.yaml": "poddisruptionbudget.yaml"}},
-	{"components/webhook", "webhook: {enabled: true, token: replacedbykustomize, certManager: {enabled: true}}", sameNames("webhook.yaml", "certificate.yaml")},
+	{
+		"components/two-replicas",
+		"replicas: 2",
+		map[string]string{"rbac.yaml": "leader-election.yaml", "poddisruptionbudget.yaml": "poddisruptionbudget.yaml"},
+	},
+	{
+		"components/webhook",
+		"webhook: {enabled: true, token: replacedbykustomize, certManager: {enabled: true}}",
+		sameNames("webhook.yaml", "certificate.yaml"),
+	},
 }
 
 func main() {
@@ -68,7 +91,8 @@ func main() {
 
 // copyIntoChart is needed because a chart can read only its own files.
 func copyIntoChart() error {
-	for _, source := range []string{"deploy/alerts/rules.yaml", "dashboards/driftd-drift.json", "dashboards/driftd-health.json"} {
+	sources := []string{"deploy/alerts/rules.yaml", "dashboards/driftd-drift.json", "dashboards/driftd-health.json"}
+	for _, source := range sources {
 		content, err := os.ReadFile(source)
 		if err != nil {
 			return err
@@ -79,7 +103,8 @@ func copyIntoChart() error {
 		} else if err := json.Compact(&out, content); err != nil {
 			return fmt.Errorf("%s: %w", source, err)
 		}
-		if err := os.WriteFile(filepath.Join("deploy/chart/files", filepath.Base(source)), out.Bytes(), 0o644); err != nil {
+		target := filepath.Join("deploy/chart/files", filepath.Base(source))
+		if err := os.WriteFile(target, out.Bytes(), 0o644); err != nil {
 			return err
 		}
 	}
@@ -110,7 +135,8 @@ func (f folder) write() error {
 		return err
 	}
 	for file, template := range f.files {
-		content := header("deploy/chart/templates/"+template) + strings.TrimSpace(rendered["driftd/templates/"+template]) + "\n"
+		objects := strings.TrimSpace(rendered["driftd/templates/"+template])
+		content := header("deploy/chart/templates/"+template) + objects + "\n"
 		if file == "deployment.yaml" || file == "service.yaml" {
 			// Users' patches for these two name no namespace, and match only an object that was written with none.
 			content = strings.Replace(content, "  namespace: \"driftd\"\n", "", 1)

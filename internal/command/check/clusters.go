@@ -15,7 +15,9 @@ const parallelClusters = 16
 
 // EachCluster runs one for each context, several at a time, and returns the results in the order of the contexts.
 // A context that fails has a report with nothing but its error, and holds up no other.
-func EachCluster(ctx context.Context, contexts []string, one func(name string) (format.Result, error)) ([]format.Result, error) {
+func EachCluster(
+	ctx context.Context, contexts []string, one func(name string) (format.Result, error),
+) ([]format.Result, error) {
 	results := make([]format.Result, len(contexts))
 	var running errgroup.Group
 	running.SetLimit(parallelClusters)

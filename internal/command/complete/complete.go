@@ -33,7 +33,8 @@ func Namespaces(ctx context.Context, c Cluster) []string {
 // Releases returns the NAMESPACE/NAME of each Helm release.
 func Releases(ctx context.Context, c Cluster) []string {
 	name := func(record *metav1.ObjectMeta) string { return record.Namespace + "/" + record.Labels["name"] }
-	return c.list(ctx, corev1.SchemeGroupVersion.WithResource("secrets"), c.Within, "owner=helm,status!=superseded", name)
+	secrets := corev1.SchemeGroupVersion.WithResource("secrets")
+	return c.list(ctx, secrets, c.Within, "owner=helm,status!=superseded", name)
 }
 
 // gitOpsKinds has the kind behind each other prefix of an application's name.

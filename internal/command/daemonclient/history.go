@@ -14,7 +14,9 @@ const historyPath = "/api/v1/history"
 
 // ReadHistory visits the events that a query selects, oldest first. It stops at visit's first error.
 // It returns the daemon's reasons why events may be missing.
-func ReadHistory(ctx context.Context, address string, q history.Query, visit func(*history.Event) error) ([]report.Error, error) {
+func ReadHistory(
+	ctx context.Context, address string, q history.Query, visit func(*history.Event) error,
+) ([]report.Error, error) {
 	target, err := routeAt(address, historyPath)
 	if err != nil {
 		return nil, err

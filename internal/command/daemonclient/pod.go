@@ -63,7 +63,8 @@ func Forward(ctx context.Context, config *rest.Config, search Search) (found Pod
 	return found, nil
 }
 
-// choose prefers a pod that is ready, and then the oldest. Every replica has the whole report, but only its own history.
+// choose prefers a pod that is ready, and then the oldest.
+// Every replica has the whole report, but only its own history.
 func choose(pods []corev1.Pod, search Search) (*corev1.Pod, error) {
 	pods = slices.DeleteFunc(pods, func(pod corev1.Pod) bool {
 		return pod.Status.Phase != corev1.PodRunning || pod.DeletionTimestamp != nil
@@ -83,12 +84,15 @@ func choose(pods []corev1.Pod, search Search) (*corev1.Pod, error) {
 		return nil, fmt.Errorf("driftd runs in the namespaces %s: choose one with --driftd-namespace",
 			strings.Join(namespaces, ", "))
 	case len(pods) == 0 && search.Namespace != "":
-		return nil, fmt.Errorf("no running pod in the namespace %s is labelled %s: give --driftd-namespace, or the status page's URL",
+		return nil, fmt.Errorf("no running pod in the namespace %s is labelled %s: "+
+			"give --driftd-namespace, or the status page's URL",
 			search.Namespace, pause.Label)
 	case len(pods) == 0:
 		return nil, fmt.Errorf("no running pod is labelled %s: give the status page's URL", pause.Label)
 	}
-	slices.SortStableFunc(pods, func(a, b corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+	slices.SortStableFunc(pods, func(a, b corev1.Pod) int {
+		return a.CreationTimestamp.Compare(b.CreationTimestamp.Time)
+	})
 	return &pods[max(0, slices.IndexFunc(pods, portforward.IsReady))], nil
 }
 

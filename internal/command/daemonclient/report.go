@@ -94,7 +94,8 @@ func getJSON(ctx context.Context, target *url.URL, what string, document any) er
 func checkDocument[Entry any](what string, version, supported int, entries []*Entry) error {
 	switch {
 	case version > supported:
-		return fmt.Errorf("the daemon's %s has version %d, and this driftd reads %d: upgrade it", what, version, supported)
+		return fmt.Errorf("the daemon's %s has version %d, and this driftd reads %d: upgrade it",
+			what, version, supported)
 	case version < 1 || entries == nil || slices.Contains(entries, nil):
 		return errors.New("the answer is not a driftd " + what)
 	}

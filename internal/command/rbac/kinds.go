@@ -53,7 +53,9 @@ func (k kinds) find(kind schema.GroupKind) (informer.Resource, error) {
 	return resource, err
 }
 
-var builtInTypes = sync.OnceValue(func() managedfields.TypeConverter { return applyconfigurations.NewTypeConverter(scheme.Scheme) })
+var builtInTypes = sync.OnceValue(func() managedfields.TypeConverter {
+	return applyconfigurations.NewTypeConverter(scheme.Scheme)
+})
 
 // hasDuplicateKeys reports whether server-side apply would refuse an object for list items that
 // share a key. Only built-in kinds can have those: a CRD's validation refuses them in any write.

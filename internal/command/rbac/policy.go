@@ -56,7 +56,8 @@ func (p *Policy) Warnings() []string {
 				readsSecrets.Insert(namespace)
 			}
 			if verbs.HasAny("escalate", "bind") {
-				warnings.Insert("writing the declared roles and bindings takes escalate or bind, with which driftd could grant itself more")
+				warnings.Insert("writing the declared roles and bindings takes escalate or bind, " +
+					"with which driftd could grant itself more")
 			}
 		}
 	}
@@ -75,14 +76,16 @@ func (p *Policy) rules(namespace string) []rbacv1.PolicyRule {
 	for t, verbs := range p.verbs[namespace] {
 		k := key{group: t.Group}
 		if t.name != "" {
-			verbs, k.namedResource = verbs.Difference(p.verbs[namespace][target{GroupResource: t.GroupResource}]), t.Resource
+			onAll := p.verbs[namespace][target{GroupResource: t.GroupResource}]
+			verbs, k.namedResource = verbs.Difference(onAll), t.Resource
 		}
 		if len(verbs) == 0 {
 			continue
 		}
 		k.verbs = strings.Join(sets.List(verbs), ",")
 		rule := merged[k]
-		rule.APIGroups, rule.Verbs, rule.Resources = []string{t.Group}, sets.List(verbs), appendNew(rule.Resources, t.Resource)
+		rule.APIGroups, rule.Verbs = []string{t.Group}, sets.List(verbs)
+		rule.Resources = appendNew(rule.Resources, t.Resource)
 		if t.name != "" {
 			rule.ResourceNames = append(rule.ResourceNames, t.name)
 		}
@@ -90,7 +93,8 @@ func (p *Policy) rules(namespace string) []rbacv1.PolicyRule {
 	}
 	var rules []rbacv1.PolicyRule
 	for _, k := range slices.SortedFunc(maps.Keys(merged), func(a, b key) int {
-		return cmp.Or(cmp.Compare(a.group, b.group), cmp.Compare(a.namedResource, b.namedResource), cmp.Compare(a.verbs, b.verbs))
+		return cmp.Or(cmp.Compare(a.group, b.group),
+			cmp.Compare(a.namedResource, b.namedResource), cmp.Compare(a.verbs, b.verbs))
 	}) {
 		slices.Sort(merged[k].Resources)
 		slices.Sort(merged[k].ResourceNames)
@@ -102,18 +106,20 @@ func (p *Policy) rules(namespace string) []rbacv1.PolicyRule {
 // Write prints the policy as YAML: a role and a binding for the cluster, if
 // need be, and for each namespace. All have the given name.
 func (p *Policy) Write(w io.Writer, name string, account types.NamespacedName) error {
+	subject := rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Namespace: account.Namespace, Name: account.Name}
 	for _, namespace := range slices.Sorted(maps.Keys(p.verbs)) {
 		kind := "Role"
 		if namespace == clusterWide {
 			kind = "ClusterRole"
 		}
-		meta := metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: map[string]string{"app.kubernetes.io/name": "driftd"}}
+		labels := map[string]string{"app.kubernetes.io/name": "driftd"}
+		meta := metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: labels}
 		// The cluster-wide kinds have the same fields.
 		role := rbacv1.Role{TypeMeta: typeOf(kind), ObjectMeta: meta, Rules: p.rules(namespace)}
 		binding := rbacv1.RoleBinding{
 			TypeMeta: typeOf(kind + "Binding"), ObjectMeta: meta,
 			RoleRef:  rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: kind, Name: name},
-			Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: account.Namespace, Name: account.Name}},
+			Subjects: []rbacv1.Subject{subject},
 		}
 		roleText, err := yaml.Marshal(role)
 		if err != nil {

@@ -135,7 +135,8 @@ func (p *planner) write(o *manifest.Object, namespace string, resource schema.Gr
 	switch {
 	case create && hasDuplicateKeys(o):
 		p.allow(namespace, resource, "create")
-		p.warn(fmt.Sprintf("%s: %s %s has list items that share a key, so it is created by a POST, which RBAC cannot limit by name", o.Source, o.Kind, o.Name))
+		p.warn(fmt.Sprintf("%s: %s %s has list items that share a key, so it is created by a POST, "+
+			"which RBAC cannot limit by name", o.Source, o.Kind, o.Name))
 	case create:
 		p.allowNamed(namespace, resource, o.Name, "create") // an apply has the name in its URL
 	}
@@ -152,7 +153,8 @@ func (p *planner) write(o *manifest.Object, namespace string, resource schema.Gr
 	case o.Kind == "Role" || o.Kind == "ClusterRole":
 		p.allowNamed(namespace, resource, o.Name, "escalate")
 	case json.Unmarshal(o.JSON, &binding) == nil && binding.RoleRef.Name != "":
-		if role, err := p.kinds.find(schema.GroupKind{Group: rbacv1.GroupName, Kind: binding.RoleRef.Kind}); err == nil {
+		kind := schema.GroupKind{Group: rbacv1.GroupName, Kind: binding.RoleRef.Kind}
+		if role, err := p.kinds.find(kind); err == nil {
 			p.allowNamed(namespace, role.GroupResource(), binding.RoleRef.Name, "bind")
 		}
 	}
@@ -168,7 +170,8 @@ func (p *planner) keepState() {
 	if p.options.Repair {
 		p.readByName(own, pause.ConfigMap)
 	}
-	for resource, name := range map[schema.GroupResource]string{leases: p.options.Lease, configMaps: p.options.StateConfigMap} {
+	names := map[schema.GroupResource]string{leases: p.options.Lease, configMaps: p.options.StateConfigMap}
+	for resource, name := range names {
 		if name != "" {
 			p.allow(own, resource, "create") // RBAC cannot limit a POST by name
 			p.allowNamed(own, resource, name, "get", "update")
@@ -220,7 +223,8 @@ func (p *planner) listDependents() {
 	if slices.ContainsFunc(p.resources, func(r informer.Resource) bool { return r.Kind == "PersistentVolumeClaim" }) {
 		p.allow(clusterWide, schema.GroupResource{Resource: "persistentvolumes"}, "list")
 	}
-	p.warn("a prune lists every kind, Secrets included, to find what depends on a member; --prune-unlisted does without that")
+	p.warn("a prune lists every kind, Secrets included, to find what depends on a member; " +
+		"--prune-unlisted does without that")
 }
 
 // addRecorded covers the kinds that the manifests have dropped, whose members are yet to be pruned.

@@ -11,7 +11,10 @@ import (
 	"github.com/driftd/driftd/pkg/object"
 )
 
-var everything = schema.GroupResource{Group: rbacv1.APIGroupAll, Resource: rbacv1.ResourceAll}
+var (
+	everything  = schema.GroupResource{Group: rbacv1.APIGroupAll, Resource: rbacv1.ResourceAll}
+	helmRelease = schema.GroupKind{Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"}
+)
 
 // scopes returns the namespaces that globs name, or clusterWide unless each names exactly one.
 func scopes(globs []string) []string {
@@ -30,7 +33,7 @@ func (p *planner) readHelmRecords(installed []source.HelmRelease) {
 		p.allow(namespace, secrets, "get", "list", "watch")
 		p.allow(namespace, configMaps, "get", "list", "watch")
 		// A Flux HelmRelease says what may differ in the release that it installs.
-		if releases, err := p.kinds.find(schema.GroupKind{Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"}); err == nil {
+		if releases, err := p.kinds.find(helmRelease); err == nil {
 			p.allow(namespace, releases.GroupResource(), "list", "watch")
 		}
 	}

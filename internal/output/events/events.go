@@ -77,7 +77,8 @@ func (r *Recorder) Run(ctx context.Context, work func(context.Context)) {
 	broadcaster := record.NewBroadcaster(record.WithContext(ctx))
 	defer broadcaster.Shutdown()
 	broadcaster.StartRecordingToSink(&sink{ctx: ctx, client: r.client, log: r.log})
-	var recorder record.EventRecorder = broadcaster.NewRecorder(runtime.NewScheme(), corev1.EventSource{Component: "driftd"})
+	source := corev1.EventSource{Component: "driftd"}
+	var recorder record.EventRecorder = broadcaster.NewRecorder(runtime.NewScheme(), source)
 	r.recorder.Store(&recorder)
 	defer r.recorder.Store(nil)
 

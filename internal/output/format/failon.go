@@ -8,7 +8,8 @@ import (
 	"github.com/driftd/driftd/internal/report"
 )
 
-// FailOn lists the causes and states that count as drift. Nil lists all, but for an optional application that is uncovered.
+// FailOn lists the causes and states that count as drift.
+// Nil lists all, but for an optional application that is uncovered.
 type FailOn []string
 
 // FailOnWords returns the words that a FailOn may hold.
@@ -67,7 +68,8 @@ func (f FailOn) RefuseBlindPass(r *report.Report) {
 	switch {
 	case declared > 0 && counts[report.Missing] == declared:
 		r.Errors = append(r.Errors, report.Error{Reason: reasonNothingDeployed,
-			Message: "not one declared object exists, so no edit could be seen: is this the right cluster and namespace?"})
+			Message: "not one declared object exists, so no edit could be seen: " +
+				"is this the right cluster and namespace?"})
 	case len(r.Objects) == 0 && len(r.Skipped) == 0 && !scanned:
 		r.Errors = append(r.Errors, report.Error{Reason: report.ReasonNothingSelected,
 			Message: "found no object to compare: is this the right cluster and namespace?"})

@@ -63,7 +63,9 @@ func writeSuites(w io.Writer, suites ...junitSuite) error {
 	for _, suite := range suites {
 		suite.fit(junitLimit / len(suites))
 		all.Suites = append(all.Suites, suite)
-		all.Tests, all.Failures, all.Errors = all.Tests+suite.Tests, all.Failures+suite.Failures, all.Errors+suite.Errors
+		all.Tests += suite.Tests
+		all.Failures += suite.Failures
+		all.Errors += suite.Errors
 	}
 	document, err := xml.MarshalIndent(all, "", "  ")
 	if err == nil {
@@ -87,7 +89,8 @@ func newJUnitSuite(r *report.Report, options Options) junitSuite {
 		case o.State == report.Unknown:
 			c.Error, explained[[2]string{o.Reason, o.Message}] = junitError(o.Reason, o.Message, o.Source), true
 		case o.HasFindings():
-			c.judge(options.FailOn.object(o), &junitOutcome{string(o.State), o.Verdict(), shortened(text.Object(o), blockLimit)})
+			detail := shortened(text.Object(o), blockLimit)
+			c.judge(options.FailOn.object(o), &junitOutcome{string(o.State), o.Verdict(), detail})
 		}
 		suite.add(c)
 	}
@@ -151,7 +154,8 @@ func (s *junitSuite) fit(limit int) {
 }
 
 func (s *junitSuite) addError(e report.Error) {
-	s.add(junitCase{Class: "error", Name: text.Safe(cmp.Or(e.Source, e.Object, e.Reason)), Error: junitError(e.Reason, e.Message, e.Source)})
+	name := text.Safe(cmp.Or(e.Source, e.Object, e.Reason))
+	s.add(junitCase{Class: "error", Name: name, Error: junitError(e.Reason, e.Message, e.Source)})
 }
 
 // add numbers a case whose class and name are taken, since GitLab would keep only one of the two.

@@ -24,7 +24,8 @@ func Locator(paths []string) func(string) string {
 			slices.Reverse(candidates)
 		}
 		found[file] = ""
-		if i := slices.IndexFunc(candidates, func(path string) bool { _, err := os.Stat(path); return err == nil }); i >= 0 {
+		exists := func(path string) bool { _, err := os.Stat(path); return err == nil }
+		if i := slices.IndexFunc(candidates, exists); i >= 0 {
 			found[file] = FromWorkingFolder(candidates[i])
 		}
 		return found[file]
@@ -34,7 +35,8 @@ func Locator(paths []string) func(string) string {
 // FromWorkingFolder returns a relative path with forward slashes, where there is one.
 func FromWorkingFolder(path string) string {
 	if dir, err := os.Getwd(); err == nil && filepath.IsAbs(path) {
-		if resolved, err := filepath.EvalSymlinks(dir); err == nil && !strings.HasPrefix(path, dir+string(filepath.Separator)) {
+		isBeneath := strings.HasPrefix(path, dir+string(filepath.Separator))
+		if resolved, err := filepath.EvalSymlinks(dir); err == nil && !isBeneath {
 			dir = resolved
 		}
 		if relative, err := filepath.Rel(dir, path); err == nil {

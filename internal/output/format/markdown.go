@@ -80,7 +80,8 @@ func writeReport(page *strings.Builder, result Result, options Options, limit in
 		page.WriteString("\n" + codeBlock(problems))
 	}
 	writeTable(page, objects, limit/3)
-	if answers := text.Answers(result.Example); answers != "" && len(answers) <= blockLimit { // a command that is cut would not work
+	// A command that is cut short would not work.
+	if answers := text.Answers(result.Example); answers != "" && len(answers) <= blockLimit {
 		page.WriteString("\n" + codeBlock(answers))
 	}
 	if remarks := text.Remarks(r); remarks != "" {
@@ -89,7 +90,8 @@ func writeReport(page *strings.Builder, result Result, options Options, limit in
 	for i, o := range objects {
 		block := "\n" + codeBlock(text.Object(o))
 		if page.Len()+len(block) > limit {
-			fmt.Fprintf(page, "\nThe details of %d more objects do not fit here. The text output has them all.\n", len(objects)-i)
+			fmt.Fprintf(page, "\nThe details of %d more objects do not fit here. The text output has them all.\n",
+				len(objects)-i)
 			break
 		}
 		page.WriteString(block)
@@ -113,8 +115,8 @@ func writeTable(page *strings.Builder, objects []*report.Object, limit int) {
 		}
 		slices.Sort(authors)
 		authors = slices.DeleteFunc(slices.Compact(authors), func(name string) bool { return name == "" })
-		fmt.Fprintf(page, "| %s | %s | %s | %s |\n",
-			cell(o.ID().String()), o.Verdict(), cell(strings.Join(authors, ", ")), cell(cmp.Or(o.Source, o.Application)))
+		changedBy, source := strings.Join(authors, ", "), cmp.Or(o.Source, o.Application)
+		fmt.Fprintf(page, "| %s | %s | %s | %s |\n", cell(o.ID().String()), o.Verdict(), cell(changedBy), cell(source))
 	}
 }
 

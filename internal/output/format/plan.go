@@ -55,7 +55,8 @@ func overwrites(o *report.PlannedObject) bool {
 	return slices.ContainsFunc(o.Fields, func(f report.PlannedField) bool { return f.Effect == report.EffectOverwrite })
 }
 
-// writePlanMarkdown writes the sections as far as they fit. What would be lost comes first, so it is the last to be left out.
+// writePlanMarkdown writes the sections as far as they fit.
+// What would be lost comes first, so it is the last to be left out.
 func writePlanMarkdown(w io.Writer, plan *report.Plan) error {
 	var page strings.Builder
 	fmt.Fprintf(&page, "### driftd: %s\n\n%s", planHeading(plan), codeBlock(text.Safe(text.PlanSummary(plan))))
@@ -80,14 +81,16 @@ func writePlanMarkdown(w io.Writer, plan *report.Plan) error {
 	return err
 }
 
-// newPlanSuite returns a suite with one test case for each object, which fails if the deploy would overwrite or conflict.
+// newPlanSuite returns a suite with one test case for each object,
+// which fails if the deploy would overwrite or conflict.
 func newPlanSuite(plan *report.Plan) junitSuite {
 	suite := junitSuite{Name: "driftd plan", Output: text.Safe(text.PlanSummary(plan))}
 	for _, o := range plan.Objects {
 		c := junitCase{Class: text.Safe(o.Object().ID().GroupKind().String()), Name: text.Safe(o.String())}
 		if o.Blocks() {
 			c.Failure = &junitOutcome{
-				string(o.Action), "the deploy would overwrite an edit, or conflict", shortened(text.Planned(o), blockLimit),
+				string(o.Action), "the deploy would overwrite an edit, or conflict",
+				shortened(text.Planned(o), blockLimit),
 			}
 		}
 		suite.add(c)
@@ -113,7 +116,8 @@ func writePlanSARIF(w io.Writer, plan *report.Plan, options Options) error {
 				continue
 			}
 			message := fmt.Sprintf("%s: %s: %s%s; live %s; proposed %s", o, f.Path, f.Effect, text.Authorship(f),
-				shortened(cmp.Or(string(f.Live), "absent"), cellLimit), shortened(cmp.Or(string(f.Proposed), "absent"), cellLimit))
+				shortened(cmp.Or(string(f.Live), "absent"), cellLimit),
+				shortened(cmp.Or(string(f.Proposed), "absent"), cellLimit))
 			if f.Path == report.WholeObject {
 				message = o.String() + ": " + text.WholeObject(f)
 			}

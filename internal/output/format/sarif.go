@@ -65,9 +65,12 @@ func (o Options) writeSARIFRun(
 	run, invocation := sarifRun{Results: append([]sarifResult{}, results...)}, sarifInvocation{Successful: complete}
 	run.Tool.Driver = sarifDriver{Name: "driftd", Version: o.Version, Rules: rules}
 	if left := len(run.Results) - resultLimit; left > 0 {
-		slices.SortStableFunc(run.Results, func(a, b sarifResult) int { return strings.Compare(a.Level, b.Level) }) // errors first
+		errorsFirst := func(a, b sarifResult) int { return strings.Compare(a.Level, b.Level) }
+		slices.SortStableFunc(run.Results, errorsFirst)
 		run.Results = run.Results[:resultLimit]
-		invocation.Notifications = []sarifNotification{{Level: "warning", Message: plainMessage(leftOut(left, "findings"))}}
+		invocation.Notifications = []sarifNotification{
+			{Level: "warning", Message: plainMessage(leftOut(left, "findings"))},
+		}
 	}
 	if left := len(failures) - notificationLimit; left > 0 {
 		failures = append(failures[:notificationLimit], sarifNotification{
@@ -97,7 +100,8 @@ func sarifResults(r *report.Report, options Options) (results []sarifResult) {
 			rule = o.State
 		}
 		// An object can fail by its own cause, and then one of its results must be an error.
-		failsWhole := failOn.object(o) && !slices.ContainsFunc(o.Fields, func(f report.Field) bool { return failOn.field(o, f) })
+		fails := func(f report.Field) bool { return failOn.field(o, f) }
+		failsWhole := failOn.object(o) && !slices.ContainsFunc(o.Fields, fails)
 		for _, f := range o.Fields {
 			at := options.location(cmp.Or(f.Source, o.Source), name)
 			add(string(rule), failsWhole || failOn.field(o, f), describeField(o, f), name+" "+f.Path, at)
@@ -109,11 +113,12 @@ func sarifResults(r *report.Report, options Options) (results []sarifResult) {
 	}
 	for _, a := range r.Applications {
 		name := cluster + a.Name
+		at := options.location("", name)
 		if a.State == report.Uncovered {
-			add(string(a.State), failOn.uncovered(a), a.Name+" is not compared: "+a.Reason, name, options.location("", name))
+			add(string(a.State), failOn.uncovered(a), a.Name+" is not compared: "+a.Reason, name, at)
 		}
 		if a.Behind != "" {
-			add(behindRule, failOn.behind(a), a.Name+" is behind: "+a.Behind, name+" "+behindRule, options.location("", name))
+			add(behindRule, failOn.behind(a), a.Name+" is behind: "+a.Behind, name+" "+behindRule, at)
 		}
 	}
 	return results

@@ -63,7 +63,8 @@ func (f FailOn) heading(reports ...*report.Report) string {
 		return "an application is behind"
 	case slices.ContainsFunc(applications, f.uncovered):
 		return "an application is not compared"
-	case slices.ContainsFunc(objects, (*report.Object).HasFindings), slices.ContainsFunc(applications, report.Application.IsBehind):
+	case slices.ContainsFunc(objects, (*report.Object).HasFindings),
+		slices.ContainsFunc(applications, report.Application.IsBehind):
 		return "passed, with differences that are allowed"
 	case slices.ContainsFunc(applications, report.Application.IsUncovered):
 		return "passed, with applications that are not compared"

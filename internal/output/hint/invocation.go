@@ -32,7 +32,8 @@ type Invocation struct {
 }
 
 var (
-	// repeatedFlags are those of a command's own that say what is compared. Any other may mean something else to an answer.
+	// repeatedFlags are those of a command's own that say what is compared.
+	// Any other may mean something else to an answer.
 	repeatedFlags = []string{"scan", "baseline", "set", "confirm-with-dry-run"}
 	// droppedFlags are shared flags that are about this run alone, or that an answer has in another form.
 	droppedFlags = []string{"filename", "kustomize", "recursive", "context", "cluster-name", "log-format", "log-level"}
@@ -144,7 +145,8 @@ func (in Invocation) flag(f *pflag.Flag) (words []string) {
 		values = list.GetSlice()
 	}
 	for _, value := range values {
-		switch value = in.value(f, value); f.NoOptDefVal {
+		value = in.value(f, value)
+		switch f.NoOptDefVal {
 		case "":
 			words = append(words, "--"+f.Name, value)
 		case value:

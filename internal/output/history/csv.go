@@ -228,7 +228,8 @@ func (r *row) cells() []string {
 		kind, reason = string(Gap), e.Reason
 	}
 	cells := []string{
-		timeCell(r.began), timeCell(r.ended), seconds, kind, e.Cluster, e.Application, e.APIVersion, e.Kind, e.Namespace, e.Name,
+		timeCell(r.began), timeCell(r.ended), seconds, kind,
+		e.Cluster, e.Application, e.APIVersion, e.Kind, e.Namespace, e.Name,
 		f.Path, f.Change, before, after, f.User, f.Impersonator, f.Manager,
 		string(r.ending), acceptance.AcceptedBy, timeCell(acceptance.Until), reason, e.ID,
 	}

@@ -161,7 +161,8 @@ func (e *Event) IsFreshDrift() bool {
 // Verdict returns the event in the form of a report's object, with the fields that have not ended.
 func (e *Event) Verdict() *report.Object {
 	o := &report.Object{
-		APIVersion: e.APIVersion, Kind: e.Kind, Namespace: e.Namespace, Name: e.Name, Source: e.Source, Application: e.Application,
+		APIVersion: e.APIVersion, Kind: e.Kind, Namespace: e.Namespace,
+		Name: e.Name, Source: e.Source, Application: e.Application,
 		State: e.State, Cause: e.Cause, Manager: e.Manager, User: e.User, Impersonator: e.Impersonator,
 	}
 	for _, f := range e.Fields {

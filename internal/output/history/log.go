@@ -57,8 +57,8 @@ func (l *logger) event(e *Event) {
 		return
 	}
 	if e.Type == Gap {
-		l.log.Info("gap in the history", nonEmpty(
-			"since", timeCell(e.Since), "until", timeCell(e.Until), "why", e.Reason, "cluster", e.Cluster, "event", e.ID)...)
+		l.log.Info("gap in the history", nonEmpty("since", timeCell(e.Since), "until", timeCell(e.Until),
+			"why", e.Reason, "cluster", e.Cluster, "event", e.ID)...)
 		return
 	}
 	fields := e.Fields[:min(len(e.Fields), logFields)]
@@ -105,13 +105,15 @@ func (l *logger) attributesOf(e *Event, f Field) []any {
 	case e.Type == Closed:
 		attributes = append(attributes, "now", cmp.Or(e.Now.Words(), "no longer tracked"))
 	case f.Ending == "":
-		attributes = append(attributes, nonEmpty("state", string(e.State), "action", string(e.Action), "cause", string(cause))...)
+		attributes = append(attributes,
+			nonEmpty("state", string(e.State), "action", string(e.Action), "cause", string(cause))...)
 	}
 	attributes = append(attributes, nonEmpty(
 		"path", f.Path, "change", f.Change, "manager", f.Manager, "user", f.User, "impersonator", f.Impersonator)...)
 	switch {
 	case f.Ending != "":
-		attributes = append(attributes, "ending", string(f.Ending), "seconds", e.Stood().Round(time.Millisecond).Seconds())
+		seconds := e.Stood().Round(time.Millisecond).Seconds()
+		attributes = append(attributes, "ending", string(f.Ending), "seconds", seconds)
 	case l.values && e.Type != Attributed:
 		before, after := phrase.Cut(cellOf(f.Before), logValue), phrase.Cut(cellOf(f.After), logValue)
 		attributes = append(attributes, nonEmpty("before", before, "after", after)...)

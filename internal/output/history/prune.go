@@ -68,7 +68,8 @@ func (s *Store) prune(tx database.Tx, used int64) error {
 		class class
 		what  string
 	}{{released, "releases"}, {repeated, "events of objects that changed very often"}, {important, "older events"}} {
-		freed, err := drop(tx, step.class, pick(tx, step.class, database.End, excess), step.what+" were dropped for lack of room")
+		ids := pick(tx, step.class, database.End, excess)
+		freed, err := drop(tx, step.class, ids, step.what+" were dropped for lack of room")
 		if err != nil {
 			return err
 		}
@@ -131,6 +132,7 @@ func drop(tx database.Tx, c class, ids []string, reason string) (freed int64, _ 
 // gapAt returns the gap for some events that are missing, of which last is the latest.
 func gapAt(last *Event, since time.Time, reason string) *Event {
 	return &Event{
-		ID: last.ID + dropSuffix, Time: last.Time, Type: Gap, Cluster: last.Cluster, Since: since, Until: last.Time, Reason: reason,
+		ID: last.ID + dropSuffix, Time: last.Time, Type: Gap,
+		Cluster: last.Cluster, Since: since, Until: last.Time, Reason: reason,
 	}
 }

@@ -51,7 +51,8 @@ type Page struct {
 func (q Query) Values() url.Values {
 	values := url.Values{}
 	for key, value := range map[string]string{
-		"namespace": q.Namespace, "kind": q.Kind, "name": q.Name, "user": q.User, "cause": string(q.Cause), "cursor": q.Cursor,
+		"namespace": q.Namespace, "kind": q.Kind, "name": q.Name,
+		"user": q.User, "cause": string(q.Cause), "cursor": q.Cursor,
 	} {
 		if value != "" {
 			values.Set(key, value)
@@ -74,10 +75,12 @@ func ParseQuery(values url.Values, now time.Time) (q Query, err error) {
 		Namespace: values.Get("namespace"), Kind: values.Get("kind"), Name: values.Get("name"),
 		User: values.Get("user"), Cause: report.Cause(values.Get("cause")), Cursor: values.Get("cursor"),
 	}
-	if q.Since, err = ParseTime(values.Get("since"), now); err != nil {
+	q.Since, err = ParseTime(values.Get("since"), now)
+	if err != nil {
 		return q, fmt.Errorf("since %w", err)
 	}
-	if q.Until, err = ParseTime(values.Get("until"), now); err != nil {
+	q.Until, err = ParseTime(values.Get("until"), now)
+	if err != nil {
 		return q, fmt.Errorf("until %w", err)
 	}
 	if !q.Until.IsZero() && !q.Since.Before(q.Until) {
@@ -103,7 +106,9 @@ func ParseTime(text string, now time.Time) (time.Time, error) {
 	if age, err := ParseAge(text); err == nil {
 		return now.Add(-age), nil
 	}
-	layouts := []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateTime, "2006-01-02 15:04", time.DateOnly}
+	layouts := []string{
+		time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateTime, "2006-01-02 15:04", time.DateOnly,
+	}
 	for _, layout := range layouts {
 		if t, err := time.Parse(layout, strings.TrimSuffix(text, " UTC")); err == nil { // as history prints it
 			return t, nil

@@ -156,7 +156,8 @@ func (b *batch) write(tx database.Tx) error {
 	return nil
 }
 
-// maxOpenValues bounds the bytes of values in one open drift. It is low because open drift is never dropped, however much there is.
+// maxOpenValues bounds the bytes of values in one open drift.
+// It is low because open drift is never dropped, however much there is.
 const maxOpenValues = 16 << 10
 
 // remove takes away what an earlier copy of the batch held.

@@ -79,7 +79,8 @@ type Store struct {
 	repeats repeats
 }
 
-// Open returns a Store, and never fails. A file that cannot be used is left as it is, history is kept in memory, and Errors says why.
+// Open returns a Store, and never fails.
+// A file that cannot be used is left as it is, history is kept in memory, and Errors says why.
 func Open(options Options) *Store {
 	options.MaxAge, options.MaxSize = cmp.Or(options.MaxAge, math.MaxInt64), cmp.Or(options.MaxSize, math.MaxInt64)
 	s := &Store{options: options, clock: newClock(), queued: wake.NewSignal(), cursors: map[string]time.Time{}}

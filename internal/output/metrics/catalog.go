@@ -38,20 +38,25 @@ var (
 		help: "Number of objects in each state, zeros included.",
 	}
 	outOfSync = &metric{
-		name: "driftd_object_out_of_sync", typ: gauge, labels: objectLabels("state", "cause"), routed: true, personal: true,
+		name: "driftd_object_out_of_sync", typ: gauge,
+		labels: objectLabels("state", "cause"), routed: true, personal: true,
 		help: "1 for each object in any state but in_sync. The series ends once the object is in sync.",
 	}
 	objectInfo = &metric{
 		name: "driftd_object_info", typ: gauge, labels: objectLabels("source", "manager"), routed: true,
-		help: "1 for each series of driftd_object_out_of_sync, with the file that declares the object, or the tool that made an undeclared one.",
+		help: "1 for each series of driftd_object_out_of_sync, with the file that declares the object, " +
+			"or the tool that made an undeclared one.",
 	}
 	outOfSyncSince = &metric{
 		name: "driftd_object_out_of_sync_since_timestamp_seconds", typ: gauge, labels: objectLabels(), routed: true,
-		help: "When driftd first saw the object out of sync. For an edited or undeclared object, the time of the write.",
+		help: "When driftd first saw the object out of sync. " +
+			"For an edited or undeclared object, the time of the write.",
 	}
 	fieldDrift = &metric{
-		name: "driftd_field_drift", typ: gauge, labels: objectLabels("path", "change", "manager"), routed: true, personal: true,
-		help: "1 for each field that differs from its manifest, or that the scan found edited. No label holds the field's value.",
+		name: "driftd_field_drift", typ: gauge,
+		labels: objectLabels("path", "change", "manager"), routed: true, personal: true,
+		help: "1 for each field that differs from its manifest, or that the scan found edited. " +
+			"No label holds the field's value.",
 	}
 	fieldInRelease = &metric{
 		name: "driftd_field_in_release", typ: gauge, labels: objectLabels("path"), routed: true,
@@ -59,7 +64,8 @@ var (
 	}
 	driftEvents = &metric{
 		name: "driftd_drift_events_total", typ: counter, labels: []string{"group", "kind", "manager"},
-		help: "Times that a watched object drifted or went missing, however briefly. One write counts once for each manager.",
+		help: "Times that a watched object drifted or went missing, however briefly. " +
+			"One write counts once for each manager.",
 	}
 	remediations = &metric{
 		name: "driftd_remediations_total", typ: counter, labels: []string{"group", "kind", "result"},
@@ -75,7 +81,8 @@ var (
 var (
 	applications = &metric{
 		name: "driftd_applications", typ: gauge, labels: []string{"state"},
-		help: "Number of Helm releases, Flux Kustomizations and Argo CD Applications in each state. Absent if there are none.",
+		help: "Number of Helm releases, Flux Kustomizations and Argo CD Applications in each state. " +
+			"Absent if there are none.",
 	}
 	applicationInfo = &metric{
 		name: "driftd_application_info", typ: gauge, labels: []string{"application", "state"},
@@ -83,7 +90,8 @@ var (
 	}
 	applicationBehind = &metric{
 		name: "driftd_application_behind", typ: gauge, labels: []string{"application"},
-		help: "1 for each application whose newer revision is waiting, was refused or was rolled back. It counts as a release.",
+		help: "1 for each application whose newer revision is waiting, was refused or was rolled back. " +
+			"It counts as a release.",
 	}
 	covered = &metric{
 		name: "driftd_covered_objects", typ: gauge, labels: []string{"comparison"},
@@ -127,7 +135,8 @@ var (
 var (
 	admissionReviews = &metric{
 		name: "driftd_admission_reviews_total", typ: counter, labels: []string{"result"},
-		help: "Requests to the webhook: recorded, ignored (such as a dry run), dropped under load, invalid, or unauthorized.",
+		help: "Requests to the webhook: " +
+			"recorded, ignored (such as a dry run), dropped under load, invalid, or unauthorized.",
 	}
 	admissionWrites = &metric{
 		name: "driftd_admission_writes_total", typ: counter, labels: []string{"result"},
@@ -167,7 +176,8 @@ var (
 	}
 	manifestLoaded = &metric{
 		name: "driftd_manifest_last_load_timestamp_seconds", typ: gauge,
-		help: "When the manifests last loaded without an error, or 0 if they never have. They load only when they change.",
+		help: "When the manifests last loaded without an error, or 0 if they never have. " +
+			"They load only when they change.",
 	}
 	manifestRevision = &metric{
 		name: "driftd_manifest_revision_info", typ: gauge, labels: []string{"revision"},
@@ -198,11 +208,13 @@ var (
 		help: "Requests that client-go sent again, by the status code that made it do so.",
 	}
 	requestDuration = &metric{
-		name: "rest_client_request_duration_seconds", typ: histogram, labels: []string{"verb", "host"}, buckets: latencyBuckets,
+		name: "rest_client_request_duration_seconds", typ: histogram,
+		labels: []string{"verb", "host"}, buckets: latencyBuckets,
 		help: "Duration of requests to the API server, watches and other streams excepted.",
 	}
 	throttleDuration = &metric{
-		name: "rest_client_rate_limiter_duration_seconds", typ: histogram, labels: []string{"verb", "host"}, buckets: latencyBuckets,
+		name: "rest_client_rate_limiter_duration_seconds", typ: histogram,
+		labels: []string{"verb", "host"}, buckets: latencyBuckets,
 		help: "Time that requests waited for the client's own rate limit.",
 	}
 	queueDepth = &metric{
@@ -243,7 +255,8 @@ type section struct {
 
 var catalog = []section{
 	{"Drift and repairs", []*metric{
-		objects, outOfSync, objectInfo, outOfSyncSince, fieldDrift, fieldInRelease, driftEvents, remediations, suspended,
+		objects, outOfSync, objectInfo, outOfSyncSince,
+		fieldDrift, fieldInRelease, driftEvents, remediations, suspended,
 	}},
 	{"Coverage", []*metric{
 		applications, applicationInfo, applicationBehind, covered,

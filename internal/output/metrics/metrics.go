@@ -82,7 +82,8 @@ func New(options Options) (*Metrics, error) {
 		}
 	}
 	m.latency = m.histogram(verdictLatency).WithLabelValues()
-	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	m.registry.MustRegister(collectors.NewGoCollector())
+	m.registry.MustRegister(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return m, nil
 }
 
@@ -159,7 +160,8 @@ func (m *Metrics) counter(d *metric) *prometheus.CounterVec {
 }
 
 func (m *Metrics) histogram(d *metric) *prometheus.HistogramVec {
-	vec := prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: d.name, Help: d.help, Buckets: d.buckets}, d.labels)
+	options := prometheus.HistogramOpts{Name: d.name, Help: d.help, Buckets: d.buckets}
+	vec := prometheus.NewHistogramVec(options, d.labels)
 	m.registry.MustRegister(vec)
 	return vec
 }

@@ -60,7 +60,8 @@ func (s *scrape) collectObjects() {
 	}
 	slices.SortStableFunc(scanned, func(a, b *report.Object) int { return b.Since.Compare(a.Since) })
 	limit, cut := s.options.Limits.Objects, len(declared)+len(scanned)
-	for _, shown := range [][]*report.Object{report.TopByPriority(declared, limit), scanned[:min(len(scanned), limit)]} {
+	declared, scanned = report.TopByPriority(declared, limit), scanned[:min(len(scanned), limit)]
+	for _, shown := range [][]*report.Object{declared, scanned} {
 		for _, o := range shown {
 			s.sendObject(outOfSync, 1, o, s.withUser(o.User, string(o.State), string(o.Cause))...)
 			// With its line, the source would rename an alert at each edit higher up the file.
@@ -108,7 +109,8 @@ func (s *scrape) collectFields(remaining []*report.Object) (whole int) {
 	return whole
 }
 
-// collectSuspensions names the objects whose repair is on hold. Pauses come last: one pause may cover a whole fleet, and no alert needs it.
+// collectSuspensions names the objects whose repair is on hold.
+// Pauses come last: one pause may cover a whole fleet, and no alert needs it.
 func (s *scrape) collectSuspensions() {
 	var stuck, paused []*report.Object
 	for _, o := range s.report.Objects {

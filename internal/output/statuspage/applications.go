@@ -53,7 +53,7 @@ func (f filter) matchingApplications(r *report.Report, matching []*report.Object
 }
 
 func (a application) rank() int {
-	troubles := []bool{a.State == report.Failed, a.State == report.Uncovered, len(a.OutOfSync) > 0, a.Behind != "", true}
+	troubles := []bool{a.State == report.Failed, a.IsUncovered(), len(a.OutOfSync) > 0, a.IsBehind(), true}
 	return slices.Index(troubles, true)
 }
 

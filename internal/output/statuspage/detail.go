@@ -108,7 +108,9 @@ func (d *detail) sidesOf(f report.Field, left, right string) sides {
 
 // isAbsent reports whether the object is not in the cluster, and that is tolerated.
 func isAbsent(o *report.Object) bool {
-	return slices.ContainsFunc(o.Tolerated, func(t report.Tolerated) bool { return t.Path == "" && t.Change == "removed" })
+	return slices.ContainsFunc(o.Tolerated, func(t report.Tolerated) bool {
+		return t.Path == "" && t.Change == "removed"
+	})
 }
 
 func hasAccepted(o *report.Object) bool {

@@ -75,7 +75,8 @@ func (f filter) selects(id object.ID, application string) bool {
 // finds requires each term of the search in the object's identity or among the words, in any case.
 func (f filter) finds(id object.ID, words []string) bool {
 	text := strings.ToLower(strings.Join(append(words, id.String(), id.Group), " "))
-	return !slices.ContainsFunc(f.terms, func(term string) bool { return !strings.Contains(text, term) && !f.names(term, id) })
+	isAbsent := func(term string) bool { return !strings.Contains(text, term) && !f.names(term, id) }
+	return !slices.ContainsFunc(f.terms, isAbsent)
 }
 
 // names reports whether a term names the object's kind as kubectl does, such as "deployments", or names the

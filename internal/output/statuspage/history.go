@@ -93,7 +93,8 @@ func (f filter) matchesEvent(e *history.Event) bool {
 		return !f.Narrowed()
 	}
 	words := []string{
-		e.Application, e.Source, string(e.Type), string(e.State), string(e.Action), string(e.Cause), e.Ending.Words(), e.AcceptedBy,
+		e.Application, e.Source, string(e.Type), string(e.State),
+		string(e.Action), string(e.Cause), e.Ending.Words(), e.AcceptedBy,
 		editWords(e),
 	}
 	for _, a := range e.Authors() {
@@ -105,7 +106,8 @@ func (f filter) matchesEvent(e *history.Event) bool {
 	return f.selects(e.Object(), e.Application) && f.finds(e.Object(), words)
 }
 
-// editWords says what an edit did. It is empty for an event that has another cause, or that neither opens nor changes drift.
+// editWords says what an edit did.
+// It is empty for an event that has another cause, or that neither opens nor changes drift.
 func editWords(e *history.Event) string {
 	switch {
 	case e.Cause != report.Edit || e.Type != history.Opened && e.Type != history.Changed:

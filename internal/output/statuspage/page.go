@@ -60,7 +60,8 @@ func list[T any](all []T) listing[T] {
 	return listing[T]{shown, len(all) - len(shown)}
 }
 
-// pager describes items First to Last of Total, counting from 1. Previous and Next are pages, and equal Current at the ends.
+// pager describes items First to Last of Total, counting from 1.
+// Previous and Next are pages, and equal Current at the ends.
 type pager struct {
 	First, Last, Total      int
 	Previous, Current, Next int
@@ -137,7 +138,8 @@ func (s *server) newPage(q query) *page {
 
 // countAndFilter fills in the counts and the choices, and returns the objects that pass all filters.
 func (p *page) countAndFilter() (matching []*report.Object) {
-	namespaces, kinds, applications, counts := map[string]bool{}, map[string]bool{}, map[string]bool{}, map[report.State]int{}
+	namespaces, kinds, applications := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	counts := map[report.State]int{}
 	counted := p.objectFilter()
 	for _, o := range p.Report.Objects {
 		namespaces[namespaceOf(o.Namespace)], kinds[kindName(o.ID())] = true, true
@@ -169,8 +171,8 @@ func (p *page) countAndFilter() (matching []*report.Object) {
 			p.NotCovered++
 		}
 	}
-	p.Namespaces, p.Kinds, p.ApplicationNames = choices(namespaces,
-		p.Namespace), choices(kinds, p.Kind), choices(applications, p.Application)
+	p.Namespaces, p.Kinds = choices(namespaces, p.Namespace), choices(kinds, p.Kind)
+	p.ApplicationNames = choices(applications, p.Application)
 	return matching
 }
 

@@ -23,7 +23,8 @@ type query struct {
 	View view
 	filter
 	Page int
-	// Object is the one that the user chose, in the form KIND.GROUP/NAMESPACE/NAME, and Event the one of its events whose values show.
+	// Object is the one that the user chose, in the form KIND.GROUP/NAMESPACE/NAME,
+	// and Event the one of its events whose values show.
 	Object string
 	Event  string
 	// Since and Until bound the History view, as history.ParseTime reads them. Cursor is where its page begins.
@@ -37,12 +38,15 @@ type query struct {
 
 // parseQuery takes a value that it cannot read as absent.
 func parseQuery(values url.Values) query {
-	q := query{filter: parseFilter(values), Object: values.Get("object"), Full: values.Has("full"), shown: values.Get("shown")}
+	q := query{
+		filter: parseFilter(values), Full: values.Has("full"),
+		Object: values.Get("object"), Event: values.Get("event"), shown: values.Get("shown"),
+		Since: values.Get("since"), Until: values.Get("until"), Cursor: values.Get("cursor"),
+	}
 	if v := view(values.Get("view")); v == applicationsView || v == historyView {
 		q.View = v
 	}
 	q.Page, _ = strconv.Atoi(values.Get("page"))
-	q.Event, q.Since, q.Until, q.Cursor = values.Get("event"), values.Get("since"), values.Get("until"), values.Get("cursor")
 	return q
 }
 
@@ -103,7 +107,8 @@ func (q query) CursorURL(cursor string) string {
 
 // HistoryURL links to the history of the objects with a name.
 func (query) HistoryURL(id object.ID) string {
-	return query{View: historyView, filter: filter{Search: id.Name, Namespace: namespaceOf(id.Namespace), Kind: kindName(id)}}.url()
+	named := filter{Search: id.Name, Namespace: namespaceOf(id.Namespace), Kind: kindName(id)}
+	return query{View: historyView, filter: named}.url()
 }
 
 // ObjectURL links to an object's details. In this link and those below, the fragment names what gets the focus.

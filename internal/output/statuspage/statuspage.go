@@ -94,8 +94,9 @@ func Handler(options Options) http.Handler {
 	})
 }
 
-// isLocal reports whether a Host names loopback. That defeats DNS rebinding, by which any web site could read a loopback
-// port under its own name. The port is free: kubectl port-forward may change it.
+// isLocal reports whether a Host names loopback.
+// That defeats DNS rebinding, by which any web site could read a loopback port under its own name.
+// The port is free: kubectl port-forward may change it.
 func isLocal(host string) bool {
 	if name, _, err := net.SplitHostPort(host); err == nil {
 		host = name

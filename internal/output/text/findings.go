@@ -24,7 +24,8 @@ type group struct {
 	scanned     bool
 }
 
-// findings prints the objects that have something to show. People's edits come first, and so do the groups that have any.
+// findings prints the objects that have something to show.
+// People's edits come first, and so do the groups that have any.
 func (p *printer) findings(r *report.Report) {
 	groups := map[group][]*report.Object{}
 	for _, o := range r.Objects {
@@ -41,7 +42,8 @@ func (p *printer) findings(r *report.Report) {
 		revisions[a.Name] = a.Revision
 	}
 	ordered := slices.SortedFunc(maps.Keys(groups), func(a, b group) int {
-		return cmp.Or(cmp.Compare(urgency(groups[a][0]), urgency(groups[b][0])), cmp.Compare(a.application, b.application))
+		return cmp.Or(cmp.Compare(urgency(groups[a][0]), urgency(groups[b][0])),
+			cmp.Compare(a.application, b.application))
 	})
 	for i, g := range ordered {
 		p.paragraph()
@@ -93,7 +95,8 @@ func (p *printer) fold(objects []*report.Object) {
 			for _, other := range same[1:] {
 				names = append(names, other.ID().String())
 			}
-			p.line(2, span{bold, "the same for " + phrase.Count(len(names), "more object") + ": "}, span{plain, p.names(names)})
+			p.line(2, span{bold, "the same for " + phrase.Count(len(names), "more object") + ": "},
+				span{plain, p.names(names)})
 		}
 	}
 }
@@ -116,5 +119,5 @@ func (p *printer) names(names []string) string {
 	if len(names) <= listedNames || p.Verbose {
 		return strings.Join(names, ", ")
 	}
-	return fmt.Sprintf("%s and %d more (--verbose lists all)", strings.Join(names[:listedNames], ", "), len(names)-listedNames)
+	return phrase.Join(names, ", ", listedNames) + " (--verbose lists all)"
 }

@@ -17,7 +17,8 @@ type PlanSection struct {
 	Objects []*report.PlannedObject
 }
 
-// PlanSections puts what would be lost first, then the proposal's own changes, and then the edits that stay. None is empty.
+// PlanSections puts what would be lost first, then the proposal's own changes, and then the edits that stay.
+// None is empty.
 func PlanSections(plan *report.Plan) []PlanSection {
 	const lost, failing, changed, staying = 0, 1, 2, 3
 	sections := []PlanSection{
@@ -77,7 +78,8 @@ func PlanSummary(plan *report.Plan) string {
 		}
 	}
 	summary := fmt.Sprintf("%d to create, %d to update, %d to delete; %s overwritten",
-		actions[report.Create], actions[report.Update], actions[report.Delete], phrase.Count(effects[report.EffectOverwrite], "edit"))
+		actions[report.Create], actions[report.Update], actions[report.Delete],
+		phrase.Count(effects[report.EffectOverwrite], "edit"))
 	if n := effects[report.EffectConflict]; n > 0 {
 		summary += ", " + phrase.Count(n, "conflict")
 	}
@@ -89,7 +91,8 @@ func PlanSummary(plan *report.Plan) string {
 
 func (p *printer) planned(o *report.PlannedObject) {
 	p.paragraph()
-	p.line(0, span{bold, o.String()}, span{plain, "  "}, span{yellow, string(o.Action)}, span{dim, prefix("  ", o.Source)})
+	p.line(0, span{bold, o.String()}, span{plain, "  "},
+		span{yellow, string(o.Action)}, span{dim, prefix("  ", o.Source)})
 	for _, f := range o.Fields {
 		if f.Path == report.WholeObject {
 			p.line(2, span{red, WholeObject(f)})
@@ -112,7 +115,8 @@ func WholeObject(f report.PlannedField) string {
 	return "it was deleted" + prefix(" by ", f.User) + ", and would be back"
 }
 
-// Authorship reads ": edited by USER with MANAGER", or as much of that as is known. It is empty for the proposal's own change.
+// Authorship reads ": set by USER with MANAGER", or as much of that as is known.
+// It is empty for the proposal's own change.
 func Authorship(f report.PlannedField) string {
 	switch {
 	case f.Effect == report.EffectChange:
@@ -130,7 +134,8 @@ func effectStyle(e report.Effect) style {
 	return plain
 }
 
-// threeValues prints a field's values one above the other if each is a line, and else what the deploy would change as a diff.
+// threeValues prints a field's values one above the other if each is a line,
+// and else what the deploy would change as a diff.
 func (p *printer) threeValues(f report.PlannedField) {
 	live, proposed := diff.Values(f.Live, f.Proposed)
 	deployed, _ := diff.Values(f.Deployed, f.Live)

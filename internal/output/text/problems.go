@@ -42,7 +42,8 @@ func problemsOf(r *report.Report) []*problem {
 			p = byMessage[key{o.Reason, o.Message}]
 		}
 		if p == nil {
-			p = &problem{Error: report.Error{Reason: o.Reason, Message: o.Message, Source: o.Source, Object: o.ID().String()}}
+			own := report.Error{Reason: o.Reason, Message: o.Message, Source: o.Source, Object: o.ID().String()}
+			p = &problem{Error: own}
 			problems = append(problems, p)
 		}
 		if len(p.unknown) == 0 {
@@ -87,12 +88,14 @@ func (p *printer) problems(problems []*problem) {
 		message := strings.Split(strings.TrimSpace(e.Message), "\n")
 		p.line(0, span{red, "error: "}, span{plain, place + message[0]}, span{dim, prefix(" [", suffix(e.Reason, "]"))})
 		for _, line := range message[1:] {
-			p.line(5, span{dim, "| "}, span{plain, line}) // marked, so that no text in a message can pass for a line of ours
+			// The bar keeps any text in a message from passing for a line of ours.
+			p.line(5, span{dim, "| "}, span{plain, line})
 		}
 		switch {
 		case folded:
 			others := applications[1:]
-			p.line(2, span{dim, "the same for " + phrase.Count(len(others), "more application") + ": " + p.names(others)})
+			count := phrase.Count(len(others), "more application")
+			p.line(2, span{dim, "the same for " + count + ": " + p.names(others)})
 		case listed:
 			p.unknown(e.unknown)
 		case e.Affected > 1:

@@ -21,7 +21,8 @@ func Progress(w io.Writer, judged func() int) (end func()) {
 				fmt.Fprint(w, erase)
 				return
 			case <-time.After(time.Second):
-				fmt.Fprintf(w, "%scomparing: %d objects judged, %s", erase, judged(), time.Since(start).Round(time.Second))
+				elapsed := time.Since(start).Round(time.Second)
+				fmt.Fprintf(w, "%scomparing: %d objects judged, %s", erase, judged(), elapsed)
 			}
 		}
 	}()

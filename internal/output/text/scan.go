@@ -34,15 +34,14 @@ func sensitivity(o *report.Object) int {
 }
 
 func (p *printer) scanned(o *report.Object) {
-	p.line(0, span{bold, o.ID().String()}, span{plain, "  "}, span{
-		yellow, string(o.State) + prefix(" (", suffix(string(o.Cause), ")")),
-	})
+	state := string(o.State) + prefix(" (", suffix(string(o.Cause), ")"))
+	p.line(0, span{bold, o.ID().String()}, span{plain, "  "}, span{yellow, state})
 	if o.State == report.Undeclared {
-		p.line(2, span{plain, "made" + By(o.User, o.Manager)}, span{
-			dim, prefix("; last written", strings.TrimPrefix(p.when(o.Since), ",")),
-		})
+		written := prefix("; last written", strings.TrimPrefix(p.when(o.Since), ","))
+		p.line(2, span{plain, "made" + By(o.User, o.Manager)}, span{dim, written})
 	}
-	fields := slices.SortedStableFunc(slices.Values(o.Fields), func(a, b report.Field) int { return b.Time.Compare(a.Time) })
+	newestFirst := func(a, b report.Field) int { return b.Time.Compare(a.Time) }
+	fields := slices.SortedStableFunc(slices.Values(o.Fields), newestFirst)
 	for i, f := range fields {
 		if i == maxEdits && !p.Verbose {
 			p.line(2, span{dim, fmt.Sprintf("and %d more (see --verbose)", len(fields)-i)})
@@ -61,12 +60,14 @@ func (p *printer) coverage(r *report.Report) {
 	if c == nil {
 		return
 	}
-	line := fmt.Sprintf(": %d compared field by field, %d by ownership alone (%d deployed by a tool, %d made by hand, %d other)",
+	line := fmt.Sprintf(": %d compared field by field, %d by ownership alone "+
+		"(%d deployed by a tool, %d made by hand, %d other)",
 		c.Declared, c.Objects()-c.Declared, c.Deployed, c.ByHand, c.Other)
 	next := ""
 	if c.Deployed > 0 {
 		next = "; to compare more, give " + strings.Join(append(coveringFlags(r), "their manifests as a PATH"), " or ")
 	}
-	p.line(0, span{bold, "scanned " + phrase.Count(c.Objects(), "object") + prefix(" in ", r.Cluster)}, span{plain, line},
+	heading := "scanned " + phrase.Count(c.Objects(), "object") + prefix(" in ", r.Cluster)
+	p.line(0, span{bold, heading}, span{plain, line},
 		span{yellow, prefix("; could not list ", p.names(c.Unlisted))}, span{dim, next})
 }

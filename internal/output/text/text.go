@@ -178,7 +178,8 @@ func (p *printer) remarks(r *report.Report) {
 	for _, s := range r.Skipped {
 		// A deployer's hooks are routine, and a cluster has hundreds.
 		if (s.Object != "" || s.Empty) && s.Application == "" || p.Verbose {
-			p.line(0, span{yellow, "skipped: "}, span{plain, suffix(s.Source, ": ") + suffix(s.Object, ": ") + s.Reason})
+			place := suffix(s.Source, ": ") + suffix(s.Object, ": ")
+			p.line(0, span{yellow, "skipped: "}, span{plain, place + s.Reason})
 		}
 	}
 	if p.Verbose {

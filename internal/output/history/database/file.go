@@ -43,7 +43,8 @@ func Open(path string, check func(tx Tx, tables []string) error) (Database, erro
 func open(path string, readOnly bool) (*file, error) {
 	f := &file{}
 	err := guard(func() (err error) {
-		f.db, err = bbolt.Open(path, 0o600, &bbolt.Options{Timeout: lockWait, ReadOnly: readOnly, PreLoadFreelist: true})
+		options := &bbolt.Options{Timeout: lockWait, ReadOnly: readOnly, PreLoadFreelist: true}
+		f.db, err = bbolt.Open(path, 0o600, options)
 		return err
 	})
 	switch {

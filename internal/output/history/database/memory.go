@@ -45,7 +45,8 @@ func (m *memory) Used() int64 {
 func (m *memory) Close() error { return nil }
 
 func (m *memory) find(table, key string) (int, bool) {
-	return slices.BinarySearchFunc(m.tables[table], key, func(r row, key string) int { return strings.Compare(r.key, key) })
+	byKey := func(r row, key string) int { return strings.Compare(r.key, key) }
+	return slices.BinarySearchFunc(m.tables[table], key, byKey)
 }
 
 func (m *memory) Get(table, key string) []byte {
