@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/driftd/driftd/internal/detect/selection"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/write/undo"
 	"github.com/driftd/driftd/pkg/remediate"
@@ -38,6 +39,7 @@ something is. The output says why.`,
 		Args: g.chooseSources,
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			if g.scope.selection == nil {
+				paths = slices.DeleteFunc(paths, selection.IsNoPath) // such as a kind with no name
 				example := slices.Concat([]string{cmd.CommandPath()}, paths, []string{"deploy/web"})
 				return fmt.Errorf("name the objects, as in: %s", strings.Join(example, " "))
 			}
