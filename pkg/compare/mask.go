@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+	"sigs.k8s.io/structured-merge-diff/v4/value"
 
 	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/secret"
@@ -17,7 +18,7 @@ import (
 type masker struct {
 	id        object.ID
 	known     *secret.Known
-	sensitive *pathTree
+	sensitive *pathSet
 	// declared and live give a list item's index, which stands in for a sensitive key.
 	declared *declaration
 	live     *fields.Finder
@@ -39,7 +40,8 @@ func (m masker) setValues(f *Finding, d difference) {
 
 	f.Desired, f.Live, f.Masked = m.known.MaskChange(m.id, d.path, desired, live)
 	_, keyIsHidden := m.path(d.path)
-	hidesAll := m.sensitive.overlaps(d.path) || keyIsHidden && d.path[len(d.path)-1].FieldName == nil
+	hidesAll := m.sensitive.whole || fields.Overlaps(&m.sensitive.paths, d.path) ||
+		keyIsHidden && d.path[len(d.path)-1].FieldName == nil
 	isOpaque := m.declared.holdsStandIn(d.desired)
 	if desired != nil && hidesAll {
 		f.Desired = secret.HiddenJSON()
@@ -79,7 +81,7 @@ func (m masker) path(path fieldpath.Path) (fieldpath.Path, bool) {
 }
 
 func (m masker) isSecretName(parent fieldpath.Path, name string) bool {
-	return m.sensitive != nil && !m.sensitive.ends && m.sensitive.contains(parent) || m.known.InName(name)
+	return !m.sensitive.whole && m.sensitive.covers(parent) || m.known.InName(name)
 }
 
 // indexOf returns a list item's place in the manifest, or else in the live object.
@@ -98,28 +100,19 @@ func (m masker) indexOf(item fieldpath.Path) int {
 // hasSensitiveKey takes the path of a list item. The key of an undeclared item
 // is sensitive if that of any declared one is.
 func (m masker) hasSensitiveKey(item fieldpath.Path) bool {
-	list, element := m.sensitive.at(item[:len(item)-1]), item[len(item)-1]
-	if list == nil || list.ends {
-		return list != nil
+	if m.sensitive.covers(fields.Parent(item)) {
+		return true
 	}
-	inKey := func(t *pathTree) bool {
-		if t == nil || t.ends || element.Key == nil {
-			return t != nil && t.ends
-		}
-		for _, part := range *element.Key {
-			if t.children["."+part.Name] != nil {
-				return true
-			}
-		}
-		return false
+	list, element := fields.Beneath(&m.sensitive.paths, fields.Parent(item)), item[len(item)-1]
+	inKeyOf := func(sibling fieldpath.PathElement) bool {
+		return element.Key != nil && slices.ContainsFunc(*element.Key, func(part value.Field) bool {
+			return fields.Touches(list, withName(fieldpath.Path{sibling}, part.Name))
+		})
 	}
 	if _, declared := m.declared.finder.Lookup(item); declared {
-		return inKey(list.children[element.String()])
+		return list.Members.Has(element) || inKeyOf(element)
 	}
-	for _, sibling := range list.children {
-		if inKey(sibling) {
-			return true
-		}
-	}
-	return false
+	found := list.Members.Size() > 0
+	list.Children.Iterate(func(sibling fieldpath.PathElement) { found = found || inKeyOf(sibling) })
+	return found
 }

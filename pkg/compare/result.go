@@ -23,7 +23,7 @@ const (
 func (cl *classifier) result(decisions []decision) Result {
 	result := Result{Partial: cl.isPatch()}
 	m := masker{
-		id: cl.ID, known: cl.Secrets, sensitive: cl.declared.treeOf(cl.Sensitive, cl.live),
+		id: cl.ID, known: cl.Secrets, sensitive: cl.declared.pathsOf(cl.Sensitive, cl.live),
 		declared: cl.declared, live: cl.liveFinder,
 	}
 	for i, dec := range decisions {

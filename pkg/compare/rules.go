@@ -71,9 +71,9 @@ func (c *Comparator) Ignores(id object.ID, labels map[string]string, path fieldp
 // boundRule is a rule whose Fields have been found in one object.
 type boundRule struct {
 	Rule
-	fields *pathTree
+	fields *pathSet
 	// liveFields is nil without LiveFields.
-	liveFields func() *pathTree
+	liveFields func() *pathSet
 }
 
 // covers takes a nil path for the whole object.
@@ -81,7 +81,7 @@ func (r boundRule) covers(path fieldpath.Path, manager string) bool {
 	byPath := func(p Pattern) bool { return p.Match(path) }
 	return (len(r.Managers) == 0 || manager != "" && knowntools.MatchAny(r.Managers, manager)) &&
 		(len(r.Paths)+len(r.Fields) == 0 && r.LiveFields == nil || slices.ContainsFunc(r.Paths, byPath) ||
-			r.fields.contains(path) || r.liveFields != nil && r.liveFields().contains(path))
+			r.fields.covers(path) || r.liveFields != nil && r.liveFields().covers(path))
 }
 
 // bindRules keeps the rules that select the object.
@@ -94,11 +94,11 @@ func (cl *classifier) bindRules(rules []Rule) {
 }
 
 func (cl *classifier) bind(rule Rule) boundRule {
-	bound := boundRule{Rule: rule, fields: cl.declared.treeOf(rule.Fields, cl.live)}
+	bound := boundRule{Rule: rule, fields: cl.declared.pathsOf(rule.Fields, cl.live)}
 	if rule.LiveFields != nil && cl.Live != nil {
-		bound.liveFields = sync.OnceValue(func() *pathTree {
+		bound.liveFields = sync.OnceValue(func() *pathSet {
 			schemaOnly := declaration{root: cl.declared.root, finder: fields.NewFinder(nil)}
-			return schemaOnly.treeOf(rule.LiveFields.In(cl.Live.Body), cl.live)
+			return schemaOnly.pathsOf(rule.LiveFields.In(cl.Live.Body), cl.live)
 		})
 	}
 	return bound

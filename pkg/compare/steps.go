@@ -69,56 +69,25 @@ func (d *declaration) pathOf(steps []string, live map[string]any) (fieldpath.Pat
 	return path, true
 }
 
-// pathTree holds paths, to ask which others lie in them or around them.
-type pathTree struct {
-	// ends is set if a path ends here.
-	ends     bool
-	children map[string]*pathTree
+// pathSet is a fieldpath.Set that can also hold the whole object.
+type pathSet struct {
+	paths fieldpath.Set
+	whole bool
 }
 
-// treeOf returns nil if none of the fields is there.
-func (d *declaration) treeOf(fields [][]string, live map[string]any) *pathTree {
-	var root *pathTree
-	for _, steps := range fields {
-		path, ok := d.pathOf(steps, live)
-		if !ok {
-			continue
+// pathsOf leaves out the fields that are not there.
+func (d *declaration) pathsOf(all [][]string, live map[string]any) *pathSet {
+	set := &pathSet{}
+	for _, steps := range all {
+		if path, ok := d.pathOf(steps, live); ok {
+			set.paths.Insert(path)
+			set.whole = set.whole || len(path) == 0
 		}
-		if root == nil {
-			root = &pathTree{}
-		}
-		t := root
-		for _, element := range path {
-			if t.children == nil {
-				t.children = map[string]*pathTree{}
-			}
-			name := element.String()
-			if t.children[name] == nil {
-				t.children[name] = &pathTree{}
-			}
-			t = t.children[name]
-		}
-		t.ends = true
 	}
-	return root
+	return set
 }
 
-// at returns the node for path, or the one above it where a path ends, or nil.
-func (t *pathTree) at(path fieldpath.Path) *pathTree {
-	for _, element := range path {
-		if t == nil || t.ends {
-			break
-		}
-		t = t.children[element.String()]
-	}
-	return t
+// covers reports whether path is in the set, or lies inside a path that is. A nil set is empty.
+func (s *pathSet) covers(path fieldpath.Path) bool {
+	return s != nil && (s.whole || fields.Covers(&s.paths, path))
 }
-
-// contains reports whether path is one of the tree's, or lies inside one.
-func (t *pathTree) contains(path fieldpath.Path) bool {
-	t = t.at(path)
-	return t != nil && t.ends
-}
-
-// overlaps reports whether path is one of the tree's, or lies inside or around one.
-func (t *pathTree) overlaps(path fieldpath.Path) bool { return t.at(path) != nil }

@@ -53,7 +53,7 @@ func (u unknownField) problem(m masker) Problem {
 	message := fmt.Sprintf("unknown field %s", withName(path, u.name))
 	if suggestion, ok := nearest(u.name, maps.Keys(u.in.fields)); ok {
 		message += fmt.Sprintf("; did you mean %q?", suggestion)
-	} else if secret.Is(m.id) || m.sensitive.contains(u.path[:len(u.path)-1]) {
+	} else if secret.Is(m.id) || m.sensitive.covers(u.path[:len(u.path)-1]) {
 		// Wrong indentation can turn a line of a secret value into a key.
 		message = "unknown field; check its indentation (its name is not shown, as it may be part of a secret value)"
 	}
