@@ -2,8 +2,10 @@ package informer
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 
 	"github.com/go-json-experiment/json"
@@ -79,62 +81,28 @@ func (s *session) page(list *internalversion.List) error {
 	}
 	defer body.close()
 
-	list.ListMeta = metav1.ListMeta{}
-	decoder := jsontext.NewDecoder(bufio.NewReaderSize(body, readSize), jsontext.AllowDuplicateNames(true))
-	err = members(decoder, func(name string) error {
-		switch {
-		case name == "metadata":
-			return json.UnmarshalDecode(decoder, &list.ListMeta)
-		case name == "items" && decoder.PeekKind() == '[':
-			return s.items(decoder, list)
-		}
-		return decoder.SkipValue()
-	})
+	var page *struct {
+		Metadata metav1.ListMeta  `json:"metadata"`
+		Items    []runtime.Object `json:"items"`
+	}
+	err = json.UnmarshalRead(bufio.NewReaderSize(body, readSize), &page,
+		jsontext.AllowDuplicateNames(true), json.WithUnmarshalers(json.UnmarshalFromFunc(s.readListed)))
 	if cause, ok := errors.AsType[causeError](err); ok {
 		return cause // without the decoder's words around it
 	}
-	return err
+	if err != nil || page == nil {
+		return cmp.Or(err, errors.New("the answer is null"))
+	}
+	list.ListMeta = page.Metadata
+	list.Items = append(list.Items, slices.DeleteFunc(page.Items, func(o runtime.Object) bool { return o == nil })...)
+	return nil
 }
 
-func (s *session) items(decoder *jsontext.Decoder, list *internalversion.List) error {
-	if _, err := decoder.ReadToken(); err != nil {
-		return err
+// readListed leaves obj nil for an item that is not kept.
+func (s *session) readListed(decoder *jsontext.Decoder, obj *runtime.Object) error {
+	data, err := decoder.ReadValue()
+	if err == nil {
+		_, *obj, _, err = s.read(data, Listed)
 	}
-	for decoder.PeekKind() != ']' {
-		data, err := decoder.ReadValue()
-		if err != nil {
-			return err
-		}
-		_, obj, _, err := s.read(data, Listed)
-		if err != nil {
-			return err
-		}
-		if obj != nil {
-			list.Items = append(list.Items, obj)
-		}
-	}
-	_, err := decoder.ReadToken()
-	return err
-}
-
-// members calls visit, which must consume the value, for each member of the next object.
-func members(decoder *jsontext.Decoder, visit func(name string) error) error {
-	open, err := decoder.ReadToken()
-	if err != nil {
-		return err
-	}
-	if open.Kind() != '{' {
-		return errors.New("the answer is not a JSON object")
-	}
-	for decoder.PeekKind() != '}' {
-		name, err := decoder.ReadToken()
-		if err != nil {
-			return err
-		}
-		if err := visit(name.String()); err != nil {
-			return err
-		}
-	}
-	_, err = decoder.ReadToken()
 	return err
 }
