@@ -11,11 +11,12 @@ func ParseYAML(file string, data []byte) ([]*yaml.Node, error) {
 		return nil, err.In(file)
 	}
 	var documents []*yaml.Node
-	var aliases aliasCounter
+	e := encoder{maxExpanded: maxTreeExpansion}
 	for section := range Sections(text) {
 		n, err := readYAML(section.Text)
 		if n != nil {
-			err = aliases.walk(n, place{})
+			e.expand(n, place{})
+			err = e.err
 		}
 		if err != nil {
 			err.Source.Line += section.Before

@@ -13,8 +13,9 @@ import (
 // encoder writes nodes as compact JSON with sorted keys. After the first
 // failure, which it keeps in err, it does nothing.
 type encoder struct {
-	err      *Error
-	expanded int // bytes that aliases have added to this file
+	err *Error
+	// expanded counts the bytes that aliases have added to this file.
+	expanded, maxExpanded int
 
 	out     []byte
 	lines   []byte
@@ -57,8 +58,8 @@ func (e *encoder) enter(n *yaml.Node, from place) cursor {
 	}
 	if c.aliased {
 		e.expanded += nodeCost + len(c.Value)
-		if e.expanded > maxExpansion {
-			e.fail(tooManyAliases(n.Line, maxExpansion))
+		if e.expanded > e.maxExpanded {
+			e.fail(Errorf(n.Line, ReasonLimit, "aliases expand to more than %d MiB", e.maxExpanded>>20))
 		}
 	}
 	if c.depth > maxDepth {

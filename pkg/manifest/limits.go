@@ -33,10 +33,6 @@ func tooDeep(line int) *Error {
 	return Errorf(line, ReasonLimit, "nested more than %d levels deep, or an anchor contains itself", maxDepth)
 }
 
-func tooManyAliases(line, limit int) *Error {
-	return Errorf(line, ReasonLimit, "aliases expand to more than %d MiB", limit>>20)
-}
-
 // checkDensity refuses, without parsing it, text that has too many nodes.
 func checkDensity(text string) *Error {
 	if len(text) < freeNodes/2 {
@@ -85,34 +81,19 @@ func CheckLimits(file string, data []byte) error {
 	if yaml.Unmarshal(data, &document) != nil {
 		return nil
 	}
-	if err := new(aliasCounter).walk(&document, place{}); err != nil {
-		return err.In(file)
+	e := encoder{maxExpanded: maxTreeExpansion}
+	e.expand(&document, place{})
+	if e.err != nil {
+		return e.err.In(file)
 	}
 	return nil
 }
 
-// aliasCounter adds up what the aliases of one file expand to.
-type aliasCounter struct{ expanded int }
-
-func (c *aliasCounter) walk(n *yaml.Node, at place) *Error {
-	line := n.Line
-	if n.Kind == yaml.AliasNode {
-		n, at.aliased = n.Alias, true
-	}
-	if at.aliased {
-		c.expanded += nodeCost + len(n.Value)
-	}
-	switch {
-	case at.depth > maxDepth:
-		return tooDeep(line)
-	case c.expanded > maxTreeExpansion:
-		return tooManyAliases(line, maxTreeExpansion)
-	}
-	at.depth++
-	for _, child := range n.Content {
-		if err := c.walk(child, at); err != nil {
-			return err
+// expand visits all that n stands for, which leaves in e.err any limit that this passes.
+func (e *encoder) expand(n *yaml.Node, from place) {
+	if c := e.enter(n, from); c.Node != nil {
+		for _, child := range c.Content {
+			e.expand(child, c.place)
 		}
 	}
-	return nil
 }

@@ -92,7 +92,8 @@ func empty(file, reason string) *Snapshot {
 }
 
 func (p *Parser) begin(file string) {
-	p.result, p.file, p.before, p.foreign, p.expanded = new(Snapshot), file, 0, nil, 0
+	p.result, p.file, p.before, p.foreign = new(Snapshot), file, 0, nil
+	p.expanded, p.maxExpanded = 0, maxExpansion
 }
 
 // documents reads a section as kubectl does: as a stream of JSON values if it can, else as YAML.
