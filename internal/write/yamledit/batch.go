@@ -2,6 +2,7 @@ package yamledit
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,15 +13,10 @@ const fewOps = 8
 
 // applyAll makes many operations with one reading of the text. Where they get in each other's way, it halves them.
 func (d *Document) applyAll(ops []Op) error {
-	if len(ops) <= fewOps {
-		for i := range ops {
-			if err := d.apply(ops[i : i+1]); err != nil {
-				return err
-			}
-		}
-		return nil
+	if len(ops) == 1 {
+		return d.apply(ops)
 	}
-	if d.apply(ops) == nil {
+	if len(ops) == 0 || len(ops) > fewOps && d.apply(ops) == nil {
 		return nil
 	}
 	if err := d.applyAll(ops[:len(ops)/2]); err != nil {
@@ -32,28 +28,20 @@ func (d *Document) applyAll(ops []Op) error {
 // edits returns the splices of some consecutive operations from Diff, in the order of the text.
 // Either all of them are removals, or none is.
 func (e *editor) edits(ops []Op) ([]splice, error) {
-	type nested struct {
-		splice
-		depth int
-	}
-	var all []nested
-	add := func(splices []splice, depth int) {
-		for _, s := range splices {
-			all = append(all, nested{s, depth})
-		}
-	}
+	byDepth := map[int][]splice{}
 	added, removed := addedItems{}, map[*node][]int{}
 	for _, op := range ops {
 		parent, last, err := e.parentOf(op.Path, added)
 		if err != nil {
 			return nil, err
 		}
+		depth := len(op.Path)
 		if op.Kind == Add {
 			if parent.shared || parent.kind == alias {
 				return nil, ErrShared
 			}
-			add(e.add(parent, last, op.Value), len(op.Path))
-			added.note(parent, op.Path[len(op.Path)-1])
+			byDepth[depth] = append(byDepth[depth], e.add(parent, last, op.Value)...)
+			added.note(parent, op.Path[depth-1])
 			continue
 		}
 		i, err := parent.find(last)
@@ -63,23 +51,22 @@ func (e *editor) edits(ops []Op) ([]splice, error) {
 		case parent.entries[i].value.holdsShared(), op.Kind == Replace && parent.entries[i].value.kind == alias:
 			return nil, ErrShared
 		case op.Kind == Replace:
-			add(e.replace(parent.entries[i].value, op.Value), len(op.Path)+1)
+			byDepth[depth+1] = append(byDepth[depth+1], e.replace(parent.entries[i].value, op.Value)...)
 		default:
 			removed[parent] = append(removed[parent], i)
 		}
 	}
-	for parent, positions := range removed {
-		add(e.removeAll(parent, positions), 0)
-	}
-
+	var splices []splice
 	// What joins an inner collection comes before what joins the outer one at the same place.
-	slices.SortStableFunc(all, func(a, b nested) int {
-		return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.end, b.end), cmp.Compare(b.depth, a.depth))
-	})
-	splices := make([]splice, len(all))
-	for i, s := range all {
-		splices[i] = s.splice
-		if i > 0 && s.start < all[i-1].end {
+	for _, depth := range slices.Backward(slices.Sorted(maps.Keys(byDepth))) {
+		splices = append(splices, byDepth[depth]...)
+	}
+	for parent, positions := range removed {
+		splices = append(splices, e.removeAll(parent, positions)...)
+	}
+	slices.SortStableFunc(splices, func(a, b splice) int { return cmp.Or(a.start-b.start, a.end-b.end) })
+	for i := 1; i < len(splices); i++ {
+		if splices[i].start < splices[i-1].end {
 			return nil, errLayout
 		}
 	}

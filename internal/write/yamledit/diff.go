@@ -81,31 +81,24 @@ func applied(v map[string]any, ops ...Op) map[string]any {
 
 // apply may modify v.
 func (op Op) apply(v any) any {
+	if len(op.Path) == 0 {
+		return op.Value
+	}
 	step, rest := op.Path[0], Op{op.Kind, op.Path[1:], op.Value}
-	if list, ok := v.([]any); ok {
-		i, _ := strconv.Atoi(step)
-		switch {
-		case len(rest.Path) > 0:
-			list[i] = rest.apply(list[i])
-		case op.Kind == Add:
-			list = slices.Insert(list, i, op.Value)
-		case op.Kind == Replace:
-			list[i] = op.Value
-		default:
-			list = slices.Delete(list, i, i+1)
-		}
-		return list
-	}
-	content := v.(map[string]any)
-	switch {
-	case len(rest.Path) > 0:
-		content[step] = rest.apply(content[step])
-	case op.Kind == Remove:
-		delete(content, step)
+	i, _ := strconv.Atoi(step)
+	switch list, isLast := fields.AsList(v), len(rest.Path) == 0; {
+	case list != nil && isLast && op.Kind == Add:
+		return slices.Insert(list, i, op.Value)
+	case list != nil && isLast && op.Kind == Remove:
+		return slices.Delete(list, i, i+1)
+	case list != nil:
+		list[i] = rest.apply(list[i])
+	case isLast && op.Kind == Remove:
+		delete(fields.AsMap(v), step)
 	default:
-		content[step] = op.Value
+		fields.AsMap(v)[step] = rest.apply(fields.AsMap(v)[step])
 	}
-	return content
+	return v
 }
 
 // Pair holds the indexes of one item in two versions of a list. It has -1 for a version that lacks the item.

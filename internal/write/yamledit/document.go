@@ -58,16 +58,10 @@ func (d *Document) Rewrite(value map[string]any) error {
 		return errLayout
 	}
 	// No removal moves what a later operation names, so they can all come last.
-	var others, removals []Op
-	for _, op := range Diff(draft.value, value) {
-		if op.Kind == Remove {
-			removals = append(removals, op)
-		} else {
-			others = append(others, op)
-		}
-	}
-	for _, ops := range [][]Op{others, removals} {
-		if err := draft.applyAll(ops); err != nil {
+	ops := Diff(draft.value, value)
+	for _, removals := range []bool{false, true} {
+		some := slices.DeleteFunc(slices.Clone(ops), func(op Op) bool { return (op.Kind == Remove) != removals })
+		if err := draft.applyAll(some); err != nil {
 			return err
 		}
 	}

@@ -8,6 +8,7 @@ package yamledit
 import (
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -30,13 +31,12 @@ func Open(data []byte) (*File, error) {
 		return nil, errors.New("the file is not in UTF-8: save it in that encoding")
 	}
 	f, whole := new(File), newText(string(data), "\n")
-	cut, line := 0, 1
+	cut, rawCut, line := 0, int32(0), 1
 	for _, end := range boundaries(whole.normal) {
-		part := whole.normal[cut:end]
+		part, raw := whole.normal[cut:end], whole.raw[rawCut:whole.offsets[end]]
 		last := line + strings.Count(strings.TrimSuffix(part, "\n"), "\n")
-		d := &Document{FirstLine: line, LastLine: last, raw: whole.slice(cut, end), lineEnd: whole.lineEnd}
-		f.Documents = append(f.Documents, d)
-		cut, line = end, line+strings.Count(part, "\n")
+		f.Documents = append(f.Documents, &Document{FirstLine: line, LastLine: last, raw: raw, lineEnd: whole.lineEnd})
+		cut, rawCut, line = end, whole.offsets[end], line+strings.Count(part, "\n")
 	}
 	return f, nil
 }
@@ -51,25 +51,13 @@ func (f *File) Bytes() []byte {
 }
 
 // boundaries returns the offset at which each document ends.
-func boundaries(text string) []int {
-	var ends []int
-	start := 0
-	cut := func(end int) {
-		if end > start {
-			for _, inner := range jsonBoundaries(text[start:end]) {
-				ends = append(ends, start+inner)
-			}
-			ends, start = append(ends, end), end
+func boundaries(text string) (ends []int) {
+	for section := range manifest.Sections(text) {
+		for _, end := range slices.Concat([]int{0}, jsonBoundaries(section.Text), []int{len(section.Text)}) {
+			ends = append(ends, section.Offset+end)
 		}
 	}
-	for section := range manifest.Sections(text) {
-		cut(section.Offset)
-		cut(section.Offset + len(section.Text))
-	}
-	if len(ends) == 0 {
-		return []int{0}
-	}
-	return ends
+	return slices.Compact(ends[1:]) // the first is where the text starts
 }
 
 // jsonBoundaries returns where each value but the last ends, if text is a stream of JSON objects.
@@ -127,14 +115,6 @@ func newText(raw, defaultLineEnd string) text {
 	}
 	t.normal, t.offsets = string(normal), append(t.offsets, int32(len(raw)))
 	return t
-}
-
-// slice returns the raw text between two offsets of the normal form.
-func (t text) slice(start, end int) string {
-	if start == 0 {
-		return t.raw[:t.offsets[end]]
-	}
-	return t.raw[t.offsets[start]:t.offsets[end]]
 }
 
 // splice replaces a range of the normal form.
