@@ -181,7 +181,7 @@ func (s Skipped) IsLocalConfig() bool { return s.Reason == skipLocalConfig }
 // SkipEncrypted returns the record for o if it is a Secret that kustomize has generated from an encrypted file.
 func (o *Object) SkipEncrypted() (Skipped, bool) {
 	var secret struct{ Data map[string][]byte }
-	if o.Kind != "Secret" || !hasNameHash(o.Name) || json.Unmarshal(o.JSON, &secret) != nil {
+	if o.Kind != "Secret" || !HasNameHash(o.Name) || json.Unmarshal(o.JSON, &secret) != nil {
 		return Skipped{}, false
 	}
 	for _, value := range secret.Data {
@@ -192,15 +192,15 @@ func (o *Object) SkipEncrypted() (Skipped, bool) {
 	return Skipped{}, false
 }
 
-// nameHash is the suffix that kustomize gives a generated name.
 var nameHash = regexp.MustCompile(`-[2456789bcdfghkmt]{10}$`)
 
-func hasNameHash(name string) bool { return nameHash.MatchString(name) }
+// HasNameHash reports whether a name ends in the hash that kustomize gives a generated object.
+func HasNameHash(name string) bool { return nameHash.MatchString(name) }
 
 // IsEncryptedSecret reports whether s is a Secret that kustomize generates from an
 // encrypted file. The hash in its name is wrong, as is that in each reference to it.
 func (s Skipped) IsEncryptedSecret() bool {
-	return s.Reason == skipEncrypted && s.Object != nil && s.Object.Kind == "Secret" && hasNameHash(s.Object.Name)
+	return s.Reason == skipEncrypted && s.Object != nil && s.Object.Kind == "Secret" && HasNameHash(s.Object.Name)
 }
 
 // resemblesManifest is generous, so that a mistyped manifest is an error and not a foreign file.

@@ -6,6 +6,7 @@ package adopt
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -128,12 +129,7 @@ func NewPlan(ctx context.Context, options Options) (*Plan, error) {
 		file, err := p.create(in)
 		p.Outcomes = append(p.Outcomes, Outcome{ID: in.ID, File: file, Refusal: err})
 	}
-	slices.SortStableFunc(p.Outcomes, func(a, b Outcome) int {
-		if a.ID == b.ID {
-			return strings.Compare(a.Path, b.Path)
-		}
-		return a.ID.Compare(b.ID)
-	})
+	slices.SortStableFunc(p.Outcomes, func(a, b Outcome) int { return cmp.Or(a.ID.Compare(b.ID), cmp.Compare(a.Path, b.Path)) })
 	return p, nil
 }
 

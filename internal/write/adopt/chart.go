@@ -123,8 +123,7 @@ func (r *release) try(ctx context.Context, t *task, f compare.Finding, g guess) 
 	if err != nil {
 		return errNoEffect
 	}
-	request := r.chart.Request
-	request.Values = append(slices.Clone(request.Values[:len(request.Values)-1]), values)
+	request := r.chart.withEdited(values)
 	next, err := r.render(ctx, &request)
 	if err != nil {
 		return errNoEffect // a value of the wrong kind breaks a template

@@ -53,24 +53,24 @@ type place struct {
 // guesses returns the changes of the values that may end a finding, the likeliest first.
 func (r *release) guesses(t *task, f compare.Finding, manifestJSON []byte) ([]guess, error) {
 	if r.values == nil {
-		values, err := r.chart.merged(r.chart.Request.Values)
+		values, err := r.chart.Request.TemplateValues()
 		if err != nil {
 			return nil, err
 		}
 		r.values = values
 	}
 	together := slices.DeleteFunc(slices.Clone(t.findings), func(other compare.Finding) bool {
-		replaces := parentOf(other.Path).Equals(parentOf(f.Path)) && excludes(f.Path, other.Path)
+		replaces := fields.Parent(other.Path).Equals(fields.Parent(f.Path)) && excludes(f.Path, other.Path)
 		return !other.Path.Equals(f.Path) && !replaces
 	})
 	in := t.Input
 	in.Desired = manifestJSON
 	declared, wanted := declaredAndWanted(in, together)
 	var places []place
-	for path := f.Path; len(path) > 0; path = parentOf(path) {
+	for path := f.Path; len(path) > 0; path = fields.Parent(path) {
 		at := place{name: fields.LastName(path), declared: valueAt(declared, path), wanted: valueAt(wanted, path)}
 		if at.name == "value" && path[len(path)-2].Key != nil {
-			at.name = asText(fields.AsMap(valueAt(declared, parentOf(path)))["name"])
+			at.name = asText(fields.AsMap(valueAt(declared, fields.Parent(path)))["name"])
 		}
 		if at.name != "" && !slices.Contains([]string{"spec", "template", "metadata"}, at.name) {
 			places = append(places, at)

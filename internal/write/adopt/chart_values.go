@@ -2,18 +2,11 @@ package adopt
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
 
-	commonutil "helm.sh/helm/v4/pkg/chart/common/util"
-	"helm.sh/helm/v4/pkg/chart/loader/archive"
-	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -24,7 +17,6 @@ import (
 	"github.com/driftd/driftd/internal/source/helm"
 	"github.com/driftd/driftd/internal/write/yamledit"
 	"github.com/driftd/driftd/pkg/manifest"
-	"github.com/driftd/driftd/pkg/object"
 )
 
 // Chart is how a Helm release is rendered.
@@ -84,65 +76,11 @@ func RecordedChart(revision *helm.Revision) (*Chart, error) {
 
 func (c *Chart) edited() chart.Values { return c.Request.Values[len(c.Request.Values)-1] }
 
-// merged returns the values that the templates see, those of subcharts included, from the chart and these files.
-func (c *Chart) merged(files []chart.Values) (map[string]any, error) {
-	var buffered []*archive.BufferedFile
-	for _, name := range slices.Sorted(maps.Keys(c.Request.Files)) {
-		buffered = append(buffered, &archive.BufferedFile{Name: name, Data: c.Request.Files[name]})
-	}
-	loaded, err := loader.LoadFiles(buffered)
-	if err != nil {
-		return nil, errors.New("the chart cannot be read") // the cause may quote a value
-	}
-	given := map[string]any{}
-	for _, file := range files {
-		values, err := loader.LoadValues(bytes.NewReader(file.YAML))
-		if err != nil {
-			return nil, fmt.Errorf("%s is not a YAML map", file.Name)
-		}
-		given = loader.MergeMaps(given, values)
-	}
-	if err := chartutil.ProcessDependencies(loaded, given); err != nil {
-		return nil, err
-	}
-	coalesced, err := commonutil.CoalesceValues(loaded, given)
-	if err != nil {
-		return nil, err
-	}
-	text, err := json.Marshal(coalesced)
-	if err != nil {
-		return nil, err
-	}
-	values, err := object.Decode(text)
-	if err == nil {
-		addMentioned(values, loaded)
-	}
-	return values, err
-}
-
-var mentionedValue = regexp.MustCompile(`\.Values((?:\.\w+)+)`)
-
-// addMentioned adds a null for each value that a template reads and that has no default.
-func addMentioned(values map[string]any, c *chartv2.Chart) {
-	for _, template := range c.Templates {
-		for _, match := range mentionedValue.FindAllSubmatch(template.Data, -1) {
-			parent, path := values, strings.Split(string(match[1][1:]), ".")
-			for _, key := range path[:len(path)-1] {
-				if parent != nil && parent[key] == nil {
-					parent[key] = map[string]any{}
-				}
-				parent = fields.AsMap(parent[key])
-			}
-			if key := path[len(path)-1]; parent != nil && parent[key] == nil {
-				parent[key] = nil
-			}
-		}
-	}
-	for _, subchart := range c.Dependencies() {
-		if own := fields.AsMap(values[subchart.Name()]); own != nil {
-			addMentioned(own, subchart)
-		}
-	}
+// withEdited returns the request with another last values file.
+func (c *Chart) withEdited(values chart.Values) chart.Request {
+	request := c.Request
+	request.Values = append(slices.Clone(request.Values[:len(request.Values)-1]), values)
+	return request
 }
 
 // setting gives one value a new content. Nil removes it.
@@ -182,7 +120,7 @@ func (c *Chart) withSettings(settings []setting) (chart.Values, error) {
 
 // isInherited reports whether the chart or an earlier file sets a value, so that only a null removes it.
 func (c *Chart) isInherited(path []string) bool {
-	inherited, _ := c.merged(c.Request.Values[:len(c.Request.Values)-1]) // the render proves the outcome
+	inherited, _ := c.withEdited(chart.Values{}).TemplateValues() // the render proves the outcome
 	value, _, _ := unstructured.NestedFieldNoCopy(inherited, path...)
 	return value != nil
 }

@@ -44,7 +44,7 @@ func (p *Plan) choose(d *Drifted) (chosen []compare.Finding) {
 		if !slices.Contains(p.options.Causes, cause) {
 			refusals[i] = otherCauses[cause]
 		}
-		parent := parentOf(f.Path).String()
+		parent := fields.Parent(f.Path).String()
 		byParent[parent] = append(byParent[parent], i)
 	}
 	// A removal has no owner. It is part of an edit if the server would not store the edit without it.
@@ -53,7 +53,7 @@ func (p *Plan) choose(d *Drifted) (chosen []compare.Finding) {
 		if f.Change != compare.Removed || !isAlternative(f.Path) {
 			continue
 		}
-		for _, j := range byParent[parentOf(f.Path).String()] {
+		for _, j := range byParent[fields.Parent(f.Path).String()] {
 			if d.Findings[j].Change != compare.Removed && excludes(d.Findings[j].Path, f.Path) {
 				refusals[i], together[i] = refusals[j], append(together[i], j)
 			}

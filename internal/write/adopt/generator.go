@@ -3,8 +3,6 @@ package adopt
 import (
 	"errors"
 	"path"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,14 +11,6 @@ import (
 )
 
 var errHashedName = errors.New("its name is a hash of its content, so new content makes another object: edit its generator, and deploy that")
-
-// nameHash matches what kustomize adds to the name of a generated object.
-var nameHash = regexp.MustCompile(`-[2456789bcdfghkmt]{10}$`)
-
-func (c *change) isGenerated() bool {
-	file := c.manifest.Origin().File
-	return file == kustomizationIn(filepath.Dir(file))
-}
 
 // inGenerator edits the literal or the file from which the overlay generates a ConfigMap's key.
 // A patch would work too, but it would hide every later edit of that file.

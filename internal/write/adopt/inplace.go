@@ -109,16 +109,11 @@ func carryKeys(declared, wanted, text map[string]any) (any, error) {
 }
 
 func carryItems(declared, wanted, text []any) (any, error) {
-	place := map[int]int{} // from an index in declared to one in text
-	for _, pair := range yamledit.Align(declared, text) {
-		if pair.From >= 0 && pair.To >= 0 {
-			place[pair.From] = pair.To
-		}
-	}
+	inText, _ := matches(declared, text)
 	var failure error
 	result, done := []any{}, 0
 	for _, pair := range yamledit.Align(declared, wanted) {
-		at, isWritten := place[pair.From]
+		at, isWritten := inText[pair.From]
 		switch {
 		case pair.From < 0:
 			result = append(result, wanted[pair.To])

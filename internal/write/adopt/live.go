@@ -7,7 +7,6 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v4/value"
 
 	"github.com/driftd/driftd/internal/fields"
-	"github.com/driftd/driftd/internal/write/yamledit"
 	"github.com/driftd/driftd/pkg/compare"
 )
 
@@ -103,12 +102,7 @@ func withAdded(declared, live []any, added map[int]bool) []any {
 			others = append(others, item)
 		}
 	}
-	places := map[int]int{} // from an index in others to one in declared
-	for _, pair := range yamledit.Align(declared, others) {
-		if pair.From >= 0 && pair.To >= 0 {
-			places[pair.To] = pair.From
-		}
-	}
+	_, inDeclared := matches(declared, others)
 	var result []any
 	done, other := 0, 0
 	for j, item := range live {
@@ -116,7 +110,7 @@ func withAdded(declared, live []any, added map[int]bool) []any {
 			result = append(result, item)
 			continue
 		}
-		if i, ok := places[other]; ok {
+		if i, ok := inDeclared[other]; ok {
 			result, done = append(result, declared[done:i+1]...), i+1
 		}
 		other++
@@ -175,5 +169,3 @@ func valueAt(content any, path fieldpath.Path) any {
 	}
 	return content
 }
-
-func parentOf(path fieldpath.Path) fieldpath.Path { return path[:len(path)-1] }

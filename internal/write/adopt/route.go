@@ -27,7 +27,8 @@ func (c *change) methods(w *workspace) ([]method, error) {
 		}
 		return []method{c.inPlace}, nil
 	}
-	if c.isGenerated() && nameHash.MatchString(c.manifest.Name) {
+	isGenerated := origin.File == kustomizationIn(filepath.Dir(origin.File))
+	if isGenerated && manifest.HasNameHash(c.manifest.Name) {
 		return nil, errHashedName
 	}
 	overlays, ownsFile := ownOverlays(origin)

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/driftd/driftd/internal/fields"
+	"github.com/driftd/driftd/internal/write/yamledit"
 )
 
 // with returns a copy of content with a key set, or without it if value is nil.
@@ -32,6 +33,17 @@ func keysOf(a, b map[string]any) []string { return sets.List(sets.KeySet(a).Unio
 
 func withItem(list []any, i int, item any) []any {
 	return slices.Concat(list[:i], []any{item}, list[i+1:])
+}
+
+// matches aligns two versions of a list. For each item that both have, it gives the index in one by that in the other.
+func matches(from, to []any) (inTo, inFrom map[int]int) {
+	inTo, inFrom = map[int]int{}, map[int]int{}
+	for _, pair := range yamledit.Align(from, to) {
+		if pair.From >= 0 && pair.To >= 0 {
+			inTo[pair.From], inFrom[pair.To] = pair.To, pair.From
+		}
+	}
+	return inTo, inFrom
 }
 
 func asText(v any) string {
