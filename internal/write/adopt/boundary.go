@@ -25,12 +25,6 @@ type boundary struct {
 	answers      map[string]error
 }
 
-// repository is the references of one checkout, and those of its files that the given paths deploy.
-type repository struct {
-	*usage
-	own reach
-}
-
 func newBoundary(paths []string) (*boundary, error) {
 	b := &boundary{repositories: map[string]*repository{}, answers: map[string]error{}}
 	for _, path := range paths {
@@ -119,14 +113,14 @@ func (b *boundary) repository(root string) (*repository, error) {
 	if r := b.repositories[root]; r != nil {
 		return r, nil
 	}
-	u, err := readUsage(root)
+	r, err := readRepository(root)
 	if err != nil {
 		return nil, err
 	}
-	r := &repository{usage: u, own: reach{}}
 	for _, path := range slices.Concat(b.real, b.built) {
-		u.follow(r.own, entryOf(path))
+		r.own[entryOf(path)] = true
 	}
+	r.addUsed()
 	for _, path := range b.real {
 		r.addDeployers(entryOf(path))
 	}
@@ -138,9 +132,9 @@ func (b *boundary) repository(root string) (*repository, error) {
 // Flux Kustomization or an Argo CD Application that names it, or the kustomization of a folder above it.
 func (r *repository) addDeployers(path string) {
 	for {
-		users := slices.DeleteFunc(r.usersOf(path), func(u use) bool { return r.own.has(u.from) })
-		users = slices.CompactFunc(users, func(a, b use) bool { return a.from == b.from })
-		if len(users) != 1 || users[0].kind == byApplicationSet ||
+		users := slices.DeleteFunc(r.usersOf(path), func(u use) bool { return r.owns(u.from) })
+		isAnother := func(u use) bool { return u.from != users[0].from }
+		if len(users) == 0 || slices.ContainsFunc(users, isAnother) || users[0].kind == byApplicationSet ||
 			users[0].kind == byKustomization && !isInside(filepath.Dir(users[0].from), path) {
 			return
 		}
@@ -154,7 +148,7 @@ func (r *repository) otherUser(file string) string {
 	seen := map[string]bool{}
 	for queue := []string{file}; len(queue) > 0; queue = queue[1:] {
 		for _, u := range r.usersOf(queue[0]) {
-			if !r.own.has(u.from) {
+			if !r.owns(u.from) {
 				return u.from
 			}
 			if !seen[u.from] {

@@ -8,18 +8,18 @@ import (
 	"slices"
 	"strings"
 
-	"sigs.k8s.io/kustomize/api/konfig"
-
 	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/references"
+	"github.com/driftd/driftd/internal/source/kustomize"
 	"github.com/driftd/driftd/internal/write/yamledit"
 	"github.com/driftd/driftd/pkg/manifest"
 )
 
-// usage is which files of a repository name which others. It is read from their text: nothing is built.
-type usage struct {
-	root  string
-	uses  []use
+// repository is which files of a checkout name which others. It is read from their text: nothing is built.
+type repository struct {
+	root string
+	// own is the files, and the folders with all that is in them, that the given paths deploy.
+	own   map[string]bool
 	links []use
 	// byTarget has the uses of each file or folder.
 	byTarget map[string][]use
@@ -46,8 +46,8 @@ var pathFields = []string{
 	"resources", "bases", "components", "crds", "patchesStrategicMerge", "path", "files", "envs", "env", "generators", "transformers",
 }
 
-func readUsage(root string) (*usage, error) {
-	u := &usage{root: root, byTarget: map[string][]use{}}
+func readRepository(root string) (*repository, error) {
+	r := &repository{root: root, own: map[string]bool{}, byTarget: map[string][]use{}}
 	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil && path == root:
@@ -57,18 +57,18 @@ func readUsage(root string) (*usage, error) {
 			return fs.SkipDir
 		case entry.Type() == fs.ModeSymlink:
 			if target, err := filepath.EvalSymlinks(path); err == nil && isInside(root, target) && !isInside(target, path) {
-				u.links = append(u.links, use{from: path, to: target})
+				r.links = append(r.links, use{from: path, to: target})
 			}
 		case entry.Type().IsRegular():
-			u.readFile(path)
+			r.readFile(path)
 		}
 		return nil
 	})
-	return u, err
+	return r, err
 }
 
-func (u *usage) readFile(path string) {
-	isKustomization := slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path))
+func (r *repository) readFile(path string) {
+	isKustomization := kustomize.IsFileName(filepath.Base(path))
 	if !isKustomization && !slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(path)) {
 		return
 	}
@@ -85,34 +85,33 @@ func (u *usage) readFile(path string) {
 		group, _, _ := strings.Cut(asText(d.Value()["apiVersion"]), "/")
 		switch kind := asText(d.Value()["kind"]) + "." + group; {
 		case kind == "Kustomization.kustomize.toolkit.fluxcd.io", kind == "Application.argoproj.io":
-			u.readController(path, byController, fields.AsMap(d.Value()["spec"]))
+			r.readController(path, byController, fields.AsMap(d.Value()["spec"]))
 		case kind == "ApplicationSet.argoproj.io":
-			u.readController(path, byApplicationSet,
-				fields.AsMap(fields.AsMap(fields.AsMap(d.Value()["spec"])["template"])["spec"]))
+			r.readController(path, byApplicationSet, fields.At[map[string]any](d.Value(), "spec.template.spec"))
 		case kind == "ArtifactGenerator.source.extensions.fluxcd.io":
-			u.readArtifactGenerator(path, d.Value())
+			r.readArtifactGenerator(path, d.Value())
 		case isKustomization:
 			references.Walk(nil, d.Value(), func(at []string, leaf any) {
 				if len(at) > 0 && slices.Contains(pathFields, at[len(at)-1]) {
 					key, name, _ := strings.Cut(asText(leaf), "=")
-					u.add(path, byKustomization, filepath.Dir(path), cmp.Or(name, key))
+					r.add(path, byKustomization, filepath.Dir(path), cmp.Or(name, key))
 				}
 			})
 		}
 	}
 }
 
-func (u *usage) readController(file string, kind useKind, spec map[string]any) {
+func (r *repository) readController(file string, kind useKind, spec map[string]any) {
 	for _, source := range append([]any{spec, spec["source"]}, fields.AsList(spec["sources"])...) {
 		// Every repository has a top, so that says nothing of which one is meant.
-		if name := asText(fields.AsMap(source)["path"]); filepath.Join(u.root, name) != u.root {
-			u.add(file, kind, u.root, name)
+		if name := asText(fields.AsMap(source)["path"]); filepath.Join(r.root, name) != r.root {
+			r.add(file, kind, r.root, name)
 		}
 	}
 }
 
 // readArtifactGenerator takes each copy, such as @repo/apps/base/**, to use the whole folder in which its glob starts.
-func (u *usage) readArtifactGenerator(file string, content map[string]any) {
+func (r *repository) readArtifactGenerator(file string, content map[string]any) {
 	references.Walk(nil, content["spec"], func(at []string, leaf any) {
 		if !slices.Equal(at, []string{"artifacts", "copy", "from"}) {
 			return
@@ -121,23 +120,16 @@ func (u *usage) readArtifactGenerator(file string, content map[string]any) {
 		if glob := strings.IndexAny(name, "*?[{"); glob >= 0 {
 			name = filepath.Dir(name[:glob])
 		}
-		if folder, err := filepath.EvalSymlinks(filepath.Join(u.root, name)); err == nil && folder != u.root {
-			u.record(use{file, folder, byController})
+		if folder, err := filepath.EvalSymlinks(filepath.Join(r.root, name)); err == nil && folder != r.root {
+			r.byTarget[folder] = append(r.byTarget[folder], use{file, folder, byController})
 		}
 	})
 }
 
-func (u *usage) add(from string, kind useKind, dir, name string) {
-	target, err := filepath.EvalSymlinks(filepath.Join(dir, name))
-	if err != nil || name == "" {
-		return
-	}
-	u.record(use{from, entryOf(target), kind})
-}
-
-func (u *usage) record(found use) {
-	if !slices.Contains(u.byTarget[found.to], found) {
-		u.uses, u.byTarget[found.to] = append(u.uses, found), append(u.byTarget[found.to], found)
+func (r *repository) add(from string, kind useKind, dir, name string) {
+	if target, err := filepath.EvalSymlinks(filepath.Join(dir, name)); err == nil && name != "" {
+		to := entryOf(target)
+		r.byTarget[to] = append(r.byTarget[to], use{from, to, kind})
 	}
 }
 
@@ -145,33 +137,24 @@ func (u *usage) record(found use) {
 func entryOf(path string) string { return cmp.Or(kustomizationIn(path), path) }
 
 // usersOf returns the uses of a path, and of the folders above it that are read whole.
-func (u *usage) usersOf(path string) (users []use) {
-	for ; isInside(u.root, path) && path != filepath.Dir(path); path = filepath.Dir(path) {
-		users = append(users, u.byTarget[path]...)
+func (r *repository) usersOf(path string) (users []use) {
+	for ; isInside(r.root, path) && path != filepath.Dir(path); path = filepath.Dir(path) {
+		users = append(users, r.byTarget[path]...)
 	}
 	return users
 }
 
-// reach is a set of files, and of folders with all that is in them.
-type reach map[string]bool
-
-func (r reach) has(path string) bool {
-	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
-		if r[path] {
-			return true
-		}
-	}
-	return false
+func (r *repository) owns(path string) bool {
+	return path != filepath.Dir(path) && (r.own[path] || r.owns(filepath.Dir(path)))
 }
 
-// follow adds a path to r, with all that it uses.
-func (u *usage) follow(r reach, path string) {
-	r[path] = true
-	for grew := true; grew; {
-		grew = false
-		for _, each := range u.uses {
-			if !r[each.to] && r.has(each.from) {
-				r[each.to], grew = true, true
+// addUsed adds to r.own all that is used by what it has.
+func (r *repository) addUsed() {
+	for size := -1; len(r.own) > size; {
+		size = len(r.own)
+		for target, uses := range r.byTarget {
+			if !r.own[target] && slices.ContainsFunc(uses, func(u use) bool { return r.owns(u.from) }) {
+				r.own[target] = true
 			}
 		}
 	}
