@@ -86,15 +86,14 @@ func (b *builder) run(ctx context.Context) ([]builtObject, *manifest.Error) {
 		return b.open(path)
 	})
 	name := b.options.Name(b.top.listed)
-	if located, ok := errors.AsType[*manifest.Error](err); ok {
+	switch located, isLocated := errors.AsType[*manifest.Error](err); {
+	case isLocated:
 		return nil, located
-	}
-	switch {
 	case errors.Is(err, worker.ErrLimit):
 		return nil, manifest.Errorf(0, manifest.ReasonLimit, "kustomize was stopped: %w", err).In(name)
 	case err != nil:
 		return nil, failed(0, "kustomize: %w", err).In(name)
-	case built.NotBuilt:
+	case built.Problem == messageRemote, built.Problem == messagePlugin:
 		return nil, notBuilt(0, built.Problem).In(name)
 	case built.Problem != "":
 		return nil, failed(0, "kustomize: %s; for more, run kubectl kustomize %s", built.Problem, b.options.Command).In(name)

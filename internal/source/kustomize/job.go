@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"path/filepath"
@@ -37,9 +38,8 @@ type request struct {
 
 type result struct {
 	Objects []builtObject
-	// Problem says why the build failed, and quotes no value. NotBuilt is set if it needs what driftd never does.
-	Problem  string
-	NotBuilt bool
+	// Problem says why the build failed, and quotes no value.
+	Problem string
 }
 
 type builtObject struct {
@@ -62,10 +62,7 @@ func runKustomize(r request, open worker.Open) (result, error) {
 		return result{}, fmt.Errorf("it reads more than %d files, counting a base each time that it is listed", maxReads)
 	}
 	if err != nil {
-		if message := unsupported(err); message != "" {
-			return result{Problem: message, NotBuilt: true}, nil
-		}
-		return result{Problem: explain(err)}, nil
+		return result{Problem: cmp.Or(unsupported(err), explain(err))}, nil
 	}
 	var out result
 	for _, res := range built.Resources() {
@@ -110,11 +107,7 @@ type callerFS struct {
 func (c *callerFS) find(path string) (worker.File, error) {
 	file, known := c.files[path]
 	if !known {
-		var err error
-		file, err = c.open(path)
-		if err != nil {
-			return file, err
-		}
+		file = c.open(path)
 		c.files[path], c.files[file.Path] = file, file
 	}
 	if file.Path == "" {

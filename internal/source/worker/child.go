@@ -87,11 +87,10 @@ func (c child) serve(do func(input []byte) ([]byte, error)) {
 	}
 }
 
-func (c child) open(path string) (File, error) {
-	var file File
+func (c child) open(path string) (file File) {
 	exitOnError(c.send.Encode(reply{Open: path}))
 	exitOnError(c.receive.Decode(&file))
-	return file, nil
+	return file
 }
 
 // exitOnError takes the error of a pipe, which means that the parent has gone.

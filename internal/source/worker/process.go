@@ -41,7 +41,7 @@ type pool struct {
 var idle = pool{timeout: 5 * time.Second}
 
 // run has one child do one request.
-func run(ctx context.Context, name string, r request, open Open) ([]byte, error) {
+func run(ctx context.Context, name string, r request, open reader) ([]byte, error) {
 	if ctx.Err() != nil {
 		return nil, interrupted(ctx)
 	}
@@ -76,7 +76,7 @@ func run(ctx context.Context, name string, r request, open Open) ([]byte, error)
 var errExited = errors.New("the child has exited")
 
 // exchange sends a request, and serves the child's reads until it has a result.
-func (p *process) exchange(r request, open Open) (reply, error) {
+func (p *process) exchange(r request, open reader) (reply, error) {
 	var message any = r
 	for {
 		var received reply

@@ -27,8 +27,11 @@ type Job[In, Out any] struct {
 	Do func(In, Open) (Out, error)
 }
 
-// Open lets a job read from its caller's files.
-type Open func(path string) (File, error)
+// Open lets a job read from its caller's files. If the caller cannot, it ends the job.
+type Open func(path string) File
+
+// reader is the caller's side of Open.
+type reader = func(path string) (File, error)
 
 // File is what a path leads to. It is the zero File if nothing is there.
 type File struct {
@@ -70,7 +73,7 @@ var (
 
 // Run does the job in a child, which it kills if ctx ends. open may be nil for a job
 // that reads no files. It is called on this goroutine, and its error ends the job.
-func (j Job[In, Out]) Run(ctx context.Context, in In, open Open) (Out, error) {
+func (j Job[In, Out]) Run(ctx context.Context, in In, open reader) (Out, error) {
 	var out Out
 	input, err := encode(in)
 	if err != nil {
@@ -85,7 +88,7 @@ func (j Job[In, Out]) Run(ctx context.Context, in In, open Open) (Out, error) {
 }
 
 // schedule runs a request with the full memory if that is free. Otherwise it tries with less, and waits only if it must.
-func schedule(ctx context.Context, name string, r request, open Open) ([]byte, error) {
+func schedule(ctx context.Context, name string, r request, open reader) ([]byte, error) {
 	if err := acquire(ctx, running); err != nil {
 		return nil, err
 	}

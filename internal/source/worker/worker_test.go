@@ -34,10 +34,9 @@ func do(words []string, open Open) (string, error) {
 		return response.Status, response.Body.Close()
 	case "read":
 		fmt.Println("a library's chatter")
-		file, err := open(words[1])
-		return string(file.Data), err
+		return string(open(words[1]).Data), nil
 	case "read and hold":
-		_, _ = open("started")
+		open("started")
 		fallthrough
 	case "hold":
 		mebibytes, _ := strconv.Atoi(words[1])
@@ -59,7 +58,7 @@ func do(words []string, open Open) (string, error) {
 		return "", syscall.Kill(os.Getpid(), syscall.SIGKILL)
 	}
 	for {
-		_, _ = open("still running")
+		open("still running")
 	}
 }
 
