@@ -38,6 +38,8 @@ func (k *Kustomization) Build(ctx context.Context) *manifest.Snapshot {
 	if err != nil {
 		return manifest.Failure(err)
 	}
+	b.trace(built)
+	sortAsKubectl(built, cmp.Or(k.top.spec.SortOptions, new(types.SortOptions)))
 	return b.collect(built)
 }
 
@@ -69,7 +71,7 @@ func (b *builder) readResources() *manifest.Error {
 }
 
 // run has a worker build the folder.
-func (b *builder) run(ctx context.Context) ([]builtObject, *manifest.Error) {
+func (b *builder) run(ctx context.Context) ([]*builtObject, *manifest.Error) {
 	r := request{Dir: b.options.Dir, AnyFile: b.options.AnyFile}
 	for _, f := range b.folders {
 		r.OwnSchema = r.OwnSchema || len(f.spec.OpenAPI) > 0
@@ -123,12 +125,12 @@ func (b *builder) open(path string) (worker.File, error) {
 }
 
 // collect turns kustomize's output into objects that point at their declarations.
-func (b *builder) collect(built []builtObject) *manifest.Snapshot {
-	out, places := new(manifest.Snapshot), b.trace(built)
+func (b *builder) collect(built []*builtObject) *manifest.Snapshot {
+	out := new(manifest.Snapshot)
 	dir := b.options.FS.OnDisk(b.options.Dir)
-	for _, i := range order(built, b.top.spec.SortOptions) {
-		at := places[i]
-		parsed := b.parser.ParseBuilt(b.options.Name(at.listed), built[i].JSON, at.object)
+	for _, each := range built {
+		at := each.declared
+		parsed := b.parser.ParseBuilt(b.options.Name(at.listed), each.JSON, at.object)
 		parsed.SetOrigin(&manifest.Origin{File: b.options.FS.OnDisk(at.resolved), Kustomization: dir, Layers: at.layers})
 		for _, o := range parsed.Objects {
 			if skipped, encrypted := o.SkipEncrypted(); encrypted {
@@ -151,15 +153,10 @@ func (b *builder) collect(built []builtObject) *manifest.Snapshot {
 	return out
 }
 
-// order returns the indexes of built in the order that kubectl would print. Kustomize's own sort takes quadratic time.
-func order(built []builtObject, options *types.SortOptions) []int {
-	indexes := make([]int, len(built))
-	for i := range indexes {
-		indexes[i] = i
-	}
-	options = cmp.Or(options, new(types.SortOptions))
+// sortAsKubectl puts objects in the order that kubectl would print. Kustomize's own sort takes quadratic time.
+func sortAsKubectl(built []*builtObject, options *types.SortOptions) {
 	if options.Order == types.FIFOSortOrder {
-		return indexes
+		return
 	}
 	rank := map[string]int{}
 	if own := options.LegacySortOptions; own != nil {
@@ -170,8 +167,8 @@ func order(built []builtObject, options *types.SortOptions) []int {
 			rank[kind] = i + 1
 		}
 	}
-	slices.SortStableFunc(indexes, func(i, j int) int {
-		switch x, y := built[i].ID, built[j].ID; {
+	slices.SortStableFunc(built, func(a, b *builtObject) int {
+		switch x, y := a.ID, b.ID; {
 		case rank[x.Kind] != rank[y.Kind]:
 			return rank[x.Kind] - rank[y.Kind]
 		case x.Gvk.Equals(y.Gvk):
@@ -182,5 +179,4 @@ func order(built []builtObject, options *types.SortOptions) []int {
 			return 1
 		}
 	})
-	return indexes
 }

@@ -37,7 +37,7 @@ type request struct {
 }
 
 type result struct {
-	Objects []builtObject
+	Objects []*builtObject
 	// Problem says why the build failed, and quotes no value.
 	Problem string
 }
@@ -48,6 +48,9 @@ type builtObject struct {
 	// First is the object's identity before kustomize changed it, and Namespaces has each one that it has been in.
 	First      identity
 	Namespaces []string
+
+	// declared is set by the parent.
+	declared *place
 }
 
 // runKustomize runs in the worker.
@@ -67,7 +70,7 @@ func runKustomize(r request, open worker.Open) (result, error) {
 	var out result
 	for _, res := range built.Resources() {
 		ids := append(res.PrevIds(), res.CurId())
-		o := builtObject{ID: res.CurId(), First: identityOf(ids[0].Kind, ids[0].Namespace, ids[0].Name)}
+		o := &builtObject{ID: res.CurId(), First: identityOf(ids[0].Kind, ids[0].Namespace, ids[0].Name)}
 		for _, id := range ids {
 			o.Namespaces = append(o.Namespaces, id.Namespace)
 		}

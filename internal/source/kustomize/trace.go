@@ -56,48 +56,48 @@ func (p *place) contains(other *place) bool {
 	return false
 }
 
-// trace returns where each built object is declared. If it cannot tell which of several declarations an object is
-// from, as when a patch deletes one of two namesakes, it returns the innermost file that leads to all of them.
+// trace sets where each built object is declared. If it cannot tell which of several declarations an object is
+// from, as when a patch deletes one of two namesakes, it takes the innermost file that leads to all of them.
 //
 // Kustomize can annotate each object with its file, but then it also logs every patch on every object, and
 // takes many times as long. So objects are matched by their first names and their order, which kustomize keeps.
-func (b *builder) trace(built []builtObject) []*place {
+func (b *builder) trace(built []*builtObject) {
 	top := b.enter(b.top, b.options.Dir, &place{})
 	declared := b.declarations(b.top, top)
-	found, paired := make([]*place, len(built)), map[*place]bool{}
+	paired := map[*place]bool{}
 	byName := func(id identity) identity { return id }
 	byKind := func(id identity) identity { return identity{Kind: id.Kind} } // a replacement renames with no record
 	for _, key := range []func(identity) identity{byName, byKind} {
-		candidates, unpaired := map[identity][]*place{}, map[identity][]int{}
+		candidates, unpaired := map[identity][]*place{}, map[identity][]*builtObject{}
 		for _, d := range declared {
 			if !paired[d] {
 				candidates[key(d.identity)] = append(candidates[key(d.identity)], d)
 			}
 		}
-		for i, o := range built {
-			if !paired[found[i]] {
-				unpaired[key(o.First)] = append(unpaired[key(o.First)], i)
+		for _, o := range built {
+			if !paired[o.declared] {
+				unpaired[key(o.First)] = append(unpaired[key(o.First)], o)
 			}
 		}
-		for id, indexes := range unpaired {
-			for n, i := range indexes {
-				switch spare := len(candidates[id]) - len(indexes); {
+		for id, objects := range unpaired {
+			spare := len(candidates[id]) - len(objects)
+			for i, o := range objects {
+				switch {
 				case spare == 0:
-					found[i], paired[candidates[id][n]] = candidates[id][n], true
-				case spare > 0 && found[i] == nil:
-					found[i] = enclosing(possible(candidates[id][n:n+spare+1], built[i]))
+					o.declared, paired[candidates[id][i]] = candidates[id][i], true
+				case o.declared != nil && o.declared != top: // its name has told more than its kind can
+				case spare > 0:
+					o.declared = enclosing(possible(candidates[id][i:i+spare+1], o))
+				default:
+					o.declared = top
 				}
 			}
 		}
 	}
-	for i := range found {
-		found[i] = cmp.Or(found[i], top)
-	}
-	return found
 }
 
 // possible leaves out the candidates whose kustomization would have put the object in a namespace where it never was.
-func possible(candidates []*place, o builtObject) []*place {
+func possible(candidates []*place, o *builtObject) []*place {
 	wasIn := func(p *place) bool { return p.namespace != "" && slices.Contains(o.Namespaces, p.namespace) }
 	if !slices.ContainsFunc(candidates, wasIn) {
 		return candidates // it has no namespace, or a replacement has set one with no record

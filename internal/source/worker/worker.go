@@ -14,6 +14,8 @@ import (
 	"fmt"
 	"runtime"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 )
 
 // Job is one kind of work. Its package must call Serve from an init function.
@@ -67,8 +69,8 @@ const (
 )
 
 var (
-	running       = make(chan struct{}, min(runtime.GOMAXPROCS(0)+1, maxRunning))
-	hasFullMemory = make(chan struct{}, 1)
+	running       = semaphore.NewWeighted(int64(min(runtime.GOMAXPROCS(0)+1, maxRunning)))
+	hasFullMemory = semaphore.NewWeighted(1)
 )
 
 // Run does the job in a child, which it kills if ctx ends. open may be nil for a job
@@ -89,39 +91,28 @@ func (j Job[In, Out]) Run(ctx context.Context, in In, open reader) (Out, error) 
 
 // schedule runs a request with the full memory if that is free. Otherwise it tries with less, and waits only if it must.
 func schedule(ctx context.Context, name string, r request, open reader) ([]byte, error) {
-	if err := acquire(ctx, running); err != nil {
-		return nil, err
+	if running.Acquire(ctx, 1) != nil {
+		return nil, interrupted(ctx)
 	}
-	defer func() { <-running }()
+	defer running.Release(1)
 
-	select {
-	case hasFullMemory <- struct{}{}:
-	default:
+	if !hasFullMemory.TryAcquire(1) {
 		r.Memory = sharedMemory
 		output, err := run(ctx, name, r, open)
 		if !errors.Is(err, errMemory) {
 			return output, err
 		}
-		if err := acquire(ctx, hasFullMemory); err != nil {
-			return nil, err
+		if hasFullMemory.Acquire(ctx, 1) != nil {
+			return nil, interrupted(ctx)
 		}
 	}
-	defer func() { <-hasFullMemory }()
+	defer hasFullMemory.Release(1)
 	r.Memory = fullMemory
 	output, err := run(ctx, name, r, open)
 	if errors.Is(err, errMemory) {
 		return nil, limitError(fmt.Sprintf("it needs more than %d MiB of memory", fullMemory>>20))
 	}
 	return output, err
-}
-
-func acquire(ctx context.Context, semaphore chan<- struct{}) error {
-	select {
-	case semaphore <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return interrupted(ctx)
-	}
 }
 
 func interrupted(ctx context.Context) error {

@@ -128,7 +128,9 @@ func TestCancellingKillsTheChild(t *testing.T) {
 }
 
 func TestOnlyOneJobAtATimeIsLarge(t *testing.T) {
-	hasFullMemory <- struct{}{}
+	if !hasFullMemory.TryAcquire(1) {
+		t.Fatal("another job has the full memory")
+	}
 	result(t, "hold", "1")
 	r := request{CPU: time.Minute, Memory: sharedMemory}
 	r.Input, _ = encode([]string{"hold", "150"})
@@ -141,7 +143,7 @@ func TestOnlyOneJobAtATimeIsLarge(t *testing.T) {
 	_, err := testJob.Run(t.Context(), []string{"read and hold", "150"}, func(string) (File, error) {
 		calls++
 		if calls == 1 {
-			<-hasFullMemory
+			hasFullMemory.Release(1)
 		}
 		return File{}, nil
 	})
