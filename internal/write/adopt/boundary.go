@@ -15,8 +15,9 @@ var errNotOwn = errors.New("adopt changes only files that are this environment's
 
 // boundary tells the files that only the given paths deploy from all others.
 type boundary struct {
-	// given are the paths as they were named, but absolute. Real has them with no links in their folders.
-	given, real []string
+	// given are the paths as they were named, but absolute. real has them with no links in their
+	// folders, and folders has those of real that are no files.
+	given, real, folders []string
 	// built are the folders that the applications of the given paths build.
 	built []string
 
@@ -34,7 +35,7 @@ func newBoundary(paths []string) (*boundary, error) {
 		}
 		// A file that is itself a link is not followed: its target lies elsewhere.
 		dir, name := filepath.Split(absolute)
-		if isFolder(absolute) {
+		if info, err := os.Stat(absolute); err == nil && info.IsDir() {
 			dir, name = absolute, ""
 		}
 		dir, err = filepath.EvalSymlinks(dir)
@@ -42,18 +43,11 @@ func newBoundary(paths []string) (*boundary, error) {
 			return nil, err
 		}
 		b.given, b.real = append(b.given, absolute), append(b.real, filepath.Join(dir, name))
+		if name == "" {
+			b.folders = append(b.folders, dir)
+		}
 	}
 	return b, nil
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
-// folders returns those of the paths that are folders.
-func (b *boundary) folders() []string {
-	return slices.DeleteFunc(slices.Clone(b.real), func(path string) bool { return !isFolder(path) })
 }
 
 // check says why a file, which has no links in its path, must not be changed or created, or returns nil.

@@ -91,22 +91,17 @@ func wasScaled(f compare.Finding) bool {
 
 // valueRefusal says why a finding's live value must not take the declared one's place, or returns nil.
 func valueRefusal(f compare.Finding) error {
-	switch {
+	switch field := fields.LastName(f.Path); {
 	case f.Masked && f.Change != compare.Removed:
 		return errHidden
 	case f.Change == compare.Modified && replacesSecret(f, f):
 		return errSecretValue
-	case f.Change == compare.Removed && variable.MatchString(f.Path.String()), losesVariable(string(f.Desired), string(f.Live)),
-		f.Change == compare.Modified && fillsPlaceholder(f):
+	case losesVariable(string(f.Desired), string(f.Live)),
+		f.Change == compare.Removed && variable.MatchString(f.Path.String()),
+		f.Change == compare.Modified && rules.FillsPlaceholder(field, stringsIn(f.Desired), stringsIn(f.Live)):
 		return errVariable
 	}
 	return nil
-}
-
-// fillsPlaceholder reports whether the live value stands where a pipeline fills in the declared one.
-func fillsPlaceholder(f compare.Finding) bool {
-	declared, live := stringsIn(f.Desired), stringsIn(f.Live)
-	return rules.FillsPlaceholder(fields.LastName(f.Path), declared, live)
 }
 
 func stringsIn(text json.RawMessage) (found []string) {

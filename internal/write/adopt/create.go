@@ -85,16 +85,13 @@ func cleanManifest(in compare.Input) (map[string]any, error) {
 
 // folderFor returns the folder that declares the most objects in the same namespace, or else the first that was given.
 func (p *Plan) folderFor(id object.ID) string {
-	folders := p.boundary.folders()
+	folders := p.boundary.folders
 	if len(folders) == 0 {
 		return ""
 	}
 	counts := map[string]int{}
 	for key, d := range p.declared.objects {
-		dir := d.Origin().Kustomization
-		if dir == "" {
-			dir = filepath.Dir(d.Origin().File)
-		}
+		dir := d.folder()
 		isRead := key.application != "" || slices.ContainsFunc(folders,
 			func(folder string) bool { return isInside(folder, dir) })
 		if isRead && (d.Namespace == id.Namespace || d.Namespace == "" && d.policy.Namespace == id.Namespace) {

@@ -6,7 +6,6 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -53,17 +52,18 @@ func (p *Plan) safeDiff(from, to string, old, content []byte) (string, error) {
 	return "", nil
 }
 
+// quotePath quotes a path as git does, with an octal escape for each unusual byte.
 func quotePath(path string) string {
-	if !strings.ContainsFunc(path, func(r rune) bool { return r <= ' ' || r > '~' || r == '"' || r == '\\' }) {
-		return path
-	}
-	quoted := `"`
+	var escaped []byte
 	for _, c := range []byte(path) {
 		if c < ' ' || c > '~' || c == '"' || c == '\\' {
-			quoted += `\` + strconv.FormatUint(0o1000|uint64(c), 8)[1:]
+			escaped = fmt.Appendf(escaped, `\%03o`, c)
 		} else {
-			quoted += string(rune(c))
+			escaped = append(escaped, c)
 		}
 	}
-	return quoted + `"`
+	if bytes.ContainsAny(escaped, ` \`) {
+		return `"` + string(escaped) + `"`
+	}
+	return path
 }

@@ -33,6 +33,11 @@ type declaration struct {
 	policy *source.Policy
 }
 
+// folder returns the folder that is built or read to give the object.
+func (d declaration) folder() string {
+	return cmp.Or(d.Origin().Kustomization, filepath.Dir(d.Origin().File))
+}
+
 // declarations is one load of all sources. Objects that come from no file are left out: no edit
 // is meant for them, and a chart's may differ from one load to the next.
 type declarations struct {
@@ -169,7 +174,7 @@ func (d *declarations) builtFolders() []string {
 	folders := map[string]bool{}
 	for key, each := range d.objects {
 		if key.application != "" {
-			folders[cmp.Or(each.Origin().Kustomization, filepath.Dir(each.Origin().File))] = true
+			folders[each.folder()] = true
 		}
 	}
 	return slices.Sorted(maps.Keys(folders))
