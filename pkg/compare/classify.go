@@ -120,7 +120,8 @@ func (cl *classifier) decideParts(d difference) []decision {
 // allAlike reports whether decisions can be listed as one. A rule's are listed one by one, as it names them.
 func allAlike(decisions []decision) bool {
 	return !slices.ContainsFunc(decisions, func(dec decision) bool {
-		return dec.rule != "" || dec.undecided || dec.reason != decisions[0].reason || dec.owner.Name != decisions[0].owner.Name
+		return dec.rule != "" || dec.undecided ||
+			dec.reason != decisions[0].reason || dec.owner.Name != decisions[0].owner.Name
 	})
 }
 

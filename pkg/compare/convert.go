@@ -75,7 +75,8 @@ func (c *converter) atom(name string) v6.Atom {
 
 func (c *converter) shape(n *node, s *spec.Schema, atom v6.Atom, goType reflect.Type, from schemaSource) {
 	n.format = formatOf(n.name, s)
-	if intOrString, _ := s.Extensions.GetBool("x-kubernetes-int-or-string"); intOrString || len(s.OneOf) > 0 && from == builtin {
+	intOrString, _ := s.Extensions.GetBool("x-kubernetes-int-or-string")
+	if intOrString || len(s.OneOf) > 0 && from == builtin {
 		return
 	}
 	if atom.Map != nil {

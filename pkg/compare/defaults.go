@@ -93,8 +93,10 @@ var staticDefaults = map[string]any{
 	"HorizontalPodAutoscalerSpec.minReplicas":                    1,
 	"HorizontalPodAutoscalerSpec.targetCPUUtilizationPercentage": 80,
 	"HorizontalPodAutoscalerSpec.metrics": []any{map[string]any{
-		"type":     "Resource",
-		"resource": map[string]any{"name": "cpu", "target": map[string]any{"type": "Utilization", "averageUtilization": 80}},
+		"type": "Resource",
+		"resource": map[string]any{
+			"name": "cpu", "target": map[string]any{"type": "Utilization", "averageUtilization": 80},
+		},
 	}},
 
 	// Networking.

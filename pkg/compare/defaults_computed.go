@@ -181,7 +181,8 @@ func generatedLabel(s fieldContext) certainty {
 		return defaultIf(s.key() == namespaceLabel)
 	case "Pod":
 		// Admission copies these from the node that the Pod is bound to.
-		return defaultIf(len(s.at) == 3 && (s.key() == "topology.kubernetes.io/zone" || s.key() == "topology.kubernetes.io/region"))
+		isTopology := s.key() == "topology.kubernetes.io/zone" || s.key() == "topology.kubernetes.io/region"
+		return defaultIf(len(s.at) == 3 && isTopology)
 	case "Job":
 		if name := strings.TrimPrefix(s.key(), "batch.kubernetes.io/"); name == "controller-uid" || name == "job-name" {
 			return isDefault
@@ -236,5 +237,6 @@ func mergedLabelKey(s fieldContext) certainty {
 
 func conditionTaint(s fieldContext) certainty {
 	key := asString(fields.AsMap(s.value)["key"])
-	return defaultIf(strings.HasPrefix(key, "node.kubernetes.io/") || strings.HasPrefix(key, "node.cloudprovider.kubernetes.io/"))
+	return defaultIf(strings.HasPrefix(key, "node.kubernetes.io/") ||
+		strings.HasPrefix(key, "node.cloudprovider.kubernetes.io/"))
 }

@@ -115,7 +115,8 @@ func (d *differ) whole(desired, live any, f *field, walk func()) {
 		walk()
 	} else if parts := d.within(true, walk); len(parts) > 0 {
 		d.record(difference{
-			change: Modified, desired: desired, live: live, field: f, parts: parts, atomic: true, opaque: allOpaque(parts),
+			change: Modified, desired: desired, live: live, field: f,
+			parts: parts, atomic: true, opaque: allOpaque(parts),
 		})
 	}
 }

@@ -24,11 +24,13 @@ var ciphertext = regexp.MustCompile(`^ENC\[AES256_GCM,.*?(?:,type:(\w+))?\]$`)
 // IsEncrypted reports whether a manifest holds SOPS ciphertext.
 func IsEncrypted(desired []byte) bool {
 	content, err := object.Decode(desired)
-	return err == nil && (dig(content, "sops", "mac") != nil || content["kind"] == "Secret" && len(encryptedFiles(content)) > 0)
+	fromEncryptedFiles := content["kind"] == "Secret" && len(encryptedFiles(content)) > 0
+	return err == nil && (dig(content, "sops", "mac") != nil || fromEncryptedFiles)
 }
 
 func mayHoldCiphertext(in Input) bool {
-	return secret.Is(in.ID) || bytes.Contains(in.Desired, []byte(sopsMarker)) || bytes.Contains(in.Desired, []byte(`"sops":{`))
+	return secret.Is(in.ID) ||
+		bytes.Contains(in.Desired, []byte(sopsMarker)) || bytes.Contains(in.Desired, []byte(`"sops":{`))
 }
 
 // placeForCiphertext puts a stand-in for each encrypted value, and removes what SOPS keeps for itself.
@@ -93,7 +95,8 @@ func dropEncryptedComments(v any) any {
 func (cl *classifier) isEncryptedSecretHash(d difference) bool {
 	declared, live := asString(d.desired), asString(d.live)
 	return d.change == Modified && len(declared) == len(live) && len(live) > nameHashLength &&
-		strings.HasPrefix(live, declared[:len(declared)-nameHashLength]) && slices.Contains(cl.EncryptedSecrets, declared)
+		strings.HasPrefix(live, declared[:len(declared)-nameHashLength]) &&
+		slices.Contains(cl.EncryptedSecrets, declared)
 }
 
 // namesEncryptedSecret reports whether writing a declared value would point it at a Secret that does not exist.

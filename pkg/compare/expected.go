@@ -29,7 +29,8 @@ func (cl *classifier) expectations() []expectation {
 	kind := cl.ID.GroupKind().String()
 	for tool := range cl.tools.All() {
 		for _, change := range tool.Changes {
-			if len(change.Kinds) > 0 && !knowntools.MatchAny(change.Kinds, kind) || change.Name != "" && change.Name != cl.ID.Name {
+			otherKind := len(change.Kinds) > 0 && !knowntools.MatchAny(change.Kinds, kind)
+			if otherKind || change.Name != "" && change.Name != cl.ID.Name {
 				continue
 			}
 			if e, ok := cl.expect(tool, change); ok {
@@ -46,7 +47,8 @@ func (c *Comparator) IsOwnWrite(id object.ID, path fieldpath.Path, manager strin
 	for tool := range c.Tools().All() {
 		for _, change := range tool.Changes {
 			if change.Manager == manager && change.Name == id.Name && manager != "" &&
-				knowntools.MatchAny(change.Kinds, id.GroupKind().String()) && slices.ContainsFunc(change.Paths, byPath) {
+				knowntools.MatchAny(change.Kinds, id.GroupKind().String()) &&
+				slices.ContainsFunc(change.Paths, byPath) {
 				return true
 			}
 		}

@@ -34,14 +34,16 @@ func (c *Comparator) Handovers(id object.ID, desired []byte) []Handover {
 		return content
 	}
 	add := func(target object.ID, tool *knowntools.Tool, item string) {
-		if handover := (Handover{Target: target, By: id, Tool: tool.Name, Item: item}); !slices.Contains(handovers, handover) {
+		handover := Handover{Target: target, By: id, Tool: tool.Name, Item: item}
+		if !slices.Contains(handovers, handover) {
 			handovers = append(handovers, handover)
 		}
 	}
 	kind := id.GroupKind().String()
 	for tool := range c.Tools().All() {
 		for _, change := range tool.Changes {
-			if kind == "Namespace" && len(change.When) > 0 && knowntools.FindMark(change.When, metadataOf(read())) != "" {
+			if kind == "Namespace" && len(change.When) > 0 &&
+				knowntools.FindMark(change.When, metadataOf(read())) != "" {
 				add(object.ID{Namespace: id.Name}, tool, "")
 			}
 			if change.TargetedBy.Kind != kind {

@@ -20,6 +20,8 @@ func KeptCountMark(count int64) fieldpath.Path {
 // isKeptCount reports whether an undeclared replica count is one that no release is
 // still to remove. Scaling takes the count from its owner, and so shows again.
 func isKeptCount(dec decision, count int64, owners owners) bool {
-	marked := owners.where(func(o owner) bool { return o.Name == knowntools.ApplyManager || o.fields.Has(KeptCountMark(count)) })
+	marked := owners.where(func(o owner) bool {
+		return o.Name == knowntools.ApplyManager || o.fields.Has(KeptCountMark(count))
+	})
 	return dec.change == Added && len(marked) > 0
 }

@@ -36,7 +36,8 @@ func (d *differ) associative(desired, live []any, f *field) {
 	if f.override != orderedList && f.override != envList || slices.Equal(wanted.ids, present.ids) {
 		return
 	}
-	if f.override == orderedList && outOfOrder(wanted, present) || f.override == envList && resolvesDifferently(wanted, present) {
+	if f.override == orderedList && outOfOrder(wanted, present) ||
+		f.override == envList && resolvesDifferently(wanted, present) {
 		d.record(difference{change: Modified, desired: desired, live: live, field: f, reordered: true})
 	}
 }

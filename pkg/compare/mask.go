@@ -66,7 +66,8 @@ func (m masker) path(path fieldpath.Path) (fieldpath.Path, bool) {
 			}
 			return masked[:i:i], true
 		}
-		if element.Key == nil && element.Value == nil || !m.hasSensitiveKey(path[:i+1]) && !m.known.InName(element.String()) {
+		isKeyed := element.Key != nil || element.Value != nil
+		if !isKeyed || !m.hasSensitiveKey(path[:i+1]) && !m.known.InName(element.String()) {
 			continue
 		}
 		if masked == nil {

@@ -63,7 +63,8 @@ func declare(in Input) (*declaration, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &declaration{content: content, root: in.Schema.rootField(), finder: fields.NewFinder(content), at: make(pathStack, 0, usualDepth)}
+	d := &declaration{content: content, root: in.Schema.rootField(), finder: fields.NewFinder(content)}
+	d.at = make(pathStack, 0, usualDepth)
 	d.placeStandIns(in)
 	if secret.Is(in.ID) {
 		if steps, fault := secret.Slip(content); fault != "" {

@@ -78,7 +78,8 @@ func (f *field) hasUnknownKey(v any) bool {
 		return true
 	}
 	return f.isKeyedList() && slices.ContainsFunc(fields.AsList(v), func(item any) bool {
-		return isStandIn(item) || slices.ContainsFunc(f.keys, func(key string) bool { return isStandIn(fields.AsMap(item)[key]) })
+		return isStandIn(item) ||
+			slices.ContainsFunc(f.keys, func(key string) bool { return isStandIn(fields.AsMap(item)[key]) })
 	})
 }
 
@@ -97,7 +98,8 @@ func (cl *classifier) editor(path fieldpath.Path) (owner, bool) {
 	editors := cl.owners.where(func(o owner) bool {
 		// `sops -d | kubectl create -f -` is a deploy, unless a tool that masks its values is the deployer.
 		isPerson := o.reportedClass() == Person && (o.Name != "kubectl-create" || len(cl.Opaque) > 0)
-		return isPerson && slices.ContainsFunc(paths, func(path fieldpath.Path) bool { return o.ownsAlone(path, deployers) })
+		return isPerson &&
+			slices.ContainsFunc(paths, func(path fieldpath.Path) bool { return o.ownsAlone(path, deployers) })
 	})
 	return editors.latest(), len(editors) > 0
 }

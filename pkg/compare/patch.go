@@ -34,5 +34,6 @@ func (cl *classifier) deploysBase(o owner) bool {
 	case cl.patchTool != "" && o.class == Deployer && (o.tool == nil || o.tool.Name != cl.patchTool):
 		return true
 	}
-	return o.class == Deployer && o.held == 0 && cl.patchTool == "" || slices.ContainsFunc(cl.undeclaredRequired, o.owns)
+	return o.class == Deployer && o.held == 0 && cl.patchTool == "" ||
+		slices.ContainsFunc(cl.undeclaredRequired, o.owns)
 }

@@ -115,7 +115,8 @@ func skipValue(text string) (string, error) {
 		return "", errors.New("[ is not closed")
 	}
 	bare := text[:end]
-	if _, err := strconv.ParseFloat(strings.ReplaceAll(bare, "*", "0"), 64); err != nil && bare != "true" && bare != "false" {
+	_, err := strconv.ParseFloat(strings.ReplaceAll(bare, "*", "0"), 64)
+	if err != nil && bare != "true" && bare != "false" {
 		return "", fmt.Errorf("a string needs double quotes: %q", strings.Trim(bare, "'"))
 	}
 	return text[end:], nil

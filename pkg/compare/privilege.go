@@ -31,7 +31,9 @@ var privileges = map[string]func(v any) bool{
 }
 
 // podFields are the names by which a pod is recognised inside a custom resource.
-var podFields = []string{"containers", "initContainers", "volumes", "template", "podTemplate", "podSpec", "securityContext"}
+var podFields = []string{
+	"containers", "initContainers", "volumes", "template", "podTemplate", "podSpec", "securityContext",
+}
 
 // freeformFields hold users' own words as keys, which may be those of a privilege.
 var freeformFields = []string{"metadata", "nodeSelector", "openAPIV3Schema", "selector"}
@@ -93,15 +95,15 @@ func (cl *classifier) grantsAccess() bool {
 func (cl *classifier) changesMeaning(extra difference) bool {
 	isScalarItem := extra.path[len(extra.path)-1].FieldName == nil && fields.AsMap(extra.live) == nil
 	name, isStrict := strictFields[cl.ID.Kind]
-	return isScalarItem || cl.grantsAccess() || isStrict && slices.ContainsFunc(extra.path, func(e fieldpath.PathElement) bool {
-		return e.FieldName != nil && *e.FieldName == name
-	})
+	isStrictField := func(e fieldpath.PathElement) bool { return e.FieldName != nil && *e.FieldName == name }
+	return isScalarItem || cl.grantsAccess() || isStrict && slices.ContainsFunc(extra.path, isStrictField)
 }
 
 // codeFields decide what a container runs.
 var codeFields = []string{"args", "containers", "env", "envFrom", "initContainers"}
 
-// isScriptedCode reports whether a script added a container, or changed what one runs. An operator may do that by design.
+// isScriptedCode reports whether a script added a container, or changed
+// what one runs. An operator may do that by design.
 func isScriptedCode(dec decision) bool {
 	name := nameAt(dec.path, 0)
 	if name == "" {

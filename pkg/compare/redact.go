@@ -70,9 +70,9 @@ func summarize(parts []string, text string) string {
 
 var (
 	statusReasons = []string{
-		"Unauthorized", "Forbidden", "NotFound", "AlreadyExists", "Conflict", "Gone", "Invalid", "ServerTimeout", "Timeout",
-		"TooManyRequests", "BadRequest", "MethodNotAllowed", "NotAcceptable", "RequestEntityTooLarge", "UnsupportedMediaType",
-		"InternalError", "Expired", "ServiceUnavailable",
+		"Unauthorized", "Forbidden", "NotFound", "AlreadyExists", "Conflict", "Gone", "Invalid", "ServerTimeout",
+		"Timeout", "TooManyRequests", "BadRequest", "MethodNotAllowed", "NotAcceptable", "RequestEntityTooLarge",
+		"UnsupportedMediaType", "InternalError", "Expired", "ServiceUnavailable",
 	}
 	fieldSeparators = regexp.MustCompile(`[.\[\]]+`)
 )

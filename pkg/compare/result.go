@@ -107,7 +107,8 @@ func mergeSamePath(findings []Finding) []Finding {
 			subtle.XORBytes(digests[0][:], digests[0][:], desired[:])
 			subtle.XORBytes(digests[1][:], digests[1][:], live[:])
 		}
-		if cmp.Or(f.Time.Compare(last.Time), cmp.Compare(f.Manager, last.Manager), slices.Compare(f.Steps, last.Steps)) > 0 {
+		byWrite := cmp.Or(f.Time.Compare(last.Time), cmp.Compare(f.Manager, last.Manager))
+		if cmp.Or(byWrite, slices.Compare(f.Steps, last.Steps)) > 0 {
 			*last = f
 		}
 		last.Change, last.Desired, last.Live, last.Masked = Modified, secret.HiddenJSON(), secret.HiddenJSON(), true

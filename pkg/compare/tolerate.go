@@ -135,7 +135,8 @@ func (cl *classifier) droppedByServer(o owner, d difference) bool {
 	}
 	// An Apply also lists what it sent as null, `paused: false` or `args: []`,
 	// and that may have been an earlier manifest.
-	return d.enclosed || d.path[len(d.path)-1].FieldName == nil || f.schemaSource == custom && fields.IsZero(d.desired) ||
+	return d.enclosed || d.path[len(d.path)-1].FieldName == nil ||
+		f.schemaSource == custom && fields.IsZero(d.desired) ||
 		f.schemaSource == builtin && f.keepsZero && f.newer
 }
 
@@ -148,7 +149,8 @@ func (cl *classifier) isOperator(o owner) bool {
 	if o.class == Unlisted || o.class == Controller {
 		return true
 	}
-	return o.tool != nil && knowntools.MatchAny(o.tool.Operators, o.Name) && (o.class != Person || o.tool.OwnGroup == cl.ID.Group)
+	return o.tool != nil && knowntools.MatchAny(o.tool.Operators, o.Name) &&
+		(o.class != Person || o.tool.OwnGroup == cl.ID.Group)
 }
 
 func (cl *classifier) isGated(f *field) bool { return cl.ServerMinor < f.gatedUntil }

@@ -60,7 +60,8 @@ func NewClient(config *rest.Config) (*Client, error) {
 	}
 	if config.BearerTokenFile != "" {
 		// Unlike the stock reader, this one looks at the file again as soon as a token is rejected.
-		config.Wrap(transport.ResettableTokenSourceWrapTransport(transport.NewCachedFileTokenSource(config.BearerTokenFile)))
+		token := transport.NewCachedFileTokenSource(config.BearerTokenFile)
+		config.Wrap(transport.ResettableTokenSourceWrapTransport(token))
 		config.BearerToken, config.BearerTokenFile = "", ""
 	}
 	host := secret.URL(config.Host)
@@ -92,7 +93,8 @@ func NewClient(config *rest.Config) (*Client, error) {
 func (c *Client) WithTiming(timing Timing) *Client {
 	timed := *c
 	timed.timing = Timing{
-		Once: timing.Once, Renewal: cmp.Or(timing.Renewal, c.timing.Renewal), Grace: cmp.Or(timing.Grace, c.timing.Grace),
+		Once:    timing.Once,
+		Renewal: cmp.Or(timing.Renewal, c.timing.Renewal), Grace: cmp.Or(timing.Grace, c.timing.Grace),
 	}
 	return &timed
 }
@@ -119,7 +121,9 @@ func (c *Client) Get(ctx context.Context, resource Resource, namespace, name str
 }
 
 // Find is Get for an identity that may only list, as driftd is installed. A missing kind has no objects.
-func (c *Client) Find(ctx context.Context, gvr schema.GroupVersionResource, namespace, name string) (*object.Live, error) {
+func (c *Client) Find(
+	ctx context.Context, gvr schema.GroupVersionResource, namespace, name string,
+) (*object.Live, error) {
 	all := c.request("GET", Resource{GroupVersionResource: gvr}, namespace).MaxRetries(10) // client-go's default
 	data, err := c.readAll(ctx, all.Param("fieldSelector", "metadata.name="+name))
 	switch {
@@ -143,7 +147,9 @@ func isAbsent(err error, name string) bool {
 }
 
 // DryRunApply returns what a forced server-side apply would make of an object. It changes nothing.
-func (c *Client) DryRunApply(ctx context.Context, resource Resource, namespace, name string, body []byte) (*object.Live, error) {
+func (c *Client) DryRunApply(
+	ctx context.Context, resource Resource, namespace, name string, body []byte,
+) (*object.Live, error) {
 	return c.one(ctx, c.request("PATCH", resource, namespace).Name(name).Body(body).
 		SetHeader("Content-Type", string(types.ApplyPatchType)).
 		Param("dryRun", "All").Param("force", "true").Param("fieldManager", "driftd-dry-run"))

@@ -2,7 +2,6 @@ package informer
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"net/http/httptrace"
 	"sync/atomic"
@@ -45,7 +44,7 @@ func (g pluginGuard) RoundTrip(request *http.Request) (*http.Response, error) {
 		result.err = context.Cause(ctx)
 	}
 	if result.err != nil && !authenticated.Load() {
-		return nil, causeError{ReasonUnauthorized, fmt.Errorf("run the credential plugin %s: %w", g.command, result.err)}
+		return nil, causef(ReasonUnauthorized, "run the credential plugin %s: %w", g.command, result.err)
 	}
 	return result.response, result.err
 }

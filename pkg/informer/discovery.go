@@ -3,7 +3,6 @@ package informer
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -72,7 +71,8 @@ func (c *Client) Discover(ctx context.Context) (*Discovery, error) {
 	case errors.As(err, &partial) && len(lists) > 0:
 		d.failed = partial.Groups
 	case apierrors.IsNotFound(err), err == nil && len(lists) == 0:
-		return nil, causeError{ReasonUnreachable, fmt.Errorf("%s does not answer as a Kubernetes API server: check the address in the kubeconfig", c.host)}
+		return nil, causef(ReasonUnreachable,
+			"%s does not answer as a Kubernetes API server: check the address in the kubeconfig", c.host)
 	case err != nil:
 		return nil, c.explain(ctx, err)
 	}
@@ -132,21 +132,21 @@ func (d *Discovery) Resolve(gvk schema.GroupVersionKind) (Resource, error) {
 			continue
 		}
 		if !r.listable {
-			return Resource{}, causeError{ReasonUnknownKind, fmt.Errorf("the API server keeps no list of %s objects", gvk.Kind)}
+			return Resource{}, causef(ReasonUnknownKind, "the API server keeps no list of %s objects", gvk.Kind)
 		}
 		return r.Resource, nil
 	}
 	if err := d.failed[gvk.GroupVersion()]; err != nil {
-		return Resource{}, causeError{
-			ReasonAPIUnavailable, fmt.Errorf("the API %s is registered, but down: %w", gvk.GroupVersion(), err),
-		}
+		return Resource{}, causef(ReasonAPIUnavailable, "the API %s is registered, but down: %w",
+			gvk.GroupVersion(), err)
 	}
 	if others != nil {
-		return Resource{}, causeError{ReasonUnknownVersion, fmt.Errorf("the API server does not serve %s in %s, only in %s",
-			gvk.Kind, gvk.GroupVersion(), strings.Join(others, ", "))}
+		return Resource{}, causef(ReasonUnknownVersion, "the API server does not serve %s in %s, only in %s",
+			gvk.Kind, gvk.GroupVersion(), strings.Join(others, ", "))
 	}
-	return Resource{}, causeError{ReasonUnknownKind, fmt.Errorf(
-		"the API server has no kind %s in %s: check the spelling, or install its CustomResourceDefinition", gvk.Kind, gvk.GroupVersion())}
+	return Resource{}, causef(ReasonUnknownKind,
+		"the API server has no kind %s in %s: check the spelling, or install its CustomResourceDefinition",
+		gvk.Kind, gvk.GroupVersion())
 }
 
 // Preferred returns the resource of a kind in the version that the server prefers.
@@ -161,18 +161,19 @@ func (d *Discovery) Preferred(kind schema.GroupKind) (Resource, error) {
 			return d.Resolve(gv.WithKind(kind.Kind))
 		}
 	}
-	return Resource{}, causeError{ReasonUnknownKind, fmt.Errorf("the API server has no kind %s", kind)}
+	return Resource{}, causef(ReasonUnknownKind, "the API server has no kind %s", kind)
 }
 
 // Find reads a name as kubectl does: a kind, a plural or a short name, with an optional ".group".
 func (d *Discovery) Find(name string) (Resource, error) {
 	alias, group, grouped := strings.Cut(strings.ToLower(name), ".")
 	for _, r := range d.served {
-		if alias != "" && slices.Contains(r.aliases, alias) && (!grouped || group == r.Group || group == r.Version+"."+r.Group) {
+		inGroup := !grouped || group == r.Group || group == r.Version+"."+r.Group
+		if inGroup && alias != "" && slices.Contains(r.aliases, alias) {
 			return r.Resource, nil
 		}
 	}
-	return Resource{}, causeError{ReasonUnknownKind, fmt.Errorf("the API server has no kind or resource named %q", name)}
+	return Resource{}, causef(ReasonUnknownKind, "the API server has no kind or resource named %q", name)
 }
 
 // Resources returns every kind, in every version that is served.

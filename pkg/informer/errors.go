@@ -39,6 +39,10 @@ type causeError struct {
 	error
 }
 
+func causef(reason, format string, args ...any) error {
+	return causeError{reason, fmt.Errorf(format, args...)}
+}
+
 func (e causeError) Unwrap() error { return e.error }
 
 // Reason sorts an error of this package into one of a few words, fit for a metric label.
@@ -98,5 +102,5 @@ func (c *Client) explain(ctx context.Context, err error) error {
 	} else if errors.As(err, &request) {
 		err = request.Err
 	}
-	return causeError{ReasonUnreachable, fmt.Errorf("cannot reach the API server at %s: %w", c.host, err)}
+	return causef(ReasonUnreachable, "cannot reach the API server at %s: %w", c.host, err)
 }

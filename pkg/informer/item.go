@@ -29,7 +29,10 @@ func liveOf(obj any) *object.Live {
 	case *item:
 		return (*object.Live)(obj)
 	case metav1.Object:
-		return &object.Live{Namespace: obj.GetNamespace(), Name: obj.GetName(), UID: string(obj.GetUID()), ResourceVersion: obj.GetResourceVersion()}
+		return &object.Live{
+			Namespace: obj.GetNamespace(), Name: obj.GetName(),
+			UID: string(obj.GetUID()), ResourceVersion: obj.GetResourceVersion(),
+		}
 	}
 	return nil
 }

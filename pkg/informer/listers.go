@@ -37,7 +37,8 @@ func (l factoryListers) HorizontalPodAutoscalers() autoscalingv2.HorizontalPodAu
 
 // newInformer registers an informer with this List and Watch in a factory of its own.
 func (t *Typed) newInformer(listWatch cache.ListerWatcher) (cache.SharedIndexInformer, Listers) {
-	factory := informers.NewSharedInformerFactory(nil, 0) // it would use its client only to run a kind that is not registered here
+	// The factory would use its client only to run a kind that is not registered here.
+	factory := informers.NewSharedInformerFactory(nil, 0)
 	shared := factory.InformerFor(t.Example, func(kubernetes.Interface, time.Duration) cache.SharedIndexInformer {
 		return cache.NewSharedIndexInformer(listWatch, t.Example, 0, cache.Indexers{
 			cache.NamespaceIndex: cache.MetaNamespaceIndexFunc,

@@ -74,7 +74,8 @@ func (s *session) run(shared cache.SharedIndexInformer) {
 
 // newSharedInformer gives the informer the session's own List and Watch, in which every failure is seen.
 func (s *session) newSharedInformer() cache.SharedIndexInformer {
-	listWatch := cache.ToListWatcherWithWatchListSemantics(&cache.ListWatch{ListWithContextFunc: s.list, WatchFuncWithContext: s.watch}, s)
+	listWatch := cache.ToListWatcherWithWatchListSemantics(
+		&cache.ListWatch{ListWithContextFunc: s.list, WatchFuncWithContext: s.watch}, s)
 	typed := s.informer.options.Typed
 	if typed == nil {
 		return cache.NewSharedIndexInformer(listWatch, &item{}, 0, nil)

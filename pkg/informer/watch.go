@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"math/rand/v2"
 	"strconv"
@@ -64,7 +63,8 @@ func (s *session) watch(_ context.Context, options metav1.ListOptions) (watch.In
 // poll is for a resource that has just been listed and cannot be watched. It has it listed again after a while.
 func (s *session) poll() {
 	s.locked(func() { s.watcher.polled = true })
-	timer := time.AfterFunc(wait.Jitter(s.informer.client.timing.Renewal/pollsPerRenewal, 0.1), func() { s.end(errRelist) })
+	period := s.informer.client.timing.Renewal / pollsPerRenewal
+	timer := time.AfterFunc(wait.Jitter(period, 0.1), func() { s.end(errRelist) })
 	context.AfterFunc(s.ctx, func() { timer.Stop() })
 	close(s.opened)
 }
@@ -102,7 +102,9 @@ func (s *session) resumed() {
 // openWatch asks the server to end the watch after a while. That end is the only
 // sign of life that a quiet watch is sure to give: if it does not come, the watch has hung.
 func (s *session) openWatch(resourceVersion string) (*events, error) {
-	seconds := max(minWatchSeconds, int(s.informer.client.timing.Renewal.Seconds()*(1-rand.Float64()/4))) // so that renewals spread out
+	timing := s.informer.client.timing
+	spread := 1 - rand.Float64()/4 // so that the watches are not renewed together
+	seconds := max(minWatchSeconds, int(timing.Renewal.Seconds()*spread))
 	request := s.collection("PartialObjectMetadata").Param("watch", "true").Param("allowWatchBookmarks", "true").
 		Param("resourceVersion", resourceVersion).Param("timeoutSeconds", strconv.Itoa(seconds))
 	body, err := s.informer.client.open(s.ctx, request, idleTimeout)
@@ -110,7 +112,7 @@ func (s *session) openWatch(resourceVersion string) (*events, error) {
 		return nil, err
 	}
 	timed := &watchBody{
-		response: body, due: time.Now().Add(time.Duration(seconds) * time.Second), grace: s.informer.client.timing.Grace,
+		response: body, due: time.Now().Add(time.Duration(seconds) * time.Second), grace: timing.Grace,
 	}
 	return &events{session: s, body: body, decoder: jsontext.NewDecoder(timed, jsontext.AllowDuplicateNames(true))}, nil
 }
@@ -154,7 +156,8 @@ func (e *events) Decode() (watch.EventType, runtime.Object, error) {
 	}
 	if err := jsonv2.UnmarshalDecode(e.decoder, &e.envelope); err != nil {
 		if errors.Is(err, errSilent) {
-			s.end(causeError{ReasonUnreachable, fmt.Errorf("the watch of %s at %s has hung", s.informer.resource.GroupResource(), s.informer.client.host)})
+			s.end(causef(ReasonUnreachable, "the watch of %s at %s has hung",
+				s.informer.resource.GroupResource(), s.informer.client.host))
 		}
 		// The cause to report, should the next watch not open.
 		s.locked(func() {
@@ -188,7 +191,9 @@ func (e *events) event() (watch.EventType, runtime.Object, error) {
 	header, obj, dropped, err := s.read(e.envelope.Object, arrivals[e.envelope.Type])
 	switch {
 	case dropped: // an earlier version may be in the store
-		return watch.Deleted, &item{Namespace: header.Namespace, Name: header.Name, ResourceVersion: header.ResourceVersion}, nil
+		return watch.Deleted, &item{
+			Namespace: header.Namespace, Name: header.Name, ResourceVersion: header.ResourceVersion,
+		}, nil
 	case obj == nil:
 		// An object that is not selected still moves the place from which the next watch resumes.
 		return watch.Bookmark, s.informer.options.bookmark(header.ResourceVersion), err

@@ -140,7 +140,8 @@ func (w *watcher) run() {
 			failures = 0
 		}
 		failures++
-		final := w.informer.client.timing.Once && (failures == onceAttempts || !Transient(err) || errors.Is(err, errSilent))
+		final := w.informer.client.timing.Once &&
+			(failures == onceAttempts || !Transient(err) || errors.Is(err, errSilent))
 		w.locked(func() { w.sessionFailed(err, failures, final) })
 		if final || !w.waitToRetry(err, failures) {
 			return
@@ -174,8 +175,8 @@ func (w *watcher) awaitList() {
 	w.connected = false
 	if timing := w.informer.client.timing; !timing.Once && w.reportedErr == nil && w.everListed() {
 		grace := relistGraceFactor * timing.Grace
-		w.disconnected(causeError{ReasonUnreachable, fmt.Errorf("a new list of %s from %s has taken more than %s",
-			w.informer.resource.GroupResource(), w.informer.client.host, grace)}, grace)
+		w.disconnected(causef(ReasonUnreachable, "a new list of %s from %s has taken more than %s",
+			w.informer.resource.GroupResource(), w.informer.client.host, grace), grace)
 	}
 }
 

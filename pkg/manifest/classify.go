@@ -48,13 +48,13 @@ func (p *Parser) object(c cursor, list *Object) {
 	switch {
 	case p.err != nil:
 	case encrypted && strings.Contains(o.APIVersion+o.Kind+o.Namespace+o.Name, sopsMarker):
-		p.result.Skipped = append(p.result.Skipped, Skipped{
+		p.skip(Skipped{
 			Source: o.Source, Reason: skipEncrypted + ", name and all", Unread: true,
 		})
 	case o.Kind == "" || o.APIVersion == "":
 		p.fail(Errorf(c.Line, ReasonInvalid, "%s", top.missingType(o)))
 	case p.Tools.IsDocument(o.GroupVersionKind().GroupKind()):
-		p.result.Skipped = append(p.result.Skipped, Skipped{Source: o.Source, Reason: "not a manifest: it configures a tool"})
+		p.skip(Skipped{Source: o.Source, Reason: "not a manifest: it configures a tool"})
 	case !validAPIVersion(o.APIVersion):
 		p.fail(Errorf(c.Line, ReasonInvalid, "apiVersion is neither VERSION nor GROUP/VERSION"))
 	case o.Kind == "List" || top.has("items") && (strings.HasSuffix(o.Kind, "List") || o.Name == ""):
@@ -63,11 +63,13 @@ func (p *Parser) object(c cursor, list *Object) {
 		}
 		p.items(top, o, reason)
 	case reason != "":
-		p.result.Skipped = append(p.result.Skipped, Skipped{Source: o.Source, Reason: reason, Object: o})
+		p.skip(Skipped{Source: o.Source, Reason: reason, Object: o})
 	default:
 		p.declare(o, c, top)
 	}
 }
+
+func (p *Parser) skip(s Skipped) { p.result.Skipped = append(p.result.Skipped, s) }
 
 func (p *Parser) declare(o *Object, c cursor, top fields) {
 	o.JSON, o.lines = p.encode(c)
@@ -85,7 +87,7 @@ func (p *Parser) declare(o *Object, c cursor, top fields) {
 			lost := p.identify(top[:i+1], c.Line)
 			p.checkSecretIdentity(lost, top[:i+1], c.Line)
 			if p.err == nil && lost.Kind != "" && lost.Name != "" && lost.identity() != o.identity() {
-				p.result.Skipped = append(p.result.Skipped, Skipped{Source: lost.Source, Reason: skipOverridden, Object: lost})
+				p.skip(Skipped{Source: lost.Source, Reason: skipOverridden, Object: lost})
 			}
 			p.err = nil
 			return
@@ -129,7 +131,7 @@ func (p *Parser) items(top fields, list *Object, reason string) {
 	}
 	if reason != "" {
 		for _, o := range p.result.Objects[first:] {
-			p.result.Skipped = append(p.result.Skipped, o.Skip(reason))
+			p.skip(o.Skip(reason))
 		}
 		p.result.Objects = p.result.Objects[:first]
 	}
@@ -145,7 +147,8 @@ func (o *Object) Skip(reason string) Skipped {
 func (p *Parser) skipReason(o *Object, top fields) string {
 	metadata := p.fields(p.field(top, "metadata"))
 	annotations := p.fields(p.field(metadata, "annotations"))
-	marks := knowntools.Metadata{Labels: memberTexts(p.fields(p.field(metadata, "labels"))), Annotations: memberTexts(annotations)}
+	labels := p.fields(p.field(metadata, "labels"))
+	marks := knowntools.Metadata{Labels: memberTexts(labels), Annotations: memberTexts(annotations)}
 	switch tool, mark := p.Tools.Hook(marks); {
 	case strings.HasPrefix(mark, "helm.sh/hook: test"):
 		return skipTest

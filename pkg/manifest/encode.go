@@ -188,7 +188,8 @@ func (e *encoder) key(c cursor) string {
 		e.fail(Errorf(c.Line, ReasonSyntax, "a key is null: quote it"))
 	}
 	// Indented by such a space, a field silently moves out of its parent.
-	if first, size := utf8.DecodeRuneInString(c.Value); size > 1 && c.Style == 0 && strings.ContainsRune(invisible, first) {
+	first, size := utf8.DecodeRuneInString(c.Value)
+	if size > 1 && c.Style == 0 && strings.ContainsRune(invisible, first) {
 		e.fail(Errorf(c.Line, ReasonSyntax, "%s", hintSpace))
 	}
 	return s.key()

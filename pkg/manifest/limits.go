@@ -43,7 +43,8 @@ func checkDensity(text string) *Error {
 		nodes := estimateNodes(section.Text)
 		total += documentCost + nodes
 		if total > maxNodes || nodes > freeNodes+len(section.Text)/bytesPerNode {
-			return Errorf(section.Before+1, ReasonLimit, "too many keys, values or documents: split it into several files")
+			return Errorf(section.Before+1, ReasonLimit,
+				"too many keys, values or documents: split it into several files")
 		}
 	}
 	return nil

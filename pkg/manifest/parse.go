@@ -143,7 +143,8 @@ func (p *Parser) document(n *yaml.Node) {
 		}
 	case p.isNull(c):
 	default:
-		p.fail(Errorf(c.Line, ReasonInvalid, "the document is plain text, not an object: each key needs a colon and a space"))
+		p.fail(Errorf(c.Line, ReasonInvalid,
+			"the document is plain text, not an object: each key needs a colon and a space"))
 	}
 	p.flush()
 }

@@ -13,7 +13,9 @@ func (p *Parser) checkSecretIdentity(o *Object, top fields, line int) {
 		return
 	}
 	// These four are shown everywhere, and may have run on into the lines below them.
-	for _, field := range [][2]string{{"apiVersion", o.APIVersion}, {"kind", o.Kind}, {"metadata.namespace", o.Namespace}, {"metadata.name", o.Name}} {
+	for _, field := range [][2]string{
+		{"apiVersion", o.APIVersion}, {"kind", o.Kind}, {"metadata.namespace", o.Namespace}, {"metadata.name", o.Name},
+	} {
 		if !secret.RunsOn(field[1]) {
 			continue
 		}
@@ -24,7 +26,8 @@ func (p *Parser) checkSecretIdentity(o *Object, top fields, line int) {
 		p.fail(Errorf(line, ReasonInvalid, "the object's %s has a space in it: %s", field[0], hint))
 	}
 	if o.Kind == "ConfigMap" && top.keepsDataOfSecret() {
-		p.fail(Errorf(line, ReasonInvalid, "the ConfigMap would take the data of the Secret above it: is a --- missing?"))
+		p.fail(Errorf(line, ReasonInvalid,
+			"the ConfigMap would take the data of the Secret above it: is a --- missing?"))
 	}
 }
 

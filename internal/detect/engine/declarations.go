@@ -53,7 +53,8 @@ func (t *table) redeclare(change redeclaration) sets.Set[*watch] {
 		}
 		old, d := r.declaration, declarationOf(r.id, r.candidates, change.kinds)
 		if d.manifest != nil {
-			d.addedAfterStart = old.addedAfterStart || old.manifest == nil && change.afterStart && !removed.Has(d.manifest)
+			d.addedAfterStart = old.addedAfterStart ||
+				old.manifest == nil && change.afterStart && !removed.Has(d.manifest)
 		}
 		if d == old {
 			continue
@@ -124,12 +125,13 @@ func declarationOf(id object.ID, candidates []candidate, kinds map[typeName]*kin
 	// By rank and then by place, so that the result does not depend on which file changed last.
 	slices.SortStableFunc(candidates, func(a, b candidate) int {
 		return cmp.Or(cmp.Compare(b.rank(), a.rank()),
-			cmp.Compare(a.manifest.Source.File,
-				b.manifest.Source.File), cmp.Compare(a.manifest.Source.Line, b.manifest.Source.Line),
+			cmp.Compare(a.manifest.Source.File, b.manifest.Source.File),
+			cmp.Compare(a.manifest.Source.Line, b.manifest.Source.Line),
 			cmp.Compare(a.application.name, b.application.name))
 	})
 	first := candidates[0]
-	d := declaration{candidate: first, kind: kinds[typeOf(first.manifest)], invalidName: invalidName(id, first.manifest)}
+	d := declaration{candidate: first, kind: kinds[typeOf(first.manifest)]}
+	d.invalidName = invalidName(id, first.manifest)
 	for _, other := range candidates[1:] {
 		if other.rank() == first.rank() && other.rank() != rankSecondary && !identical(first.manifest, other.manifest) {
 			d.duplicate = other.manifest
@@ -148,7 +150,8 @@ func invalidName(id object.ID, m *manifest.Object) *manifestError {
 	if len(faults) == 0 {
 		return nil
 	}
-	return &manifestError{manifest.ReasonInvalid, m.Locate([]string{"metadata", field}), fmt.Sprintf("%s: its %s is not valid: %s", id, field, faults[0])}
+	message := fmt.Sprintf("%s: its %s is not valid: %s", id, field, faults[0])
+	return &manifestError{manifest.ReasonInvalid, m.Locate([]string{"metadata", field}), message}
 }
 
 // identical compares two manifests of one object, of which one may leave its namespace unsaid.

@@ -30,7 +30,8 @@ func (d desired) next(snapshot *source.Snapshot) (next desired, removed, added [
 		}
 		now.application.deployed.Store(deployedOf(a))
 		next[a.Name] = now
-		removed, added = appendCandidates(removed, old.application, before), appendCandidates(added, now.application, after)
+		removed = appendCandidates(removed, old.application, before)
+		added = appendCandidates(added, now.application, after)
 	}
 	for name, old := range d {
 		if _, stays := next[name]; !stays {

@@ -95,9 +95,10 @@ func (d *dryRun) apply(
 		return judge(input)
 	}
 	if d.rejected() {
+		hint := "the API server would refuse a server-side apply of this manifest: " + d.message
 		for i := range result.Findings {
 			if result.Findings[i].Class == compare.Deployer {
-				result.Findings[i].Hint = "the API server would refuse a server-side apply of this manifest: " + d.message
+				result.Findings[i].Hint = hint
 			}
 		}
 	}

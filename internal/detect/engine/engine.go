@@ -57,7 +57,8 @@ type Options struct {
 
 // Baseline accepts some drift.
 type Baseline interface {
-	// Tolerate returns the result with what is accepted moved to Tolerated. It modifies neither argument, and must not block.
+	// Tolerate returns the result with what is accepted moved to Tolerated. It
+	// modifies neither argument, and must not block.
 	Tolerate(compare.Input, compare.Result) compare.Result
 	// TolerateObject does the same for an object that no source declares.
 	TolerateObject(*report.Object) *report.Object
@@ -87,8 +88,8 @@ func New(options Options) *Engine {
 	e.autoscalers = autoscaler.NewIndex(options.Client, kinds, e.table)
 	e.planner = newPlanner(options, e.table, kinds, e.autoscalers, wake)
 	e.worker = &worker{table: e.table, evaluator: &evaluator{
-		options: options, autoscalers: e.autoscalers, related: &e.planner.related.current, rediscover: kinds.RefreshIfNotWatchingCRDs,
-		secrets: e.Secrets(), secretReader: e.table,
+		options: options, autoscalers: e.autoscalers, related: &e.planner.related.current,
+		rediscover: kinds.RefreshIfNotWatchingCRDs, secrets: e.Secrets(), secretReader: e.table,
 		dryRunApply: options.Client.DryRunApply, requests: newRequests(), confirmTimeout: options.Client.Timing().Grace,
 		started: time.Now(),
 	}}

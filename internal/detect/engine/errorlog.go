@@ -32,7 +32,8 @@ func logErrors(ctx context.Context, log *slog.Logger, changed wake.Signal, curre
 		for _, err := range r.Errors {
 			key := err
 			if err.Affected > 0 {
-				key = report.Error{Reason: err.Reason, Message: err.Message} // the same cause, whichever objects it hides
+				// The same cause, whichever objects it hides.
+				key = report.Error{Reason: err.Reason, Message: err.Message}
 			}
 			still.Insert(key)
 			if !open.Has(key) {
@@ -40,7 +41,8 @@ func logErrors(ctx context.Context, log *slog.Logger, changed wake.Signal, curre
 			}
 		}
 		for err := range open.Difference(still) {
-			log.LogAttrs(ctx, slog.LevelInfo, "error cleared", append(attributes(err), slog.String("was", err.Message))...)
+			log.LogAttrs(ctx, slog.LevelInfo, "error cleared",
+				append(attributes(err), slog.String("was", err.Message))...)
 		}
 		open = still
 		for _, note := range r.Notes {

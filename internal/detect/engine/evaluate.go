@@ -36,8 +36,10 @@ type evaluator struct {
 	secretReader secretReader
 	// rediscover looks for new kinds, if no watch would tell of them.
 	rediscover  func()
-	dryRunApply func(ctx context.Context, resource informer.Resource, namespace, name string, body []byte) (*object.Live, error)
-	requests    *requests
+	dryRunApply func(
+		ctx context.Context, resource informer.Resource, namespace, name string, body []byte,
+	) (*object.Live, error)
+	requests *requests
 	// confirmTimeout is how long an event waits for its source to say whether a release is under way.
 	confirmTimeout time.Duration
 	started        time.Time
@@ -115,8 +117,9 @@ func (e *evaluation) blockingError() error {
 	d := e.declaration
 	switch {
 	case d.duplicate != nil:
-		return &manifestError{reasonDuplicate, d.duplicate.Source,
-			fmt.Sprintf("%s is declared twice, differently: in %s and in %s", e.id, d.manifest.Source, d.duplicate.Source)}
+		first, second := d.manifest.Source, d.duplicate.Source
+		message := fmt.Sprintf("%s is declared twice, differently: in %s and in %s", e.id, first, second)
+		return &manifestError{reasonDuplicate, second, message}
 	case d.kind.Err != nil:
 		return d.kind.Err
 	case d.invalidName != nil:
@@ -147,7 +150,8 @@ func (e *evaluation) compareIfChanged(ctx context.Context, write *observation) e
 	}
 	liveChanged := !s.live.SameContent(last.live)
 	if !bytes.Equal(last.manifest.JSON, d.manifest.JSON) {
-		if err := e.compare(ctx, last.live, attribution.Step{Author: attribution.ByManifest}, !liveChanged); err != nil {
+		step := attribution.Step{Author: attribution.ByManifest}
+		if err := e.compare(ctx, last.live, step, !liveChanged); err != nil {
 			return err
 		}
 	}
@@ -242,7 +246,9 @@ func (e *evaluation) compare(ctx context.Context, live *object.Live, step attrib
 
 func isReplicas(f compare.Finding) bool { return f.Path.String() == ".spec.replicas" }
 
-func (e *evaluation) nextHistory(input compare.Input, result compare.Result, step attribution.Step) *attribution.History {
+func (e *evaluation) nextHistory(
+	input compare.Input, result compare.Result, step attribution.Step,
+) *attribution.History {
 	last := e.state.last.outcome
 	history := last.fullHistory().Next(result, step)
 	if history == nil {
@@ -275,7 +281,8 @@ func (e *evaluation) nextHistory(input compare.Input, result compare.Result, ste
 	return history
 }
 
-// applyLateUsers adds the users that arrived after the verdict. A write that is still in the backlog gets its user from Options.Users.
+// applyLateUsers adds the users that arrived after the verdict. A write that is
+// still in the backlog gets its user from Options.Users.
 func (e *evaluation) applyLateUsers() {
 	last := &e.state.last
 	for _, late := range e.users {
@@ -297,8 +304,8 @@ func (e *evaluator) input(id object.ID, d declaration, live *object.Live) (compa
 		ID: id, APIVersion: d.manifest.APIVersion, Desired: d.manifest.JSON, Deployed: policy.Deployed, Live: live,
 		Schema: d.kind.Schema, ServerMinor: d.kind.ServerMinor, NoWrite: policy.Unmanaged[d.manifest],
 		Autoscalers: autoscalers, AutoscalersUnreadable: err != nil,
-		Rules: policy.Rules, Sensitive: policy.Sensitive[d.manifest], Opaque: policy.Opaque[d.manifest], Secrets: e.secrets,
-		Handovers: related.handoversOf(id), EncryptedSecrets: related.encryptedSecrets,
+		Rules: policy.Rules, Sensitive: policy.Sensitive[d.manifest], Opaque: policy.Opaque[d.manifest],
+		Secrets: e.secrets, Handovers: related.handoversOf(id), EncryptedSecrets: related.encryptedSecrets,
 	}, err
 }
 

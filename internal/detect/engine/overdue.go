@@ -24,7 +24,8 @@ func (t *table) overdueSince(r *record, now time.Duration) time.Duration {
 	return 0
 }
 
-// snapshotArrived starts the wait for a plan. It calls store under the lock, so that snapshotPlanned cannot come between.
+// snapshotArrived starts the wait for a plan. It calls store under the
+// lock, so that snapshotPlanned cannot come between.
 func (t *table) snapshotArrived(store func()) {
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -51,7 +51,10 @@ type planner struct {
 }
 
 func newPlanner(options Options, t *table, d *discovery.View, a *autoscaler.Index, wake wake.Signal) *planner {
-	p := &planner{options: options, table: t, discovery: d, autoscalers: a, related: newRelatedIndex(), wake: wake, counts: map[typeName]int{}}
+	p := &planner{
+		options: options, table: t, discovery: d, autoscalers: a, wake: wake,
+		related: newRelatedIndex(), counts: map[typeName]int{},
+	}
 	if options.Set.Name != "" {
 		p.applySet = inventory.NewApplySet(inventory.Options{
 			Set: options.Set, Client: options.Client, Discovery: d, Declared: t.declares, Wake: wake.Send,
@@ -118,7 +121,8 @@ func (p *planner) plan(ctx context.Context, snapshot *source.Snapshot) {
 		p.table.markAllDirty()
 	}
 	changed := p.table.redeclare(redeclaration{
-		removed: removed, added: added, oldKinds: oldKinds, kinds: p.kinds, selects: p.selects, afterStart: p.initialLoadDone,
+		removed: removed, added: added, oldKinds: oldKinds, kinds: p.kinds,
+		selects: p.selects, afterStart: p.initialLoadDone,
 	})
 	for name, old := range oldKinds {
 		if k := p.kinds[name]; old.watch != nil && (k == nil || k.watch != old.watch) {
@@ -268,7 +272,8 @@ func (p *planner) updateOrphans(ctx context.Context, meta *reportMeta) {
 // unjudged returns what the sources hold although no record has its ID.
 func (p *planner) unjudged(hasErrors bool) inventory.Unjudged {
 	u := inventory.Unjudged{Unread: hasErrors || p.snapshot.Pending}
-	anyScopeUnknown := slices.ContainsFunc(slices.Collect(maps.Values(p.kinds)), func(k *kind) bool { return !k.scopeKnown })
+	kinds := slices.Collect(maps.Values(p.kinds))
+	anyScopeUnknown := slices.ContainsFunc(kinds, func(k *kind) bool { return !k.scopeKnown })
 	for _, a := range p.snapshot.Applications {
 		app := p.desired[a.Name].application
 		for _, skipped := range a.Manifests.Skipped {

@@ -26,7 +26,8 @@ type record struct {
 	deleted bool
 	// queued is set from a change until the verdict on it is out.
 	queued bool
-	// waitingSince is when the oldest event or declaration without a verdict came, on the table's clock. It is 0 if there is none.
+	// waitingSince is when the oldest event or declaration without a verdict came,
+	// on the table's clock. It is 0 if there is none.
 	waitingSince time.Duration
 }
 

@@ -53,7 +53,9 @@ func (x *relatedIndex) update(
 
 	next := &related{handovers: map[object.ID][]compare.Handover{}}
 	all := slices.Concat(slices.Collect(maps.Values(x.byCandidate))...)
-	slices.SortFunc(all, func(a, b compare.Handover) int { return cmp.Or(a.By.Compare(b.By), cmp.Compare(a.Tool, b.Tool)) })
+	slices.SortFunc(all, func(a, b compare.Handover) int {
+		return cmp.Or(a.By.Compare(b.By), cmp.Compare(a.Tool, b.Tool))
+	})
 	for _, handover := range all {
 		next.handovers[handover.Target] = append(next.handovers[handover.Target], handover)
 	}

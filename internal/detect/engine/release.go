@@ -63,7 +63,9 @@ func (e *evaluation) noteRelease(live *object.Live, result compare.Result, step 
 	}
 }
 
-func (e *evaluation) noteEndedFindings(earlier *attribution.History, result compare.Result, step attribution.Step, liveMoved bool) {
+func (e *evaluation) noteEndedFindings(
+	earlier *attribution.History, result compare.Result, step attribution.Step, liveMoved bool,
+) {
 	if !liveMoved && step.Author != attribution.ByManifest {
 		return
 	}
@@ -135,7 +137,8 @@ func (r *record) removal() report.Change {
 	o := s.object
 	change.Revision, change.Redeclared = now.revision, true
 	change.Write = &report.Write{Action: report.Removed, Object: &report.Object{
-		APIVersion: o.APIVersion, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name, Application: o.Application, Cause: report.Release,
+		APIVersion: o.APIVersion, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name,
+		Application: o.Application, Cause: report.Release,
 	}}
 	if r.deleted {
 		change.Write.Action = report.Deleted

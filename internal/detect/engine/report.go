@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -17,7 +16,8 @@ func (e *Engine) Report() *report.Report {
 	r.Watches = watches(kinds)
 	for _, k := range kinds {
 		if k.watch != nil && k.watch.informer.Polled() {
-			r.Notes = append(r.Notes, fmt.Sprintf("%s can be listed but not watched, so it is polled, and a change shows only at the next list.", k.gvk.GroupKind()))
+			r.Notes = append(r.Notes, k.gvk.GroupKind().String()+
+				" can be listed but not watched, so it is polled, and a change shows only at the next list.")
 		}
 	}
 	slices.Sort(r.Notes)
@@ -34,7 +34,8 @@ func (t *table) report() (*report.Report, []*kind) {
 		Version: report.Version, Revision: meta.revision, LoadedAt: meta.loadedAt,
 		Objects: make([]*report.Object, 0, len(t.order)),
 		Errors:  append([]report.Error{}, meta.errors...),
-		Skipped: slices.Clone(meta.skipped), Notes: slices.Clone(meta.notes), Applications: slices.Clone(meta.applications),
+		Skipped: slices.Clone(meta.skipped), Notes: slices.Clone(meta.notes),
+		Applications: slices.Clone(meta.applications),
 	}
 	var comparisonErrors []report.Error
 	now := time.Since(t.started)

@@ -42,7 +42,8 @@ func newReportMeta(snapshot *source.Snapshot, kinds []*kind, known *secret.Known
 		for _, s := range a.Manifests.Skipped {
 			skipped := report.Skipped{Source: s.Source.String(), Reason: s.Reason, Application: a.Name, Empty: s.Empty}
 			if m := s.Object; m != nil {
-				skipped.Object = strings.TrimRight(object.ID{Kind: m.Kind, Namespace: m.Namespace, Name: m.Name}.String(), "/ ")
+				id := object.ID{Kind: m.Kind, Namespace: m.Namespace, Name: m.Name}
+				skipped.Object = strings.TrimRight(id.String(), "/ ")
 			}
 			meta.skipped = append(meta.skipped, skipped)
 		}
@@ -56,7 +57,9 @@ func newReportMeta(snapshot *source.Snapshot, kinds []*kind, known *secret.Known
 	slices.SortFunc(meta.applications, func(a, b report.Application) int { return cmp.Compare(a.Name, b.Name) })
 	for _, k := range kinds {
 		if k.Err == nil && k.Schema == nil {
-			meta.notes = append(meta.notes, fmt.Sprintf("The API server publishes no schema for %s, so its defaults and list keys are not known.", k.gvk.GroupKind()))
+			meta.notes = append(meta.notes, fmt.Sprintf(
+				"The API server publishes no schema for %s, so its defaults and list keys are not known.",
+				k.gvk.GroupKind()))
 		}
 	}
 	return meta

@@ -35,7 +35,8 @@ func chosenLabels(content []byte, names []string, fromSecrets [][]string) map[st
 	for _, name := range names {
 		// A value that is not valid may have run on into the next lines, and those may be a Secret's.
 		value, ok := labels[name]
-		if ok && len(validation.IsValidLabelValue(value)) == 0 && !secret.Overlaps(fromSecrets, "metadata", "labels", name) {
+		isValid := ok && len(validation.IsValidLabelValue(value)) == 0
+		if isValid && !secret.Overlaps(fromSecrets, "metadata", "labels", name) {
 			if chosen == nil {
 				chosen = map[string]string{}
 			}
@@ -70,7 +71,8 @@ func (e *evaluation) describe() *report.Object {
 		o.Fields = append(o.Fields, report.Field{
 			Path: f.Path.String(), Change: string(f.Change), Source: locate(f.Steps).String(),
 			Desired: f.Desired, Live: f.Live, Masked: f.Masked, Manager: f.Manager, Hint: f.Hint,
-			User: entry.User, Impersonator: entry.Impersonator, Cause: entry.Cause, Time: entry.Changed, FirstSeen: entry.FirstSeen,
+			User: entry.User, Impersonator: entry.Impersonator, Cause: entry.Cause,
+			Time: entry.Changed, FirstSeen: entry.FirstSeen,
 		})
 	}
 	for _, t := range c.result.Tolerated {
@@ -94,7 +96,8 @@ func (e *evaluation) describeUnknown(err error) *report.Object {
 func (e *evaluation) describeOrphan() *report.Object {
 	orphan := e.declaration.orphan
 	o := &report.Object{
-		APIVersion: orphan.Resource.GroupVersion().String(), Kind: e.id.Kind, Namespace: e.id.Namespace, Name: e.id.Name,
+		APIVersion: orphan.Resource.GroupVersion().String(),
+		Kind:       e.id.Kind, Namespace: e.id.Namespace, Name: e.id.Name,
 		State: report.Orphaned, Cause: report.Release, Since: e.since(),
 	}
 	if orphan.Err != nil {
@@ -133,7 +136,10 @@ func (e *evaluation) errorsOf(c *comparison, scalingErr error) []report.Error {
 	m := e.declaration.manifest
 	all := slices.Grow([]report.Error(nil), len(c.result.Problems))
 	add := func(reason, source, message string) {
-		all = append(all, report.Error{Reason: reason, Message: message, Source: source, Object: e.id.String(), Application: e.declaration.application.name})
+		all = append(all, report.Error{
+			Reason: reason, Message: message, Source: source,
+			Object: e.id.String(), Application: e.declaration.application.name,
+		})
 	}
 	if c.result.Undecided {
 		add(informer.Reason(scalingErr), m.Source.String(),

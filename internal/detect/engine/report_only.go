@@ -28,7 +28,9 @@ func (b bodyDropper) Keep(live *object.Live, _ informer.Arrival) *object.Live {
 		return live
 	}
 	b.table.readLive(id, live)
-	return &object.Live{Namespace: live.Namespace, Name: live.Name, UID: live.UID, ResourceVersion: live.ResourceVersion}
+	return &object.Live{
+		Namespace: live.Namespace, Name: live.Name, UID: live.UID, ResourceVersion: live.ResourceVersion,
+	}
 }
 
 // wasDropped reports whether a bodyDropper has found an object to be in sync.

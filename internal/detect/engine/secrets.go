@@ -122,5 +122,6 @@ func (t *table) settleSecret(r *record) {
 }
 
 func showsValues(result compare.Result) bool {
-	return len(result.Findings) > 0 || slices.ContainsFunc(result.Tolerated, func(t compare.Tolerated) bool { return t.Accepted })
+	isAccepted := func(t compare.Tolerated) bool { return t.Accepted }
+	return len(result.Findings) > 0 || slices.ContainsFunc(result.Tolerated, isAccepted)
 }

@@ -33,7 +33,8 @@ func (w *worker) process(ctx context.Context, r *record) {
 	t := w.table
 	t.mu.Lock()
 	e := evaluation{
-		evaluator: w.evaluator, id: r.id, declaration: r.declaration, state: r.state, requeue: func() { t.queue.Add(r) },
+		evaluator: w.evaluator, id: r.id, declaration: r.declaration, state: r.state,
+		requeue: func() { t.queue.Add(r) },
 	}
 	taken := r.news
 	r.news = news{}

@@ -36,7 +36,8 @@ func parseExclusions(globs []string) (exclusions, error) {
 func (e exclusions) match(given, rel string) bool {
 	for _, pattern := range e {
 		for name := rel; name != "." && name != "/" && path.Base(name) != ".."; name = path.Dir(name) {
-			if doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(pattern, path.Join(given, name)) {
+			if doublestar.MatchUnvalidated(pattern, name) ||
+				doublestar.MatchUnvalidated(pattern, path.Join(given, name)) {
 				return true
 			}
 		}

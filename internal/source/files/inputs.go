@@ -140,7 +140,8 @@ func (in *Inputs) Kustomize(ctx context.Context, k Kustomization) *manifest.Snap
 		return manifest.Failure(failed)
 	}
 	return in.build(ctx, kustomize.Load(kustomize.Options{
-		FS: inputsFS{in}, Dir: dir, Command: in.source(k.Dir), Edit: k.Edit, AnyFile: k.AnyFile, Lenient: k.Lenient, Sent: k.Sent,
+		FS: inputsFS{in}, Dir: dir, Command: in.source(k.Dir), Edit: k.Edit,
+		AnyFile: k.AnyFile, Lenient: k.Lenient, Sent: k.Sent,
 		Name: func(file string) string { return in.source(relativeSlash(in.root, file)) },
 	}))
 }

@@ -52,7 +52,8 @@ func NewLoader(o Options) (*Loader, error) {
 		if err != nil {
 			return nil, err
 		}
-		if !slices.ContainsFunc(l.roots, func(other *root) bool { return other.given == r.given && other.abs == r.abs }) {
+		isSame := func(other *root) bool { return other.given == r.given && other.abs == r.abs }
+		if !slices.ContainsFunc(l.roots, isSame) {
 			l.roots = append(l.roots, r)
 		}
 	}

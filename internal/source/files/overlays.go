@@ -83,7 +83,8 @@ func (w *walker) chooseOverlays(ctx context.Context) {
 	}
 	if len(choices) > 0 {
 		w.fail(".", manifest.Errorf(0, manifest.ReasonKustomize,
-			"several overlays share a base: pick the one for this cluster and give it as the path (%s)", strings.Join(choices, ", ")))
+			"several overlays share a base: pick the one for this cluster and give it as the path (%s)",
+			strings.Join(choices, ", ")))
 	}
 }
 

@@ -163,8 +163,8 @@ func (r *root) readStream() *manifest.Snapshot {
 
 // hasContent reports whether s has an object, or an error to explain why not.
 func hasContent(s *manifest.Snapshot) bool {
-	return len(s.Objects) > 0 || len(s.Errors) > 0 ||
-		slices.ContainsFunc(s.Skipped, func(s manifest.Skipped) bool { return s.Object != nil && s.Reason != skipExcluded })
+	isObject := func(s manifest.Skipped) bool { return s.Object != nil && s.Reason != skipExcluded }
+	return len(s.Objects) > 0 || len(s.Errors) > 0 || slices.ContainsFunc(s.Skipped, isObject)
 }
 
 func (r *root) noObjects() *manifest.Snapshot {
@@ -200,7 +200,8 @@ func (r *root) publish() {
 	for _, u := range next.units {
 		previous := byUnit[u.name]
 		if len(u.Errors) > 0 && !u.isFile {
-			previous = slices.DeleteFunc(slices.Clone(replaced), func(o *manifest.Object) bool { return !u.covers(o.Unit) })
+			isElsewhere := func(o *manifest.Object) bool { return !u.covers(o.Unit) }
+			previous = slices.DeleteFunc(slices.Clone(replaced), isElsewhere)
 		}
 		if !u.merged && len(previous) > 0 {
 			u.Snapshot = u.After(&manifest.Snapshot{Objects: previous})

@@ -88,7 +88,8 @@ func (w *walker) folder(rel, resolved string) {
 		w.kustomization(rel, resolved)
 	case has("Chart.yaml") && has("templates", "charts"):
 		w.add(rel, manifest.Failure(manifest.Errorf(0, manifest.ReasonUnrenderedChart,
-			"a Helm chart must be rendered first: helm template RELEASE %s | driftd check -", path.Join(w.root.given, rel),
+			"a Helm chart must be rendered first: helm template RELEASE %s | driftd check -",
+			path.Join(w.root.given, rel),
 		).In(w.root.name(path.Join(rel, "Chart.yaml")))))
 	default:
 		for _, entry := range entries {
@@ -101,7 +102,8 @@ func (w *walker) entry(rel, resolved string, entry fs.DirEntry) {
 	name, mode := entry.Name(), entry.Type()
 	if strings.HasPrefix(name, ".") {
 		// Names with two dots are the workings of a mounted ConfigMap.
-		if name != ".git" && !strings.HasPrefix(name, "..") && (mode.IsDir() || mode.IsRegular() && isManifestName(name)) {
+		mayDeclare := mode.IsDir() || mode.IsRegular() && isManifestName(name)
+		if mayDeclare && name != ".git" && !strings.HasPrefix(name, "..") {
 			w.skip(rel, "hidden")
 		}
 		return
@@ -147,7 +149,8 @@ func (w *walker) brokenLink(rel string, err error) {
 		w.skip(rel, "a broken link")
 		return
 	}
-	w.fail(rel, manifest.Errorf(0, manifest.ReasonUnreadable, "a broken link: %w", errors.Unwrap(manifest.Unreadable(err).Err)))
+	cause := errors.Unwrap(manifest.Unreadable(err).Err)
+	w.fail(rel, manifest.Errorf(0, manifest.ReasonUnreadable, "a broken link: %w", cause))
 }
 
 func (w *walker) file(rel, resolved string) {

@@ -166,7 +166,8 @@ func (l *Loader) watch(ctx context.Context, w *Watcher, publish func(*manifest.S
 	}
 }
 
-// scanIsWhole reports whether the files stayed as they were seen before the last scan, during it and for a moment after.
+// scanIsWhole reports whether the files stayed as they were seen before the
+// last scan, during it and for a moment after.
 func (l *Loader) scanIsWhole(ctx context.Context, w *Watcher, seen change) bool {
 	moment := w.timing.quiet / 4
 	if seen.kind == modified && l.countErrors(scanned) > l.countErrors(published) {

@@ -41,8 +41,8 @@ func (f *follower) newApplication(id releaseID, in applicationInput) *source.App
 	if !f.options.trusts(id.namespace) {
 		policy.ConfinedTo = id.namespace
 	}
-	a := &source.Application{Name: id.application(), Manifests: &manifest.Snapshot{}, Policy: policy, Uncovered: in.absent}
-	a.Behind = in.terms.Behind
+	a := &source.Application{Name: id.application(), Manifests: &manifest.Snapshot{}, Policy: policy}
+	a.Uncovered, a.Behind = in.absent, in.terms.Behind
 	if r := in.release; r != nil {
 		a.Manifests, a.Uncovered = without(r.manifests, in.outranked), r.uncovered
 		addUnmanaged(a, r, in.leftOut)

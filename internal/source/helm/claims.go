@@ -59,7 +59,9 @@ func isValid(key objectKey) bool {
 }
 
 func (c contests) dropUncontested() contests {
-	maps.DeleteFunc(c, func(_ objectKey, claims []claim) bool { return claims[0].release == claims[len(claims)-1].release })
+	maps.DeleteFunc(c, func(_ objectKey, claims []claim) bool {
+		return claims[0].release == claims[len(claims)-1].release
+	})
 	return c
 }
 
@@ -99,7 +101,9 @@ type outranked struct {
 // outranked keeps a forged or outdated record from redefining another release's
 // object. Equal standings are left for the engine, which reports an object with
 // two different declarations.
-func (c contests) outranked(trusts func(namespace string) bool, owners map[objectKey]releaseID) map[releaseID][]outranked {
+func (c contests) outranked(
+	trusts func(namespace string) bool, owners map[objectKey]releaseID,
+) map[releaseID][]outranked {
 	lost := map[releaseID][]outranked{}
 	for key, claims := range c {
 		compare := func(a, b claim) int {

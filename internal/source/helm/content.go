@@ -40,11 +40,11 @@ func newContent(id releaseID, encoded []byte, filter documentFilter) content {
 		operation = metav1.ManagedFieldsOperationApply
 	}
 	text, crds := filter.narrow(p.Manifest), filter.allOrNone(p.Chart.CRDs)
-	hooks := p.Hooks.since(parseTime(p.Info.LastDeployed))
+	hooks := map[string][]byte{"hooks": p.Hooks.since(parseTime(p.Info.LastDeployed))}
 	return content{
 		namespace: namespace, values: p.Values, operation: operation,
 		manifest: sync.OnceValue(func() *manifest.Snapshot { return parseManifest(id, text, namespace) }),
-		hooks:    sync.OnceValue(func() *manifest.Snapshot { return parseUnmanaged(id, map[string][]byte{"hooks": hooks}) }),
+		hooks:    sync.OnceValue(func() *manifest.Snapshot { return parseUnmanaged(id, hooks) }),
 		crds:     sync.OnceValue(func() *manifest.Snapshot { return parseUnmanaged(id, crds) }),
 	}
 }

@@ -52,8 +52,10 @@ func (v view) absent(id releaseID) applicationInput {
 	case err == nil:
 		return applicationInput{absent: "the namespace " + id.namespace + " has no record of it: it is not installed"}
 	case apierrors.IsForbidden(err) && !Names(v.options.Patterns, id.application()):
-		// Many who follow a GitOps repository are not let read Secrets.
-		return applicationInput{absent: "this identity may not list the Secrets in " + id.namespace + ", where Helm records it"}
+		// Many who follow a GitOps repository may not read Secrets.
+		return applicationInput{
+			absent: "this identity may not list the Secrets in " + id.namespace + ", where Helm records it",
+		}
 	default:
 		return applicationInput{err: err}
 	}
@@ -84,7 +86,8 @@ func (v view) errors() []*manifest.Error {
 			err := l.failed[namespace]
 			named := slices.ContainsFunc(v.options.Patterns, func(p Pattern) bool { return p.Namespace() == namespace })
 			switch {
-			case namespace != informer.AllNamespaces && !v.options.selectsNamespace(namespace): // each declared release has its own error
+			case namespace != informer.AllNamespaces && !v.options.selectsNamespace(namespace):
+				// Each declared release has its own error.
 			case !apierrors.IsForbidden(err), l == v.secrets && named && !inConfigMaps.Has(namespace):
 				add(namespace, err)
 			}
@@ -94,23 +97,27 @@ func (v view) errors() []*manifest.Error {
 }
 
 // notes returns the remarks on coverage.
-func (v view) notes(releases []*release, live map[releaseID]source.HelmRelease, leftOut map[*manifest.Object]string) []string {
+func (v view) notes(
+	releases []*release, live map[releaseID]source.HelmRelease, leftOut map[*manifest.Object]string,
+) []string {
 	var notes []string
 	if l := v.secrets; l.refusal != nil && len(l.readable) > 0 && v.options.Scope.Namespace == "" {
 		notes = append(notes, "Helm releases were looked for only in "+phrase.List(l.readable)+
-			": this identity may not list Secrets everywhere. Name any other namespace with --helm-releases=NAMESPACE/*")
+			": this identity may not list Secrets everywhere. "+
+			"Name any other namespace with --helm-releases=NAMESPACE/*")
 	}
 	if unread := slices.DeleteFunc(slices.Clone(v.secrets.readable),
 		func(n string) bool { return v.configMaps.errorIn(n) == nil }); len(unread) > 0 {
 		notes = append(notes, "Helm releases that are stored in ConfigMaps were not looked for in "+phrase.List(unread))
 	} else if v.configMaps.refusal != nil && v.secrets.refusal == nil {
-		notes = append(notes,
-			"Helm releases that are stored in ConfigMaps were not looked for everywhere: this identity may not list those")
+		notes = append(notes, "Helm releases that are stored in ConfigMaps were not looked for everywhere: "+
+			"this identity may not list those")
 	}
 	switch installed := slices.ContainsFunc(releases, func(r *release) bool { return !r.uninstalled }); {
 	case installed || !slices.Contains(v.options.Patterns, Any()):
 	case v.options.Scope.Implied && v.secrets.refusal != nil && len(v.secrets.readable) == 0:
-		notes = append(notes, "Helm releases were not looked for: this identity may not list the Secrets that record them")
+		notes = append(notes,
+			"Helm releases were not looked for: this identity may not list the Secrets that record them")
 	case !v.options.Scope.Implied && v.secrets.canRead(""):
 		notes = append(notes, "found no Helm release")
 	}
@@ -146,7 +153,8 @@ func (v view) notes(releases []*release, live map[releaseID]source.HelmRelease, 
 		{"records in ConfigMaps are left out for Helm releases that have records in Secrets: %s", shadowed},
 		{"deployed by Helm and not judged (--verbose says why): %s", marked},
 		{"some hooks or CRDs from crds/ are not judged (--verbose says why) in: %s", unmanaged},
-		{"Flux's HelmReleases cannot be read, so their ignore rules do not apply and nothing is repaired in: %s", withoutTerms},
+		{"Flux's HelmReleases cannot be read, so their ignore rules do not apply and nothing is repaired in: %s",
+			withoutTerms},
 	} {
 		if len(note.names) > 0 {
 			notes = append(notes, fmt.Sprintf(note.format, phrase.List(note.names)))

@@ -25,12 +25,14 @@ var crdResource = informer.Resource{
 
 // isCRDFile reports whether Helm installs a file of a chart before the release itself.
 func isCRDFile(name string) bool {
-	return strings.HasPrefix(name, "crds/") && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name)))
+	return strings.HasPrefix(name, "crds/") &&
+		slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name)))
 }
 
 // isCRD is false of a CRD in an old API version, which cannot be compared with what the server has made of it.
 func isCRD(o *manifest.Object) bool {
-	return o.GroupVersionKind() == crdResource.GroupVersion().WithKind(crdResource.Kind) && isValid(objectKey{name: o.Name})
+	return o.GroupVersionKind() == crdResource.GroupVersion().WithKind(crdResource.Kind) &&
+		isValid(objectKey{name: o.Name})
 }
 
 // crdWatch follows the metadata of the CRDs in charts' crds/ folders, to tell whether anything but Helm deploys them.
@@ -102,7 +104,8 @@ func otherDeployer(live *object.Live) string {
 		isEditor := knowntools.New(nil).Manager(m.Name, m.Operation == "Apply").Class == knowntools.Person &&
 			m.Name != "kubectl-replace"
 		// An operator may install its own schemas, or point the conversion at its own Service.
-		if !isHelm && (owns("group") || !isEditor && slices.ContainsFunc([]string{"versions", "strategy", "service"}, owns)) {
+		isOperator := !isEditor && slices.ContainsFunc([]string{"versions", "strategy", "service"}, owns)
+		if !isHelm && (owns("group") || isOperator) {
 			return m.Name
 		}
 	}

@@ -35,7 +35,9 @@ type Revision struct {
 }
 
 // ReadDeployed reads a release's deployed revision once. It is for a command that needs more of it than a Source keeps.
-func ReadDeployed(ctx context.Context, client corev1client.CoreV1Interface, release types.NamespacedName) (*Revision, error) {
+func ReadDeployed(
+	ctx context.Context, client corev1client.CoreV1Interface, release types.NamespacedName,
+) (*Revision, error) {
 	encoded, err := deployedRecord(ctx, client, release)
 	if err != nil {
 		return nil, fmt.Errorf("read the Helm release %s: %w", release, err)
@@ -51,7 +53,9 @@ func ReadDeployed(ctx context.Context, client corev1client.CoreV1Interface, rele
 	return &revision, nil
 }
 
-func deployedRecord(ctx context.Context, client corev1client.CoreV1Interface, release types.NamespacedName) ([]byte, error) {
+func deployedRecord(
+	ctx context.Context, client corev1client.CoreV1Interface, release types.NamespacedName,
+) ([]byte, error) {
 	var encoded []byte
 	latest := 0
 	consider := func(meta *metav1.ObjectMeta, data []byte) {

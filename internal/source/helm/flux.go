@@ -85,10 +85,13 @@ func (w *fluxWatch) read(releases []*release) (terms map[releaseID]source.HelmRe
 	return terms, pending
 }
 
-// installer pairs a HelmRelease with the release that it installs. A HelmRelease with no name stands for any in its namespace.
+// installer pairs a HelmRelease with the release that it installs. A
+// HelmRelease with no name stands for any in its namespace.
 type installer struct{ helmRelease, release releaseID }
 
-func (w *fluxWatch) list(namespaces sets.Set[string]) (installs map[installer]source.HelmRelease, failed map[string]error) {
+func (w *fluxWatch) list(
+	namespaces sets.Set[string],
+) (installs map[installer]source.HelmRelease, failed map[string]error) {
 	installs, failed = map[installer]source.HelmRelease{}, map[string]error{}
 	if w.informer == nil {
 		_, err := w.kinds.Served()

@@ -43,7 +43,9 @@ type follower struct {
 
 func startFollower(ctx context.Context, s *Source) *follower {
 	o := &s.options
-	namespaces := informer.Resource{GroupVersionResource: corev1.SchemeGroupVersion.WithResource("namespaces"), Kind: "Namespace"}
+	namespaces := informer.Resource{
+		GroupVersionResource: corev1.SchemeGroupVersion.WithResource("namespaces"), Kind: "Namespace",
+	}
 	whole := informer.Options{Optional: true, Handler: func(informer.Event) { s.changed.Send() }}
 	metadataOnly := whole
 	metadataOnly.MetadataOnly = true
@@ -103,7 +105,9 @@ func (f *follower) snapshot(ctx context.Context, declarations []source.HelmRelea
 		declared[releaseID{d.Namespace, d.Name}] = d
 	}
 	where := f.scope(declared)
-	v := view{options: f.options, declared: declared, secrets: f.secrets.read(where), configMaps: f.configMaps.read(where)}
+	v := view{
+		options: f.options, declared: declared, secrets: f.secrets.read(where), configMaps: f.configMaps.read(where),
+	}
 	if v.secrets.pending || v.configMaps.pending {
 		return nil
 	}
@@ -115,7 +119,9 @@ func (f *follower) snapshot(ctx context.Context, declarations []source.HelmRelea
 
 	releases := slices.SortedFunc(maps.Values(f.releases), func(a, b *release) int { return a.id.compare(b.id) })
 	releases = slices.DeleteFunc(releases, func(r *release) bool { return !v.inScope(r.id, r) })
-	undeclared := slices.DeleteFunc(slices.Clone(releases), func(r *release) bool { return v.declares(r.id) || r.uncovered != "" })
+	undeclared := slices.DeleteFunc(slices.Clone(releases), func(r *release) bool {
+		return v.declares(r.id) || r.uncovered != ""
+	})
 	terms, termsPending := f.flux.read(undeclared)
 	contested := sharedNames(releases, (*release).managed).byNamespace(f.owners.clusterScoped)
 	owners, ownersPending := f.owners.read(contested)
@@ -169,7 +175,8 @@ func (f *follower) candidateNamespaces() (names []string, pending bool) {
 	for _, namespace := range all {
 		names = append(names, namespace.Name)
 	}
-	return slices.DeleteFunc(names, func(name string) bool { return name == "" || !f.options.selectsNamespace(name) }), errors.Is(err, informer.ErrPending)
+	names = slices.DeleteFunc(names, func(name string) bool { return name == "" || !f.options.selectsNamespace(name) })
+	return names, errors.Is(err, informer.ErrPending)
 }
 
 func (o *Options) selectsNamespace(namespace string) bool {
@@ -219,7 +226,9 @@ func (f *follower) updateReleases(v view) {
 }
 
 // updateApplications returns an application for each release, and for each that is declared and is not there.
-func (f *follower) updateApplications(v view, releases []*release, inputOf func(*release) applicationInput) []*source.Application {
+func (f *follower) updateApplications(
+	v view, releases []*release, inputOf func(*release) applicationInput,
+) []*source.Application {
 	wanted := map[releaseID]applicationInput{}
 	for id := range v.declared {
 		if v.inScope(id, nil) {

@@ -40,7 +40,9 @@ func ignoreRules(terms source.HelmRelease, objects []*manifest.Object, namespace
 	var rules []compare.Rule
 	for _, o := range objects {
 		key, meta := keyOf(o, namespace), object.DecodeMetadata(o.JSON)
-		rule := compare.Rule{Group: cmp.Or(key.kind.Group, "core"), Kind: o.Kind, Name: o.Name, Reason: "Flux ignores it"}
+		rule := compare.Rule{
+			Group: cmp.Or(key.kind.Group, "core"), Kind: o.Kind, Name: o.Name, Reason: "Flux ignores it",
+		}
 		if uses[anywhere(key)] > 1 {
 			rule.Namespace = key.namespace
 		}

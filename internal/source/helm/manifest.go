@@ -28,7 +28,8 @@ func parseManifest(id releaseID, text []byte, namespace string) *manifest.Snapsh
 	for _, o := range parsed.Objects {
 		last[keyOf(o, namespace)] = o
 	}
-	parsed.Objects = slices.DeleteFunc(parsed.Objects, func(o *manifest.Object) bool { return last[keyOf(o, namespace)] != o })
+	isOverridden := func(o *manifest.Object) bool { return last[keyOf(o, namespace)] != o }
+	parsed.Objects = slices.DeleteFunc(parsed.Objects, isOverridden)
 	for i, o := range parsed.Objects {
 		parsed.Objects[i] = overwriteMarks(o, id.name, namespace)
 	}
@@ -67,7 +68,8 @@ func overwriteMarks(o *manifest.Object, name, namespace string) *manifest.Object
 		if changed.Object == nil && changed.UnmarshalJSON(o.JSON) != nil {
 			return o
 		}
-		_ = unstructured.SetNestedField(changed.Object, mark.value, "metadata", mark.field, mark.key) // the map was just read
+		// The map was just read.
+		_ = unstructured.SetNestedField(changed.Object, mark.value, "metadata", mark.field, mark.key)
 	}
 	if changed.Object == nil {
 		return o

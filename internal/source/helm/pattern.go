@@ -47,7 +47,8 @@ func ParsePatterns(texts []string) ([]Pattern, error) {
 		}
 		namespace, name, _ := strings.Cut(text, "/")
 		if namespace == "" || name == "" || strings.Contains(name, "/") {
-			return nil, fmt.Errorf("--helm-releases=%s: write NAMESPACE/NAME, such as shop/web, 'shop/*' or '*/web'", text)
+			return nil, fmt.Errorf(
+				"--helm-releases=%s: write NAMESPACE/NAME, such as shop/web, 'shop/*' or '*/web'", text)
 		}
 		if !isValidGlob(namespace) || !isValidGlob(name) {
 			return nil, fmt.Errorf("--helm-releases=%s: not a valid glob", text)
@@ -81,7 +82,8 @@ func (p Pattern) NamespaceWithin(scope source.Scope) string {
 // Unmatched returns the patterns, other than Any, that select none of the applications with these names.
 func Unmatched(patterns []Pattern, applications []string) []Pattern {
 	return slices.DeleteFunc(slices.Clone(patterns), func(p Pattern) bool {
-		return p.unwritten || slices.ContainsFunc(applications, func(name string) bool { return Names([]Pattern{p}, name) })
+		selects := func(name string) bool { return Names([]Pattern{p}, name) }
+		return p.unwritten || slices.ContainsFunc(applications, selects)
 	})
 }
 

@@ -49,7 +49,8 @@ func identify(meta *metav1.ObjectMeta) (record, bool) {
 	}
 	var err error
 	r.revision, err = strconv.Atoi(meta.Labels["version"])
-	return r, err == nil && r.release.name != "" && r.name == fmt.Sprintf("sh.helm.release.v1.%s.v%d", r.release.name, r.revision)
+	helmsName := fmt.Sprintf("sh.helm.release.v1.%s.v%d", r.release.name, r.revision)
+	return r, err == nil && r.release.name != "" && r.name == helmsName
 }
 
 // setContent has an error name the record.

@@ -63,7 +63,8 @@ func newRelease(records []record, previous *release) *release {
 		return r
 	case current != nil:
 		r.deploy(*current, previous)
-	case newest.status.isPending() && previous.deployed.status == deployed && previous.deployed.revision < newest.revision:
+	case newest.status.isPending() && previous.deployed.status == deployed &&
+		previous.deployed.revision < newest.revision:
 		// An upgrade or a rollback supersedes the old record just before it marks the new one deployed.
 		r.deploy(previous.deployed, previous)
 		r.readOnly = fmt.Sprintf("Helm is replacing revision %d", previous.deployed.revision)
@@ -71,7 +72,8 @@ func newRelease(records []record, previous *release) *release {
 		r.attempt(newer, previous)
 		return r
 	default:
-		r.uncovered = fmt.Sprintf("no revision is deployed, and revision %d has the status %s", newest.revision, newest.status)
+		r.uncovered = fmt.Sprintf("no revision is deployed, and revision %d has the status %s",
+			newest.revision, newest.status)
 		r.upcoming = &manifest.Snapshot{Revision: strconv.Itoa(newest.revision)}
 		return r
 	}

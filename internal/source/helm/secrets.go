@@ -27,7 +27,8 @@ func hideValues(policy *source.Policy, r *release, terms source.HelmRelease, obj
 		}
 	}
 
-	texts := slices.Concat(terms.Secrets, secret.Elusive(object.ID{Namespace: r.namespace, Name: r.id.name}, fromSecrets))
+	id := object.ID{Namespace: r.namespace, Name: r.id.name}
+	texts := slices.Concat(terms.Secrets, secret.Elusive(id, fromSecrets))
 	for _, o := range objects {
 		if steps := secret.Find(o.JSON, texts); len(steps) > 0 {
 			if policy.Sensitive == nil {

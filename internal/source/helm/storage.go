@@ -69,7 +69,9 @@ func (s *storage) served() informer.Resource {
 }
 
 // isCurrent returns a source.Policy's Current: it asks the server whether a release's records are still those versions.
-func isCurrent(client metadata.Interface, in *storage, id releaseID, versions string) func(context.Context) (bool, error) {
+func isCurrent(
+	client metadata.Interface, in *storage, id releaseID, versions string,
+) func(context.Context) (bool, error) {
 	return func(ctx context.Context) (bool, error) {
 		list, err := client.Resource(in.served().GroupVersionResource).Namespace(id.namespace).
 			List(ctx, metav1.ListOptions{LabelSelector: recordSelector + ",name=" + id.name})

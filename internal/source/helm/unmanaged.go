@@ -59,7 +59,8 @@ func (r *release) unmanaged() []*manifest.Object {
 func (c contests) leaveDisputed(reasons map[*manifest.Object]string) {
 	for _, claims := range c {
 		for _, one := range claims {
-			i := slices.IndexFunc(claims, func(other claim) bool { return !bytes.Equal(one.object.JSON, other.object.JSON) })
+			differs := func(other claim) bool { return !bytes.Equal(one.object.JSON, other.object.JSON) }
+			i := slices.IndexFunc(claims, differs)
 			if i >= 0 && reasons[one.object] == "" {
 				reasons[one.object] = claims[i].release.id.application() + " has another version of it"
 			}
