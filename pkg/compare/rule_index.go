@@ -15,12 +15,12 @@ type ruleIndex struct {
 	byPrefix map[string][]int
 }
 
-func (x *ruleIndex) add(rule boundRule) {
-	if x.byPrefix == nil {
-		x.byPrefix = map[string][]int{}
+func (r *ruleIndex) add(rule boundRule) {
+	if r.byPrefix == nil {
+		r.byPrefix = map[string][]int{}
 	}
 	keep := func(prefix string, part boundRule) {
-		x.byPrefix[prefix], x.rules = append(x.byPrefix[prefix], len(x.rules)), append(x.rules, part)
+		r.byPrefix[prefix], r.rules = append(r.byPrefix[prefix], len(r.rules)), append(r.rules, part)
 	}
 	if len(rule.Paths) == 0 || len(rule.Fields) > 0 || rule.LiveFields != nil {
 		keep("", rule)
@@ -43,21 +43,21 @@ func (p Pattern) literalPrefix() string {
 }
 
 // first returns the first rule that covers a manager's change at a path, or nil.
-func (x *ruleIndex) first(path fieldpath.Path, manager string) *boundRule {
-	if len(x.rules) == 0 {
+func (r *ruleIndex) first(path fieldpath.Path, manager string) *boundRule {
+	if len(r.rules) == 0 {
 		return nil
 	}
 	var candidates []int
 	spelled := path.String()
 	for end := range len(spelled) + 1 {
 		if end == 0 || end == len(spelled) || spelled[end] == '.' || spelled[end] == '[' {
-			candidates = append(candidates, x.byPrefix[spelled[:end]]...)
+			candidates = append(candidates, r.byPrefix[spelled[:end]]...)
 		}
 	}
 	slices.Sort(candidates)
 	for _, i := range candidates {
-		if x.rules[i].covers(path, manager) {
-			return &x.rules[i]
+		if r.rules[i].covers(path, manager) {
+			return &r.rules[i]
 		}
 	}
 	return nil

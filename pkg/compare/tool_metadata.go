@@ -66,7 +66,8 @@ func (d *differ) isBookkeeping(found *difference) bool {
 	if slices.Contains(ruleAnnotations, name) {
 		return found.change != Added // a manifest's rules apply before they are deployed
 	}
-	switch found.key = d.tools.Key(name); found.key.Role {
+	found.key = d.tools.Key(name)
+	switch found.key.Role {
 	case knowntools.StatusKey:
 		return true
 	case knowntools.NoteKey, knowntools.TrackingKey:

@@ -72,7 +72,7 @@ type Timing struct {
 	Renewal, Grace time.Duration
 }
 
-// Event is news of one selected object or, if Name is empty, of a namespace's health.
+// Event tells of one selected object or, if Name is empty, of a namespace's health.
 type Event struct {
 	Namespace, Name string
 	// Live is nil if the object is absent, or if Err says why it cannot be seen.

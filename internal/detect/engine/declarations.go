@@ -61,10 +61,10 @@ func (t *table) redeclare(change redeclaration) sets.Set[*watch] {
 		}
 		if old.watch() != d.watch() {
 			watches.Insert(old.watch(), d.watch())
-			r.news.backlog = nil
+			r.changes.backlog = nil
 			if r.state.object != nil {
 				// What was last seen is out of date, even if this same watch brought it.
-				r.news.add(observation{err: informer.ErrPending, arrived: time.Now()})
+				r.changes.add(observation{err: informer.ErrPending, arrived: time.Now()})
 			}
 		}
 		if old.isZero() {
@@ -74,7 +74,7 @@ func (t *table) redeclare(change redeclaration) sets.Set[*watch] {
 		r.declaration = d
 		// A new record has nothing to be judged by before its first event.
 		if !old.isZero() || r.state.object != nil || d.watch() == nil || d.duplicate != nil || d.kind.Err != nil {
-			t.enqueueNews(r)
+			t.enqueueChange(r)
 		}
 	}
 	t.reorder(entered, left)

@@ -3,7 +3,7 @@
 //
 // It has three parts, which share the table of records. The planner turns
 // snapshots and discovery into records and informers. Informers append events to
-// the records. Workers evaluate each record that has news, and never wait on the network.
+// the records. Workers evaluate each record that has changed, and never wait on the network.
 //
 // The lock order is: a subscriber's lock, an informer's, then the table's, the
 // autoscaler index's or discovery's. None of the last three is held with another.

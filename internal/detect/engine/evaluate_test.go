@@ -65,7 +65,7 @@ func TestAChangedManifestIsARelease(t *testing.T) {
 }
 
 func TestAFullBacklogLeavesAGap(t *testing.T) {
-	var n news
+	var n changes
 	for range maxBacklog + 1 {
 		n.add(observation{})
 	}

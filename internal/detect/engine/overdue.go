@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// overdueSince returns when the news came that a record has waited too long for, or 0 if its
-// verdict stands. A snapshot that is not planned yet is news for every record, and a source's
+// overdueSince returns the time of a change that has waited too long for its verdict, or 0 if the
+// record's verdict stands. A snapshot that is not planned yet is a change for every record, and a source's
 // slow read for each of its own. It is called with mu held.
 func (t *table) overdueSince(r *record, now time.Duration) time.Duration {
 	var readingSince time.Duration

@@ -19,7 +19,7 @@ type record struct {
 	// candidates has more than one element if the object is declared twice. Only the planner uses it.
 	candidates  []candidate
 	declaration declaration
-	news        news
+	changes     changes
 	state       state
 
 	// deleted is set if the latest event, judged or not, found the object gone or going.
@@ -65,8 +65,8 @@ func (d declaration) watch() *watch {
 	return d.kind.watch
 }
 
-// news is what has happened to an object since its last evaluation.
-type news struct {
+// changes is what has happened to an object since its last evaluation.
+type changes struct {
 	// backlog keeps every event. The queue would merge them, and hide which write brought which difference.
 	backlog []observation
 	users   []lateUser
@@ -74,7 +74,7 @@ type news struct {
 	dirty bool
 }
 
-func (n *news) isEmpty() bool { return len(n.backlog) == 0 && len(n.users) == 0 && !n.dirty }
+func (c *changes) isEmpty() bool { return len(c.backlog) == 0 && len(c.users) == 0 && !c.dirty }
 
 // observation is one event on an object.
 type observation struct {
@@ -86,11 +86,11 @@ type observation struct {
 }
 
 // add appends an event. A full backlog loses its newest one instead, which leaves a gap.
-func (n *news) add(o observation) {
-	if len(n.backlog) >= maxBacklog {
-		n.backlog, o.gap = n.backlog[:maxBacklog-1], true
+func (c *changes) add(o observation) {
+	if len(c.backlog) >= maxBacklog {
+		c.backlog, o.gap = c.backlog[:maxBacklog-1], true
 	}
-	n.backlog = append(n.backlog, o)
+	c.backlog = append(c.backlog, o)
 }
 
 // lateUser is the user of a write that may have been judged already.

@@ -33,26 +33,26 @@ type relatedIndex struct {
 }
 
 func newRelatedIndex() *relatedIndex {
-	x := &relatedIndex{byCandidate: map[candidate][]compare.Handover{}}
-	x.current.Store(&related{})
-	return x
+	r := &relatedIndex{byCandidate: map[candidate][]compare.Handover{}}
+	r.current.Store(&related{})
+	return r
 }
 
 // update reports whether anything has changed.
-func (x *relatedIndex) update(
+func (r *relatedIndex) update(
 	snapshot *source.Snapshot, removed, added []candidate, handoversBy func(candidate) []compare.Handover,
 ) bool {
 	for _, c := range removed {
-		delete(x.byCandidate, c)
+		delete(r.byCandidate, c)
 	}
 	for _, c := range added {
 		if handovers := handoversBy(c); len(handovers) > 0 {
-			x.byCandidate[c] = handovers
+			r.byCandidate[c] = handovers
 		}
 	}
 
 	next := &related{handovers: map[object.ID][]compare.Handover{}}
-	all := slices.Concat(slices.Collect(maps.Values(x.byCandidate))...)
+	all := slices.Concat(slices.Collect(maps.Values(r.byCandidate))...)
 	slices.SortFunc(all, func(a, b compare.Handover) int {
 		return cmp.Or(a.By.Compare(b.By), cmp.Compare(a.Tool, b.Tool))
 	})
@@ -68,7 +68,7 @@ func (x *relatedIndex) update(
 	}
 	slices.Sort(next.encryptedSecrets)
 
-	old := x.current.Swap(next)
+	old := r.current.Swap(next)
 	return !maps.EqualFunc(old.handovers, next.handovers, slices.Equal) ||
 		!slices.Equal(old.encryptedSecrets, next.encryptedSecrets)
 }

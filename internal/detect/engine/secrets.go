@@ -45,16 +45,16 @@ type secrets struct {
 
 // readDeclared learns the values that new manifests, and their applications, hold.
 func (t *table) readDeclared(added []candidate) {
-	news, read := false, map[*application]bool{}
+	learned, read := false, map[*application]bool{}
 	for _, c := range added {
 		a := c.application
-		news = a.policy.Learn(&t.secrets.known, c.manifest) || news
+		learned = a.policy.Learn(&t.secrets.known, c.manifest) || learned
 		if !read[a] {
 			read[a] = true
-			news = a.policy.LearnValues(&t.secrets.known, a.name) || news
+			learned = a.policy.LearnValues(&t.secrets.known, a.name) || learned
 		}
 	}
-	if news {
+	if learned {
 		t.maskAgain()
 	}
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/driftd/driftd/pkg/object"
 )
 
-// table holds the records, and the queue of those that have news.
+// table holds the records, and the queue of those that have changed.
 type table struct {
 	queue workqueue.TypedRateLimitingInterface[*record]
 	ready chan struct{}
@@ -23,7 +23,7 @@ type table struct {
 	errorsChanged wake.Signal
 	// started is the zero of the clock in record.waitingSince, which is a third the size of a time.Time.
 	started time.Time
-	// maxWait is how long news may wait for its verdict before the object is reported unknown.
+	// maxWait is how long a change may wait for its verdict before the object is reported unknown.
 	maxWait time.Duration
 
 	// mu guards what follows, and every record. Informers call in with their own
@@ -42,7 +42,7 @@ type table struct {
 	secrets  secrets
 }
 
-// A whole folder may have to be compared at once, so news gets this many times the grace of a watch.
+// A whole folder may have to be compared at once, so a change gets this many times the grace of a watch.
 const waitGraceFactor = 2
 
 func newTable(grace time.Duration) *table {
@@ -62,8 +62,8 @@ func (t *table) enqueue(r *record) {
 	t.queue.Add(r)
 }
 
-// enqueueNews is enqueue for a change that makes the present verdict doubtful.
-func (t *table) enqueueNews(r *record) {
+// enqueueChange is enqueue for a change that makes the present verdict doubtful.
+func (t *table) enqueueChange(r *record) {
 	if r.waitingSince == 0 {
 		r.waitingSince = time.Since(t.started)
 	}
@@ -85,24 +85,24 @@ func (t *table) observe(w *watch, event informer.Event) {
 	}
 	r := t.records[w.idOf(event.Namespace, event.Name)]
 	if r != nil && r.declaration.watch() == w {
-		r.news.add(observation{live: event.Live, err: event.Err, gap: event.Gap, arrived: time.Now()})
+		r.changes.add(observation{live: event.Live, err: event.Err, gap: event.Gap, arrived: time.Now()})
 		r.deleted = event.Err == nil && (event.Live == nil || event.Live.Terminating)
-		t.enqueueNews(r)
+		t.enqueueChange(r)
 	}
 }
 
 func (t *table) addLateUser(id object.ID, user lateUser) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if r := t.records[id]; r != nil && len(r.news.users) < maxBacklog {
-		r.news.users = append(r.news.users, user)
+	if r := t.records[id]; r != nil && len(r.changes.users) < maxBacklog {
+		r.changes.users = append(r.changes.users, user)
 		t.enqueue(r)
 	}
 }
 
 // markDirty has a record compared again. It is called with mu held.
 func (t *table) markDirty(r *record) {
-	r.news.dirty = true
+	r.changes.dirty = true
 	t.enqueue(r)
 }
 

@@ -36,8 +36,8 @@ func (w *worker) process(ctx context.Context, r *record) {
 		evaluator: w.evaluator, id: r.id, declaration: r.declaration, state: r.state,
 		requeue: func() { t.queue.Add(r) },
 	}
-	taken := r.news
-	r.news = news{}
+	taken := r.changes
+	r.changes = changes{}
 	t.mu.Unlock()
 
 	if e.declaration.isZero() {
@@ -77,12 +77,12 @@ func (w *worker) postpone(r *record, e *evaluation, backlog []observation) {
 	w.table.mu.Lock()
 	defer w.table.mu.Unlock()
 	r.state, r.queued = e.state, true
-	r.news.users = append(e.users, r.news.users...)
+	r.changes.users = append(e.users, r.changes.users...)
 	if r.declaration.watch() == e.declaration.watch() { // else the events are of another watch, and void
-		later := r.news.backlog
-		r.news.backlog = slices.Clone(backlog)
+		later := r.changes.backlog
+		r.changes.backlog = slices.Clone(backlog)
 		for _, event := range later {
-			r.news.add(event)
+			r.changes.add(event)
 		}
 	}
 }
@@ -92,11 +92,11 @@ func (w *worker) publish(r *record, e *evaluation, change report.Change, last bo
 	t.mu.Lock()
 	before := r.state
 	r.state = e.state
-	r.queued = !last || !r.news.isEmpty() || r.declaration != e.declaration
+	r.queued = !last || !r.changes.isEmpty() || r.declaration != e.declaration
 	switch {
 	case !last:
-	case len(r.news.backlog) > 0:
-		r.waitingSince = r.news.backlog[0].arrived.Sub(t.started)
+	case len(r.changes.backlog) > 0:
+		r.waitingSince = r.changes.backlog[0].arrived.Sub(t.started)
 	case r.declaration != e.declaration:
 		r.waitingSince = time.Since(t.started)
 	case !e.state.pending:

@@ -20,10 +20,10 @@ type application struct {
 // applicationInput is all that an application is made from.
 type applicationInput struct {
 	// release is nil if there is no record, and then absent or err says why.
-	release   *release
-	absent    string
-	terms     source.HelmRelease
-	outranked []outranked
+	release     *release
+	absent      string
+	helmRelease source.HelmRelease
+	outranked   []outranked
 	// leftOut is what release.leftOut returned.
 	leftOut []string
 	// err is why the records cannot be seen now.
@@ -33,7 +33,7 @@ type applicationInput struct {
 func (in applicationInput) equal(other applicationInput) bool {
 	return in.release == other.release && in.absent == other.absent && slices.Equal(in.outranked, other.outranked) &&
 		slices.Equal(in.leftOut, other.leftOut) && fmt.Sprint(in.err) == fmt.Sprint(other.err) &&
-		reflect.DeepEqual(in.terms, other.terms)
+		reflect.DeepEqual(in.helmRelease, other.helmRelease)
 }
 
 func (f *follower) newApplication(id releaseID, in applicationInput) *source.Application {
@@ -42,25 +42,25 @@ func (f *follower) newApplication(id releaseID, in applicationInput) *source.App
 		policy.ConfinedTo = id.namespace
 	}
 	a := &source.Application{Name: id.application(), Manifests: &manifest.Snapshot{}, Policy: policy}
-	a.Uncovered, a.Behind = in.absent, in.terms.Behind
+	a.Uncovered, a.Behind = in.absent, in.helmRelease.Behind
 	if r := in.release; r != nil {
 		a.Manifests, a.Uncovered = without(r.manifests, in.outranked), r.uncovered
 		addUnmanaged(a, r, in.leftOut)
 		policy.Namespace, policy.Upcoming, policy.Deployed = r.namespace, r.upcoming, !r.attempted
-		a.Behind = cmp.Or(in.terms.Behind, r.behind)
+		a.Behind = cmp.Or(in.helmRelease.Behind, r.behind)
 		policy.Operation = string(r.deployed.operation)
 		policy.Current = isCurrent(f.metadata, r.storage, id, r.versions)
-		policy.ReadOnly, policy.HealedBy = cmp.Or(in.terms.ReadOnly, r.readOnly), in.terms.HealedBy
+		policy.ReadOnly, policy.HealedBy = cmp.Or(in.helmRelease.ReadOnly, r.readOnly), in.helmRelease.HealedBy
 	}
-	if in.terms.Origin != "" {
+	if in.helmRelease.Origin != "" {
 		var err error
-		if policy.Rules, err = ignoreRules(in.terms, a.Manifests.Objects, policy.Namespace); err != nil {
+		if policy.Rules, err = ignoreRules(in.helmRelease, a.Manifests.Objects, policy.Namespace); err != nil {
 			a.Manifests = withErrors(a.Manifests, id.failure(manifest.ReasonInvalid, err))
-			policy.ReadOnly = cmp.Or(policy.ReadOnly, "an ignore rule of the "+in.terms.Origin+" is not valid")
+			policy.ReadOnly = cmp.Or(policy.ReadOnly, "an ignore rule of the "+in.helmRelease.Origin+" is not valid")
 		}
 	}
 	if in.release != nil {
-		hideValues(policy, in.release, in.terms, a.Manifests.Objects)
+		hideValues(policy, in.release, in.helmRelease, a.Manifests.Objects)
 	}
 	if in.err != nil {
 		a.Manifests = withErrors(a.Manifests,

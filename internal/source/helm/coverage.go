@@ -122,7 +122,7 @@ func (v view) notes(
 		notes = append(notes, "found no Helm release")
 	}
 
-	var misnamed, shadowed, withoutTerms, marked, unmanaged []string
+	var misnamed, shadowed, fluxUnread, marked, unmanaged []string
 	for _, r := range slices.Concat(v.secrets.misnamed, v.configMaps.misnamed) {
 		if v.wants(r.release) {
 			misnamed = append(misnamed, r.storage.kind+" "+r.release.namespace+"/"+r.name)
@@ -140,8 +140,8 @@ func (v view) notes(
 		if r.storage == secrets && len(v.configMaps.records[r.id]) > 0 {
 			shadowed = append(shadowed, r.id.String())
 		}
-		if terms, ok := live[r.id]; ok && terms.Name == "" {
-			withoutTerms = append(withoutTerms, r.id.String())
+		if helmRelease, ok := live[r.id]; ok && helmRelease.Name == "" {
+			fluxUnread = append(fluxUnread, r.id.String())
 		}
 	}
 	slices.Sort(misnamed)
@@ -154,7 +154,7 @@ func (v view) notes(
 		{"deployed by Helm and not judged (--verbose says why): %s", marked},
 		{"some hooks or CRDs from crds/ are not judged (--verbose says why) in: %s", unmanaged},
 		{"Flux's HelmReleases cannot be read, so their ignore rules do not apply and nothing is repaired in: %s",
-			withoutTerms},
+			fluxUnread},
 	} {
 		if len(note.names) > 0 {
 			notes = append(notes, fmt.Sprintf(note.format, phrase.List(note.names)))

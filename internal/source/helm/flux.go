@@ -54,11 +54,11 @@ func (w *fluxWatch) stop() {
 	}
 }
 
-// read returns the terms of those releases that Flux installs, and whether any are still being read.
+// read returns the HelmRelease of each release that Flux installs, and whether any are still being read.
 //
 // A HelmRelease counts only if it is beside the release's records or the
 // release names it, so that one in another tenant's namespace hides no drift.
-func (w *fluxWatch) read(releases []*release) (terms map[releaseID]source.HelmRelease, pending bool) {
+func (w *fluxWatch) read(releases []*release) (helmReleases map[releaseID]source.HelmRelease, pending bool) {
 	w.followKind()
 	namespaces := sets.New[string]()
 	for _, r := range releases {
@@ -66,15 +66,15 @@ func (w *fluxWatch) read(releases []*release) (terms map[releaseID]source.HelmRe
 	}
 	installs, failed := w.list(namespaces.Delete(""))
 
-	terms = map[releaseID]source.HelmRelease{}
+	helmReleases = map[releaseID]source.HelmRelease{}
 	for _, r := range releases {
 		if t, ok := installs[installer{r.flux, r.id}]; ok {
-			terms[r.id] = t
+			helmReleases[r.id] = t
 		} else if t, ok := installs[installer{releaseID{namespace: r.id.namespace}, r.id}]; ok {
-			terms[r.id] = t
+			helmReleases[r.id] = t
 		} else if err := failed[r.flux.namespace]; err != nil {
 			origin := fluxrelease.Kind + " " + r.flux.String()
-			terms[r.id] = source.HelmRelease{
+			helmReleases[r.id] = source.HelmRelease{
 				Origin: origin, ReadOnly: fmt.Sprintf("Flux installs it, and the %s cannot be read: %v", origin, err),
 			}
 		}
@@ -82,7 +82,7 @@ func (w *fluxWatch) read(releases []*release) (terms map[releaseID]source.HelmRe
 	for _, err := range failed {
 		pending = pending || errors.Is(err, informer.ErrPending)
 	}
-	return terms, pending
+	return helmReleases, pending
 }
 
 // installer pairs a HelmRelease with the release that it installs. A
@@ -122,11 +122,11 @@ func (w *fluxWatch) list(
 
 // parseLive returns the zero value for a HelmRelease that installs nothing in this cluster.
 func parseLive(live *object.Live) source.HelmRelease {
-	terms, err := fluxrelease.ParseLive(live)
+	helmRelease, err := fluxrelease.ParseLive(live)
 	if err != nil {
 		return source.HelmRelease{}
 	}
-	return terms
+	return helmRelease
 }
 
 // followKind has the informer follow the version in which HelmReleases are now served, if any.

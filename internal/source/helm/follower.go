@@ -122,23 +122,24 @@ func (f *follower) snapshot(ctx context.Context, declarations []source.HelmRelea
 	undeclared := slices.DeleteFunc(slices.Clone(releases), func(r *release) bool {
 		return v.declares(r.id) || r.uncovered != ""
 	})
-	terms, termsPending := f.flux.read(undeclared)
-	contested := sharedNames(releases, (*release).managed).byNamespace(f.owners.clusterScoped)
-	owners, ownersPending := f.owners.read(contested)
+	helmReleases, fluxPending := f.flux.read(undeclared)
+	shared := sharedNames(releases, (*release).managed).byNamespace(f.owners.clusterScoped)
+	owners, ownersPending := f.owners.read(shared)
 	leftOut, crdsPending := f.crds.read(releases)
-	if termsPending || ownersPending || crdsPending {
+	if fluxPending || ownersPending || crdsPending {
 		return nil
 	}
 	sharedNames(releases, (*release).unmanaged).byNamespace(f.owners.clusterScoped).leaveDisputed(leftOut)
-	s := &source.Snapshot{Errors: v.errors(), Notes: v.notes(releases, terms, leftOut)}
+	s := &source.Snapshot{Errors: v.errors(), Notes: v.notes(releases, helmReleases, leftOut)}
 	if len(s.Errors) > 0 {
 		f.secrets.retryForbidden()
 	}
-	maps.Copy(terms, declared)
-	lost := contested.outranked(f.options.trusts, owners)
+	maps.Copy(helmReleases, declared)
+	lost := shared.outranked(f.options.trusts, owners)
 	s.Applications = f.updateApplications(v, releases, func(r *release) applicationInput {
 		return applicationInput{
-			release: r, terms: terms[r.id], outranked: lost[r.id], leftOut: r.leftOut(leftOut), err: v.errorFor(r),
+			release: r, helmRelease: helmReleases[r.id], outranked: lost[r.id],
+			leftOut: r.leftOut(leftOut), err: v.errorFor(r),
 		}
 	})
 	return s

@@ -18,11 +18,11 @@ const optOutKey = fluxrelease.Group + "/driftDetection"
 
 // ignoreRules returns rules that let pass what Flux does, each for one object.
 // An entry that is not valid gives an error and no rule.
-func ignoreRules(terms source.HelmRelease, objects []*manifest.Object, namespace string) ([]compare.Rule, error) {
+func ignoreRules(helmRelease source.HelmRelease, objects []*manifest.Object, namespace string) ([]compare.Rule, error) {
 	var entries []ignoreEntry
 	var failures []error
-	for i, ignore := range terms.Ignore {
-		where := fmt.Sprintf("%s: driftDetection.ignore[%d]", terms.Origin, i)
+	for i, ignore := range helmRelease.Ignore {
+		where := fmt.Sprintf("%s: driftDetection.ignore[%d]", helmRelease.Origin, i)
 		rule, err := target.Compile(ignore.Paths, ignore.Target)
 		if err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", where, err))

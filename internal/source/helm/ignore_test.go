@@ -37,11 +37,11 @@ func TestIgnoreRules(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		terms, err := fluxrelease.Parse(data, "apps")
+		helmRelease, err := fluxrelease.Parse(data, "apps")
 		if err != nil {
 			t.Fatal(err)
 		}
-		rules, err := ignoreRules(terms, objects, "apps")
+		rules, err := ignoreRules(helmRelease, objects, "apps")
 		var got []string
 		if err != nil {
 			got = append(got, "error")

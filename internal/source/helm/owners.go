@@ -33,9 +33,9 @@ func findKind(kinds *discovery.View, kind schema.GroupKind) (informer.Resource, 
 }
 
 // read returns the release that each object's annotations name, and whether any is still being read.
-func (w *ownerWatch) read(contested contests) (owners map[objectKey]releaseID, pending bool) {
+func (w *ownerWatch) read(shared duplicates) (owners map[objectKey]releaseID, pending bool) {
 	selections := map[schema.GroupKind]informer.Selection{}
-	for key := range contested {
+	for key := range shared {
 		if selections[key.kind] == nil {
 			selections[key.kind] = informer.Selection{}
 		}
@@ -57,7 +57,7 @@ func (w *ownerWatch) read(contested contests) (owners map[objectKey]releaseID, p
 	}
 
 	owners = map[objectKey]releaseID{}
-	for key := range contested {
+	for key := range shared {
 		if i := w.informers[key.kind]; i != nil {
 			// An object that cannot be read has no owner here, and the engine reports why.
 			live, err := i.Get(key.namespace, key.name)

@@ -176,12 +176,12 @@ func TestOutranking(t *testing.T) {
 		"nothing tells them apart":  {genuine, recorded("apps", "apps", "web", secrets), false, releaseID{}, false},
 		"only the name is the same": {genuine, recorded("tenant", "tenant", "shop", secrets), false, shop, false},
 	} {
-		contested := sharedNames([]*release{c.other, c.winner}, (*release).managed).byNamespace(func(schema.GroupKind) bool { return c.clusterScoped })
+		shared := sharedNames([]*release{c.other, c.winner}, (*release).managed).byNamespace(func(schema.GroupKind) bool { return c.clusterScoped })
 		owners := map[objectKey]releaseID{}
-		for key := range contested {
+		for key := range shared {
 			owners[key] = c.owner
 		}
-		lost := contested.outranked((&Options{Trust: []string{"flux-*"}}).trusts, owners)
+		lost := shared.outranked((&Options{Trust: []string{"flux-*"}}).trusts, owners)
 		rest := without(c.other.manifests, lost[c.other.id])
 		if len(lost[c.winner.id]) > 0 || (len(rest.Objects) == 0 && len(rest.Skipped) == 1) != c.outranks {
 			t.Errorf("%s: outranked are %v", name, lost)

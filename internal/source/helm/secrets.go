@@ -12,10 +12,10 @@ import (
 
 // hideValues tells a policy which of a release's values are secret. It takes them from the deployed record, into
 // which Flux has merged valuesFrom. That needs no access to those Secrets, and holds after they have changed.
-func hideValues(policy *source.Policy, r *release, terms source.HelmRelease, objects []*manifest.Object) {
+func hideValues(policy *source.Policy, r *release, helmRelease source.HelmRelease, objects []*manifest.Object) {
 	fromSecrets := map[string]string{}
 	for path, text := range secret.Scalars(r.deployed.values) {
-		may, must := cameFromSecret(r, terms.Values, path, text)
+		may, must := cameFromSecret(r, helmRelease.Values, path, text)
 		if must {
 			fromSecrets[path] = text
 		}
@@ -28,7 +28,7 @@ func hideValues(policy *source.Policy, r *release, terms source.HelmRelease, obj
 	}
 
 	id := object.ID{Namespace: r.namespace, Name: r.id.name}
-	texts := slices.Concat(terms.Secrets, secret.Elusive(id, fromSecrets))
+	texts := slices.Concat(helmRelease.Secrets, secret.Elusive(id, fromSecrets))
 	for _, o := range objects {
 		if steps := secret.Find(o.JSON, texts); len(steps) > 0 {
 			if policy.Sensitive == nil {

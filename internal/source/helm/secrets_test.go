@@ -30,12 +30,12 @@ func TestSecretValuesComeFromTheRecord(t *testing.T) {
 		},
 		"a ConfigMap": {`{"valuesFrom": [{"kind": "ConfigMap", "name": "a"}]}`, []string{".db.password"}, false},
 	} {
-		terms, err := fluxrelease.Parse([]byte(`{"spec": `+c.spec+`}`), "shop")
+		helmRelease, err := fluxrelease.Parse([]byte(`{"spec": `+c.spec+`}`), "shop")
 		if err != nil {
 			t.Fatal(err)
 		}
 		policy := &source.Policy{}
-		hideValues(policy, &release{deployed: record{content: content{values: []byte(values)}}}, terms, objects)
+		hideValues(policy, &release{deployed: record{content: content{values: []byte(values)}}}, helmRelease, objects)
 		if d := cmp.Diff(c.want, slices.Sorted(maps.Keys(policy.Secrets))); d != "" || (len(policy.Sensitive) > 0) != c.sensitive {
 			t.Errorf("%s: sensitive %v, and secrets (-want +got):\n%s", name, policy.Sensitive, d)
 		}

@@ -56,13 +56,13 @@ func (r *release) unmanaged() []*manifest.Object {
 }
 
 // leaveDisputed adds a reason for each object of which the releases have different versions. Any may be the live one.
-func (c contests) leaveDisputed(reasons map[*manifest.Object]string) {
-	for _, claims := range c {
-		for _, one := range claims {
-			differs := func(other claim) bool { return !bytes.Equal(one.object.JSON, other.object.JSON) }
-			i := slices.IndexFunc(claims, differs)
+func (d duplicates) leaveDisputed(reasons map[*manifest.Object]string) {
+	for _, declarations := range d {
+		for _, one := range declarations {
+			differs := func(other declaration) bool { return !bytes.Equal(one.object.JSON, other.object.JSON) }
+			i := slices.IndexFunc(declarations, differs)
 			if i >= 0 && reasons[one.object] == "" {
-				reasons[one.object] = claims[i].release.id.application() + " has another version of it"
+				reasons[one.object] = declarations[i].release.id.application() + " has another version of it"
 			}
 		}
 	}

@@ -1,5 +1,5 @@
 // Package fluxrelease reads from a Flux HelmRelease which Helm release it
-// installs, and on what terms. It serves declared and live HelmReleases alike.
+// installs, and with what settings. It serves declared and live HelmReleases alike.
 package fluxrelease
 
 import (

@@ -12,44 +12,44 @@ import (
 	"github.com/driftd/driftd/pkg/manifest"
 )
 
-// claim is one release's declaration of an object.
-type claim struct {
+// declaration is one release's manifest of an object.
+type declaration struct {
 	release *release
 	object  *manifest.Object
 }
 
-// contests has the objects that several releases declare.
-type contests map[objectKey][]claim
+// duplicates has the objects that several releases declare.
+type duplicates map[objectKey][]declaration
 
 // sharedNames returns the objects of one kind and name in several releases, whatever their namespaces.
-func sharedNames(releases []*release, objectsOf func(*release) []*manifest.Object) contests {
-	all := contests{}
+func sharedNames(releases []*release, objectsOf func(*release) []*manifest.Object) duplicates {
+	all := duplicates{}
 	for _, r := range releases {
 		for _, o := range objectsOf(r) {
 			key := objectKey{kind: o.GroupVersionKind().GroupKind(), name: o.Name}
-			all[key] = append(all[key], claim{r, o})
+			all[key] = append(all[key], declaration{r, o})
 		}
 	}
-	return all.dropUncontested()
+	return all.dropUnshared()
 }
 
 func (r *release) managed() []*manifest.Object { return r.manifests.Objects }
 
 // byNamespace tells apart the objects of sharedNames that are in different namespaces.
-func (c contests) byNamespace(clusterScoped func(schema.GroupKind) bool) contests {
-	all := contests{}
-	for key, claims := range c {
+func (d duplicates) byNamespace(clusterScoped func(schema.GroupKind) bool) duplicates {
+	all := duplicates{}
+	for key, declarations := range d {
 		namespaced := !clusterScoped(key.kind)
-		for _, claim := range claims {
+		for _, one := range declarations {
 			if namespaced {
-				key = keyOf(claim.object, claim.release.namespace)
+				key = keyOf(one.object, one.release.namespace)
 			}
 			if isValid(key) {
-				all[key] = append(all[key], claim)
+				all[key] = append(all[key], one)
 			}
 		}
 	}
-	return all.dropUncontested()
+	return all.dropUnshared()
 }
 
 // isValid reports whether an object can have this name, and so whether it may be put in a request.
@@ -58,14 +58,14 @@ func isValid(key objectKey) bool {
 		(key.namespace == "" || len(validate.IsDNS1123Label(key.namespace)) == 0)
 }
 
-func (c contests) dropUncontested() contests {
-	maps.DeleteFunc(c, func(_ objectKey, claims []claim) bool {
-		return claims[0].release == claims[len(claims)-1].release
+func (d duplicates) dropUnshared() duplicates {
+	maps.DeleteFunc(d, func(_ objectKey, declarations []declaration) bool {
+		return declarations[0].release == declarations[len(declarations)-1].release
 	})
-	return c
+	return d
 }
 
-// The grounds for believing a release's record about an object. Each outweighs all that are less.
+// The reasons to believe a release's record about an object. Each outweighs all that are less.
 const (
 	recordedAtHome = 1 << iota // namedByObject, and the record is in the release's own namespace
 	namedByObject              // the live object's annotations name the release
@@ -73,9 +73,9 @@ const (
 	secure                     // the record is a Secret there, or --helm-trust names its namespace
 )
 
-// standing adds up the grounds. owner is the release that the live object names.
-func (c claim) standing(key objectKey, trusts func(namespace string) bool, owner releaseID) (sum int) {
-	r := c.release
+// rank adds up those reasons. Owner is the release that the live object names.
+func (d declaration) rank(key objectKey, trusts func(namespace string) bool, owner releaseID) (sum int) {
+	r := d.release
 	beside := key.namespace == r.id.namespace
 	if trusts(r.id.namespace) || beside && r.storage == secrets {
 		sum += secure
@@ -92,27 +92,27 @@ func (c claim) standing(key objectKey, trusts func(namespace string) bool, owner
 	return sum
 }
 
-// outranked is an object that another release declares with a higher standing.
+// outranked is an object that another release declares with a higher rank.
 type outranked struct {
 	object *manifest.Object
 	by     releaseID
 }
 
 // outranked keeps a forged or outdated record from redefining another release's
-// object. Equal standings are left for the engine, which reports an object with
+// object. Equal ranks are left for the engine, which reports an object with
 // two different declarations.
-func (c contests) outranked(
+func (d duplicates) outranked(
 	trusts func(namespace string) bool, owners map[objectKey]releaseID,
 ) map[releaseID][]outranked {
 	lost := map[releaseID][]outranked{}
-	for key, claims := range c {
-		compare := func(a, b claim) int {
-			return a.standing(key, trusts, owners[key]) - b.standing(key, trusts, owners[key])
+	for key, declarations := range d {
+		compare := func(a, b declaration) int {
+			return a.rank(key, trusts, owners[key]) - b.rank(key, trusts, owners[key])
 		}
-		best := slices.MaxFunc(claims, compare)
-		for _, claim := range claims {
-			if compare(claim, best) < 0 {
-				lost[claim.release.id] = append(lost[claim.release.id], outranked{claim.object, best.release.id})
+		best := slices.MaxFunc(declarations, compare)
+		for _, one := range declarations {
+			if compare(one, best) < 0 {
+				lost[one.release.id] = append(lost[one.release.id], outranked{one.object, best.release.id})
 			}
 		}
 	}
