@@ -39,6 +39,9 @@ func newContent(id releaseID, encoded []byte, filter documentFilter) content {
 	if p.ApplyMethod == "ssa" {
 		operation = metav1.ManagedFieldsOperationApply
 	}
+	if filter.rulesOut(p) {
+		p = payload{}
+	}
 	text, crds := filter.narrow(p.Manifest), filter.allOrNone(p.Chart.CRDs)
 	hooks := map[string][]byte{"hooks": p.Hooks.since(parseTime(p.Info.LastDeployed))}
 	return content{

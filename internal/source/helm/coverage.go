@@ -31,7 +31,7 @@ func (v view) wants(id releaseID) bool { return v.declares(id) || anyMatches(v.o
 // inScope reports whether a release may deploy to the namespace that is asked for. r is nil if it has no record.
 func (v view) inScope(id releaseID, r *release) bool {
 	namespace := v.options.Scope.Namespace
-	if namespace == "" || id.namespace == namespace || Names(v.options.Patterns, id.application()) {
+	if v.options.includesByName(id) {
 		return true
 	}
 	isThere := func(o *manifest.Object) bool { return o.Namespace == namespace }

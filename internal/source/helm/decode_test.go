@@ -63,7 +63,7 @@ func FuzzRecord(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for _, encoded := range [][]byte{data, base64.StdEncoding.AppendEncode(nil, data)} {
 			r := record{storage: secrets, release: shop, revision: 1, status: deployed}
-			r.setContent(newContent(shop, encoded, nil))
+			r.setContent(newContent(shop, encoded, documentFilter{}))
 			got := newRelease([]record{r}, nil)
 			if r.err != nil && (len(got.manifests.Errors) == 0 || len(got.manifests.Objects) > 0 || got.readOnly == "") {
 				t.Errorf("a record that fails with %q gives %s", r.err, describe(got))

@@ -107,6 +107,11 @@ func (s *Source) Run(ctx context.Context, publish func(*source.Snapshot)) {
 	}
 }
 
+// includesByName reports whether a release is in scope wherever its objects are.
+func (o *Options) includesByName(id releaseID) bool {
+	return o.Scope.Namespace == "" || id.namespace == o.Scope.Namespace || Names(o.Patterns, id.application())
+}
+
 func (o *Options) trusts(namespace string) bool {
 	return slices.ContainsFunc(o.Trust, func(glob string) bool { return matchGlob(glob, namespace) })
 }

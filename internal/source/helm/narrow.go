@@ -13,28 +13,46 @@ import (
 // values are hidden wherever they turn up, and a Namespace's marks hold for all that is in it.
 var bearsOnOthers = regexp.MustCompile(`kind["']?\s*:\s*["']?(Secret|Namespace)\b`)
 
-// documentFilter tells from their text which documents may bear on some named objects. A nil filter keeps all.
-type documentFilter []*regexp.Regexp
+// documentFilter tells from their text which documents need parsing. The zero value keeps all.
+type documentFilter struct {
+	// names, if set, find the documents that may bear on some named objects.
+	names []*regexp.Regexp
+	// namespace, if set, is one that a release must deploy to.
+	namespace string
+}
 
 func newDocumentFilter(names []string) documentFilter {
 	if len(names) == 0 {
-		return nil
+		return documentFilter{}
 	}
-	filter := documentFilter{bearsOnOthers}
+	patterns := []*regexp.Regexp{bearsOnOthers}
 	for _, name := range names { // not one expression, since only one that starts with a literal is fast
-		filter = append(filter, regexp.MustCompile(regexp.QuoteMeta(strings.ToValidUTF8(name, ""))+`($|[^\w-])`))
+		patterns = append(patterns, regexp.MustCompile(regexp.QuoteMeta(strings.ToValidUTF8(name, ""))+`($|[^\w-])`))
 	}
-	return filter
+	return documentFilter{names: patterns}
+}
+
+// forRecord adds the namespace that is asked for, if only the record's own text could put its release in scope.
+func (f documentFilter) forRecord(r record, o *Options) documentFilter {
+	if r.status == deployed && !o.includesByName(r.release) {
+		f.namespace = o.Scope.Namespace
+	}
+	return f
+}
+
+// rulesOut reports whether a release cannot have an object in the filter's namespace.
+func (f documentFilter) rulesOut(p payload) bool {
+	return f.namespace != "" && p.Namespace != f.namespace && !bytes.Contains(p.Manifest, []byte(f.namespace))
 }
 
 func (f documentFilter) keeps(text string) bool {
-	return f == nil || slices.ContainsFunc(f, func(r *regexp.Regexp) bool { return r.MatchString(text) })
+	return slices.ContainsFunc(f.names, func(r *regexp.Regexp) bool { return r.MatchString(text) })
 }
 
 // allOrNone returns the files of crds/ if it keeps any, since whether one CRD is judged depends on the others.
 func (f documentFilter) allOrNone(files map[string][]byte) map[string][]byte {
 	for _, file := range files {
-		if f == nil || f.keeps(string(file)) {
+		if f.names == nil || f.keeps(string(file)) {
 			return files
 		}
 	}
@@ -44,7 +62,7 @@ func (f documentFilter) allOrNone(files map[string][]byte) map[string][]byte {
 // narrow returns a manifest with blank lines in place of the documents that are not kept. The shortest
 // stays in any case, because a release's objects tell whether Flux installs it, and so which of its values to hide.
 func (f documentFilter) narrow(text []byte) []byte {
-	if f == nil {
+	if f.names == nil {
 		return text
 	}
 	var documents []manifest.Section

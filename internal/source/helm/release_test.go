@@ -21,7 +21,7 @@ func configMap(name, value string) string {
 }
 
 func contentOf(text string) content {
-	return newContent(shop, helmrecord.Release{Name: shop.name, Manifest: text}.Encode(), nil)
+	return newContent(shop, helmrecord.Release{Name: shop.name, Manifest: text}.Encode(), documentFilter{})
 }
 
 // records reads "1:deployed 2:failed". Revision N declares the ConfigMap vN, and one that ends in ! is damaged.
@@ -32,7 +32,7 @@ func records(text string) (all []record) {
 		r := record{storage: secrets, name: "v" + number, resourceVersion: state, release: shop, status: status(state)}
 		r.revision, _ = strconv.Atoi(number)
 		if damaged {
-			r.setContent(newContent(shop, nil, nil))
+			r.setContent(newContent(shop, nil, documentFilter{}))
 		} else {
 			r.setContent(contentOf(configMap(r.name, "")))
 		}

@@ -39,7 +39,7 @@ func TestOnlyHooksThatLastAreDeclared(t *testing.T) {
 	all := records("2:deployed 3:pending-upgrade")
 	all[0].setContent(newContent(shop, helmrecord.Pack(fmt.Appendf(nil,
 		`{"name": "shop", "info": {"last_deployed": "2026-01-05T10:00:00Z"}, "manifest": %q, "hooks": [%s]}`,
-		configMap("also-in-the-manifest", ""), strings.Join(hooks, ","))), nil))
+		configMap("also-in-the-manifest", ""), strings.Join(hooks, ","))), documentFilter{}))
 
 	if d := cmp.Diff([]string{"lasting helm:apps/shop/hooks:6"}, places(newRelease(all[:1], nil).unmanaged())); d != "" {
 		t.Error(d)
@@ -59,7 +59,7 @@ func TestOnlyCRDsInTheFolderAreDeclared(t *testing.T) {
 		{Name: "crds/README.md", Data: crd("v1", "prose")}, {Name: "files/b.yaml", Data: crd("v1", "b")},
 		{Name: "crds/other.yaml", Data: []byte(configMap("c", ""))}, {Name: "crds/broken.yaml", Data: []byte("a: [")},
 		{Name: "crds/empty.yaml"},
-	}}}.Encode(), nil))
+	}}}.Encode(), documentFilter{}))
 	r := newRelease(all, nil)
 	if d := cmp.Diff([]string{"a helm:apps/shop/crds/sub/a.YML:1"}, places(r.unmanaged())); d != "" {
 		t.Error(d)

@@ -78,7 +78,7 @@ func startRecordWatch(ctx context.Context, o *Options, s *storage, changed func(
 	mayWant := func(id releaseID) bool { return o.Declared || anyMatches(o.Patterns, id) }
 	keep := func(meta *metav1.ObjectMeta, encoded []byte) {
 		if r, ok := identify(meta); ok && r.status != uninstalled && mayWant(r.release) {
-			unpacked.store(meta, func() content { return newContent(r.release, encoded, filter) })
+			unpacked.store(meta, func() content { return newContent(r.release, encoded, filter.forRecord(r, o)) })
 		}
 	}
 	options := informer.Options{
