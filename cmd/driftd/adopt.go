@@ -17,7 +17,6 @@ import (
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/source/git"
 	"github.com/driftd/driftd/internal/write/adopt"
-	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/manifest"
 )
 
@@ -85,7 +84,7 @@ func (f *adoptFlags) adopt(cmd *cobra.Command, g *globals, args []string, c comp
 	}
 	options := adopt.Options{
 		Comparator: c.engine.Comparator(), Secrets: c.engine.Secrets(),
-		Paths: g.paths(args), ChartOf: f.chart.finder(c.cluster),
+		Paths: g.paths(args), Cluster: c.cluster, ChartOf: f.chart.finder(c.cluster),
 	}
 	for _, cause := range f.causes {
 		options.Causes = append(options.Causes, report.Cause(cause))
@@ -100,7 +99,6 @@ func (f *adoptFlags) adopt(cmd *cobra.Command, g *globals, args []string, c comp
 		return source.Load(ctx, desired)
 	}
 	var outcomes []adopt.Outcome
-	reader := adopt.LiveReader{Client: c.cluster.Client}
 	for _, o := range c.report.Objects {
 		refusal := notAdoptable[o.State]
 		if v, _ := c.engine.Verdict(o.ID()); o.State == report.Drifted {
@@ -108,11 +106,7 @@ func (f *adoptFlags) adopt(cmd *cobra.Command, g *globals, args []string, c comp
 		} else if len(options.Paths) == 0 && (o.State == report.Undeclared || o.State == report.Edited) {
 			refusal = errors.New("no file declares it: name a folder of manifests")
 		} else if o.State == report.Undeclared {
-			var in compare.Input
-			in, refusal = reader.Read(cmd.Context(), o)
-			if refusal == nil {
-				options.Undeclared = append(options.Undeclared, in)
-			}
+			options.Undeclared = append(options.Undeclared, o)
 		}
 		if refusal != nil {
 			outcomes = append(outcomes, adopt.Outcome{ID: o.ID(), Refusal: refusal})

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftd/driftd/internal/cluster/kubeconfig"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/internal/source"
@@ -29,8 +30,9 @@ type Options struct {
 	Load       func(ctx context.Context, overlay map[string][]byte) (*source.Snapshot, error)
 	Comparator *compare.Comparator
 	Drifted    []Drifted
-	// Undeclared objects become new files. Of each, only ID, APIVersion, Live, Schema and ServerMinor are read.
-	Undeclared []compare.Input
+	// Undeclared objects become new files. The scan has seen only their metadata, so they are read from Cluster.
+	Undeclared []*report.Object
+	Cluster    *kubeconfig.Cluster
 	// Paths are those on the command line. No file changes that lies outside them, or that something else deploys too.
 	Paths []string
 	// Causes are those of the findings to adopt.
@@ -125,9 +127,8 @@ func NewPlan(ctx context.Context, options Options) (*Plan, error) {
 		}
 	}
 	p.created = maps.Clone(p.edited)
-	for _, in := range options.Undeclared {
-		file, err := p.create(in)
-		p.Outcomes = append(p.Outcomes, Outcome{ID: in.ID, File: file, Refusal: err})
+	if len(options.Undeclared) > 0 {
+		p.createAll(ctx)
 	}
 	slices.SortStableFunc(p.Outcomes, func(a, b Outcome) int { return cmp.Or(a.ID.Compare(b.ID), cmp.Compare(a.Path, b.Path)) })
 	return p, nil

@@ -1,6 +1,7 @@
 package adopt
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,18 +16,48 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/driftd/driftd/internal/cluster/discovery"
 	"github.com/driftd/driftd/internal/fields"
+	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/internal/write/yamledit"
 	"github.com/driftd/driftd/pkg/compare"
+	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/object"
 )
 
-// create adds a new file for an undeclared object to p.created, and lists it in its folder's kustomization, if there is one.
-func (p *Plan) create(in compare.Input) (path string, err error) {
+// createAll gives each undeclared object a new file, or a refusal.
+func (p *Plan) createAll(ctx context.Context) {
+	kindOf := func(o *report.Object) schema.GroupVersionKind {
+		return schema.FromAPIVersionAndKind(o.APIVersion, o.Kind)
+	}
+	kinds := sets.New[schema.GroupVersionKind]()
+	for _, o := range p.options.Undeclared {
+		kinds.Insert(kindOf(o))
+	}
+	view := p.options.Cluster.Discovery.View(func() {})
+	defer view.Close()
+	view.Update(ctx, discovery.Interest{Kinds: kinds.UnsortedList()})
+	for _, o := range p.options.Undeclared {
+		file, err := p.create(ctx, o, view.Lookup(kindOf(o)))
+		p.Outcomes = append(p.Outcomes, Outcome{ID: o.ID(), File: file, Refusal: err})
+	}
+}
+
+// create adds an object's file to p.created, and lists it in its folder's kustomization, if there is one.
+func (p *Plan) create(ctx context.Context, o *report.Object, kind discovery.Kind) (path string, err error) {
+	in := compare.Input{ID: o.ID(), APIVersion: o.APIVersion, Schema: kind.Schema, ServerMinor: kind.ServerMinor}
 	if secret.Is(in.ID) {
 		return "", errSecret
+	}
+	if err := cmp.Or(context.Cause(ctx), kind.Err); err != nil && !errors.Is(err, informer.ErrPending) {
+		return "", err
+	}
+	in.Live, err = p.options.Cluster.Client.Get(ctx, kind.Resource, o.Namespace, o.Name)
+	if err != nil || in.Live == nil {
+		return "", cmp.Or(err, errors.New("it has been deleted"))
 	}
 	content, err := cleanManifest(in)
 	if err != nil {
