@@ -28,6 +28,7 @@ func (e exitError) Error() string { return fmt.Sprintf("exit status %d", e.code)
 const (
 	commandGCPercent = 50
 	daemonGCPercent  = 30
+	renderGCPercent  = 200 // render holds no live objects, and most of what it allocates is soon garbage
 )
 
 func main() { os.Exit(execute()) }
@@ -39,6 +40,8 @@ func execute() int {
 	root, status, gcPercent := newRoot(), exitTrouble, commandGCPercent
 	if cmd, _, _ := root.Find(os.Args[1:]); cmd != nil && cmd.Name() == "run" {
 		status, gcPercent = 0, daemonGCPercent
+	} else if cmd != nil && cmd.Name() == "render" {
+		gcPercent = renderGCPercent
 	}
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
