@@ -14,6 +14,7 @@ import (
 const (
 	plannedObjects = 1000
 	overlayApps    = 100
+	threeChanges   = "{replicas: 3, template: {spec: {containers: [{name: server, image: other, env: [{name: REGION, value: other}]}]}}}"
 )
 
 // medianCPU runs commands in turn, so that a busy moment favours none, and returns the CPU time
@@ -59,7 +60,7 @@ func (b *bench) plan(ctx context.Context) error {
 	return nil
 }
 
-// overlay measures an overlay that has a patch for each app: its build, and the adoption of a change to each.
+// overlay measures an overlay that has a patch for each app: its build, and the adoption of three changes to each.
 func (b *bench) overlay(ctx context.Context) error {
 	heading(fmt.Sprintf("An overlay with a patch for each app (median of %d runs)", passes),
 		"apps", "kubectl kustomize, CPU s", "driftd check", "to kubectl", "driftd adopt", "to check")
@@ -71,8 +72,7 @@ func (b *bench) overlay(ctx context.Context) error {
 		resources, patches := "resources:\n", "resources: [../"+filepath.Base(base)+"]\npatches:\n"
 		for a := range apps {
 			resources += "- " + a.file() + "\n"
-			patches += fmt.Sprintf("- patch: '{apiVersion: apps/v1, kind: Deployment, metadata: {name: %s, namespace: %s}, spec: {replicas: 3}}'\n",
-				a.name(), a.namespace())
+			patches += deploymentPatch(a, threeChanges)
 		}
 		dir := base + "-overlay"
 		err = errors.Join(writeFile(filepath.Join(base, "kustomization.yaml"), resources), writeFile(filepath.Join(dir, "kustomization.yaml"), patches))
