@@ -30,7 +30,8 @@ func (k *Kustomization) Build(ctx context.Context) *manifest.Snapshot {
 	if k.err != nil {
 		return manifest.Failure(k.err)
 	}
-	b := builder{k, manifest.Parser{Tools: k.options.Tools, Sent: k.options.Sent}, map[string]string{}, map[string]*manifest.Snapshot{}}
+	b := builder{Kustomization: k, texts: map[string]string{}, parsed: map[string]*manifest.Snapshot{}}
+	b.parser = manifest.Parser{Tools: k.options.Tools, Sent: k.options.Sent}
 	if err := b.readResources(); err != nil {
 		return manifest.Failure(err)
 	}
@@ -43,7 +44,8 @@ func (k *Kustomization) Build(ctx context.Context) *manifest.Snapshot {
 	return b.collect(built)
 }
 
-// readResources parses each file that is listed as a resource or a generator, for its lines and for a syntax error that has one.
+// readResources parses each file that is listed as a resource or a generator. Kustomize would give no line
+// for its objects, or for a syntax error.
 func (b *builder) readResources() *manifest.Error {
 	for _, dir := range slices.Sorted(maps.Keys(b.folders)) {
 		f := b.folders[dir]
@@ -98,7 +100,8 @@ func (b *builder) run(ctx context.Context) ([]*builtObject, *manifest.Error) {
 	case built.Problem == messageRemote, built.Problem == messagePlugin:
 		return nil, notBuilt(0, built.Problem).In(name)
 	case built.Problem != "":
-		return nil, failed(0, "kustomize: %s; for more, run kubectl kustomize %s", built.Problem, b.options.Command).In(name)
+		const format = "kustomize: %s; for more, run kubectl kustomize %s"
+		return nil, failed(0, format, built.Problem, b.options.Command).In(name)
 	}
 	return built.Objects, nil
 }
@@ -131,7 +134,8 @@ func (b *builder) collect(built []*builtObject) *manifest.Snapshot {
 	for _, each := range built {
 		at := each.declared
 		parsed := b.parser.ParseBuilt(b.options.Name(at.listed), each.JSON, at.object)
-		parsed.SetOrigin(&manifest.Origin{File: b.options.FS.OnDisk(at.resolved), Kustomization: dir, Layers: at.layers})
+		file := b.options.FS.OnDisk(at.resolved)
+		parsed.SetOrigin(&manifest.Origin{File: file, Kustomization: dir, Layers: at.layers})
 		for _, o := range parsed.Objects {
 			if skipped, encrypted := o.SkipEncrypted(); encrypted {
 				out.Skipped = append(out.Skipped, skipped)
@@ -142,7 +146,7 @@ func (b *builder) collect(built []*builtObject) *manifest.Snapshot {
 		out.Errors = append(out.Errors, parsed.Errors...)
 		out.Skipped = append(out.Skipped, parsed.Skipped...)
 	}
-	// Kustomize drops these without a word.
+	// Kustomize leaves local configuration and empty files out of its output.
 	for _, file := range slices.Sorted(maps.Keys(b.parsed)) {
 		for _, s := range b.parsed[file].Skipped {
 			if s.IsLocalConfig() || s.Empty {

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	messageRemote = "a remote base or file, which driftd does not fetch: copy it into the repository (kustomize localize), " +
-		"or pipe kubectl kustomize to driftd check -"
+	messageRemote = "a remote base or file, which driftd does not fetch: " +
+		"copy it into the repository (kustomize localize), or pipe kubectl kustomize to driftd check -"
 	messageHelm = "the kustomization has helmCharts, which driftd does not render: " +
 		"kubectl kustomize --enable-helm DIR | driftd check -"
 	messagePlugin = "driftd runs neither kustomize plugins nor Helm: build it yourself, and pipe that to driftd check -"
@@ -59,5 +59,6 @@ func explain(err error) string {
 	if len(phrases) == 0 {
 		return "the build failed, with a message that may quote a secret"
 	}
-	return strings.Replace(phrases[len(phrases)-1], "is not in or below", "a file that it lists is outside its folder", 1)
+	last := phrases[len(phrases)-1]
+	return strings.Replace(last, "is not in or below", "a file that it lists is outside its folder", 1)
 }

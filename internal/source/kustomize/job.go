@@ -29,6 +29,8 @@ func init() { job.Serve() }
 // maxReads ends a build whose bases each list the next one twice, which doubles the work at every level.
 const maxReads = 1 << 15
 
+var errTooManyReads = fmt.Errorf("it reads more than %d files, counting a base each time that it is listed", maxReads)
+
 type request struct {
 	Dir     string
 	AnyFile bool
@@ -62,7 +64,7 @@ func runKustomize(r request, open worker.Open) (result, error) {
 	files := &callerFS{FileSystem: filesys.MakeFsInMemory(), open: open, files: map[string]worker.File{}}
 	built, err := runKeepingFirstNames(r, files)
 	if files.reads > maxReads {
-		return result{}, fmt.Errorf("it reads more than %d files, counting a base each time that it is listed", maxReads)
+		return result{}, errTooManyReads
 	}
 	if err != nil {
 		return result{Problem: cmp.Or(unsupported(err), explain(err))}, nil
@@ -77,7 +79,8 @@ func runKustomize(r request, open worker.Open) (result, error) {
 		res.RemoveBuildAnnotations()
 		o.JSON, err = res.MarshalJSON()
 		if err != nil {
-			return result{Problem: "it built a " + res.GetKind() + " that is not valid JSON"}, nil //nolint:nilerr // err may quote a value.
+			problem := "it built a " + res.GetKind() + " that is not valid JSON"
+			return result{Problem: problem}, nil //nolint:nilerr // err may quote a value.
 		}
 		out.Objects = append(out.Objects, o)
 	}

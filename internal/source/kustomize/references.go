@@ -87,7 +87,8 @@ func references(spec *types.Kustomization) []string {
 	for _, patch := range spec.PatchesStrategicMerge {
 		entries = append(entries, string(patch))
 	}
-	entries = slices.Concat(spec.Resources, spec.Components, pathsOf(entries), spec.Crds, spec.Configurations, []string{spec.OpenAPI["path"]})
+	entries = slices.Concat(spec.Resources, spec.Components, pathsOf(entries), spec.Crds, spec.Configurations)
+	entries = append(entries, spec.OpenAPI["path"])
 	for _, patch := range slices.Concat(spec.Patches, spec.PatchesJson6902) {
 		entries = append(entries, patch.Path)
 	}

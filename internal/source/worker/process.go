@@ -8,14 +8,14 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
-	"slices"
-	"sync"
 	"syscall"
 	"time"
 )
 
 // maxWait, on top of a job's processor time, ends a child that gets none.
 const maxWait = 10 * time.Minute
+
+var errStarved = fmt.Errorf("%w: it got too little processor time", ErrUnavailable)
 
 // childEnv tunes the Go runtime from its start, which spares a child the collections during its packages' init.
 // One thread does the job and one can end it. Each job's memory limit bounds the garbage.
@@ -30,16 +30,6 @@ type process struct {
 	expiry  *time.Timer // nil until it has been idle
 }
 
-// pool keeps children between jobs, since kustomize's schemas take longer to load than most builds.
-type pool struct {
-	timeout time.Duration
-
-	mu        sync.Mutex
-	processes []*process
-}
-
-var idle = pool{timeout: 5 * time.Second}
-
 // run has one child do one request.
 func run(ctx context.Context, name string, r request, open reader) ([]byte, error) {
 	if ctx.Err() != nil {
@@ -49,11 +39,11 @@ func run(ctx context.Context, name string, r request, open reader) ([]byte, erro
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, r.CPU+maxWait, fmt.Errorf("%w: it got too little processor time", ErrUnavailable))
+	ctx, cancel := context.WithTimeoutCause(ctx, r.CPU+maxWait, errStarved)
 	defer cancel()
-	keepAlive := context.AfterFunc(ctx, p.kill)
+	cancelKill := context.AfterFunc(ctx, p.kill)
 	result, err := p.exchange(r, open)
-	killed := !keepAlive()
+	killed := !cancelKill()
 	if err == nil && !killed {
 		idle.put(p)
 		if result.Err != "" {
@@ -142,42 +132,4 @@ func (p *process) kill() { _ = p.cmd.Process.Kill() }
 func (p *process) stop() {
 	p.kill()
 	_ = p.cmd.Wait() // cmd.ProcessState says how it ended
-}
-
-// take returns an idle child for the job of that name, or a new one.
-func (pool *pool) take(name string) (*process, error) {
-	pool.mu.Lock()
-	defer pool.mu.Unlock()
-	for i, p := range slices.Backward(pool.processes) {
-		if p.name == name && p.expiry.Stop() {
-			pool.processes = slices.Delete(pool.processes, i, i+1)
-			return p, nil
-		}
-	}
-	return start(name)
-}
-
-func (pool *pool) put(p *process) {
-	pool.mu.Lock()
-	defer pool.mu.Unlock()
-	pool.processes = append(pool.processes, p)
-	p.expiry = time.AfterFunc(pool.timeout, func() {
-		pool.mu.Lock()
-		pool.processes = slices.DeleteFunc(pool.processes, func(other *process) bool { return other == p })
-		pool.mu.Unlock()
-		p.stop()
-	})
-}
-
-// StopIdle stops the children that have no job, and waits for them. A program calls it
-// before it exits, so that it leaves no orphan and their processor time counts as its own.
-func StopIdle() {
-	idle.mu.Lock()
-	defer idle.mu.Unlock()
-	for _, p := range idle.processes {
-		if p.expiry.Stop() {
-			p.stop()
-		}
-	}
-	idle.processes = nil
 }

@@ -89,7 +89,8 @@ func (j Job[In, Out]) Run(ctx context.Context, in In, open reader) (Out, error) 
 	return out, err
 }
 
-// schedule runs a request with the full memory if that is free. Otherwise it tries with less, and waits only if it must.
+// schedule runs a request with the full memory if that is free. Otherwise it tries with
+// sharedMemory, and waits for the full memory only if that is not enough.
 func schedule(ctx context.Context, name string, r request, open reader) ([]byte, error) {
 	if running.Acquire(ctx, 1) != nil {
 		return nil, interrupted(ctx)

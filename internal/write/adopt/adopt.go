@@ -78,7 +78,8 @@ type Plan struct {
 	disk, edited, created files
 	declared              *declarations
 	drifted               map[identity]*Drifted
-	fresh                 []compare.Input
+	// newObjects are those that have a new file in created.
+	newObjects []compare.Input
 }
 
 // The reasons to refuse that need no look at a file.
@@ -118,7 +119,7 @@ func NewPlan(ctx context.Context, options Options) (*Plan, error) {
 			tasks = append(tasks, t)
 		}
 	}
-	if err := p.work(ctx, tasks); err != nil {
+	if err := p.runTasks(ctx, tasks); err != nil {
 		return nil, err
 	}
 	for _, application := range slices.Sorted(maps.Keys(releases)) {
@@ -130,7 +131,9 @@ func NewPlan(ctx context.Context, options Options) (*Plan, error) {
 	if len(options.Undeclared) > 0 {
 		p.createAll(ctx)
 	}
-	slices.SortStableFunc(p.Outcomes, func(a, b Outcome) int { return cmp.Or(a.ID.Compare(b.ID), cmp.Compare(a.Path, b.Path)) })
+	slices.SortStableFunc(p.Outcomes, func(a, b Outcome) int {
+		return cmp.Or(a.ID.Compare(b.ID), cmp.Compare(a.Path, b.Path))
+	})
 	return p, nil
 }
 
@@ -151,8 +154,8 @@ func (p *Plan) newTask(d *Drifted) *task {
 	case p.declared.repeated(t.key, d.Input.ID):
 		refusal = errTwice
 	}
-	if refusal != nil && !slices.ContainsFunc(d.Causes, func(c report.Cause) bool { return c != report.Release }) &&
-		!slices.Contains(p.options.Causes, report.Release) {
+	allReleases := !slices.ContainsFunc(d.Causes, func(c report.Cause) bool { return c != report.Release })
+	if refusal != nil && allReleases && !slices.Contains(p.options.Causes, report.Release) {
 		refusal = ErrRelease
 	}
 	if refusal != nil {
@@ -174,7 +177,7 @@ func (d *Drifted) isRelease() bool { return strings.HasPrefix(d.Application, "he
 func (p *Plan) Write(ctx context.Context) error {
 	edited := maps.Clone(p.disk)
 	maps.Copy(edited, p.edited)
-	if err := p.replace(p.disk, edited); err != nil || len(p.fresh) == 0 {
+	if err := p.replace(p.disk, edited); err != nil || len(p.newObjects) == 0 {
 		return err
 	}
 	refusal := p.replace(edited, p.created)

@@ -108,16 +108,17 @@ func (r *release) adopt(ctx context.Context, t *task, f compare.Finding) (values
 	return "", failure
 }
 
-// unprovenAdvice is for a record whose chart cannot be rendered, since Helm records no subcharts.
+// unprovenAdvice names the likeliest value when the chart cannot be rendered: Helm records no subcharts.
 func (r *release) unprovenAdvice(t *task, f compare.Finding) error {
 	guesses, err := r.guesses(t, f, t.Input.Desired)
 	if err != nil || len(guesses) == 0 {
 		return errChart
 	}
-	return fmt.Errorf("it is a chart's output: probably set %s in the release's values; --chart and --values would prove it", guesses[0])
+	return fmt.Errorf("it is a chart's output: probably set %s in the release's values; "+
+		"--chart and --values would prove it", guesses[0])
 }
 
-// try keeps a guess if it is right. It returns errNoEffect if the finding remains, and otherwise what stands in the way.
+// try keeps a guess if it is right. It returns errNoEffect if the finding remains, or the harm that it does.
 func (r *release) try(ctx context.Context, t *task, f compare.Finding, g guess) error {
 	values, err := r.chart.withSettings(g.settings)
 	if err != nil {
@@ -176,7 +177,8 @@ func (r *release) render(ctx context.Context, request *chart.Request) (*declarat
 	return all, nil
 }
 
-// stableObjects returns what two renders of one template have in common. An object whose very name is random is left out.
+// stableObjects returns what two renders of one template have in common.
+// An object with a random name is left out.
 func stableObjects(template string, texts [2]string) (common []*manifest.Object, err error) {
 	first, second := manifest.Parse(template, []byte(texts[0])), manifest.Parse(template, []byte(texts[1]))
 	if errs := slices.Concat(first.Errors, second.Errors); len(errs) > 0 {

@@ -271,7 +271,8 @@ func nameAffinity(key, field string) float64 {
 	return 0
 }
 
-// relevance prefers a value whose path has the words of the object and the field, as controller.image for the controller.
+// relevance prefers a value whose path has the words of the object and the field,
+// as controller.image has for the controller.
 func relevance(path, context []string) (score float64) {
 	for _, w := range wordsOf(strings.Join(path, " ")) {
 		if slices.Contains(context, w) {

@@ -18,11 +18,12 @@ import (
 )
 
 // ErrRelease is the Refusal of a difference that nobody made by hand. Leaving it is no failure.
-var ErrRelease = errors.New("it is no edit, but a change that is not deployed yet, or another release; --cause=release takes it")
+var ErrRelease = errors.New("it is no edit, but a change that is not deployed yet, or another release; " +
+	"--cause=release takes it")
 
 var (
-	errUnclear = errors.New("it may be an edit that left no record, such as a removal, or a change that is not deployed yet; " +
-		"--cause=edit,unclear takes it")
+	errUnclear = errors.New("it may be an edit that left no record, such as a removal, " +
+		"or a change that is not deployed yet; --cause=edit,unclear takes it")
 	errNotAsked    = errors.New("it is an edit, which --cause leaves out")
 	errHidden      = errors.New("it holds a credential, which is never written to a file")
 	errSecretValue = errors.New("a value has taken the place of a reference to a Secret, and may be that Secret's")
@@ -30,7 +31,9 @@ var (
 )
 
 // otherCauses says why a finding is left whose cause was not asked for.
-var otherCauses = map[report.Cause]error{report.Edit: errNotAsked, report.Release: ErrRelease, report.Unclear: errUnclear}
+var otherCauses = map[report.Cause]error{
+	report.Edit: errNotAsked, report.Release: ErrRelease, report.Unclear: errUnclear,
+}
 
 // choose returns the findings of an object that may be adopted, and refuses the rest.
 func (p *Plan) choose(d *Drifted) (chosen []compare.Finding) {
@@ -126,7 +129,7 @@ func losesVariable(before, after string) bool {
 	return len(lost(variable.FindAllString(before, -1), variable.FindAllString(after, -1))) > 0
 }
 
-// replacesSecret reports whether one finding takes a reference to a Secret away, and the other brings a value that is none.
+// replacesSecret reports whether one finding removes a reference to a Secret, and the other adds a literal value.
 func replacesSecret(gone, added compare.Finding) bool {
 	count := func(path fieldpath.Path, text []byte) (secrets, literals int) {
 		var value any
@@ -156,8 +159,8 @@ var alternatives = [][]string{
 }
 
 func isAlternative(path fieldpath.Path) bool {
-	return isVolumeSource(path) ||
-		slices.ContainsFunc(alternatives, func(group []string) bool { return slices.Contains(group, fields.LastName(path)) })
+	hasField := func(group []string) bool { return slices.Contains(group, fields.LastName(path)) }
+	return isVolumeSource(path) || slices.ContainsFunc(alternatives, hasField)
 }
 
 // excludes reports whether two neighbouring fields cannot both be set.

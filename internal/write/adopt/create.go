@@ -90,7 +90,7 @@ func (p *Plan) create(ctx context.Context, o *report.Object, kind discovery.Kind
 		}
 		p.created = created
 	}
-	p.created[path], p.fresh = text, append(p.fresh, in)
+	p.created[path], p.newObjects = text, append(p.newObjects, in)
 	return path, nil
 }
 
@@ -106,7 +106,8 @@ func cleanManifest(in compare.Input) (map[string]any, error) {
 	}
 	least := map[string]any{"apiVersion": in.APIVersion, "kind": in.ID.Kind, "metadata": name}
 	metadata := with(name, "labels", fields.AsMap(live["metadata"])["labels"])
-	annotations := with(fields.AsMap(fields.AsMap(live["metadata"])["annotations"]), corev1.LastAppliedConfigAnnotation, nil)
+	annotations := copyOf(fields.At[any](live, "metadata.annotations"))
+	delete(annotations, corev1.LastAppliedConfigAnnotation)
 	if len(annotations) > 0 {
 		metadata["annotations"] = annotations
 	}
@@ -184,14 +185,15 @@ func (p *Plan) checkCreated(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, in := range p.fresh {
+	for _, in := range p.newObjects {
 		found := false
 		for key, d := range next.objects {
 			if key.ID != in.ID {
 				continue
 			}
 			in.Desired, found = d.JSON, true
-			if result, err := p.options.Comparator.Compare(in); err != nil || len(result.Findings)+len(result.Problems) > 0 {
+			result, err := p.options.Comparator.Compare(in)
+			if err != nil || len(result.Findings)+len(result.Problems) > 0 {
 				return fmt.Errorf("%s would differ from the cluster once its new file is built", in.ID)
 			}
 			delete(next.objects, key)

@@ -10,7 +10,8 @@ import (
 	"github.com/driftd/driftd/internal/write/yamledit"
 )
 
-var errHashedName = errors.New("its name is a hash of its content, so new content makes another object: edit its generator, and deploy that")
+var errHashedName = errors.New("its name is a hash of its content, so new content makes another object: " +
+	"edit its generator, and deploy that")
 
 // inGenerator edits the literal or the file from which the overlay generates a ConfigMap's key.
 // A patch would work too, but it would hide every later edit of that file.
@@ -21,7 +22,8 @@ func (o overlay) inGenerator(w *workspace) (string, error) {
 	}
 	ops := yamledit.Diff(fields.AsMap(o.declared["data"]), fields.AsMap(o.wanted["data"]))
 	generators := fields.AsList(d.Value()["configMapGenerator"])
-	i := slices.IndexFunc(generators, func(g any) bool { return slices.Contains(o.names, asText(fields.AsMap(g)["name"])) })
+	isOwn := func(g any) bool { return slices.Contains(o.names, asText(fields.AsMap(g)["name"])) }
+	i := slices.IndexFunc(generators, isOwn)
 	switch {
 	case o.manifest.Kind != "ConfigMap" || i < 0:
 		return "", errUnfit

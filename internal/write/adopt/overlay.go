@@ -36,7 +36,9 @@ func (c *change) newOverlay(w *workspace, path string) overlay {
 func (o overlay) methods() []method {
 	var merges, jsonPatches []method
 	for _, name := range o.names {
-		merges = append(merges, func(w *workspace) (string, error) { return o.inNewMergePatch(w, o.target(name), name, nil) })
+		merges = append(merges, func(w *workspace) (string, error) {
+			return o.inNewMergePatch(w, o.target(name), name, nil)
+		})
 		jsonPatches = append(jsonPatches, func(w *workspace) (string, error) { return o.inNewJSONPatch(w, name) })
 	}
 	return slices.Concat([]method{o.inEntry, o.inOwnPatch, o.inGenerator, o.inNewPatch}, merges, jsonPatches)

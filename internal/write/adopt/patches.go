@@ -81,7 +81,8 @@ func (o overlay) inPatchText(w *workspace, text string, target map[string]any) (
 	return "", errUnfit
 }
 
-// inlinePatch guards a patch's last value. Kustomize trims an inline patch, which takes the final newline from a block scalar.
+// inlinePatch ends a patch with a comment if its last value is a block scalar. Kustomize trims an inline
+// patch, which would take the final newline from that value.
 func inlinePatch(text string) string {
 	if !changedByTrimming(text) {
 		return text
@@ -95,7 +96,7 @@ func changedByTrimming(text string) bool {
 	return !bytes.Equal(whole, trimmed)
 }
 
-// isPatched reports whether a patch is for this object by name. One for many objects is no place for one's change.
+// isPatched reports whether a patch is for this object by name, and not for others too.
 func (o overlay) isPatched(patch, target map[string]any) bool {
 	kind, name, namespace := patch["kind"], nameOf(patch), fields.AsMap(patch["metadata"])["namespace"]
 	if target != nil {
@@ -124,9 +125,9 @@ func withPatched(patch, declared, wanted any, all []compare.Finding) (any, error
 	content := copyOf(patch)
 	for _, g := range groupByStep(all) {
 		name := *g.Step.FieldName
+		was, now := fields.AsMap(declared)[name], fields.AsMap(wanted)[name]
 		var err error
-		// A null deletes.
-		content[name], err = withPatched(content[name], fields.AsMap(declared)[name], fields.AsMap(wanted)[name], g.Rest)
+		content[name], err = withPatched(content[name], was, now, g.Rest) // in a patch, a null deletes the field
 		if err != nil {
 			return nil, err
 		}

@@ -63,7 +63,7 @@ type simplifier struct {
 	trials int
 }
 
-// simplify returns wanted with as much of old as still holds.
+// simplify returns wanted with each part changed back to old for which holds accepts the result.
 func (s *simplifier) simplify(old, wanted any, holds func(any) bool) any {
 	if content, ok := wanted.(map[string]any); ok {
 		for _, key := range keysOf(content, fields.AsMap(old)) {
@@ -80,7 +80,8 @@ func (s *simplifier) simplify(old, wanted any, holds func(any) bool) any {
 			if holds(reverted) {
 				content = reverted
 			} else if now != nil {
-				content = with(content, key, s.simplify(before, now, func(v any) bool { return holds(with(content, key, v)) }))
+				holdsAtKey := func(v any) bool { return holds(with(content, key, v)) }
+				content = with(content, key, s.simplify(before, now, holdsAtKey))
 			}
 		}
 		return content
@@ -89,14 +90,15 @@ func (s *simplifier) simplify(old, wanted any, holds func(any) bool) any {
 	if !ok {
 		return wanted
 	}
-	for _, pair := range slices.Backward(yamledit.Align(fields.AsList(old), list)) {
-		if s.trials <= 0 || pair.To < 0 || pair.From >= 0 && yamledit.Equal(fields.AsList(old)[pair.From], list[pair.To]) {
+	oldList := fields.AsList(old)
+	for _, pair := range slices.Backward(yamledit.Align(oldList, list)) {
+		if s.trials <= 0 || pair.To < 0 || pair.From >= 0 && yamledit.Equal(oldList[pair.From], list[pair.To]) {
 			continue
 		}
 		var before any
 		reverted := slices.Concat(list[:pair.To], list[pair.To+1:])
 		if pair.From >= 0 {
-			before = fields.AsList(old)[pair.From]
+			before = oldList[pair.From]
 			reverted = withItem(list, pair.To, before)
 		}
 		if len(reverted) > 0 && holds(reverted) {

@@ -105,7 +105,8 @@ func (d *declarations) compare(p *Plan, key identity) (compare.Result, bool) {
 func (d *declarations) resolves(p *Plan, t *task) bool {
 	result, ok := d.compare(p, t.key)
 	own := compare.PathsOf(t.findings)
-	return ok && !slices.ContainsFunc(result.Findings, func(f compare.Finding) bool { return fields.Covers(own, f.Path) })
+	isOwn := func(f compare.Finding) bool { return fields.Covers(own, f.Path) }
+	return ok && !slices.ContainsFunc(result.Findings, isOwn)
 }
 
 // harm says how a load differs from the last good one, other than by having fewer findings, or returns nil.
@@ -161,7 +162,8 @@ func (p *Plan) improves(key identity, last, next *declarations) bool {
 	}
 	before, okBefore := last.compare(p, key)
 	after, okAfter := next.compare(p, key)
-	known, chosen, remaining := indexResult(before), compare.PathsOf(p.drifted[key].chosen), compare.PathsOf(after.Findings)
+	known := indexResult(before)
+	chosen, remaining := compare.PathsOf(p.drifted[key].chosen), compare.PathsOf(after.Findings)
 	isLost := func(f compare.Finding) bool { return !chosen.Has(f.Path) && !remaining.Has(f.Path) }
 	isNewExcuse := func(t compare.Tolerated) bool { return !known.tolerates(t) && !fields.Covers(chosen, t.Path) }
 	return okBefore && okAfter && len(after.Problems) <= len(before.Problems) &&

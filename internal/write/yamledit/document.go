@@ -78,7 +78,8 @@ func (d *Document) apply(ops []Op) error {
 		return err
 	}
 	want := applied(d.value, ops...)
-	for _, e.quoteOnly = range []bool{false, true} {
+	for _, quoteOnly := range []bool{false, true} {
+		e.quoteOnly = quoteOnly
 		splices, err := e.edits(ops)
 		if err != nil {
 			return err
@@ -170,7 +171,7 @@ func Equal(a, b any) bool {
 	return reflect.DeepEqual(a, b)
 }
 
-// Marshal spells a mapping or a list as a new YAML document, as kubectl indents one, with its keys in their usual order.
+// Marshal writes a mapping or a list as a new YAML document, with kubectl's indentation and the usual order of keys.
 func Marshal(value any) ([]byte, error) {
 	for _, quoteOnly := range []bool{false, true} {
 		l := layout{step: 2, quoteOnly: quoteOnly}

@@ -77,7 +77,8 @@ func jsonBoundaries(text string) []int {
 }
 
 func newJSONDecoder(text string) *jsontext.Decoder {
-	return jsontext.NewDecoder(strings.NewReader(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	lenient := []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+	return jsontext.NewDecoder(strings.NewReader(text), lenient...)
 }
 
 // text is raw text beside its normal form, which has Unix line ends and no byte order marks.

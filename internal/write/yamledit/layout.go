@@ -27,7 +27,7 @@ type layout struct {
 	quoteOnly bool
 }
 
-// learnLayout goes by the first example of each habit.
+// learnLayout takes each kind of indentation from the first place where the document has it.
 func (e *editor) learnLayout() {
 	if e.json {
 		if len(e.root.entries) > 0 {
@@ -149,7 +149,8 @@ func (l layout) bracketed(v any, inFlow bool, indentation, unit string) string {
 	case map[string]any:
 		brackets = "{}"
 		for _, key := range orderedKeys(v) {
-			entries = append(entries, l.inline(key, true)+l.spaced(":")+l.bracketed(v[key], true, indentation+unit, unit))
+			value := l.bracketed(v[key], true, indentation+unit, unit)
+			entries = append(entries, l.inline(key, true)+l.spaced(":")+value)
 		}
 	case []any:
 		for _, item := range v {
@@ -193,7 +194,8 @@ func (l layout) quoted(text string) string {
 }
 
 func isPrintable(text, also string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) && !strings.ContainsRune(also, r) })
+	isUnprintable := func(r rune) bool { return !unicode.IsPrint(r) && !strings.ContainsRune(also, r) }
+	return !strings.ContainsFunc(text, isUnprintable)
 }
 
 var (
@@ -201,7 +203,8 @@ var (
 	notPlain = regexp.MustCompile("^([-?:]( |$)|[ ,\\[\\]{}#&*!|>'\"%@`]|(---|\\.\\.\\.)( |$))|: | #|[ :]$")
 	// notString matches text that some version of YAML reads as another type.
 	notString = regexp.MustCompile(`(?i)^(|~|=|<<|null|y|n|yes|no|on|off|true|false|[-+]?\.(inf|nan)` +
-		`|[-+]?_*(0_*[box][-+]?[0-9a-f_]+|[0-9_]*\.?[0-9_]+\.?(e[-+_]*[0-9_]+)?|[0-9][0-9_]*(:[0-5]?[0-9])+(\.[0-9_]*)?)` +
+		`|[-+]?_*(0_*[box][-+]?[0-9a-f_]+|[0-9_]*\.?[0-9_]+\.?(e[-+_]*[0-9_]+)?` +
+		`|[0-9][0-9_]*(:[0-5]?[0-9])+(\.[0-9_]*)?)` +
 		`|[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}([t ].*)?)$`)
 )
 

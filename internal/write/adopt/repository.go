@@ -43,7 +43,8 @@ const (
 
 // pathFields are the fields of a kustomization that hold paths.
 var pathFields = []string{
-	"resources", "bases", "components", "crds", "patchesStrategicMerge", "path", "files", "envs", "env", "generators", "transformers",
+	"resources", "bases", "components", "crds", "patchesStrategicMerge",
+	"path", "files", "envs", "env", "generators", "transformers",
 }
 
 func readRepository(root string) (*repository, error) {
@@ -56,7 +57,8 @@ func readRepository(root string) (*repository, error) {
 		case entry.IsDir() && path != root && (entry.Name() == ".git" || entry.Name() == "node_modules"):
 			return fs.SkipDir
 		case entry.Type() == fs.ModeSymlink:
-			if target, err := filepath.EvalSymlinks(path); err == nil && isInside(root, target) && !isInside(target, path) {
+			target, err := filepath.EvalSymlinks(path)
+			if err == nil && isInside(root, target) && !isInside(target, path) {
 				r.links = append(r.links, use{from: path, to: target})
 			}
 		case entry.Type().IsRegular():

@@ -14,18 +14,18 @@ type declaredValue struct {
 }
 
 func indexResult(result compare.Result) resultIndex {
-	x := resultIndex{map[declaredValue]bool{}, map[string]bool{}}
+	r := resultIndex{map[declaredValue]bool{}, map[string]bool{}}
 	for _, f := range result.Findings {
-		x.findings[declaredValue{f.Path.String(), f.DesiredSum}] = true
+		r.findings[declaredValue{f.Path.String(), f.DesiredSum}] = true
 	}
 	for _, t := range result.Tolerated {
-		x.tolerated[t.Path.String()] = true
+		r.tolerated[t.Path.String()] = true
 	}
-	return x
+	return r
 }
 
-func (x resultIndex) lacks(f compare.Finding) bool {
-	return !x.findings[declaredValue{f.Path.String(), f.DesiredSum}]
+func (r resultIndex) lacks(f compare.Finding) bool {
+	return !r.findings[declaredValue{f.Path.String(), f.DesiredSum}]
 }
 
-func (x resultIndex) tolerates(t compare.Tolerated) bool { return x.tolerated[t.Path.String()] }
+func (r resultIndex) tolerates(t compare.Tolerated) bool { return r.tolerated[t.Path.String()] }

@@ -26,13 +26,14 @@ type task struct {
 type method func(*workspace) (file string, err error)
 
 var (
-	errUnfit     = errors.New("something other than its own file and overlay sets it, such as a patch, a replacement or a generator")
+	errUnfit = errors.New("something other than its own file and overlay sets it, " +
+		"such as a patch, a replacement or a generator")
 	errPartlyFit = errors.New("its findings belong in different places")
 	errNoEffect  = errors.New("the manifests would still differ after the edit: a later step of the build sets it")
 )
 
-// work takes the tasks in rounds, each with one task for an object, since a round costs a load of all sources.
-func (p *Plan) work(ctx context.Context, queue []*task) error {
+// runTasks takes the tasks in rounds, each with one task for an object, since a round costs a load of all sources.
+func (p *Plan) runTasks(ctx context.Context, queue []*task) error {
 	for len(queue) > 0 {
 		var round, later []*task
 		busy := map[identity]bool{}
@@ -60,7 +61,7 @@ func (p *Plan) attempt(ctx context.Context, tasks []*task) (again []*task, err e
 		if p.declared.resolves(p, t) { // as when one entry of `images` serves two objects
 			p.finish(t, nil)
 		} else if err := p.edit(w, t); err != nil {
-			again = append(again, p.giveUp(t, err)...)
+			again = append(again, p.refuseOrHalve(t, err)...)
 		} else {
 			edited = append(edited, t)
 		}
@@ -128,8 +129,8 @@ func (p *Plan) edit(w *workspace, t *task) error {
 	return cmp.Or(t.failure, errUnfit)
 }
 
-// giveUp refuses a task of one finding. It halves any other, so that one finding does not hold back the rest.
-func (p *Plan) giveUp(t *task, reason error) (parts []*task) {
+// refuseOrHalve refuses a task of one finding. It halves any other, so that one finding does not hold back the rest.
+func (p *Plan) refuseOrHalve(t *task, reason error) (parts []*task) {
 	if len(t.findings) == 1 {
 		p.finish(t, reason)
 		return nil
