@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"strconv"
 
 	"github.com/go-json-experiment/json"
@@ -16,7 +15,7 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// pageSize bounds what the server holds for one request. The client holds one object at a time.
+// pageSize bounds what the server holds for one request. The client holds one batch at a time.
 const pageSize = 1000
 
 // readSize is large because HTTP/2 acknowledges each read with a frame of its own.
@@ -82,27 +81,19 @@ func (s *session) page(list *internalversion.List) error {
 	defer body.close()
 
 	var page *struct {
-		Metadata metav1.ListMeta  `json:"metadata"`
-		Items    []runtime.Object `json:"items"`
+		Metadata metav1.ListMeta `json:"metadata"`
+		Items    []listItem      `json:"items"`
 	}
+	items := batch{session: s, kept: list.Items}
 	err = json.UnmarshalRead(bufio.NewReaderSize(body, readSize), &page,
-		jsontext.AllowDuplicateNames(true), json.WithUnmarshalers(json.UnmarshalFromFunc(s.readListed)))
+		jsontext.AllowDuplicateNames(true), json.WithUnmarshalers(json.UnmarshalFromFunc(items.add)))
 	if cause, ok := errors.AsType[causeError](err); ok {
 		return cause // without the decoder's words around it
 	}
 	if err != nil || page == nil {
 		return cmp.Or(err, errors.New("the answer is null"))
 	}
-	list.ListMeta = page.Metadata
-	list.Items = append(list.Items, slices.DeleteFunc(page.Items, func(o runtime.Object) bool { return o == nil })...)
-	return nil
-}
-
-// readListed leaves obj nil for an item that is not kept.
-func (s *session) readListed(decoder *jsontext.Decoder, obj *runtime.Object) error {
-	data, err := decoder.ReadValue()
-	if err == nil {
-		_, *obj, _, err = s.read(data, Listed)
-	}
+	err = items.flush()
+	list.ListMeta, list.Items = page.Metadata, items.kept
 	return err
 }

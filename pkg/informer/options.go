@@ -40,11 +40,12 @@ type Typed struct {
 	// Example is an empty object of the type, such as &corev1.ConfigMap{}.
 	Example runtime.Object
 	// Trim, if set, may change each object before it is cached. Its managedFields are gone already.
+	// It is called concurrently for different objects.
 	Trim func(runtime.Object)
 }
 
-// Filter decides what an Informer keeps of the objects that it reads. Lists and
-// watches of different namespaces call it concurrently.
+// Filter decides what an Informer keeps of the objects that it reads. It is called
+// concurrently for different objects.
 type Filter interface {
 	// Listing is called before each list of a namespace, or with "" of the whole
 	// cluster. A health event follows once the list is whole, or has failed.

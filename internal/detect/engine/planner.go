@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -108,7 +109,10 @@ func (p *planner) stop() {
 // plan is O(changed objects), or O(all) if a kind's resource or schema has changed.
 func (p *planner) plan(ctx context.Context, snapshot *source.Snapshot) {
 	next, removed, added := p.desired.next(snapshot)
+	var reading sync.WaitGroup
+	reading.Go(func() { p.table.readDeclared(added) })
 	p.discovery.Update(ctx, p.interest(removed, added))
+	reading.Wait()
 	if ctx.Err() != nil {
 		return // discovery's error would be only that
 	}
@@ -116,7 +120,6 @@ func (p *planner) plan(ctx context.Context, snapshot *source.Snapshot) {
 	if optionsChanged := p.optionsChanged.Swap(false); p.updateKinds(ctx) || optionsChanged {
 		removed, added = p.desired.candidates(), next.candidates()
 	}
-	p.table.readDeclared(added)
 	if p.related.update(snapshot, removed, added, p.handoversBy) {
 		p.table.markAllDirty()
 	}
