@@ -16,6 +16,7 @@ linters:
     - gocheckcompilerdirectives
     - gochecknoinits
     - godox
+    - lll
     - nolintlint
     - reassign
     - revive
@@ -37,9 +38,16 @@ linters:
               desc: a verdict is a pure function of values already fetched
     errcheck:
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    lll:
+      line-length: 120
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true
+  exclusions:
+    rules:
+      - path: (^test/|_test\.go$) # a case or a manifest reads best on one line
+        linters: [lll]
 
 issues:
   max-issues-per-linter: 0
