@@ -18,7 +18,8 @@ const passes = 5
 type pass struct {
 	wall, cpu, server time.Duration
 	requests          float64
-	peakMiB           float64
+	// peakMiB is the RSS. Its part anonymousMiB is about what a kubelet counts as the working set.
+	peakMiB, anonymousMiB float64
 }
 
 // check compares one pass over the small fleet by each tool.
@@ -48,11 +49,11 @@ func (b *bench) check(ctx context.Context, withKubectl bool) error {
 		informers, driftd = append(informers, theirs), append(driftd, ours)
 	}
 	heading(fmt.Sprintf("One pass over %d objects (median of %d runs)", b.small, passes),
-		"", "wall s", "API server CPU s", "requests", "peak RSS MiB", "wall, to stock", "RSS, to stock")
+		"", "wall s", "API server CPU s", "requests", "peak RSS MiB", "anonymous", "wall, to stock", "RSS, to stock")
 	base := median(informers)
 	row := func(name string, p pass) {
-		fmt.Printf("| %s | %.2f | %.2f | %.0f | %.0f | %.2fx | %.2fx |\n", name, p.wall.Seconds(), p.server.Seconds(),
-			p.requests, p.peakMiB, p.wall.Seconds()/base.wall.Seconds(), p.peakMiB/base.peakMiB)
+		fmt.Printf("| %s | %.2f | %.2f | %.0f | %.0f | %.0f | %.2fx | %.2fx |\n", name, p.wall.Seconds(), p.server.Seconds(),
+			p.requests, p.peakMiB, p.anonymousMiB, p.wall.Seconds()/base.wall.Seconds(), p.peakMiB/base.peakMiB)
 	}
 	row("stock informers, comparing nothing", base)
 	row("driftd check", median(driftd))
@@ -74,6 +75,8 @@ func median(runs []pass) pass {
 		server:   medianOf(runs, func(p pass) time.Duration { return p.server }),
 		requests: medianOf(runs, func(p pass) float64 { return p.requests }),
 		peakMiB:  medianOf(runs, func(p pass) float64 { return p.peakMiB }),
+
+		anonymousMiB: medianOf(runs, func(p pass) float64 { return p.anonymousMiB }),
 	}
 }
 
@@ -108,6 +111,7 @@ func (b *bench) measure(ctx context.Context, program string, args ...string) (p 
 			running = false
 		case <-time.After(5 * time.Millisecond):
 			p.peakMiB = max(p.peakMiB, peakMiB(cmd.Process.Pid))
+			p.anonymousMiB = max(p.anonymousMiB, statusMiB(cmd.Process.Pid, "RssAnon"))
 		}
 	}
 	if err != nil {

@@ -44,10 +44,10 @@ func (b *bench) helmCharts(ctx context.Context) error {
 		return err
 	}
 	heading(fmt.Sprintf("%d Helm releases with CRDs and dashboards (median of %d runs)", chartReleases, passes),
-		"objects", "wall s", "CPU s", "peak RSS MiB", "target")
-	const row = "| %d | %.2f | %.2f | %.0f | %s |\n"
-	fmt.Printf(row, objects, whole.wall.Seconds(), whole.cpu.Seconds(), whole.peakMiB, "200 MiB at most")
-	fmt.Printf(row, 2, two.wall.Seconds(), two.cpu.Seconds(), two.peakMiB, "a third of the whole")
+		"objects", "wall s", "CPU s", "peak RSS MiB", "anonymous", "target")
+	const row = "| %d | %.2f | %.2f | %.0f | %.0f | %s |\n"
+	fmt.Printf(row, objects, whole.wall.Seconds(), whole.cpu.Seconds(), whole.peakMiB, whole.anonymousMiB, "200 MiB at most")
+	fmt.Printf(row, 2, two.wall.Seconds(), two.cpu.Seconds(), two.peakMiB, two.anonymousMiB, "a third of the whole")
 	return nil
 }
 
