@@ -55,6 +55,7 @@ func TestAdoptWritesInTheOverlay(t *testing.T) {
 	t.Parallel()
 	const header = "apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: web\n"
 	const generator = "configMapGenerator:\n- name: made\n  options: {disableNameSuffixHash: true}\n  files: [app.ini]\n  literals: "
+	const deleteOld = "patches:\n- {target: {namespace: old}, patch: '{kind: ConfigMap, metadata: {name: own}, $patch: delete}'}\n"
 	indent := func(text string) string {
 		return "    " + strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", "\n    ") + "\n"
 	}
@@ -75,6 +76,21 @@ func TestAdoptWritesInTheOverlay(t *testing.T) {
 			files: map[string]string{"kustomization.yaml": "images:\n- {name: web, newTag: '5'}\nreplicas:\n- name: web\n  count: 3 # peak\n"},
 			edits: []string{"scale deployment/web --replicas=6", "set image deployment/web web=web:6"},
 			want:  map[string]string{"kustomization.yaml": "images:\n- {name: web, newTag: '6'}\nreplicas:\n- name: web\n  count: 6 # peak\n"},
+		},
+		"an entry and a new patch": {
+			files: map[string]string{"kustomization.yaml": "images: [{name: web, newTag: '5'}]\n"},
+			edits: []string{"scale deployment/web --replicas=6", "set image deployment/web web=web:6", "label deployment/web team=shop"},
+			want: map[string]string{"kustomization.yaml": "images: [{name: web, newTag: '6'}]\npatches:\n- patch: |\n" +
+				indent(header+"  labels:\n    team: shop\nspec:\n  replicas: 6\n")},
+		},
+		"a file that is in doubt": {
+			files: map[string]string{
+				"kustomization.yaml": "- own.yaml\n- old\n" + deleteOld, "own.yaml": configMap("own"),
+				"old/kustomization.yaml": "{namespace: old, resources: [own.yaml]}", "old/own.yaml": configMap("own"),
+			},
+			edits: []string{`patch configmap/own --patch={"data":{"colour":"red"}}`},
+			want: map[string]string{"kustomization.yaml": "- own.yaml\n- old\n" + deleteOld + "- target:\n    kind: ConfigMap\n    name: own\n  patch: |\n" +
+				indent("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: own\ndata:\n  colour: red\n")},
 		},
 		"its own patch": {
 			files: map[string]string{"kustomization.yaml": "namePrefix: p-\npatches: [{path: web.yaml}]\n", "web.yaml": header + "spec:\n  replicas: 3 # peak\n"},
