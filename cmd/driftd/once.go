@@ -23,7 +23,7 @@ type onceFlags struct {
 }
 
 func (f *onceFlags) register(flags *pflag.FlagSet) {
-	registerJudging(flags, &f.engine)
+	registerEngineFlags(flags, &f.engine)
 	flags.DurationVar(&f.timeout, "timeout", 0, "give up on the comparison after this long (default: never)")
 }
 

@@ -33,7 +33,7 @@ type runFlags struct {
 }
 
 func (f *runFlags) registerWatching(flags *pflag.FlagSet) {
-	registerJudging(flags, &f.Engine)
+	registerEngineFlags(flags, &f.Engine)
 	flags.StringSliceVar(&f.Engine.Labels, "metric-labels", nil,
 		"copy these `labels` of an object to its metrics, as label_NAME")
 	flags.DurationVar(&f.timing.Renewal, "watch-renewal", informer.DefaultRenewal,

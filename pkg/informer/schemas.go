@@ -142,7 +142,7 @@ func (s *Schemas) fetch(
 	return schemas, nil
 }
 
-// read gives up on a silent server, and not on a slow link.
+// read fails after idleTimeout without data. It has no overall deadline, as a link may be slow.
 func (s *Schemas) read(ctx context.Context, path, hash string) ([]byte, error) {
 	request := s.client.rest.Get().AbsPath(path).SetHeader("Accept", "application/json").Timeout(0)
 	if hash != "" {

@@ -26,7 +26,8 @@ var configurations = informer.Resource{
 }
 
 // Annotator returns a function that rewords the hints of a report. It reads nothing until a hint blames a
-// webhook, and then follows them until ctx ends. While they cannot be read, the hints stay as they are.
+// webhook, and then watches the MutatingWebhookConfigurations until ctx ends.
+// While those cannot be read, the hints stay as they are.
 func Annotator(ctx context.Context, client *informer.Client) func(*report.Report) {
 	changed := wake.NewSignal()
 	watch := sync.OnceValue(func() *informer.Informer {
@@ -76,7 +77,8 @@ func readRules(from *informer.Informer) (rules []admissionv1.RuleWithOperations,
 	return rules, nil
 }
 
-// reword replaces the objects that no rule covers, since a published one is never modified.
+// reword stops hints from blaming a webhook for the kinds that none mutates.
+// It edits copies of the report's objects, since a published object is never modified.
 func reword(r *report.Report, rules []admissionv1.RuleWithOperations) {
 	for i, o := range r.Objects {
 		coversKind := func(rule admissionv1.RuleWithOperations) bool { return covers(rule, o.ID().GroupKind()) }

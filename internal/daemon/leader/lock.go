@@ -11,8 +11,8 @@ import (
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 )
 
-// lock watches client-go's requests for two things that it keeps to itself:
-// their errors, and a new holder, whom it ignores until its renew deadline.
+// lock wraps client-go's Lease lock to report failed requests, and to notice a takeover
+// at once. Client-go hides those errors, and goes on leading until its renew deadline.
 type lock struct {
 	resourcelock.Interface
 	log     *slog.Logger
@@ -53,7 +53,7 @@ func (l *lock) wrote(ctx context.Context, err error) error {
 	return err
 }
 
-// note logs the first failure in a row, and keeps one that waiting will not clear.
+// note logs the first failure in a row, and stores a Forbidden or NotFound until a request succeeds.
 func (l *lock) note(ctx context.Context, err error) {
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return

@@ -13,7 +13,7 @@ const (
 	maxQueuedBytes = 16 << 20
 	// minReviewBytes is the least that a review counts for, which bounds their number too.
 	minReviewBytes = 2 << 10
-	// smallBacklog takes a few milliseconds to parse.
+	// smallBacklog is the most bytes of reviews that are parsed while a write waits: a few milliseconds' work.
 	smallBacklog = 256 << 10
 )
 

@@ -1,55 +1,18 @@
 package admission
 
 import (
-	"slices"
 	"time"
-
-	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/driftd/driftd/pkg/object"
 )
 
-// Write is one step of an object, as a watch brought it.
+// Write is an object before and after one watch event.
 type Write struct {
 	// APIVersion is the version that is watched. It is empty for a watch of
 	// metadata, and Before then needs only its UID and ResourceVersion.
 	APIVersion string
 	// Before is nil for a creation, and After for a deletion.
 	Before, After *object.Live
-}
-
-// Writer is who made a write. The zero value means that nobody can be named.
-type Writer struct {
-	User string
-	// changed holds hashes of the paths that the write changed, or is nil if they are too many.
-	changed []uint64
-}
-
-const maxChangedFields = 32
-
-// Changed reports whether the write changed a value at a path, in any item of the
-// lists on the way. That is not known of a write that changed very many.
-func (w Writer) Changed(path fieldpath.Path) (changed, known bool) {
-	var hash uint64
-	for _, step := range path {
-		if step.FieldName != nil {
-			hash = pair(hash, *step.FieldName)
-		}
-	}
-	return slices.Contains(w.changed, hash), w.changed != nil
-}
-
-func changedFields(was, is map[string]any) []uint64 {
-	changed := []uint64{}
-	diff(0, was, is, func(path uint64, _ any) {
-		if len(changed) <= maxChangedFields && !slices.Contains(changed, path) {
-			changed = append(changed, path)
-		}
-	})
-	if len(changed) > maxChangedFields {
-		return nil
-	}
-	return changed
 }
 
 // watchedWrite is what is kept of a Write.

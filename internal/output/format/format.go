@@ -2,76 +2,82 @@
 package format
 
 import (
-	"cmp"
 	"fmt"
-	"strconv"
-	"strings"
+	"io"
+	"slices"
 
 	"github.com/driftd/driftd/internal/output/text"
 	"github.com/driftd/driftd/internal/report"
 )
 
-// Options says how to write a report.
-type Options struct {
-	FailOn FailOn
-	// Locate returns the path from the working folder, with forward slashes, of a file that a
-	// source in the report names. It returns "" for one that is not on disk. It may be nil.
-	Locate func(file string) string
-	// Version is driftd's own.
-	Version string
-	// Several is set if a list of clusters was asked for, however short it is.
-	Several bool
-	Text    text.Options
+// Result is one cluster's report, with the commands that answer it.
+type Result = text.Result
+
+// Names returns the names of the formats.
+func Names() []string { return []string{"text", "json", "markdown", "junit", "sarif"} }
+
+// Write writes the results in the format with that name. Unless options.Several is set, there is one.
+func Write(w io.Writer, name string, results []Result, options Options) error {
+	switch reports := Reports(results); {
+	case name == "json" && options.Several:
+		return report.WriteClusters(w, reports)
+	case name == "json":
+		return reports[0].WriteJSON(w)
+	case name == "markdown":
+		return writeMarkdown(w, results, options)
+	case name == "junit":
+		return writeJUnit(w, reports, options)
+	case name == "sarif":
+		return writeSARIF(w, reports, options)
+	case options.Several:
+		return text.WriteClusters(w, results, options.FailOn.heading, options.Text)
+	default:
+		options.Text.Example = results[0].Example
+		return text.Write(w, reports[0], options.Text)
+	}
 }
 
-// place is a line of a file on disk. The zero value is nowhere.
-type place struct {
-	file string
-	line int
+// Reports returns the report of each result.
+func Reports(results []Result) []*report.Report {
+	reports := make([]*report.Report, len(results))
+	for i, result := range results {
+		reports[i] = result.Report
+	}
+	return reports
 }
 
-func (o Options) place(source string) place {
-	file := report.SourceFile(source)
-	if o.Locate == nil || file == "" {
-		return place{}
+// heading says in a few words how reports stand. It agrees with their exit status.
+func (f FailOn) heading(reports ...*report.Report) string {
+	var objects []*report.Object
+	var applications []report.Application
+	for _, r := range reports {
+		objects, applications = append(objects, r.Objects...), append(applications, r.Applications...)
 	}
-	line, _ := strconv.Atoi(strings.TrimPrefix(source[len(file):], ":")) // 0 if the whole file is meant
-	return place{o.Locate(file), line}
+	switch {
+	case f.Status(reports...) == Trouble:
+		return "the check is incomplete"
+	case slices.ContainsFunc(objects, f.object) && len(reports) > 1:
+		return "a cluster has drifted"
+	case slices.ContainsFunc(objects, f.object):
+		return "the cluster has drifted"
+	case slices.ContainsFunc(applications, f.behind):
+		return "an application is behind"
+	case slices.ContainsFunc(applications, f.uncovered):
+		return "an application is not compared"
+	case slices.ContainsFunc(objects, (*report.Object).HasFindings),
+		slices.ContainsFunc(applications, report.Application.IsBehind):
+		return "passed, with differences that are allowed"
+	case slices.ContainsFunc(applications, report.Application.IsUncovered):
+		return "passed, with applications that are not compared"
+	default:
+		return "no drift"
+	}
 }
 
-// source returns a source with its file's path from the working folder, if it is on disk.
-func (o Options) source(source string) string {
-	p := o.place(source)
-	if p.file != "" && p.line > 0 {
-		return p.file + ":" + strconv.Itoa(p.line)
+// prefix is what sets one cluster's entries apart from the others'.
+func (o Options) prefix(r *report.Report, separator string) string {
+	if !o.Several {
+		return ""
 	}
-	return cmp.Or(p.file, source)
-}
-
-// relocated returns a copy of the report whose sources are relative to the working folder.
-func (o Options) relocated(r *report.Report) *report.Report {
-	moved := *r
-	moved.Objects, moved.Errors, moved.Skipped = nil, nil, nil
-	for _, original := range r.Objects {
-		object := *original
-		object.Source, object.Fields = o.source(object.Source), nil
-		for _, f := range original.Fields {
-			f.Source = o.source(f.Source)
-			object.Fields = append(object.Fields, f)
-		}
-		moved.Objects = append(moved.Objects, &object)
-	}
-	for _, e := range r.Errors {
-		e.Source = o.source(e.Source)
-		moved.Errors = append(moved.Errors, e)
-	}
-	for _, s := range r.Skipped {
-		s.Source = o.source(s.Source)
-		moved.Skipped = append(moved.Skipped, s)
-	}
-	return &moved
-}
-
-func leftOut(count int, things string) string {
-	return fmt.Sprintf("%d more %s do not fit here. --output json has them all.", count, things)
+	return fmt.Sprint(r.Cluster, separator)
 }

@@ -2,7 +2,7 @@ package text
 
 import "github.com/driftd/driftd/internal/report"
 
-// applications prints those that are behind, and those that are not covered.
+// applications prints the applications that have a revision waiting, and those that driftd cannot compare.
 func (p *printer) applications(all []report.Application) {
 	p.byReason("behind: ", all, func(a report.Application) string { return a.Behind })
 	p.byReason("uncovered: ", all, func(a report.Application) string {

@@ -25,7 +25,7 @@ type walker struct {
 	old  *tree // the last scan
 	// entered has the folders listed so far, with no links in them.
 	entered map[string]bool
-	// loads fill in the units of files and kustomizations, once all are listed.
+	// loads are the jobs that parse a file or build a kustomization. They run after the walk, and each fills a unit.
 	loads []func(*manifest.Parser)
 	known map[string]*unit // the plain files of the last scan, by name
 }
@@ -101,7 +101,7 @@ func (w *walker) folder(rel, resolved string) {
 func (w *walker) entry(rel, resolved string, entry fs.DirEntry) {
 	name, mode := entry.Name(), entry.Type()
 	if strings.HasPrefix(name, ".") {
-		// Names with two dots are the workings of a mounted ConfigMap.
+		// The kubelet keeps its own entries in a mounted ConfigMap under names that start with two dots.
 		mayDeclare := mode.IsDir() || mode.IsRegular() && isManifestName(name)
 		if mayDeclare && name != ".git" && !strings.HasPrefix(name, "..") {
 			w.skip(rel, "hidden")

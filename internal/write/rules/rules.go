@@ -4,6 +4,7 @@
 // A rule is a pure function that returns a reason for the report to show, or nothing. Each file is named for what its
 // rules protect. To add a rule, write it in such a file and list it in the table below that fits. A table is asked
 // in order, and the first reason counts. The rules against deleting are in the package prune, beneath this one.
+// Each table says which writers it holds for: `driftd apply` asks only fieldRules and creationRules.
 //
 // Three things apply the tables: a [Subject] is one object, a [Write] weighs its fields, and [Edits] follows
 // its versions and yields a [Selection] of the findings that the daemon or `driftd undo` takes back.

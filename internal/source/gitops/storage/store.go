@@ -90,7 +90,7 @@ type Request struct {
 	Source   object.ID
 	Revision string
 	// Offered is the source's present artifact, and Attempted is the revision that Flux last tried.
-	// Both are kept too: either may be the next that is applied, and gone from the source by then.
+	// The store keeps both, as Flux may apply either after its source has stopped serving it.
 	Offered   Artifact
 	Attempted string
 }
