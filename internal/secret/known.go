@@ -19,6 +19,8 @@ type Known struct {
 	mu sync.RWMutex
 	// bySecret has each Secret's values, oldest first. A former value stays for a while, as its copies do.
 	bySecret map[object.ID][]entry
+	// lastData has a hash of what each Secret that still exists held last, as most are read again unchanged.
+	lastData map[object.ID]uint64
 	// uses counts the Secrets that have each value.
 	uses map[value]int
 	// lengths counts, by the hash of their first bytes, the values of each length that are searched for.
@@ -62,6 +64,17 @@ func (k *Known) Read(id object.ID, content []byte) bool {
 
 // Add learns values, by their keys, that came from the given object. It reports whether any is new.
 func (k *Known) Add(id object.ID, data map[string]string) (news bool) {
+	var dataSum uint64
+	for key, text := range data {
+		dataSum += maphash.Comparable(seed, [2]string{key, text})
+	}
+	k.mu.RLock()
+	unchanged := k.lastData[id] == dataSum
+	k.mu.RUnlock()
+	if unchanged {
+		return false
+	}
+
 	present := map[entry]bool{}
 	for key, text := range data {
 		for encoded, reach := range encodings(id, key, text) {
@@ -77,7 +90,9 @@ func (k *Known) Add(id object.ID, data map[string]string) (news bool) {
 	defer k.mu.Unlock()
 	if k.bySecret == nil {
 		k.bySecret, k.uses, k.lengths = map[object.ID][]entry{}, map[value]int{}, map[uint64][]lengthCount{}
+		k.lastData = map[object.ID]uint64{}
 	}
+	k.lastData[id] = dataSum
 	k.deleted = slices.DeleteFunc(k.deleted, func(gone object.ID) bool { return gone == id })
 	old := k.bySecret[id]
 	next := slices.DeleteFunc(slices.Clone(old), func(e entry) bool { return present[e] })
@@ -102,6 +117,7 @@ func (k *Known) Deleted(id object.ID) {
 	if k.bySecret[id] == nil || slices.Contains(k.deleted, id) {
 		return
 	}
+	delete(k.lastData, id)
 	k.deleted = append(k.deleted, id)
 	if len(k.deleted) > maxDeleted {
 		k.count(k.bySecret[k.deleted[0]], -1)
