@@ -7,6 +7,7 @@ import (
 
 	"github.com/driftd/driftd/internal/detect/audit"
 	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/wake"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -46,7 +47,7 @@ func (a *auditLog) observe(c report.Change) {
 
 // nameFound looks in the files for the users of the findings that were there at the start, as check does.
 func (d *daemon) nameFound(ctx context.Context) {
-	if !d.awaitReady(ctx) {
+	if !wake.Wait(ctx, d.ready) {
 		return
 	}
 	a := d.audit

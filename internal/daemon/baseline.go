@@ -7,6 +7,7 @@ import (
 
 	"github.com/driftd/driftd/internal/detect/baseline"
 	"github.com/driftd/driftd/internal/reload"
+	"github.com/driftd/driftd/internal/wake"
 )
 
 // watch follows a baseline that is kept in a ConfigMap. Nothing is judged before
@@ -28,10 +29,5 @@ func (r *Reloading) watch(d *daemon, configMap baseline.ConfigMap) {
 	}
 	watch := func(ctx context.Context) { configMap.Watch(ctx, d.Cluster.Client, changed) }
 	d.tasks = append(d.tasks, untilStopped(watch))
-	d.beforeJudging = append(d.beforeJudging, func(ctx context.Context) {
-		select {
-		case <-answered:
-		case <-ctx.Done():
-		}
-	})
+	d.beforeJudging = append(d.beforeJudging, func(ctx context.Context) { wake.Wait(ctx, answered) })
 }

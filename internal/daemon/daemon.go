@@ -15,6 +15,7 @@ import (
 	"github.com/driftd/driftd/internal/output/history"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/source"
+	"github.com/driftd/driftd/internal/wake"
 	"github.com/driftd/driftd/internal/write/pause"
 	"github.com/driftd/driftd/internal/write/repair"
 	"github.com/driftd/driftd/internal/write/undo"
@@ -98,24 +99,7 @@ func (d *daemon) reportErrors(open func() []report.Error) {
 	d.annotators = append(d.annotators, func(r *report.Report) { r.Errors = append(r.Errors, open()...) })
 }
 
-func (d *daemon) isReady() bool {
-	select {
-	case <-d.ready:
-		return true
-	default:
-		return false
-	}
-}
-
-// awaitReady returns false if ctx ends first.
-func (d *daemon) awaitReady(ctx context.Context) bool {
-	select {
-	case <-d.ready:
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
+func (d *daemon) isReady() bool { return wake.IsClosed(d.ready) }
 
 // runAll runs tasks until ctx ends or one of them fails.
 func runAll(ctx context.Context, tasks []task) error {
@@ -166,9 +150,7 @@ func (d *daemon) announceReady(ctx context.Context) error {
 		readiness = append(readiness, d.scanner.Ready())
 	}
 	for _, ready := range readiness {
-		select {
-		case <-ready:
-		case <-ctx.Done():
+		if !wake.Wait(ctx, ready) {
 			return nil
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/driftd/driftd/internal/backoff"
 	"github.com/driftd/driftd/internal/output/history"
+	"github.com/driftd/driftd/internal/wake"
 )
 
 // wireHistory turns verdicts into events, and keeps, logs and counts them.
@@ -32,7 +33,7 @@ func (d *daemon) closeHistory() {
 
 // settleHistory ends the drift that an earlier process left open on objects which are now not reported at all.
 func (d *daemon) settleHistory(ctx context.Context) {
-	if !d.awaitReady(ctx) {
+	if !wake.Wait(ctx, d.ready) {
 		return
 	}
 	for tries := 1; !d.recorder.Settle(d.report()); tries++ {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/driftd/driftd/internal/output/notify"
 	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/wake"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -25,7 +26,7 @@ func (d *daemon) wireNotifications() error {
 	d.onEvent = append(d.onEvent, notifier.Observe)
 	d.reportErrors(notifier.Errors)
 	d.leaderTasks = append(d.leaderTasks, untilStopped(func(ctx context.Context) {
-		if d.awaitReady(ctx) {
+		if wake.Wait(ctx, d.ready) {
 			notifier.Lead(ctx)
 		}
 	}))

@@ -40,13 +40,8 @@ func (u *Unfollowed) Follow(upstream *Snapshot) {
 // Run implements Source.
 func (u *Unfollowed) Run(ctx context.Context, publish func(*Snapshot)) {
 	publisher := NewPublisher(publish)
-	for {
-		select {
-		case <-u.changed:
-			publisher.Publish(u.uncovered(u.upstream.Load()))
-		case <-ctx.Done():
-			return
-		}
+	for wake.Wait(ctx, u.changed) {
+		publisher.Publish(u.uncovered(u.upstream.Load()))
 	}
 }
 

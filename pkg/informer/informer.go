@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/driftd/driftd/internal/wake"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -150,9 +151,7 @@ func (i *Informer) Relist() {
 func (i *Informer) RetryForbidden() {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	select {
-	case <-i.retryForbidden:
-	default:
+	if !wake.IsClosed(i.retryForbidden) {
 		close(i.retryForbidden)
 	}
 }

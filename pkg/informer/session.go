@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/driftd/driftd/internal/wake"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -91,10 +92,7 @@ func (s *session) newSharedInformer() cache.SharedIndexInformer {
 func (*session) IsWatchListSemanticsUnSupported() bool { return true }
 
 func (s *session) await(signal <-chan struct{}) bool {
-	select {
-	case <-signal:
-	case <-s.ctx.Done():
-	}
+	wake.Wait(s.ctx, signal)
 	return s.ctx.Err() == nil
 }
 

@@ -19,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/driftd/driftd/internal/backoff"
+	"github.com/driftd/driftd/internal/wake"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -42,7 +43,7 @@ func (s *session) watch(_ context.Context, options metav1.ListOptions) (watch.In
 			s.locked(s.resumed)
 			return watch.NewStreamWatcherWithLogger(logr.Discard(), stream, stream), nil
 		}
-		if !s.isOpened() && (apierrors.IsMethodNotSupported(err) || apierrors.IsForbidden(err)) {
+		if !wake.IsClosed(s.opened) && (apierrors.IsMethodNotSupported(err) || apierrors.IsForbidden(err)) {
 			s.poll()
 			return silent, nil
 		}
@@ -69,19 +70,10 @@ func (s *session) poll() {
 	close(s.opened)
 }
 
-func (s *session) isOpened() bool {
-	select {
-	case <-s.opened:
-		return true
-	default:
-		return false
-	}
-}
-
 // resumed is called whenever a watch has opened.
 func (s *session) resumed() {
 	w := s.watcher
-	if !s.isOpened() {
+	if !wake.IsClosed(s.opened) {
 		w.polled = false
 		close(s.opened)
 		return

@@ -250,10 +250,7 @@ func (w *watcher) waitToRetry(err error, failures int) bool {
 		})
 	}
 	if neverAllowed {
-		select {
-		case <-w.informer.retryForbidden:
-		case <-w.ctx.Done():
-		}
+		wake.Wait(w.ctx, w.informer.retryForbidden)
 	}
 	return backoff.Sleep(w.ctx, Backoff(err, failures, slowest))
 }

@@ -123,12 +123,10 @@ func (c *Cache) awaitRefresh(ctx context.Context, force bool) error {
 	c.mu.Unlock()
 	c.start()
 	c.wake.Send()
-	select {
-	case <-done:
-		return nil
-	case <-ctx.Done():
+	if !wake.Wait(ctx, done) {
 		return ctx.Err()
 	}
+	return nil
 }
 
 func (c *Cache) run(ctx context.Context) {

@@ -42,9 +42,7 @@ func Annotator(ctx context.Context, client *informer.Client) func(*report.Report
 		}
 		rules, err := readRules(watch())
 		for errors.Is(err, informer.ErrPending) && client.Timing().Once {
-			select {
-			case <-changed:
-			case <-ctx.Done():
+			if !wake.Wait(ctx, changed) {
 				return
 			}
 			rules, err = readRules(watch())

@@ -16,6 +16,7 @@ import (
 	"github.com/driftd/driftd/internal/detect/scan"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/source"
+	"github.com/driftd/driftd/internal/wake"
 )
 
 const reasonTimeout = "Timeout" // --timeout ran out
@@ -111,9 +112,7 @@ func (c *Comparison) judge(ctx context.Context) (*report.Report, error) {
 	if err == nil {
 		c.Engine.Declare(snapshot)
 	}
-	select {
-	case <-c.Engine.Ready():
-	case <-ctx.Done():
+	if !wake.Wait(ctx, c.Engine.Ready()) {
 		return nil, errors.New("interrupted before every object was judged")
 	}
 	if c.options.Scan == nil {

@@ -155,12 +155,7 @@ func (m *matcher) reconsider(t *transition) {
 
 // run delivers revisions. One goroutine does, so that they arrive in order and no caller's lock is held.
 func (m *matcher) run(ctx context.Context) {
-	for {
-		select {
-		case <-m.changed:
-		case <-ctx.Done():
-			return
-		}
+	for wake.Wait(ctx, m.changed) {
 		var deliveries []func()
 		m.mu.Lock()
 		for t := range m.revised {

@@ -98,12 +98,7 @@ func (q *queue) catchUp(limit int) bool {
 }
 
 func (q *queue) run(ctx context.Context) {
-	for {
-		select {
-		case <-q.added:
-			q.catchUp(maxQueuedBytes)
-		case <-ctx.Done():
-			return
-		}
+	for wake.Wait(ctx, q.added) {
+		q.catchUp(maxQueuedBytes)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/driftd/driftd/internal/backoff"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
@@ -92,10 +93,7 @@ func (a *application) ask(ctx context.Context, deadline time.Time) {
 	current, err := a.policy.Current(ctx)
 	confirmed := current && err == nil
 	if !confirmed {
-		select {
-		case <-time.After(recheckDelay):
-		case <-ctx.Done():
-		}
+		backoff.Sleep(ctx, recheckDelay)
 	}
 	a.mu.Lock()
 	if confirmed {

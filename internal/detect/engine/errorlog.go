@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/driftd/driftd/internal/backoff"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/wake"
 )
@@ -17,17 +18,7 @@ const logInterval = 250 * time.Millisecond
 // logErrors logs each error once when it opens and once when it closes, and each note once.
 func logErrors(ctx context.Context, log *slog.Logger, changed wake.Signal, current func() *report.Report) {
 	open, noted := sets.New[report.Error](), sets.New[string]()
-	for {
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return
-		}
-		select {
-		case <-time.After(logInterval):
-		case <-ctx.Done():
-			return
-		}
+	for wake.Wait(ctx, changed) && backoff.Sleep(ctx, logInterval) {
 		r, still := current(), sets.New[report.Error]()
 		for _, err := range r.Errors {
 			key := err

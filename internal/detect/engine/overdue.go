@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"github.com/driftd/driftd/internal/wake"
 )
 
 // overdueSince returns the time of a change that has waited too long for its verdict, or 0 if the
@@ -63,7 +65,7 @@ func (t *table) requeueOutOfSync() {
 func (t *table) awaitFirstVerdicts() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if !t.wasReady() {
+	if !wake.IsClosed(t.ready) {
 		return
 	}
 	for _, r := range t.order {

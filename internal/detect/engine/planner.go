@@ -80,12 +80,7 @@ func (p *planner) reconfigured() {
 
 func (p *planner) run(ctx context.Context) {
 	defer p.stop()
-	for {
-		select {
-		case <-p.wake:
-		case <-ctx.Done():
-			return
-		}
+	for wake.Wait(ctx, p.wake) {
 		if next := p.latest.Load(); next != nil {
 			p.plan(ctx, next)
 			p.table.snapshotPlanned(func() bool { return p.latest.Load() == next })

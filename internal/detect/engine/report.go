@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/wake"
 )
 
 // Report returns the present state. The caller owns the report and its slices, but not the objects.
@@ -41,7 +42,7 @@ func (t *table) report() (*report.Report, []*kind) {
 	now := time.Since(t.started)
 	for _, record := range t.order {
 		switch s, since := &record.state, t.overdueSince(record, now); {
-		case s.object == nil && since != 0 && t.wasReady() && record.declaration.manifest != nil:
+		case s.object == nil && since != 0 && wake.IsClosed(t.ready) && record.declaration.manifest != nil:
 			r.Objects = append(r.Objects, describeOverdue(record.unjudgedObject(), t.started.Add(since), t.maxWait))
 		case s.object == nil:
 		case s.object.State != report.Unknown && since != 0:
@@ -66,15 +67,6 @@ func (t *table) report() (*report.Report, []*kind) {
 	}
 	countObjects(r.Applications, r.Objects)
 	return r, meta.kinds
-}
-
-func (t *table) wasReady() bool {
-	select {
-	case <-t.ready:
-		return true
-	default:
-		return false
-	}
 }
 
 // unjudgedObject names a declared object that has had no verdict.

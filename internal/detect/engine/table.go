@@ -162,12 +162,7 @@ func (t *table) setMeta(meta reportMeta) {
 
 // checkReady is called with mu held.
 func (t *table) checkReady() {
-	if t.unjudged > 0 || !t.meta.complete {
-		return
-	}
-	select {
-	case <-t.ready:
-	default:
+	if t.unjudged <= 0 && t.meta.complete && !wake.IsClosed(t.ready) {
 		close(t.ready)
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/wake"
 	"github.com/driftd/driftd/pkg/informer"
 )
 
@@ -44,7 +45,7 @@ func (s *Scanner) annotateCoverage(r *report.Report, healthy bool) {
 			"the scan looks only in the namespace %s. --namespace names another.", s.options.Fallback))
 	}
 	// A scan of only some kinds cannot tell that a namespace is empty.
-	if !healthy || !isClosed(s.ready) || s.options.Wants != nil || listed.Len() == 0 {
+	if !healthy || !wake.IsClosed(s.ready) || s.options.Wants != nil || listed.Len() == 0 {
 		return
 	}
 	unmatched := slices.Clone(s.options.Namespaces)

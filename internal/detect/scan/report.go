@@ -11,6 +11,7 @@ import (
 
 	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/wake"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -77,7 +78,7 @@ func (s *Scanner) Annotate(r *report.Report) {
 			r.UnusedRules = slices.DeleteFunc(r.UnusedRules, func(rule string) bool { return rule == t.Rule })
 		}
 	}
-	if s.options.HasSources && !s.sourcesLoaded.Load() && isClosed(s.ready) {
+	if s.options.HasSources && !s.sourcesLoaded.Load() && wake.IsClosed(s.ready) {
 		const note = "Until all the manifests have loaded, the scan takes what `kubectl apply` made as deployed."
 		r.Notes = append(r.Notes, note)
 	}

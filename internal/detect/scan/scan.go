@@ -197,7 +197,7 @@ func (s *Scanner) relist() {
 
 // noteSources learns from the engine's report whether all the manifests have loaded.
 func (s *Scanner) noteSources(r *report.Report) {
-	if !s.options.HasSources || s.sourcesLoaded.Load() || !isClosed(s.options.Engine.Ready()) {
+	if !s.options.HasSources || s.sourcesLoaded.Load() || !wake.IsClosed(s.options.Engine.Ready()) {
 		return
 	}
 	unloaded := slices.ContainsFunc(r.Errors, func(e report.Error) bool { return e.Source != "" && e.Object == "" })
@@ -222,13 +222,4 @@ func (s *Scanner) selects(id object.ID, live *object.Live) bool {
 func (s *Scanner) isOrphan(id object.ID) bool {
 	_, reported := s.options.Engine.Verdict(id)
 	return reported
-}
-
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
 }

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/driftd/driftd/internal/backoff"
+	"github.com/driftd/driftd/internal/wake"
 )
 
 const (
@@ -54,10 +55,7 @@ func (s *Store) Lead(ctx context.Context) {
 	s.refresh(ctx, true) // the last leader may have saved since
 	s.changed.Send()
 	for failures := 0; ; {
-		select {
-		case <-s.changed:
-		case <-ctx.Done():
-		}
+		wake.Wait(ctx, s.changed)
 		if !backoff.Sleep(ctx, saveDelay) {
 			break
 		}
@@ -80,16 +78,8 @@ func (s *Store) Lead(ctx context.Context) {
 
 // awaitReady reports true for a daemon that is ready, even if ctx has ended too: a leader then still saves.
 func (s *Store) awaitReady(ctx context.Context) bool {
-	select {
-	case <-s.options.Ready:
-	case <-ctx.Done():
-	}
-	select {
-	case <-s.options.Ready:
-		return true
-	default:
-		return false
-	}
+	wake.Wait(ctx, s.options.Ready)
+	return wake.IsClosed(s.options.Ready)
 }
 
 func (s *Store) refresh(ctx context.Context, judged bool) bool {

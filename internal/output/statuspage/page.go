@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/wake"
 )
 
 // The limits that keep a page small, whatever the fleet. The JSON report has none.
@@ -111,7 +112,7 @@ func (s *server) render(w io.Writer, q query) error {
 
 func (s *server) newPage(q query) *page {
 	q.findKinds(s.KindNamed)
-	p := &page{query: q, Server: s.Server, Version: s.Version, Ready: s.isReady()}
+	p := &page{query: q, Server: s.Server, Version: s.Version, Ready: wake.IsClosed(s.Ready)}
 	p.Report = s.Report()
 	p.Errors, p.Skipped = list(p.Report.Errors), list(p.Report.Skipped)
 	objects := p.countAndFilter()

@@ -21,6 +21,7 @@ import (
 	"github.com/driftd/driftd/internal/output/history"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/secret"
+	"github.com/driftd/driftd/internal/wake"
 )
 
 //go:embed assets templates
@@ -112,7 +113,7 @@ func (s *server) serveReport(w http.ResponseWriter, r *http.Request) {
 	case <-r.Context().Done():
 	case <-time.After(readyWait):
 	}
-	if !s.isReady() {
+	if !wake.IsClosed(s.Ready) {
 		w.Header().Set("Retry-After", "5")
 		http.Error(w, "not every object has had a verdict yet", http.StatusServiceUnavailable)
 		return
@@ -120,14 +121,5 @@ func (s *server) serveReport(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "application/json")
 	if err := s.Report().WriteJSON(w); err != nil && r.Context().Err() == nil {
 		s.Log.Warn("could not send the report", "error", err)
-	}
-}
-
-func (s *server) isReady() bool {
-	select {
-	case <-s.Ready:
-		return true
-	default:
-		return false
 	}
 }

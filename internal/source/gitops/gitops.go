@@ -96,9 +96,7 @@ func (s *Source) Follow(upstream *source.Snapshot) {
 
 // Run implements source.Source.
 func (s *Source) Run(ctx context.Context, publish func(*source.Snapshot)) {
-	select {
-	case <-s.changed:
-	case <-ctx.Done():
+	if !wake.Wait(ctx, s.changed) {
 		return
 	}
 	u := &updater{

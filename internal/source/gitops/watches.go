@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/driftd/driftd/internal/wake"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -76,9 +77,7 @@ func await[T any](ctx context.Context, c *cluster, read func() (T, error)) (T, e
 		if !errors.Is(err, informer.ErrPending) {
 			return value, err
 		}
-		select {
-		case <-event:
-		case <-ctx.Done():
+		if !wake.Wait(ctx, event) {
 			return value, ctx.Err()
 		}
 	}

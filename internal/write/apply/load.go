@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/driftd/driftd/internal/source"
+	"github.com/driftd/driftd/internal/wake"
 	"github.com/driftd/driftd/pkg/manifest"
 )
 
@@ -41,13 +42,11 @@ func (c *command) load(ctx context.Context, afterReleases bool) bool {
 func (c *command) judge(ctx context.Context) bool {
 	c.Engine.Declare(c.desired)
 	c.out.status("reading the cluster")
-	select {
-	case <-c.Engine.Ready():
-		return true
-	case <-ctx.Done():
+	if !wake.Wait(ctx, c.Engine.Ready()) {
 		c.fail(failure{message: fmt.Sprintf("%v while reading the cluster", context.Cause(ctx))})
 		return false
 	}
+	return true
 }
 
 const releaseInProgress = "a newer revision is being deployed, or has failed"

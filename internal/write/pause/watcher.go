@@ -78,13 +78,8 @@ func (w *Watcher) Run(ctx context.Context, changed func()) {
 		},
 	})
 	defer watch.Stop()
-	for {
-		select {
-		case <-w.selectionChanged:
-			watch.Want(w.selection())
-		case <-ctx.Done():
-			return
-		}
+	for wake.Wait(ctx, w.selectionChanged) {
+		watch.Want(w.selection())
 	}
 }
 
