@@ -1,6 +1,11 @@
 package fields
 
-import "sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+import (
+	"slices"
+
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+)
 
 // Within reports whether path is root or lies beneath it.
 func Within(path, root fieldpath.Path) bool {
@@ -11,11 +16,22 @@ func Within(path, root fieldpath.Path) bool {
 func Parent(path fieldpath.Path) fieldpath.Path { return path[:len(path)-1] }
 
 // LastName returns the name of the field that a path ends in, or "" if it ends in a list item.
-func LastName(path fieldpath.Path) string {
-	if len(path) == 0 || path[len(path)-1].FieldName == nil {
+func LastName(path fieldpath.Path) string { return NameAt(path, 0) }
+
+// NameAt returns the field name that lies up steps before the last, or "".
+func NameAt(path fieldpath.Path, up int) string {
+	if up >= len(path) {
 		return ""
 	}
-	return *path[len(path)-1].FieldName
+	return NameOf(path[len(path)-1-up])
+}
+
+// NameOf returns the name of the field that a step leads to, or "" for a list item.
+func NameOf(step fieldpath.PathElement) string { return ptr.Deref(step.FieldName, "") }
+
+// Child returns the path of a field of parent.
+func Child(parent fieldpath.Path, name string) fieldpath.Path {
+	return append(slices.Clip(parent), fieldpath.PathElement{FieldName: &name})
 }
 
 // CountPresent returns how many of the paths an object has.

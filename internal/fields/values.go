@@ -1,10 +1,6 @@
 package fields
 
-import (
-	"strings"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-)
+import "strings"
 
 // AsMap returns a decoded value if it is a map, and otherwise nil.
 func AsMap(v any) map[string]any {
@@ -16,6 +12,12 @@ func AsMap(v any) map[string]any {
 func AsList(v any) []any {
 	list, _ := v.([]any)
 	return list
+}
+
+// AsString returns a decoded value if it is a string, and otherwise "".
+func AsString(v any) string {
+	text, _ := v.(string)
+	return text
 }
 
 // IsZero reports whether Go's omitempty would drop a decoded value.
@@ -56,7 +58,14 @@ func IsAllZero(v any) bool {
 
 // At returns the value at a dotted path such as "spec.replicas", or the zero value if it is absent or of another type.
 func At[T any](content map[string]any, path string) T {
-	value, _, _ := unstructured.NestedFieldNoCopy(content, strings.Split(path, ".")...)
-	typed, _ := value.(T)
+	typed, _ := Nested(content, strings.Split(path, ".")...).(T)
 	return typed
+}
+
+// Nested returns the value under a chain of keys, or nil.
+func Nested(v any, keys ...string) any {
+	for _, key := range keys {
+		v = AsMap(v)[key]
+	}
+	return v
 }

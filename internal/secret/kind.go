@@ -44,12 +44,13 @@ func dataOf(content []byte) map[string]string {
 func isPublic(path fieldpath.Path, v any, stored bool) bool {
 	text, isText := v.(string)
 	switch {
-	case len(path) == 1 && nameOf(path[0]) == "type":
+	case len(path) == 1 && fields.NameOf(path[0]) == "type":
 		return validType.MatchString(text)
-	case len(path) == 1 && nameOf(path[0]) == "immutable":
+	case len(path) == 1 && fields.NameOf(path[0]) == "immutable":
 		return v == true || v == false
-	case len(path) == 3 && nameOf(path[0]) == "metadata":
-		return isText && (nameOf(path[1]) == "finalizers" || nameOf(path[1]) == "labels" && stored)
+	case len(path) == 3 && fields.NameOf(path[0]) == "metadata":
+		name := fields.NameOf(path[1])
+		return isText && (name == "finalizers" || name == "labels" && stored)
 	}
 	return false
 }
@@ -76,11 +77,4 @@ func maskValues(v any) any {
 		masked[key] = Hidden
 	}
 	return masked
-}
-
-func nameOf(element fieldpath.PathElement) string {
-	if element.FieldName == nil {
-		return ""
-	}
-	return *element.FieldName
 }

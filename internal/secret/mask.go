@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -60,9 +61,9 @@ func (p place) name() string {
 	name := ""
 	for i, element := range p.path {
 		switch {
-		case nameOf(element) == "stringData":
+		case fields.NameOf(element) == "stringData":
 			return "secret"
-		case nameOf(element) == "value" && i > 0 && p.path[i-1].Key != nil:
+		case fields.NameOf(element) == "value" && i > 0 && p.path[i-1].Key != nil:
 			for _, part := range *p.path[i-1].Key {
 				if part.Value.IsString() {
 					name = part.Value.AsString()

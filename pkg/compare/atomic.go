@@ -62,11 +62,11 @@ func (d *differ) extrasLast(desired, live []any, f *field) []any {
 func strangersLast(desired, live []any) []any {
 	declared := map[string]bool{"": true}
 	for _, item := range desired {
-		declared[asString(fields.AsMap(item)["name"])] = true
+		declared[fields.AsString(fields.AsMap(item)["name"])] = true
 	}
 	var kept, strangers []any
 	for _, item := range live {
-		if declared[asString(fields.AsMap(item)["name"])] {
+		if declared[fields.AsString(fields.AsMap(item)["name"])] {
 			kept = append(kept, item)
 		} else {
 			strangers = append(strangers, item)
@@ -80,7 +80,7 @@ func strangersLast(desired, live []any) []any {
 
 // survives reports whether a live item is the declared one: by its name, or else by holding all of it.
 func (d *differ) survives(desired, live any, index int, f *field) bool {
-	if name := asString(fields.AsMap(desired)["name"]); name != "" {
+	if name := fields.AsString(fields.AsMap(desired)["name"]); name != "" {
 		return fields.AsMap(live)["name"] == name
 	}
 	d.at.push(step{list: f.node, index: index})
@@ -128,7 +128,7 @@ func (d *differ) withoutMerged(desired, live []any, f *field) []any {
 func coversToleration(wide, narrow map[string]any) bool {
 	agrees := func(name string) bool { return fields.IsZero(wide[name]) || identical(wide[name], narrow[name]) }
 	return agrees("key") && agrees("effect") &&
-		(wide["operator"] == "Exists" || asString(wide["value"]) == asString(narrow["value"]))
+		(wide["operator"] == "Exists" || fields.AsString(wide["value"]) == fields.AsString(narrow["value"]))
 }
 
 // aligned returns live with each item that is declared moved to its declared place.

@@ -5,6 +5,7 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/knowntools"
 )
 
@@ -47,7 +48,7 @@ func (cl *classifier) decideAbsence() decision {
 	if cl.ignore(&dec) {
 		return dec
 	}
-	if path, ok := selfDeleting[cl.ID.GroupKind()]; ok && dig(cl.declared.content, path...) != nil {
+	if path, ok := selfDeleting[cl.ID.GroupKind()]; ok && fields.Nested(cl.declared.content, path...) != nil {
 		dec.reason = finished
 	}
 	return dec
@@ -177,9 +178,9 @@ func (cl *classifier) setExplicitly(dec decision) bool {
 	if o.IsApply() {
 		return !cl.appliedExport(o) && (o.class == Person || o.class == Deployer && !dec.mentioned)
 	}
-	if source, ok := defaultedFrom[nameAt(dec.path, 0)]; ok && o.Name == "kubectl-replace" {
+	if source, ok := defaultedFrom[fields.LastName(dec.path)]; ok && o.Name == "kubectl-replace" {
 		// A replace gets fresh defaults, which outlive the value that they came from.
-		if cl.owners.of(withName(parent, source)).latest().Unix > o.Unix {
+		if cl.owners.of(fields.Child(parent, source)).latest().Unix > o.Unix {
 			return false
 		}
 	}

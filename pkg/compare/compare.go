@@ -72,7 +72,7 @@ func (c *Comparator) Compare(in Input) (Result, error) {
 	if tool, mark := s.tools.Hook(cl.metadata); mark != "" && !in.Deployed { // a hook that stays was deployed
 		return uncomparedResult("left to " + tool + " by " + mark), nil
 	}
-	annotations := maps.Clone(fields.AsMap(dig(declared.content, "metadata", "annotations")))
+	annotations := maps.Clone(fields.AsMap(fields.Nested(declared.content, "metadata", "annotations")))
 	maps.DeleteFunc(annotations, func(_ string, v any) bool { return isStandIn(v) })
 	annotated, err := annotatedRules(annotations, in.holdsSecrets())
 	if err != nil {

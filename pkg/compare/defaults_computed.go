@@ -50,7 +50,7 @@ func (c fieldContext) sibling(name string) any { return c.near(0, name) }
 
 func (c fieldContext) key() string { return c.at.name(0) }
 
-func (c fieldContext) rootField(names ...string) any { return dig(c.at[0].holder, names...) }
+func (c fieldContext) rootField(names ...string) any { return fields.Nested(c.at[0].holder, names...) }
 
 func always(fieldContext) certainty { return isDefault }
 
@@ -85,7 +85,7 @@ func entryOf(maps ...string) defaultFunc {
 // A pull policy is chosen once, from the tag, and outlives that tag.
 func pullPolicyFor(imageField string) defaultFunc {
 	return func(s fieldContext) certainty {
-		image, _, pinned := strings.Cut(asString(s.sibling(imageField)), "@")
+		image, _, pinned := strings.Cut(fields.AsString(s.sibling(imageField)), "@")
 		_, tag, tagged := strings.Cut(image[strings.LastIndexByte(image, '/')+1:], ":")
 		policy := "IfNotPresent"
 		if tag == "latest" || !tagged && !pinned && image != "" {
@@ -113,11 +113,11 @@ func sourcelessVolume(s fieldContext) certainty {
 }
 
 func listKind(s fieldContext) certainty {
-	return defaultIf(s.value == asString(s.sibling("kind"))+"List")
+	return defaultIf(s.value == fields.AsString(s.sibling("kind"))+"List")
 }
 
 func singular(s fieldContext) certainty {
-	return defaultIf(s.value == strings.ToLower(asString(s.sibling("kind"))))
+	return defaultIf(s.value == strings.ToLower(fields.AsString(s.sibling("kind"))))
 }
 
 func scalingPolicies(s fieldContext) certainty {
@@ -149,7 +149,7 @@ func podReplacementPolicy(s fieldContext) certainty {
 // Policy types that outlive the rules they came from deny all egress, or enforce
 // none, so they are held to what the manifest implies today.
 func policyTypes(s fieldContext) certainty {
-	if dig(s.declared, "spec", "egress") != nil {
+	if fields.Nested(s.declared, "spec", "egress") != nil {
 		return defaultIf(identical(s.value, []any{"Ingress", "Egress"}))
 	}
 	return defaultIf(identical(s.value, []any{"Ingress"}))
@@ -196,7 +196,7 @@ func generatedLabel(s fieldContext) certainty {
 }
 
 func tokenVolume(s fieldContext) certainty {
-	return defaultIf(strings.HasPrefix(asString(fields.AsMap(s.value)["name"]), "kube-api-access-"))
+	return defaultIf(strings.HasPrefix(fields.AsString(fields.AsMap(s.value)["name"]), "kube-api-access-"))
 }
 
 func tokenData(s fieldContext) certainty {
@@ -215,13 +215,13 @@ func runtimeClassLabel(s fieldContext) certainty {
 // PodTolerationRestriction, ExtendedResourceToleration and RuntimeClass.
 func admittedToleration(s fieldContext) certainty {
 	toleration := fields.AsMap(s.value)
-	switch key := asString(toleration["key"]); key {
+	switch key := fields.AsString(toleration["key"]); key {
 	case "node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable":
 		return defaultIf(toleration["effect"] == "NoExecute" && toleration["tolerationSeconds"] != nil)
 	case "node.kubernetes.io/memory-pressure":
 		return isDefault
 	default:
-		requests := func(container any) bool { return dig(container, "resources", "limits", key) != nil }
+		requests := func(container any) bool { return fields.Nested(container, "resources", "limits", key) != nil }
 		return defaultIf(s.near(1, "runtimeClassName") != nil ||
 			slices.ContainsFunc(fields.AsList(s.near(1, "containers")), requests))
 	}
@@ -230,13 +230,13 @@ func admittedToleration(s fieldContext) certainty {
 // A Pod's matchLabelKeys are merged into the selector beside them.
 func mergedLabelKey(s fieldContext) certainty {
 	const term = 2 // labelSelector.matchExpressions[i]
-	key := any(asString(fields.AsMap(s.value)["key"]))
+	key := any(fields.AsString(fields.AsMap(s.value)["key"]))
 	return defaultIf(slices.Contains(fields.AsList(s.near(term, "matchLabelKeys")), key) ||
 		slices.Contains(fields.AsList(s.near(term, "mismatchLabelKeys")), key))
 }
 
 func conditionTaint(s fieldContext) certainty {
-	key := asString(fields.AsMap(s.value)["key"])
+	key := fields.AsString(fields.AsMap(s.value)["key"])
 	return defaultIf(strings.HasPrefix(key, "node.kubernetes.io/") ||
 		strings.HasPrefix(key, "node.cloudprovider.kubernetes.io/"))
 }

@@ -71,7 +71,7 @@ func (k keyedList) effects(f *field) []bool {
 			latest[hashable(item)] = i
 			continue
 		}
-		for _, name := range references(asString(fields.AsMap(item)["value"])) {
+		for _, name := range references(fields.AsString(fields.AsMap(item)["value"])) {
 			if earlier, ok := latest[name]; ok {
 				needs[i] = append(needs[i], earlier)
 			}

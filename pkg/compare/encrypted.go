@@ -25,7 +25,7 @@ var ciphertext = regexp.MustCompile(`^ENC\[AES256_GCM,.*?(?:,type:(\w+))?\]$`)
 func IsEncrypted(desired []byte) bool {
 	content, err := object.Decode(desired)
 	fromEncryptedFiles := content["kind"] == "Secret" && len(encryptedFiles(content)) > 0
-	return err == nil && (dig(content, "sops", "mac") != nil || fromEncryptedFiles)
+	return err == nil && (fields.Nested(content, "sops", "mac") != nil || fromEncryptedFiles)
 }
 
 func mayHoldCiphertext(in Input) bool {
@@ -35,7 +35,7 @@ func mayHoldCiphertext(in Input) bool {
 
 // placeForCiphertext puts a stand-in for each encrypted value, and removes what SOPS keeps for itself.
 func (d *declaration) placeForCiphertext(in Input) {
-	if dig(d.content, "sops", "mac") != nil {
+	if fields.Nested(d.content, "sops", "mac") != nil {
 		d.encrypted, d.opaque = true, true
 		delete(d.content, "sops")
 		dropEncryptedComments(d.content)
@@ -51,7 +51,7 @@ func (d *declaration) placeForCiphertext(in Input) {
 		}
 	}
 	d.replaceLeaves(nil, func(v any) any {
-		match := ciphertext.FindStringSubmatch(asString(v))
+		match := ciphertext.FindStringSubmatch(fields.AsString(v))
 		if match == nil {
 			return v
 		}
@@ -81,7 +81,7 @@ func dropEncryptedComments(v any) any {
 	case []any:
 		kept := v[:0]
 		for _, item := range v {
-			if match := ciphertext.FindStringSubmatch(asString(item)); match == nil || match[1] != "comment" {
+			if match := ciphertext.FindStringSubmatch(fields.AsString(item)); match == nil || match[1] != "comment" {
 				kept = append(kept, dropEncryptedComments(item))
 			}
 		}
@@ -93,7 +93,7 @@ func dropEncryptedComments(v any) any {
 // isEncryptedSecretHash reports whether two names of a generated Secret differ
 // only in a hash that cannot be computed without decrypting it.
 func (cl *classifier) isEncryptedSecretHash(d difference) bool {
-	declared, live := asString(d.desired), asString(d.live)
+	declared, live := fields.AsString(d.desired), fields.AsString(d.live)
 	return d.change == Modified && len(declared) == len(live) && len(live) > nameHashLength &&
 		strings.HasPrefix(live, declared[:len(declared)-nameHashLength]) &&
 		slices.Contains(cl.EncryptedSecrets, declared)
@@ -102,6 +102,6 @@ func (cl *classifier) isEncryptedSecretHash(d difference) bool {
 // namesEncryptedSecret reports whether writing a declared value would point it at a Secret that does not exist.
 func (cl *classifier) namesEncryptedSecret(v any) bool {
 	return len(cl.EncryptedSecrets) > 0 && slices.ContainsFunc(fields.Leaves(v), func(leaf any) bool {
-		return slices.Contains(cl.EncryptedSecrets, asString(leaf))
+		return slices.Contains(cl.EncryptedSecrets, fields.AsString(leaf))
 	})
 }

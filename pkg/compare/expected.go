@@ -61,7 +61,7 @@ func (c *Comparator) IsOwnWrite(id object.ID, path fieldpath.Path, manager strin
 func (cl *classifier) expect(tool *knowntools.Tool, change knowntools.Change) (expectation, bool) {
 	e := expectation{Change: change, tool: tool, reason: tool.Name + " manages this field"}
 	if key := change.RecordedIn; key != "" {
-		e.record = asString(dig(cl.live, "metadata", "annotations", key))
+		e.record = fields.AsString(fields.Nested(cl.live, "metadata", "annotations", key))
 		if e.record == "" || cl.owners.of(fieldpath.MakePathOrDie("metadata", "annotations", key)).include(Person) {
 			return e, false
 		}
@@ -167,12 +167,13 @@ func (e expectation) allowsValue(d difference) bool {
 	if e.NotedResourcesOnly && !notesAdjustment(e.record, d) {
 		return false
 	}
-	if e.DigestOnly && (d.change != Modified || !strings.HasPrefix(asString(d.live), asString(d.desired)+"@sha256:")) {
+	declared, live := fields.AsString(d.desired), fields.AsString(d.live)
+	if e.DigestOnly && (d.change != Modified || !strings.HasPrefix(live, declared+"@sha256:")) {
 		return false
 	}
 	if e.TargetedBy.Items != "" {
 		isItem := len(d.path) > 0 && d.path[len(d.path)-1].FieldName == nil
-		return d.change == Added && isItem && slices.Contains(e.items, asString(fields.AsMap(d.live)["name"]))
+		return d.change == Added && isItem && slices.Contains(e.items, fields.AsString(fields.AsMap(d.live)["name"]))
 	}
 	return !e.AdditionsOnly || d.change == Added
 }

@@ -113,7 +113,7 @@ func rewrite(typeName string, declared map[string]any) {
 			declared["selector"] = nil
 		}
 	case "Namespace":
-		delete(fields.AsMap(dig(declared, "metadata", "labels")), namespaceLabel)
+		delete(fields.AsMap(fields.Nested(declared, "metadata", "labels")), namespaceLabel)
 	case "ClusterRole":
 		if declared["aggregationRule"] != nil {
 			delete(declared, "rules")

@@ -97,8 +97,8 @@ func namesAt(v any, path string) []string {
 		}
 	case field != "":
 		names = namesAt(fields.AsMap(v)[field], rest)
-	case asString(v) != "":
-		names = []string{asString(v)}
+	case fields.AsString(v) != "":
+		names = []string{fields.AsString(v)}
 	}
 	return names
 }

@@ -105,7 +105,7 @@ func resolvesDifferently(wanted, present keyedList) bool {
 		if j < 0 || wanted.lastIndex(id) != i {
 			continue
 		}
-		for _, name := range references(asString(fields.AsMap(wanted.items[i])["value"])) {
+		for _, name := range references(fields.AsString(fields.AsMap(wanted.items[i])["value"])) {
 			want, isWanted := firstWanted[name]
 			have, isPresent := firstPresent[name]
 			if isWanted && isPresent && (want < i) != (have < j) {

@@ -107,7 +107,7 @@ func (m masker) hasSensitiveKey(item fieldpath.Path) bool {
 	list, element := fields.Beneath(&m.sensitive.paths, fields.Parent(item)), item[len(item)-1]
 	inKeyOf := func(sibling fieldpath.PathElement) bool {
 		return element.Key != nil && slices.ContainsFunc(*element.Key, func(part value.Field) bool {
-			return fields.Touches(list, withName(fieldpath.Path{sibling}, part.Name))
+			return fields.Touches(list, fields.Child(fieldpath.Path{sibling}, part.Name))
 		})
 	}
 	if _, declared := m.declared.finder.Lookup(item); declared {

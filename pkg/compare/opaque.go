@@ -28,7 +28,7 @@ func (s standIn) MarshalJSON() ([]byte, error) { return json.Marshal(s.text) }
 // admits reports whether a live value agrees with all that is known of the declared one.
 func (s standIn) admits(live any) bool {
 	known := strings.Split(s.text, secret.Hidden)
-	rest, ok := strings.CutPrefix(asString(live), known[0])
+	rest, ok := strings.CutPrefix(fields.AsString(live), known[0])
 	for _, part := range known[1 : len(known)-1] {
 		_, after, found := strings.Cut(rest, part)
 		rest, ok = after, ok && found
@@ -49,14 +49,14 @@ func (d *declaration) placeStandIns(in Input) {
 	if mayHoldCiphertext(in) {
 		d.placeForCiphertext(in)
 	}
-	annotations := fields.AsMap(dig(d.content, "metadata", "annotations"))
+	annotations := fields.AsMap(fields.Nested(d.content, "metadata", "annotations"))
 	_, rendered := annotations[secret.MaskedAnnotation]
 	delete(annotations, secret.MaskedAnnotation)
 	if !rendered && !secret.Is(in.ID) {
 		return
 	}
 	d.replaceLeaves(nil, func(v any) any {
-		if text := asString(v); text == secret.Hidden || rendered && strings.Contains(text, secret.Hidden) {
+		if text := fields.AsString(v); text == secret.Hidden || rendered && strings.Contains(text, secret.Hidden) {
 			return standIn{text: text}
 		}
 		return v

@@ -92,23 +92,8 @@ func (n *node) keyOf(item any, name string) any {
 	return nil
 }
 
-// nameAt returns the field name that lies up elements before the last, or "".
-func nameAt(path fieldpath.Path, up int) string {
-	if up >= len(path) || path[len(path)-1-up].FieldName == nil {
-		return ""
-	}
-	return *path[len(path)-1-up].FieldName
-}
-
-// withName returns the path of a field of parent.
-func withName(parent fieldpath.Path, name string) fieldpath.Path {
-	return append(slices.Clip(parent), fieldpath.PathElement{FieldName: &name})
-}
-
 // under reports whether path starts with these field names.
 func under(path fieldpath.Path, names ...string) bool {
 	return len(path) >= len(names) && slices.EqualFunc(path[:len(names)], names,
-		func(element fieldpath.PathElement, name string) bool {
-			return element.FieldName != nil && *element.FieldName == name
-		})
+		func(step fieldpath.PathElement, name string) bool { return fields.NameOf(step) == name })
 }

@@ -13,7 +13,7 @@ import (
 var privileges = map[string]func(v any) bool{
 	"allowPrivilegeEscalation": isTrue,
 	"appArmorProfile":          isUnconfined,
-	"capabilities":             func(v any) bool { return isSet(dig(v, "add")) },
+	"capabilities":             func(v any) bool { return isSet(fields.Nested(v, "add")) },
 	"command":                  isSet,
 	"hostIPC":                  isTrue,
 	"hostNetwork":              isTrue,
@@ -51,7 +51,7 @@ func isSet(v any) bool { return !fields.IsZero(v) }
 
 func isTrue(v any) bool { return v == true }
 
-func isUnconfined(v any) bool { return dig(v, "type") == "Unconfined" }
+func isUnconfined(v any) bool { return fields.Nested(v, "type") == "Unconfined" }
 
 // widensPrivilege reports whether an addition gives a pod or an identity more power.
 func (cl *classifier) widensPrivilege(d difference) bool {
@@ -105,9 +105,9 @@ var codeFields = []string{"args", "containers", "env", "envFrom", "initContainer
 // isScriptedCode reports whether a script added a container, or changed
 // what one runs. An operator may do that by design.
 func isScriptedCode(dec decision) bool {
-	name := nameAt(dec.path, 0)
+	name := fields.LastName(dec.path)
 	if name == "" {
-		name = nameAt(dec.path, 1) // a list's item goes by the list's name
+		name = fields.NameAt(dec.path, 1) // a list's item goes by the list's name
 	} else if dec.field.member {
 		return false // a map's key is a user's own word
 	}

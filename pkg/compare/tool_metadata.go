@@ -18,7 +18,7 @@ func (c *Comparator) IsBookkeeping(id object.ID, path fieldpath.Path) bool {
 	if key, ok := metadataKey(path); ok {
 		return table.Key(key).Role != 0
 	}
-	last, parent := nameAt(path, 0), nameAt(path, 1)
+	last, parent := fields.LastName(path), fields.NameAt(path, 1)
 	return len(path) == 0 || under(path, "status") || under(path, "metadata") ||
 		last == "metadata" && parent != "data" ||
 		parent == "metadata" && (last == "labels" || last == "annotations" || last == "creationTimestamp") ||
@@ -27,15 +27,15 @@ func (c *Comparator) IsBookkeeping(id object.ID, path fieldpath.Path) bool {
 
 // metadataKey returns the label or annotation that path names, in an object or in a template.
 func metadataKey(path fieldpath.Path) (string, bool) {
-	parent := nameAt(path, 1)
-	return nameAt(path, 0), nameAt(path, 2) == "metadata" && (parent == "labels" || parent == "annotations")
+	parent := fields.NameAt(path, 1)
+	return fields.LastName(path), fields.NameAt(path, 2) == "metadata" && (parent == "labels" || parent == "annotations")
 }
 
 // metadataOf reads an object's own labels and annotations.
 func metadataOf(content map[string]any) knowntools.Metadata {
 	return knowntools.Metadata{
-		Labels:      stringsOf(dig(content, "metadata", "labels")),
-		Annotations: stringsOf(dig(content, "metadata", "annotations")),
+		Labels:      stringsOf(fields.Nested(content, "metadata", "labels")),
+		Annotations: stringsOf(fields.Nested(content, "metadata", "annotations")),
 	}
 }
 
@@ -74,7 +74,7 @@ func (d *differ) isBookkeeping(found *difference) bool {
 		return found.change == Added
 	}
 	// People add a stamp by hand too, so that Helm will adopt an object.
-	return found.change == Added && d.tools.IsStamp(name, asString(found.live))
+	return found.change == Added && d.tools.IsStamp(name, fields.AsString(found.live))
 }
 
 // isOwnersBookkeeping recognises the bookkeeping that only its owner gives away.
@@ -111,6 +111,6 @@ func (o owner) addedByHand() bool {
 // isStamp reports whether a deployer wrote its own tracking value over a declared one.
 func (cl *classifier) isStamp(dec decision) bool {
 	key, ok := metadataKey(dec.path)
-	return ok && (dec.key.Role == knowntools.TrackingKey || cl.tools.IsStamp(key, asString(dec.live)) ||
+	return ok && (dec.key.Role == knowntools.TrackingKey || cl.tools.IsStamp(key, fields.AsString(dec.live)) ||
 		dec.key.Role == knowntools.SharedKey && dec.key.Tool == dec.owner.tool)
 }

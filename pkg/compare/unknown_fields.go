@@ -8,6 +8,7 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/secret"
 )
 
@@ -50,7 +51,7 @@ func (d *declaration) unknownFields() []unknownField {
 
 func (u unknownField) problem(m masker) Problem {
 	path, _ := m.path(u.path[:len(u.path)-1])
-	message := fmt.Sprintf("unknown field %s", withName(path, u.name))
+	message := fmt.Sprintf("unknown field %s", fields.Child(path, u.name))
 	if suggestion, ok := nearest(u.name, maps.Keys(u.in.fields)); ok {
 		message += fmt.Sprintf("; did you mean %q?", suggestion)
 	} else if secret.Is(m.id) || m.sensitive.covers(u.path[:len(u.path)-1]) {

@@ -53,15 +53,15 @@ func (f *field) semanticEqual(declared, live any) bool {
 		b, okB := live.(int64)
 		return okA && okB && f.schemaSource == builtin && float64(a) == float64(b)
 	case timestamp:
-		a, errA := time.Parse(time.RFC3339, asString(declared))
-		b, errB := time.Parse(time.RFC3339, asString(live))
+		a, errA := time.Parse(time.RFC3339, fields.AsString(declared))
+		b, errB := time.Parse(time.RFC3339, fields.AsString(live))
 		return errA == nil && errB == nil && (a.Equal(b) || a.Truncate(time.Second).Equal(b))
 	}
 	if f.schemaSource == builtin {
 		return false
 	}
 	// No schema marks a duration, but an operator that rewrites "1h" leaves Go's spelling, "1h0m0s".
-	duration, err := time.ParseDuration(asString(declared))
+	duration, err := time.ParseDuration(fields.AsString(declared))
 	return err == nil && live == duration.String()
 }
 
@@ -97,19 +97,6 @@ func decodeBase64(v any) ([]byte, bool) {
 }
 
 func (f *field) isZero(v any) bool { return fields.IsZero(v) || f.format == quantity && v == "0" }
-
-func asString(v any) string {
-	text, _ := v.(string)
-	return text
-}
-
-// dig returns the value under a chain of keys, or nil.
-func dig(v any, names ...string) any {
-	for _, name := range names {
-		v = fields.AsMap(v)[name]
-	}
-	return v
-}
 
 func withoutNulls(m map[string]any) map[string]any {
 	m = maps.Clone(m)

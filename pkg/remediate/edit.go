@@ -19,10 +19,9 @@ func identify(item any, like fieldpath.PathElement) fieldpath.PathElement {
 		whole := value.NewValueInterface(item)
 		return fieldpath.PathElement{Value: &whole}
 	}
-	fields, _ := item.(map[string]any)
 	keys := slices.Clone(*like.Key)
 	for i := range keys {
-		keys[i].Value = value.NewValueInterface(fields[keys[i].Name])
+		keys[i].Value = value.NewValueInterface(fields.AsMap(item)[keys[i].Name])
 	}
 	return fieldpath.PathElement{Key: &keys}
 }
@@ -49,9 +48,7 @@ func put(node, model any, assignments ...assignment) any {
 		return node
 	}
 	if groups[0].Step.FieldName == nil {
-		list, _ := node.([]any)
-		declared, _ := model.([]any)
-		return putItems(list, declared, groups)
+		return putItems(fields.AsList(node), fields.AsList(model), groups)
 	}
 	members, ok := node.(map[string]any)
 	if !ok {
@@ -270,9 +267,4 @@ func isEmptyTree(node any) bool {
 		return len(node) == 0
 	}
 	return node == nil
-}
-
-// sibling returns path with its last step replaced by a field name.
-func sibling(path fieldpath.Path, name string) fieldpath.Path {
-	return append(path[:len(path)-1].Copy(), fieldpath.PathElement{FieldName: &name})
 }

@@ -124,7 +124,7 @@ func (p *plan) dropDefaultedArm(stored fieldpath.Path) {
 		if !stored.Equals(union.discriminator) {
 			continue
 		}
-		arm := sibling(stored, union.arm)
+		arm := fields.Child(fields.Parent(stored), union.arm)
 		was, _ := fields.Lookup(p.live, stored)
 		_, isLive := fields.Lookup(p.live, arm)
 		_, isDeclared := fields.Lookup(p.declared, arm)
@@ -152,10 +152,10 @@ func (p *plan) withAlias(path fieldpath.Path) []fieldpath.Path {
 	names := []string{"serviceAccountName", "serviceAccount"}
 	i := slices.Index(names, fields.LastName(path))
 	// A ConfigMap may have keys of these names too.
-	if i < 0 || fields.ListAt(p.live, sibling(path, "containers")) == nil {
+	if i < 0 || fields.ListAt(p.live, fields.Child(fields.Parent(path), "containers")) == nil {
 		return []fieldpath.Path{path}
 	}
-	alias := sibling(path, names[1-i])
+	alias := fields.Child(fields.Parent(path), names[1-i])
 	own, _ := fields.Lookup(p.live, path)
 	if other, ok := fields.Lookup(p.live, alias); !ok || !equivalent(own, other) {
 		return []fieldpath.Path{path}

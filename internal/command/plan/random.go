@@ -9,6 +9,7 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/secret"
 )
 
@@ -21,8 +22,8 @@ var randomText = regexp.MustCompile(
 // random function: a certificate or a key, or a Secret's value of the same length and alphabet.
 // One rendering of a chart cannot tell more, and the plan names what it passes over.
 func (u *update) looksGenerated(path fieldpath.Path) bool {
-	was, errWas := decodeBase64(valueAt(u.deployed.content, path))
-	is, errIs := decodeBase64(valueAt(u.proposed.content, path))
+	was, errWas := base64.StdEncoding.DecodeString(fields.AsString(valueAt(u.deployed.content, path)))
+	is, errIs := base64.StdEncoding.DecodeString(fields.AsString(valueAt(u.proposed.content, path)))
 	if errWas != nil || errIs != nil {
 		return false
 	}
@@ -34,16 +35,11 @@ func (u *update) looksGenerated(path fieldpath.Path) bool {
 // wasGiven reports whether the deployed value is among a release's values, encoded or not.
 // It was then not made at random.
 func (u *update) wasGiven(path fieldpath.Path, values []string) bool {
-	encoded, _ := valueAt(u.deployed.content, path).(string)
-	decoded, _ := decodeBase64(encoded) // looksGenerated has decoded it
+	encoded := fields.AsString(valueAt(u.deployed.content, path))
+	decoded, _ := base64.StdEncoding.DecodeString(encoded) // looksGenerated has decoded it
 	return slices.ContainsFunc(values, func(value string) bool {
 		return strings.Contains(value, encoded) || strings.Contains(value, string(bytes.TrimSpace(decoded)))
 	})
-}
-
-func decodeBase64(v any) ([]byte, error) {
-	text, _ := v.(string)
-	return base64.StdEncoding.DecodeString(text)
 }
 
 // isChecksum reports whether a path is one of the annotations by which a chart restarts pods when a Secret changes.

@@ -4,6 +4,7 @@ import (
 	"hash/maphash"
 	"reflect"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -61,10 +62,7 @@ func hashValue(value any) (sum uint64) {
 // diff calls visit with each value that differs, at any depth, and the hash of
 // the field names that lead to it. List items are paired by position.
 func diff(path uint64, was, is any, visit func(path uint64, is any)) (differs bool) {
-	wasMap, _ := was.(map[string]any)
-	isMap, _ := is.(map[string]any)
-	wasList, _ := was.([]any)
-	isList, _ := is.([]any)
+	wasMap, isMap, wasList, isList := fields.AsMap(was), fields.AsMap(is), fields.AsList(was), fields.AsList(is)
 	switch {
 	case len(wasMap)+len(isMap) > 0:
 		for key, member := range isMap {

@@ -70,7 +70,7 @@ func (r *release) guesses(t *task, f compare.Finding, manifestJSON []byte) ([]gu
 	for path := f.Path; len(path) > 0; path = fields.Parent(path) {
 		at := place{name: fields.LastName(path), declared: valueAt(declared, path), wanted: valueAt(wanted, path)}
 		if at.name == "value" && path[len(path)-2].Key != nil {
-			at.name = asText(fields.AsMap(valueAt(declared, fields.Parent(path)))["name"])
+			at.name = fields.AsString(fields.AsMap(valueAt(declared, fields.Parent(path)))["name"])
 		}
 		if at.name != "" && !slices.Contains([]string{"spec", "template", "metadata"}, at.name) {
 			places = append(places, at)
@@ -170,7 +170,7 @@ func withImageValues(values map[string]any, declared, wanted image) map[string]a
 	if values[key] == nil {
 		key = "image"
 	}
-	repository := asText(values[key])
+	repository := fields.AsString(values[key])
 	if repository == "" || !strings.HasSuffix(declared.name, repository) {
 		return values
 	}
@@ -198,7 +198,7 @@ func byName(list any) map[string]any {
 			name, value, _ := strings.Cut(strings.TrimLeft(flag, "-"), "=")
 			content[name] = value
 		} else {
-			content[asText(fields.AsMap(item)["name"])] = fields.AsMap(item)["value"]
+			content[fields.AsString(fields.AsMap(item)["name"])] = fields.AsMap(item)["value"]
 		}
 	}
 	return content

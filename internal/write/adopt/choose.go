@@ -121,7 +121,8 @@ func stringsIn(text json.RawMessage) (found []string) {
 var variable = regexp.MustCompile(`\$\{[^}]+\}`)
 
 func holdsVariable(v any) bool {
-	return slices.ContainsFunc(fields.Leaves(v), func(leaf any) bool { return strings.Contains(asText(leaf), "${") })
+	hasVariable := func(leaf any) bool { return strings.Contains(fields.AsString(leaf), "${") }
+	return slices.ContainsFunc(fields.Leaves(v), hasVariable)
 }
 
 // losesVariable reports whether a ${VARIABLE} is in one text more often than in the next.

@@ -168,7 +168,8 @@ func addResource(w *workspace, kustomization, file string, id object.ID) error {
 			return fmt.Errorf("the kustomization's %s would change it", key)
 		}
 	}
-	if namespace := asText(content["namespace"]); namespace != "" && id.Namespace != "" && namespace != id.Namespace {
+	namespace := fields.AsString(content["namespace"])
+	if namespace != "" && id.Namespace != "" && namespace != id.Namespace {
 		return fmt.Errorf("the kustomization would move it to the namespace %s", namespace)
 	}
 	_, err = d.set(with(content, "resources", append(slices.Clip(fields.AsList(content["resources"])), file)))

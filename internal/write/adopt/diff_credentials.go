@@ -48,12 +48,12 @@ func hiddenValues(known *secret.Known, document map[string]any) (values []string
 	// A kustomization holds Secrets in shapes of its own.
 	for _, generator := range fields.AsList(document["secretGenerator"]) {
 		for _, literal := range fields.AsList(fields.AsMap(generator)["literals"]) {
-			_, value, _ := strings.Cut(asText(literal), "=")
+			_, value, _ := strings.Cut(fields.AsString(literal), "=")
 			values = append(values, value)
 		}
 	}
 	for _, entry := range fields.AsList(document["patches"]) {
-		patch := asText(fields.AsMap(entry)["patch"])
+		patch := fields.AsString(fields.AsMap(entry)["patch"])
 		if fields.AsMap(fields.AsMap(entry)["target"])["kind"] == "Secret" || secretKind.MatchString(patch) {
 			// Of an inline patch, only the last lines can be beside an edit.
 			lines := slices.Collect(strings.Lines(strings.TrimSpace(patch)))

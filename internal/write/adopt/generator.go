@@ -22,7 +22,7 @@ func (o overlay) inGenerator(w *workspace) (string, error) {
 	}
 	ops := yamledit.Diff(fields.AsMap(o.declared["data"]), fields.AsMap(o.wanted["data"]))
 	generators := fields.AsList(d.Value()["configMapGenerator"])
-	isOwn := func(g any) bool { return slices.Contains(o.names, asText(fields.AsMap(g)["name"])) }
+	isOwn := func(g any) bool { return slices.Contains(o.names, fields.AsString(fields.AsMap(g)["name"])) }
 	i := slices.IndexFunc(generators, isOwn)
 	switch {
 	case o.manifest.Kind != "ConfigMap" || i < 0:
@@ -33,7 +33,7 @@ func (o overlay) inGenerator(w *workspace) (string, error) {
 		return "", errUnfit
 	}
 	generator, op := fields.AsMap(generators[i]), ops[0]
-	key, value := op.Path[0], asText(op.Value)
+	key, value := op.Path[0], fields.AsString(op.Value)
 	set := func(field string, list []any) (string, error) {
 		return d.set(with(d.Value(), "configMapGenerator", withItem(generators, i, with(generator, field, list))))
 	}
@@ -44,7 +44,7 @@ func (o overlay) inGenerator(w *workspace) (string, error) {
 	for _, field := range []string{"literals", "files"} {
 		entries := fields.AsList(generator[field])
 		for j, entry := range entries {
-			name, source, named := strings.Cut(asText(entry), "=")
+			name, source, named := strings.Cut(fields.AsString(entry), "=")
 			if !named {
 				name, source = path.Base(name), name
 			}
@@ -53,7 +53,7 @@ func (o overlay) inGenerator(w *workspace) (string, error) {
 			case op.Kind == yamledit.Remove:
 				return set(field, append([]any{}, slices.Concat(entries[:j], entries[j+1:])...))
 			case field == "files":
-				return o.inSourceFile(w, source, asText(fields.AsMap(o.declared["data"])[key]), value)
+				return o.inSourceFile(w, source, fields.AsString(fields.AsMap(o.declared["data"])[key]), value)
 			case holdsVariable(entry):
 				return "", errVariable
 			default:

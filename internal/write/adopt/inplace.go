@@ -34,7 +34,7 @@ func (c *change) findWritten(w *workspace) (best written, err error) {
 			if strings.Contains(m.Name, name) {
 				score = 2 * len(name)
 			}
-			if asText(fields.AsMap(o.content["metadata"])["namespace"]) == m.Namespace {
+			if fields.AsString(fields.AsMap(o.content["metadata"])["namespace"]) == m.Namespace {
 				score++
 			}
 			if score > bestScore {
@@ -75,7 +75,7 @@ func carry(declared, wanted, text any) (any, error) {
 		return text, nil
 	case yamledit.Equal(declared, text):
 		return wanted, nil
-	case strings.Contains(asText(text), "${"):
+	case strings.Contains(fields.AsString(text), "${"):
 		return nil, errVariable
 	case fields.AsMap(declared) != nil && fields.AsMap(wanted) != nil && (fields.AsMap(text) != nil || text == nil):
 		return carryKeys(fields.AsMap(declared), fields.AsMap(wanted), fields.AsMap(text))

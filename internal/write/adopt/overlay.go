@@ -23,8 +23,8 @@ type overlay struct {
 func (c *change) newOverlay(w *workspace, path string) overlay {
 	o := overlay{change: c, path: path, names: []string{c.manifest.Name}}
 	if d, err := w.kustomization(path); err == nil {
-		name := strings.TrimPrefix(c.manifest.Name, asText(d.Value()["namePrefix"]))
-		o.names[0] = strings.TrimSuffix(name, asText(d.Value()["nameSuffix"]))
+		name := strings.TrimPrefix(c.manifest.Name, fields.AsString(d.Value()["namePrefix"]))
+		o.names[0] = strings.TrimSuffix(name, fields.AsString(d.Value()["nameSuffix"]))
 	}
 	if written, _ := c.findWritten(w); written.content != nil {
 		o.written, o.names = written.content, slices.Compact(append(o.names, nameOf(written.content)))
@@ -71,9 +71,10 @@ func (o overlay) inEntry(w *workspace) (string, error) {
 		entries := fields.AsList(d.Value()[key])
 		for i, item := range slices.Backward(entries) {
 			entry := fields.AsMap(item)
+			name := fields.AsString(entry["name"])
 			if key == "images" {
-				entry = withImage(entry, parseImage(asText(before)), parseImage(asText(after)))
-			} else if name := asText(entry["name"]); name == o.manifest.Name || slices.Contains(o.names, name) {
+				entry = withImage(entry, parseImage(fields.AsString(before)), parseImage(fields.AsString(after)))
+			} else if name == o.manifest.Name || slices.Contains(o.names, name) {
 				entry = with(entry, "count", after)
 			}
 			switch {
@@ -103,7 +104,7 @@ func parseImage(reference string) (i image) {
 // withImage returns an entry of `images` that gives wanted, if the entry is the one that gave declared.
 func withImage(entry map[string]any, declared, wanted image) map[string]any {
 	if entry["newName"] != declared.name &&
-		(entry["newName"] != nil || parseImage(asText(entry["name"])).name != declared.name) {
+		(entry["newName"] != nil || parseImage(fields.AsString(entry["name"])).name != declared.name) {
 		return entry
 	}
 	if wanted.name != declared.name {

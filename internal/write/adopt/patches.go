@@ -24,8 +24,8 @@ func (o overlay) inOwnPatch(w *workspace) (string, error) {
 		entries := fields.AsList(d.Value()[key])
 		for i, entry := range slices.Backward(entries) {
 			target := fields.AsMap(fields.AsMap(entry)["target"])
-			file, err := o.inPatchFile(w, asText(entry)+asText(fields.AsMap(entry)["path"]), target)
-			if inline := asText(fields.AsMap(entry)["patch"]); inline != "" {
+			file, err := o.inPatchFile(w, fields.AsString(entry)+fields.AsString(fields.AsMap(entry)["path"]), target)
+			if inline := fields.AsString(fields.AsMap(entry)["patch"]); inline != "" {
 				inline, err = o.inPatchText(w, inline, target)
 				if err == nil {
 					return d.set(with(d.Value(), key, withItem(entries, i, with(fields.AsMap(entry), "patch", inline))))
@@ -100,7 +100,8 @@ func changedByTrimming(text string) bool {
 func (o overlay) isPatched(patch, target map[string]any) bool {
 	kind, name, namespace := patch["kind"], nameOf(patch), fields.AsMap(patch["metadata"])["namespace"]
 	if target != nil {
-		kind, name, namespace = target["kind"], strings.ReplaceAll(asText(target["name"]), `\`, ""), target["namespace"]
+		kind, namespace = target["kind"], target["namespace"]
+		name = strings.ReplaceAll(fields.AsString(target["name"]), `\`, "")
 	}
 	return patch != nil && kind == o.manifest.Kind && slices.Contains(o.names, name) &&
 		(!o.hasNamesake || namespace == o.manifest.Namespace)

@@ -84,8 +84,8 @@ func (r *repository) readFile(path string) {
 		return
 	}
 	for _, d := range file.Documents {
-		group, _, _ := strings.Cut(asText(d.Value()["apiVersion"]), "/")
-		switch kind := asText(d.Value()["kind"]) + "." + group; {
+		group, _, _ := strings.Cut(fields.AsString(d.Value()["apiVersion"]), "/")
+		switch kind := fields.AsString(d.Value()["kind"]) + "." + group; {
 		case kind == "Kustomization.kustomize.toolkit.fluxcd.io", kind == "Application.argoproj.io":
 			r.readController(path, byController, fields.AsMap(d.Value()["spec"]))
 		case kind == "ApplicationSet.argoproj.io":
@@ -95,7 +95,7 @@ func (r *repository) readFile(path string) {
 		case isKustomization:
 			references.Walk(nil, d.Value(), func(at []string, leaf any) {
 				if len(at) > 0 && slices.Contains(pathFields, at[len(at)-1]) {
-					key, name, _ := strings.Cut(asText(leaf), "=")
+					key, name, _ := strings.Cut(fields.AsString(leaf), "=")
 					r.add(path, byKustomization, filepath.Dir(path), cmp.Or(name, key))
 				}
 			})
@@ -106,7 +106,7 @@ func (r *repository) readFile(path string) {
 func (r *repository) readController(file string, kind useKind, spec map[string]any) {
 	for _, source := range append([]any{spec, spec["source"]}, fields.AsList(spec["sources"])...) {
 		// Every repository has a top, so that says nothing of which one is meant.
-		if name := asText(fields.AsMap(source)["path"]); filepath.Join(r.root, name) != r.root {
+		if name := fields.AsString(fields.AsMap(source)["path"]); filepath.Join(r.root, name) != r.root {
 			r.add(file, kind, r.root, name)
 		}
 	}
@@ -118,7 +118,7 @@ func (r *repository) readArtifactGenerator(file string, content map[string]any) 
 		if !slices.Equal(at, []string{"artifacts", "copy", "from"}) {
 			return
 		}
-		_, name, _ := strings.Cut(asText(leaf), "/")
+		_, name, _ := strings.Cut(fields.AsString(leaf), "/")
 		if glob := strings.IndexAny(name, "*?[{"); glob >= 0 {
 			name = filepath.Dir(name[:glob])
 		}

@@ -46,11 +46,6 @@ func matches(from, to []any) (inTo, inFrom map[int]int) {
 	return inTo, inFrom
 }
 
-func asText(v any) string {
-	text, _ := v.(string)
-	return text
-}
-
 func nameOf(content map[string]any) string { return fields.At[string](content, "metadata.name") }
 
 // lost returns the texts that before has more often than after.

@@ -57,8 +57,7 @@ func (w *Write) readSecretKeys() map[string]bool {
 }
 
 func decoded(value any) string {
-	text, _ := value.(string)
-	plain, _ := base64.StdEncoding.DecodeString(text) // the server would refuse anything else
+	plain, _ := base64.StdEncoding.DecodeString(fields.AsString(value)) // the server would refuse anything else
 	return string(plain)
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/version"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/source/gitops/build"
 	"github.com/driftd/driftd/internal/source/gitops/chart"
 	"github.com/driftd/driftd/pkg/informer"
@@ -155,22 +156,19 @@ func (b *builder) addRendered(first, second *manifest.Snapshot) {
 }
 
 // differences returns the steps to the deepest fields at which two values differ.
-func differences(a, b any, steps []string) (fields [][]string) {
-	mapA, _ := a.(map[string]any)
-	mapB, _ := b.(map[string]any)
-	listA, _ := a.([]any)
-	listB, _ := b.([]any)
+func differences(a, b any, steps []string) (found [][]string) {
+	mapA, mapB, listA, listB := fields.AsMap(a), fields.AsMap(b), fields.AsList(a), fields.AsList(b)
 	switch keys := slices.Sorted(maps.Keys(mapA)); {
 	case len(keys) > 0 && slices.Equal(keys, slices.Sorted(maps.Keys(mapB))):
 		for _, key := range keys {
-			fields = append(fields, differences(mapA[key], mapB[key], append(steps, key))...)
+			found = append(found, differences(mapA[key], mapB[key], append(steps, key))...)
 		}
 	case len(listA) > 0 && len(listA) == len(listB):
 		for i := range listA {
-			fields = append(fields, differences(listA[i], listB[i], append(steps, strconv.Itoa(i)))...)
+			found = append(found, differences(listA[i], listB[i], append(steps, strconv.Itoa(i)))...)
 		}
 	case !reflect.DeepEqual(a, b):
-		fields = append(fields, slices.Clone(steps))
+		found = append(found, slices.Clone(steps))
 	}
-	return fields
+	return found
 }
