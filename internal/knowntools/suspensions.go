@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/driftd/driftd/internal/wildcard"
 )
 
 // suspensions are the fields with which people tell a GitOps controller to hold off.
@@ -16,6 +18,6 @@ var suspensions = []Field{
 
 // IsSuspension reports whether a path, as the report prints it, suspends an object of Flux or Argo CD.
 func IsSuspension(kind schema.GroupKind, path fmt.Stringer) bool {
-	matches := func(f Field) bool { return Glob(f.Kind, kind.String()) && f.Path == path.String() }
+	matches := func(f Field) bool { return wildcard.Match(f.Kind, kind.String()) && f.Path == path.String() }
 	return slices.ContainsFunc(suspensions, matches)
 }

@@ -8,6 +8,8 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/driftd/driftd/internal/wildcard"
 )
 
 // Class is the sort of writer behind a field manager's name.
@@ -134,7 +136,7 @@ func (t *Table) IsStamp(key, value string) bool {
 func (t *Table) IsStatusField(kind schema.GroupKind, path fmt.Stringer) bool {
 	for _, tool := range t.orBuiltin().tools {
 		for _, f := range tool.StatusFields {
-			if !Glob(f.Kind, kind.String()) {
+			if !wildcard.Match(f.Kind, kind.String()) {
 				continue
 			}
 			rest, ok := strings.CutPrefix(path.String(), f.Path)
@@ -194,7 +196,7 @@ func (t *Table) Hook(meta Metadata) (tool, mark string) {
 // IsDocument reports whether a kind configures a tool, and never reaches a cluster.
 func (t *Table) IsDocument(kind schema.GroupKind) bool {
 	name := kind.String()
-	return t.anyTool(func(tool *Tool) bool { return MatchAny(tool.Documents, name) })
+	return t.anyTool(func(tool *Tool) bool { return wildcard.MatchAny(tool.Documents, name) })
 }
 
 func (t *Table) find(meta Metadata, marks func(*Tool) []Mark) (tool, mark string) {

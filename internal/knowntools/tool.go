@@ -8,6 +8,8 @@ import (
 	"unicode"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/driftd/driftd/internal/wildcard"
 )
 
 // Tool is all that is known of one program. In a manager's name, a key, a kind
@@ -182,7 +184,8 @@ func (m Mark) findIn(values map[string]string) string {
 
 func (m Mark) accepts(value string) bool {
 	matches := func(pattern string) bool {
-		return Glob(pattern, value) || m.IgnoreCase && Glob(strings.ToLower(pattern), strings.ToLower(value))
+		return wildcard.Match(pattern, value) ||
+			m.IgnoreCase && wildcard.Match(strings.ToLower(pattern), strings.ToLower(value))
 	}
 	return (len(m.Values) == 0 || slices.ContainsFunc(m.Values, matches)) && !slices.ContainsFunc(m.Except, matches)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/knowntools"
+	"github.com/driftd/driftd/internal/wildcard"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -29,7 +30,7 @@ func (cl *classifier) expectations() []expectation {
 	kind := cl.ID.GroupKind().String()
 	for tool := range cl.tools.All() {
 		for _, change := range tool.Changes {
-			otherKind := len(change.Kinds) > 0 && !knowntools.MatchAny(change.Kinds, kind)
+			otherKind := len(change.Kinds) > 0 && !wildcard.MatchAny(change.Kinds, kind)
 			if otherKind || change.Name != "" && change.Name != cl.ID.Name {
 				continue
 			}
@@ -47,7 +48,7 @@ func (c *Comparator) IsOwnWrite(id object.ID, path fieldpath.Path, manager strin
 	for tool := range c.Tools().All() {
 		for _, change := range tool.Changes {
 			if change.Manager == manager && change.Name == id.Name && manager != "" &&
-				knowntools.MatchAny(change.Kinds, id.GroupKind().String()) &&
+				wildcard.MatchAny(change.Kinds, id.GroupKind().String()) &&
 				slices.ContainsFunc(change.Paths, byPath) {
 				return true
 			}
@@ -129,7 +130,7 @@ func (cl *classifier) expectedOwner(e expectation, owners owners) (owner, bool) 
 		if e.AnyManager {
 			return o.class == Controller || o.class == Unlisted
 		}
-		return o.class == Controller && knowntools.MatchAny(e.tool.Controllers, o.Name)
+		return o.class == Controller && wildcard.MatchAny(e.tool.Controllers, o.Name)
 	}
 	if i := slices.IndexFunc(owners, may); i >= 0 {
 		return owners[i], true

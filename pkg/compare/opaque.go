@@ -9,6 +9,7 @@ import (
 
 	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/secret"
+	"github.com/driftd/driftd/internal/wildcard"
 )
 
 // standIn takes the place of a declared value that driftd cannot know: one that is encrypted,
@@ -27,13 +28,7 @@ func (s standIn) MarshalJSON() ([]byte, error) { return json.Marshal(s.text) }
 
 // admits reports whether a live value agrees with all that is known of the declared one.
 func (s standIn) admits(live any) bool {
-	known := strings.Split(s.text, secret.Hidden)
-	rest, ok := strings.CutPrefix(fields.AsString(live), known[0])
-	for _, part := range known[1 : len(known)-1] {
-		_, after, found := strings.Cut(rest, part)
-		rest, ok = after, ok && found
-	}
-	return ok && strings.HasSuffix(rest, known[len(known)-1])
+	return wildcard.MatchWith(secret.Hidden, s.text, fields.AsString(live))
 }
 
 func isStandIn(v any) bool {

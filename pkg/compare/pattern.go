@@ -8,7 +8,7 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
-	"github.com/driftd/driftd/internal/knowntools"
+	"github.com/driftd/driftd/internal/wildcard"
 )
 
 // Pattern matches a field and everything in it. It is written as the report
@@ -135,7 +135,7 @@ func (p Pattern) Match(path fieldpath.Path) bool {
 			}
 			for to := from + 1; to <= len(p.text); to++ {
 				atBoundary := to == len(p.text) || p.text[to] == '.' || p.text[to] == '['
-				next[to] = next[to] || atBoundary && knowntools.Glob(p.text[from:to], step)
+				next[to] = next[to] || atBoundary && wildcard.Match(p.text[from:to], step)
 			}
 		}
 		starts = next

@@ -7,6 +7,7 @@ import (
 
 	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/knowntools"
+	"github.com/driftd/driftd/internal/wildcard"
 )
 
 // privileges holds the fields of a pod that give it more power, each with a test of its value.
@@ -87,7 +88,7 @@ func holdsPrivilege(v any, inPod bool) bool {
 }
 
 func (cl *classifier) grantsAccess() bool {
-	return knowntools.MatchAny(accessKinds, cl.ID.GroupKind().String())
+	return wildcard.MatchAny(accessKinds, cl.ID.GroupKind().String())
 }
 
 // changesMeaning reports whether an extra inside an atomic value alters what was

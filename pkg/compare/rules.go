@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/driftd/driftd/internal/fields"
-	"github.com/driftd/driftd/internal/knowntools"
+	"github.com/driftd/driftd/internal/wildcard"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -42,12 +42,12 @@ type FieldSelector interface {
 }
 
 func (r Rule) selects(id object.ID, labels map[string]string) bool {
-	meets := func(pattern, text string) bool { return pattern == "" || knowntools.Glob(pattern, text) }
+	meets := func(pattern, text string) bool { return pattern == "" || wildcard.Match(pattern, text) }
 	if !meets(r.Name, id.Name) { // first, as it rules out the most
 		return false
 	}
 	for key, pattern := range r.Labels {
-		if label, ok := labels[key]; !ok || !knowntools.Glob(pattern, label) {
+		if label, ok := labels[key]; !ok || !wildcard.Match(pattern, label) {
 			return false
 		}
 	}
@@ -79,7 +79,7 @@ type boundRule struct {
 // covers takes a nil path for the whole object.
 func (r boundRule) covers(path fieldpath.Path, manager string) bool {
 	byPath := func(p Pattern) bool { return p.Match(path) }
-	return (len(r.Managers) == 0 || manager != "" && knowntools.MatchAny(r.Managers, manager)) &&
+	return (len(r.Managers) == 0 || manager != "" && wildcard.MatchAny(r.Managers, manager)) &&
 		(len(r.Paths)+len(r.Fields) == 0 && r.LiveFields == nil || slices.ContainsFunc(r.Paths, byPath) ||
 			r.fields.covers(path) || r.liveFields != nil && r.liveFields().covers(path))
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/driftd/driftd/internal/fields"
-	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/internal/secret"
+	"github.com/driftd/driftd/internal/wildcard"
 )
 
 // The reasons for which a difference is tolerated.
@@ -149,7 +149,7 @@ func (cl *classifier) isOperator(o owner) bool {
 	if o.class == Unlisted || o.class == Controller {
 		return true
 	}
-	return o.tool != nil && knowntools.MatchAny(o.tool.Operators, o.Name) &&
+	return o.tool != nil && wildcard.MatchAny(o.tool.Operators, o.Name) &&
 		(o.class != Person || o.tool.OwnGroup == cl.ID.Group)
 }
 

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/wildcard"
 )
 
 // User is the authenticated identity behind a write. The zero value is unknown.
@@ -36,7 +36,7 @@ func (u Users) Deleting(name string) User {
 	switch {
 	case name == "":
 		return User{}
-	case slices.ContainsFunc(u.Deployers, func(pattern string) bool { return knowntools.Glob(pattern, name) }):
+	case wildcard.MatchAny(u.Deployers, name):
 		return User{Name: name, Cause: report.Release}
 	case isPerson(name):
 		return User{Name: name, Cause: report.Edit}

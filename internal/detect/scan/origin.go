@@ -14,6 +14,7 @@ import (
 
 	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/knowntools"
+	"github.com/driftd/driftd/internal/wildcard"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -246,7 +247,7 @@ func (c classifier) bearsToolsMark(meta metav1.ObjectMeta) bool {
 func isPlatformObject(id object.ID, maker string) bool {
 	name := id.Kind + "/" + id.Namespace + "/" + id.Name
 	for _, platform := range platformObjects {
-		if slices.Contains(platform.makers, maker) && knowntools.MatchAny(platform.objects, name) {
+		if slices.Contains(platform.makers, maker) && wildcard.MatchAny(platform.objects, name) {
 			return true
 		}
 	}
@@ -255,5 +256,5 @@ func isPlatformObject(id object.ID, maker string) bool {
 
 func bearsPlatformsMark(meta metav1.ObjectMeta) bool {
 	keys := slices.AppendSeq(slices.Collect(maps.Keys(meta.Labels)), maps.Keys(meta.Annotations))
-	return slices.ContainsFunc(keys, func(key string) bool { return knowntools.MatchAny(platformKeys, key) })
+	return slices.ContainsFunc(keys, func(key string) bool { return wildcard.MatchAny(platformKeys, key) })
 }

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/internal/secret"
+	"github.com/driftd/driftd/internal/wildcard"
 	"github.com/driftd/driftd/pkg/informer"
 )
 
@@ -52,8 +52,8 @@ func kindName(r informer.Resource) string { return r.GroupKind().String() }
 func anyKindOf(group string) string { return "*." + group }
 
 func isExcluded(kind, group string, patterns []string) bool {
-	return knowntools.MatchAny(slices.Concat(unwatchedKinds, patterns), kind+"."+group) ||
-		knowntools.MatchAny(patterns, kind)
+	return wildcard.MatchAny(slices.Concat(unwatchedKinds, patterns), kind+"."+group) ||
+		wildcard.MatchAny(patterns, kind)
 }
 
 // covers reports whether a namespace is scanned. The empty one holds the cluster-scoped objects.
@@ -63,10 +63,7 @@ func (s *Scanner) covers(namespace string) bool {
 
 // selecting returns a test of whether a name or a glob selects the namespace.
 func selecting(namespace string) func(pattern string) bool {
-	return func(pattern string) bool {
-		matches, _ := path.Match(pattern, namespace) // CheckNamespace has passed it
-		return matches
-	}
+	return func(pattern string) bool { return wildcard.MatchGlob(pattern, namespace) }
 }
 
 func isGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?[") }

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/wildcard"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -119,7 +120,8 @@ func (s *Selection) resolve(kinds Kinds) {
 }
 
 func (p pattern) matches(id object.ID, anyKind bool) bool {
-	return glob(p.namespace, id.Namespace) && glob(p.name, id.Name) && (anyKind || p.matchesKind(id.GroupKind()))
+	return wildcard.MatchGlob(p.namespace, id.Namespace) && wildcard.MatchGlob(p.name, id.Name) &&
+		(anyKind || p.matchesKind(id.GroupKind()))
 }
 
 func (p pattern) matchesKind(kind schema.GroupKind) bool {
@@ -134,12 +136,7 @@ func (p pattern) matchesKind(kind schema.GroupKind) bool {
 	if strings.Contains(p.kind, ".") {
 		name += "." + kind.Group
 	}
-	return glob(p.kind, name)
-}
-
-func glob(pattern, text string) bool {
-	matched, _ := path.Match(pattern, text) // Parse has checked the pattern
-	return matched
+	return wildcard.MatchGlob(p.kind, name)
 }
 
 // Unmatched returns an error that names each part of the selection that has matched

@@ -19,6 +19,7 @@ import (
 
 	"github.com/driftd/driftd/internal/cluster/discovery"
 	"github.com/driftd/driftd/internal/source"
+	"github.com/driftd/driftd/internal/wildcard"
 	"github.com/driftd/driftd/pkg/informer"
 )
 
@@ -181,7 +182,7 @@ func (f *follower) candidateNamespaces() (names []string, pending bool) {
 }
 
 func (o *Options) selectsNamespace(namespace string) bool {
-	return slices.ContainsFunc(o.Patterns, func(p Pattern) bool { return matchGlob(p.namespace, namespace) })
+	return slices.ContainsFunc(o.Patterns, func(p Pattern) bool { return wildcard.MatchGlob(p.namespace, namespace) })
 }
 
 // updateReleases reads again the releases whose records have changed. One whose records cannot be seen stays as it was.

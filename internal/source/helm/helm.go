@@ -19,6 +19,7 @@ import (
 	"github.com/driftd/driftd/internal/cluster/discovery"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/wake"
+	"github.com/driftd/driftd/internal/wildcard"
 	"github.com/driftd/driftd/pkg/informer"
 )
 
@@ -113,5 +114,5 @@ func (o *Options) includesByName(id releaseID) bool {
 }
 
 func (o *Options) trusts(namespace string) bool {
-	return slices.ContainsFunc(o.Trust, func(glob string) bool { return matchGlob(glob, namespace) })
+	return slices.ContainsFunc(o.Trust, func(glob string) bool { return wildcard.MatchGlob(glob, namespace) })
 }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/driftd/driftd/internal/source"
+	"github.com/driftd/driftd/internal/wildcard"
 )
 
 // releaseID names a release by the namespace that holds its records.
@@ -88,7 +89,7 @@ func Unmatched(patterns []Pattern, applications []string) []Pattern {
 }
 
 func (p Pattern) matches(id releaseID) bool {
-	return matchGlob(p.namespace, id.namespace) && matchGlob(p.name, id.name)
+	return wildcard.MatchGlob(p.namespace, id.namespace) && wildcard.MatchGlob(p.name, id.name)
 }
 
 func anyMatches(patterns []Pattern, id releaseID) bool {
@@ -104,9 +105,4 @@ func isValidGlob(glob string) bool {
 
 func isNamespacePattern(text string) bool {
 	return isGlob(text) && isValidGlob(text) && !strings.Contains(text, "/") || validation.IsDNS1123Label(text) == nil
-}
-
-func matchGlob(glob, text string) bool {
-	matched, _ := path.Match(glob, text) // a glob that is not valid matches nothing
-	return matched
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/knowntools"
+	"github.com/driftd/driftd/internal/wildcard"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -47,8 +48,7 @@ var tools = map[string]tool{
 }
 
 func (t tool) wrote(entry fields.Entry) bool {
-	isNamed := func(pattern string) bool { return knowntools.Glob(pattern, entry.Name) }
-	return slices.ContainsFunc(t.managers, isNamed) || entry.Paths.Has(t.tracking)
+	return wildcard.MatchAny(t.managers, entry.Name) || entry.Paths.Has(t.tracking)
 }
 
 // deployerAtWork leaves an object while its deployer is releasing, has failed, is held, or cannot be read.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/knowntools"
+	"github.com/driftd/driftd/internal/wildcard"
 	"github.com/driftd/driftd/pkg/compare"
 )
 
@@ -70,12 +71,12 @@ func (w *Write) findSuspension() string {
 		isChanged := func(f compare.Finding) bool {
 			return f.Class != compare.Deployer && (fields.Within(f.Path, c.path) || fields.Within(c.path, f.Path))
 		}
-		if knowntools.Glob(c.kinds, kind) && slices.ContainsFunc(w.Result.Findings, isChanged) {
+		if wildcard.Match(c.kinds, kind) && slices.ContainsFunc(w.Result.Findings, isChanged) {
 			return "it is paused by hand, at " + c.path.String() + "; resuming it is for whoever did that"
 		}
 	}
 	for _, s := range suspensions {
-		if !knowntools.Glob(s.kinds, kind) {
+		if !wildcard.Match(s.kinds, kind) {
 			continue
 		}
 		have, _ := fields.Lookup(w.Live, s.path)

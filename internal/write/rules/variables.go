@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/driftd/driftd/internal/fields"
+	"github.com/driftd/driftd/internal/wildcard"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -159,15 +160,7 @@ func (w *Write) mayBeSubstituted() bool {
 
 // fillsIn reports whether text is a template with something in place of each of its variables.
 func fillsIn(text, template string) bool {
-	literals := variable.Split(template, -1)
-	if len(literals) < 2 || text == template {
-		return false
-	}
-	rest, ok := strings.CutPrefix(text, literals[0])
-	for _, literal := range literals[1 : len(literals)-1] {
-		if ok {
-			_, rest, ok = strings.Cut(rest, literal)
-		}
-	}
-	return ok && strings.HasSuffix(rest, literals[len(literals)-1])
+	const anyVariable = "${_}"
+	pattern := variable.ReplaceAllLiteralString(template, anyVariable)
+	return text != template && wildcard.MatchWith(anyVariable, pattern, text)
 }

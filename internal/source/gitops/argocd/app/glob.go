@@ -1,11 +1,10 @@
 package app
 
 import (
-	"path"
 	"slices"
 	"strings"
 
-	"github.com/driftd/driftd/internal/knowntools"
+	"github.com/driftd/driftd/internal/wildcard"
 )
 
 // Match reports whether a glob of Argo CD's matches. One that is not valid matches nothing.
@@ -13,7 +12,7 @@ import (
 func Match(pattern, text string) bool {
 	const maxGroups, maxLength = 3, 256
 	if !strings.ContainsAny(pattern, `?[{\`) {
-		return knowntools.Glob(pattern, text)
+		return wildcard.Match(pattern, text)
 	}
 	before, rest, _ := strings.Cut(pattern, "{")
 	choices, after, isGroup := strings.Cut(rest, "}")
@@ -24,8 +23,7 @@ func Match(pattern, text string) bool {
 	}
 	// To Argo CD a slash is a character like any other, and a class is negated by an exclamation mark.
 	forPath := strings.NewReplacer("/", "\x00", "[!", "[^")
-	matched, _ := path.Match(forPath.Replace(pattern), forPath.Replace(text))
-	return matched
+	return wildcard.MatchGlob(forPath.Replace(pattern), forPath.Replace(text))
 }
 
 // MatchAny is Match for several globs.
