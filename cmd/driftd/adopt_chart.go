@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/source/helm"
@@ -62,20 +61,11 @@ func releaseOf(application string) (release types.NamespacedName) {
 	return release
 }
 
-// readDeployed reads the deployed revision of the Helm release that an application stands for.
-func readDeployed(ctx context.Context, c *cluster, application string) (*helm.Revision, error) {
-	client, err := corev1client.NewForConfig(c.Config)
-	if err != nil {
-		return nil, err
-	}
-	return helm.ReadDeployed(ctx, client, releaseOf(application))
-}
-
 // finder returns an adopt.Options.ChartOf. Without the flags, it takes the chart from the release's record.
 func (f *chartFlags) finder(c *cluster) func(context.Context, string) (*adopt.Chart, error) {
 	return func(ctx context.Context, application string) (*adopt.Chart, error) {
 		release := releaseOf(application)
-		revision, err := readDeployed(ctx, c, application)
+		revision, err := helm.ReadDeployed(ctx, c.Core, release)
 		if err != nil {
 			return nil, err
 		}

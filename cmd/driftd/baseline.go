@@ -2,11 +2,9 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
-	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/driftd/driftd/internal/detect/baseline"
 )
@@ -41,11 +39,7 @@ func (f *baselineFlag) store(c *cluster) (baseline.Store, error) {
 	if name == nil {
 		return baseline.File{Path: f.location, Optional: !f.cmd.Flags().Changed("baseline")}, err
 	}
-	client, err := corev1.NewForConfig(c.Config)
-	if err != nil {
-		return nil, fmt.Errorf("set up a client for the baseline: %w", err)
-	}
-	return baseline.ConfigMap{NamespacedName: *name, Client: client}, nil
+	return baseline.ConfigMap{NamespacedName: *name, Client: c.Core}, nil
 }
 
 // load reads the baseline. It returns nil if the command has no baseline.

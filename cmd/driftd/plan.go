@@ -18,6 +18,7 @@ import (
 	"github.com/driftd/driftd/internal/output/hint"
 	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/internal/source"
+	"github.com/driftd/driftd/internal/source/helm"
 )
 
 type planFlags struct {
@@ -129,7 +130,7 @@ func (f *planFlags) run(cmd *cobra.Command, g *globals, args []string) error {
 
 // helmValues returns the texts among a release's values and its chart's defaults.
 func helmValues(ctx context.Context, c *cluster, application string) ([]string, error) {
-	revision, err := readDeployed(ctx, c, application)
+	revision, err := helm.ReadDeployed(ctx, c.Core, releaseOf(application))
 	if err != nil {
 		return nil, err
 	}

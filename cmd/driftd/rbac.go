@@ -8,12 +8,10 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
-	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
+	"github.com/driftd/driftd/internal/cluster/configmap"
 	"github.com/driftd/driftd/internal/cluster/membership"
 	"github.com/driftd/driftd/internal/command/rbac"
 	"github.com/driftd/driftd/internal/detect/baseline"
@@ -157,14 +155,8 @@ func (f *rbacFlags) print(cmd *cobra.Command, g *globals, paths []string) error 
 
 // readRecord reads where a set's members may be. The record is empty for a set that was never applied.
 func readRecord(ctx context.Context, c *cluster, name string) (membership.Record, error) {
-	client, err := corev1.NewForConfig(c.Config)
+	parent, err := configmap.Get(ctx, c.Core.ConfigMaps(c.Namespace), membership.Set{Name: name}.ParentName())
 	if err != nil {
-		return membership.Record{}, err
-	}
-	parent, err := client.ConfigMaps(c.Namespace).Get(ctx, membership.Set{Name: name}.ParentName(), metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return membership.Record{}, nil
-	} else if err != nil {
 		return membership.Record{}, err
 	}
 	return membership.Parse(parent.Annotations), nil

@@ -40,7 +40,7 @@ func (f *remoteFlags) forward(ctx context.Context, g *globals, namespace *string
 		return nil, daemonclient.Pod{}, err
 	}
 	search := daemonclient.Search{Namespace: f.ownNamespace, Preferred: g.namespace, Fallback: c.Namespace}
-	pod, err := daemonclient.Forward(ctx, c.Config, search)
+	pod, err := daemonclient.Forward(ctx, c, search)
 	if f.ownNamespace == "" && strings.HasPrefix(pod.Name, *namespace+"/") {
 		*namespace = ""
 	}

@@ -1,10 +1,6 @@
 package daemon
 
 import (
-	"fmt"
-
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
-
 	"github.com/driftd/driftd/internal/detect/state"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/pkg/object"
@@ -15,12 +11,8 @@ func (d *daemon) wireState() error {
 	if d.StateConfigMap == "" {
 		return nil
 	}
-	client, err := corev1client.NewForConfig(d.Cluster.Config)
-	if err != nil {
-		return fmt.Errorf("set up a client for --state-configmap: %w", err)
-	}
 	d.state = state.New(state.Options{
-		Client: client.ConfigMaps(d.OwnNamespace), Namespace: d.OwnNamespace, Name: d.StateConfigMap,
+		Client: d.Cluster.Core.ConfigMaps(d.OwnNamespace), Namespace: d.OwnNamespace, Name: d.StateConfigMap,
 		Ready: d.ready, Reevaluate: d.reevaluate, Log: d.Log,
 		Complete: func() bool { return len(d.report().Errors) == 0 },
 	})

@@ -28,7 +28,8 @@ func (c *Comparator) IsBookkeeping(id object.ID, path fieldpath.Path) bool {
 // metadataKey returns the label or annotation that path names, in an object or in a template.
 func metadataKey(path fieldpath.Path) (string, bool) {
 	parent := fields.NameAt(path, 1)
-	return fields.LastName(path), fields.NameAt(path, 2) == "metadata" && (parent == "labels" || parent == "annotations")
+	inMetadata := fields.NameAt(path, 2) == "metadata"
+	return fields.LastName(path), inMetadata && (parent == "labels" || parent == "annotations")
 }
 
 // metadataOf reads an object's own labels and annotations.

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // as kubectl has it
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -37,6 +38,8 @@ type Options struct {
 type Cluster struct {
 	Config *rest.Config
 	Client *informer.Client
+	// Core is for requests that are few, or paced by their caller. It has no rate limit.
+	Core corev1client.CoreV1Interface
 	// Discovery is nil until Open.
 	Discovery *discovery.Cache
 	// Context is the kubeconfig's context in use. It is empty in a pod.
@@ -89,13 +92,19 @@ func (o Options) Connect() (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
+	unlimited := rest.CopyConfig(config)
+	unlimited.QPS = -1
+	core, err := corev1client.NewForConfig(unlimited)
+	if err != nil {
+		return nil, fmt.Errorf("set up a client for %s: %w", client.Host(), err)
+	}
 	raw, _ := loader.RawConfig() // ClientConfig has read it
 	current := cmp.Or(overrides.CurrentContext, raw.CurrentContext)
 	name := current
 	if name == "" || overrides.ClusterInfo.Server != "" || overrides.Context.Cluster != "" {
 		name = client.Host()
 	}
-	return &Cluster{Config: config, Client: client, Context: current, Name: name, Namespace: namespace}, nil
+	return &Cluster{Config: config, Client: client, Core: core, Context: current, Name: name, Namespace: namespace}, nil
 }
 
 // Contexts returns the names of the kubeconfig's contexts, sorted.

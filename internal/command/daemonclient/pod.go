@@ -10,9 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
-	"k8s.io/client-go/rest"
 
+	"github.com/driftd/driftd/internal/cluster/kubeconfig"
 	"github.com/driftd/driftd/internal/cluster/portforward"
 	"github.com/driftd/driftd/internal/write/pause"
 )
@@ -34,16 +33,12 @@ type Pod struct {
 }
 
 // Forward finds a running daemon, and forwards a local address to its status page until ctx ends.
-func Forward(ctx context.Context, config *rest.Config, search Search) (found Pod, _ error) {
-	client, err := corev1client.NewForConfig(config)
-	if err != nil {
-		return found, err
-	}
+func Forward(ctx context.Context, c *kubeconfig.Cluster, search Search) (found Pod, _ error) {
 	labelled := metav1.ListOptions{LabelSelector: pause.Label}
-	pods, err := client.Pods(search.Namespace).List(ctx, labelled)
+	pods, err := c.Core.Pods(search.Namespace).List(ctx, labelled)
 	if apierrors.IsForbidden(err) && search.Namespace == "" {
 		search.Namespace = search.Fallback
-		pods, err = client.Pods(search.Namespace).List(ctx, labelled)
+		pods, err = c.Core.Pods(search.Namespace).List(ctx, labelled)
 	}
 	if err != nil {
 		return found, fmt.Errorf("look for driftd's pod: %w", err)
@@ -55,7 +50,7 @@ func Forward(ctx context.Context, config *rest.Config, search Search) (found Pod
 	found.Name = pod.Namespace + "/" + pod.Name
 	port, err := statusPort(pod)
 	if err == nil {
-		found.Address, err = portforward.Open(ctx, config, client.RESTClient(), pod, port)
+		found.Address, err = portforward.Open(ctx, c.Config, c.Core.RESTClient(), pod, port)
 	}
 	if err != nil {
 		return found, fmt.Errorf("reach the pod %s: %w", found.Name, err)

@@ -8,13 +8,11 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
-	"k8s.io/client-go/util/retry"
 
+	"github.com/driftd/driftd/internal/cluster/configmap"
 	"github.com/driftd/driftd/pkg/informer"
 )
 
@@ -58,12 +56,8 @@ func (c ConfigMap) parse(data map[string]string) (*Baseline, error) {
 	return Parse(c.location(), []byte(text))
 }
 
-// get reads the ConfigMap. If there is none, it returns an empty one with no resourceVersion.
 func (c ConfigMap) get(ctx context.Context) (*corev1.ConfigMap, error) {
-	stored, err := c.Client.ConfigMaps(c.Namespace).Get(ctx, c.Name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: c.Name}}, nil
-	}
+	stored, err := configmap.Get(ctx, c.Client.ConfigMaps(c.Namespace), c.Name)
 	if err != nil {
 		return nil, c.unreadable(err)
 	}
@@ -85,10 +79,7 @@ func (c ConfigMap) Load(ctx context.Context) (*Baseline, error) {
 
 // Edit implements Store.
 func (c ConfigMap) Edit(ctx context.Context, change func(*Baseline, bool) *Baseline) error {
-	raced := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
-	backoff := retry.DefaultRetry
-	backoff.Steps = 30
-	return retry.OnError(backoff, raced, func() error {
+	return configmap.RetryOnRace(func() error {
 		stored, err := c.get(ctx)
 		if err != nil {
 			return err
@@ -105,17 +96,12 @@ func (c ConfigMap) Edit(ctx context.Context, change func(*Baseline, bool) *Basel
 	})
 }
 
-func (c ConfigMap) put(ctx context.Context, stored *corev1.ConfigMap, b *Baseline) (err error) {
+func (c ConfigMap) put(ctx context.Context, stored *corev1.ConfigMap, b *Baseline) error {
 	if stored.Data == nil {
 		stored.Data = map[string]string{}
 	}
 	stored.Data[dataKey] = string(b.Bytes())
-	if client := c.Client.ConfigMaps(c.Namespace); stored.ResourceVersion == "" {
-		_, err = client.Create(ctx, stored, metav1.CreateOptions{FieldManager: fieldManager})
-	} else {
-		_, err = client.Update(ctx, stored, metav1.UpdateOptions{FieldManager: fieldManager})
-	}
-	if err != nil {
+	if _, err := configmap.Put(ctx, c.Client.ConfigMaps(c.Namespace), stored, fieldManager); err != nil {
 		return fmt.Errorf("write the baseline %s: %w", c.location(), err)
 	}
 	return nil

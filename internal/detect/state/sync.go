@@ -6,11 +6,10 @@ import (
 	"maps"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/driftd/driftd/internal/backoff"
+	"github.com/driftd/driftd/internal/cluster/configmap"
 	"github.com/driftd/driftd/internal/wake"
 )
 
@@ -95,11 +94,7 @@ func (s *Store) read(ctx context.Context, judged bool) bool {
 	defer cancel()
 	known := s.stored
 	s.stored = nil
-	cm, err := s.options.Client.Get(limited, s.options.Name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		meta := metav1.ObjectMeta{Namespace: s.options.Namespace, Name: s.options.Name}
-		cm, err = &corev1.ConfigMap{ObjectMeta: meta}, nil
-	}
+	cm, err := configmap.Get(limited, s.options.Client, s.options.Name)
 	if err != nil {
 		if ctx.Err() == nil {
 			s.failure.Set(s.options.Log, reasonUnreadable, fmt.Errorf("read the history in %s: %w", s.name(), err))
@@ -139,7 +134,7 @@ func (s *Store) save(ctx context.Context) bool {
 	}
 	err := s.write(ctx)
 	wasDeleted := apierrors.IsNotFound(err) && s.stored.ResourceVersion != ""
-	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || wasDeleted {
+	if configmap.IsRace(err) || wasDeleted {
 		s.read(ctx, true)
 		return false
 	}
@@ -177,11 +172,7 @@ func (s *Store) write(ctx context.Context) error {
 	if notified != "" {
 		next.Data[cursorsKey] = notified
 	}
-	if next.ResourceVersion == "" {
-		next, err = s.options.Client.Create(ctx, next, metav1.CreateOptions{FieldManager: fieldManager})
-	} else {
-		next, err = s.options.Client.Update(ctx, next, metav1.UpdateOptions{FieldManager: fieldManager})
-	}
+	next, err = configmap.Put(ctx, s.options.Client, next, fieldManager)
 	if err != nil {
 		return fmt.Errorf("save the history in %s: %w", s.name(), err)
 	}

@@ -7,13 +7,10 @@ import (
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/util/retry"
 
+	"github.com/driftd/driftd/internal/cluster/configmap"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -61,15 +58,9 @@ func forget(data map[string]string, key string) bool {
 // edit changes a namespace's entries, and clears out those that have expired.
 func (s *Store) edit(ctx context.Context, namespace string, change func(data map[string]string)) error {
 	client := s.client.ConfigMaps(namespace)
-	raced := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
-	backoff := retry.DefaultRetry
-	backoff.Steps = 30
-	err := retry.OnError(backoff, raced, func() error {
-		stored, err := client.Get(ctx, ConfigMap, metav1.GetOptions{})
-		absent := apierrors.IsNotFound(err)
-		if absent {
-			stored = &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: ConfigMap}}
-		} else if err != nil {
+	err := configmap.RetryOnRace(func() error {
+		stored, err := configmap.Get(ctx, client, ConfigMap)
+		if err != nil {
 			return err
 		}
 		data := map[string]string{}
@@ -83,11 +74,7 @@ func (s *Store) edit(ctx context.Context, namespace string, change func(data map
 			return nil
 		}
 		stored.Data = data
-		if absent {
-			_, err = client.Create(ctx, stored, metav1.CreateOptions{FieldManager: manager})
-		} else {
-			_, err = client.Update(ctx, stored, metav1.UpdateOptions{FieldManager: manager})
-		}
+		_, err = configmap.Put(ctx, client, stored, manager)
 		return err
 	})
 	if err != nil {
@@ -120,11 +107,8 @@ func (r *Reader) Covering(ctx context.Context, id object.ID, ownNamespace string
 }
 
 func (s *Store) read(ctx context.Context, namespace string) namespacePauses {
-	stored, err := s.client.ConfigMaps(namespace).Get(ctx, ConfigMap, metav1.GetOptions{})
-	switch {
-	case apierrors.IsNotFound(err):
-		return namespacePauses{}
-	case err != nil:
+	stored, err := configmap.Get(ctx, s.client.ConfigMaps(namespace), ConfigMap)
+	if err != nil {
 		return namespacePauses{err: unreadable(namespace, err)}
 	}
 	return namespacePauses{pauses: parseAll(namespace, stored.Data)}
