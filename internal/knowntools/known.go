@@ -8,8 +8,6 @@ const (
 	RepairManager = "driftd-repair"
 )
 
-const managedBy = "app.kubernetes.io/managed-by"
-
 func annotation(key string, values ...string) Mark { return Mark{Key: key, Values: values} }
 
 func label(key string, values ...string) Mark { return Mark{Key: key, Values: values, In: Label} }
@@ -31,7 +29,7 @@ var clients = []Tool{
 			"kube-controller-manager", "k3s", "kube-apiserver",
 			"kube-scheduler", "kubelet", "clusterrole-aggregation-controller",
 		},
-		SharedKeys: []string{managedBy},
+		SharedKeys: []string{ManagedBy},
 		StatusKeys: []string{
 			"autoscaling.alpha.kubernetes.io/conditions", "autoscaling.alpha.kubernetes.io/current-metrics",
 			"control-plane.alpha.kubernetes.io/leader", "deployment.kubernetes.io/revision",
@@ -171,7 +169,7 @@ var clients = []Tool{
 		Name:         "Helm",
 		Deployers:    []string{"helm", "helm3", "helm4"},
 		TrackingKeys: []string{"meta.helm.sh/*"},
-		Stamps:       []Mark{label(managedBy, "Helm")},
+		Stamps:       []Mark{label(ManagedBy, "Helm")},
 		// Helm 3 leaves out a crd-install hook, and to whatever else applies one it is an ordinary object.
 		Hooks: []Mark{{Key: "helm.sh/hook", Except: []string{"crd-install"}}},
 		Keep:  []Mark{{Key: "helm.sh/resource-policy", Values: []string{"keep"}, IgnoreCase: true}},
@@ -196,7 +194,7 @@ var clients = []Tool{
 		// A person who sets this key to "disabled" takes the object out of its hands.
 		SharedKeys: []string{"configmanagement.gke.io/managed"},
 		Stamps: []Mark{
-			label(managedBy, "configmanagement.gke.io"), annotation("configmanagement.gke.io/managed", "enabled"),
+			label(ManagedBy, "configmanagement.gke.io"), annotation("configmanagement.gke.io/managed", "enabled"),
 		},
 		Documents: []string{"Kptfile.kpt.dev"},
 		Keep: []Mark{
@@ -215,14 +213,14 @@ var clients = []Tool{
 		Deployers:    []string{"pulumi-kubernetes*", "pulumi-resource-kubernetes*"},
 		TrackingKeys: []string{"pulumi.com/autonamed"},
 		OwnKeys:      []string{"pulumi.com/*"},
-		Stamps:       []Mark{label(managedBy, "pulumi")},
+		Stamps:       []Mark{label(ManagedBy, "pulumi")},
 	},
 	{Name: "Terraform", Deployers: []string{"Terraform", "HashiCorp", "terraform-provider-*"}},
 	{
 		Name:         "Spinnaker",
 		TrackingKeys: []string{"artifact.spinnaker.io/*", "moniker.spinnaker.io/*"},
 		OwnKeys:      []string{"spinnaker.io/*", "*.spinnaker.io/*"},
-		Stamps:       []Mark{label(managedBy, "spinnaker", "spinnaker-*")},
+		Stamps:       []Mark{label(ManagedBy, "spinnaker", "spinnaker-*")},
 		SharedKeys:   []string{"app.kubernetes.io/name"},
 	},
 	{
@@ -239,7 +237,7 @@ var clients = []Tool{
 	{
 		Name:         "Skaffold and Cloud Deploy",
 		TrackingKeys: []string{"skaffold.dev/run-id", "deploy.cloud.google.com/*"},
-		Stamps:       []Mark{label(managedBy, "skaffold", "google-cloud-deploy")},
+		Stamps:       []Mark{label(ManagedBy, "skaffold", "google-cloud-deploy")},
 		Documents:    []string{"*.skaffold", "*.deploy.cloud.google.com"},
 	},
 	{Name: "Azure Pipelines", TrackingKeys: []string{"azure-pipelines/*"}},

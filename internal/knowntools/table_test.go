@@ -36,10 +36,10 @@ func TestKeepMarksAreReadAsTheirToolsReadThem(t *testing.T) {
 }
 
 func TestDeployedBy(t *testing.T) {
-	both := Metadata{Labels: map[string]string{managedBy: "Helm", "helm.toolkit.fluxcd.io/name": "a"}}
+	both := Metadata{Labels: map[string]string{ManagedBy: "Helm", "helm.toolkit.fluxcd.io/name": "a"}}
 	for want, meta := range map[string]Metadata{
-		"Helm": labelled(managedBy, "Helm"), "Flux": both, "Argo CD": annotated("argocd.argoproj.io/tracking-id", "a"),
-		"Spinnaker": labelled(managedBy, "spinnaker-eu"), "Portainer": labelled("io.portainer.kubernetes.application.stackid", "7"),
+		"Helm": labelled(ManagedBy, "Helm"), "Flux": both, "Argo CD": annotated("argocd.argoproj.io/tracking-id", "a"),
+		"Spinnaker": labelled(ManagedBy, "spinnaker-eu"), "Portainer": labelled("io.portainer.kubernetes.application.stackid", "7"),
 		"": annotated("kubectl.kubernetes.io/last-applied-configuration", "{}"),
 	} {
 		if got := New(nil).DeployedBy(meta); got != want {

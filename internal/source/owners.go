@@ -3,14 +3,8 @@ package source
 import (
 	"time"
 
+	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/object"
-)
-
-// Flux labels each object that it applies with its Kustomization.
-const (
-	fluxManager        = "kustomize-controller"
-	fluxNameLabel      = "kustomize.toolkit.fluxcd.io/name"
-	fluxNamespaceLabel = "kustomize.toolkit.fluxcd.io/namespace"
 )
 
 // Argo CD's tracking label may have any key, so its field manager counts as its mark. That names no
@@ -34,12 +28,12 @@ func MarkOf(live *object.Live) Mark {
 	var mark Mark
 	for _, m := range live.Managers {
 		switch {
-		case m.Name == fluxManager && m.Operation == "Apply":
+		case m.Name == knowntools.FluxManager && m.IsApply():
 			labels := live.Metadata().Labels
-			if labels[fluxNameLabel] == "" {
+			if labels[knowntools.FluxName] == "" {
 				return Mark{}
 			}
-			return Mark{"flux:" + labels[fluxNamespaceLabel] + "/" + labels[fluxNameLabel], m.Time()}
+			return Mark{"flux:" + labels[knowntools.FluxNamespace] + "/" + labels[knowntools.FluxName], m.Time()}
 		case m.Name == argoManager && mark.Application == "":
 			mark = Mark{anyArgoApplication, m.Time()}
 		}

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/driftd/driftd/internal/cluster/membership"
+	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/internal/write/rules"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -59,8 +60,8 @@ func (w *Writer) create(ctx context.Context, t Target, options ApplyOptions) (Ou
 		delete(metadata, name)
 	}
 	t.Former = cmp.Or(t.Former, options.Sibling)
-	if release := rules.HelmReleaseOf(t.Former); release.Name != "" {
-		t.Tracking = rules.HelmTracking(release)
+	if release := knowntools.HelmReleaseOf(t.Former.Metadata()); release.Name != "" {
+		t.Tracking = knowntools.HelmTracking(release)
 	}
 	put(content, nil, t.absentTracking()...)
 

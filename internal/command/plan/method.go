@@ -103,9 +103,9 @@ func helmRefuses(r *release, id object.ID, live *object.Live) bool {
 	}
 	meta := live.Metadata()
 	_, name, _ := strings.Cut(r.deployed.Name, "/")
-	return meta.Labels["app.kubernetes.io/managed-by"] != "Helm" ||
-		meta.Annotations["meta.helm.sh/release-name"] != name ||
-		meta.Annotations["meta.helm.sh/release-namespace"] != r.deployed.Policy.Namespace
+	return meta.Labels[knowntools.ManagedBy] != "Helm" ||
+		meta.Annotations[knowntools.HelmReleaseName] != name ||
+		meta.Annotations[knowntools.HelmReleaseNamespace] != r.deployed.Policy.Namespace
 }
 
 // patch returns what the deployer's patch makes of the live object, before the server fills in any default.

@@ -2,7 +2,6 @@ package helm
 
 import (
 	"errors"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -93,15 +92,15 @@ func (w *crdWatch) read(releases []*release) (reasons map[*manifest.Object]strin
 
 // otherDeployer names what keeps a CRD up to date in place of a chart's crds/, or returns "".
 func otherDeployer(live *object.Live) string {
-	annotations := live.Metadata().Annotations
-	if name := annotations[nameAnnotation]; name != "" { // Helm marks only what is in a manifest
-		return fmt.Sprintf("the release %s/%s", annotations[namespaceAnnotation], name)
+	release := knowntools.HelmReleaseOf(live.Metadata())
+	if release.Name != "" { // Helm marks only what is in a manifest
+		return "the release " + release.String()
 	}
 	for _, m := range live.Managers {
 		owns := func(field string) bool { return strings.Contains(m.Fields.Value(), `"f:`+field+`"`) }
 		isHelm := strings.Contains(m.Name, "helm") // also Flux's helm-controller, and Terraform's provider
 		// People upgrade CRDs with kubectl replace, since many are too large for kubectl apply.
-		isEditor := knowntools.New(nil).Manager(m.Name, m.Operation == "Apply").Class == knowntools.Person &&
+		isEditor := knowntools.New(nil).Manager(m.Name, m.IsApply()).Class == knowntools.Person &&
 			m.Name != "kubectl-replace"
 		// An operator may install its own schemas, or point the conversion at its own Service.
 		isOperator := !isEditor && slices.ContainsFunc([]string{"versions", "strategy", "service"}, owns)

@@ -8,15 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
-)
-
-// The marks that Helm puts on each object as it sends it, and leaves out of the record.
-const (
-	managedByLabel      = "app.kubernetes.io/managed-by"
-	nameAnnotation      = "meta.helm.sh/release-name"
-	namespaceAnnotation = "meta.helm.sh/release-namespace"
 )
 
 // parseManifest returns a revision's objects as Helm sends them. Their lines are those of `helm get manifest`.
@@ -49,7 +43,7 @@ func keyOf(o *manifest.Object, defaultNamespace string) objectKey {
 // overwriteMarks gives Helm's value to any of its marks that a chart sets
 // otherwise. It adds none, since Helm before 3.2 did not.
 func overwriteMarks(o *manifest.Object, name, namespace string) *manifest.Object {
-	if !bytes.Contains(o.JSON, []byte(managedByLabel)) && !bytes.Contains(o.JSON, []byte("meta.helm.sh/")) {
+	if !bytes.Contains(o.JSON, []byte(knowntools.ManagedBy)) && !bytes.Contains(o.JSON, []byte("meta.helm.sh/")) {
 		return o
 	}
 	meta := object.DecodeMetadata(o.JSON)
@@ -58,9 +52,9 @@ func overwriteMarks(o *manifest.Object, name, namespace string) *manifest.Object
 		declared          map[string]string
 		field, key, value string
 	}{
-		{meta.Labels, "labels", managedByLabel, "Helm"},
-		{meta.Annotations, "annotations", nameAnnotation, name},
-		{meta.Annotations, "annotations", namespaceAnnotation, namespace},
+		{meta.Labels, "labels", knowntools.ManagedBy, "Helm"},
+		{meta.Annotations, "annotations", knowntools.HelmReleaseName, name},
+		{meta.Annotations, "annotations", knowntools.HelmReleaseNamespace, namespace},
 	} {
 		if value, ok := mark.declared[mark.key]; !ok || value == mark.value {
 			continue

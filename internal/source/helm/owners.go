@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/driftd/driftd/internal/cluster/discovery"
+	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/informer"
 )
 
@@ -63,8 +64,8 @@ func (w *ownerWatch) read(shared duplicates) (owners map[objectKey]releaseID, pe
 			live, err := i.Get(key.namespace, key.name)
 			pending = pending || errors.Is(err, informer.ErrPending)
 			if live != nil {
-				annotations := live.Metadata().Annotations
-				owners[key] = releaseID{annotations[namespaceAnnotation], annotations[nameAnnotation]}
+				owner := knowntools.HelmReleaseOf(live.Metadata())
+				owners[key] = releaseID{owner.Namespace, owner.Name}
 			}
 		}
 	}

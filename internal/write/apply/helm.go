@@ -7,8 +7,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/internal/source/helm"
-	"github.com/driftd/driftd/internal/write/rules"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -21,7 +21,7 @@ func (a *applier) findHelmMembers(ctx context.Context, objects []*manifest.Objec
 		live := a.verdicts.known(m).Input.Live
 		if live == nil {
 			missing = true
-		} else if release := rules.HelmReleaseOf(live); release.Name != "" {
+		} else if release := knowntools.HelmReleaseOf(live.Metadata()); release.Name != "" {
 			releases[release] = live
 		}
 	}

@@ -17,11 +17,6 @@ import (
 	"github.com/driftd/driftd/pkg/object"
 )
 
-const (
-	helmName, helmNamespace = "meta.helm.sh/release-name", "meta.helm.sh/release-namespace"
-	fluxName, fluxNamespace = "kustomize.toolkit.fluxcd.io/name", "kustomize.toolkit.fluxcd.io/namespace"
-)
-
 func annotation(key string) fieldpath.Path {
 	return fieldpath.MakePathOrDie("metadata", "annotations", key)
 }
@@ -38,9 +33,9 @@ type tool struct {
 var tools = map[string]tool{
 	"helm": {
 		[]string{"helm", "helm*", "fleetagent", "werf*", "terraform-provider-helm*", "pulumi-*"},
-		annotation(helmName),
+		annotation(knowntools.HelmReleaseName),
 	},
-	"flux": {[]string{"kustomize-controller"}, fieldpath.MakePathOrDie("metadata", "labels", fluxName)},
+	"flux": {[]string{"kustomize-controller"}, fieldpath.MakePathOrDie("metadata", "labels", knowntools.FluxName)},
 	"argocd": {
 		[]string{"argocd-controller", "argocd-application-controller"},
 		annotation("argocd.argoproj.io/tracking-id"),
@@ -117,14 +112,15 @@ func (s Subject) laterDeployer() string {
 // deploysWholeObjects tells a deploy from the update by which a tool's controller adds a finalizer to its own kind.
 func deploysWholeObjects(entry fields.Entry) bool {
 	return entry.Subresource == "" && (entry.IsApply() ||
-		entry.Paths.Has(annotation(corev1.LastAppliedConfigAnnotation)) || entry.Paths.Has(annotation(helmName)))
+		entry.Paths.Has(annotation(corev1.LastAppliedConfigAnnotation)) ||
+		entry.Paths.Has(annotation(knowntools.HelmReleaseName)))
 }
 
 // helmUpdates reports whether Helm deploys an object by updates, as Helm 3 does. A release that
 // asks for the value that a person has set then leaves no trace on the object.
 func helmUpdates(live *object.Live) bool {
 	entries, _ := fields.ParseManaged(live) // the comparison has read them
-	owners := entries.Owners(annotation(helmName))
+	owners := entries.Owners(annotation(knowntools.HelmReleaseName))
 	isHelm := func(m object.Manager) bool { return strings.HasPrefix(m.Name, "helm") }
 	return slices.ContainsFunc(owners, isHelm) && !slices.ContainsFunc(owners, object.Manager.IsApply)
 }

@@ -26,12 +26,12 @@ func (s Subject) Deployer() (manager string, tracking knowntools.Metadata) {
 	}
 	switch kind {
 	case "helm":
-		tracking = HelmTracking(types.NamespacedName{Namespace: s.Policy.Namespace, Name: name})
+		tracking = knowntools.HelmTracking(types.NamespacedName{Namespace: s.Policy.Namespace, Name: name})
 		if bytes.Contains(s.Input.Desired, []byte(`"helm.toolkit.fluxcd.io/name":`)) {
 			manager = "helm-controller"
 		}
 	case "flux":
-		tracking.Labels = map[string]string{fluxName: name, fluxNamespace: namespace}
+		tracking.Labels = map[string]string{knowntools.FluxName: name, knowntools.FluxNamespace: namespace}
 	}
 	return manager, tracking
 }
@@ -77,20 +77,6 @@ func (s Subject) RemovedTracking() (removed []Mark, reason string) {
 		return removed, err.Error()
 	}
 	return removed, cmp.Or(s.UndoRefusal(), w.suspended())
-}
-
-// HelmReleaseOf returns an object's Helm release, which has no name if there is none.
-func HelmReleaseOf(live *object.Live) types.NamespacedName {
-	annotations := live.Metadata().Annotations
-	return types.NamespacedName{Name: annotations[helmName], Namespace: annotations[helmNamespace]}
-}
-
-// HelmTracking returns the label and the annotations without which the next `helm upgrade` refuses an object.
-func HelmTracking(release types.NamespacedName) knowntools.Metadata {
-	return knowntools.Metadata{
-		Labels:      map[string]string{"app.kubernetes.io/managed-by": "Helm"},
-		Annotations: map[string]string{helmName: release.Name, helmNamespace: release.Namespace},
-	}
 }
 
 // AddTracking returns tracking with the deployers' labels and annotations that the writes to undo removed.

@@ -3,10 +3,12 @@ package rules
 import (
 	"strings"
 	"testing"
+
+	"github.com/driftd/driftd/internal/knowntools"
 )
 
 func TestRemovedTracking(t *testing.T) {
-	const flux = "metadata: {labels: {" + fluxName + ": apps, " + fluxNamespace + ": shop}}"
+	const flux = "metadata: {labels: {" + knowntools.FluxName + ": apps, " + knowntools.FluxNamespace + ": shop}}"
 	for _, c := range []struct {
 		name, declared, live string
 		change               func(*Subject)

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/driftd/driftd/internal/fields"
+	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/internal/wildcard"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
@@ -18,10 +19,7 @@ import (
 const ReasonVariable = "the manifest has a ${VARIABLE} or the like that a pipeline or Flux may fill in, " +
 	"and that was never seen live"
 
-const (
-	fluxManager    = "kustomize-controller"
-	fluxSubstitute = "kustomize.toolkit.fluxcd.io/substitute"
-)
+const fluxSubstitute = "kustomize.toolkit.fluxcd.io/substitute"
 
 var variable = regexp.MustCompile(`\$\{[A-Za-z_][^}]*\}`)
 
@@ -143,7 +141,7 @@ func (w *Write) mayBeSubstituted() bool {
 		if metadata.Labels[fluxSubstitute] == "disabled" || metadata.Annotations[fluxSubstitute] == "disabled" {
 			return false
 		}
-		if metadata.Labels[fluxName] != "" || live.HasManager(fluxManager) {
+		if metadata.Labels[knowntools.FluxName] != "" || live.HasManager(knowntools.FluxManager) {
 			return true
 		}
 	}

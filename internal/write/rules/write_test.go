@@ -7,6 +7,7 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/compare"
 )
 
@@ -24,10 +25,10 @@ func TestWithheld(t *testing.T) {
 		{"the same, if driftd applied that", "Secret", "data: {k: VE9ETw==}", "data: {k: cmVhbA==}", []any{"data", "k"}, compare.Modified, compare.Deployer, "driftd", true, true},
 		{"a person's key", "Secret", "data: {j: cmVhbA==}", "data: {k: cmVhbA==}", []any{"data", "k"}, compare.Added, compare.Person, "k9s", true, true},
 		{"an earlier release's key", "Secret", "data: {j: cmVhbA==}", "data: {k: cmVhbA==}", []any{"data", "k"}, compare.Added, compare.Deployer, "helm", false, false},
-		{"a variable of Flux's", "ConfigMap", "data: {k: '${a}'}", "{metadata: {labels: {" + fluxName + ": x}}, data: {k: b}}", []any{"data", "k"}, compare.Modified, compare.Person, "k9s", true, true},
+		{"a variable of Flux's", "ConfigMap", "data: {k: '${a}'}", "{metadata: {labels: {" + knowntools.FluxName + ": x}}, data: {k: b}}", []any{"data", "k"}, compare.Modified, compare.Person, "k9s", true, true},
 		{"one in a Secret's file", "Secret", "data: {k: " + base64.StdEncoding.EncodeToString([]byte(strings.Repeat("#", 200)+"${a}")) + "}",
-			"{metadata: {labels: {" + fluxName + ": x}}, data: {k: cmVhbA==}}", []any{"data", "k"}, compare.Modified, compare.Deployer, fluxManager, true, true},
-		{"one that is live too", "ConfigMap", "data: {k: '${a}'}", "{metadata: {labels: {" + fluxName + ": x}}, data: {k: 'b ${a}'}}", []any{"data", "k"}, compare.Modified, compare.Person, "k9s", false, false},
+			"{metadata: {labels: {" + knowntools.FluxName + ": x}}, data: {k: cmVhbA==}}", []any{"data", "k"}, compare.Modified, compare.Deployer, knowntools.FluxManager, true, true},
+		{"one that is live too", "ConfigMap", "data: {k: '${a}'}", "{metadata: {labels: {" + knowntools.FluxName + ": x}}, data: {k: 'b ${a}'}}", []any{"data", "k"}, compare.Modified, compare.Person, "k9s", false, false},
 		{"a second keep mark in a list", "ConfigMap", "metadata: {annotations: {" + argo + ": Prune=false}}", "metadata: {annotations: {" + argo + ": 'Prune=false,Delete=false'}}",
 			[]any{"metadata", "annotations", argo}, compare.Modified, compare.Person, "k9s", true, true},
 		{"a keep mark that the manifest dropped", "ConfigMap", "{}", "metadata: {annotations: {helm.sh/resource-policy: keep}}",

@@ -3,13 +3,12 @@ package argocd
 import (
 	"strings"
 
+	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/internal/source/gitops/argocd/app"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
 )
-
-const managedByLabel = "app.kubernetes.io/managed-by"
 
 // ignoreOwnMarks ignores what Argo CD and its tools put on objects, and a checkout does not have.
 func (b *builder) ignoreOwnMarks() {
@@ -42,8 +41,8 @@ func (b *builder) ignoreTrackingLabel(key string, at manifest.Source) {
 // ignoreKustomizeVersion ignores the label by which kustomize names its own version, which for Argo CD's is not known.
 func (b *builder) ignoreKustomizeVersion(objects []*manifest.Object) {
 	for _, o := range objects {
-		if strings.HasPrefix(object.DecodeMetadata(o.JSON).Labels[managedByLabel], "kustomize-") {
-			b.Result.Ignore(o, [][]string{{"metadata", "labels", managedByLabel}},
+		if strings.HasPrefix(object.DecodeMetadata(o.JSON).Labels[knowntools.ManagedBy], "kustomize-") {
+			b.Result.Ignore(o, [][]string{{"metadata", "labels", knowntools.ManagedBy}},
 				"it holds the version of kustomize", o.Source.String())
 		}
 	}
