@@ -1,9 +1,10 @@
-// Package phrase words counts and lists for messages.
+// Package phrase words counts, lists and times for messages.
 package phrase
 
 import (
 	"fmt"
 	"strings"
+	"time"
 )
 
 // Count returns "1 object" or "2 objects".
@@ -34,4 +35,12 @@ func Cut(text string, limit int) string {
 		return text
 	}
 	return strings.ToValidUTF8(text[:limit], "") + "..."
+}
+
+// Time returns a time in UTC as RFC 3339 has it, or "" for the zero time.
+func Time(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format(time.RFC3339)
 }

@@ -1,7 +1,10 @@
 package report
 
 import (
+	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -64,4 +67,15 @@ type Repair struct {
 	// Paths lists the fields that it set out to restore.
 	Paths   []string
 	Message string
+}
+
+// Users names those whose writes the repair undoes, as far as they are known, or returns "".
+func (r Repair) Users() string {
+	paths, users := sets.New(r.Paths...), sets.New(r.Object.User)
+	for _, f := range r.Object.Fields {
+		if paths.Has(f.Path) {
+			users.Insert(f.User)
+		}
+	}
+	return strings.Join(sets.List(users.Delete("")), ", ")
 }

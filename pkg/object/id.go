@@ -24,6 +24,9 @@ func (id ID) GroupKind() schema.GroupKind {
 	return schema.GroupKind{Group: id.Group, Kind: id.Kind}
 }
 
+// WithoutNamespace returns the ID that the object would have if its kind were cluster-scoped.
+func (id ID) WithoutNamespace() ID { return ID{Group: id.Group, Kind: id.Kind, Name: id.Name} }
+
 // String reads "Service shop/web", or "ClusterRole view".
 func (id ID) String() string {
 	if id.Namespace == "" {

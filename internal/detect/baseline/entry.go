@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/pkg/compare"
 )
 
@@ -78,7 +79,7 @@ func (e *entry) expired(now time.Time) bool { return !e.until.IsZero() && !now.B
 func (e *entry) explanation() string {
 	text := cmp.Or(e.reason, "in the baseline")
 	if !e.until.IsZero() {
-		text += ", until " + timestamp(e.until)
+		text += ", until " + phrase.Time(e.until)
 	}
 	return text
 }

@@ -5,10 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
-	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/pkg/compare"
@@ -60,13 +60,13 @@ func OfObject(o *report.Object) []Finding {
 	case report.Orphaned:
 		return []Finding{whole}
 	case report.Undeclared:
-		whole.manager, whole.written = o.Manager, timestamp(o.Since)
+		whole.manager, whole.written = o.Manager, phrase.Time(o.Since)
 		return []Finding{whole}
 	case report.Edited:
 		findings := make([]Finding, len(o.Fields))
 		for i, f := range o.Fields {
 			findings[i] = whole
-			findings[i].path, findings[i].manager, findings[i].written = f.Path, f.Manager, timestamp(f.Time)
+			findings[i].path, findings[i].manager, findings[i].written = f.Path, f.Manager, phrase.Time(f.Time)
 			if f.Time.IsZero() { // the server records no time for a scaling
 				findings[i].version = fmt.Sprint("generation-", o.Generation)
 			}
@@ -109,11 +109,4 @@ func inHex(d secret.Digest) string {
 		return ""
 	}
 	return hex.EncodeToString(d[:])
-}
-
-func timestamp(t time.Time) string {
-	if t.IsZero() {
-		return ""
-	}
-	return t.UTC().Format(time.RFC3339)
 }

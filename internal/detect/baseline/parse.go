@@ -11,6 +11,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/yamlread"
 )
 
@@ -84,7 +85,7 @@ func (p *parser) entry(n *yaml.Node) {
 	}}
 	e.id.Kind, e.id.Group, e.id.Namespace, e.id.Name = text("kind"), text("group"), text("namespace"), text("name")
 	e.path, e.change, e.version, e.manager = text("path"), text("change"), text("liveVersion"), text("manager")
-	e.written = timestamp(p.time(members["written"]))
+	e.written = phrase.Time(p.time(members["written"]))
 	e.declared, e.declaredJSON = p.side(members["declared"], members["declaredSHA256"])
 	e.live, e.liveJSON = p.side(members["live"], members["liveSHA256"])
 	if salted := members["digest"]; salted != nil {

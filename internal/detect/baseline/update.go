@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -37,7 +38,7 @@ func (b *Baseline) Summarize(r *report.Report, view View) *report.Baseline {
 		switch {
 		case used[e.key] || !covered(e):
 		case e.expired(now):
-			expiry := timestamp(e.until)
+			expiry := phrase.Time(e.until)
 			summary.Stale = append(summary.Stale, fmt.Sprintf("%s: %s: expired at %s", b.place(e), e.key, expiry))
 		default:
 			summary.Stale = append(summary.Stale, fmt.Sprintf("%s: %s: no longer matches", b.place(e), e.key))

@@ -10,6 +10,8 @@ import (
 	"unicode"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/driftd/driftd/internal/phrase"
 )
 
 const header = "# Drift that driftd tolerates. `driftd accept` writes this file. " +
@@ -54,9 +56,9 @@ func (b *Baseline) Bytes() []byte {
 		add("manager", scalar(e.manager))
 		add("written", e.written)
 		add("acceptedBy", scalar(e.by))
-		add("acceptedAt", timestamp(e.at))
+		add("acceptedAt", phrase.Time(e.at))
 		add("reason", scalar(e.reason))
-		add("until", timestamp(e.until))
+		add("until", phrase.Time(e.until))
 	}
 	return []byte(strings.Join(lines, "\n") + "\n")
 }

@@ -8,7 +8,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -16,7 +15,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/record"
@@ -106,16 +104,10 @@ func (r *Recorder) Repaired(repair report.Repair, uid string) {
 
 // editors names the users whose writes a repair undid.
 func editors(repair report.Repair) string {
-	users := sets.New(repair.Object.User)
-	for _, f := range repair.Object.Fields {
-		if slices.Contains(repair.Paths, f.Path) {
-			users.Insert(f.User)
-		}
+	if users := repair.Users(); users != "" {
+		return "; the edit was by " + users
 	}
-	if users.Delete("").Len() == 0 {
-		return ""
-	}
-	return "; the edit was by " + strings.Join(sets.List(users), ", ")
+	return ""
 }
 
 func describe(o *report.Object) string {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -228,22 +229,15 @@ func (r *row) cells() []string {
 		kind, reason = string(Gap), e.Reason
 	}
 	cells := []string{
-		timeCell(r.began), timeCell(r.ended), seconds, kind,
+		phrase.Time(r.began), phrase.Time(r.ended), seconds, kind,
 		e.Cluster, e.Application, e.APIVersion, e.Kind, e.Namespace, e.Name,
 		f.Path, f.Change, before, after, f.User, f.Impersonator, f.Manager,
-		string(r.ending), acceptance.AcceptedBy, timeCell(acceptance.Until), reason, e.ID,
+		string(r.ending), acceptance.AcceptedBy, phrase.Time(acceptance.Until), reason, e.ID,
 	}
 	for i, cell := range cells {
 		cells[i] = asText(cell)
 	}
 	return cells
-}
-
-func timeCell(t time.Time) string {
-	if t.IsZero() {
-		return ""
-	}
-	return t.UTC().Format(time.RFC3339)
 }
 
 // cellOf gives a string without its quotes, and any other value as JSON.

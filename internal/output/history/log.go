@@ -57,7 +57,7 @@ func (l *logger) event(e *Event) {
 		return
 	}
 	if e.Type == Gap {
-		l.log.Info("gap in the history", nonEmpty("since", timeCell(e.Since), "until", timeCell(e.Until),
+		l.log.Info("gap in the history", nonEmpty("since", phrase.Time(e.Since), "until", phrase.Time(e.Until),
 			"why", e.Reason, "cluster", e.Cluster, "event", e.ID)...)
 		return
 	}
@@ -119,7 +119,7 @@ func (l *logger) attributesOf(e *Event, f Field) []any {
 		attributes = append(attributes, nonEmpty("before", before, "after", after)...)
 	}
 	return append(attributes, nonEmpty(
-		"acceptedBy", e.AcceptedBy, "why", e.Reason, "until", timeCell(e.Until), "revision", e.Revision,
+		"acceptedBy", e.AcceptedBy, "why", e.Reason, "until", phrase.Time(e.Until), "revision", e.Revision,
 		"cluster", e.Cluster, "type", string(e.Type), "event", e.ID, "opened", e.Opened)...)
 }
 

@@ -62,10 +62,10 @@ func (d *declaration) addObjects() {
 	// Argo CD's lists do not agree on the namespace of a cluster-scoped object.
 	listed := sets.New[object.ID]()
 	for id := range in.listed {
-		listed.Insert(withoutNamespace(id))
+		listed.Insert(id.WithoutNamespace())
 	}
 	for _, o := range in.render.manifests.Objects {
-		if len(listed) > 0 && !listed.Has(withoutNamespace(o.IDIn(""))) {
+		if len(listed) > 0 && !listed.Has(o.IDIn("").WithoutNamespace()) {
 			reason := "Argo CD has not deployed it: its kind is excluded, or its name differs with each render"
 			d.Manifests.Skipped = append(d.Manifests.Skipped, o.Skip(reason))
 			continue
@@ -106,6 +106,6 @@ func (d *declaration) has(id object.ID) bool {
 			return false
 		}
 		declared := o.IDIn(r.namespace)
-		return declared == id || withoutNamespace(declared) == id
+		return declared == id || declared.WithoutNamespace() == id
 	})
 }

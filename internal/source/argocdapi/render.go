@@ -96,26 +96,21 @@ func (r *render) is(revision app.Revision) bool { return r != nil && r.revision.
 func (r *render) movedFrom(applied []object.ID) string {
 	namespaces := map[object.ID]string{}
 	for _, id := range applied {
-		namespaces[withoutNamespace(id)] = id.Namespace
+		namespaces[id.WithoutNamespace()] = id.Namespace
 	}
 	namesakes := map[object.ID]int{}
 	for _, o := range r.manifests.Objects {
-		namesakes[withoutNamespace(o.IDIn(""))]++
+		namesakes[o.IDIn("").WithoutNamespace()]++
 	}
 	for _, o := range r.manifests.Objects {
 		id := o.IDIn(r.namespace)
-		former := namespaces[withoutNamespace(id)]
+		former := namespaces[id.WithoutNamespace()]
 		if r.namespace != "" && id.Namespace == r.namespace &&
-			namesakes[withoutNamespace(id)] == 1 && former != "" && former != r.namespace {
+			namesakes[id.WithoutNamespace()] == 1 && former != "" && former != r.namespace {
 			return former
 		}
 	}
 	return ""
-}
-
-func withoutNamespace(id object.ID) object.ID {
-	id.Namespace = ""
-	return id
 }
 
 // versionsToAsk returns the versions to request so that Argo CD renders a revision again, or else why it cannot.

@@ -30,7 +30,7 @@ func (p *Plan) newChange(t *task) (*change, error) {
 	own := p.declared.objects[t.key]
 	return &change{
 		manifest: own.Object, findings: t.findings, isBuilt: t.Application != "", declared: declared, wanted: wanted,
-		hasNamesake: slices.ContainsFunc(p.declared.namesakes[anyNamespace(in.ID)], func(other declaration) bool {
+		hasNamesake: slices.ContainsFunc(p.declared.namesakes[in.ID.WithoutNamespace()], func(other declaration) bool {
 			return other.policy == own.policy && other.Namespace != own.Namespace
 		}),
 	}, nil

@@ -47,11 +47,6 @@ type declarations struct {
 	errors    []*manifest.Error
 }
 
-func anyNamespace(id object.ID) object.ID {
-	id.Namespace = ""
-	return id
-}
-
 func (p *Plan) load(ctx context.Context, overlay files) (*declarations, error) {
 	snapshot, err := p.options.Load(ctx, overlay)
 	if err != nil {
@@ -63,7 +58,7 @@ func (p *Plan) load(ctx context.Context, overlay files) (*declarations, error) {
 		for _, m := range a.Manifests.Objects {
 			if key := identify(a.Name, m); m.Origin().File != "" {
 				d.objects[key] = declaration{m, a.Policy}
-				d.namesakes[anyNamespace(key.ID)] = append(d.namesakes[anyNamespace(key.ID)], d.objects[key])
+				d.namesakes[key.ID.WithoutNamespace()] = append(d.namesakes[key.ID.WithoutNamespace()], d.objects[key])
 			}
 		}
 	}
@@ -73,7 +68,7 @@ func (p *Plan) load(ctx context.Context, overlay files) (*declarations, error) {
 // repeated reports whether another text declares the same object, and would contradict an edit.
 func (d *declarations) repeated(key identity, id object.ID) bool {
 	own, found := d.objects[key]
-	return found && slices.ContainsFunc(d.namesakes[anyNamespace(id)], func(other declaration) bool {
+	return found && slices.ContainsFunc(d.namesakes[id.WithoutNamespace()], func(other declaration) bool {
 		sameObject := id.Namespace == "" || other.Namespace == id.Namespace ||
 			other.Namespace == "" && other.policy.Namespace == id.Namespace
 		return sameObject && other.policy.Rank == own.policy.Rank &&

@@ -40,9 +40,7 @@ func (a *applier) findHelmMembers(ctx context.Context, objects []*manifest.Objec
 		for _, m := range manifest.Parse(release.Name, []byte(revision.Manifest)).Objects {
 			// The record does not say which kinds have a namespace.
 			id := m.IDIn(cmp.Or(revision.Namespace, release.Namespace))
-			members[id] = sibling
-			id.Namespace = ""
-			members[id] = sibling
+			members[id], members[id.WithoutNamespace()] = sibling, sibling
 		}
 	}
 	return members

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/write/rules"
@@ -134,21 +132,11 @@ func (j *job) conflictingManager() string {
 	return cmp.Or(strings.Join(slices.Compact(names), " and "), "a writer that leaves no record")
 }
 
-// users names the people whose writes the job undoes, as far as they are known.
-func (j *job) users() string {
-	paths, users := sets.New(j.paths()...), sets.New(j.target.Object.User)
-	for _, f := range j.target.Object.Fields {
-		if paths.Has(f.Path) {
-			users.Insert(f.User)
-		}
-	}
-	return strings.Join(sets.List(users.Delete("")), ", ")
-}
-
 // attributes describes the job for the log. A Secret's values are masked already.
 func (j *job) attributes() []any {
 	attributes := []any{"object", j.id().String(), "source", j.target.Object.Source}
-	if users := j.users(); users != "" {
+	attempt := report.Repair{Object: j.target.Object, Paths: j.paths()}
+	if users := attempt.Users(); users != "" {
 		attributes = append(attributes, "user", users)
 	}
 	if j.action != restore {
