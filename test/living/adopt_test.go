@@ -51,6 +51,27 @@ func TestAdoptKeepsEveryOtherByte(t *testing.T) {
 	driftd(e, "adopt", "--only=deploy/web").Exits(0).Says("nothing to adopt")
 }
 
+func TestAdoptEditsTheItemsOfAListAndLeavesOneThatDoesNotFit(t *testing.T) {
+	t.Parallel()
+	e := harness.New(t)
+	item := func(name, data string) string {
+		return "- apiVersion: v1\n  kind: ConfigMap\n  metadata: {name: " + name + "}\n  data: " + data + " # " + name + "\n"
+	}
+	list := func(own string) string {
+		return "apiVersion: v1\nkind: List\nitems:\n" + item("a", "{own: "+own+"}") + item("b", "{own: "+own+"}") +
+			item("c", "{own: "+own+"}") + item("d", "{own: "+own+", p: &v blue, q: *v}")
+	}
+	e.Write("manifests/list.yaml", list("one"))
+	e.Kubectl("apply", "--filename=manifests")
+	for _, name := range []string{"a", "b", "c", "d"} {
+		e.Patch("ConfigMap/"+name, "kubectl-edit", "data: {own: two}")
+	}
+	e.Patch("ConfigMap/d", "kubectl-edit", "data: {p: red}")
+
+	driftd(e, "adopt").Exits(2).Says(".data.p: it is behind a YAML anchor")
+	expect(t, "the list", list("two"), read(t, e, "manifests/list.yaml"))
+}
+
 func TestAdoptWritesInTheOverlay(t *testing.T) {
 	t.Parallel()
 	const header = "apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: web\n"

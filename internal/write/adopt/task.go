@@ -56,6 +56,7 @@ func (p *Plan) runTasks(ctx context.Context, queue []*task) error {
 // attempt makes each task's next edit, and keeps them if all are right. It returns the tasks that remain.
 func (p *Plan) attempt(ctx context.Context, tasks []*task) (again []*task, err error) {
 	w := p.newWorkspace(p.edited)
+	w.defersLists = len(tasks) > 1 // halving ends at single tasks, each of which gets its own error
 	var edited []*task
 	for _, t := range tasks {
 		if p.declared.resolves(p, t) { // as when one entry of `images` serves two objects

@@ -20,8 +20,10 @@ type workspace struct {
 	open       map[string]*yamledit.File
 	// replaced has the new content of files that are not YAML.
 	replaced files
-	// pending has the new value of each kustomization, whose text is rewritten once for all objects.
-	pending map[string]map[string]any
+	// pending has the new value of each document that serves many objects. Its text is rewritten once for them all.
+	pending map[*yamledit.Document]map[string]any
+	// defersLists makes a List such a document. An edit that does not fit then fails the whole workspace.
+	defersLists bool
 	// patches has each inline patch, by its text.
 	patches  map[string]*yamledit.File
 	boundary *boundary
@@ -30,7 +32,8 @@ type workspace struct {
 func (p *Plan) newWorkspace(base files) *workspace {
 	return &workspace{
 		disk: p.disk, base: base, boundary: p.boundary, open: map[string]*yamledit.File{},
-		replaced: files{}, pending: map[string]map[string]any{}, patches: map[string]*yamledit.File{},
+		replaced: files{}, pending: map[*yamledit.Document]map[string]any{},
+		patches: map[string]*yamledit.File{},
 	}
 }
 
@@ -59,7 +62,7 @@ type document struct {
 
 // Value returns the document's content with the edits so far, which must not be modified.
 func (d document) Value() map[string]any {
-	if value := d.workspace.pending[d.path]; value != nil {
+	if value := d.workspace.pending[d.Document]; value != nil {
 		return value
 	}
 	return d.Document.Value()
@@ -104,15 +107,15 @@ func (d document) set(value map[string]any) (string, error) {
 	if err := d.workspace.boundary.check(d.path); err != nil {
 		return "", err
 	}
-	if d.isKustomization {
-		d.workspace.pending[d.path] = value
+	if d.isKustomization || d.workspace.defersLists && value["items"] != nil {
+		d.workspace.pending[d.Document] = value
 		return d.path, nil
 	}
-	return d.path, d.rewrite(value)
+	return d.path, rewrite(d.Document, value)
 }
 
-func (d document) rewrite(value map[string]any) error {
-	before, _ := json.Marshal(d.Document.Value()) // both were decoded from JSON
+func rewrite(d *yamledit.Document, value map[string]any) error {
+	before, _ := json.Marshal(d.Value()) // both were decoded from JSON
 	after, _ := json.Marshal(value)
 	if losesVariable(string(before), string(after)) {
 		return errVariable
@@ -131,12 +134,8 @@ func (w *workspace) replace(path string, content []byte) (string, error) {
 
 // result returns the base with this workspace's edits.
 func (w *workspace) result() (files, error) {
-	for path, value := range w.pending {
-		d, err := w.kustomization(path)
-		if err == nil {
-			err = d.rewrite(value)
-		}
-		if err != nil {
+	for d, value := range w.pending {
+		if err := rewrite(d, value); err != nil {
 			return nil, err
 		}
 	}
