@@ -67,10 +67,8 @@ func (p *planner) addDropped(proposed, deployed *source.Snapshot) {
 // applicationOf returns the application that an object deploys, or nil.
 func applicationOf(id object.ID, deployed *source.Snapshot) *source.Application {
 	switch id.GroupKind() {
-	case kustomizationKind:
-		return find(deployed, "flux:"+id.Namespace+"/"+id.Name)
-	case applicationKind:
-		return find(deployed, "argocd:"+id.Namespace+"/"+id.Name)
+	case kustomizationKind, applicationKind:
+		return find(deployed, source.NameOf(id))
 	case helmReleaseKind:
 		for _, r := range deployed.HelmReleases {
 			if r.Origin == id.String() {

@@ -12,8 +12,6 @@ import (
 	"sync"
 	"time"
 
-	"sigs.k8s.io/kustomize/api/types"
-
 	"github.com/driftd/driftd/internal/source/git"
 	"github.com/driftd/driftd/internal/source/kustomize"
 	"github.com/driftd/driftd/internal/source/worker"
@@ -120,30 +118,16 @@ func (in *Inputs) onDisk(rel string) string {
 	return inputsFS{in}.OnDisk(resolved)
 }
 
-// Kustomization says what [Inputs.Kustomize] is to build.
-type Kustomization struct {
-	Dir string
-	// Edit, if set, changes the kustomization of Dir in memory. It gets an empty one if Dir has none.
-	Edit func(*types.Kustomization) error
-	// AnyFile lets a kustomization list files outside its own folder, though not outside the repository.
-	AnyFile bool
-	// Lenient drops the unknown keys of the kustomization of Dir, as Flux does.
-	Lenient bool
-	// Sent takes hooks for the ordinary objects that they are to Flux, as manifest.Parser.Sent does.
-	Sent bool
-}
-
-// Kustomize builds a kustomization. Builds may run in parallel. When ctx ends it returns at once, with an error.
-func (in *Inputs) Kustomize(ctx context.Context, k Kustomization) *manifest.Snapshot {
+// Kustomize builds the kustomization of k.Dir, which is a path from the root. It sets the FS, Command and Name of k.
+// Builds may run in parallel. When ctx ends it returns at once, with an error.
+func (in *Inputs) Kustomize(ctx context.Context, k kustomize.Options) *manifest.Snapshot {
 	dir, err := in.resolve(k.Dir)
 	if failed, ok := errors.AsType[*manifest.Error](err); ok {
 		return manifest.Failure(failed)
 	}
-	return in.build(ctx, kustomize.Load(kustomize.Options{
-		FS: inputsFS{in}, Dir: dir, Command: in.source(k.Dir), Edit: k.Edit,
-		AnyFile: k.AnyFile, Lenient: k.Lenient, Sent: k.Sent,
-		Name: func(file string) string { return in.source(relativeSlash(in.root, file)) },
-	}))
+	k.FS, k.Dir, k.Command = inputsFS{in}, dir, in.source(k.Dir)
+	k.Name = func(file string) string { return in.source(relativeSlash(in.root, file)) }
+	return in.build(ctx, kustomize.Load(k))
 }
 
 // retryAfter is how long a build stays failed if its worker could not run.

@@ -10,6 +10,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/driftd/driftd/internal/source/kustomize"
 	"github.com/driftd/driftd/pkg/manifest"
 )
 
@@ -17,8 +18,8 @@ func inputsOf(dir string) *Inputs {
 	return NewInputs(dir, func(rel string) string { return "repo/" + rel })
 }
 
-func listing(resources ...string) Kustomization {
-	return Kustomization{Dir: "app", AnyFile: true, Edit: func(k *types.Kustomization) error {
+func listing(resources ...string) kustomize.Options {
+	return kustomize.Options{Dir: "app", AnyFile: true, Edit: func(k *types.Kustomization) error {
 		k.Resources = append(k.Resources, resources...)
 		return nil
 	}}
@@ -51,11 +52,11 @@ func TestNoPathLeavesTheRepository(t *testing.T) {
 	write(t, dir+"/outside/a.yaml", configMaps("a"))
 	write(t, dir+"/repo/app/patcher.yaml", "{apiVersion: builtin, kind: PatchTransformer, metadata: {name: p}, path: link/a.yaml}")
 	link(t, dir+"/outside", dir+"/repo/app/link")
-	transformer := Kustomization{Dir: "app", AnyFile: true, Edit: func(k *types.Kustomization) error {
+	transformer := kustomize.Options{Dir: "app", AnyFile: true, Edit: func(k *types.Kustomization) error {
 		k.Transformers = []string{"patcher.yaml"}
 		return nil
 	}}
-	for i, k := range []Kustomization{
+	for i, k := range []kustomize.Options{
 		listing("../../outside"), listing("../../outside/a.yaml"), listing(dir + "/outside/a.yaml"), listing("link"), listing("link/a.yaml"),
 		listing("../../absent"), transformer, {Dir: "app/link"}, {Dir: "../outside"},
 	} {
@@ -76,7 +77,7 @@ func TestView(t *testing.T) {
 		"app/deep/copy.yaml":     {In: in, Path: "real/a.yaml"},
 		"app/kustomization.yaml": {In: in, Path: "made-up.yaml", Data: []byte("resources: [deep/copy.yaml]")},
 	})
-	if s := expect(t, view.Kustomize(t.Context(), Kustomization{Dir: "app"}), "a"); s.Objects[0].Source.File != "repo/real/a.yaml" {
+	if s := expect(t, view.Kustomize(t.Context(), kustomize.Options{Dir: "app"}), "a"); s.Objects[0].Source.File != "repo/real/a.yaml" {
 		t.Errorf("the source is %s", s.Objects[0].Source)
 	}
 	if entries, err := view.ReadDir("app"); err != nil || len(entries) != 2 || !entries[0].IsDir() {
@@ -103,7 +104,7 @@ func TestParallelBuildsKeepTheirOwnSchema(t *testing.T) {
 	var builds sync.WaitGroup
 	for _, name := range []string{"plain", "custom", "plain", "plain"} {
 		builds.Go(func() {
-			s := inputsOf(dir).Kustomize(t.Context(), Kustomization{Dir: name, AnyFile: true})
+			s := inputsOf(dir).Kustomize(t.Context(), kustomize.Options{Dir: name, AnyFile: true})
 			if len(s.Objects) != 1 || strings.Contains(string(s.Objects[0].JSON), "old") != (name == "custom") {
 				t.Errorf("%s: %s", name, render(s))
 			}
@@ -153,6 +154,6 @@ func TestLenientDropsUnknownKeys(t *testing.T) {
 	dir := t.TempDir()
 	write(t, dir+"/a.yaml", configMaps("a"))
 	write(t, dir+"/kustomization.yaml", "resources: [a.yaml]\nprune: true\n")
-	expect(t, inputsOf(dir).Kustomize(t.Context(), Kustomization{Dir: "."}), "!"+manifest.ReasonKustomize)
-	expect(t, inputsOf(dir).Kustomize(t.Context(), Kustomization{Dir: ".", Lenient: true}), "a")
+	expect(t, inputsOf(dir).Kustomize(t.Context(), kustomize.Options{Dir: "."}), "!"+manifest.ReasonKustomize)
+	expect(t, inputsOf(dir).Kustomize(t.Context(), kustomize.Options{Dir: ".", Lenient: true}), "a")
 }

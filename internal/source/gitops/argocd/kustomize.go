@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/kustomize/api/types"
 
-	"github.com/driftd/driftd/internal/source/files"
 	"github.com/driftd/driftd/internal/source/gitops/build"
+	"github.com/driftd/driftd/internal/source/kustomize"
 )
 
 type kustomizeOptions struct {
@@ -53,7 +53,7 @@ func (b *builder) kustomize(ctx context.Context, at location) error {
 		return o.applyTo(k, func(text string) string { return b.expand(ctx, at, text) })
 	}
 	// Argo CD's settings may lift the limit on files outside the folder. If they do not, nothing was deployed.
-	built := at.Inputs.Kustomize(ctx, files.Kustomization{Dir: at.dir, AnyFile: true, Edit: edit})
+	built := at.Inputs.Kustomize(ctx, kustomize.Options{Dir: at.dir, AnyFile: true, Edit: edit})
 	b.Result.Add(built)
 	b.ignoreKustomizeVersion(built.Objects)
 	return nil

@@ -11,8 +11,8 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
-	"github.com/driftd/driftd/internal/source/files"
 	"github.com/driftd/driftd/internal/source/gitops/build"
+	"github.com/driftd/driftd/internal/source/kustomize"
 	"github.com/driftd/driftd/pkg/manifest"
 )
 
@@ -44,7 +44,7 @@ func (b *builder) kustomize(ctx context.Context, from *artifact, dir string) (er
 		b.spec.applyTo(k, func() bool { return b.runningController(ctx).mergesImages() })
 		return nil
 	}
-	built := from.Kustomize(ctx, files.Kustomization{Dir: dir, Edit: edit, AnyFile: true, Lenient: true, Sent: true})
+	built := from.Kustomize(ctx, kustomize.Options{Dir: dir, Edit: edit, AnyFile: true, Lenient: true, Sent: true})
 	if generated && len(built.Errors) == 1 && isOfWholeKustomization(built.Errors[0]) {
 		return b.explainGenerated(from, dir, resources, built.Errors[0])
 	}

@@ -8,10 +8,10 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
-	"fmt"
 
 	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/internal/source"
+	"github.com/driftd/driftd/internal/source/gitops/build"
 	"github.com/driftd/driftd/internal/source/gitops/flux/state"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -51,7 +51,7 @@ type helmRelease struct {
 // namespace. With ErrOtherCluster, it still returns the release's name.
 func Parse(data []byte, defaultNamespace string) (source.HelmRelease, error) {
 	var h helmRelease
-	if err := h.decode(data); err != nil {
+	if err := build.Decode(data, &h); err != nil {
 		return source.HelmRelease{}, err
 	}
 	return h.terms(defaultNamespace)
@@ -60,7 +60,7 @@ func Parse(data []byte, defaultNamespace string) (source.HelmRelease, error) {
 // ParseLive is Parse for a live HelmRelease, whose status says whether Flux is at work, held or behind.
 func ParseLive(live *object.Live) (source.HelmRelease, error) {
 	var h helmRelease
-	if err := h.decode(live.Body); err != nil {
+	if err := build.Decode(live.Body, &h); err != nil {
 		return source.HelmRelease{}, err
 	}
 	h.Metadata.Name = live.Name
@@ -90,16 +90,6 @@ func behind(now state.State) string {
 		return now.Ready().String()
 	}
 	return ""
-}
-
-func (h *helmRelease) decode(data []byte) error {
-	err := json.Unmarshal(data, h)
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("%s has the wrong type", wrong.Field)
-	} else if err != nil {
-		return errors.New("it is not valid JSON")
-	}
-	return nil
 }
 
 func (h *helmRelease) terms(defaultNamespace string) (source.HelmRelease, error) {

@@ -18,7 +18,7 @@ func TestParse(t *testing.T) {
 		`{"driftDetection": {"mode": "warn"}}`:                                            "apps/web",
 		`{"driftDetection": {"mode": "enabled"}}`:                                         "apps/web Flux's drift correction",
 		`{"kubeConfig": {"secretRef": {"name": "far"}}}`:                                  ErrOtherCluster.Error(),
-		`{"releaseName": 1}`:                                                              "spec.releaseName has the wrong type",
+		`{"releaseName": 1}`:                                                              "spec.releaseName has a value of the wrong type",
 	} {
 		release, err := Parse([]byte(`{"metadata": {"name": "web"}, "spec": `+spec+`}`), "apps")
 		got := strings.TrimSpace(fmt.Sprintf("%s/%s %s", release.Namespace, release.Name, release.HealedBy))
