@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -63,4 +66,14 @@ func Walk(path []string, value any, visit func(path []string, leaf any)) {
 	default:
 		visit(path, value)
 	}
+}
+
+// Keys returns the keys in the JSON of a ConfigMap or a Secret. What cannot be read has none.
+func Keys(body []byte) sets.Set[string] {
+	content, _ := object.Decode(body)
+	keys := sets.New[string]()
+	for _, part := range []string{"data", "binaryData", "stringData"} {
+		keys = keys.Union(sets.KeySet(fields.AsMap(content[part])))
+	}
+	return keys
 }

@@ -127,6 +127,15 @@ func (o *Object) ID() object.ID {
 	return object.ID{Group: group, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name}
 }
 
+// FieldsByPath indexes the object's fields.
+func (o *Object) FieldsByPath() map[string]Field {
+	byPath := make(map[string]Field, len(o.Fields))
+	for _, f := range o.Fields {
+		byPath[f.Path] = f
+	}
+	return byPath
+}
+
 // HasFindings reports whether the object is known to be out of sync. One that has turned unknown may still have fields.
 func (o *Object) HasFindings() bool {
 	return len(o.Fields) > 0 || o.State != InSync && o.State != Unknown

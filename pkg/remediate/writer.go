@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
+	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/object"
@@ -27,8 +28,8 @@ import (
 // The field managers that driftd writes as. They must differ: a server-side
 // apply deletes whatever its manager owned and now leaves out.
 const (
-	ApplyManager  = "driftd"
-	RepairManager = "driftd-repair"
+	ApplyManager  = knowntools.ApplyManager
+	RepairManager = knowntools.RepairManager
 )
 
 // requestTimeout leaves room for an admission webhook, which may take 30 seconds.

@@ -147,10 +147,7 @@ func (p *planner) planUpdate(
 
 // addAuthors copies to each field its line in the proposal, and its user if the engine knows one.
 func addAuthors(planned *report.PlannedObject, o *report.Object) {
-	byPath := make(map[string]report.Field, len(o.Fields))
-	for _, f := range o.Fields {
-		byPath[f.Path] = f
-	}
+	byPath := o.FieldsByPath()
 	for i := range planned.Fields {
 		field := &planned.Fields[i]
 		field.Source = byPath[field.Path].Source

@@ -15,10 +15,7 @@ func (h *History) Restore(previous *report.Object) *History {
 	if h == nil || previous == nil {
 		return h
 	}
-	fields := map[string]report.Field{}
-	for _, field := range previous.Fields {
-		fields[field.Path] = field
-	}
+	fields := previous.FieldsByPath()
 	continued := false
 	restored := h.edited(func(i int, e Entry) Entry {
 		was := report.Field{

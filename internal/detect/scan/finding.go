@@ -129,10 +129,7 @@ func causeOf(user attribution.User) report.Cause {
 // freshFields returns the fields that a write has just brought. One time covers all of a manager's
 // fields, so a newer time counts only if the manager has no new field to explain it.
 func freshFields(before, after *report.Object) []report.Field {
-	old := map[string]report.Field{}
-	for _, f := range before.Fields {
-		old[f.Path] = f
-	}
+	old := before.FieldsByPath()
 	added := map[string]bool{}
 	for _, f := range after.Fields {
 		added[f.Manager] = added[f.Manager] || old[f.Path].Manager != f.Manager

@@ -147,10 +147,7 @@ func (f *finding) restore(previous *report.Object) {
 	if f.creator.Name == "" && previous.State == report.Undeclared {
 		f.creator = attribution.User{Name: previous.User, Impersonator: previous.Impersonator, Cause: previous.Cause}
 	}
-	fields := map[string]report.Field{}
-	for _, field := range previous.Fields {
-		fields[field.Path] = field
-	}
+	fields := previous.FieldsByPath()
 	for i, e := range f.edits {
 		was := fields[e.text]
 		if was.Change != changeEdited || was.Manager != e.manager {

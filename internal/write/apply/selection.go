@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
-	"github.com/driftd/driftd/internal/fields"
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/driftd/driftd/internal/references"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
@@ -57,7 +57,7 @@ func (a *applier) lack(ctx context.Context, id object.ID, declared *manifest.Obj
 		return ""
 	}
 	isFresh := slices.Contains(fresh, id)
-	needed := slices.DeleteFunc(keysOf(declared.JSON), func(key string) bool {
+	needed := slices.DeleteFunc(sets.List(references.Keys(declared.JSON)), func(key string) bool {
 		return !isFresh && !slices.Contains(fresh, object.ID{Kind: references.Key, Namespace: id.Namespace, Name: key})
 	})
 	if !isFresh && len(needed) == 0 {
@@ -70,9 +70,9 @@ func (a *applier) lack(ctx context.Context, id object.ID, declared *manifest.Obj
 	case live == nil:
 		return fmt.Sprintf("%s, which is not selected and does not exist", id)
 	}
-	present := keysOf(live.Body)
+	present := references.Keys(live.Body)
 	for _, key := range needed {
-		if !slices.Contains(present, key) {
+		if !present.Has(key) {
 			return fmt.Sprintf("%s, which is not selected and does not yet have the key %s", id, key)
 		}
 	}
@@ -94,16 +94,6 @@ func (a *applier) read(ctx context.Context, id object.ID) (*object.Live, error) 
 func referencesOf(namespace string, body []byte) []object.ID {
 	content, _ := object.Decode(body) // the comparison has read it
 	return references.In(namespace, content)
-}
-
-// keysOf returns the keys of a ConfigMap or a Secret, sorted.
-func keysOf(body []byte) (keys []string) {
-	content, _ := object.Decode(body) // what cannot be read has no keys
-	for _, part := range []string{"data", "binaryData", "stringData"} {
-		keys = slices.AppendSeq(keys, maps.Keys(fields.AsMap(content[part])))
-	}
-	slices.Sort(keys)
-	return keys
 }
 
 // findOverwritten notes the objects that --overwrite names, and reports whether each name fits one.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/write/rollout"
 	"github.com/driftd/driftd/pkg/compare"
@@ -86,11 +87,8 @@ func (a *applier) summary() string {
 			parts = append(parts, fmt.Sprint(a.tally[outcome], " ", outcome))
 		}
 	}
-	switch n := len(a.failures); {
-	case n == 1:
-		parts = append(parts, "1 error")
-	case n > 1:
-		parts = append(parts, fmt.Sprint(n, " errors"))
+	if len(a.failures) > 0 {
+		parts = append(parts, phrase.Count(len(a.failures), "error"))
 	}
 	if len(parts) == 0 {
 		parts = []string{"nothing changed"}

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 
+	"github.com/driftd/driftd/internal/cluster/configmap"
 	"github.com/driftd/driftd/internal/cluster/membership"
 	"github.com/driftd/driftd/pkg/object"
 	"github.com/driftd/driftd/pkg/remediate"
@@ -118,7 +119,7 @@ func (p parent) recordOnce(ctx context.Context, members []object.ID, keep bool) 
 		return nil
 	}
 	err = p.apply(ctx, remediate.ApplyManager, version, annotations)
-	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
+	if configmap.IsRace(err) {
 		return remediate.ErrChanged
 	}
 	return remediate.Explain(err)

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"encoding/base64"
-	"encoding/json"
 	"regexp"
 	"strings"
 	"unicode"
@@ -28,7 +27,7 @@ func (w *Write) secretLoss(f compare.Finding) string {
 	want, _ := w.declaredAt(f.Path)
 	have, _ := w.liveAt(f.Path)
 	keys := w.secretKeys()
-	isDeclared := keys[fields.LastName(f.Path)]
+	isDeclared := keys.Has(fields.LastName(f.Path))
 	switch {
 	case len(keys) == 0:
 		return "the manifest declares no keys, so this one was filled in later and may be the only copy"
@@ -41,19 +40,6 @@ func (w *Write) secretLoss(f compare.Finding) string {
 		return "no deployer wrote the live value, and it may be the only copy"
 	}
 	return ""
-}
-
-// readSecretKeys returns all that the manifest declares. compare.Declared leaves out those whose value is empty.
-func (w *Write) readSecretKeys() map[string]bool {
-	var manifest struct{ Data, StringData map[string]json.RawMessage }
-	_ = json.Unmarshal(w.Input.Desired, &manifest) // whatever does not fit declares no key
-	keys := map[string]bool{}
-	for _, data := range []map[string]json.RawMessage{manifest.Data, manifest.StringData} {
-		for key := range data {
-			keys[key] = true
-		}
-	}
-	return keys
 }
 
 func decoded(value any) string {

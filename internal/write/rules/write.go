@@ -4,9 +4,11 @@ import (
 	"slices"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/driftd/driftd/internal/fields"
+	"github.com/driftd/driftd/internal/references"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -39,7 +41,7 @@ type Write struct {
 	// The rest spares each finding a pass over the whole object.
 	declaredAt, liveAt, previousAt lookup
 	formerAt                       func() lookup
-	secretKeys                     func() map[string]bool
+	secretKeys                     func() sets.Set[string]
 	substituted                    func() bool
 	suspended                      func() string
 }
@@ -68,7 +70,9 @@ func NewWrite(s Subject, purpose Purpose) (w *Write, err error) {
 		former, _ := contentOf(s.Former) // an unreadable version shows nothing to be safe
 		return fields.NewFinder(former).Lookup
 	})
-	w.secretKeys, w.substituted = sync.OnceValue(w.readSecretKeys), sync.OnceValue(w.mayBeSubstituted)
+	// compare.Declared would leave out a key whose value is empty.
+	w.secretKeys = sync.OnceValue(func() sets.Set[string] { return references.Keys(w.Input.Desired) })
+	w.substituted = sync.OnceValue(w.mayBeSubstituted)
 	w.suspended = sync.OnceValue(w.findSuspension)
 	w.Owners, err = fields.ParseManaged(s.Input.Live)
 	return w, err
