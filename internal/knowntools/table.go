@@ -182,10 +182,10 @@ func (t *Table) CreateOnlyMark(meta Metadata) string {
 	return mark
 }
 
-// PatchMark returns the mark by which a manifest says that it is only part of its object, and
-// the tool that reads it. Both are "" if there is none.
-func (t *Table) PatchMark(meta Metadata) (tool, mark string) {
-	return t.find(meta, func(tool *Tool) []Mark { return tool.Patches })
+// PatchTool returns the tool whose mark says that a manifest is only part of its object, or "".
+func (t *Table) PatchTool(meta Metadata) string {
+	tool, _ := t.find(meta, func(tool *Tool) []Mark { return tool.Patches })
+	return tool
 }
 
 // Hook returns the tool that does not keep a manifest in the cluster, and its mark. Both are "" if there is none.

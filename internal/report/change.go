@@ -61,7 +61,6 @@ type Write struct {
 type Repair struct {
 	// Object is the verdict that led to the attempt.
 	Object *Object
-	Time   time.Time
 	// Result is repaired, no_effect, refused or failed.
 	Result string
 	// Paths lists the fields that it set out to restore.

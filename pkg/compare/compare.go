@@ -128,7 +128,7 @@ func (c *Comparator) decide(s *settings, cl *classifier) ([]decision, error) {
 		return []decision{cl.decideAbsence()}, nil
 	}
 	cl.createOnly = s.tools.CreateOnlyMark(cl.metadata)
-	cl.patchTool, _ = s.tools.PatchMark(cl.metadata)
+	cl.patchTool = s.tools.PatchTool(cl.metadata)
 	if len(cl.differences) == 0 {
 		return nil, nil
 	}

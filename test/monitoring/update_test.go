@@ -206,7 +206,7 @@ func TestBrowsing(t *testing.T) {
 	for i := range 6 {
 		o := edited("web", 9000+i)
 		s.history.Observe(report.Change{Before: clean, After: o, New: o.Fields})
-		s.history.ObserveRepair(report.Repair{Object: o, Time: time.Now(), Result: "repaired"})
+		s.history.ObserveRepair(report.Repair{Object: o, Result: "repaired"})
 		s.history.Observe(report.Change{Before: o, After: clean})
 	}
 	b.click("#view-history")

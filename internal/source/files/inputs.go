@@ -184,9 +184,6 @@ func (in *Inputs) Files() []string {
 // Changed reports whether any read would now give another answer.
 func (in *Inputs) Changed() bool { return compare([]*Inputs{in}).kind != unchanged }
 
-// Revision returns the commit that is checked out now, or "". A new commit alone does not make the inputs Changed.
-func (in *Inputs) Revision() string { return in.checkout().Revision }
-
 func (in *Inputs) checkout() git.Checkout {
 	switch {
 	case in.anchor != nil:

@@ -109,7 +109,7 @@ func New(options Options) *Controller {
 	}
 	options.Engine.Subscribe(func(change report.Change) {
 		if paths, repaired := c.repairedByLeader(change); repaired && c.OnLeadersRepair != nil {
-			c.OnLeadersRepair(report.Repair{Object: change.Before, Time: time.Now(), Result: "repaired", Paths: paths})
+			c.OnLeadersRepair(report.Repair{Object: change.Before, Result: "repaired", Paths: paths})
 		}
 		c.observe(change)
 	})

@@ -229,8 +229,5 @@ func (c *Controller) announce(j *job, live *object.Live, result, message string)
 	if live != nil {
 		uid = live.UID
 	}
-	attempt := report.Repair{
-		Object: j.target.Object, Time: time.Now(), Result: result, Paths: j.paths(), Message: message,
-	}
-	c.OnRepair(attempt, uid)
+	c.OnRepair(report.Repair{Object: j.target.Object, Result: result, Paths: j.paths(), Message: message}, uid)
 }

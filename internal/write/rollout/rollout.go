@@ -114,7 +114,6 @@ func builtIn(group string) bool {
 type status struct {
 	// Argo Rollouts writes its observedGeneration as a string.
 	ObservedGeneration *intstr.IntOrString
-	Phase              json.RawMessage
 	Conditions         []condition
 }
 
