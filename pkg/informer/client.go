@@ -180,7 +180,7 @@ func (c *Client) one(ctx context.Context, request *rest.Request) (*object.Live, 
 }
 
 func (c *Client) readAll(ctx context.Context, request *rest.Request) ([]byte, error) {
-	body, err := c.open(ctx, request, idleTimeout)
+	body, err := c.open(ctx, request)
 	if err != nil {
 		return nil, err
 	}
@@ -190,8 +190,7 @@ func (c *Client) readAll(ctx context.Context, request *rest.Request) ([]byte, er
 
 // response is a body that fails once the server has been silent for too long.
 type response struct {
-	body    io.ReadCloser
-	silence time.Duration
+	body io.ReadCloser
 	// owed is how many more bytes renew the timer.
 	owed    int
 	timer   *time.Timer
@@ -199,11 +198,11 @@ type response struct {
 	explain func(error) error
 }
 
-func (c *Client) open(ctx context.Context, request *rest.Request, silence time.Duration) (*response, error) {
+func (c *Client) open(ctx context.Context, request *rest.Request) (*response, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	r := &response{
-		silence: silence, cancel: cancel,
-		timer:   time.AfterFunc(silence, func() { cancel(errSilent) }),
+		cancel:  cancel,
+		timer:   time.AfterFunc(idleTimeout, func() { cancel(errSilent) }),
 		explain: func(err error) error { return c.explain(ctx, err) },
 	}
 	var err error
@@ -217,7 +216,7 @@ func (c *Client) open(ctx context.Context, request *rest.Request, silence time.D
 func (r *response) Read(p []byte) (int, error) {
 	if r.owed <= 0 {
 		r.owed = minProgress
-		r.timer.Reset(r.silence)
+		r.timer.Reset(idleTimeout)
 	}
 	n, err := r.body.Read(p)
 	r.owed -= n

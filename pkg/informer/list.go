@@ -74,7 +74,7 @@ func (s *session) page(list *internalversion.List) error {
 	if list.Continue != "" {
 		request.Param("continue", list.Continue)
 	}
-	body, err := s.informer.client.open(s.ctx, request, idleTimeout)
+	body, err := s.informer.client.open(s.ctx, request)
 	if err != nil {
 		return err
 	}

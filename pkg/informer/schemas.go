@@ -148,7 +148,7 @@ func (s *Schemas) read(ctx context.Context, path, hash string) ([]byte, error) {
 	if hash != "" {
 		request.Param("hash", hash)
 	}
-	body, err := s.client.open(ctx, request, idleTimeout)
+	body, err := s.client.open(ctx, request)
 	if err != nil {
 		return nil, explainSchemas(path, err)
 	}

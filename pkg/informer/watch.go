@@ -99,7 +99,7 @@ func (s *session) openWatch(resourceVersion string) (*events, error) {
 	seconds := max(minWatchSeconds, int(timing.Renewal.Seconds()*spread))
 	request := s.collection("PartialObjectMetadata").Param("watch", "true").Param("allowWatchBookmarks", "true").
 		Param("resourceVersion", resourceVersion).Param("timeoutSeconds", strconv.Itoa(seconds))
-	body, err := s.informer.client.open(s.ctx, request, idleTimeout)
+	body, err := s.informer.client.open(s.ctx, request)
 	if err != nil {
 		return nil, err
 	}
