@@ -92,12 +92,15 @@ func TestCommandsSeeWhatTheInvocationSees(t *testing.T) {
 			"driftd undo m --context prod --repo https://host/r=d K/a", "driftd accept m --context prod --repo https://host/r=d K/a"}},
 		"a daemon": {"m --config=c", Invocation{Daemon: true, Baseline: "b.yaml"}, file, []string{
 			"driftd undo /m --config /c K/a", "driftd accept /m --config /c --baseline /b.yaml K/a"}},
-		"standard input":         {"-", Invocation{}, file, nil},
-		"a token":                {"m --token=x", Invocation{}, file, nil},
-		"a password in a server": {"m --server=https://u:p@host", Invocation{}, file, nil},
-		"a pod's files":          {"m", pod, file, nil},
-		"a pod's release":        {"m --config=c", pod, release, []string{"driftd undo --helm-releases=shop/web K/a"}},
-		"a pod's rules are kept": {"", pod, ignoring, []string{"driftd undo --helm-releases=shop/web K/a --field .a"}},
+		"standard input": {"-", Invocation{}, file, nil},
+		"a password that does not parse": {"m --repo=https://u:p%zz@host/r=d", Invocation{}, file, []string{
+			"driftd undo m --repo https://host/r=d K/a", "driftd accept m --repo https://host/r=d K/a"}},
+		"a password with no scheme": {"m --server=u:p@host:6443", Invocation{}, file, nil},
+		"a token":                   {"m --token=x", Invocation{}, file, nil},
+		"a password in a server":    {"m --server=https://u:p@host", Invocation{}, file, nil},
+		"a pod's files":             {"m", pod, file, nil},
+		"a pod's release":           {"m --config=c", pod, release, []string{"driftd undo --helm-releases=shop/web K/a"}},
+		"a pod's rules are kept":    {"", pod, ignoring, []string{"driftd undo --helm-releases=shop/web K/a --field .a"}},
 		"a baseline that it reads": {"", Invocation{Daemon: true, InPod: true, Baseline: "configmap:d/b"}, release, []string{
 			"driftd undo --baseline configmap:d/b --helm-releases=shop/web K/a", "driftd accept --baseline configmap:d/b --helm-releases=shop/web K/a"}},
 	} {

@@ -3,7 +3,6 @@ package hint
 import (
 	"cmp"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/driftd/driftd/internal/detect/selection"
+	"github.com/driftd/driftd/internal/secret"
 )
 
 // Invocation is the command whose findings are to be answered.
@@ -88,7 +88,7 @@ func isInCluster(baseline string) bool { return strings.HasPrefix(baseline, "con
 func (in Invocation) hasCredentials() bool {
 	flags := in.Command.Flags()
 	server, _ := flags.GetString("server") // a command without the flag names no server
-	return flags.Changed("token") || withoutUser(server) != server
+	return flags.Changed("token") || secret.URL(server) != server
 }
 
 // line returns nil if there is no command of that name.
@@ -174,10 +174,11 @@ func (in Invocation) value(f *pflag.Flag, value string) string {
 		return in.path(value)
 	case f.Name == "repo":
 		repository, checkout, _ := strings.Cut(value, "=")
-		return withoutUser(repository) + "=" + in.path(checkout)
-	default:
-		return withoutUser(value)
+		return secret.URL(repository) + "=" + in.path(checkout)
+	case strings.Contains(value, "://"):
+		return secret.URL(value)
 	}
+	return value
 }
 
 // path returns a path that cannot pass for a flag. A daemon's is absolute.
@@ -190,13 +191,4 @@ func (in Invocation) path(path string) string {
 		return "./" + path
 	}
 	return path
-}
-
-func withoutUser(value string) string {
-	address, err := url.Parse(value)
-	if err != nil || address.User == nil {
-		return value
-	}
-	address.User = nil
-	return address.String()
 }
