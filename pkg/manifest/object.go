@@ -78,11 +78,7 @@ func (o *Object) At(source Source) *Object {
 }
 
 // identity is an object's name as far as it can be told without a cluster.
-type identity struct{ group, kind, namespace, name string }
-
-func (o *Object) identity() identity {
-	return identity{o.GroupVersionKind().Group, o.Kind, o.Namespace, o.Name}
-}
+func (o *Object) identity() object.ID { return o.IDIn("") }
 
 // IDIn returns the object's ID. One that names no namespace gets this one, whatever its kind's scope.
 func (o *Object) IDIn(namespace string) object.ID {

@@ -3,6 +3,8 @@ package manifest
 import (
 	"bytes"
 	"slices"
+
+	"github.com/driftd/driftd/pkg/object"
 )
 
 // After returns s as the successor of previous, which may be nil. An unchanged
@@ -12,7 +14,7 @@ func (s *Snapshot) After(previous *Snapshot) *Snapshot {
 	if previous == nil {
 		return s
 	}
-	known := make(map[identity]*Object, len(previous.Objects))
+	known := make(map[object.ID]*Object, len(previous.Objects))
 	for _, o := range previous.Objects {
 		known[o.identity()] = o
 	}
@@ -35,7 +37,7 @@ func (s *Snapshot) After(previous *Snapshot) *Snapshot {
 // keepStale returns the last good objects, marked stale, and then those of loaded that are new.
 // The good ones win over what still loads, since that may be a fragment.
 func keepStale(good, loaded []*Object) []*Object {
-	held := make(map[identity]bool, len(good))
+	held := make(map[object.ID]bool, len(good))
 	objects := make([]*Object, 0, len(good))
 	for _, o := range good {
 		if !o.Stale {
@@ -67,7 +69,7 @@ func (o *Object) equal(other *Object) bool {
 
 // DropSuperseded removes each stale object that a sound file has taken over.
 func DropSuperseded(objects []*Object) []*Object {
-	superseded := map[identity]bool{}
+	superseded := map[object.ID]bool{}
 	for _, o := range objects {
 		if o.Stale {
 			superseded[o.identity()] = false
@@ -92,4 +94,13 @@ func (s *Snapshot) SetOrigin(origin *Origin) {
 	for _, o := range s.Objects {
 		o.origin = origin
 	}
+}
+
+// LastOfEach keeps the last declaration of each object, as Helm and Argo CD do. It changes the slice.
+func LastOfEach(objects []*Object, namespace string) []*Object {
+	last := make(map[object.ID]*Object, len(objects))
+	for _, o := range objects {
+		last[o.IDIn(namespace)] = o
+	}
+	return slices.DeleteFunc(objects, func(o *Object) bool { return last[o.IDIn(namespace)] != o })
 }

@@ -47,7 +47,7 @@ func parseRender(a *app.Application, revision app.Revision, texts []string) (*re
 			r.addSkipped(skipped.Object, skipped.Reason, at, text)
 		}
 	}
-	r.manifests.Objects = app.LastOfEach(r.manifests.Objects, r.namespace)
+	r.manifests.Objects = manifest.LastOfEach(r.manifests.Objects, r.namespace)
 	for _, o := range r.manifests.Objects {
 		if steps := maskedFields(o); len(steps) > 0 {
 			r.masked[o] = steps

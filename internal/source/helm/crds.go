@@ -31,7 +31,7 @@ func isCRDFile(name string) bool {
 // isCRD is false of a CRD in an old API version, which cannot be compared with what the server has made of it.
 func isCRD(o *manifest.Object) bool {
 	return o.GroupVersionKind() == crdResource.GroupVersion().WithKind(crdResource.Kind) &&
-		isValid(objectKey{name: o.Name})
+		isValid(object.ID{Name: o.Name})
 }
 
 // crdWatch follows the metadata of the CRDs in charts' crds/ folders, to tell whether anything but Helm deploys them.

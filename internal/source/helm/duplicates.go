@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/driftd/driftd/pkg/manifest"
+	"github.com/driftd/driftd/pkg/object"
 )
 
 // declaration is one release's manifest of an object.
@@ -19,14 +20,14 @@ type declaration struct {
 }
 
 // duplicates has the objects that several releases declare.
-type duplicates map[objectKey][]declaration
+type duplicates map[object.ID][]declaration
 
 // sharedNames returns the objects of one kind and name in several releases, whatever their namespaces.
 func sharedNames(releases []*release, objectsOf func(*release) []*manifest.Object) duplicates {
 	all := duplicates{}
 	for _, r := range releases {
 		for _, o := range objectsOf(r) {
-			key := objectKey{kind: o.GroupVersionKind().GroupKind(), name: o.Name}
+			key := o.IDIn("").WithoutNamespace()
 			all[key] = append(all[key], declaration{r, o})
 		}
 	}
@@ -39,10 +40,10 @@ func (r *release) managed() []*manifest.Object { return r.manifests.Objects }
 func (d duplicates) byNamespace(clusterScoped func(schema.GroupKind) bool) duplicates {
 	all := duplicates{}
 	for key, declarations := range d {
-		namespaced := !clusterScoped(key.kind)
+		namespaced := !clusterScoped(key.GroupKind())
 		for _, one := range declarations {
 			if namespaced {
-				key = keyOf(one.object, one.release.namespace)
+				key = one.object.IDIn(one.release.namespace)
 			}
 			if isValid(key) {
 				all[key] = append(all[key], one)
@@ -53,13 +54,13 @@ func (d duplicates) byNamespace(clusterScoped func(schema.GroupKind) bool) dupli
 }
 
 // isValid reports whether an object can have this name, and so whether it may be put in a request.
-func isValid(key objectKey) bool {
-	return len(validate.IsPathSegmentName(key.name)) == 0 &&
-		(key.namespace == "" || len(validate.IsDNS1123Label(key.namespace)) == 0)
+func isValid(key object.ID) bool {
+	return len(validate.IsPathSegmentName(key.Name)) == 0 &&
+		(key.Namespace == "" || len(validate.IsDNS1123Label(key.Namespace)) == 0)
 }
 
 func (d duplicates) dropUnshared() duplicates {
-	maps.DeleteFunc(d, func(_ objectKey, declarations []declaration) bool {
+	maps.DeleteFunc(d, func(_ object.ID, declarations []declaration) bool {
 		return declarations[0].release == declarations[len(declarations)-1].release
 	})
 	return d
@@ -74,9 +75,9 @@ const (
 )
 
 // rank adds up those reasons. Owner is the release that the live object names.
-func (d declaration) rank(key objectKey, trusts func(namespace string) bool, owner releaseID) (sum int) {
+func (d declaration) rank(key object.ID, trusts func(namespace string) bool, owner releaseID) (sum int) {
 	r := d.release
-	beside := key.namespace == r.id.namespace
+	beside := key.Namespace == r.id.namespace
 	if trusts(r.id.namespace) || beside && r.storage == secrets {
 		sum += secure
 	}
@@ -102,7 +103,7 @@ type outranked struct {
 // object. Equal ranks are left for the engine, which reports an object with
 // two different declarations.
 func (d duplicates) outranked(
-	trusts func(namespace string) bool, owners map[objectKey]releaseID,
+	trusts func(namespace string) bool, owners map[object.ID]releaseID,
 ) map[releaseID][]outranked {
 	lost := map[releaseID][]outranked{}
 	for key, declarations := range d {

@@ -32,19 +32,18 @@ func ignoreRules(helmRelease source.HelmRelease, objects []*manifest.Object, nam
 	}
 
 	// A rule names a namespace only if it must, since a chart may give one to a kind that has none.
-	uses := map[objectKey]int{}
-	anywhere := func(key objectKey) objectKey { return objectKey{kind: key.kind, name: key.name} }
+	uses := map[object.ID]int{}
 	for _, o := range objects {
-		uses[anywhere(keyOf(o, namespace))]++
+		uses[o.IDIn(namespace).WithoutNamespace()]++
 	}
 	var rules []compare.Rule
 	for _, o := range objects {
-		key, meta := keyOf(o, namespace), object.DecodeMetadata(o.JSON)
+		key, meta := o.IDIn(namespace), object.DecodeMetadata(o.JSON)
 		rule := compare.Rule{
-			Group: cmp.Or(key.kind.Group, "core"), Kind: o.Kind, Name: o.Name, Reason: "Flux ignores it",
+			Group: cmp.Or(key.Group, "core"), Kind: o.Kind, Name: o.Name, Reason: "Flux ignores it",
 		}
-		if uses[anywhere(key)] > 1 {
-			rule.Namespace = key.namespace
+		if uses[key.WithoutNamespace()] > 1 {
+			rule.Namespace = key.Namespace
 		}
 		if meta.Annotations[optOutKey] == "disabled" || meta.Labels[optOutKey] == "disabled" {
 			rule.Source = optOutKey
@@ -52,7 +51,7 @@ func ignoreRules(helmRelease source.HelmRelease, objects []*manifest.Object, nam
 			continue
 		}
 		for _, entry := range entries {
-			if entry.Selects(o, key.namespace, meta) {
+			if entry.Selects(o, key.Namespace, meta) {
 				rule.Source, rule.Fields = entry.source, entry.Fields
 				rules = append(rules, rule)
 			}

@@ -2,11 +2,8 @@ package helm
 
 import (
 	"bytes"
-	"cmp"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/manifest"
@@ -17,27 +14,11 @@ import (
 func parseManifest(id releaseID, text []byte, namespace string) *manifest.Snapshot {
 	parser := manifest.Parser{Sent: true} // Helm keeps its own hooks out of the manifest, and knows no other tool's
 	parsed := parser.Parse(id.application(), text)
-	// Helm sends the documents in order, so of an object that is there twice the last counts.
-	last := make(map[objectKey]*manifest.Object, len(parsed.Objects))
-	for _, o := range parsed.Objects {
-		last[keyOf(o, namespace)] = o
-	}
-	isOverridden := func(o *manifest.Object) bool { return last[keyOf(o, namespace)] != o }
-	parsed.Objects = slices.DeleteFunc(parsed.Objects, isOverridden)
+	parsed.Objects = manifest.LastOfEach(parsed.Objects, namespace)
 	for i, o := range parsed.Objects {
 		parsed.Objects[i] = overwriteMarks(o, id.name, namespace)
 	}
 	return parsed
-}
-
-// objectKey names an object as far as that can be done without knowing which kinds have a namespace.
-type objectKey struct {
-	kind            schema.GroupKind
-	namespace, name string
-}
-
-func keyOf(o *manifest.Object, defaultNamespace string) objectKey {
-	return objectKey{o.GroupVersionKind().GroupKind(), cmp.Or(o.Namespace, defaultNamespace), o.Name}
 }
 
 // overwriteMarks gives Helm's value to any of its marks that a chart sets

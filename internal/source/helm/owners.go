@@ -8,6 +8,7 @@ import (
 	"github.com/driftd/driftd/internal/cluster/discovery"
 	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/informer"
+	"github.com/driftd/driftd/pkg/object"
 )
 
 // ownerWatch follows Helm's annotations on the few live objects that several releases declare.
@@ -34,13 +35,14 @@ func findKind(kinds *discovery.View, kind schema.GroupKind) (informer.Resource, 
 }
 
 // read returns the release that each object's annotations name, and whether any is still being read.
-func (w *ownerWatch) read(shared duplicates) (owners map[objectKey]releaseID, pending bool) {
+func (w *ownerWatch) read(shared duplicates) (owners map[object.ID]releaseID, pending bool) {
 	selections := map[schema.GroupKind]informer.Selection{}
 	for key := range shared {
-		if selections[key.kind] == nil {
-			selections[key.kind] = informer.Selection{}
+		kind := key.GroupKind()
+		if selections[kind] == nil {
+			selections[kind] = informer.Selection{}
 		}
-		selections[key.kind][key.namespace] = append(selections[key.kind][key.namespace], key.name)
+		selections[kind][key.Namespace] = append(selections[kind][key.Namespace], key.Name)
 	}
 	for kind, i := range w.informers {
 		if selections[kind] == nil {
@@ -57,11 +59,11 @@ func (w *ownerWatch) read(shared duplicates) (owners map[objectKey]releaseID, pe
 		}
 	}
 
-	owners = map[objectKey]releaseID{}
+	owners = map[object.ID]releaseID{}
 	for key := range shared {
-		if i := w.informers[key.kind]; i != nil {
+		if i := w.informers[key.GroupKind()]; i != nil {
 			// An object that cannot be read has no owner here, and the engine reports why.
-			live, err := i.Get(key.namespace, key.name)
+			live, err := i.Get(key.Namespace, key.Name)
 			pending = pending || errors.Is(err, informer.ErrPending)
 			if live != nil {
 				owner := knowntools.HelmReleaseOf(live.Metadata())

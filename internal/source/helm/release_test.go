@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/driftd/driftd/pkg/manifest"
+	"github.com/driftd/driftd/pkg/object"
 	"github.com/driftd/driftd/test/helmrecord"
 )
 
@@ -177,7 +178,7 @@ func TestOutranking(t *testing.T) {
 		"only the name is the same": {genuine, recorded("tenant", "tenant", "shop", secrets), false, shop, false},
 	} {
 		shared := sharedNames([]*release{c.other, c.winner}, (*release).managed).byNamespace(func(schema.GroupKind) bool { return c.clusterScoped })
-		owners := map[objectKey]releaseID{}
+		owners := map[object.ID]releaseID{}
 		for key := range shared {
 			owners[key] = c.owner
 		}

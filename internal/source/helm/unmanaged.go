@@ -9,6 +9,7 @@ import (
 
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/pkg/manifest"
+	"github.com/driftd/driftd/pkg/object"
 )
 
 // Helm creates a chart's hooks and the CRDs in its crds/, but leaves them out of the release's manifest and does
@@ -37,11 +38,11 @@ func (r *release) readUnmanaged() {
 	if r.deployed.err != nil {
 		return
 	}
-	managed := sets.New[objectKey]()
+	managed := sets.New[object.ID]()
 	for _, o := range r.manifests.Objects {
-		managed.Insert(keyOf(o, r.namespace))
+		managed.Insert(o.IDIn(r.namespace))
 	}
-	isManaged := func(o *manifest.Object) bool { return managed.Has(keyOf(o, r.namespace)) }
+	isManaged := func(o *manifest.Object) bool { return managed.Has(o.IDIn(r.namespace)) }
 	r.crds = *r.deployed.crds()
 	r.crds.Objects = slices.DeleteFunc(slices.Clone(r.crds.Objects),
 		func(o *manifest.Object) bool { return !isCRD(o) || isManaged(o) })

@@ -15,6 +15,7 @@ import (
 	"github.com/driftd/driftd/internal/source/gitops/argocd/app"
 	"github.com/driftd/driftd/internal/source/gitops/argocd/ignore"
 	"github.com/driftd/driftd/internal/source/gitops/build"
+	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -102,7 +103,7 @@ func Build(ctx context.Context, c *build.Context) error {
 		}
 		b.Fail(b.buildSource(ctx, s, tools))
 	}
-	b.Result.Manifests.Objects = app.LastOfEach(b.Result.Manifests.Objects, b.Result.Namespace)
+	b.Result.Manifests.Objects = manifest.LastOfEach(b.Result.Manifests.Objects, b.Result.Namespace)
 	b.skipExcluded(server)
 	app.AddNamespace(b.Result, source.NameOf(b.App.ID), b.spec.Destination.Namespace, b.live.managedNamespace)
 	if secret.Overlaps(b.App.Fields, "spec") {

@@ -4,19 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-
-	"github.com/driftd/driftd/pkg/manifest"
-	"github.com/driftd/driftd/pkg/object"
 )
-
-// LastOfEach keeps the last declaration of each object, as Argo CD does. It changes the slice.
-func LastOfEach(objects []*manifest.Object, namespace string) []*manifest.Object {
-	last := map[object.ID]*manifest.Object{}
-	for _, o := range objects {
-		last[o.IDIn(namespace)] = o
-	}
-	return slices.DeleteFunc(objects, func(o *manifest.Object) bool { return last[o.IDIn(namespace)] != o })
-}
 
 // IsLastingHook reports whether each sync makes the object, and leaves it in the cluster until the next.
 // A hook that runs is not one: it is cleaned up after it has finished.
