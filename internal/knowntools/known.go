@@ -12,8 +12,8 @@ func annotation(key string, values ...string) Mark { return Mark{Key: key, Value
 
 func label(key string, values ...string) Mark { return Mark{Key: key, Values: values, In: Label} }
 
-// either is a mark as Flux's apply library reads it: in either place, in any case.
-func either(key string, values ...string) Mark {
+// FluxMark is a mark as Flux's apply library reads it: in either place, in any case.
+func FluxMark(key string, values ...string) Mark {
 	return Mark{Key: key, Values: values, In: LabelOrAnnotation, IgnoreCase: true}
 }
 
@@ -138,14 +138,14 @@ var clients = []Tool{
 		NoteKeys: []string{
 			"reconcile.fluxcd.io/forceAt", "reconcile.fluxcd.io/requestedAt", "reconcile.fluxcd.io/resetAt",
 		},
-		Hooks: []Mark{either("kustomize.toolkit.fluxcd.io/ssa", "Ignore")},
+		Hooks: []Mark{FluxMark("kustomize.toolkit.fluxcd.io/ssa", "Ignore")},
 		Keep: []Mark{
-			either("kustomize.toolkit.fluxcd.io/prune", "disabled"),
-			either("kustomize.toolkit.fluxcd.io/reconcile", "disabled"),
-			either("kustomize.toolkit.fluxcd.io/ssa", "Ignore"),
+			FluxMark("kustomize.toolkit.fluxcd.io/prune", "disabled"),
+			FluxMark("kustomize.toolkit.fluxcd.io/reconcile", "disabled"),
+			FluxMark("kustomize.toolkit.fluxcd.io/ssa", "Ignore"),
 		},
-		CreateOnly: []Mark{either("kustomize.toolkit.fluxcd.io/ssa", "IfNotPresent")},
-		Patches:    []Mark{either("kustomize.toolkit.fluxcd.io/ssa", "Merge")},
+		CreateOnly: []Mark{FluxMark("kustomize.toolkit.fluxcd.io/ssa", "IfNotPresent")},
+		Patches:    []Mark{FluxMark("kustomize.toolkit.fluxcd.io/ssa", "Merge")},
 	},
 	{
 		Name:         "Fleet",
@@ -231,8 +231,8 @@ var clients = []Tool{
 		Name:         "Timoni",
 		Deployers:    []string{"timoni"},
 		TrackingKeys: []string{"instance.timoni.sh/*"},
-		Keep:         []Mark{either("action.timoni.sh/prune", "disabled")},
-		CreateOnly:   []Mark{either("action.timoni.sh/one-off", "enabled")},
+		Keep:         []Mark{FluxMark("action.timoni.sh/prune", "disabled")},
+		CreateOnly:   []Mark{FluxMark("action.timoni.sh/one-off", "enabled")},
 	},
 	{
 		Name:         "Skaffold and Cloud Deploy",

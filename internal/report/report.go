@@ -231,6 +231,17 @@ type Watch struct {
 	Healthy bool   `json:"healthy"`
 }
 
+// CountObjects sets each application's number of objects to that in the report.
+func (r *Report) CountObjects() {
+	counts := map[string]int{}
+	for _, o := range r.Objects {
+		counts[o.Application]++
+	}
+	for i, a := range r.Applications {
+		r.Applications[i].Objects = counts[a.Name]
+	}
+}
+
 // Counts returns the number of objects in each state.
 func (r *Report) Counts() map[State]int {
 	counts := map[State]int{}

@@ -59,14 +59,11 @@ func (n Narrowing) applyNamespace(r *report.Report) {
 // keepObjects drops the other objects from a report, with the errors that are only about those.
 func keepObjects(r *report.Report, keep func(*report.Object) bool) {
 	r.Objects = slices.DeleteFunc(r.Objects, func(o *report.Object) bool { return !keep(o) })
-	counts, names, causes := map[string]int{}, map[string]bool{}, map[string]int{}
+	r.CountObjects()
+	names, causes := map[string]bool{}, map[string]int{}
 	for _, o := range r.Objects {
-		counts[o.Application]++
 		names[o.ID().String()] = true
 		causes[o.Reason+o.Message]++
-	}
-	for i := range r.Applications {
-		r.Applications[i].Objects = counts[r.Applications[i].Name]
 	}
 	r.Errors = slices.DeleteFunc(r.Errors, func(e report.Error) bool {
 		return e.Object != "" && !names[e.Object] && causes[e.Reason+e.Message] == 0

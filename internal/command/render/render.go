@@ -54,14 +54,11 @@ func Write(w io.Writer, s *source.Snapshot) error {
 
 // Summary describes what Write prints and what it lacks, as a report whose objects have no verdict.
 func Summary(s *source.Snapshot) *report.Report {
-	r, counts := engine.DescribeSources(s, secretsOf(s)), map[string]int{}
+	r := engine.DescribeSources(s, secretsOf(s))
 	for _, e := range entries(s) {
-		r.Objects = append(r.Objects, &report.Object{})
-		counts[e.application.Name]++
+		r.Objects = append(r.Objects, &report.Object{Application: e.application.Name})
 	}
-	for i, a := range r.Applications {
-		r.Applications[i].Objects = counts[a.Name]
-	}
+	r.CountObjects()
 	return r
 }
 

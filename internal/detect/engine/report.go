@@ -65,7 +65,7 @@ func (t *table) report() (*report.Report, []*kind) {
 		!slices.ContainsFunc(r.Errors, func(other report.Error) bool { return other.Reason == e.Reason }) {
 		r.Errors = append(r.Errors, *e)
 	}
-	countObjects(r.Applications, r.Objects)
+	r.CountObjects()
 	return r, meta.kinds
 }
 
@@ -75,19 +75,6 @@ func (r *record) unjudgedObject() *report.Object {
 	return &report.Object{
 		APIVersion: d.manifest.APIVersion, Kind: r.id.Kind, Namespace: r.id.Namespace, Name: r.id.Name,
 		Source: d.manifest.Source.String(), Application: d.application.name,
-	}
-}
-
-func countObjects(applications []report.Application, objects []*report.Object) {
-	if len(applications) == 0 {
-		return
-	}
-	counts := map[string]int{}
-	for _, o := range objects {
-		counts[o.Application]++
-	}
-	for i := range applications {
-		applications[i].Objects = counts[applications[i].Name]
 	}
 }
 

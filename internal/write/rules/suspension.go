@@ -41,15 +41,10 @@ var controls = []struct {
 
 // fluxSkips are the marks for which Flux or Flux Operator leaves a live object as it is, whoever set them.
 var fluxSkips = []knowntools.Mark{
-	fluxMark("kustomize.toolkit.fluxcd.io/reconcile", "disabled"),
-	fluxMark("kustomize.toolkit.fluxcd.io/ssa", "Ignore"),
-	fluxMark("helm.toolkit.fluxcd.io/driftDetection", "disabled"),
-	fluxMark("fluxcd.controlplane.io/reconcile", "disabled"),
-}
-
-// fluxMark returns a mark as Flux reads it: as a label or an annotation, in any case.
-func fluxMark(key, value string) knowntools.Mark {
-	return knowntools.Mark{Key: key, Values: []string{value}, In: knowntools.LabelOrAnnotation, IgnoreCase: true}
+	knowntools.FluxMark("kustomize.toolkit.fluxcd.io/reconcile", "disabled"),
+	knowntools.FluxMark("kustomize.toolkit.fluxcd.io/ssa", "Ignore"),
+	knowntools.FluxMark("helm.toolkit.fluxcd.io/driftDetection", "disabled"),
+	knowntools.FluxMark("fluxcd.controlplane.io/reconcile", "disabled"),
 }
 
 // suspension leaves every finding of an object whose deployer someone has suspended.
@@ -61,8 +56,7 @@ func (w *Write) findSuspension() string {
 	if !w.repair {
 		return ""
 	}
-	live := w.Input.Live.Metadata()
-	metadata := knowntools.Metadata{Labels: live.Labels, Annotations: live.Annotations}
+	metadata := knowntools.MetadataOf(w.Input.Live.Metadata())
 	if mark := knowntools.FindMark(fluxSkips, metadata); mark != "" {
 		return "it is suspended by " + mark + "; resuming it is for whoever did that"
 	}

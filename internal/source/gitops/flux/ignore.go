@@ -34,15 +34,14 @@ const markPrefix = "kustomize.toolkit.fluxcd.io/"
 
 // notApplied has the marks of an object that Flux neither creates nor updates.
 var notApplied = []knowntools.Mark{
-	{Key: markPrefix + "reconcile", Values: []string{"disabled"}, In: knowntools.LabelOrAnnotation, IgnoreCase: true},
-	{Key: markPrefix + "ssa", Values: []string{"Ignore"}, In: knowntools.LabelOrAnnotation, IgnoreCase: true},
+	knowntools.FluxMark(markPrefix+"reconcile", "disabled"),
+	knowntools.FluxMark(markPrefix+"ssa", "Ignore"),
 }
 
 // ignoreDisabled ignores each object that has a mark in notApplied.
 func (b *builder) ignoreDisabled() {
 	for _, o := range b.Result.Manifests.Objects {
-		m := object.DecodeMetadata(o.JSON)
-		mark := knowntools.FindMark(notApplied, knowntools.Metadata{Labels: m.Labels, Annotations: m.Annotations})
+		mark := knowntools.FindMark(notApplied, knowntools.MetadataOf(object.DecodeMetadata(o.JSON)))
 		if mark != "" {
 			b.Result.Ignore(o, [][]string{{}}, "Flux does not apply it: "+mark, o.Source.String())
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/driftd/driftd/internal/cluster/membership"
+	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -119,7 +120,7 @@ func (g *Graph) Recheck(n *Node, live *object.Live) error {
 	if live.UID != n.uid || !g.set.Contains(live) {
 		return &KeptError{Reason: "it is no longer the member of the set that was found"}
 	}
-	if mark := keepMark(g.options.Tools, live.Metadata()); mark != "" {
+	if mark := g.options.Tools.KeepMark(knowntools.MetadataOf(live.Metadata())); mark != "" {
 		return &KeptError{Reason: "it is marked " + mark}
 	}
 	return nil

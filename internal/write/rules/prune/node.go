@@ -53,7 +53,8 @@ func (g *Graph) NewNode(kind informer.Resource, live *object.Live) *Node {
 	set, id, meta := g.set, kind.ID(live.Namespace, live.Name), live.Metadata()
 	controller := metav1.GetControllerOfNoCopy(&meta)
 	n := &Node{
-		ID: id, uid: live.UID, Resource: kind.GroupVersionResource, keepMark: keepMark(g.options.Tools, meta),
+		ID: id, uid: live.UID, Resource: kind.GroupVersionResource,
+		keepMark:   g.options.Tools.KeepMark(knowntools.MetadataOf(meta)),
 		member:     meta.Labels[membership.MemberLabel] != "" && set.Contains(live),
 		controlled: controller != nil, terminating: live.Terminating,
 		needsName: holdsData(id) || uninstalls(id, meta.Finalizers),
@@ -96,10 +97,6 @@ func (n *Node) readContent(live *object.Live) {
 			n.mayHaveOldPods = progress != rollout.Progress{Stage: rollout.Done}
 		}
 	}
-}
-
-func keepMark(known *knowntools.Table, meta metav1.ObjectMeta) string {
-	return known.KeepMark(knowntools.Metadata{Labels: meta.Labels, Annotations: meta.Annotations})
 }
 
 // successor returns the manager of a deployer that has written the object since driftd last did, or "".
