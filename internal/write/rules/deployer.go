@@ -109,6 +109,16 @@ func (s Subject) laterDeployer() string {
 	return ""
 }
 
+// isAppliedByAnother reports whether any tool but its application's, kubectl included, has applied the object.
+func (s Subject) isAppliedByAnother() bool {
+	kind, _, _ := strings.Cut(s.Object.Application, ":")
+	entries, _ := fields.ParseManaged(s.Input.Live) // the comparison has read them
+	return slices.ContainsFunc(entries, func(entry fields.Entry) bool {
+		isOurs := entry.Name == knowntools.RepairManager || entry.Name == fields.ProtectManager
+		return deploysWholeObjects(entry) && !isOurs && !tools[kind].wrote(entry)
+	})
+}
+
 // deploysWholeObjects tells a deploy from the update by which a tool's controller adds a finalizer to its own kind.
 func deploysWholeObjects(entry fields.Entry) bool {
 	return entry.Subresource == "" && (entry.IsApply() ||

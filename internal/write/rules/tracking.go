@@ -3,16 +3,20 @@ package rules
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/knowntools"
+	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -43,7 +47,7 @@ type Mark struct {
 }
 
 // AbsentMarks returns, sorted, those of a deployer's labels and annotations that neither the object nor its
-// manifest has. One that the manifest declares is a finding like any other.
+// manifest has. One that the manifest declares is a finding like any other. One that is ignored is left out.
 func (s Subject) AbsentMarks(tracking knowntools.Metadata) (absent []Mark) {
 	live := s.Input.Live.Metadata()
 	declared := sync.OnceValue(func() metav1.ObjectMeta { return object.DecodeMetadata(s.Input.Desired) })
@@ -57,7 +61,29 @@ func (s Subject) AbsentMarks(tracking knowntools.Metadata) (absent []Mark) {
 			absent = append(absent, Mark{fieldpath.MakePathOrDie("metadata", "labels", key), tracking.Labels[key]})
 		}
 	}
-	return absent
+	return s.withoutIgnored(absent)
+}
+
+// withoutIgnored keeps the marks whose absence would be drift if the manifest declared them.
+func (s Subject) withoutIgnored(marks []Mark) []Mark {
+	if len(marks) == 0 {
+		return nil
+	}
+	content, _ := object.Decode(s.Input.Desired) // the comparison has read it
+	for _, mark := range marks {
+		section, key := fields.LastName(fields.Parent(mark.Path)), fields.LastName(mark.Path)
+		entries := map[string]any{key: mark.Value}
+		maps.Copy(entries, fields.At[map[string]any](content, "metadata."+section))
+		_ = unstructured.SetNestedField(content, entries, "metadata", section) // metadata is a map, or absent
+	}
+	marked := s.Input
+	marked.Desired, _ = json.Marshal(content) // it was decoded from JSON
+	result, err := s.Comparator.Compare(marked)
+	return slices.DeleteFunc(marks, func(mark Mark) bool {
+		return err != nil || slices.ContainsFunc(result.Tolerated, func(t compare.Tolerated) bool {
+			return t.Rule != "" && fields.Within(mark.Path, t.Path)
+		})
+	})
 }
 
 // RemovedTracking returns the marks that the object's deployer put on it, and that are gone. They are no findings.
@@ -69,7 +95,8 @@ func (s Subject) RemovedTracking() (removed []Mark, reason string) {
 	}
 	_, tracking := s.Deployer()
 	removed = s.AbsentMarks(tracking)
-	if len(removed) == 0 {
+	// To remove the marks and apply the object with another tool is how it is moved there.
+	if len(removed) == 0 || s.isAppliedByAnother() {
 		return nil, ""
 	}
 	w, err := NewWrite(s, ForRepair)

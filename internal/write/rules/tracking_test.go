@@ -3,8 +3,10 @@ package rules
 import (
 	"strings"
 	"testing"
+	"unique"
 
 	"github.com/driftd/driftd/internal/knowntools"
+	"github.com/driftd/driftd/pkg/object"
 )
 
 func TestRemovedTracking(t *testing.T) {
@@ -20,6 +22,11 @@ func TestRemovedTracking(t *testing.T) {
 		{name: "declared, and so a finding", declared: flux, live: "{}"},
 		{name: "another application's", declared: "{}", live: strings.Replace(flux, "apps", "other", 1)},
 		{name: "only created by its deployer", declared: "{}", live: "{}", change: func(s *Subject) { s.Result.NoWrite = "a hook" }},
+		{name: "ignored whole", declared: `metadata: {annotations: {driftd.io/ignore: "true"}}`, live: "{}"},
+		{name: "one ignored", declared: "metadata: {annotations: {driftd.io/ignore-paths: .metadata.labels." + knowntools.FluxName + "}}", live: "{}", removed: 1},
+		{name: "moved to another tool", declared: "{}", live: "{}", change: func(s *Subject) {
+			s.Input.Live.Managers = []object.Manager{{Name: "kubectl", Operation: "Apply", Fields: unique.Make("{}")}}
+		}},
 		{name: "from a checkout", declared: "{}", live: "{}", change: func(s *Subject) { s.Policy.Deployed = false }},
 		{name: "while the deployer is held", declared: "{}", live: "{}", change: func(s *Subject) { s.Policy.ReadOnly = "held" }, removed: 2, reason: "held"},
 		{name: "suspended", declared: "{}", live: "metadata: {labels: {kustomize.toolkit.fluxcd.io/reconcile: disabled}}", removed: 2, reason: "suspended"},
