@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strconv"
 
 	"github.com/go-json-experiment/json"
@@ -87,13 +88,16 @@ func (s *session) page(list *internalversion.List) error {
 	items := batch{session: s, kept: list.Items}
 	err = json.UnmarshalRead(bufio.NewReaderSize(body, readSize), &page,
 		jsontext.AllowDuplicateNames(true), json.WithUnmarshalers(json.UnmarshalFromFunc(items.add)))
+	err = cmp.Or(err, items.flush()) // the filter sees what did arrive of a page that is cut short
 	if cause, ok := errors.AsType[causeError](err); ok {
 		return cause // without the decoder's words around it
+	}
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fmt.Errorf("the answer is not valid JSON: %w", syntax.Err)
 	}
 	if err != nil || page == nil {
 		return cmp.Or(err, errors.New("the answer is null"))
 	}
-	err = items.flush()
 	list.ListMeta, list.Items = page.Metadata, items.kept
-	return err
+	return nil
 }
