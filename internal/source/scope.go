@@ -69,6 +69,9 @@ func (n narrowed) narrow(a *Application) *Application {
 	part, manifests := *a, *a.Manifests
 	manifests.Objects = slices.DeleteFunc(slices.Clone(manifests.Objects), elsewhere)
 	part.Manifests = &manifests
+	if len(manifests.Objects) < len(a.Manifests.Objects) {
+		part.Whole = a.Manifests
+	}
 	whollyKnown := a.Uncovered == "" && len(manifests.Errors) == 0
 	if whollyKnown && len(manifests.Objects) == 0 && a.Policy.Namespace != n.namespace {
 		return nil

@@ -57,6 +57,8 @@ type Application struct {
 	// Manifests and Policy are never nil.
 	Manifests *manifest.Snapshot
 	Policy    *Policy
+	// Whole is set if Narrow took objects out of Manifests, and still has them. A Secret among them stays hidden.
+	Whole *manifest.Snapshot
 	// Uncovered says why the application cannot be followed, or some part of it.
 	Uncovered string
 	// Flag is the one that would then cover it, such as "--repo", if any would.

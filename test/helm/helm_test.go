@@ -95,6 +95,19 @@ func TestFileOutranksRecord(t *testing.T) {
 	}
 }
 
+func TestANamespacesCheckHidesTheReleasesSecretsFromElsewhere(t *testing.T) {
+	t.Parallel()
+	e := harness.New(t)
+	const value = "Zebra77quartz"
+	secret := "{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {word: " + value + "}}"
+	e.Create("helm", configMap("canary", "key: "+value))
+	store(t, e, revision(e.Namespace, "shop", 1, "deployed", canary, inNamespace("elsewhere", secret)).Secret())
+	run := e.Driftd(e.Reader, "check", "--helm-releases", "--namespace="+e.Namespace).Exits(1).Says("(hidden)")
+	if strings.Contains(run.Output(), value) {
+		t.Errorf("the value shows:\n%s", run.Output())
+	}
+}
+
 func TestPatternWithoutEqualsSign(t *testing.T) {
 	t.Parallel()
 	e := harness.New(t)

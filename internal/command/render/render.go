@@ -3,6 +3,7 @@ package render
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -66,7 +67,7 @@ func secretsOf(s *source.Snapshot) *secret.Known {
 	known := &secret.Known{}
 	for _, a := range s.Applications {
 		a.Policy.LearnValues(known, a.Name)
-		for _, o := range a.Manifests.Objects {
+		for _, o := range cmp.Or(a.Whole, a.Manifests).Objects {
 			a.Policy.Learn(known, o)
 		}
 	}

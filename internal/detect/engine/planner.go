@@ -105,7 +105,7 @@ func (p *planner) stop() {
 func (p *planner) plan(ctx context.Context, snapshot *source.Snapshot) {
 	next, removed, added := p.desired.next(snapshot)
 	var reading sync.WaitGroup
-	reading.Go(func() { p.table.readDeclared(added) })
+	reading.Go(func() { p.table.readDeclared(snapshot, added) })
 	p.discovery.Update(ctx, p.interest(removed, added))
 	reading.Wait()
 	if ctx.Err() != nil {

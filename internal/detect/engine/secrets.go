@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/driftd/driftd/internal/secret"
+	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -44,7 +45,7 @@ type secrets struct {
 }
 
 // readDeclared learns the values that new manifests, and their applications, hold.
-func (t *table) readDeclared(added []candidate) {
+func (t *table) readDeclared(snapshot *source.Snapshot, added []candidate) {
 	learned, read := false, map[*application]bool{}
 	for _, c := range added {
 		a := c.application
@@ -52,6 +53,14 @@ func (t *table) readDeclared(added []candidate) {
 		if !read[a] {
 			read[a] = true
 			learned = a.policy.LearnValues(&t.secrets.known, a.name) || learned
+		}
+	}
+	for _, a := range snapshot.Applications {
+		if a.Whole == nil {
+			continue
+		}
+		for _, m := range a.Whole.Objects {
+			learned = a.Policy.Learn(&t.secrets.known, m) || learned
 		}
 	}
 	if learned {
