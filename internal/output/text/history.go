@@ -155,7 +155,8 @@ func (p *printer) eventFields(e *history.Event) {
 	for _, f := range e.Fields {
 		remark := ""
 		if severalAuthors || f.Ending != "" {
-			remark = prefix(" by ", f.Author.String())
+			author := f.Author
+			remark = prefix(" by ", author.String())
 		}
 		if f.Ending != "" && f.Ending != e.Ending {
 			remark += ", and then " + f.Ending.Words()

@@ -58,7 +58,7 @@ func (p *Plan) load(ctx context.Context, overlay files) (*declarations, error) {
 		for _, m := range a.Manifests.Objects {
 			if key := identify(a.Name, m); m.Origin().File != "" {
 				d.objects[key] = declaration{m, a.Policy}
-				d.namesakes[key.ID.WithoutNamespace()] = append(d.namesakes[key.ID.WithoutNamespace()], d.objects[key])
+				d.namesakes[key.WithoutNamespace()] = append(d.namesakes[key.WithoutNamespace()], d.objects[key])
 			}
 		}
 	}
