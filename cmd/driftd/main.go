@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -23,28 +22,15 @@ type exitError struct{ code int }
 
 func (e exitError) Error() string { return fmt.Sprintf("exit status %d", e.code) }
 
-// Go's default of 100 would double a heap that is mostly text, which a collection need not scan.
-// Somebody waits for a command, whereas a daemon is sized by its memory at rest.
-const (
-	commandGCPercent = 50
-	daemonGCPercent  = 30
-	renderGCPercent  = 200 // render holds no live objects, and most of what it allocates is soon garbage
-)
-
 func main() { os.Exit(execute()) }
 
 func execute() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	defer worker.StopIdle()
-	root, status, gcPercent := newRoot(), exitTrouble, commandGCPercent
+	root, status := newRoot(), exitTrouble
 	if cmd, _, _ := root.Find(os.Args[1:]); cmd != nil && cmd.Name() == "run" {
-		status, gcPercent = 0, daemonGCPercent
-	} else if cmd != nil && cmd.Name() == "render" {
-		gcPercent = renderGCPercent
-	}
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
+		status = 0
 	}
 	defer context.AfterFunc(ctx, func() {
 		stop() // a second signal ends the program at once

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -24,6 +25,9 @@ field differ, and who changed them. It needs only get, list and watch.`,
 		SilenceErrors:              true,
 		SuggestionsMinimumDistance: 2,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			if os.Getenv("GOGC") == "" {
+				debug.SetGCPercent(gcPercent(cmd.Name(), g.sources.helm.enabled()))
+			}
 			return g.startLogging(cmd.ErrOrStderr())
 		},
 	}
@@ -38,4 +42,16 @@ field differ, and who changed them. It needs only get, list and watch.`,
 	completeFlags(root, g)
 	nameAsPlugin(root, os.Args[0])
 	return root
+}
+
+// gcPercent trades CPU for memory. Go's default of 100 would double a heap
+// that is mostly manifests' text, which a collection need not even scan.
+func gcPercent(command string, readsHelm bool) int {
+	switch {
+	case command == "run", readsHelm: // a daemon is sized by its memory, and releases hold dashboards and CRDs
+		return 30
+	case command == "render": // it holds no live objects
+		return 200
+	}
+	return 50
 }
