@@ -45,9 +45,11 @@ func (a *Application) Deployer() string {
 }
 
 func (s *Snapshot) reusePointers(last *Snapshot) {
-	known := make(map[string]*Application, len(last.Applications))
-	for _, a := range last.Applications {
-		known[a.Name] = a
+	known := map[string]*Application{}
+	for i, a := range last.Applications {
+		if i >= len(s.Applications) || s.Applications[i] != a { // most are where they were, unchanged
+			known[a.Name] = a
+		}
 	}
 	for i, a := range s.Applications {
 		old := known[a.Name]

@@ -37,6 +37,8 @@ type follower struct {
 	// asking counts the requests for manifests that are under way, and answeredAt is when one last got an answer.
 	asking     int
 	answeredAt time.Time
+	// sorted has the entries by name. It is nil once one has come or gone.
+	sorted []*entry
 	// waiting has the entries that may want manifests.
 	waiting sets.Set[*entry]
 }
@@ -140,6 +142,7 @@ func (f *follower) put(a *app.Application) {
 func (f *follower) remove(name string) {
 	f.waiting.Delete(f.entries[name])
 	delete(f.entries, name)
+	f.sorted = nil
 	delete(f.elsewhere, name)
 }
 

@@ -30,8 +30,12 @@ func (f *follower) snapshot(ctx context.Context) *source.Snapshot {
 		next.Reads = []object.ID{{Group: app.Resource.Group, Kind: "Application"}}
 	}
 
-	for _, name := range slices.Sorted(maps.Keys(f.entries)) {
-		e := f.entries[name]
+	if f.sorted == nil {
+		for _, name := range slices.Sorted(maps.Keys(f.entries)) {
+			f.sorted = append(f.sorted, f.entries[name])
+		}
+	}
+	for _, e := range f.sorted {
 		if e.outdated {
 			e.outdated = false
 			f.publish(ctx, e)
