@@ -24,9 +24,9 @@ field differ, and who changed them. It needs only get, list and watch.`,
 		SilenceUsage:               true,
 		SilenceErrors:              true,
 		SuggestionsMinimumDistance: 2,
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+		PersistentPreRunE: func(cmd *cobra.Command, args []string) error {
 			if os.Getenv("GOGC") == "" {
-				debug.SetGCPercent(gcPercent(cmd.Name(), g.sources.helm.enabled()))
+				debug.SetGCPercent(g.gcPercent(cmd, args))
 			}
 			return g.startLogging(cmd.ErrOrStderr())
 		},
@@ -46,11 +46,14 @@ field differ, and who changed them. It needs only get, list and watch.`,
 
 // gcPercent trades CPU for memory. Go's default of 100 would double a heap
 // that is mostly manifests' text, which a collection need not even scan.
-func gcPercent(command string, readsHelm bool) int {
+func (g *globals) gcPercent(cmd *cobra.Command, args []string) int {
+	selects := len(g.scope.only) > 0 || len(withoutObjects(cmd, args)) < len(args)
 	switch {
-	case command == "run", readsHelm: // a daemon is sized by its memory, and releases hold dashboards and CRDs
+	case cmd.Name() == "run": // a daemon is sized by its memory
 		return 30
-	case command == "render": // it holds no live objects
+	case g.sources.helm.enabled() && !selects: // whole releases hold dashboards and CRDs
+		return 30
+	case cmd.Name() == "render": // it holds no live objects
 		return 200
 	}
 	return 50
