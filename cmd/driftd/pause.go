@@ -148,7 +148,7 @@ func parsePauseTarget(cmd *cobra.Command, c *cluster, ref string) (pauseTarget, 
 	if err != nil {
 		return pauseTarget{}, err
 	}
-	id := object.ID{Group: resource.Group, Kind: resource.Kind, Name: name}
+	id := resource.ID("", name)
 	if id == (object.ID{Kind: "Namespace", Name: name}) {
 		whole := pause.Pause{Namespace: name, Key: pause.Namespace}
 		return pauseTarget{whole, "everything in the namespace " + name, id}, nil

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net/url"
 	"sync"
@@ -148,12 +147,7 @@ func (s *Schemas) read(ctx context.Context, path, hash string) ([]byte, error) {
 	if hash != "" {
 		request.Param("hash", hash)
 	}
-	body, err := s.client.open(ctx, request)
-	if err != nil {
-		return nil, explainSchemas(path, err)
-	}
-	defer body.close()
-	data, err := io.ReadAll(body)
+	data, err := s.client.readAll(ctx, request)
 	if err != nil {
 		return nil, explainSchemas(path, err)
 	}

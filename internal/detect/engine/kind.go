@@ -37,10 +37,6 @@ type watch struct {
 	informer *informer.Informer
 }
 
-func (w *watch) idOf(namespace, name string) object.ID {
-	return object.ID{Group: w.resource.Group, Kind: w.resource.Kind, Namespace: namespace, Name: name}
-}
-
 // identify gives a manifest its namespace as kubectl would.
 func (k *kind) identify(c candidate) object.ID {
 	m := c.manifest

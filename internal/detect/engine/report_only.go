@@ -18,7 +18,7 @@ func (bodyDropper) Listing(string) {}
 
 // Keep implements informer.Filter. It need not wait for the autoscalers, as those only explain differences.
 func (b bodyDropper) Keep(live *object.Live, _ informer.Arrival) *object.Live {
-	id := b.watch.idOf(live.Namespace, live.Name)
+	id := b.watch.resource.ID(live.Namespace, live.Name)
 	d := b.table.declarationOf(id)
 	if d.watch() != b.watch || d.kind.Err != nil {
 		return live

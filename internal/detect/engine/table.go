@@ -83,7 +83,7 @@ func (t *table) observe(w *watch, event informer.Event) {
 		}
 		return
 	}
-	r := t.records[w.idOf(event.Namespace, event.Name)]
+	r := t.records[w.resource.ID(event.Namespace, event.Name)]
 	if r != nil && r.declaration.watch() == w {
 		r.changes.add(observation{live: event.Live, err: event.Err, gap: event.Gap, arrived: time.Now()})
 		r.deleted = event.Err == nil && (event.Live == nil || event.Live.Terminating)
