@@ -8,31 +8,12 @@ import (
 	"github.com/google/go-cmp/cmp"
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
-	"sigs.k8s.io/yaml"
 
-	"github.com/driftd/driftd/pkg/object"
+	"github.com/driftd/driftd/test/yamltest"
 )
 
-func encode(t *testing.T, document string) []byte {
-	t.Helper()
-	data, err := yaml.YAMLToJSON([]byte(document))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return data
-}
-
-func decode(t *testing.T, document string) map[string]any {
-	t.Helper()
-	content, err := object.Decode(encode(t, document))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return content
-}
-
 func TestPutKeepsAListInItsDeclaredOrder(t *testing.T) {
-	declared := decode(t, "env: [{name: a}, {name: b, value: x}, {name: c}]")
+	declared := yamltest.Decode(t, "env: [{name: a}, {name: b, value: x}, {name: c}]")
 	path := fieldpath.MakePathOrDie("env", fieldpath.KeyByFields("name", "b"))
 	for live, want := range map[string]string{
 		"env: [{name: a}, {name: c}]":            "env: [{name: a}, {name: b, value: x}, {name: c}]",
@@ -40,18 +21,18 @@ func TestPutKeepsAListInItsDeclaredOrder(t *testing.T) {
 		"env: [{name: b}, {name: c}, {name: b}]": "env: [{name: b, value: x}, {name: c}]",
 		"{}":                                     "env: [{name: b, value: x}]",
 	} {
-		got := put(decode(t, live), declared, assignment{path, decode(t, "{name: b, value: x}")})
-		if d := cmp.Diff(any(decode(t, want)), got); d != "" {
+		got := put(yamltest.Decode(t, live), declared, assignment{path, yamltest.Decode(t, "{name: b, value: x}")})
+		if d := cmp.Diff(any(yamltest.Decode(t, want)), got); d != "" {
 			t.Errorf("into %s (-want +got):\n%s", live, d)
 		}
 	}
 }
 
 func TestReorderLeavesUndeclaredItemsInPlace(t *testing.T) {
-	live := decode(t, "list: [{name: b, image: newer}, {name: injected}, {name: a}]")
-	declared := decode(t, "list: [{name: a}, {name: b, image: older}, {name: absent}]")
+	live := yamltest.Decode(t, "list: [{name: b, image: newer}, {name: injected}, {name: a}]")
+	declared := yamltest.Decode(t, "list: [{name: a}, {name: b, image: older}, {name: absent}]")
 	reorder(live["list"].([]any), declared["list"].([]any), fieldpath.PathElement{Key: fieldpath.KeyByFields("name", "")})
-	if d := cmp.Diff(decode(t, "list: [{name: a}, {name: injected}, {name: b, image: newer}]"), live); d != "" {
+	if d := cmp.Diff(yamltest.Decode(t, "list: [{name: a}, {name: injected}, {name: b, image: newer}]"), live); d != "" {
 		t.Errorf("(-want +got):\n%s", d)
 	}
 }
@@ -92,27 +73,27 @@ func TestCreatePatchTurnsOneIntoTheOther(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%s on %s: %v", operations, document, err)
 		}
-		if d := cmp.Diff(to, decode(t, string(patched))); d != "" {
+		if d := cmp.Diff(to, yamltest.Decode(t, string(patched))); d != "" {
 			t.Fatalf("%s on %s (-want +got):\n%s", operations, document, d)
 		}
 	}
 }
 
 func TestClosestPrefersAnItemOfTheSameName(t *testing.T) {
-	live := decode(t, "list: [{name: old}, {name: main, a: 1, b: 1, c: 1}]")["list"].([]any)
-	if got := closest(live, decode(t, "{name: main, a: 0}"), 0); got != 1 {
+	live := yamltest.Decode(t, "list: [{name: old}, {name: main, a: 1, b: 1, c: 1}]")["list"].([]any)
+	if got := closest(live, yamltest.Decode(t, "{name: main, a: 0}"), 0); got != 1 {
 		t.Errorf("got item %d, want 1", got)
 	}
 }
 
 func TestPutPlacesManyItemsAtOnce(t *testing.T) {
-	declared := decode(t, "env: [{name: a}, {name: b}, {name: c}, {name: d}, {name: e}, {name: f}]")
+	declared := yamltest.Decode(t, "env: [{name: a}, {name: b}, {name: c}, {name: d}, {name: e}, {name: f}]")
 	var assignments []assignment
 	for _, name := range []string{"f", "b", "e", "a"} {
 		assignments = append(assignments, assignment{fieldpath.MakePathOrDie("env", fieldpath.KeyByFields("name", name)), map[string]any{"name": name}})
 	}
-	got := put(decode(t, "env: [{name: x}, {name: c}, {name: d}, {name: z}]"), declared, assignments...)
-	want := decode(t, "env: [{name: x}, {name: a}, {name: b}, {name: c}, {name: d}, {name: e}, {name: f}, {name: z}]")
+	got := put(yamltest.Decode(t, "env: [{name: x}, {name: c}, {name: d}, {name: z}]"), declared, assignments...)
+	want := yamltest.Decode(t, "env: [{name: x}, {name: a}, {name: b}, {name: c}, {name: d}, {name: e}, {name: f}, {name: z}]")
 	if d := cmp.Diff(any(want), got); d != "" {
 		t.Errorf("(-want +got):\n%s", d)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
+	"github.com/driftd/driftd/test/yamltest"
 )
 
 // manyFindings returns a Secret in which n keys and n items of a list have each changed, n items are gone, and n are new.
@@ -56,9 +57,9 @@ func TestAPlanCostsNoMoreThanItsFindings(t *testing.T) {
 }
 
 func TestAMissingItemIsNotPlacedByARepeatThatGoes(t *testing.T) {
-	declared := decode(t, "env: [{name: a, value: x}, {name: b}, {name: a}, {name: c}, {name: d}]")
+	declared := yamltest.Decode(t, "env: [{name: a, value: x}, {name: b}, {name: a}, {name: c}, {name: d}]")
 	p := &plan{declared: declared, declaredAt: fields.NewFinder(declared).Lookup,
-		goal: decode(t, "env: [{name: a}, {name: b}, {name: a}, {name: d}, {name: a}]")}
+		goal: yamltest.Decode(t, "env: [{name: a}, {name: b}, {name: a}, {name: d}, {name: a}]")}
 	item := func(name string) assignment {
 		return assignment{fieldpath.MakePathOrDie("env", fieldpath.KeyByFields("name", name)), map[string]any{"name": name}}
 	}

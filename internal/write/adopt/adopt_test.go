@@ -12,26 +12,12 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
-	"sigs.k8s.io/yaml"
 
 	sourcefiles "github.com/driftd/driftd/internal/source/files"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/manifest"
-	"github.com/driftd/driftd/pkg/object"
+	"github.com/driftd/driftd/test/yamltest"
 )
-
-func parse(t *testing.T, text string) map[string]any {
-	t.Helper()
-	data, err := yaml.YAMLToJSON([]byte(text))
-	if err != nil {
-		t.Fatal(err)
-	}
-	content, err := object.Decode(data)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return content
-}
 
 func spell(v any) string {
 	data, _ := json.Marshal(v)
@@ -58,7 +44,7 @@ func TestWithLive(t *testing.T) {
 		"a repeated key": {"e: [{name: A}, {name: B}, {name: A}]", "e: [{name: B}]",
 			fieldpath.MakePathOrDie("e", fieldpath.KeyByFields("name", "A")), compare.Removed, "e: [{name: B}]"},
 	} {
-		if got := withLive(parse(t, c.declared), parse(t, c.live), compare.Finding{Path: c.path, Change: c.change}); spell(got) != spell(parse(t, c.want)) {
+		if got := withLive(yamltest.Decode(t, c.declared), yamltest.Decode(t, c.live), compare.Finding{Path: c.path, Change: c.change}); spell(got) != spell(yamltest.Decode(t, c.want)) {
 			t.Errorf("%s: got %s", name, spell(got))
 		}
 	}
@@ -74,7 +60,7 @@ func TestCarry(t *testing.T) {
 		{"a: 1", "a: 2", "a: 0", errUnfit.Error()},
 		{"{a: 1, built: 1}", "a: 1", "a: 1", errUnfit.Error()},
 	} {
-		result, err := carry(parse(t, c.declared), parse(t, c.wanted), parse(t, c.text))
+		result, err := carry(yamltest.Decode(t, c.declared), yamltest.Decode(t, c.wanted), yamltest.Decode(t, c.text))
 		if got := spell(result); err == nil && got != c.want || err != nil && err.Error() != c.want {
 			t.Errorf("%s to %s in %s: got %s, %v", c.declared, c.wanted, c.text, got, err)
 		}

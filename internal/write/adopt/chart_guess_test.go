@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/driftd/driftd/internal/source/gitops/chart"
+	"github.com/driftd/driftd/test/yamltest"
 )
 
 func TestGuessesOfAChartsValue(t *testing.T) {
@@ -24,7 +25,7 @@ func TestGuessesOfAChartsValue(t *testing.T) {
 		{"replicas", "1", "6", "colour", "blue", ""},
 		{"labels", "{app: web}", "{app: web, team: a}", "affinity", "{}", ""},
 	} {
-		value := func(text string) any { return parse(t, "v: "+text)["v"] }
+		value := func(text string) any { return yamltest.Decode(t, "v: "+text)["v"] }
 		var got []string
 		for _, g := range (place{c.field, value(c.declared), value(c.wanted)}).guesses([]string{c.key}, value(c.value)) {
 			got = append(got, fmt.Sprint(g.settings))

@@ -1,6 +1,10 @@
 package rules
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/driftd/driftd/test/yamltest"
+)
 
 func TestNarrowedAt(t *testing.T) {
 	for _, c := range []struct{ live, declared, forApply, forRepair string }{
@@ -12,7 +16,7 @@ func TestNarrowedAt(t *testing.T) {
 		{"properties: {a: {enum: [p, q]}}", "properties: {a: {enum: [p]}}", "", ".a"},
 		{"properties: {a: {maximum: 3}}", "properties: {a: {}}", "", ""},
 	} {
-		live, declared := decode(t, c.live), decode(t, c.declared)
+		live, declared := yamltest.Decode(t, c.live), yamltest.Decode(t, c.declared)
 		if got, want := [2]string{narrowedAt(live, declared, "", false), narrowedAt(live, declared, "", true)}, [2]string{c.forApply, c.forRepair}; got != want {
 			t.Errorf("%s to %s: got %q, want %q", c.live, c.declared, got, want)
 		}

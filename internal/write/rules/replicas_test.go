@@ -6,6 +6,7 @@ import (
 
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
+	"github.com/driftd/driftd/test/yamltest"
 )
 
 func TestRestoredCount(t *testing.T) {
@@ -38,7 +39,7 @@ func TestRestoredCount(t *testing.T) {
 			return fmt.Sprintf("spec: {replicas: %d}", count)
 		}
 		s := subject(t, "Deployment.apps", content(c.declared), content(c.live))
-		s.Previous, s.MinReplicas = &object.Live{Body: encode(t, content(c.previous))}, c.declaredMinimum
+		s.Previous, s.MinReplicas = &object.Live{Body: yamltest.JSON(t, content(c.previous))}, c.declaredMinimum
 		s.Input.Autoscalers, s.Input.AutoscalersUnreadable = c.autoscalers, c.unreadable
 		w, err := NewWrite(s, ForRepair)
 		if err != nil {
