@@ -11,18 +11,22 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/driftd/driftd/pkg/compare"
+	"github.com/driftd/driftd/test/controlplane"
 	"github.com/driftd/driftd/test/harness"
 )
 
 // TestDefaults proves the tables of defaults. It is strict, so that a default
 // which nobody owns cannot pass as a webhook's addition.
 //
-// It does not run in parallel: its APIService breaks discovery while it exists.
+// It has a control plane of its own, because an object of every kind changes how the server treats others:
+// an APIService breaks discovery, and a ServiceCIDR fails dry runs of Services for ten seconds after its deletion.
 func TestDefaults(t *testing.T) {
+	t.Parallel()
+	cluster := harness.NewIsolated(t, controlplane.Options{Controllers: true}).Cluster
 	for _, set := range []string{"minimal", "rich"} {
 		for _, deployer := range []harness.Deployer{harness.ClientSide, harness.ServerSide} {
 			t.Run(set+"/"+string(deployer), func(t *testing.T) {
-				s := connect(t, harness.New(t))
+				s := connect(t, harness.On(t, cluster))
 				objects := load(t, "testdata/oracle/"+set+".yaml", s.Namespace)
 				if set == "rich" && s.minor >= 34 {
 					objects = append(objects, load(t, "testdata/oracle/rich-1.34.yaml", s.Namespace+"-new")...)
