@@ -2,7 +2,6 @@ package secret
 
 import (
 	"reflect"
-	"regexp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -90,9 +89,9 @@ func (k *Known) maskMetadata(v any) map[string]any {
 
 var (
 	// toolMark matches the value of a mark for a tool: a word, or an object's name.
-	toolMark = regexp.MustCompile(`^[\w./-]{0,63}$`)
+	toolMark = lazy(`^[\w./-]{0,63}$`)
 	// ignoreRule matches the value of driftd's own annotations: paths or managers' names, one or more to a line.
-	ignoreRule = regexp.MustCompile(`^(\s*\.[^\s:]+,?)+\s*$|^[\w*./-]+(, *[\w*./-]+)*$`)
+	ignoreRule = lazy(`^(\s*\.[^\s:]+,?)+\s*$|^[\w*./-]+(, *[\w*./-]+)*$`)
 )
 
 // maskMarks masks a Secret's labels or annotations, but for the marks that decide how it is compared.
@@ -102,8 +101,8 @@ func (k *Known) maskMarks(v any) any {
 	marks, _ := v.(map[string]any)
 	for key, v := range marks {
 		text, isText := v.(string)
-		isMark := toolMark.MatchString(text) && isWords(text) ||
-			strings.HasPrefix(key, "driftd.io/ignore") && ignoreRule.MatchString(text)
+		isMark := toolMark().MatchString(text) && isWords(text) ||
+			strings.HasPrefix(key, "driftd.io/ignore") && ignoreRule().MatchString(text)
 		isToolsKey := IsKey(key) && strings.Contains(key, "/")
 		if isText && isMark && isToolsKey && !isCredential(key, text) && k.Text(text) == text {
 			masked.(map[string]any)[key] = text

@@ -1,20 +1,17 @@
 package secret
 
-import (
-	"regexp"
-	"strings"
-)
+import "strings"
 
 // Phrases are the parts of one program's messages that hold no value. Where a message may quote a Secret, only
 // those are shown. Searching it for known values instead would miss one that is old, cut short or encoded anew.
-type Phrases struct{ pattern *regexp.Regexp }
+type Phrases struct{ pattern pattern }
 
 func phrases(patterns ...string) Phrases {
-	return Phrases{regexp.MustCompile(strings.Join(patterns, "|"))}
+	return Phrases{lazy(strings.Join(patterns, "|"))}
 }
 
 // In returns the phrases that a message has, in its order.
-func (p Phrases) In(message string) []string { return p.pattern.FindAllString(message, -1) }
+func (p Phrases) In(message string) []string { return p.pattern().FindAllString(message, -1) }
 
 // yamlPhrases are those of the YAML library that Helm and client-go share.
 const yamlPhrases = `yaml: line \d+: [a-z ',:-]+|unknown anchor|contains itself|excessive aliasing|invalid map key`
