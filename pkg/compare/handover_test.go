@@ -132,6 +132,14 @@ func TestClaims(t *testing.T) {
 	}
 }
 
+func TestAnAdditionToAPatchStaysDriftWhileARepairHoldsIt(t *testing.T) {
+	const merge = "metadata: {annotations: {kustomize.toolkit.fluxcd.io/ssa: Merge}}\n"
+	for who, want := range map[string][]string{"helm": nil, "driftd-repair": {"added .data.b driftd-repair"}} {
+		in := pair(configMap+merge+"data: {a: x}", merge+"data: {a: x, b: x}", entry(who, `f:data: {"f:b": {}}`))
+		judge(t, compare.Options{}, in, want...)
+	}
+}
+
 func TestWhatMustNotBeWritten(t *testing.T) {
 	const (
 		createOnly = "metadata: {annotations: {kustomize.toolkit.fluxcd.io/ssa: IfNotPresent}}\n"

@@ -1,6 +1,10 @@
 package compare
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/driftd/driftd/internal/knowntools"
+)
 
 // requiredFields holds what validation requires of a built-in type although its schema does not say so.
 var requiredFields = map[string]func(holder map[string]any) bool{
@@ -29,7 +33,7 @@ func (cl *classifier) deploysBase(o owner) bool {
 	switch {
 	case o.class == Nobody:
 		return len(cl.undeclaredRequired) > 0
-	case o.class == Person && o.Name != "kubectl-create":
+	case o.class == Person && o.Name != "kubectl-create", o.Name == knowntools.RepairManager:
 		return false
 	case cl.patchTool != "" && o.class == Deployer && (o.tool == nil || o.tool.Name != cl.patchTool):
 		return true
