@@ -17,6 +17,12 @@ func FluxMark(key string, values ...string) Mark {
 	return Mark{Key: key, Values: values, In: LabelOrAnnotation, IgnoreCase: true}
 }
 
+// FluxSkips are the marks, on a manifest or a live object, for which kustomize-controller writes nothing to it.
+var FluxSkips = []Mark{
+	FluxMark("kustomize.toolkit.fluxcd.io/reconcile", "disabled"),
+	FluxMark("kustomize.toolkit.fluxcd.io/ssa", "Ignore"),
+}
+
 // known has one entry for each tool. A new entry needs a case in test/verdicts/testdata/cases.
 var known = slices.Concat(clients, controllers)
 

@@ -141,6 +141,8 @@ func fieldOf(edit compare.Finding, effect report.Effect) report.PlannedField {
 func (u *update) effectOn(edit compare.Finding) report.Effect {
 	survives := false
 	switch u.method.style {
+	case skip:
+		survives = true
 	case threeWay, helmUpdate:
 		survives = u.patched() != nil &&
 			isKept(valueAt(u.deployed.content, edit.Path), valueAt(u.live, edit.Path), valueAt(u.patched, edit.Path))

@@ -27,6 +27,8 @@ func TestEffectsByDeployer(t *testing.T) {
 		want string
 	}{
 		{"flux:ns/a", "kustomize-controller", "Apply", "", "overwrite survive overwrite change"},
+		{"flux:ns/a", "kustomize-controller", "Apply", `"kustomize.toolkit.fluxcd.io/ssa":"Merge"`, "overwrite survive survive change"},
+		{"flux:ns/a", "kustomize-controller", "Apply", `"kustomize.toolkit.fluxcd.io/reconcile":"disabled"`, "survive survive survive change"},
 		{"argocd:ns/a", "argocd-controller", "Update", "", "overwrite survive survive change"},
 		{"argocd:ns/a", "argocd-controller", "Apply", "", "overwrite survive survive change"},
 		{"argocd:ns/a", "argocd-controller", "Update", `"argocd.argoproj.io/sync-options":"Replace=true"`, "overwrite overwrite overwrite change"},

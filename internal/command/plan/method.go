@@ -41,6 +41,8 @@ const (
 	// helmUpdate is threeWay for a built-in kind. For any other it never looks at the live object.
 	helmUpdate
 	serverSide
+	// skip writes nothing.
+	skip
 )
 
 // methods has what each deployer does, by its manager's name and operation.
@@ -56,6 +58,9 @@ var methods = map[[2]string]method{
 	{"argocd-controller", "Apply"}:          {style: serverSide, forces: true},
 	{knowntools.ApplyManager, "Apply"}:      {style: replace},
 }
+
+// mergeMarks has the mark with which Flux leaves other managers their fields.
+var mergeMarks = []knowntools.Mark{knowntools.FluxMark("kustomize.toolkit.fluxcd.io/ssa", "Merge")}
 
 // toolManagers has the beginning of the manager names that each kind of application is deployed under.
 var toolManagers = map[string]string{"helm": "helm", "flux": "kustomize-controller", "argocd": "argocd-controller"}
@@ -86,9 +91,18 @@ func methodOf(r *release, live *object.Live) method {
 	}
 	found := methods[[2]string{last.Name, last.Operation}]
 	found.manager = last.Name
-	if last.Name == "argocd-controller" &&
-		strings.Contains(live.Metadata().Annotations["argocd.argoproj.io/sync-options"], "Replace=true") {
-		found.style = replace
+	switch marks := knowntools.MetadataOf(live.Metadata()); last.Name {
+	case "kustomize-controller":
+		if knowntools.FindMark(mergeMarks, marks) != "" {
+			found.absorbs = ""
+		}
+		if knowntools.FindMark(knowntools.FluxSkips, marks) != "" {
+			found.style = skip
+		}
+	case "argocd-controller":
+		if strings.Contains(marks.Annotations["argocd.argoproj.io/sync-options"], "Replace=true") {
+			found.style = replace
+		}
 	}
 	return found
 }

@@ -139,6 +139,9 @@ func (p *planner) planUpdate(
 		planned.Action, planned.Fields = report.Update, append(planned.Fields, field)
 	}
 	slices.SortFunc(planned.Fields, func(a, b report.PlannedField) int { return cmp.Compare(a.Path, b.Path) })
+	if u.method.style == skip && planned.Action != "" {
+		p.skipped = append(p.skipped, planned.String())
+	}
 	if u.method.style == unknownStyle && planned.Blocks() {
 		p.unknownMethod.Insert(planned.String())
 	}

@@ -103,6 +103,8 @@ type planner struct {
 	// the objects whose deployer is not known.
 	generated     []string
 	unknownMethod sets.Set[string]
+	// skipped names the objects that are marked for their deployer to leave alone.
+	skipped []string
 	// newKinds has the kinds that the proposal defines.
 	newKinds sets.Set[schema.GroupKind]
 	// unpruned is set if an object would be deleted only by a pipeline that prunes.
@@ -150,6 +152,9 @@ func (p *planner) addNotes(r *report.Report) {
 	if p.unknownMethod.Len() > 0 {
 		p.notef("It is not known how these are deployed, so every edit of them counts as overwritten: %s.",
 			phrase.List(sets.List(p.unknownMethod)))
+	}
+	if len(p.skipped) > 0 {
+		p.notef("Flux writes nothing to these until the mark that suspends them is removed: %s.", phrase.List(p.skipped))
 	}
 	if p.unpruned {
 		p.notef("An object that the proposal drops is deleted only if the deploy prunes.")

@@ -32,16 +32,10 @@ func (b *builder) addIgnoreRules() error {
 
 const markPrefix = "kustomize.toolkit.fluxcd.io/"
 
-// notApplied has the marks of an object that Flux neither creates nor updates.
-var notApplied = []knowntools.Mark{
-	knowntools.FluxMark(markPrefix+"reconcile", "disabled"),
-	knowntools.FluxMark(markPrefix+"ssa", "Ignore"),
-}
-
-// ignoreDisabled ignores each object that has a mark in notApplied.
+// ignoreDisabled ignores each object that has a mark for which Flux skips it.
 func (b *builder) ignoreDisabled() {
 	for _, o := range b.Result.Manifests.Objects {
-		mark := knowntools.FindMark(notApplied, knowntools.MetadataOf(object.DecodeMetadata(o.JSON)))
+		mark := knowntools.FindMark(knowntools.FluxSkips, knowntools.MetadataOf(object.DecodeMetadata(o.JSON)))
 		if mark != "" {
 			b.Result.Ignore(o, [][]string{{}}, "Flux does not apply it: "+mark, o.Source.String())
 		}
