@@ -151,6 +151,17 @@ func TestThePrintedCommandKeepsTheEdit(t *testing.T) {
 	expectPlan(t, parse(t, run), "create ConfigMap/new", "update ConfigMap/settings; adopt .data.colour")
 }
 
+func TestNoCommandIsPrintedThatKeepsHalfOfAnEdit(t *testing.T) {
+	t.Parallel()
+	e := harness.New(t)
+	manifests := []string{configMap("settings", "")}
+	kubectl.deploy(e, manifests).Exits(0)
+	e.Patch("ConfigMap/settings", "kubectl-edit", `{data: {colour: null, color: blue}}`)
+	if output := kubectl.plan(e, manifests).Exits(1).Says("overwrite: removed").Output(); strings.Contains(output, "keep it") {
+		t.Errorf("adopt would leave the removal:\n%s", output)
+	}
+}
+
 func TestAProposalThatDoesNotLoadIsNoPlan(t *testing.T) {
 	t.Parallel()
 	e := harness.New(t)

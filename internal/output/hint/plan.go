@@ -7,13 +7,10 @@ import (
 	"github.com/driftd/driftd/internal/report"
 )
 
-// Keep returns the command that takes an object's edits into what a plan proposes, or "" if none can.
+// Keep returns the command that takes an object's edits into what a plan proposes, or "" if none can take them all.
 // For a Helm release, that command names the values to change.
 func (in Invocation) Keep(o *report.PlannedObject) string {
-	isAdoptable := func(f report.PlannedField) bool {
-		return f.Effect.Blocks() && f.Manager != "" && f.Live != nil && !f.Masked && !slices.Equal(f.Live, f.Deployed)
-	}
-	if o.Action != report.Update || !slices.ContainsFunc(o.Fields, isAdoptable) || in.hasCredentials() {
+	if o.Action != report.Update || !isAdoptable(o) || in.hasCredentials() {
 		return ""
 	}
 	var source []string
@@ -33,4 +30,15 @@ func (in Invocation) Keep(o *report.PlannedObject) string {
 		return ""
 	}
 	return shellLine(slices.Concat(in.line("adopt"), source, argument(&report.Report{}, o.Object())))
+}
+
+// isAdoptable reports whether the deploy would wipe out edits, and adopt would take each of them.
+// It takes no removal, which it cannot tell from what the proposal adds.
+func isAdoptable(o *report.PlannedObject) bool {
+	lost := slices.DeleteFunc(slices.Clone(o.Fields), func(f report.PlannedField) bool {
+		return !f.Effect.Blocks() || slices.Equal(f.Live, f.Deployed)
+	})
+	return len(lost) > 0 && !slices.ContainsFunc(lost, func(f report.PlannedField) bool {
+		return f.Manager == "" || f.Live == nil || f.Masked
+	})
 }
