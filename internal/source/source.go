@@ -110,6 +110,8 @@ type Policy struct {
 	OtherRevision bool
 	// Deploying is set while the deployer applies a revision that the manifests lack, which may prune any of them.
 	Deploying bool
+	// DeployingRevision names that revision, if it is known and Upcoming does not.
+	DeployingRevision string
 	// Inventory, if not nil, has the objects that the deployer says it deployed. A cluster-scoped one has no namespace.
 	Inventory sets.Set[object.ID]
 	// InventoryTime, if known, is when the deployer last finished a release.

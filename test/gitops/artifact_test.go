@@ -1,10 +1,12 @@
 package gitops_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
 
+	"github.com/driftd/driftd/internal/output/history"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/test/fluxstorage"
 	"github.com/driftd/driftd/test/harness"
@@ -116,6 +118,49 @@ func TestWhatWasNotPrunedIsOrphaned(t *testing.T) {
 	if o := d.WaitState("ConfigMap/old", report.Orphaned); o.Application != f.name {
 		t.Errorf("the orphan is of %q", o.Application)
 	}
+}
+
+// begin has Flux start to apply a commit, and waits until the daemon holds a repair for it.
+func (f *liveFlux) begin(t *testing.T, d *harness.Daemon, n int) {
+	f.setStatus(fmt.Sprintf("lastAttemptedRevision: %q, conditions: [{type: Ready, status: Unknown}]", fluxstorage.Revision(n)))
+	waitReportSays(t, d, "Flux is reconciling")
+}
+
+// eventsOf returns the type, cause and revision of each event of an object.
+func eventsOf(t *testing.T, d *harness.Daemon, name string) (events []string) {
+	var page history.Page
+	if err := json.Unmarshal([]byte(d.Page("/api/v1/history?name="+name)), &page); err != nil {
+		t.Fatal(err)
+	}
+	for _, e := range page.Events {
+		if e.Name == name {
+			events = append(events, fmt.Sprintf("%s %s %s", e.Type, e.Cause, strings.TrimLeft(e.Revision, "0")))
+		}
+	}
+	return events
+}
+
+func TestAReleaseThatWipesOutAnEditNamesItsOwnRevision(t *testing.T) {
+	f := newLiveFlux(t)
+	f.commit(1, "blue", "web")
+	f.release(1, "blue", "web")
+	f.Patch("ConfigMap/web", "kubectl-edit", "data: {colour: red}")
+	d := f.Daemon(f.user, append(f.flags, "--remediate=edits", "--dry-run")...)
+	f.commit(2, "blue", "web")
+	f.begin(t, d, 2)
+	f.Apply(flux, configMap("web", "colour: blue"))
+	harness.EventuallyEqual(t, "the events", []string{"opened edit 1", "closed edit 2", "release release 2"},
+		func() []string { return eventsOf(t, d, "web") })
+}
+
+func TestWhatADeletedKustomizationPrunesIsARelease(t *testing.T) {
+	f := newLiveFlux(t)
+	f.commit(1, "blue", "web")
+	f.release(1, "blue", "web")
+	f.Patch("Kustomization/apps", flux, "metadata: {finalizers: [finalizers.fluxcd.io]}")
+	f.Delete("Kustomization/apps")
+	f.Delete("ConfigMap/web")
+	f.Driftd(f.user, append([]string{"check"}, f.flags...)...).Says("missing (release)")
 }
 
 func TestUndoRestoresWhatFluxApplied(t *testing.T) {

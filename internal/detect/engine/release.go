@@ -32,10 +32,14 @@ func (a *application) revision() string {
 
 // upcomingRevision returns the revision that is being deployed, or "" if the source knows of none.
 func (a *application) upcomingRevision() string {
-	if upcoming := a.policy.Upcoming; upcoming != nil && upcoming.Revision != a.revision() {
-		return upcoming.Revision
+	revision := a.policy.DeployingRevision
+	if upcoming := a.policy.Upcoming; upcoming != nil {
+		revision = upcoming.Revision
 	}
-	return ""
+	if revision == a.revision() {
+		return ""
+	}
+	return revision
 }
 
 // noteRelease adds to e.release what a comparison shows a deployer to have done.

@@ -85,6 +85,7 @@ func (o *observation) update(ctx context.Context, env *build.Environment, d *bui
 	}
 	if live != o.live || !o.record.Current(ctx, env) {
 		o.status, o.record = build.Observe(ctx, env, d, live, controllers[d.ID.GroupKind()].observe)
+		o.status.Deploying = o.status.Deploying || live.Terminating // its finalizer prunes what it deployed
 	}
 	o.declared, o.live = d, live
 }

@@ -64,7 +64,8 @@ func (u *updater) policyOf(n *node, origin provenance) *source.Policy {
 	status := a.observed.status
 	policy := a.result.Policy()
 	policy.Deployed, policy.OtherRevision = origin.deployed, origin.difference != ""
-	policy.HealedBy, policy.Deploying = status.HealedBy, status.Deploying
+	policy.HealedBy = status.HealedBy
+	policy.Deploying, policy.DeployingRevision = status.Deploying, status.DeployingRevision
 	policy.Inventory, policy.InventoryTime = status.Inventory, status.Time
 	if u.cluster != nil {
 		absence := absenceOf(n.ID, a.observed.live, a.observed.unreadable)

@@ -21,8 +21,10 @@ type Status struct {
 	Commits []string
 	// Unapplied is set if the object's settings are newer than what was deployed.
 	Unapplied bool
-	// Deploying is set while the deployer may be writing something other than Revision.
+	// Deploying is set while the deployer may be writing something other than Revision, or deleting its objects.
 	Deploying bool
+	// DeployingRevision is what it is writing then, if that is known: the git commit, if there is one.
+	DeployingRevision string
 	// Namespace is the one that it is meant to deploy to: its target, or else its own.
 	Namespace string
 	// Elsewhere is set if it deploys to another cluster.

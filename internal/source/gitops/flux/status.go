@@ -62,6 +62,9 @@ func statusOf(id object.ID, live, source *object.Live) build.Status {
 		s.ReadOnly = cmp.Or(s.ReadOnly, state.Of(source).Stale(spec.SourceRef.id(id.Namespace)))
 	}
 	s.Deploying = now.Working() && (newest != s.Revision || s.Unapplied)
+	if s.Deploying {
+		s.DeployingRevision = cmp.Or(own.commitOf(s.Attempted, spec.SourceRef.Kind), s.Attempted)
+	}
 	s.Behind = behind(now, s, newest)
 	if s.Behind != "" {
 		s.ReadOnly = cmp.Or(s.ReadOnly, fmt.Sprintf("the Flux %s is about to apply %s", id, newest))
