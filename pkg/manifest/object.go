@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -57,6 +58,8 @@ type Origin struct {
 	Kustomization string
 	// Layers are the kustomizations that lead from that folder to File, outermost first.
 	Layers []Layer
+	// LastChange is [Object.LastChange]. It may be nil.
+	LastChange func() time.Time
 }
 
 // Layer is a kustomization. Its File is "" if it is only in memory, as when Flux builds a folder that has none.
@@ -68,6 +71,15 @@ func (o *Object) Origin() Origin {
 		return Origin{}
 	}
 	return *o.origin
+}
+
+// LastChange returns when the files that yield the object last changed, or the zero time if that is not known.
+// The first call reads from the disk.
+func (o *Object) LastChange() time.Time {
+	if lastChange := o.Origin().LastChange; lastChange != nil {
+		return lastChange()
+	}
+	return time.Time{}
 }
 
 // At returns the object with another source, which then stands for all its fields.

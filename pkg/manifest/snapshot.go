@@ -3,6 +3,7 @@ package manifest
 import (
 	"bytes"
 	"slices"
+	"time"
 
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -93,6 +94,13 @@ func Failure(err *Error) *Snapshot { return &Snapshot{Errors: []*Error{err}} }
 func (s *Snapshot) SetOrigin(origin *Origin) {
 	for _, o := range s.Objects {
 		o.origin = origin
+	}
+}
+
+// SetLastChange adds to the origins that SetOrigin has recorded.
+func (s *Snapshot) SetLastChange(lastChange func() time.Time) {
+	for _, o := range s.Objects {
+		o.origin.LastChange = lastChange
 	}
 }
 

@@ -96,6 +96,7 @@ func (w *walker) build(ctx context.Context, k *kustomization) {
 	w.loads = append(w.loads, func(*manifest.Parser) {
 		if k.built == nil {
 			built := k.inputs.build(ctx, k.Kustomization)
+			built.SetLastChange(lastChangeOf(slices.Collect(maps.Keys(k.inputs.files))...))
 			for _, o := range built.Objects {
 				o.Unit = w.root.name(k.rel)
 			}

@@ -2,13 +2,12 @@ package git
 
 import (
 	"bytes"
-	"compress/zlib"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/driftd/driftd/pkg/manifest"
 )
@@ -19,13 +18,15 @@ type Repository struct {
 	Commit, Branch string
 
 	// refs is the zero value unless the folder is itself the root of a checkout.
-	refs  refs
-	index func() *index
+	refs      refs
+	index     func() *index
+	committed func() time.Time
 }
 
 // Open reads a folder, which may be in no checkout or not exist.
 func Open(dir string) *Repository {
 	r := &Repository{index: func() *index { return nil }}
+	r.committed = sync.OnceValue(r.readCommitTime)
 	resolved, err := filepath.EvalSymlinks(dir)
 	if err != nil {
 		return r
@@ -107,12 +108,7 @@ func (r *Repository) peel(hash string) string {
 	if err != nil {
 		return hash
 	}
-	unpacked, err := zlib.NewReader(bytes.NewReader(stored))
-	if err != nil {
-		return hash
-	}
-	start, _ := io.ReadAll(io.LimitReader(unpacked, 128))
-	if match := tagObject.FindSubmatch(start); match != nil {
+	if match := tagObject.FindSubmatch(inflate(bytes.NewReader(stored))); match != nil {
 		return string(match[1])
 	}
 	return hash
