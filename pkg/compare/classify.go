@@ -7,6 +7,7 @@ import (
 
 	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/knowntools"
+	"github.com/driftd/driftd/pkg/object"
 )
 
 // decision is the verdict on one difference. With no reason to tolerate it, it is drift.
@@ -152,11 +153,24 @@ func (cl *classifier) author(d difference, owners owners) owner {
 	}
 	switch {
 	case d.reordered:
-		return owners.latest(Person, Deployer, Unlisted)
+		return cl.reorderer(owners)
 	case (d.change == Added || owners.include(Controller)) && (owners.include(Person) || owners.include(Deployer)):
 		return owners.latest(Person, Deployer)
 	}
 	return owners.latest()
+}
+
+// reorderer picks who may have put a list's items in their order, for which the server records no owner.
+// That a deployer wrote the items shows nothing: it is only named, and not even that if its record has another order.
+func (cl *classifier) reorderer(owners owners) owner {
+	switch last := owners.latest(Person, Deployer, Unlisted); {
+	case last.reportedClass() != Deployer:
+		return last
+	case cl.Deployed:
+		return owner{}
+	default:
+		return owner{Manager: object.Manager{Name: last.Name}}
+	}
 }
 
 // appliedExport reports whether an owner applied what `kubectl get` printed: it

@@ -53,6 +53,8 @@ type Finding struct {
 	Steps []string
 	// Opaque is set if driftd cannot know the declared value, and so cannot write it.
 	Opaque bool
+	// Reordered is set for the order of a keyed list's items, which like a removal has no owner of its own.
+	Reordered bool
 
 	// hidden has the digests of the two values if they are masked.
 	hidden *[2]secret.Digest

@@ -129,6 +129,7 @@ func (cl *classifier) finding(dec decision, m masker) Finding {
 	f := Finding{
 		Change: dec.change, Manager: dec.owner.Name, Class: dec.owner.reportedClass(), Time: dec.owner.Time(),
 		Hint: cl.hint(dec), Steps: cl.declared.stepsTo(dec.path), Opaque: cl.declared.holdsStandIn(dec.desired),
+		Reordered: dec.reordered,
 	}
 	f.Path, _ = m.path(dec.path)
 	m.setValues(&f, dec.difference)
@@ -136,14 +137,15 @@ func (cl *classifier) finding(dec decision, m masker) Finding {
 }
 
 func (cl *classifier) hint(dec decision) string {
+	const orderHasNoOwner = "; the server records who wrote the items, but not who moved them"
 	byDeployer := dec.owner.class == Deployer && dec.owner.Name != knowntools.RepairManager
 	switch {
 	case dec.opaque:
 		return "driftd cannot know the declared value, and goes by who owns the live one"
 	case dec.reordered && dec.field.override == envList:
-		return "the order differs, and $(NAME) is expanded only from earlier variables"
+		return "the order differs, and $(NAME) is expanded only from earlier variables" + orderHasNoOwner
 	case dec.reordered:
-		return "the order differs, and these run one after another"
+		return "the order differs, and these run one after another" + orderHasNoOwner
 	case dec.owner.byHand:
 		return "applied by hand over an object that another tool deploys"
 	case dec.owner.class == Controller && isReplicaCount(dec.difference, owners{dec.owner}):

@@ -2,6 +2,7 @@ package repair_test
 
 import (
 	"fmt"
+	"os"
 	"testing"
 	"time"
 
@@ -89,6 +90,25 @@ func TestAllLeavesAReleaseUntilItsFilesArrive(t *testing.T) {
 	isRed(t, e, "settings")
 	e.Declare("app.yaml", configMapWith("settings", "colour: green, shape: round"))
 	harness.EventuallyEqual[any](t, "the colour", "green", func() any { return colour(e, "settings") })
+}
+
+// postdate makes a file newer than whatever has been deployed, since managedFields has only whole seconds.
+func postdate(t *testing.T, file string) {
+	t.Helper()
+	if err := os.Chtimes(file, time.Time{}, time.Now().Add(time.Minute)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestAllDeploysOnlyFilesThatAreNewerThanAnUnseenRelease(t *testing.T) {
+	e := parallel(t)
+	e.Deploy("behind.yaml", configMap("behind"))
+	e.Release(harness.ClientSide, configMapWith("behind", "colour: red"), configMapWith("ahead", "colour: red"))
+	postdate(t, e.Declare("ahead.yaml", configMap("ahead")))
+	d := remediate(e, "all")
+	waitBlue(t, e, "ahead")
+	waitNote(t, d, "ConfigMap/behind", ".data.colour what kubectl", ".data.shape what kubectl")
+	isRed(t, e, "behind")
 }
 
 func TestDaemonWaitsForAnApplyOfItsSet(t *testing.T) {

@@ -116,7 +116,7 @@ func TestWrongManifestsSuspendRepairs(t *testing.T) {
 		e.Apply("helm", configMapWith(fmt.Sprint("c", i), "colour: red"))
 		wrong = append(wrong, configMapWith(fmt.Sprint("c", i), "colour: blue"))
 	}
-	e.Declare("app.yaml", wrong...)
+	postdate(t, e.Declare("app.yaml", wrong...))
 	p, via := through(t, e)
 	d := remediate(e, "all", append(via, "--repair-limit=3")...)
 	d.WaitMetric(4, "driftd_remediation_suspended", "reason=too_many")

@@ -230,6 +230,38 @@ func TestRemovalOnlyReleaseByUpdateIsLeft(t *testing.T) {
 	waitNote(t, d, "ConfigMap/settings", "only removes a field")
 }
 
+func TestReorderingIsJudgedLikeARemoval(t *testing.T) {
+	t.Parallel()
+	const list = "      initContainers: [{name: %s, image: a}, {name: %s, image: a}]\n"
+	const move = "[{op: move, from: /spec/template/spec/initContainers/1, path: /spec/template/spec/initContainers/0}]"
+	declared, reordered := deployment("web:1")+fmt.Sprintf(list, "a", "b"), deployment("web:1")+fmt.Sprintf(list, "b", "a")
+	t.Run("by a person", func(t *testing.T) {
+		e := parallel(t)
+		e.Deploy("app.yaml", declared)
+		d := remediate(e, "edits", "--grace=1h")
+		e.Patch("Deployment/web", "kubectl-edit", move)
+		waitNote(t, d, "Deployment/web", "will restore .spec.template.spec.initContainers")
+		found := harness.Find(d.Report(), "Deployment/web")
+		equal(t, "the cause and the manager", []any{report.Edit, ""}, []any{found.Cause, found.Fields[0].Manager})
+	})
+	t.Run("by a release", func(t *testing.T) {
+		e := parallel(t)
+		e.Deploy("app.yaml", declared)
+		d := remediate(e, "all")
+		e.Release(harness.ClientSide, reordered)
+		waitNote(t, d, "Deployment/web", "came with a release")
+		equal(t, "the cause", report.Release, harness.Find(d.Report(), "Deployment/web").Cause)
+	})
+	t.Run("by a deployer that leaves no trace", func(t *testing.T) {
+		e := parallel(t)
+		e.Declare("app.yaml", declared)
+		e.Create("helm", declared)
+		d := remediate(e, "edits")
+		e.Patch("Deployment/web", "helm", move)
+		waitNote(t, d, "Deployment/web", "reorders a list")
+	})
+}
+
 func TestRestoredFieldStaysWhenTheManifestDropsIt(t *testing.T) {
 	e := parallel(t)
 	e.Declare("app.yaml", configMap("settings"))

@@ -209,8 +209,10 @@ func TestUndoOfAReorderedList(t *testing.T) {
 			order := func() string { return e.Kubectl("get", "deploy/web", "--output", "jsonpath={"+list+"[*].name}") }
 			e.Patch("Deployment/web", "kubectl-edit", "[{op: move, from: /spec/template/spec/initContainers/1, path: /spec/template/spec/initContainers/0}]")
 			if source == "helm" {
+				equal(t, "the cause", report.Unclear, harness.Find(e.Check(helmSource(e)), "Deployment/web").Cause)
 				undo(e, helmSource(e), "deploy/web").Exits(0).Says("restored")
 			} else {
+				equal(t, "the cause", report.Unclear, harness.Find(e.Check(), "Deployment/web").Cause)
 				undo(e, "manifests", "deploy/web").Exits(2).Says("who changed the order", "--field")
 				equal(t, "the order", "second first", order())
 				undo(e, "manifests", "deploy/web", "--field", list).Exits(0)

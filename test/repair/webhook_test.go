@@ -50,6 +50,7 @@ func TestWriteThatAWebhookUndoesIsNotRepeated(t *testing.T) {
 	apply(e).Exits(2).Says("warning: app.yaml:1", "painted red", "error: app.yaml:1", "still differs at .data.colour")
 	apply(e, "--confirm-with-dry-run", "--wait").Exits(0).Says("1 unchanged")
 
+	postdate(t, e.Declare("app.yaml", configMap("settings")))
 	d := remediate(e, "all")
 	waitNote(t, d, "ConfigMap/settings", "no_effect", ".data.colour")
 	d.WaitMetric(1, "driftd_remediation_suspended", "reason=no_effect")

@@ -47,6 +47,15 @@ func causeOf(f compare.Finding, author Author) report.Cause {
 	return report.Unclear
 }
 
+// ManagerOf returns the manager to report for a finding with this cause.
+// The deployer that wrote a list's items is not named once their order is known to be an edit.
+func ManagerOf(f compare.Finding, cause report.Cause) string {
+	if f.Class == compare.Nobody && cause == report.Edit {
+		return ""
+	}
+	return f.Manager
+}
+
 // IsBeingRemoved reports whether a repair has taken over an added field, which it does just before it removes it.
 func IsBeingRemoved(f compare.Finding) bool {
 	return f.Change == compare.Added && f.Manager == knowntools.RepairManager

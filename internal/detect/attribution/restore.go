@@ -25,7 +25,7 @@ func (h *History) Restore(previous *report.Object) *History {
 		if i >= 0 {
 			f := h.Findings[i]
 			was = fields[f.Path.String()]
-			same = was.Change == string(f.Change) && was.Manager == f.Manager
+			same = was.Change == string(f.Change) && was.Manager == ManagerOf(f, was.Cause)
 		}
 		switch {
 		case !same:

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/driftd/driftd/internal/detect/attribution"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/pkg/informer"
@@ -70,8 +71,9 @@ func (e *evaluation) describe() *report.Object {
 		entry := c.history.Entries[i]
 		o.Fields = append(o.Fields, report.Field{
 			Path: f.Path.String(), Change: string(f.Change), Source: locate(f.Steps).String(),
-			Desired: f.Desired, Live: f.Live, Masked: f.Masked, Manager: f.Manager, Hint: f.Hint,
-			User: entry.User, Impersonator: entry.Impersonator, Cause: entry.Cause,
+			Desired: f.Desired, Live: f.Live, Masked: f.Masked, Hint: f.Hint,
+			Manager: attribution.ManagerOf(f, entry.Cause),
+			User:    entry.User, Impersonator: entry.Impersonator, Cause: entry.Cause,
 			Time: entry.Changed, FirstSeen: entry.FirstSeen,
 		})
 	}

@@ -236,7 +236,7 @@ func TestFightBacksOffUpToAnHourAndEndsAfterTenMinutes(t *testing.T) {
 func TestRateLimitSpansObjects(t *testing.T) {
 	simulate(t, Options{Mode: All, PerMinute: 1, Limit: 20}, func(w *world) {
 		for _, name := range []string{"a", "b", "c"} {
-			w.paint(name, "red", "helm")
+			w.paint(name, "red", "kubectl-edit")
 		}
 	}, func(w *world) {
 		w.pass(time.Hour)

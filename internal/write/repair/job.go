@@ -124,7 +124,7 @@ func (j *job) done() string {
 func (j *job) conflictingManager() string {
 	var names []string
 	for _, f := range j.findings {
-		if f.Manager != "" && f.Manager != remediate.RepairManager {
+		if f.Class != compare.Nobody && f.Manager != remediate.RepairManager {
 			names = append(names, f.Manager)
 		}
 	}

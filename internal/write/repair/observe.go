@@ -27,7 +27,11 @@ func (c *Controller) observe(change report.Change) {
 	case v.Manifest == nil:
 		edits = nil
 	case v.Object.State != report.Unknown && !unchanged:
-		edits = before.Next(rules.Subject{Verdict: v, Comparator: c.Engine.Comparator()}, time.Now())
+		subject := rules.Subject{Verdict: v, Comparator: c.Engine.Comparator()}
+		if c.deploys(v) {
+			subject.LastChange = v.Manifest.LastChange
+		}
+		edits = before.Next(subject, time.Now())
 	}
 
 	c.mu.Lock()

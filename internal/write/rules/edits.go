@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 	"time"
@@ -41,9 +42,8 @@ type edit struct {
 	unseen bool
 	// byPerson is set once a person has written the field, and so erased the server's record of who did before.
 	byPerson bool
-	// reordered is set for the order of a list's items. The server records no owner for that, so the finding's
-	// manager is only the last to have written one of the items.
-	reordered bool
+	// newerRelease is what unseenRelease said when the finding was first seen.
+	newerRelease string
 	// protection is sticky: it lasts for as long as the path is drifted, whoever changes it next.
 	protection protection
 	// lostTracking has the deployers' labels and annotations that its write removed.
@@ -115,10 +115,9 @@ func (t *transition) carry(i, write int, joined writeGroups) edit {
 	f := t.Result.Findings[i]
 	ed := edit{write: write, unseen: t.author(i) == attribution.Unseen && !t.isBegun(f), lostTracking: t.lostTracking}
 	ed.byPerson = f.Class == compare.Person && !t.isCreator(f.Manager)
-	ed.reordered = f.Change == compare.Modified && slices.ContainsFunc(t.owners, func(entry fields.Entry) bool {
-		_, isKeyed := fields.KeyOf(entry.Paths, f.Path)
-		return isKeyed
-	})
+	if ed.unseen {
+		ed.newerRelease = t.newerRelease()
+	}
 	for j, old := range compare.Overlapping(t.before.result.Findings, f.Path) {
 		was := t.before.edits[j]
 		t.continued[j] = true
@@ -128,6 +127,7 @@ func (t *transition) carry(i, write int, joined writeGroups) edit {
 		}
 		joined.join(write, was.write)
 		ed.unseen = ed.unseen || was.unseen
+		ed.newerRelease = cmp.Or(ed.newerRelease, was.newerRelease)
 		ed.lostTracking = merged(ed.lostTracking, was.lostTracking)
 		if was.protection.kind != "" {
 			ed.protection = protectedBy(was.protection.kind)

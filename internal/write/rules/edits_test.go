@@ -28,6 +28,7 @@ type player struct {
 	comparator     *compare.Comparator
 	id             object.ID
 	now, created   time.Time
+	changed        time.Time // the manifest
 	declared, data map[string]string
 	owners         map[string][]string // managers by key
 	times          map[string]int64
@@ -42,7 +43,7 @@ type player struct {
 
 func play(t *testing.T, name, deployer, story string) *player {
 	start := time.Date(2026, 1, 5, 12, 0, 0, 0, time.UTC)
-	p := &player{t: t, comparator: compare.New(compare.Options{}), id: object.ID{Kind: "ConfigMap", Name: name}, now: start, created: start,
+	p := &player{t: t, comparator: compare.New(compare.Options{}), id: object.ID{Kind: "ConfigMap", Name: name}, now: start, created: start, changed: start,
 		declared: map[string]string{"a": "1", "b": "1"}, data: map[string]string{}, owners: map[string][]string{}, times: map[string]int64{}}
 	p.write(deployer, []string{"a=1", "b=1"})
 	p.compare(attribution.Unseen)
@@ -64,7 +65,10 @@ func (p *player) step(words []string) {
 		p.now = p.now.Add(wait - 4*time.Second)
 	case "manifest":
 		assign(p.declared, words[1:])
+		p.changed = p.now
 		p.compare(attribution.ByManifest)
+	case "undated":
+		p.changed = time.Time{}
 	case "store":
 		wanted, _, _ := p.edits.ToStore()
 		p.stored = fieldpath.NewSet()
@@ -166,7 +170,8 @@ func (p *player) compare(author attribution.Author) {
 	if p.basis != fromFiles {
 		v.Object.Application = "flux:shop/apps"
 	}
-	p.edits = p.edits.Next(Subject{Verdict: v, Comparator: p.comparator}, p.now)
+	lastChange := func() time.Time { return p.changed }
+	p.edits = p.edits.Next(Subject{Verdict: v, Comparator: p.comparator, LastChange: lastChange}, p.now)
 }
 
 func keysOf(findings []compare.Finding) string {
@@ -244,6 +249,31 @@ func TestRevertible(t *testing.T) {
 				t.Errorf("undoes %q and leaves %s, want %q and %q", got, left, c.undone, c.says)
 			}
 		})
+	}
+}
+
+func TestEverythingLeavesAnUnseenReleaseThatIsNewerThanTheManifest(t *testing.T) {
+	for story, want := range map[string]string{
+		"stop; helm a=2; look":                            "",
+		"gap; helm a=2; look":                             "",
+		"stop; helm a=2 b= c=1; look":                     "",
+		"stop; helm a=2 b=2; k9s a=3; look":               "",
+		"stop; manifest a=2; helm a=3; look":              "",
+		"stop; helm a=2; after 900ms; manifest a=3; look": "",
+		"stop; manifest a=2; undated; look":               "",
+		"stop; helm a=2; look; k9s a=3":                   "",
+		"stop; helm a=2; look; k9s b=2":                   "b",
+		"stop; helm a=2; look; manifest b=2":              "b",
+		"stop; helm a=2; look; manifest a=3":              "a",
+		"stop; manifest a=2 c=1; look":                    "a c",
+		"stop; helm a=2; manifest a=3; look":              "a",
+		"stop; helm a=2; manifest a=2; k9s a=3 b=; look":  "a b",
+		"stop; manifest a=2; helm a=2; k9s b=; look":      "b",
+	} {
+		s := play(t, "settings", "helm", story).edits.Everything()
+		if got := keysOf(s.Findings()); got != want {
+			t.Errorf("%s: undoes %q and leaves %v, want %q", story, got, s.Left(), want)
+		}
 	}
 }
 

@@ -44,6 +44,8 @@ type transition struct {
 	lostTracking     knowntools.Metadata
 	// createdAt decodes the object only once, however many findings ask.
 	createdAt func() time.Time
+	// newerRelease asks unseenRelease only once.
+	newerRelease func() string
 }
 
 func newTransition(before *Edits, s Subject, now time.Time) *transition {
@@ -65,6 +67,7 @@ func (t *transition) read() {
 	})
 	t.fresh, t.continued = make([]bool, len(t.Result.Findings)), make([]bool, len(t.before.edits))
 	t.createdAt = sync.OnceValue(func() time.Time { return live.Metadata().CreationTimestamp.Time })
+	t.newerRelease = sync.OnceValue(t.unseenRelease)
 	t.owners, t.unreadable = fields.ParseManaged(live)
 	if t.unreadable != nil {
 		return

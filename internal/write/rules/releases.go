@@ -8,6 +8,7 @@ import (
 
 	"github.com/driftd/driftd/internal/detect/attribution"
 	"github.com/driftd/driftd/internal/fields"
+	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -202,10 +203,11 @@ func (t *transition) leftByRelease(c candidate) protection {
 // timeResolution is that of managedFields. An applier's second write within it may leave no trace.
 const timeResolution = time.Second
 
-// removedWithoutTrace protects a lone removal if the field's former owner could have made it without leaving a trace.
+// removedWithoutTrace protects a lone removal or reordering if the field's
+// former owner could have made it without leaving a trace.
 func (t *transition) removedWithoutTrace(c candidate) protection {
-	isSeenRemoval := c.fresh && c.author != attribution.Unseen && c.Change == compare.Removed
-	if t.basis() == fromRecord || !isSeenRemoval || t.hasPersonsTrace() {
+	isSeen := c.fresh && c.author != attribution.Unseen
+	if t.basis() == fromRecord || !isSeen || c.Change != compare.Removed && !c.Reordered || t.hasPersonsTrace() {
 		return protection{}
 	}
 	for _, m := range t.formerOwners.Owners(c.Path) {
@@ -214,7 +216,8 @@ func (t *transition) removedWithoutTrace(c candidate) protection {
 			continue
 		}
 		if !m.IsApply() {
-			return protection{byDoubt, "a release by " + m.Name + " that only removes a field looks just like this"}
+			return protection{byDoubt,
+				"a release by " + m.Name + " that only removes a field or reorders a list looks just like this"}
 		}
 		if t.now.Sub(t.before.releasedAt) < timeResolution {
 			return protection{byDoubt,
@@ -265,6 +268,22 @@ func (t *transition) mayBeOnUnseenRelease(c candidate) protection {
 	return protection{}
 }
 
+// unseenRelease says why the differences that driftd did not see arrive may be a release that is ahead of the
+// manifest, or returns "". In managedFields, such a release looks like one that the manifest has since left behind,
+// so only their times tell them apart.
+func (t *transition) unseenRelease() string {
+	for _, f := range t.Result.Findings {
+		if t.LastChange == nil || f.Class != compare.Deployer || f.Manager == knowntools.RepairManager {
+			continue
+		}
+		if t.LastChange().Before(f.Time.Add(timeResolution)) {
+			return "what " + f.Manager + " deployed differs from the manifest, and nothing shows that the manifest " +
+				"is newer; if it is, deploy it with `driftd apply`"
+		}
+	}
+	return ""
+}
+
 const notDeployed = "nothing shows that the checkout is at the revision that was deployed, " +
 	"and driftd never saw its value live"
 
@@ -278,7 +297,8 @@ func differingDeployer(findings []compare.Finding) string {
 	return ""
 }
 
-// leavesNoOwner reports whether a finding is of a sort for which the server records no writer: a removal or a scaling.
+// leavesNoOwner reports whether a finding is of a sort for which the server records no writer:
+// a removal, a reordering or a scaling.
 func leavesNoOwner(f compare.Finding) bool {
-	return f.Change == compare.Removed || f.Path.Equals(ReplicasPath)
+	return f.Change == compare.Removed || f.Reordered || f.Path.Equals(ReplicasPath)
 }

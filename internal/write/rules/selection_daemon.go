@@ -48,6 +48,9 @@ func (e *Edits) Everything() Selection {
 		if ed.protection.kind == byRollback {
 			return ed.protection.reason
 		}
+		if ed.newerRelease != "" && ed.protection.kind != byManifest {
+			return ed.newerRelease
+		}
 		return e.unseenSecretEdit(i)
 	})
 }

@@ -45,7 +45,6 @@ func TestByHand(t *testing.T) {
 func TestEverything(t *testing.T) {
 	for story, want := range map[string]string{
 		"manifest a=2 c=1; operator b=2": "a b c",
-		"stop; helm a=2; look":           "a",
 		"helm a=2; k9s b=2":              "b",
 		"helm a=2; store; stop; look":    "",
 		"helm a=2; manifest a=3":         "a",
@@ -77,17 +76,17 @@ func TestByHandCallsNothingCleanThatHasNoOwner(t *testing.T) {
 		deployed, named          bool
 		want                     string
 	}{
-		{name: "an order, under a record", owned: items, class: compare.Deployer, deployed: true, want: "undone"},
-		{name: "an order, under files", owned: items, class: compare.Deployer, want: "left"},
-		{name: "an order that --field names", owned: items, class: compare.Deployer, named: true, want: "undone"},
-		{name: "an order, under a checkout", owned: items, class: compare.Deployer, application: "flux:a/b", named: true, want: "left"},
+		{name: "an order, under a record", owned: items, class: compare.Nobody, deployed: true, want: "undone"},
+		{name: "an order, under files", owned: items, class: compare.Nobody, want: "left"},
+		{name: "an order that --field names", owned: items, class: compare.Nobody, named: true, want: "undone"},
+		{name: "an order, under a checkout", owned: items, class: compare.Nobody, application: "flux:a/b", named: true, want: "left"},
 		{name: "a list that the deployer wrote whole", owned: atomic, class: compare.Deployer, deployed: true, want: "kept"},
 		{name: "a value with no owner", owned: "{}", class: compare.Nobody, deployed: true, want: "left"},
 	} {
 		s, path := subject(t, "Widget.example.com", declared, reordered), fieldpath.MakePathOrDie("list")
 		s.Object.Application, s.Policy.Deployed = c.application, c.deployed
 		s.Input.Live.Managers = []object.Manager{{Name: "helm", Operation: "Apply", Fields: unique.Make(c.owned)}}
-		s.Result.Findings = []compare.Finding{{Path: path, Change: compare.Modified, Class: c.class}}
+		s.Result.Findings = []compare.Finding{{Path: path, Change: compare.Modified, Class: c.class, Reordered: c.owned == items}}
 		var named func(fieldpath.Path) bool
 		if c.named {
 			named = path.Equals

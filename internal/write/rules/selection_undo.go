@@ -38,7 +38,7 @@ func (e *Edits) ByHand(named func(fieldpath.Path) bool) Selection {
 	return s.leave(func(i int) string {
 		f, p := e.result.Findings[i], e.edits[i].protection
 		isWaived := p.kind == byDoubt && e.stored != nil || p.kind == byRollback || f.Class == compare.Unlisted
-		if e.isUnownedOrder(i) {
+		if f.Reordered && f.Class == compare.Nobody {
 			return e.reasonNotToReorder(f, named != nil)
 		}
 		switch {
@@ -59,7 +59,7 @@ func (e *Edits) ByHand(named func(fieldpath.Path) bool) Selection {
 func (e *Edits) mayBeByHand(i int) bool {
 	switch f := e.result.Findings[i]; f.Class {
 	case compare.Deployer:
-		return attribution.IsBeingRemoved(f) || e.isUnownedOrder(i)
+		return attribution.IsBeingRemoved(f)
 	case compare.Controller:
 		return false
 	case compare.Nobody:
@@ -68,12 +68,8 @@ func (e *Edits) mayBeByHand(i int) bool {
 	return e.edits[i].protection.kind != byCreation
 }
 
-// isUnownedOrder reports whether a finding is about the order of a list whose items a deployer wrote.
-func (e *Edits) isUnownedOrder(i int) bool {
-	return e.edits[i].reordered && e.result.Findings[i].Class == compare.Deployer
-}
-
-// reasonNotToReorder says why undo leaves such a list in its order, or returns "". Named is set if --field names it.
+// reasonNotToReorder says why undo leaves a list in an order that nobody owns, or returns "".
+// Named is set if --field names it.
 func (e *Edits) reasonNotToReorder(f compare.Finding, named bool) string {
 	switch stored := e.stored.Reason(f.Path); {
 	case e.stored == nil:

@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"time"
+
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
@@ -20,6 +22,8 @@ type Subject struct {
 	// MinReplicas is the minimum of an autoscaler that the manifests declare for
 	// the object, or 0. Live autoscalers are in Input.
 	MinReplicas int64
+	// LastChange is set by a writer that deploys the manifest. It is [manifest.Object.LastChange].
+	LastChange func() time.Time
 	// Overwrite lets the manifest replace or delete a Secret's values, and write a ${VARIABLE}, whatever is live.
 	Overwrite bool
 }
