@@ -24,12 +24,12 @@ type Handover struct {
 
 // Handovers returns what a manifest hands over of other objects. Each belongs in
 // its target's Input. It does not read the manifest of a kind that hands nothing over.
-func (c *Comparator) Handovers(id object.ID, desired []byte) []Handover {
+func (c *Comparator) Handovers(id object.ID, desired func() []byte) []Handover {
 	var handovers []Handover
 	var content map[string]any
 	read := func() map[string]any {
 		if content == nil {
-			content, _ = object.Decode(desired) // Compare reports a manifest that cannot be read
+			content, _ = object.Decode(desired()) // Compare reports a manifest that cannot be read
 		}
 		return content
 	}

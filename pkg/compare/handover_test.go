@@ -109,7 +109,7 @@ func TestAToolFromOptions(t *testing.T) {
 	if r := compareWith("other"); len(r.Findings) != 2 || r.Findings[0].Class != compare.Controller {
 		t.Errorf("with no mark, got %+v", r)
 	}
-	handovers := c.Handovers(object.ID{Kind: "Namespace", Name: "shop"}, toJSON("metadata: {annotations: {tuner/on: x}}"))
+	handovers := c.Handovers(object.ID{Kind: "Namespace", Name: "shop"}, declared("metadata: {annotations: {tuner/on: x}}"))
 	for _, r := range []compare.Result{compareWith("tuner/on"), compareWith("other", handovers...)} {
 		if !slices.Equal(findings(r), []string{"modified .data.b tuner"}) || !r.Tolerated[0].HandedOver {
 			t.Errorf("with the mark, got %+v", r)
@@ -123,7 +123,7 @@ func TestAToolFromOptions(t *testing.T) {
 func TestClaims(t *testing.T) {
 	canary := object.ID{Group: "flagger.app", Kind: "Canary", Namespace: "shop", Name: "slow"}
 	var got []string
-	for _, handover := range compare.New(compare.Options{}).Handovers(canary, toJSON("spec: {targetRef: {name: web}, service: {name: front}}")) {
+	for _, handover := range compare.New(compare.Options{}).Handovers(canary, declared("spec: {targetRef: {name: web}, service: {name: front}}")) {
 		got = append(got, handover.Target.String())
 	}
 	want := []string{"Deployment shop/web", "DaemonSet shop/web", "Service shop/front", "VirtualService shop/front", "HTTPRoute shop/front", "Service shop/web"}
@@ -289,7 +289,7 @@ func TestClaimsOnListItems(t *testing.T) {
 		"istio: [7, null], managedRoutes: text":                           nil,
 	} {
 		var got []string
-		for _, handover := range compare.New(compare.Options{}).Handovers(rollout, toJSON("spec: {strategy: {canary: {trafficRouting: {"+routing+"}}}}")) {
+		for _, handover := range compare.New(compare.Options{}).Handovers(rollout, declared("spec: {strategy: {canary: {trafficRouting: {"+routing+"}}}}")) {
 			got = append(got, handover.Target.Name+" "+handover.Item)
 		}
 		if !slices.Equal(got, want) {
@@ -301,8 +301,10 @@ func TestClaimsOnListItems(t *testing.T) {
 func TestARolloutNamesAVirtualServiceInAnotherNamespace(t *testing.T) {
 	rollout := object.ID{Group: "argoproj.io", Kind: "Rollout", Namespace: "shop", Name: "web"}
 	got := compare.New(compare.Options{}).Handovers(rollout,
-		toJSON("spec: {strategy: {canary: {trafficRouting: {managedRoutes: [{name: beta}], istio: {virtualService: {name: web.mesh}}}}}}"))
+		declared("spec: {strategy: {canary: {trafficRouting: {managedRoutes: [{name: beta}], istio: {virtualService: {name: web.mesh}}}}}}"))
 	if len(got) != 1 || got[0].Target.String() != "VirtualService mesh/web" {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func declared(text string) func() []byte { return func() []byte { return toJSON(text) } }

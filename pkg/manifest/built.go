@@ -44,13 +44,13 @@ func (o *Object) WithJSON(json []byte) (*Object, error) {
 	if changed.Name == "" && o.Name != "" {
 		p.fail(Errorf(c.Line, ReasonInvalid, "the object has no metadata.name"))
 	}
-	changed.JSON, changed.lines = p.encode(c)
+	changed.content, changed.lines = p.encode(c)
 	if p.err != nil {
 		return nil, p.err.In(o.Source.File)
 	}
 	changed.Unit, changed.origin, changed.Stale = o.Unit, o.origin, o.Stale
-	if o.JSON == nil { // a skipped object has only a name
-		changed.JSON, changed.lines = nil, ""
+	if o.content.data == nil { // a skipped object has only a name
+		changed.content, changed.lines = content{}, ""
 	}
 	return changed, nil
 }

@@ -72,7 +72,7 @@ func (p *Parser) object(c cursor, list *Object) {
 func (p *Parser) skip(s Skipped) { p.result.Skipped = append(p.result.Skipped, s) }
 
 func (p *Parser) declare(o *Object, c cursor, top fields) {
-	o.JSON, o.lines = p.encode(c)
+	o.content, o.lines = p.encode(c)
 	if o.Name == "" {
 		p.fail(Errorf(c.Line, ReasonInvalid, "the object has no metadata.name"))
 	}
@@ -140,7 +140,7 @@ func (p *Parser) items(top fields, list *Object, reason string) {
 // Skip returns the record that o is left out, which keeps only its name.
 func (o *Object) Skip(reason string) Skipped {
 	name := *o
-	name.JSON, name.lines = nil, ""
+	name.content, name.lines = content{}, ""
 	return Skipped{Source: o.Source, Reason: reason, Object: &name}
 }
 
@@ -184,7 +184,7 @@ func (s Skipped) IsLocalConfig() bool { return s.Reason == skipLocalConfig }
 // SkipEncrypted returns the record for o if it is a Secret that kustomize has generated from an encrypted file.
 func (o *Object) SkipEncrypted() (Skipped, bool) {
 	var secret struct{ Data map[string][]byte }
-	if o.Kind != "Secret" || !HasNameHash(o.Name) || json.Unmarshal(o.JSON, &secret) != nil {
+	if o.Kind != "Secret" || !HasNameHash(o.Name) || json.Unmarshal(o.JSON(), &secret) != nil {
 		return Skipped{}, false
 	}
 	for _, value := range secret.Data {

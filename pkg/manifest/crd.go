@@ -20,6 +20,6 @@ type CRD struct {
 
 // CRD returns the kind that the object defines, and how, if it is a CustomResourceDefinition that can be read.
 func (o *Object) CRD() (kind schema.GroupKind, crd CRD, ok bool) {
-	ok = o.GroupVersionKind().GroupKind() == CRDKind && json.Unmarshal(o.JSON, &struct{ Spec *CRD }{&crd}) == nil
+	ok = o.GroupVersionKind().GroupKind() == CRDKind && json.Unmarshal(o.JSON(), &struct{ Spec *CRD }{&crd}) == nil
 	return schema.GroupKind{Group: crd.Group, Kind: crd.Names.Kind}, crd, ok
 }

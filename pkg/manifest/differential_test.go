@@ -64,7 +64,7 @@ func agree(t *testing.T, text string) {
 	if len(got.Objects) != 1 {
 		t.Fatalf("%q: kubectl reads %s, but: %v", text, want, got.Errors)
 	}
-	if d := cmp.Diff(decodeExactly(t, want), decodeExactly(t, got.Objects[0].JSON)); d != "" {
+	if d := cmp.Diff(decodeExactly(t, want), decodeExactly(t, got.Objects[0].JSON())); d != "" {
 		// Of keys that differ in YAML and not in JSON, such as 1 and "1", kubectl keeps one at random.
 		for range 200 {
 			if again, _ := yaml.YAMLToJSON([]byte(text)); !bytes.Equal(again, want) {
@@ -126,7 +126,7 @@ func TestExactJSON(t *testing.T) {
 		header + "z: |\n  no newline at the end":                                    `"no newline at the end\n"`,
 		"apiVersion: v1\nkind: ConfigMapList\nitems: [{metadata: {name: a}, z: 1}]": `1`,
 	} {
-		got := string(expect(t, loadText(t, text), "a").Objects[0].JSON)
+		got := string(expect(t, loadText(t, text), "a").Objects[0].JSON())
 		if want = `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"a"},"z":` + want + "}"; got != want {
 			t.Errorf("%s\n got %s\nwant %s", text, got, want)
 		}

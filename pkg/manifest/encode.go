@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"bytes"
 	"encoding/binary"
 	"slices"
 	"strings"
@@ -74,13 +73,13 @@ func (e *encoder) enter(n *yaml.Node, from place) cursor {
 func (c cursor) is(kind yaml.Kind) bool { return c.Node != nil && c.Kind == kind }
 
 // encode returns the JSON of c, and the line of everything in it.
-func (e *encoder) encode(c cursor) ([]byte, lineTable) {
+func (e *encoder) encode(c cursor) (content, lineTable) {
 	e.out, e.lines, e.line, e.oneLine = e.out[:0], e.lines[:0], c.Line, true
 	e.value(c)
 	if e.oneLine {
-		return bytes.Clone(e.out), ""
+		return newContent(e.out), ""
 	}
-	return bytes.Clone(e.out), lineTable(e.lines)
+	return newContent(e.out), lineTable(e.lines)
 }
 
 func (e *encoder) value(c cursor) {

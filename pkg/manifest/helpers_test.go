@@ -17,7 +17,7 @@ func render(s *Snapshot) string {
 	for _, skipped := range s.Skipped {
 		fmt.Fprintf(&out, "skipped %s: %s", skipped.Source, skipped.Reason)
 		if skipped.Object != nil {
-			fmt.Fprintf(&out, " [%s]%s", name(skipped.Object), skipped.Object.JSON)
+			fmt.Fprintf(&out, " [%s]%s", name(skipped.Object), skipped.Object.JSON())
 		}
 		if skipped.Unread {
 			out.WriteString(" [unread]")

@@ -39,7 +39,7 @@ func (o *Object) Locator() func(steps []string) Source {
 
 // nodeTree returns o as nodes. A member's value has the line of its key.
 func (o *Object) nodeTree(r *jsonReader) *yaml.Node {
-	values, err := r.read(string(o.JSON))
+	values, err := r.read(string(o.JSON()))
 	if err != nil || len(values) == 0 {
 		return &yaml.Node{Line: o.Source.Line}
 	}

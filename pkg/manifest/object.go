@@ -37,16 +37,15 @@ type Object struct {
 	// Namespace is as written: it may be empty, or set on a cluster-scoped kind.
 	Namespace, Name string
 	Source          Source
-	// JSON is the whole object as kubectl would send it: compact, with sorted keys.
-	JSON []byte
 	// Stale marks the last good version of an object whose file no longer loads.
 	Stale bool
 
 	// Unit is the name of the file or kustomization that yields the object.
 	Unit string
 
-	lines  lineTable
-	origin *Origin
+	content content
+	lines   lineTable
+	origin  *Origin
 }
 
 // Origin says where on disk an object was first read. Its paths are absolute, with no links in them.

@@ -32,7 +32,7 @@ func TestHoweverItWasSaved(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			for i, o := range expect(t, loadText(t, text), "a b").Objects {
 				if !o.equal(want.Objects[i]) {
-					t.Errorf("got %s at %s, want %s at %s", o.JSON, o.Source, want.Objects[i].JSON, want.Objects[i].Source)
+					t.Errorf("got %s at %s, want %s at %s", o.JSON(), o.Source, want.Objects[i].JSON(), want.Objects[i].Source)
 				}
 			}
 		})
@@ -126,12 +126,12 @@ func FuzzParse(f *testing.F) {
 			t.Fatal("the file vanished without a word")
 		}
 		for _, o := range c.Objects {
-			if !json.Valid(o.JSON) || o.Name == "" || o.Locate([]string{"metadata", "name"}).Line < 1 {
-				t.Fatalf("a bad object at %s: %s", o.Source, o.JSON)
+			if !json.Valid(o.JSON()) || o.Name == "" || o.Locate([]string{"metadata", "name"}).Line < 1 {
+				t.Fatalf("a bad object at %s: %s", o.Source, o.JSON())
 			}
-			again := Parse("a.json", o.JSON)
+			again := Parse("a.json", o.JSON())
 			if len(again.Objects) != 1 || again.Objects[0].identity() != o.identity() {
-				t.Fatalf("%s does not read back: %v", o.JSON, again.Errors)
+				t.Fatalf("%s does not read back: %v", o.JSON(), again.Errors)
 			}
 		}
 	})

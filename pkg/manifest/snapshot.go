@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"bytes"
 	"slices"
 	"time"
 
@@ -65,7 +64,7 @@ func (s *Snapshot) Equal(other *Snapshot) bool {
 
 func (o *Object) equal(other *Object) bool {
 	return o.Source == other.Source && o.Stale == other.Stale && o.Unit == other.Unit &&
-		o.lines == other.lines && bytes.Equal(o.JSON, other.JSON)
+		o.lines == other.lines && o.SameJSON(other)
 }
 
 // DropSuperseded removes each stale object that a sound file has taken over.

@@ -66,12 +66,12 @@ func (r *recorder) record(t *testing.T, e *harness.Env, c cases.Case, verdicts *
 	var desired, live, want bytes.Buffer
 	for _, o := range loader.Load().Objects {
 		declared := &unstructured.Unstructured{}
-		must(t, declared.UnmarshalJSON(o.JSON))
+		must(t, declared.UnmarshalJSON(o.JSON()))
 		found, err := s.get(declared)
 		if !apierrors.IsNotFound(err) {
 			must(t, err)
 		}
-		fmt.Fprintf(&desired, "%s\n", o.JSON)
+		fmt.Fprintf(&desired, "%s\n", o.JSON())
 		fmt.Fprintf(&live, "%s\n", bytes.ReplaceAll(marshal(t, found), []byte(e.Namespace), []byte("shop")))
 		r.keepSchema(t, o.GroupVersionKind(), s.openAPI(o.GroupVersionKind().GroupVersion()))
 	}

@@ -85,7 +85,7 @@ func (p *planner) prunes(r *release) bool {
 	if r.owner == nil {
 		return true
 	}
-	body := r.owner.manifest.JSON
+	body := r.owner.manifest.JSON()
 	// The live object counts, as people suspend or mark it by hand before they move it.
 	if v, _ := p.engine.Verdict(r.owner.id); v.Input.Live != nil {
 		body = v.Input.Live.Body

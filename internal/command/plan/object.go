@@ -106,9 +106,9 @@ func (p *planner) planUpdate(
 				deployed.result.Findings = append(deployed.result.Findings, f)
 			}
 		}
-	case !slices.Equal(was.JSON, v.Manifest.JSON):
+	case !was.SameJSON(v.Manifest):
 		policy := r.deployed.Policy
-		deployed.input.Desired = was.JSON
+		deployed.input.Desired = was.JSON()
 		deployed.input.Sensitive, deployed.input.Opaque = policy.Sensitive[was], policy.Opaque[was]
 		deployed.result, err = p.engine.Comparator().Compare(deployed.input)
 		if err != nil {

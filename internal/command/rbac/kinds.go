@@ -62,7 +62,7 @@ var builtInTypes = sync.OnceValue(func() managedfields.TypeConverter {
 func hasDuplicateKeys(o *manifest.Object) bool {
 	// The compiled type drops newer fields, at which validation would stop before it had seen every list.
 	known, err := scheme.Scheme.New(o.GroupVersionKind())
-	if err != nil || json.Unmarshal(o.JSON, known) != nil {
+	if err != nil || json.Unmarshal(o.JSON(), known) != nil {
 		return false
 	}
 	_, err = builtInTypes().ObjectToTyped(known)

@@ -152,7 +152,7 @@ func (p *planner) write(o *manifest.Object, namespace string, resource schema.Gr
 	switch {
 	case o.Kind == "Role" || o.Kind == "ClusterRole":
 		p.allowNamed(namespace, resource, o.Name, "escalate")
-	case json.Unmarshal(o.JSON, &binding) == nil && binding.RoleRef.Name != "":
+	case json.Unmarshal(o.JSON(), &binding) == nil && binding.RoleRef.Name != "":
 		kind := schema.GroupKind{Group: rbacv1.GroupName, Kind: binding.RoleRef.Kind}
 		if role, err := p.kinds.find(kind); err == nil {
 			p.allowNamed(namespace, role.GroupResource(), binding.RoleRef.Name, "bind")

@@ -95,7 +95,7 @@ func entries(s *source.Snapshot) []entry {
 
 // masked returns the object as YAML. One that has a mask gets an annotation, by which check and apply know it.
 func (e entry) masked(known *secret.Known) ([]byte, error) {
-	content, err := object.Decode(e.JSON)
+	content, err := object.Decode(e.JSON())
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +108,7 @@ func (e entry) masked(known *secret.Known) ([]byte, error) {
 	for _, steps := range policy.Sensitive[e.Object] {
 		hasMask = true
 		if len(steps) == 0 {
-			return marshal(secret.Hidden, e.JSON)
+			return marshal(secret.Hidden, e.JSON())
 		}
 		secret.MaskField(content, steps)
 	}
@@ -119,7 +119,7 @@ func (e entry) masked(known *secret.Known) ([]byte, error) {
 	if hasMask {
 		annotate(content)
 	}
-	return marshal(content, e.JSON)
+	return marshal(content, e.JSON())
 }
 
 func annotate(content map[string]any) {

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"reflect"
@@ -9,6 +8,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -24,7 +24,7 @@ type redeclaration struct {
 	// The removed are identified by oldKinds, and the added by kinds.
 	removed, added  []candidate
 	oldKinds, kinds map[typeName]*kind
-	selects         func(id object.ID, content []byte) bool
+	selects         func(id object.ID, metadata func() metav1.ObjectMeta) bool
 	// afterStart is false for the objects that driftd starts with.
 	afterStart bool
 }
@@ -96,7 +96,7 @@ func (t *table) moveCandidates(change redeclaration) []*record {
 	}
 	for _, c := range change.added {
 		id := change.kinds[typeOf(c.manifest)].identify(c)
-		if !change.selects(id, c.manifest.JSON) {
+		if !change.selects(id, c.manifest.Metadata) {
 			t.unselected[id] = sets.New(c.manifest).Union(t.unselected[id])
 			continue
 		}
@@ -157,10 +157,10 @@ func invalidName(id object.ID, m *manifest.Object) *manifestError {
 // identical compares two manifests of one object, of which one may leave its namespace unsaid.
 func identical(a, b *manifest.Object) bool {
 	if a.Namespace == b.Namespace {
-		return bytes.Equal(a.JSON, b.JSON)
+		return a.SameJSON(b)
 	}
-	x, errX := object.Decode(a.JSON)
-	y, errY := object.Decode(b.JSON)
+	x, errX := object.Decode(a.JSON())
+	y, errY := object.Decode(b.JSON())
 	unstructured.RemoveNestedField(x, "metadata", "namespace")
 	unstructured.RemoveNestedField(y, "metadata", "namespace")
 	return errX == nil && errY == nil && reflect.DeepEqual(x, y)

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -89,7 +88,7 @@ func (e *evaluation) step(ctx context.Context, event *observation) (report.Chang
 	e.applyLateUsers()
 
 	change := report.Change{Before: before.object, Write: e.release, Revision: e.declaration.application.revision()}
-	change.Redeclared = before.last.manifest != nil && !bytes.Equal(before.last.manifest.JSON, s.last.manifest.JSON)
+	change.Redeclared = before.last.manifest != nil && !before.last.manifest.SameJSON(s.last.manifest)
 	s.pending = errors.Is(err, informer.ErrPending)
 	switch {
 	case s.pending:
@@ -149,7 +148,7 @@ func (e *evaluation) compareIfChanged(ctx context.Context, write *observation) e
 		return e.compare(ctx, s.live, step, true)
 	}
 	liveChanged := !s.live.SameContent(last.live)
-	if !bytes.Equal(last.manifest.JSON, d.manifest.JSON) {
+	if !last.manifest.SameJSON(d.manifest) {
 		step := attribution.Step{Author: attribution.ByManifest}
 		if err := e.compare(ctx, last.live, step, !liveChanged); err != nil {
 			return err
@@ -273,7 +272,7 @@ func (e *evaluation) nextHistory(
 		return history.WithUpcoming(nil)
 	}
 	for _, m := range upcoming {
-		input.Desired = m.JSON
+		input.Desired = m.JSON()
 		if result, err := e.options.Comparator.Compare(input); err == nil {
 			history = history.WithUpcoming(&result)
 		}
@@ -301,7 +300,7 @@ func (e *evaluator) input(id object.ID, d declaration, live *object.Live) (compa
 	autoscalers, err := e.autoscalersOf(id, d.kind)
 	policy, related := d.application.policy, e.related.Load()
 	return compare.Input{
-		ID: id, APIVersion: d.manifest.APIVersion, Desired: d.manifest.JSON, Deployed: policy.Deployed, Live: live,
+		ID: id, APIVersion: d.manifest.APIVersion, Desired: d.manifest.JSON(), Deployed: policy.Deployed, Live: live,
 		Schema: d.kind.Schema, ServerMinor: d.kind.ServerMinor, NoWrite: policy.Unmanaged[d.manifest],
 		Autoscalers: autoscalers, AutoscalersUnreadable: err != nil,
 		Rules: policy.Rules, Sensitive: policy.Sensitive[d.manifest], Opaque: policy.Opaque[d.manifest],

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"testing/synctest"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/driftd/driftd/internal/cluster/discovery"
@@ -66,7 +67,7 @@ func (f *fixture) declare(applications ...*source.Application) {
 	next, removed, added := f.desired.next(snapshot)
 	f.table.redeclare(redeclaration{
 		removed: removed, added: added, oldKinds: f.kinds, kinds: f.kinds, afterStart: f.desired != nil,
-		selects: func(object.ID, []byte) bool { return true },
+		selects: func(object.ID, func() metav1.ObjectMeta) bool { return true },
 	})
 	f.table.setMeta(newReportMeta(snapshot, nil, nil))
 	f.desired = next

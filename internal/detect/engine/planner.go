@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/driftd/driftd/internal/cluster/autoscaler"
@@ -212,10 +213,9 @@ func (p *planner) handoversBy(c candidate) []compare.Handover {
 	return p.options.Comparator.Handovers(p.kinds[typeOf(c.manifest)].identify(c), c.manifest.JSON)
 }
 
-// selects is given the object as JSON.
-func (p *planner) selects(id object.ID, content []byte) bool {
+func (p *planner) selects(id object.ID, metadata func() metav1.ObjectMeta) bool {
 	served, _ := p.discovery.Served()
-	return p.options.Select == nil || p.options.Select(served, id, object.DecodeMetadata(content).Labels)
+	return p.options.Select == nil || p.options.Select(served, id, metadata().Labels)
 }
 
 // updateSelections tells these watches which objects are theirs.
@@ -251,7 +251,9 @@ func (p *planner) findScalableNamespaces() sets.Set[string] {
 // updateOrphans makes a record of each orphan, and adds to the report where there may be more.
 func (p *planner) updateOrphans(ctx context.Context, meta *reportMeta) {
 	found := p.applySet.Update(ctx, p.unjudged(len(meta.errors) > 0))
-	maps.DeleteFunc(found.Orphans, func(id object.ID, o inventory.Orphan) bool { return !p.selects(id, o.Live.Body) })
+	maps.DeleteFunc(found.Orphans, func(id object.ID, o inventory.Orphan) bool {
+		return !p.selects(id, o.Live.Metadata)
+	})
 	p.table.declareOrphans(p.orphans, found.Orphans)
 	p.orphans = slices.Collect(maps.Keys(found.Orphans))
 

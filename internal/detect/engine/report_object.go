@@ -13,7 +13,6 @@ import (
 	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/manifest"
-	"github.com/driftd/driftd/pkg/object"
 )
 
 // baseObject returns the parts of the report's entry that come from the manifest.
@@ -22,17 +21,17 @@ func (e *evaluation) baseObject(state report.State) *report.Object {
 	return &report.Object{
 		APIVersion: m.APIVersion, Kind: e.id.Kind, Namespace: e.id.Namespace, Name: e.id.Name,
 		Source: m.Source.String(), Application: application.name, State: state,
-		Labels: chosenLabels(m.JSON, e.options.Labels, application.policy.Sensitive[m]),
+		Labels: chosenLabels(m, e.options.Labels, application.policy.Sensitive[m]),
 	}
 }
 
 // chosenLabels leaves out a label whose value came from a Secret.
-func chosenLabels(content []byte, names []string, fromSecrets [][]string) map[string]string {
+func chosenLabels(m *manifest.Object, names []string, fromSecrets [][]string) map[string]string {
 	if len(names) == 0 {
 		return nil
 	}
 	var chosen map[string]string
-	labels := object.DecodeMetadata(content).Labels
+	labels := m.Metadata().Labels
 	for _, name := range names {
 		// A value that is not valid may have run on into the next lines, and those may be a Secret's.
 		value, ok := labels[name]

@@ -74,13 +74,13 @@ func maskedFields(o *manifest.Object) (steps [][]string) {
 	if o.APIVersion != "v1" || o.Kind != "Secret" {
 		return nil
 	}
-	content, _ := object.Decode(o.JSON) // it has just been parsed
+	content, _ := object.Decode(o.JSON()) // it has just been parsed
 	for _, section := range []string{"data", "stringData"} {
 		for _, key := range slices.Sorted(maps.Keys(fields.AsMap(content[section]))) {
 			steps = append(steps, []string{section, key})
 		}
 	}
-	annotations := object.DecodeMetadata(o.JSON).Annotations
+	annotations := o.Metadata().Annotations
 	for _, key := range slices.Sorted(maps.Keys(annotations)) {
 		if strings.HasPrefix(annotations[key], "++++++++") {
 			steps = append(steps, []string{"metadata", "annotations", key})

@@ -105,7 +105,7 @@ func TestParallelBuildsKeepTheirOwnSchema(t *testing.T) {
 	for _, name := range []string{"plain", "custom", "plain", "plain"} {
 		builds.Go(func() {
 			s := inputsOf(dir).Kustomize(t.Context(), kustomize.Options{Dir: name, AnyFile: true})
-			if len(s.Objects) != 1 || strings.Contains(string(s.Objects[0].JSON), "old") != (name == "custom") {
+			if len(s.Objects) != 1 || strings.Contains(string(s.Objects[0].JSON()), "old") != (name == "custom") {
 				t.Errorf("%s: %s", name, render(s))
 			}
 		})
@@ -143,7 +143,7 @@ func TestOverlayAndWithJSON(t *testing.T) {
 	overlay := map[string][]byte{resolved(dir + "/k/a.yaml"): []byte(configMaps("edited")), resolved(dir + "/web.yaml"): []byte(webDeployment)}
 	web := expect(t, newLoader(t, Options{Paths: []string{dir}, Overlay: overlay}).Load(), "edited web").Objects[1]
 
-	renamed, err := web.WithJSON([]byte(strings.ReplaceAll(string(web.JSON), `"web"`, `"shop"`)))
+	renamed, err := web.WithJSON([]byte(strings.ReplaceAll(string(web.JSON()), `"web"`, `"shop"`)))
 	must(t, err)
 	if at := renamed.Locate(strings.Fields("spec template spec containers 0 image")).String(); renamed.Name != "shop" || at != "web.yaml:10" {
 		t.Errorf("%s has its image at %s", renamed.Name, at)

@@ -83,8 +83,8 @@ func TestKustomizeBuildsTheSameInSilence(t *testing.T) {
 	text, err := plain.AsYaml()
 	must(t, err)
 	for i, want := range expect(t, loadText(t, string(text)), "prod-settings prod-web").Objects {
-		if got := s.Objects[i].JSON; !bytes.Equal(got, want.JSON) {
-			t.Errorf("\n got %s\nwant %s", got, want.JSON)
+		if got := s.Objects[i].JSON(); !bytes.Equal(got, want.JSON()) {
+			t.Errorf("\n got %s\nwant %s", got, want.JSON())
 		}
 	}
 
@@ -226,8 +226,8 @@ func TestEachObjectPointsAtItsOwnFile(t *testing.T) {
 		var got []string
 		for _, o := range s.Objects {
 			got = append(got, o.Namespace+"/"+o.Name+" "+o.Source.String())
-			if bytes.Contains(o.JSON, []byte("config.kubernetes.io")) {
-				t.Errorf("%s: kustomize's own annotations are left in %s", name, o.JSON)
+			if bytes.Contains(o.JSON(), []byte("config.kubernetes.io")) {
+				t.Errorf("%s: kustomize's own annotations are left in %s", name, o.JSON())
 			}
 		}
 		if strings.Join(got, ", ") != c.want {

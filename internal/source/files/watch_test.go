@@ -182,7 +182,7 @@ func TestWatchKustomizeInputsOutside(t *testing.T) {
 	write(t, dir+"/base/a.yaml", configMaps("b"))
 	w.next("b z")
 	write(t, dir+"/base/env/z.env", "colour=green\n")
-	if got := string(w.next("b z").Objects[1].JSON); !strings.Contains(got, "green") {
+	if got := string(w.next("b z").Objects[1].JSON()); !strings.Contains(got, "green") {
 		t.Error(got)
 	}
 }

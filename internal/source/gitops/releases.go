@@ -67,7 +67,7 @@ func (r *release) parse(d *build.Declared, live *object.Live) {
 	if live != nil {
 		r.settings, r.err = fluxrelease.ParseLive(live)
 	} else {
-		r.settings, r.err = fluxrelease.Parse(d.JSON, d.ID.Namespace)
+		r.settings, r.err = fluxrelease.Parse(d.JSON(), d.ID.Namespace)
 	}
 	fromSecret := func(field string) bool { return secret.Overlaps(d.Fields, "spec", field) }
 	if r.err == nil && slices.ContainsFunc([]string{"releaseName", "targetNamespace", "storageNamespace"}, fromSecret) {

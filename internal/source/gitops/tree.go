@@ -165,7 +165,7 @@ func sameSpec(a, b *build.Declared) bool {
 	if !bothFlux || a.ID.Namespace != b.ID.Namespace {
 		return false // an Application's name goes into its chart
 	}
-	return bytes.Equal(build.SpecOf(a.JSON), build.SpecOf(b.JSON))
+	return bytes.Equal(build.SpecOf(a.JSON()), build.SpecOf(b.JSON()))
 }
 
 func cycleError(at *build.Declared, verb string, cycle []*node) *manifest.Error {

@@ -1,7 +1,6 @@
 package helm
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 
@@ -26,10 +25,7 @@ const (
 // fluxOwner returns the HelmRelease that the objects' labels name, if any.
 func fluxOwner(s *manifest.Snapshot) releaseID {
 	for _, o := range s.Objects {
-		if !bytes.Contains(o.JSON, []byte(fluxNameLabel)) {
-			continue
-		}
-		labels := object.DecodeMetadata(o.JSON).Labels
+		labels := o.Metadata().Labels
 		if id := (releaseID{labels[fluxNamespaceLabel], labels[fluxNameLabel]}); id.name != "" &&
 			validation.IsDNS1123Label(id.namespace) == nil {
 			return id

@@ -38,7 +38,7 @@ func ignoreRules(helmRelease source.HelmRelease, objects []*manifest.Object, nam
 	}
 	var rules []compare.Rule
 	for _, o := range objects {
-		key, meta := o.IDIn(namespace), object.DecodeMetadata(o.JSON)
+		key, meta := o.IDIn(namespace), o.Metadata()
 		rule := compare.Rule{
 			Group: cmp.Or(key.Group, "core"), Kind: o.Kind, Name: o.Name, Reason: "Flux ignores it",
 		}

@@ -1,13 +1,10 @@
 package helm
 
 import (
-	"bytes"
-
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/manifest"
-	"github.com/driftd/driftd/pkg/object"
 )
 
 // parseManifest returns a revision's objects as Helm sends them. Their lines are those of `helm get manifest`.
@@ -24,10 +21,7 @@ func parseManifest(id releaseID, text []byte, namespace string) *manifest.Snapsh
 // overwriteMarks gives Helm's value to any of its marks that a chart sets
 // otherwise. It adds none, since Helm before 3.2 did not.
 func overwriteMarks(o *manifest.Object, name, namespace string) *manifest.Object {
-	if !bytes.Contains(o.JSON, []byte(knowntools.ManagedBy)) && !bytes.Contains(o.JSON, []byte("meta.helm.sh/")) {
-		return o
-	}
-	meta := object.DecodeMetadata(o.JSON)
+	meta := o.Metadata()
 	var changed unstructured.Unstructured
 	for _, mark := range []struct {
 		declared          map[string]string
@@ -40,7 +34,7 @@ func overwriteMarks(o *manifest.Object, name, namespace string) *manifest.Object
 		if value, ok := mark.declared[mark.key]; !ok || value == mark.value {
 			continue
 		}
-		if changed.Object == nil && changed.UnmarshalJSON(o.JSON) != nil {
+		if changed.Object == nil && changed.UnmarshalJSON(o.JSON()) != nil {
 			return o
 		}
 		// The map was just read.

@@ -137,7 +137,7 @@ big: 9007199254740993
 `
 	got := map[string]string{}
 	for _, o := range parseManifest(shop, []byte(text), "apps").Objects {
-		got[o.Locate([]string{"metadata", "name"}).String()] = string(o.JSON)
+		got[o.Locate([]string{"metadata", "name"}).String()] = string(o.JSON())
 	}
 	want := map[string]string{
 		"helm:apps/shop:14": `{"apiVersion":"v1","data":{"key":"last"},"kind":"ConfigMap","metadata":{"name":"twice"}}`,

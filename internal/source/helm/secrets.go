@@ -29,8 +29,11 @@ func hideValues(policy *source.Policy, r *release, helmRelease source.HelmReleas
 
 	id := object.ID{Namespace: r.namespace, Name: r.id.name}
 	texts := slices.Concat(helmRelease.Secrets, secret.Elusive(id, fromSecrets))
+	if len(texts) == 0 {
+		return
+	}
 	for _, o := range objects {
-		if steps := secret.Find(o.JSON, texts); len(steps) > 0 {
+		if steps := secret.Find(o.JSON(), texts); len(steps) > 0 {
 			if policy.Sensitive == nil {
 				policy.Sensitive = map[*manifest.Object][][]string{}
 			}

@@ -1,7 +1,6 @@
 package helm
 
 import (
-	"bytes"
 	"maps"
 	"slices"
 
@@ -60,7 +59,7 @@ func (r *release) unmanaged() []*manifest.Object {
 func (d duplicates) leaveDisputed(reasons map[*manifest.Object]string) {
 	for _, declarations := range d {
 		for _, one := range declarations {
-			differs := func(other declaration) bool { return !bytes.Equal(one.object.JSON, other.object.JSON) }
+			differs := func(other declaration) bool { return !one.object.SameJSON(other.object) }
 			i := slices.IndexFunc(declarations, differs)
 			if i >= 0 && reasons[one.object] == "" {
 				reasons[one.object] = declarations[i].release.id.application() + " has another version of it"

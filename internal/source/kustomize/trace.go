@@ -176,8 +176,8 @@ func objectsIn(file *place, parsed *manifest.Snapshot) (places []*place) {
 			places = append(places, file.holding(identityOf(o.Kind, o.Namespace, o.Name), o))
 			continue
 		}
-		var generator types.GeneratorArgs      // of a ConfigMapGenerator or a SecretGenerator
-		_ = json.Unmarshal(o.JSON, &generator) // kustomize has accepted it
+		var generator types.GeneratorArgs        // of a ConfigMapGenerator or a SecretGenerator
+		_ = json.Unmarshal(o.JSON(), &generator) // kustomize has accepted it
 		if createsObject(generator.Behavior) {
 			id := identityOf(strings.TrimSuffix(o.Kind, "Generator"), cmp.Or(generator.Namespace, o.Namespace), o.Name)
 			places = append(places, file.holding(id, nil))

@@ -149,7 +149,7 @@ func (p *Plan) newTask(d *Drifted) *task {
 		refusal = errChart
 	case origin.File == "" || len(p.options.Paths) == 0:
 		refusal = errNoFile
-	case compare.IsEncrypted(d.Manifest.JSON):
+	case compare.IsEncrypted(d.Manifest.JSON()):
 		refusal = errEncrypted
 	case p.declared.repeated(t.key, d.Input.ID):
 		refusal = errTwice

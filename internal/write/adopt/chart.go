@@ -91,7 +91,7 @@ func (r *release) adopt(ctx context.Context, t *task, f compare.Finding) (values
 	case indexResult(before).lacks(f):
 		return "", errNotRendered
 	}
-	guesses, err := r.guesses(t, f, r.rendered.objects[t.key].JSON)
+	guesses, err := r.guesses(t, f, r.rendered.objects[t.key].JSON())
 	if err != nil {
 		return "", err
 	}
@@ -186,13 +186,14 @@ func stableObjects(template string, texts [2]string) (common []*manifest.Object,
 	}
 	others := map[identity][]byte{}
 	for _, m := range second.Objects {
-		others[identify("", m)] = m.JSON
+		others[identify("", m)] = m.JSON()
 	}
 	for _, m := range first.Objects {
-		content, _ := object.Decode(m.JSON) // the parser has encoded it
+		content, _ := object.Decode(m.JSON()) // the parser has encoded it
 		if other, _ := object.Decode(others[identify("", m)]); other != nil {
 			kept := *m
-			kept.JSON, _ = json.Marshal(stable(content, other))
+			text, _ := json.Marshal(stable(content, other))
+			kept.SetJSON(text)
 			common = append(common, &kept)
 		}
 	}

@@ -192,7 +192,7 @@ func (p *Plan) checkCreated(ctx context.Context) error {
 			if key.ID != in.ID {
 				continue
 			}
-			in.Desired, found = d.JSON, true
+			in.Desired, found = d.JSON(), true
 			result, err := p.options.Comparator.Compare(in)
 			if err != nil || len(result.Findings)+len(result.Problems) > 0 {
 				return fmt.Errorf("%s would differ from the cluster once its new file is built", in.ID)

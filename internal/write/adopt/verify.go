@@ -1,7 +1,6 @@
 package adopt
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -81,7 +80,7 @@ func (d *declarations) input(key identity, drifted *Drifted) (compare.Input, boo
 	found, ok := d.objects[key]
 	in := drifted.Input
 	if ok {
-		in.Desired, in.DryRun = found.JSON, nil
+		in.Desired, in.DryRun = found.JSON(), nil
 	}
 	if found.policy != nil {
 		in.Sensitive = found.policy.Sensitive[found.Object]
@@ -122,7 +121,7 @@ func (p *Plan) harm(last, next *declarations) error {
 	var harmed []string
 	for key, old := range last.objects {
 		switch now, ok := next.objects[key]; {
-		case ok && (bytes.Equal(old.JSON, now.JSON) || p.improves(key, last, next) || outranked(old)):
+		case ok && (old.SameJSON(now.Object) || p.improves(key, last, next) || outranked(old)):
 		case ok:
 			harmed = append(harmed, "also change "+key.String())
 		default:

@@ -131,7 +131,7 @@ func (a *applier) refuseApplications() (objects []*manifest.Object) {
 func (a *applier) declaredMinimums(objects []*manifest.Object) map[object.ID]int64 {
 	minimums := map[object.ID]int64{}
 	for _, m := range objects {
-		if target, minimum := rules.AutoscalerMinimum(m.IDIn(a.Set.Namespace), m.JSON); minimum > 0 {
+		if target, minimum := rules.AutoscalerMinimum(m.IDIn(a.Set.Namespace), m.JSON()); minimum > 0 {
 			minimums[target] = max(minimums[target], minimum)
 		}
 	}

@@ -33,7 +33,7 @@ func (a *applier) checkSelection(ctx context.Context, selected []*manifest.Objec
 		if unknown(v) || in.Live != nil && len(v.Result.Findings) == 0 {
 			continue
 		}
-		used := referencesOf(in.ID.Namespace, m.JSON)
+		used := referencesOf(in.ID.Namespace, m.JSON())
 		fresh := slices.Clone(used)
 		if in.Live != nil {
 			before := referencesOf(in.ID.Namespace, in.Live.Body)
@@ -57,7 +57,7 @@ func (a *applier) lack(ctx context.Context, id object.ID, declared *manifest.Obj
 		return ""
 	}
 	isFresh := slices.Contains(fresh, id)
-	needed := slices.DeleteFunc(sets.List(references.Keys(declared.JSON)), func(key string) bool {
+	needed := slices.DeleteFunc(sets.List(references.Keys(declared.JSON())), func(key string) bool {
 		return !isFresh && !slices.Contains(fresh, object.ID{Kind: references.Key, Namespace: id.Namespace, Name: key})
 	})
 	if !isFresh && len(needed) == 0 {

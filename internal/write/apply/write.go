@@ -138,7 +138,7 @@ var podPrerequisites = map[string]string{
 // needsDryRunCreated reports whether a dry run failed only for want of something that the real run creates first.
 func (a *applier) needsDryRunCreated(m *manifest.Object, err error) bool {
 	var pod struct{ Spec map[string]any }
-	if m.GroupVersionKind().GroupKind().String() == "Pod" && json.Unmarshal(m.JSON, &pod) == nil {
+	if m.GroupVersionKind().GroupKind().String() == "Pod" && json.Unmarshal(m.JSON(), &pod) == nil {
 		for field, resource := range podPrerequisites {
 			if name, ok := pod.Spec[field].(string); ok && a.dryRunCreated[resource+"/"+name] &&
 				remediate.AdmissionLacks(err, name) {

@@ -146,9 +146,9 @@ func (b *builder) addRendered(first, second *manifest.Snapshot) {
 	})
 	b.Result.Add(first)
 	for _, o := range first.Objects {
-		if other := again[o.IDIn("")]; string(o.JSON) != string(other.JSON) {
-			one, _ := object.Decode(o.JSON) // both have just been parsed
-			two, _ := object.Decode(other.JSON)
+		if other := again[o.IDIn("")]; !o.SameJSON(other) {
+			one, _ := object.Decode(o.JSON()) // both have just been parsed
+			two, _ := object.Decode(other.JSON())
 			const reason = "it differs between two renders of the chart"
 			b.Result.Ignore(o, differences(one, two, []string{}), reason, o.Source.String())
 		}

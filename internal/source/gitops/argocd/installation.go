@@ -62,7 +62,8 @@ func findInstallation(ctx context.Context, c *build.Context, recordedNamespace s
 	if live != nil {
 		argo.settings, _ = build.Data(settings.Kind, live.Body)
 	} else if argo.declared != nil {
-		argo.settings, _ = build.Data(settings.Kind, argo.declared.JSON) // a value that is no string spoils only itself
+		// A value that is no string spoils only itself.
+		argo.settings, _ = build.Data(settings.Kind, argo.declared.JSON())
 	}
 	return argo
 }
@@ -90,7 +91,7 @@ func (i installation) release(ctx context.Context, c *build.Context) *version.Ve
 	for _, d := range c.Select(ctx, deploymentKind, func(id object.ID) bool {
 		return id.Namespace == i.namespace && strings.HasSuffix(id.Name, "repo-server")
 	}) {
-		tag = cmp.Or(tag, imageTag(d.JSON))
+		tag = cmp.Or(tag, imageTag(d.JSON()))
 	}
 	release, _ := version.ParseGeneric(tag) // such as "latest"
 	return release
@@ -129,7 +130,7 @@ func findCluster(ctx context.Context, c *build.Context, namespace string, to app
 	secrets := build.Query{Kind: secretKind, Namespace: namespace, Labels: secretTypeLabel + "=cluster"}
 	found := build.Summarize(ctx, c, secrets, func(live *object.Live) app.Cluster { return clusterIn(live.Body, to) })
 	for _, d := range c.Select(ctx, secretKind, func(id object.ID) bool { return id.Namespace == namespace }) {
-		found = cmp.Or(found, clusterIn(d.JSON, to))
+		found = cmp.Or(found, clusterIn(d.JSON(), to))
 	}
 	return cmp.Or(found, plain)
 }

@@ -21,7 +21,7 @@ func (b *builder) ignoreOwnMarks() {
 		if o.APIVersion == "v1" && o.Kind == "Namespace" {
 			b.Result.Rules = append(b.Result.Rules, compare.Rule{
 				Group: "core", Kind: o.Kind, Name: o.Name,
-				Managers: app.Managers, LiveFields: managedMetadata{string(o.JSON)},
+				Managers: app.Managers, LiveFields: managedMetadata{string(o.JSON())},
 				Reason: "an Application's managedNamespaceMetadata sets it", Source: b.App.Source.String(),
 			})
 		}
@@ -41,7 +41,7 @@ func (b *builder) ignoreTrackingLabel(key string, at manifest.Source) {
 // ignoreKustomizeVersion ignores the label by which kustomize names its own version, which for Argo CD's is not known.
 func (b *builder) ignoreKustomizeVersion(objects []*manifest.Object) {
 	for _, o := range objects {
-		if strings.HasPrefix(object.DecodeMetadata(o.JSON).Labels[knowntools.ManagedBy], "kustomize-") {
+		if strings.HasPrefix(o.Metadata().Labels[knowntools.ManagedBy], "kustomize-") {
 			b.Result.Ignore(o, [][]string{{"metadata", "labels", knowntools.ManagedBy}},
 				"it holds the version of kustomize", o.Source.String())
 		}

@@ -15,7 +15,7 @@ func MadeBy(set *build.Declared, applications []*object.Live) (made []*build.Dec
 			continue
 		}
 		d := build.FromLive(set.APIVersion, object.NewID(Application, live.Namespace, live.Name), live, set.Source)
-		d.Sensitive = build.Sensitive{Fields: secret.Find(d.JSON, set.Secrets), Secrets: set.Secrets}
+		d.Sensitive = build.Sensitive{Fields: secret.Find(d.JSON(), set.Secrets), Secrets: set.Secrets}
 		made = append(made, d)
 	}
 	return made

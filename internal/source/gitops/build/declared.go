@@ -3,7 +3,6 @@
 package build
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -46,12 +45,12 @@ func (d *Declared) Equal(other *Declared) bool {
 		return d == other
 	}
 	return d.ID == other.ID && d.Source == other.Source &&
-		bytes.Equal(d.JSON, other.JSON) && reflect.DeepEqual(d.Sensitive, other.Sensitive)
+		d.SameJSON(other.Object) && reflect.DeepEqual(d.Sensitive, other.Sensitive)
 }
 
 // Decode reads the object into a struct. Its error quotes no value.
 func (d *Declared) Decode(into any) error {
-	if err := Decode(d.JSON, into); err != nil {
+	if err := Decode(d.JSON(), into); err != nil {
 		return d.Errorf(ReasonInvalid, "", "%w", err)
 	}
 	return nil

@@ -20,21 +20,22 @@ const sopsPrefix = "ENC["
 func FromLive(apiVersion string, id object.ID, live *object.Live, source manifest.Source) *Declared {
 	o := &manifest.Object{APIVersion: apiVersion, Kind: id.Kind, Namespace: id.Namespace, Name: id.Name, Source: source}
 	// The labels and annotations are left out, as they change with each request to reconcile.
-	o.JSON, _ = json.Marshal(map[string]any{ // the spec has just been read as JSON
+	content, _ := json.Marshal(map[string]any{ // the spec has just been read as JSON
 		"apiVersion": apiVersion, "kind": id.Kind, "spec": SpecOf(live.Body),
 		"metadata": map[string]string{"namespace": id.Namespace, "name": id.Name},
 	})
+	o.SetJSON(content)
 	return &Declared{Object: o, ID: id}
 }
 
 // WithSettingsOf returns d with a live object's spec in place of its own. Errors still point to d's lines.
 func (d *Declared) WithSettingsOf(live *object.Live) *Declared {
 	next := FromLive(d.APIVersion, d.ID, live, d.Source)
-	if located, err := d.WithJSON(next.JSON); err == nil {
+	if located, err := d.WithJSON(next.JSON()); err == nil {
 		next.Object = located
 	}
 	if d.HasSecrets() {
-		found := Sensitive{Fields: append(secret.Find(next.JSON, d.Secrets), d.encryptedFields()...)}
+		found := Sensitive{Fields: append(secret.Find(next.JSON(), d.Secrets), d.encryptedFields()...)}
 		next.Sensitive = d.union(found)
 	}
 	return next
@@ -42,12 +43,12 @@ func (d *Declared) WithSettingsOf(live *object.Live) *Declared {
 
 // HasSecrets reports whether the live object holds values that must be hidden.
 func (d *Declared) HasSecrets() bool {
-	return len(d.Fields) > 0 || bytes.Contains(d.JSON, []byte(sopsPrefix))
+	return len(d.Fields) > 0 || bytes.Contains(d.JSON(), []byte(sopsPrefix))
 }
 
 // encryptedFields returns the fields that the live object has in the clear, though its file does not.
 func (d *Declared) encryptedFields() [][]string {
-	content, _ := object.Decode(d.JSON) // it was parsed when it was declared
+	content, _ := object.Decode(d.JSON()) // it was parsed when it was declared
 	return secret.Fields(content, func(text string) bool { return strings.HasPrefix(text, sopsPrefix) })
 }
 

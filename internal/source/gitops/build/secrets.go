@@ -32,7 +32,7 @@ func (r *Result) HideSecrets(secrets []string) {
 		r.Uncover("its namespace comes from a Secret, which a report must not show")
 	}
 	r.Manifests.Objects = slices.DeleteFunc(r.Manifests.Objects, func(o *manifest.Object) bool {
-		r.MarkSensitive(o, Sensitive{Fields: secret.Find(o.JSON, secrets), Secrets: secrets})
+		r.MarkSensitive(o, Sensitive{Fields: secret.Find(o.JSON(), secrets), Secrets: secrets})
 		fields := r.Sensitive[o.IDIn("")].Fields
 		if !secret.Overlaps(fields, "metadata", "name") && !secret.Overlaps(fields, "metadata", "namespace") {
 			return false

@@ -35,7 +35,7 @@ func (b *builder) declaredController(ctx context.Context) controller {
 	if len(found) == 0 {
 		return nil
 	}
-	return found[len(found)-1].JSON
+	return found[len(found)-1].JSON()
 }
 
 // runningController prefers the live Deployment, which costs a watch.

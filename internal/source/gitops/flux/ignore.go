@@ -7,7 +7,6 @@ import (
 	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/internal/source/gitops/build"
 	"github.com/driftd/driftd/internal/source/gitops/flux/target"
-	"github.com/driftd/driftd/pkg/object"
 )
 
 func (b *builder) addIgnoreRules() error {
@@ -22,7 +21,7 @@ func (b *builder) addIgnoreRules() error {
 			fields = [][]string{{}}
 		}
 		for _, o := range b.Result.Manifests.Objects {
-			if rule.Selects(o, o.Namespace, object.DecodeMetadata(o.JSON)) {
+			if rule.Selects(o, o.Namespace, o.Metadata()) {
 				b.Result.Ignore(o, fields, fmt.Sprintf("spec.ignore of the %s", b.App.ID), b.App.Locate(steps).String())
 			}
 		}
@@ -35,7 +34,7 @@ const markPrefix = "kustomize.toolkit.fluxcd.io/"
 // ignoreDisabled ignores each object that has a mark for which Flux skips it.
 func (b *builder) ignoreDisabled() {
 	for _, o := range b.Result.Manifests.Objects {
-		mark := knowntools.FindMark(knowntools.FluxSkips, knowntools.MetadataOf(object.DecodeMetadata(o.JSON)))
+		mark := knowntools.FindMark(knowntools.FluxSkips, knowntools.MetadataOf(o.Metadata()))
 		if mark != "" {
 			b.Result.Ignore(o, [][]string{{}}, "Flux does not apply it: "+mark, o.Source.String())
 		}

@@ -155,12 +155,12 @@ func (b *builder) inheritedSecrets() []string {
 
 // Sources returns the source that a Kustomization is built from.
 func Sources(d *build.Declared) []object.ID {
-	return []object.ID{specOf(d.JSON).SourceRef.id(d.ID.Namespace)}
+	return []object.ID{specOf(d.JSON()).SourceRef.id(d.ID.Namespace)}
 }
 
 // DependsOn returns the Kustomizations that d waits for.
 func DependsOn(d *build.Declared) (ids []object.ID) {
-	for _, ref := range specOf(d.JSON).DependsOn {
+	for _, ref := range specOf(d.JSON()).DependsOn {
 		ids = append(ids, object.NewID(Kustomization, cmp.Or(ref.Namespace, d.ID.Namespace), ref.Name))
 	}
 	return ids

@@ -12,7 +12,6 @@ import (
 	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/internal/source/gitops/build"
 	"github.com/driftd/driftd/pkg/manifest"
-	"github.com/driftd/driftd/pkg/object"
 )
 
 const substituteKey = markPrefix + "substitute"
@@ -61,8 +60,8 @@ func (v *variables) expandAll(
 	request := v.substitution
 	var sent []*manifest.Object
 	for _, o := range objects {
-		if bytes.Contains(o.JSON, []byte("$")) && !substitutionDisabled(o) {
-			sent, request.Objects = append(sent, o), append(request.Objects, o.JSON)
+		if bytes.Contains(o.JSON(), []byte("$")) && !substitutionDisabled(o) {
+			sent, request.Objects = append(sent, o), append(request.Objects, o.JSON())
 		}
 	}
 	for _, s := range skipped {
@@ -109,7 +108,7 @@ func (e expansion) rename(s manifest.Skipped, inherited []string) manifest.Skipp
 }
 
 func substitutionDisabled(o *manifest.Object) bool {
-	m := object.DecodeMetadata(o.JSON)
+	m := o.Metadata()
 	return m.Labels[substituteKey] == "disabled" || m.Annotations[substituteKey] == "disabled"
 }
 
@@ -119,7 +118,7 @@ func (m metadata) setOn(o *manifest.Object) (*manifest.Object, error) {
 		return o, nil
 	}
 	patch, _ := json.Marshal(map[string]metadata{"metadata": m}) // cannot fail for strings
-	data, err := jsonpatch.MergePatch(o.JSON, patch)
+	data, err := jsonpatch.MergePatch(o.JSON(), patch)
 	if err != nil {
 		return nil, err
 	}

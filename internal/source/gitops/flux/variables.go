@@ -102,8 +102,8 @@ func (b *builder) noteChanges(live *object.Live) {
 
 // declaredData returns the data of a ConfigMap or Secret. One that is not declared in the clear is noted as unknown.
 func (v *variables) declaredData(id object.ID, d *build.Declared) map[string]string {
-	if d != nil && !compare.IsEncrypted(d.JSON) {
-		if data, err := build.Data(id.Kind, d.JSON); err == nil {
+	if d != nil && !compare.IsEncrypted(d.JSON()) {
+		if data, err := build.Data(id.Kind, d.JSON()); err == nil {
 			return data
 		}
 	}

@@ -111,7 +111,8 @@ func (a *Application) ManagedNamespace() string {
 // AddNamespace declares what ManagedNamespace gave, unless that is "" or a source declares the Namespace.
 // No file declares it, so its source is the application's name.
 func AddNamespace(r *build.Result, application, name, managed string) {
-	o := &manifest.Object{APIVersion: "v1", Kind: "Namespace", Name: name, JSON: []byte(managed)}
+	o := &manifest.Object{APIVersion: "v1", Kind: "Namespace", Name: name}
+	o.SetJSON([]byte(managed))
 	o.Source.File = application
 	isSame := func(other *manifest.Object) bool { return other.IDIn("") == o.IDIn("") }
 	if managed != "" && !slices.ContainsFunc(r.Manifests.Objects, isSame) {

@@ -26,7 +26,7 @@ func Add(ctx context.Context, r *build.Result, rule app.IgnoreDifference, reason
 	})
 	var kinds []schema.GroupKind
 	for _, o := range selected {
-		contents = append(contents, o.JSON)
+		contents = append(contents, o.JSON())
 		if kind := o.GroupVersionKind().GroupKind(); !slices.Contains(kinds, kind) {
 			kinds = append(kinds, kind)
 		}
