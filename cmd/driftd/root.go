@@ -44,15 +44,15 @@ field differ, and who changed them. It needs only get, list and watch.`,
 	return root
 }
 
-// gcPercent trades CPU for memory. Go's default of 100 would double a heap
-// that is mostly manifests' text, which a collection need not even scan.
+// gcPercent trades CPU for memory. Most heaps are mostly manifests' text, which a
+// collection need not even scan, so collecting more often than Go's 100 costs little.
 func (g *globals) gcPercent(cmd *cobra.Command, args []string) int {
 	selects := len(g.scope.only) > 0 || len(withoutObjects(cmd, args)) < len(args)
 	switch {
 	case cmd.Name() == "run": // a daemon is sized by its memory
 		return 30
-	case g.sources.helm.enabled() && !selects: // whole releases hold dashboards and CRDs
-		return 30
+	case g.sources.helm.enabled() && !selects: // parsing CRDs and dashboards makes much garbage, and keeps little
+		return 100
 	case cmd.Name() == "render": // it holds no live objects
 		return 200
 	}

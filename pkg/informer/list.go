@@ -16,8 +16,8 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// pageSize bounds what the server holds for one request. The client holds one batch at a time.
-const pageSize = 1000
+// defaultPageSize bounds what the server holds for one request. The client holds one batch at a time.
+const defaultPageSize = 1000
 
 // readSize is large because HTTP/2 acknowledges each read with a frame of its own.
 const readSize = 64 << 10
@@ -71,6 +71,7 @@ func (s *session) collection(metadataKind string) *rest.Request {
 // page adds the next page to list. It names no resourceVersion, so the list is
 // never older than the last write, whichever API server answers.
 func (s *session) page(list *internalversion.List) error {
+	pageSize := cmp.Or(s.informer.options.PageSize, defaultPageSize)
 	request := s.collection("PartialObjectMetadataList").Param("limit", strconv.Itoa(pageSize))
 	if list.Continue != "" {
 		request.Param("continue", list.Continue)

@@ -18,6 +18,8 @@ const (
 // Options adjusts an Informer.
 type Options struct {
 	LabelSelector, FieldSelector string
+	// PageSize is how many objects one request lists. Zero means 1000.
+	PageSize int
 	// MetadataOnly leaves out all but the objects' metadata.
 	MetadataOnly bool
 	// Optional stops asking after a 403 for what it has never been allowed to read, until RetryForbidden is called.

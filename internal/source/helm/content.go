@@ -28,7 +28,7 @@ type content struct {
 
 // newContent unpacks a record's data.
 func newContent(id releaseID, encoded []byte, filter documentFilter) content {
-	p, err := decode(encoded)
+	p, err := decode(encoded, !filter.withoutCRDs)
 	if err == nil && p.Name != id.name {
 		err = errors.New("it holds another release than its labels say")
 	}
@@ -49,6 +49,14 @@ func newContent(id releaseID, encoded []byte, filter documentFilter) content {
 		manifest: sync.OnceValue(func() *manifest.Snapshot { return parseManifest(id, text, namespace) }),
 		hooks:    sync.OnceValue(func() *manifest.Snapshot { return parseUnmanaged(id, hooks) }),
 		crds:     sync.OnceValue(func() *manifest.Snapshot { return parseUnmanaged(id, crds) }),
+	}
+}
+
+// parse reads the text now, and so lets it go.
+func (c content) parse() {
+	if c.err == nil {
+		c.manifest()
+		c.crds()
 	}
 }
 

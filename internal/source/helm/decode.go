@@ -2,10 +2,12 @@ package helm
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -59,24 +61,15 @@ func (p payload) size() int {
 	return size
 }
 
-// decode unpacks a record as a stream, so the chart is never
-// held whole. Its errors quote nothing: any part of a record may be secret.
-func decode(encoded []byte) (payload, error) {
-	if len(encoded) == 0 {
-		return payload{}, errors.New(`it has no key "release"`)
-	}
-	unpacked, err := unpack(encoded)
-	if err != nil {
-		return payload{}, explain(err)
-	}
-	limited := &io.LimitedReader{R: unpacked, N: maxUnpacked + 1}
+// decode reads what is kept of a record's data.
+func decode(encoded []byte, withCRDs bool) (payload, error) {
 	var c payload
-	err = json.UnmarshalRead(limited, &c, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	switch {
-	case limited.N == 0:
-		return payload{}, errUnpackedTooLarge
+	if withCRDs {
+		c.Chart.CRDs = crdFiles{}
+	}
+	switch err := unmarshal(encoded, &c); {
 	case err != nil:
-		return payload{}, explain(err)
+		return payload{}, err
 	case c.size() > maxManifest:
 		return payload{}, errManifestTooLarge
 	case len(c.Values) > maxValues:
@@ -85,6 +78,45 @@ func decode(encoded []byte) (payload, error) {
 		return payload{}, errors.New("its namespace is not a valid name")
 	}
 	return c, nil
+}
+
+// decoders are reused for their buffers, which grow to hold a whole manifest.
+var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
+
+// unmarshal reads the release in a record's data as a stream, so a part that is
+// left out is never held whole. Its errors quote nothing: any part of a record may be secret.
+func unmarshal[T any](encoded []byte, release *T) error {
+	if len(encoded) == 0 {
+		return errors.New(`it has no key "release"`)
+	}
+	unpacked, err := unpack(encoded)
+	if err != nil {
+		return explain(err)
+	}
+	limited := &io.LimitedReader{R: unpacked, N: maxUnpacked + 1}
+	d := decoders.Get().(*jsontext.Decoder)
+	defer decoders.Put(d)
+	d.Reset(limited, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	err = json.UnmarshalDecode(d, release)
+	if err == nil {
+		err = readEnd(d)
+	}
+	switch {
+	case limited.N == 0:
+		return errUnpackedTooLarge
+	case err != nil:
+		return explain(err)
+	}
+	return nil
+}
+
+// readEnd requires the end of the input, which is where gzip verifies its checksum.
+func readEnd(d *jsontext.Decoder) error {
+	_, err := d.ReadToken()
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return cmp.Or(err, errNotRelease)
 }
 
 // unpack undoes the base64, and the gzip that Helm's oldest records lack.
@@ -112,7 +144,7 @@ func (u *unquoted) UnmarshalJSON(value []byte) error {
 	return nil
 }
 
-// crdFiles keeps of a chart's files only those in crds/, by name.
+// crdFiles keeps of a chart's files only those in crds/, by name. If it is nil, it keeps none.
 type crdFiles map[string][]byte
 
 // UnmarshalJSONFrom implements json.UnmarshalerFrom.
@@ -121,7 +153,9 @@ func (c *crdFiles) UnmarshalJSONFrom(d *jsontext.Decoder) error {
 		Name string         `json:"name"`
 		Data jsontext.Value `json:"data"`
 	}
-	*c = crdFiles{}
+	if *c == nil {
+		return d.SkipValue()
+	}
 	return eachElement(d, func(f *file) error {
 		if !isCRDFile(f.Name) || len(f.Data) == 0 {
 			return nil

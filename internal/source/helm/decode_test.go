@@ -20,7 +20,7 @@ func sampleRecord() []byte {
 func TestDecodeKeepsOnlyTheManifest(t *testing.T) {
 	plain := base64.StdEncoding.AppendEncode(nil, []byte(`{"hooks":[{"manifest":"x"}],"name":"shop","namespace":"apps","manifest":"a: b"}`))
 	for encoded, want := range map[string]string{string(sampleRecord()): configMap("a", "é\\n"), string(plain): "a: b"} {
-		c, err := decode([]byte(encoded))
+		c, err := decode([]byte(encoded), true)
 		if err != nil || c.Name != "shop" || c.Namespace != "apps" || string(c.Manifest) != want {
 			t.Errorf("got %+v and %v, want the manifest %q", c, err, want)
 		}
@@ -49,7 +49,7 @@ func TestDecodeExplainsDamage(t *testing.T) {
 		"a huge chart":    {pack(`{"chart":` + strings.Repeat(" ", maxUnpacked) + `{}}`), "unpacks to more than"},
 		"a huge manifest": {pack(`{"manifest":"` + strings.Repeat(" ", maxManifest+1) + `"}`), "manifest is larger than"},
 	} {
-		if _, err := decode(c.encoded); err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), marker) {
+		if _, err := decode(c.encoded, true); err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), marker) {
 			t.Errorf("%s: the error is %v, want one that says %q and quotes nothing", name, err, c.want)
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -19,19 +18,23 @@ var ErrNotDeployed = errors.New("it has no deployed revision")
 // Revision is the whole of one record. Any part of it may be secret.
 type Revision struct {
 	// Namespace is that of the objects that name none.
-	Namespace string
-	Manifest  string
+	Namespace string `json:"namespace"`
+	Manifest  string `json:"manifest"`
 	// Config has the values that were given to Helm.
-	Config json.RawMessage
+	Config json.RawMessage `json:"config"`
 	// Chart lacks its subcharts, which Helm does not record.
 	Chart struct {
-		Metadata         map[string]any
-		Values           json.RawMessage
-		Templates, Files []struct {
-			Name string
-			Data []byte
-		}
-	}
+		Metadata  map[string]any  `json:"metadata"`
+		Values    json.RawMessage `json:"values"`
+		Templates []File          `json:"templates"`
+		Files     []File          `json:"files"`
+	} `json:"chart"`
+}
+
+// File is a file of a chart.
+type File struct {
+	Name string `json:"name"`
+	Data []byte `json:"data"`
 }
 
 // ReadDeployed reads a release's deployed revision once. It is for a command that needs more of it than a Source keeps.
@@ -43,12 +46,8 @@ func ReadDeployed(
 		return nil, fmt.Errorf("read the Helm release %s: %w", release, err)
 	}
 	var revision Revision
-	unpacked, err := unpack(encoded)
-	if err == nil {
-		err = json.NewDecoder(io.LimitReader(unpacked, maxUnpacked)).Decode(&revision)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("read the Helm release %s: %w", release, explain(err))
+	if err := unmarshal(encoded, &revision); err != nil {
+		return nil, fmt.Errorf("read the Helm release %s: %w", release, err)
 	}
 	return &revision, nil
 }

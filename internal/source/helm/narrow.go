@@ -13,10 +13,15 @@ import (
 // values are hidden wherever they turn up, and a Namespace's marks hold for all that is in it.
 var bearsOnOthers = regexp.MustCompile(`kind["']?\s*:\s*["']?(Secret|Namespace)\b`)
 
+// escapedNamespace finds a namespace whose name a search of the text would miss.
+var escapedNamespace = regexp.MustCompile(`namespace["']?\s*:\s*"[^"]*\\`)
+
 // documentFilter tells from their text which documents need parsing. The zero value keeps all.
 type documentFilter struct {
 	// names, if set, find the documents that may bear on some named objects.
 	names []*regexp.Regexp
+	// withoutCRDs is set if none of the names can be a CRD's.
+	withoutCRDs bool
 	// namespace, if set, is one that a release must deploy to.
 	namespace string
 }
@@ -29,7 +34,8 @@ func newDocumentFilter(names []string) documentFilter {
 	for _, name := range names { // not one expression, since only one that starts with a literal is fast
 		patterns = append(patterns, regexp.MustCompile(regexp.QuoteMeta(strings.ToValidUTF8(name, ""))+`($|[^\w-])`))
 	}
-	return documentFilter{names: patterns}
+	hasGroup := func(name string) bool { return strings.Contains(name, ".") }
+	return documentFilter{names: patterns, withoutCRDs: !slices.ContainsFunc(names, hasGroup)}
 }
 
 // forRecord adds the namespace that is asked for, if only the record's own text could put its release in scope.
@@ -42,7 +48,8 @@ func (f documentFilter) forRecord(r record, o *Options) documentFilter {
 
 // rulesOut reports whether a release cannot have an object in the filter's namespace.
 func (f documentFilter) rulesOut(p payload) bool {
-	return f.namespace != "" && p.Namespace != f.namespace && !bytes.Contains(p.Manifest, []byte(f.namespace))
+	return f.namespace != "" && p.Namespace != f.namespace &&
+		!bytes.Contains(p.Manifest, []byte(f.namespace)) && !escapedNamespace.Match(p.Manifest)
 }
 
 func (f documentFilter) keeps(text string) bool {

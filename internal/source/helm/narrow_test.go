@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/driftd/driftd/internal/source"
@@ -23,6 +24,7 @@ func TestOnlyReleasesThatMayDeployToTheNamespaceAreParsed(t *testing.T) {
 		"no namespace is asked for":   {"", "", elsewhere, deployed, nil, 1},
 		"it deploys elsewhere":        {"blog", "", elsewhere, deployed, nil, 0},
 		"one object is there":         {"blog", "", there, deployed, nil, 2},
+		"its name is escaped":         {"blog", "", strings.Replace(there, "blog", `"bl\x6fg"`, 1), deployed, nil, 2},
 		"its record is there":         {shop.namespace, "other", elsewhere, deployed, nil, 1},
 		"its objects default to it":   {"blog", "blog", elsewhere, deployed, nil, 1},
 		"a pattern names it":          {"blog", "", elsewhere, deployed, named, 1},
@@ -33,6 +35,18 @@ func TestOnlyReleasesThatMayDeployToTheNamespaceAreParsed(t *testing.T) {
 		encoded := helmrecord.Release{Name: shop.name, Namespace: c.target, Manifest: c.manifest}.Encode()
 		if got := len(newContent(shop, encoded, filter).manifest().Objects); got != c.want {
 			t.Errorf("%s: got %d objects, want %d", name, got, c.want)
+		}
+	}
+}
+
+func TestAChartsCRDsAreReadOnlyIfOneMayBeNamed(t *testing.T) {
+	const crd = "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: webs.example.com}}"
+	release := helmrecord.Release{Name: shop.name, Manifest: configMap("a", "")}
+	release.Chart.Files = []helmrecord.File{{Name: "crds/web.yaml", Data: []byte(crd)}}
+	for names, want := range map[string]int{"": 1, "webs": 0, "a webs.example.com": 1, "others.example.com": 0} {
+		filter := newDocumentFilter(strings.Fields(names))
+		if got := len(newContent(shop, release.Encode(), filter).crds().Objects); got != want {
+			t.Errorf("%q: got %d CRDs, want %d", names, got, want)
 		}
 	}
 }

@@ -13,6 +13,9 @@ import (
 	"github.com/driftd/driftd/pkg/informer"
 )
 
+// recordsPerPage is low because records are parsed as they arrive, and the server ends a request after a minute.
+const recordsPerPage = 250
+
 // scope says where to look for records.
 type scope struct {
 	// named has the namespaces that a pattern, a declared release or a known one is in.
@@ -77,12 +80,21 @@ func startRecordWatch(ctx context.Context, o *Options, s *storage, changed func(
 	// Which releases are declared can change, and a record is unpacked only as it arrives.
 	mayWant := func(id releaseID) bool { return o.Declared || anyMatches(o.Patterns, id) }
 	keep := func(meta *metav1.ObjectMeta, encoded []byte) {
-		if r, ok := identify(meta); ok && r.status != uninstalled && mayWant(r.release) {
-			unpacked.store(meta, func() content { return newContent(r.release, encoded, filter.forRecord(r, o)) })
+		r, ok := identify(meta)
+		if !ok || r.status == uninstalled || !mayWant(r.release) {
+			return
 		}
+		unpacked.store(meta, func() content {
+			c := newContent(r.release, encoded, filter.forRecord(r, o))
+			if r.status == deployed && anyMatches(o.Patterns, r.release) {
+				c.parse() // so that the texts of a whole list are never held at once
+			}
+			return c
+		})
 	}
 	options := informer.Options{
 		LabelSelector: recordSelector,
+		PageSize:      recordsPerPage,
 		Optional:      true,
 		Typed:         &informer.Typed{Example: s.example, Trim: func(record runtime.Object) { s.trim(record, keep) }},
 		Handler:       func(informer.Event) { changed() },
