@@ -15,14 +15,13 @@ var (
 		`(?:(:\d{1,5}\b|:\$|/)|[?,;)\]]|$))`)
 	// tcpLogin is MySQL's usual form, in which a password may have any character.
 	tcpLogin = lazy(`[\w.-]+:(\S+)@tcp\(`)
-	// mailDomain matches example.com and example.co.uk, and no host within those.
-	mailDomain  = regexp.MustCompile(`^[\w-]+\.((com?|org|ac)\.\w\w|[a-z]+)\.?$`)
-	innerDomain = regexp.MustCompile(`\.(internal|local|svc|default|lan)$`)
-	digestName  = regexp.MustCompile(`^sha\d+$`)
+	// roleMember matches a person among the members of a role in Google Cloud. Only its field tells it from a login.
+	roleMember = lazy(`^user:[\w.+-]+@[\w.-]+$`)
+	digestName = regexp.MustCompile(`^sha\d+$`)
 )
 
-// addressPrefixes stand before an e-mail address in any domain, as in a link or among the members of a cloud's role.
-var addressPrefixes = []string{"mailto", "email", "sip", "serviceaccount", "group"}
+// addressPrefixes show that prefix:name@host is an address, as in a link or among the subjects of a role.
+var addressPrefixes = []string{"mailto", "email", "sip", "oidc", "serviceaccount", "group"}
 
 // loginPasswords finds the password in each user:password@host that is no image with a digest, and no e-mail address.
 func loginPasswords(text string) (spans []span) {
@@ -36,7 +35,8 @@ func loginPasswords(text string) (spans []span) {
 		for _, at := range loginForm().FindAllStringSubmatchIndex(word, -1) {
 			group := func(n int) string { return word[max(at[2*n], 0):max(at[2*n+1], 0)] }
 			user, password, host, portOrPath := group(1), group(2), group(3), group(4)
-			isAddress := portOrPath == "" && isMailAddress(user, password, host)
+			isAddress := portOrPath == "" && !strings.Contains(password, ":") &&
+				slices.Contains(addressPrefixes, strings.ToLower(user))
 			if !isAddress && !digestName.MatchString(host) {
 				spans = append(spans, span{s.from + at[4], s.from + at[5]})
 			}
@@ -49,11 +49,6 @@ func noneOf(delimiters string) func(byte) bool {
 	return func(c byte) bool { return strings.IndexByte(delimiters, c) < 0 }
 }
 
-// isMailAddress reports whether prefix:name@host reads like a subject of a RoleBinding, such as oidc:ada@example.com.
-func isMailAddress(prefix, name, host string) bool {
-	if slices.Contains(addressPrefixes, strings.ToLower(prefix)) {
-		return true
-	}
-	return isWords(strings.ReplaceAll(name, "+", ".")) && !isCredentialName(name) &&
-		mailDomain.MatchString(host) && !innerDomain.MatchString(host)
+func isRoleMember(field, text string) bool {
+	return (field == "member" || field == "members") && roleMember().MatchString(text)
 }

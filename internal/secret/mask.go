@@ -185,7 +185,7 @@ func (m *masker) text(name, text string) string {
 	}
 	if isCredential(name, text) || name == corev1.LastAppliedConfigAnnotation || encodesCredential(text) {
 		spans = []span{{0, len(text)}}
-	} else {
+	} else if !isRoleMember(name, text) {
 		spans = append(spans, credentialsIn(text)...)
 		spans = append(spans, m.successors(name, text, spans)...)
 	}

@@ -56,18 +56,28 @@ var namedForms = []namedForm{
 	{isFlag, lazy(`^[ \t]+("[^"\n]*"|'[^'\n]*'|[^\s"'\\-]\S*)`)},
 	{follows("("), lazy(`^["'],\s*("[^"\n]*"|'[^'\n]*')\s*\)`)},
 	{follows("<"), lazy(`^>([^<]+)</`)},
+	{follows("<name>"), lazy(`^</name>\s*<value>([^<]+)</`)},
+	{follows("_header"), lazy(`^[ \t]+("[^"\n$]*"|[^\s"$;]+)`)},
+	{isHeader, lazy(`^:([^\s"'$@][^\s"'@]*)`)},
+	{inConnectionString, lazy(`^=(\{[^{}\n]*\}|[^;\n"']+);`)},
 	{follows("name", "key"), lazy(`^"?,?\s+"?value"?[:=] *("(?:[^"\\\n]|\\.)*"|.+)`)},
 	{follows("name"), lazy(`^","value":("(?:[^"\\]|\\.)*")`)},
 	{anywhere, lazy(`^[ \t]*=[ \t]*"""\s*((?s).*?)\s*"""`)},
 	// A YAML value on a line of its own, a directive, and a property with no space after its colon.
-	{anywhere, lazy(`^:\n[ \t]+("[^"\n]*"|'[^'\n]*'|[^\s#{\[-]\S*[^\s:])[ \t]*(?m:$)`)},
+	{anywhere, lazy(`^:\r?\n[ \t]+("[^"\n]*"|'[^'\n]*'|[^\s#{\[-]\S*[^\s:])[ \t\r]*(?m:$)`)},
 	{startsLine, lazy(`^[ \t]+([^\s=:]\S*[^\s.,:{]);?[ \t\r]*(?m:$)`)},
 	{isPasswordProperty, lazy(`^:(\S+)[ \t\r]*(?m:$)`)},
 }
 
 func anywhere(string, mention) bool       { return true }
-func isFlag(_ string, m mention) bool     { return strings.Contains(m.name, "--") }
 func startsLine(_ string, m mention) bool { return m.at.from == m.line.from }
+func isHeader(_ string, m mention) bool   { return strings.HasPrefix(strings.ToLower(m.name), "x-") }
+
+func inConnectionString(before string, _ mention) bool { return strings.HasSuffix(before, ";") }
+
+func isFlag(before string, m mention) bool {
+	return strings.Contains(m.name, "--") || strings.HasPrefix(m.name, "-") && strings.HasSuffix(before, " ")
+}
 
 // isPasswordProperty is for passwords alone, as vault-token:1.2 is an image.
 func isPasswordProperty(before string, m mention) bool {
@@ -117,7 +127,7 @@ var (
 	quoted      = regexp.MustCompile(`^("(?:[^"\\\n]|\\.)*"|'(?:[^'\n]|'')*')`)
 	inlineValue = regexp.MustCompile(`^((?:Basic|Bearer) )?[^\s&;]*[^\s&;,"']`)
 	collection  = regexp.MustCompile(`^(\{(\s|$|["'}]|\w+: )|\[\s*(\]|\{|$))`)
-	blockScalar = regexp.MustCompile(`^[|>][-+\d]*$`)
+	blockScalar = regexp.MustCompile(`^([&!]\S* +)*[|>][-+\d]*( +#.*)?$`)
 )
 
 // assignedCredentials finds the values of assignments, as in a configuration file, a command line or a query.

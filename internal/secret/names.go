@@ -9,9 +9,9 @@ import (
 
 // credentialEndings end the name of a credential, however its words are joined: PGPASSWORD, apiKey, client-secret.
 var credentialEndings = []string{
-	"password", "passwd", "passphrase", "passwordhash", "requirepass", "masterauth",
-	"secret", "token", "credential", "credentials", "authorization",
-	"apikey", "appkey", "accesskey", "accountkey", "authkey", "encryptionkey", "licensekey", "masterkey",
+	"password", "passwords", "passwd", "passphrase", "passwordhash", "requirepass", "masterauth",
+	"secret", "token", "credential", "credentials", "authorization", "basicauth", "clientkeydata",
+	"apikey", "apikeys", "appkey", "accesskey", "accountkey", "authkey", "encryptionkey", "licensekey", "masterkey",
 	"privatekey", "secretkey", "secretkeybase", "sharedkey", "signingkey",
 }
 
@@ -46,13 +46,13 @@ func isCredentialName(name string) bool {
 	}, name)
 	endsIn := func(ending string) bool { return strings.HasSuffix(joined, ending) }
 	switch {
-	case name == "PWD", slices.ContainsFunc(harmlessEndings, endsIn):
+	case slices.ContainsFunc(harmlessEndings, endsIn):
 		return false
 	case slices.ContainsFunc(credentialEndings, endsIn):
 		return true
 	}
 	return slices.ContainsFunc(credentialWords, endsIn) &&
-		slices.Contains(credentialWords, strings.ToLower(lastWord.FindString(name)))
+		slices.Contains(credentialWords, strings.ToLower(lastWord.FindString(strings.TrimRight(name, "_0123456789"))))
 }
 
 var (
@@ -72,5 +72,6 @@ func isCredential(name, value string) bool {
 	// An annotation such as nginx.ingress.kubernetes.io/auth-secret names a Secret.
 	namesSecret := strings.Contains(name, "/") && strings.HasSuffix(name, "-secret") &&
 		objectName.MatchString(value) && isWords(value)
-	return !namesSecret
+	isWorkingFolder := name == "PWD" && strings.HasPrefix(value, "/") && !strings.ContainsAny(value, " \t=:")
+	return !namesSecret && !isWorkingFolder
 }

@@ -25,12 +25,16 @@ type form struct {
 
 var exactForms = []form{
 	{"://", lazy(`://[^\s:/"']*:([^\s/"']+|[^\s\d/"'@][^\s"@]*)@`)},
-	{"://", lazy(`https?://([\w-]{20,})@`)},
+	{"://", lazy(`://([\w-]{20,})@`)},
 	{"jdbc:oracle:", lazy(`jdbc:oracle:\w+:[\w$#]+/([^\s@]+)@`)},
 	{"curl", lazy(`curl\b.*[ \t](?:-u|--user)[ \t=]*["']?[^\s:"']*:([^\s"']+)`)},
 	{"mysql", lazy(`mysql(?:dump|admin)? (?:[^\n;&|]* )?-p["']?([^\s"']+)`)},
+	{"redis-cli", lazy(`redis-cli (?:[^\n;&|]* )?-a +["']?([^\s"']+)`)},
 	{`"auths"`, lazy(`"auth":\s*"([^"]+)"`)},
 	{"hooks.slack.com", lazy(`hooks\.slack\.com/\w+/([\w/]+)`)},
+	{"discord", lazy(`discord(?:app)?\.com/api/webhooks/([\w/-]+)`)},
+	{"/IncomingWebhook/", lazy(`/IncomingWebhook/([\w/-]+)`)}, // Microsoft Teams
+	{"api.telegram.org", lazy(`api\.telegram\.org/bot(\d+:[\w-]+)`)},
 	{"Bearer ", lazy(`Bearer ([\w.~+/=-]{12,})`)},
 	{"PRIVATE KEY", lazy(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----\s*(.+?)\s*(?:-----END|$)`)},
 }
@@ -39,9 +43,15 @@ var exactForms = []form{
 var anyCaseForms = []form{
 	{"password '", lazy(`password '([^'\n]+)'`)},
 	{"identified by '", lazy(`identified by '([^'\n]+)'`)},
-	{"basic ", lazy(`authorization\W+basic ([\w+/=]+)`)},
+	{"authorization", lazy(`authorization(?:\W+basic|\W*[:="']\W*(?:bearer|token|apikey)) ([\w.~+/=-]+)`)},
+	parameter("?key="), parameter("&key="), parameter("?sig="), parameter("&sig="), parameter("signature="),
 	spacedName("api key"), spacedName("access key"), spacedName("secret key"),
 	spacedName("license key"), spacedName("private key"),
+}
+
+// parameter is for a name in a URL's query that elsewhere names no credential, so its value must be long.
+func parameter(lead string) form {
+	return form{lead, lazy(regexp.QuoteMeta(lead) + `([\w%+/=-]{20,})`)}
 }
 
 func spacedName(name string) form { return form{name, lazy(name + `[ \t]*[=:][ \t]*(\S+)`)} }
