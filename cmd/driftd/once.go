@@ -56,6 +56,7 @@ func (f *onceFlags) compare(cmd *cobra.Command, g *globals, paths []string, use 
 	}
 	running := check.New(check.Options{
 		Source: desired, Engine: judging, Scan: scanning, Timeout: f.timeout,
+		CoversCluster: g.sources.scope.Implied, InOneNamespace: g.scope.inOneNamespace,
 		Probe:     len(g.paths(paths)) == 0 || g.cluster.oneOfSeveral,
 		AuditLogs: f.auditLogs.open(cmd, c),
 		Users:     attribution.Users{Deployers: g.settings.Users.Deployers},

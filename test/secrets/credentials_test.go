@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/test/controlplane"
 	"github.com/driftd/driftd/test/harness"
 	"github.com/driftd/driftd/test/helmrecord"
 )
@@ -181,4 +182,36 @@ func TestADaemonRecordsNothingBeforeItHasReadTheScannedSecrets(t *testing.T) {
 		t.Fatal(err)
 	}
 	search(t, "the history's file", string(stored), "settings")
+}
+
+func TestANarrowedCheckHidesTheSecretsThatItLeavesOut(t *testing.T) {
+	t.Parallel()
+	e := harness.NewIsolated(t, controlplane.Options{}) // with no source flag, every namespace's records are read
+	const settings = "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {near: x, far: x, plain: x}}"
+	e.Declare("app.yaml", settings)
+	e.Release(harness.Helm, settings)
+	secret := "{apiVersion: v1, kind: Secret, metadata: {name: db, namespace: %s}, stringData: {login: %s}}"
+	e.Create("Terraform", fmt.Sprintf(secret, e.Namespace, marker+"1near"))
+	e.Patch("ConfigMap/settings", "kubectl-edit", fmt.Sprintf("data: {near: %s1near, plain: readable}", marker))
+
+	// With no right to read the others, the Secrets of the object's own namespace are still read.
+	tenant := e.Identity()
+	e.Grant(tenant, e.Namespace, harness.Read("", "configmaps", "secrets"))
+	search(t, "a tenant's check", e.Driftd(tenant, "check", "-n", e.Namespace, "cm/settings").Exits(1).Output(), "readable")
+	search(t, "a check of files", e.Driftd(e.Admin, "check", "manifests", "cm/settings").Exits(1).Output(), "readable")
+	e.Driftd(e.Identity(harness.Read("", "configmaps")), "check", "manifests", "cm/settings").Exits(1)
+
+	e.Create("Terraform", fmt.Sprintf(secret, e.NewNamespace(), marker+"2far"))
+	e.Patch("ConfigMap/settings", "kubectl-edit", fmt.Sprintf("data: {far: %s2far}", marker))
+	for _, args := range [][]string{{"check"}, {"check", "cm/settings"}, {"undo", "--dry-run", "cm/settings"}} {
+		search(t, fmt.Sprint(args), e.Driftd(e.Admin, append(args, "-n", e.Namespace)...).Output(), ".data.far")
+	}
+	e.Driftd(e.Admin, "accept", "-n", e.Namespace, "cm/settings").Exits(0)
+	baseline, err := os.ReadFile(filepath.Join(e.Dir, "driftd-baseline.yaml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	search(t, "the baseline", string(baseline), "readable")
+	accepted := e.Driftd(e.Admin, "check", "-n", e.Namespace, "cm/settings", "--output=json").Exits(0)
+	search(t, "accepted findings", accepted.Output(), "readable")
 }

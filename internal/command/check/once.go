@@ -27,6 +27,8 @@ type Options struct {
 	Engine engine.Options
 	// Scan is nil for no scan.
 	Scan *scan.Options
+	// CoversCluster is set if no PATH or flag chose the sources, and InOneNamespace if --namespace narrows them.
+	CoversCluster, InOneNamespace bool
 	// Timeout is zero for none.
 	Timeout time.Duration
 	// Probe asks the server first, so that one which is down gives one error, and soon, and not one for each source.
@@ -112,8 +114,14 @@ func (c *Comparison) judge(ctx context.Context) (*report.Report, error) {
 	if err == nil {
 		c.Engine.Declare(snapshot)
 	}
-	if !wake.Wait(ctx, c.Engine.Ready()) {
+	if wake.Wait(ctx, c.Engine.Ready()) {
+		err = c.hideOtherSecrets(ctx)
+	}
+	if ctx.Err() != nil {
 		return nil, errors.New("interrupted before every object was judged")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read the Secrets whose values the findings must hide: %w", err)
 	}
 	if c.options.Scan == nil {
 		return c.Engine.Report(), nil

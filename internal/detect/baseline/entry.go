@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/driftd/driftd/internal/phrase"
+	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/pkg/compare"
 )
 
@@ -53,7 +54,8 @@ func (e *entry) matches(f Finding) bool {
 		return e.salted.matches(f)
 	case e.version != "" && f.liveVersion != "":
 		return e.version == f.liveVersion
-	case f.masked && f.path == "" && e.declared == "":
+	case e.change == string(report.Missing) && e.declared == "":
+		// The manifest was masked for the entry's author, who may have read more Secrets than this process.
 		return true
 	}
 	return e.pin == f.pin

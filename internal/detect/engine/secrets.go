@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"context"
 	"slices"
 
 	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/internal/source"
+	"github.com/driftd/driftd/internal/wake"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -14,6 +16,27 @@ func (e *Engine) Secrets() *secret.Known { return &e.table.secrets.known }
 
 // MaskAgain has the findings described afresh, for when another part has added to Secrets.
 func (e *Engine) MaskAgain() { e.table.maskAgain() }
+
+// AwaitQueued returns once the objects that are queued have been judged, or ctx has ended. It is for one caller.
+func (e *Engine) AwaitQueued(ctx context.Context) {
+	t := e.table
+	t.mu.Lock()
+	records := t.order
+	t.mu.Unlock()
+	for _, r := range records {
+		for t.isQueued(r) {
+			if !wake.Wait(ctx, t.processed) {
+				return
+			}
+		}
+	}
+}
+
+func (t *table) isQueued(r *record) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return r.queued
+}
 
 // HoldFindings keeps back every finding that shows a value until release is called. It is for a part
 // that has yet to add to Secrets the values that the cluster holds at the start. Call it before Run.

@@ -21,6 +21,8 @@ type table struct {
 	ready chan struct{}
 	// errorsChanged is signalled when the report's errors may have changed.
 	errorsChanged wake.Signal
+	// processed is signalled when a worker is done with a record.
+	processed wake.Signal
 	// started is the zero of the clock in record.waitingSince, which is a third the size of a time.Time.
 	started time.Time
 	// maxWait is how long a change may wait for its verdict before the object is reported unknown.
@@ -50,7 +52,7 @@ func newTable(grace time.Duration) *table {
 		queue: workqueue.NewTypedRateLimitingQueueWithConfig(
 			workqueue.NewTypedItemExponentialFailureRateLimiter[*record](time.Second, 5*time.Minute),
 			workqueue.TypedRateLimitingQueueConfig[*record]{Name: "verdicts"}),
-		ready: make(chan struct{}), errorsChanged: wake.NewSignal(),
+		ready: make(chan struct{}), errorsChanged: wake.NewSignal(), processed: wake.NewSignal(),
 		started: time.Now().Add(-time.Nanosecond), maxWait: waitGraceFactor * max(grace, informer.DefaultGrace),
 		records: map[object.ID]*record{}, unselected: map[object.ID]sets.Set[*manifest.Object]{},
 	}

@@ -25,6 +25,7 @@ func (w *worker) run(ctx context.Context) {
 			w.process(ctx, r)
 		}
 		w.table.queue.Done(r)
+		w.table.processed.Send()
 	}
 }
 

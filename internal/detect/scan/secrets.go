@@ -6,7 +6,10 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/secret"
@@ -17,41 +20,51 @@ import (
 // readSecrets lists the Secrets once, before the engine may publish a finding: a value that has reached a
 // log or the history cannot be called back. The scan's own watches start too late, as they wait for the engine.
 func (s *Scanner) readSecrets(ctx context.Context, served *informer.Discovery) {
+	client := s.options.Judging.Client
+	learn := func(id object.ID, content []byte) {
+		if s.covers(id.Namespace) {
+			s.options.Engine.Secrets().Read(id, content)
+		}
+	}
 	for t := range s.targets(served) {
 		if !t.whole || !secret.Is(t.resource.ID("", "")) {
 			continue
 		}
-		refused := informer.Reason(s.listSecrets(ctx, t)) == informer.ReasonForbidden
-		if refused && s.options.Implied && s.options.Fallback != "" {
-			t.namespace = s.options.Fallback
-			_ = s.listSecrets(ctx, t)
+		err := ListSecrets(ctx, client, t.namespace, learn) // the watch that follows reports any failure
+		if informer.Reason(err) == informer.ReasonForbidden && s.options.Implied && s.options.Fallback != "" {
+			_ = ListSecrets(ctx, client, s.options.Fallback, learn)
 		}
 	}
 }
 
-// listSecrets returns why it ended, which after a whole list is context.Canceled.
-// The watch that follows reports any failure.
-func (s *Scanner) listSecrets(ctx context.Context, t target) error {
+var secrets = informer.Resource{
+	GroupVersionResource: corev1.SchemeGroupVersion.WithResource("secrets"), Kind: "Secret", Namespaced: true,
+}
+
+// ListSecrets passes each Secret in a namespace, or in informer.AllNamespaces, to a
+// function that must be safe for concurrent use. It leaves out Helm's records, and keeps nothing.
+func ListSecrets(ctx context.Context, client *informer.Client, namespace string, use func(object.ID, []byte)) error {
 	ctx, answered := context.WithCancelCause(ctx)
-	list := s.options.Judging.Client.Start(ctx, t.resource, informer.Options{
-		FieldSelector: t.fieldSelector, Optional: s.options.Implied, Filter: secretFilter{s},
+	list := client.Start(ctx, secrets, informer.Options{
+		FieldSelector: notHelmRecords, Optional: true, Filter: secretFilter(use),
 		Handler: func(event informer.Event) { answered(event.Err) },
 	})
 	defer list.Stop()
-	list.Want(informer.Selection{t.namespace: nil})
+	list.Want(informer.Selection{namespace: nil})
 	<-ctx.Done()
-	return context.Cause(ctx)
+	if err := context.Cause(ctx); !errors.Is(err, context.Canceled) { // which is the cause after a whole list
+		return err
+	}
+	return nil
 }
 
-// secretFilter is an informer.Filter that learns the values of Secrets, and keeps nothing.
-type secretFilter struct{ scanner *Scanner }
+// secretFilter is an informer.Filter that passes each Secret on.
+type secretFilter func(object.ID, []byte)
 
 func (secretFilter) Listing(string) {}
 
 func (f secretFilter) Keep(live *object.Live, _ informer.Arrival) *object.Live {
-	if id := (object.ID{Kind: "Secret", Namespace: live.Namespace, Name: live.Name}); f.scanner.covers(id.Namespace) {
-		f.scanner.options.Engine.Secrets().Read(id, live.Body)
-	}
+	f(secrets.ID(live.Namespace, live.Name), live.Body)
 	return nil
 }
 

@@ -30,7 +30,7 @@ type target struct {
 }
 
 // helmRecords selects the Secrets in which Helm keeps its releases. They are large and many, and hold nothing to edit.
-const helmRecords = "type=helm.sh/release.v1"
+const helmRecords, notHelmRecords = "type=helm.sh/release.v1", "type!=helm.sh/release.v1"
 
 // targetsIn returns the watches for one kind in one namespace.
 func (s *Scanner) targetsIn(r informer.Resource, namespace string) []target {
@@ -40,7 +40,7 @@ func (s *Scanner) targetsIn(r informer.Resource, namespace string) []target {
 	case secret.Is(r.ID("", "")):
 		return []target{
 			{resource: r, namespace: namespace, fieldSelector: helmRecords},
-			{resource: r, namespace: namespace, whole: true, fieldSelector: strings.Replace(helmRecords, "=", "!=", 1)},
+			{resource: r, namespace: namespace, whole: true, fieldSelector: notHelmRecords},
 		}
 	}
 	return []target{{resource: r, namespace: namespace, whole: true}}
