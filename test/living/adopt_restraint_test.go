@@ -60,7 +60,9 @@ func TestAdoptFindsAndProvesAChartsValues(t *testing.T) {
 	t.Parallel()
 	e := harness.New(t)
 	description := e.Write("chart/Chart.yaml", "{apiVersion: v2, name: shop, version: 1.0.0, appVersion: '1'}")
-	e.Write("chart/values.yaml", "{replicaCount: 1, workers: 1, image: {repository: web, tag: ''}, extraEnv: [], port: 80}")
+	e.Write("chart/values.yaml", "{replicaCount: 1, workers: 1, image: {repository: web, tag: ''}, extraEnv: [], port: 80,\n"+
+		// These are tried first, and no template reads them.
+		"web: {replicas: 1, tier: front}, a: {tier: front}, b: {tier: front}, c: {tier: front}, d: {replicas: 1}}")
 	e.Write("chart/templates/all.yaml", `
 apiVersion: apps/v1
 kind: Deployment

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/driftd/driftd/internal/fields"
+	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/internal/source/gitops/chart"
 	"github.com/driftd/driftd/internal/write/yamledit"
 	"github.com/driftd/driftd/pkg/compare"
@@ -96,7 +97,12 @@ func (r *release) adopt(ctx context.Context, t *task, f compare.Finding) (values
 		return "", err
 	}
 	failure := errNoValue
-	for _, g := range guesses[:min(len(guesses), maxRenders)] {
+	guesses = guesses[:min(len(guesses), maxRenders)]
+	for i, g := range guesses {
+		// The first guess is usually right. If it is not, the chart often has no value for the field.
+		if i == 1 && len(guesses) > 3 && r.ignoresAll(ctx, t, f, guesses[1:]) {
+			break
+		}
 		err := r.try(ctx, t, f, g)
 		if err == nil {
 			return g.String(), nil
@@ -106,6 +112,38 @@ func (r *release) adopt(ctx context.Context, t *task, f compare.Finding) (values
 		}
 	}
 	return "", failure
+}
+
+// ignoresAll reports whether a finding stays just as it is when all the guesses are made at once.
+func (r *release) ignoresAll(ctx context.Context, t *task, f compare.Finding, guesses []guess) bool {
+	var settings []setting
+	var paths [][]string
+	for _, g := range guesses {
+		settings = append(settings, g.settings...)
+	}
+	for _, s := range settings {
+		if secret.Overlaps(paths, s.path...) {
+			return false // one guess would undo another
+		}
+		paths = append(paths, s.path)
+	}
+	_, next, err := r.renderWith(ctx, settings)
+	if err != nil {
+		return false
+	}
+	after, ok := next.compare(r.plan, t.key)
+	return ok && !indexResult(after).lacks(f)
+}
+
+// renderWith renders the chart with the edits so far, and some more.
+func (r *release) renderWith(ctx context.Context, settings []setting) (chart.Request, *declarations, error) {
+	values, err := r.chart.withSettings(settings)
+	if err != nil {
+		return chart.Request{}, nil, err
+	}
+	request := r.chart.withEdited(values)
+	rendered, err := r.render(ctx, &request)
+	return request, rendered, err
 }
 
 // unprovenAdvice names the likeliest value when the chart cannot be rendered: Helm records no subcharts.
@@ -120,19 +158,14 @@ func (r *release) unprovenAdvice(t *task, f compare.Finding) error {
 
 // try keeps a guess if it is right. It returns errNoEffect if the finding remains, or the harm that it does.
 func (r *release) try(ctx context.Context, t *task, f compare.Finding, g guess) error {
-	values, err := r.chart.withSettings(g.settings)
-	if err != nil {
-		return errNoEffect
-	}
-	request := r.chart.withEdited(values)
-	next, err := r.render(ctx, &request)
+	request, next, err := r.renderWith(ctx, g.settings)
 	if err != nil {
 		return errNoEffect // a value of the wrong kind breaks a template
 	}
 	if after, ok := next.compare(r.plan, t.key); !ok || hasFindingAt(after, f) {
 		return errNoEffect
 	}
-	if losesVariable(string(r.chart.edited().YAML), string(values.YAML)) {
+	if losesVariable(string(r.chart.edited().YAML), string(request.Values[len(request.Values)-1].YAML)) {
 		return errVariable
 	}
 	if err := r.plan.harm(r.rendered, next); err != nil {

@@ -272,9 +272,12 @@ func nameAffinity(key, field string) float64 {
 }
 
 // relevance prefers a value whose path has the words of the object and the field,
-// as controller.image has for the controller.
-func relevance(path, context []string) (score float64) {
-	for _, w := range wordsOf(strings.Join(path, " ")) {
+// as controller.image has for the controller. Of two that are alike in that, it prefers the shorter path.
+func relevance(path, context []string) float64 {
+	score := -0.01 * float64(len(path))
+	words := wordsOf(strings.Join(path, " "))
+	slices.Sort(words)
+	for _, w := range slices.Compact(words) {
 		if slices.Contains(context, w) {
 			score++
 		} else {

@@ -55,3 +55,17 @@ func TestASettingKeepsTheRestOfAValuesFile(t *testing.T) {
 		}
 	}
 }
+
+func TestAnObjectsOwnValueIsTheMostRelevant(t *testing.T) {
+	context := wordsOf("Deployment kube-prometheus-stack-operator .spec.template.spec.containers.resources")
+	own := relevance([]string{"prometheusOperator", "resources"}, context)
+	for _, other := range [][]string{
+		{"prometheus", "prometheusSpec", "resources"},
+		{"prometheusOperator", "prometheusConfigReloader", "resources"},
+		{"prometheusOperator", "admissionWebhooks", "deployment", "resources"},
+	} {
+		if score := relevance(other, context); score >= own {
+			t.Errorf("%v scores %v, and the object's own value %v", other, score, own)
+		}
+	}
+}
