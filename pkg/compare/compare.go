@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/driftd/driftd/internal/fields"
+	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -20,6 +21,8 @@ type Input struct {
 	Desired []byte
 	// Deployed is set if Desired is what Helm, Flux or Argo CD says it deployed. An apply with kubectl is then by hand.
 	Deployed bool
+	// Tracking has labels and annotations that the deployer added to Desired. Only their absence is a difference.
+	Tracking knowntools.Metadata
 	// NoWrite, if set, is the source's reason never to write the object. It becomes Result.NoWrite.
 	NoWrite string
 	// Live is nil if the object is absent.

@@ -70,6 +70,8 @@ func diff(in Input, declared *declaration, table *knowntools.Table) (*comparison
 	if declared.encrypted {
 		delete(live, "sops") // some operators decrypt in the cluster, and keep it
 	}
+	declared.addAbsent("labels", in.Tracking.Labels, live)
+	declared.addAbsent("annotations", in.Tracking.Annotations, live)
 	c := &comparison{declared: declared, live: live, liveFinder: fields.NewFinder(live)}
 	d := differ{comparison: c, kind: declared.root.name, tools: table, at: declared.at[:0]}
 	d.children(declared.content, live, declared.root.node)

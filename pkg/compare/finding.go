@@ -55,6 +55,8 @@ type Finding struct {
 	Opaque bool
 	// Reordered is set for the order of a keyed list's items, which like a removal has no owner of its own.
 	Reordered bool
+	// Tracking is set for one of Input.Tracking, which the manifest does not have.
+	Tracking bool
 
 	// hidden has the digests of the two values if they are masked.
 	hidden *[2]secret.Digest

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 	"sigs.k8s.io/structured-merge-diff/v4/schema"
 
 	"github.com/driftd/driftd/internal/fields"
@@ -52,6 +53,8 @@ type declaration struct {
 	// stringData is a Secret's as it was written, and hasData is set if it had data too.
 	stringData map[string]any
 	hasData    bool
+	// tracking has the paths that addAbsent has added to content.
+	tracking []fieldpath.Path
 
 	at pathStack
 	// lax is set where even strict validation lets unknown fields through.

@@ -3,6 +3,7 @@ package compare
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/driftd/driftd/internal/fields"
@@ -37,6 +38,21 @@ func metadataOf(content map[string]any) knowntools.Metadata {
 	return knowntools.Metadata{
 		Labels:      stringsOf(fields.Nested(content, "metadata", "labels")),
 		Annotations: stringsOf(fields.Nested(content, "metadata", "annotations")),
+	}
+}
+
+// addAbsent declares those of a deployer's labels or annotations that neither the manifest nor the live object has.
+func (d *declaration) addAbsent(section string, tracking map[string]string, live map[string]any) {
+	for key, value := range tracking {
+		entries := fields.AsMap(fields.Nested(d.content, "metadata", section))
+		if entries[key] != nil || fields.Nested(live, "metadata", section, key) != nil {
+			continue
+		}
+		if entries == nil {
+			unstructured.RemoveNestedField(d.content, "metadata", section) // it may be null
+		}
+		_ = unstructured.SetNestedField(d.content, value, "metadata", section, key) // only maps are on the way
+		d.tracking = append(d.tracking, fieldpath.MakePathOrDie("metadata", section, key))
 	}
 }
 

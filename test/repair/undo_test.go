@@ -244,6 +244,9 @@ func TestUndoPutsBackTrackingThatWasRemovedAlone(t *testing.T) {
 			}
 			original := marks()
 			e.Patch("ConfigMap/settings", "kubectl-edit", "metadata: {labels: null, annotations: null}")
+			// Only a record of a server-side apply shows that Helm is new enough to have added them.
+			check := e.Driftd(e.Admin, "check", helmSource(e), "--output=json").Report()
+			equal(t, "it has drifted", serverSide, check.Counts()[report.Drifted] == 1)
 			undo(e, helmSource(e), "cm/settings", "--dry-run").Exits(0).Says("would be restored", "meta.helm.sh/release-name")
 			equal(t, "the marks after a dry run", []map[string]string{nil, nil}, marks())
 			undo(e, helmSource(e), "cm/settings").Exits(0).Says("restored", "app.kubernetes.io/managed-by")
@@ -253,6 +256,17 @@ func TestUndoPutsBackTrackingThatWasRemovedAlone(t *testing.T) {
 			helmRelease(e, serverSide, configMapWith("settings", "colour: green"))
 		})
 	}
+}
+
+func TestDaemonPutsBackTrackingUnlessItIsIgnored(t *testing.T) {
+	e := parallel(t)
+	helmRelease(e, true, configMap("settings"), configMap("ignored, annotations: {driftd.io/ignore-paths: .metadata.labels}"))
+	d := e.Daemon(e.Admin, helmSource(e), "--remediate=edits", "--grace=0s")
+	e.Patch("ConfigMap/ignored", "kubectl-edit", "metadata: {labels: null}")
+	e.Patch("ConfigMap/settings", "kubectl-edit", "metadata: {labels: null}")
+	d.WaitMetric(1, "driftd_remediations_total", "result=repaired")
+	d.WaitMetric(2, "driftd_objects", "state=in_sync")
+	equal(t, "the labels", []int{1, 0}, []int{len(e.Get("ConfigMap/settings").GetLabels()), len(e.Get("ConfigMap/ignored").GetLabels())})
 }
 
 func TestUndoLeavesTrackingWithAnEditThatStays(t *testing.T) {

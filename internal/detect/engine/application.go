@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/driftd/driftd/internal/backoff"
+	"github.com/driftd/driftd/internal/detect/deployer"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
@@ -18,8 +19,9 @@ const recheckDelay = 100 * time.Millisecond
 
 // application is a source's application under one policy. A new policy gets a new application.
 type application struct {
-	name   string
-	policy *source.Policy
+	name     string
+	policy   *source.Policy
+	deployer deployer.Deployer
 	// upcoming indexes policy.Upcoming. An object that names no namespace has the policy's.
 	upcoming map[object.ID][]*manifest.Object
 
@@ -35,6 +37,7 @@ type application struct {
 
 func newApplication(a *source.Application) *application {
 	app := &application{name: a.Name, policy: a.Policy, deployed: &atomic.Pointer[deployed]{}}
+	app.deployer = deployer.Of(a.Name, a.Policy)
 	if a.Policy.Upcoming != nil {
 		app.upcoming = map[object.ID][]*manifest.Object{}
 		for _, m := range a.Policy.Upcoming.Objects {

@@ -27,6 +27,7 @@ var (
 	errNotAsked    = errors.New("it is an edit, which --cause leaves out")
 	errHidden      = errors.New("it holds a credential, which is never written to a file")
 	errSecretValue = errors.New("a value has taken the place of a reference to a Secret, and may be that Secret's")
+	errTracking    = errors.New("the deployer adds it, so no file has it")
 	errVariable    = errors.New("its value comes from a variable")
 )
 
@@ -95,6 +96,8 @@ func wasScaled(f compare.Finding) bool {
 // valueRefusal says why a finding's live value must not take the declared one's place, or returns nil.
 func valueRefusal(f compare.Finding) error {
 	switch field := fields.LastName(f.Path); {
+	case f.Tracking:
+		return errTracking
 	case f.Masked && f.Change != compare.Removed:
 		return errHidden
 	case f.Change == compare.Modified && replacesSecret(f, f):

@@ -7,43 +7,17 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/detect/deployer"
 	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/knowntools"
-	"github.com/driftd/driftd/internal/wildcard"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
 
 func annotation(key string) fieldpath.Path {
 	return fieldpath.MakePathOrDie("metadata", "annotations", key)
-}
-
-// tool is how a deployer shows in the managedFields of its objects.
-type tool struct {
-	// managers are globs. The first is the tool's usual name.
-	managers []string
-	// tracking is a field whose owner is the tool, under whatever name.
-	tracking fieldpath.Path
-}
-
-// tools is keyed by the word that an application's name begins with.
-var tools = map[string]tool{
-	"helm": {
-		[]string{"helm", "helm*", "fleetagent", "werf*", "terraform-provider-helm*", "pulumi-*"},
-		annotation(knowntools.HelmReleaseName),
-	},
-	"flux": {[]string{"kustomize-controller"}, fieldpath.MakePathOrDie("metadata", "labels", knowntools.FluxName)},
-	"argocd": {
-		[]string{"argocd-controller", "argocd-application-controller"},
-		annotation("argocd.argoproj.io/tracking-id"),
-	},
-}
-
-func (t tool) wrote(entry fields.Entry) bool {
-	return wildcard.MatchAny(t.managers, entry.Name) || entry.Paths.Has(t.tracking)
 }
 
 // deployerAtWork leaves an object while its deployer is releasing, has failed, is held, or cannot be read.
@@ -83,22 +57,20 @@ func (s Subject) supersededManifest() string {
 // laterDeployer names another tool that has deployed an object since its application last did, or returns "".
 // The application's manifest is then out of date, as a Helm record is after a move to Argo CD.
 func (s Subject) laterDeployer() string {
-	kind, _, _ := strings.Cut(s.Object.Application, ":")
-	own, ok := tools[kind]
-	if !ok {
+	own := deployer.Of(s.Object.Application, s.Policy)
+	if own.Manager == "" || s.Input.Live == nil {
 		return ""
 	}
-	entries, _ := fields.ParseManaged(s.Input.Live) // the comparison has read them
 	var deployedAt int64
 	var others []object.Manager
-	for _, entry := range entries {
+	for _, entry := range s.Input.Live.Managers {
 		known := s.Comparator.Tools().Manager(entry.Name, entry.IsApply())
 		// What people also run, as kubectl is, makes an edit and no new deployer.
 		isByHand := known.Tool != nil && known.Tool.Manual || entry.Name == knowntools.RepairManager
-		if own.wrote(entry) && !isByHand {
+		if own.Wrote(entry) && !isByHand {
 			deployedAt = max(deployedAt, entry.Unix)
-		} else if !isByHand && deploysWholeObjects(entry) {
-			others = append(others, entry.Manager)
+		} else if !isByHand && deployer.DeploysWholeObjects(entry) {
+			others = append(others, entry)
 		}
 	}
 	for _, m := range others {
@@ -107,23 +79,6 @@ func (s Subject) laterDeployer() string {
 		}
 	}
 	return ""
-}
-
-// isAppliedByAnother reports whether any tool but its application's, kubectl included, has applied the object.
-func (s Subject) isAppliedByAnother() bool {
-	kind, _, _ := strings.Cut(s.Object.Application, ":")
-	entries, _ := fields.ParseManaged(s.Input.Live) // the comparison has read them
-	return slices.ContainsFunc(entries, func(entry fields.Entry) bool {
-		isOurs := entry.Name == knowntools.RepairManager || entry.Name == fields.ProtectManager
-		return deploysWholeObjects(entry) && !isOurs && !tools[kind].wrote(entry)
-	})
-}
-
-// deploysWholeObjects tells a deploy from the update by which a tool's controller adds a finalizer to its own kind.
-func deploysWholeObjects(entry fields.Entry) bool {
-	return entry.Subresource == "" && (entry.IsApply() ||
-		entry.Paths.Has(annotation(corev1.LastAppliedConfigAnnotation)) ||
-		entry.Paths.Has(annotation(knowntools.HelmReleaseName)))
 }
 
 // helmUpdates reports whether Helm deploys an object by updates, as Helm 3 does. A release that

@@ -6,6 +6,7 @@ import (
 
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -35,7 +36,7 @@ func TestLaterDeployer(t *testing.T) {
 		{"plain files", "", helm, entry("argocd-controller", "Apply", 20, data), ""},
 	} {
 		content := []byte(`{"data":{"a":"1"}}`)
-		v := engine.Verdict{Object: &report.Object{Application: c.application}, Input: compare.Input{
+		v := engine.Verdict{Object: &report.Object{Application: c.application}, Policy: &source.Policy{}, Input: compare.Input{
 			ID: object.ID{Kind: "ConfigMap", Name: "settings"}, APIVersion: "v1", Desired: content,
 			Live: &object.Live{Body: content, Managers: []object.Manager{c.own, c.other}},
 		}}

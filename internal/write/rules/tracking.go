@@ -3,17 +3,14 @@ package rules
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/detect/deployer"
 	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/compare"
@@ -21,23 +18,13 @@ import (
 )
 
 // Deployer returns the manager as which an object's application applies it, and the labels and annotations
-// that it adds to every manifest. Argo CD's depend on its settings, so only what it rendered itself has them.
+// that it adds to every manifest.
 func (s Subject) Deployer() (manager string, tracking knowntools.Metadata) {
-	kind, application, _ := strings.Cut(s.Object.Application, ":")
-	namespace, name, _ := strings.Cut(application, "/")
-	if t, ok := tools[kind]; ok {
-		manager = t.managers[0]
+	d := deployer.Of(s.Object.Application, s.Policy)
+	if d.Manager == "helm" && bytes.Contains(s.Input.Desired, []byte(`"helm.toolkit.fluxcd.io/name":`)) {
+		return "helm-controller", d.Tracking
 	}
-	switch kind {
-	case "helm":
-		tracking = knowntools.HelmTracking(types.NamespacedName{Namespace: s.Policy.Namespace, Name: name})
-		if bytes.Contains(s.Input.Desired, []byte(`"helm.toolkit.fluxcd.io/name":`)) {
-			manager = "helm-controller"
-		}
-	case "flux":
-		tracking.Labels = map[string]string{knowntools.FluxName: name, knowntools.FluxNamespace: namespace}
-	}
-	return manager, tracking
+	return d.Manager, d.Tracking
 }
 
 // Mark is a label or an annotation.
@@ -47,7 +34,8 @@ type Mark struct {
 }
 
 // AbsentMarks returns, sorted, those of a deployer's labels and annotations that neither the object nor its
-// manifest has. One that the manifest declares is a finding like any other. One that is ignored is left out.
+// manifest has. One that the manifest declares is a finding like any other. One that is ignored or accepted
+// is left out.
 func (s Subject) AbsentMarks(tracking knowntools.Metadata) (absent []Mark) {
 	live := s.Input.Live.Metadata()
 	declared := sync.OnceValue(func() metav1.ObjectMeta { return object.DecodeMetadata(s.Input.Desired) })
@@ -61,42 +49,36 @@ func (s Subject) AbsentMarks(tracking knowntools.Metadata) (absent []Mark) {
 			absent = append(absent, Mark{fieldpath.MakePathOrDie("metadata", "labels", key), tracking.Labels[key]})
 		}
 	}
-	return s.withoutIgnored(absent)
+	return s.withoutIgnored(absent, tracking)
 }
 
-// withoutIgnored keeps the marks whose absence would be drift if the manifest declared them.
-func (s Subject) withoutIgnored(marks []Mark) []Mark {
+// withoutIgnored keeps the marks whose absence no rule tolerates.
+func (s Subject) withoutIgnored(marks []Mark, tracking knowntools.Metadata) []Mark {
 	if len(marks) == 0 {
 		return nil
 	}
-	content, _ := object.Decode(s.Input.Desired) // the comparison has read it
-	for _, mark := range marks {
-		section, key := fields.LastName(fields.Parent(mark.Path)), fields.LastName(mark.Path)
-		entries := map[string]any{key: mark.Value}
-		maps.Copy(entries, fields.At[map[string]any](content, "metadata."+section))
-		_ = unstructured.SetNestedField(content, entries, "metadata", section) // metadata is a map, or absent
-	}
-	marked := s.Input
-	marked.Desired, _ = json.Marshal(content) // it was decoded from JSON
-	result, err := s.Comparator.Compare(marked)
+	in := s.Input
+	in.Tracking = tracking
+	result, err := s.Comparator.Compare(in)
+	tolerated := slices.Concat(result.Tolerated, s.Result.Tolerated)
 	return slices.DeleteFunc(marks, func(mark Mark) bool {
-		return err != nil || slices.ContainsFunc(result.Tolerated, func(t compare.Tolerated) bool {
+		return err != nil || slices.ContainsFunc(tolerated, func(t compare.Tolerated) bool {
 			return t.Rule != "" && fields.Within(mark.Path, t.Path)
 		})
 	})
 }
 
-// RemovedTracking returns the marks that the object's deployer put on it, and that are gone. They are no findings.
+// RemovedTracking returns the absent marks that are no findings, since nothing shows that the object ever had them.
 // The reason, if there is one, says why `driftd undo` may not put them back by a write of their own.
 func (s Subject) RemovedTracking() (removed []Mark, reason string) {
 	// A deployer leaves no marks on a hook, or on what it only creates. A checkout may never have been deployed.
 	if s.Input.Live == nil || s.Result.NoWrite != "" || s.basis() != fromRecord {
 		return nil, ""
 	}
-	_, tracking := s.Deployer()
-	removed = s.AbsentMarks(tracking)
-	// To remove the marks and apply the object with another tool is how it is moved there.
-	if len(removed) == 0 || s.isAppliedByAnother() {
+	d := deployer.Of(s.Object.Application, s.Policy)
+	found := compare.PathsOf(s.Result.Findings)
+	removed = slices.DeleteFunc(s.AbsentMarks(d.Tracking), func(mark Mark) bool { return found.Has(mark.Path) })
+	if len(removed) == 0 || d.IsReplaced(s.Input.Live) {
 		return nil, ""
 	}
 	w, err := NewWrite(s, ForRepair)

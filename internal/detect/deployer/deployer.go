@@ -1,0 +1,106 @@
+// Package deployer knows how Helm, Flux and Argo CD show on the objects that they deploy:
+// in managedFields, and by the labels and annotations with which they track them.
+package deployer
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/driftd/driftd/internal/fields"
+	"github.com/driftd/driftd/internal/knowntools"
+	"github.com/driftd/driftd/internal/source"
+	"github.com/driftd/driftd/internal/wildcard"
+	"github.com/driftd/driftd/pkg/object"
+)
+
+// Deployer is the tool that deploys one application. It is the zero value for plain files.
+type Deployer struct {
+	// Manager is the tool's usual name, and aliases are globs of its others.
+	Manager string
+	aliases []string
+	// key is a label or an annotation whose owner is the tool, under whatever name.
+	key string
+	// Tracking is what the tool adds to every manifest. Argo CD's depends on its settings, and is left out.
+	Tracking knowntools.Metadata
+	// alwaysTracks is set if the release is known to have added Tracking. Helm began to in 3.2, and
+	// only a record of a server-side apply shows that it is as new as that.
+	alwaysTracks bool
+}
+
+// Of returns the deployer of the application with this name and policy.
+func Of(application string, policy *source.Policy) Deployer {
+	tool, rest, _ := strings.Cut(application, ":")
+	namespace, name, _ := strings.Cut(rest, "/")
+	switch tool {
+	case "helm":
+		return Deployer{
+			Manager: "helm", key: knowntools.HelmReleaseName,
+			aliases:      []string{"helm*", "fleetagent", "werf*", "terraform-provider-helm*", "pulumi-*"},
+			Tracking:     knowntools.HelmTracking(types.NamespacedName{Namespace: policy.Namespace, Name: name}),
+			alwaysTracks: policy.Deployed && policy.Operation == string(metav1.ManagedFieldsOperationApply),
+		}
+	case "flux":
+		labels := map[string]string{knowntools.FluxName: name, knowntools.FluxNamespace: namespace}
+		return Deployer{
+			Manager: knowntools.FluxManager, key: knowntools.FluxName,
+			Tracking: knowntools.Metadata{Labels: labels}, alwaysTracks: policy.Deployed,
+		}
+	case "argocd":
+		return Deployer{
+			Manager: "argocd-controller", key: "argocd.argoproj.io/tracking-id",
+			aliases: []string{"argocd-application-controller"},
+		}
+	}
+	return Deployer{}
+}
+
+// Wrote reports whether an entry of managedFields is the deployer's.
+func (d Deployer) Wrote(m object.Manager) bool {
+	return m.Name == d.Manager || wildcard.MatchAny(d.aliases, m.Name) || ownsKey(m, d.key)
+}
+
+// IsReplaced reports whether any other tool, kubectl included, has applied the object.
+// To remove the tracking and apply the object with another tool is how it is moved there.
+func (d Deployer) IsReplaced(live *object.Live) bool {
+	return slices.ContainsFunc(live.Managers, func(m object.Manager) bool {
+		isOurs := m.Name == knowntools.RepairManager || m.Name == fields.ProtectManager
+		return DeploysWholeObjects(m) && !isOurs && !d.Wrote(m)
+	})
+}
+
+// LostTracking returns Tracking if the deployer is known to have put it on the object, and has lost some of it since.
+// A key that it still owns was never stored, as when a mutating webhook strips it.
+func (d Deployer) LostTracking(live *object.Live) knowntools.Metadata {
+	hasLost := func(m object.Manager) bool {
+		isOwn := m.IsApply() && m.Subresource == "" && strings.HasPrefix(m.Name, d.Manager)
+		return isOwn && (!ownsAll(m, d.Tracking.Labels) || !ownsAll(m, d.Tracking.Annotations))
+	}
+	if !d.alwaysTracks || live == nil || !slices.ContainsFunc(live.Managers, hasLost) || d.IsReplaced(live) {
+		return knowntools.Metadata{}
+	}
+	return d.Tracking
+}
+
+// DeploysWholeObjects tells a deploy from the update by which a tool's controller adds a finalizer to its own kind.
+func DeploysWholeObjects(m object.Manager) bool {
+	return m.Subresource == "" &&
+		(m.IsApply() || ownsKey(m, corev1.LastAppliedConfigAnnotation) || ownsKey(m, knowntools.HelmReleaseName))
+}
+
+// ownsKey reads the entry as text, since every comparison asks and parsing is slow.
+func ownsKey(m object.Manager, key string) bool {
+	return strings.Contains(m.Fields.Value(), `"f:`+key+`"`)
+}
+
+func ownsAll(m object.Manager, entries map[string]string) bool {
+	for key := range entries {
+		if !ownsKey(m, key) {
+			return false
+		}
+	}
+	return true
+}
