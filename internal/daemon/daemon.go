@@ -60,7 +60,7 @@ func Run(ctx context.Context, options Options) error {
 	defer d.closeHistory()
 	// The parts annotate the report in this order.
 	for _, wire := range []func() error{
-		d.findOwnNamespace, d.wireRepairs, d.wireAdmission, d.wireScan, d.wireState, d.wireAuditLog,
+		d.findOwnNamespace, d.wireRepairs, d.wireAdmission, d.wireState, d.wireScan, d.wireAuditLog,
 		d.wireNotifications, d.wireServers, d.wireElection, d.wireReloading,
 	} {
 		if err := wire(); err != nil {

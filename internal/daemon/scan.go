@@ -11,6 +11,9 @@ func (d *daemon) wireScan() error {
 	if d.namesUsers() {
 		d.Scan.Writer = d.scannedWriter
 	}
+	if d.state != nil {
+		d.Scan.Memory = d.state
+	}
 	d.scanner = scan.New(*d.Scan)
 	// The scanner hears first, so that a finding is withdrawn before listeners hear of the verdict that replaces it.
 	d.engine.Subscribe(d.scanner.Observe)

@@ -64,6 +64,53 @@ func TestARestartResolvesNoAlertAndRenamesNone(t *testing.T) {
 	}
 }
 
+func TestARestartRemembersThatAScannedValueIsBack(t *testing.T) {
+	e := newEnv(t)
+	e.Apply("Terraform", `{apiVersion: v1, kind: ConfigMap, metadata: {name: app}, data: {a: deployed-a, b: deployed-b, c: deployed-c, d: deployed-d}}`)
+	start := func() *harness.Daemon { return e.Daemon(e.Admin, "--scan="+e.Namespace, keepState) }
+	waitFields := func(d *harness.Daemon, want ...string) {
+		t.Helper()
+		harness.EventuallyEqual(t, "the fields", want, func() []string { return harness.Fields(harness.Find(d.Report(), "ConfigMap/app")) })
+	}
+	d := start()
+	for _, edit := range []string{"a: x", "a: deployed-a"} {
+		e.Patch("ConfigMap/app", "kubectl-edit", "data: {"+edit+"}")
+	}
+	for _, edit := range []string{"b: x", "b: deployed-b"} {
+		e.Patch("ConfigMap/app", "k9s", "data: {"+edit+"}")
+	}
+	e.Patch("ConfigMap/app", "kubectl-patch", "data: {c: x}")
+	e.waitStored("kubectl-patch")
+	d.Stop()
+	if stored := e.storedState(); strings.Contains(stored, "deployed-") {
+		t.Errorf("the state holds a value: %s", stored)
+	}
+
+	e.Patch("ConfigMap/app", "rancher", "data: {b: z}")
+	d = start()
+	others := []string{"edited .data.b rancher", "edited .data.c kubectl-patch"}
+	waitFields(d, others...)
+	e.Patch("ConfigMap/app", "kubectl-edit", "data: {a: x}")
+	waitFields(d, append([]string{"edited .data.a kubectl-edit"}, others...)...)
+	e.Patch("ConfigMap/app", "kubectl-edit", "data: {a: deployed-a}")
+	waitFields(d, others...)
+}
+
+func TestARemovalThatMayHaveBeenRepeatedLosesItsUser(t *testing.T) {
+	e := newEnv(t)
+	e.Deploy("app.yaml", settings)
+	d := e.observe(keepState)
+	e.mustSet("first", "settings", "shape", "null")
+	e.waitStored("first")
+	d.Stop()
+	e.Patch("ConfigMap/settings", "k9s", `{data: {shape: square}}`)
+	e.Patch("ConfigMap/settings", "k9s", `{data: {shape: null}}`)
+	found := harness.Find(e.Daemon(e.Admin, "manifests", keepState).Report(), "ConfigMap/settings").Fields[0]
+	if found.User != "" || found.Cause != report.Edit {
+		t.Errorf("got the user %q and the cause %q, want an edit with no user", found.User, found.Cause)
+	}
+}
+
 func TestANewLeaderTakesUpWhatTheLastOneSaw(t *testing.T) {
 	e := newEnv(t)
 	e.Deploy("app.yaml", settings)

@@ -23,6 +23,8 @@ type arrival struct {
 	// kept is nil for an object whose versions are not kept. write is nil if the version before is not known.
 	kept  *version
 	write *write
+	// undone has the fields that a person owns, and whose values are back.
+	undone []report.Field
 	// from is the resourceVersion of the version before.
 	from uint64
 }
@@ -61,6 +63,9 @@ func (w *watch) Keep(live *object.Live, how informer.Arrival) *object.Live {
 	} else {
 		w.withdraw(id, report.Change{Gone: how == informer.Deleted})
 	}
+	if s.options.Memory != nil && w.whole {
+		s.options.Memory.SetUndone(id, a.live, a.undone)
+	}
 	if wasKnown && how == informer.Deleted && !s.options.Engine.Declares(id) {
 		w.announceDeletion(a, last.origin)
 	}
@@ -96,6 +101,7 @@ func (w *watch) read(a *arrival) (err error) {
 	if err != nil {
 		return err
 	}
+	a.undone = undoneAmong(a.verdict.edits, a.kept.changes)
 	a.verdict.edits = withChanges(a.verdict.edits, a.kept.changes)
 	return nil
 }

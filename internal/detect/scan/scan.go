@@ -45,6 +45,7 @@ type Options struct {
 	// Followed names the known tools whose objects a source declares even without HasSources.
 	Followed []string
 	Writer   WriterFunc
+	Memory   Memory
 	// Notify hears of each change to a finding or its generation, in order. It must not block or call the Scanner.
 	Notify func(report.Change)
 }

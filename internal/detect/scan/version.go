@@ -64,7 +64,8 @@ func (c classifier) needsVersion(v verdict, live *object.Live) bool {
 func (s *Scanner) advance(last *version, a *arrival) (*version, *write, error) {
 	id, live := a.id, a.live
 	if last == nil || last.uid != live.UID {
-		return newVersion(live, nil), nil, nil
+		changes, err := s.recall(a)
+		return newVersion(live, changes), nil, err
 	}
 	if len(last.changes) == 0 && last.hasBodyOf(live) {
 		same := *last

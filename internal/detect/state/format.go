@@ -66,7 +66,7 @@ func (r *record) valid() bool {
 func encode(records []*record) (text string, omitted int, err error) {
 	slices.SortFunc(records, func(a, b *record) int {
 		urgency := cmp.Compare(slices.Index(byUrgency, a.Cause), slices.Index(byUrgency, b.Cause))
-		return cmp.Or(urgency, a.id().Compare(b.id()))
+		return cmp.Or(urgency, a.id().Compare(b.id()), cmp.Compare(a.State, b.State))
 	})
 	const frame, separator = "{\"version\": %d, \"objects\": [\n%s\n]}\n", ",\n"
 	var lines []string

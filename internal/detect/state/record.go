@@ -1,9 +1,12 @@
 package state
 
 import (
+	"cmp"
+	"strconv"
 	"time"
 
 	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
 
@@ -39,6 +42,14 @@ func (r *record) id() object.ID {
 	return object.ID{Group: r.Group, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name}
 }
 
+// key identifies a record. An object may have two: one of its findings, and one of the edits that were undone.
+type key struct {
+	id     object.ID
+	undone bool
+}
+
+func (r *record) key() key { return key{r.id(), r.State == report.InSync} }
+
 // newRecord returns what to store of an object, or nil if there is nothing that a restart would lose.
 func newRecord(o *report.Object, live *object.Live) *record {
 	if o == nil || o.State == report.InSync || o.State == report.Orphaned {
@@ -69,10 +80,15 @@ func newRecord(o *report.Object, live *object.Live) *record {
 }
 
 // mark returns the time of the manager's latest write. It adds the object's generation if a write
-// may have left no time, as a scaling does. A field that is absent cannot have been rewritten.
+// may have left no time, as a scaling does. A removal has no manager, and may be undone and
+// repeated without a trace, so its mark is the generation, or the resourceVersion of a kind that has none.
 func mark(change, manager string, live *object.Live) (latest int64) {
-	if live == nil || change == "removed" {
+	if live == nil {
 		return 0
+	}
+	if change == string(compare.Removed) {
+		resourceVersion, _ := strconv.ParseInt(live.ResourceVersion, 10, 64) // if it is no number, it marks nothing
+		return cmp.Or(live.Generation, resourceVersion)
 	}
 	untimed := false
 	for _, m := range live.Managers {
@@ -93,7 +109,8 @@ func (r *record) stillTrueOf(live *object.Live) *report.Object {
 	}
 	o := &report.Object{State: r.State, Cause: r.Cause, User: r.User, Impersonator: r.Impersonator, Since: r.Since}
 	for _, f := range r.Fields {
-		if mark(f.Change, f.Manager, live) != f.Mark {
+		isUnmarked := f.Mark == 0 && f.Change == string(compare.Removed) // as an older driftd stored it
+		if !isUnmarked && mark(f.Change, f.Manager, live) != f.Mark {
 			// Someone may have written the field since. An edit stays one, so that no alert resolves.
 			f.User, f.Impersonator, f.Time = "", "", time.Time{}
 			if f.Cause != report.Edit {

@@ -47,7 +47,7 @@ type Store struct {
 	mu sync.Mutex
 	// own has this process's open findings.
 	// Inherited has those of other processes that Previous has not yet handed out.
-	own, inherited map[object.ID]*record
+	own, inherited map[key]*record
 	failure        report.Failure
 	omitted        int
 	cursors        map[string]time.Time
@@ -57,7 +57,7 @@ type Store struct {
 func New(options Options) *Store {
 	return &Store{
 		options: options, changed: wake.NewSignal(),
-		own: map[object.ID]*record{}, inherited: map[object.ID]*record{}, cursors: map[string]time.Time{},
+		own: map[key]*record{}, inherited: map[key]*record{}, cursors: map[string]time.Time{},
 	}
 }
 
@@ -65,11 +65,11 @@ func New(options Options) *Store {
 func (s *Store) Previous(id object.ID, live *object.Live) *report.Object {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	r := s.inherited[id]
+	r := s.inherited[key{id: id}]
 	if r == nil {
 		return nil
 	}
-	delete(s.inherited, id)
+	delete(s.inherited, r.key())
 	return r.stillTrueOf(live)
 }
 
@@ -79,15 +79,19 @@ func (s *Store) Observe(c report.Change) {
 	if c.After != nil && c.After.State == report.Unknown || c.After == nil && c.Before == nil {
 		return
 	}
-	id, next := cmp.Or(c.After, c.Before).ID(), newRecord(c.After, c.Live)
+	s.set(key{id: cmp.Or(c.After, c.Before).ID()}, newRecord(c.After, c.Live))
+}
+
+// set replaces a record, or drops it if next is nil.
+func (s *Store) set(k key, next *record) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
-	case next == nil && (s.own[id] != nil || s.inherited[id] != nil):
-		delete(s.own, id)
-		delete(s.inherited, id)
-	case next != nil && !reflect.DeepEqual(s.own[id], next):
-		s.own[id] = next
+	case next == nil && (s.own[k] != nil || s.inherited[k] != nil):
+		delete(s.own, k)
+		delete(s.inherited, k)
+	case next != nil && !reflect.DeepEqual(s.own[k], next):
+		s.own[k] = next
 	default:
 		return
 	}
@@ -114,9 +118,8 @@ func (s *Store) inherit(records []*record) (differs bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, r := range records {
-		id := r.id()
-		if !reflect.DeepEqual(s.own[id], r) {
-			s.inherited[id], differs = r, true
+		if !reflect.DeepEqual(s.own[r.key()], r) {
+			s.inherited[r.key()], differs = r, true
 		}
 	}
 	return differs
@@ -132,7 +135,7 @@ func (s *Store) forgetClosed() {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	maps.DeleteFunc(s.inherited, func(id object.ID, _ *record) bool { return s.own[id] == nil })
+	maps.DeleteFunc(s.inherited, func(k key, _ *record) bool { return s.own[k] == nil })
 }
 
 // records returns all that is to be saved.

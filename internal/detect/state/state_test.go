@@ -184,7 +184,7 @@ func TestAUserIsKeptOnlyIfNobodyCanHaveWrittenSince(t *testing.T) {
 		report.Field{Path: ".spec.replicas", Change: "modified", Cause: report.Release, User: "bob"},
 		report.Field{Path: ".data.gone", Change: "removed", Cause: report.Edit, User: "cyd"})
 	r := newRecord(c.After, c.Live)
-	for seconds, want := range map[int64]string{100: "ada:edit bob:release cyd:edit ", 101: ":edit : cyd:edit "} {
+	for seconds, want := range map[int64]string{100: "ada:edit bob:release cyd:edit ", 101: ":edit : :edit "} {
 		got := ""
 		for _, f := range r.stillTrueOf(liveAt(seconds)).Fields {
 			got += f.User + ":" + string(f.Cause) + " "
@@ -214,6 +214,28 @@ func TestAScalingKeepsItsUserUntilAnUnseenWrite(t *testing.T) {
 		if got := s.records()[0].stillTrueOf(at(generation)).Fields[0].User; got != want {
 			t.Errorf("at generation %d the user is %q, want %q", generation, got, want)
 		}
+	}
+}
+
+func TestAnUndoneEditIsRememberedUntilItsManagerWrites(t *testing.T) {
+	at := func(uid string, seconds int64) *object.Live {
+		return &object.Live{UID: uid, Managers: []object.Manager{{Name: "k9s", Unix: seconds}}}
+	}
+	id := object.ID{Kind: "ConfigMap", Name: "app"}
+	old, next := New(Options{}), New(Options{})
+	old.SetUndone(id, at("u1", 100), []report.Field{{Path: ".data.a", Change: "edited", Manager: "k9s"}})
+	next.inherit(old.records())
+	if next.Previous(id, at("u1", 100)) != nil {
+		t.Error("it is taken for a finding")
+	}
+	for live, want := range map[*object.Live]int{at("u1", 100): 1, at("u1", 101): 0, at("u2", 100): 0} {
+		if got := next.Undone(id, live); len(got) != want {
+			t.Errorf("%+v: got %v, want %d fields", live, got, want)
+		}
+	}
+	next.SetUndone(id, nil, nil)
+	if left := next.records(); len(left) > 0 {
+		t.Errorf("%+v is left", left[0])
 	}
 }
 
