@@ -70,8 +70,10 @@ func diff(in Input, declared *declaration, table *knowntools.Table) (*comparison
 	if declared.encrypted {
 		delete(live, "sops") // some operators decrypt in the cluster, and keep it
 	}
-	declared.addAbsent("labels", in.Tracking.Labels, live)
-	declared.addAbsent("annotations", in.Tracking.Annotations, live)
+	if in.NoWrite == "" { // Helm tracks neither its hooks nor the CRDs of a chart
+		declared.addAbsent("labels", in.Tracking.Labels, live)
+		declared.addAbsent("annotations", in.Tracking.Annotations, live)
+	}
 	c := &comparison{declared: declared, live: live, liveFinder: fields.NewFinder(live)}
 	d := differ{comparison: c, kind: declared.root.name, tools: table, at: declared.at[:0]}
 	d.children(declared.content, live, declared.root.node)

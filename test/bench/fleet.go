@@ -11,12 +11,16 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/driftd/driftd/internal/knowntools"
 )
 
 const (
 	objectsPerApp    = 5
 	appsPerNamespace = 100
-	writers          = 4
+	// appsPerSource is for the whole cluster, in which each of Flux's sources has one Kustomization.
+	appsPerSource = 10
+	writers       = 4
 )
 
 // app is one file of the fleet: a workload and what it usually comes with.
@@ -150,6 +154,11 @@ func (b *bench) fleet(ctx context.Context, objects int) (string, error) {
 			}
 		}
 		for i, document := range strings.Split(a.text(), "---\n") {
+			if b.manager == knowntools.FluxManager {
+				labels := fmt.Sprintf("labels:\n    %s: %s\n    %s: flux\n",
+					knowntools.FluxName, (a - a%appsPerSource).name(), knowntools.FluxNamespace)
+				document = strings.Replace(document, "labels:\n", labels, 1)
+			}
 			group.Go(func() error { return b.apply(ctx, a.path(fleetResources[i]), document) })
 		}
 	}

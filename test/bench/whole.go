@@ -64,10 +64,9 @@ func (b *bench) declareInFlux(ctx context.Context, storage *fluxstorage.Server, 
 	err := errors.Join(b.namespace(ctx, "flux"),
 		b.defineFlux(ctx, "source", "GitRepository", "gitrepositories"),
 		b.defineFlux(ctx, "kustomize", "Kustomization", "kustomizations"))
-	const appsPerKustomization = 10
-	for ; first < end && err == nil; first += appsPerKustomization {
+	for ; first < end && err == nil; first += appsPerSource {
 		files := map[string]string{}
-		for a := first; a < min(end, first+appsPerKustomization); a++ {
+		for a := first; a < min(end, first+appsPerSource); a++ {
 			files[a.file()] = a.text()
 		}
 		name := first.name()

@@ -45,11 +45,15 @@ func (f *liveFlux) commit(n int, colour string, names ...string) {
 	f.Patch("GitRepository/fleet", "source-controller", "status: "+f.storage.Publish("fleet", n, files))
 }
 
+func (f *liveFlux) apply(name, colour string) {
+	f.Apply(flux, configMap(fmt.Sprintf("%s, labels: {kustomize.toolkit.fluxcd.io/name: apps, kustomize.toolkit.fluxcd.io/namespace: %s}",
+		name, f.Namespace), "colour: "+colour))
+}
+
 func (f *liveFlux) release(n int, colour string, names ...string) {
 	var entries []string
 	for _, name := range names {
-		f.Apply(flux, configMap(fmt.Sprintf("%s, labels: {kustomize.toolkit.fluxcd.io/name: apps, kustomize.toolkit.fluxcd.io/namespace: %s}",
-			name, f.Namespace), "colour: "+colour))
+		f.apply(name, colour)
 		entries = append(entries, fmt.Sprintf("{id: %s_%s__ConfigMap}", f.Namespace, name))
 	}
 	f.setStatus(fmt.Sprintf(`lastAppliedRevision: %[1]q, lastAttemptedRevision: %[1]q, inventory: {entries: [%s]},
@@ -148,7 +152,7 @@ func TestAReleaseThatWipesOutAnEditNamesItsOwnRevision(t *testing.T) {
 	d := f.Daemon(f.user, append(f.flags, "--remediate=edits", "--dry-run")...)
 	f.commit(2, "blue", "web")
 	f.begin(t, d, 2)
-	f.Apply(flux, configMap("web", "colour: blue"))
+	f.apply("web", "blue")
 	harness.EventuallyEqual(t, "the events", []string{"opened edit 1", "closed edit 2", "release release 2"},
 		func() []string { return eventsOf(t, d, "web") })
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/test/harness"
 )
 
@@ -75,8 +76,18 @@ func (tool gitOpsTool) deployed(e *harness.Env, commit string) {
 // release commits documents and deploys them, never by force.
 func (tool gitOpsTool) release(e *harness.Env, documents ...string) {
 	id := commit(e, documents...)
-	e.Kubectl("apply", "--server-side", "--field-manager", tool.manager, "--filename", "apps")
+	built := "apps"
+	if tool == flux {
+		built = e.Write("labelled.yaml", withFluxLabels(e, built))
+	}
+	e.Kubectl("apply", "--server-side", "--field-manager", tool.manager, "--filename", built)
 	tool.deployed(e, id)
+}
+
+// withFluxLabels returns the manifests at a path as Flux applies them.
+func withFluxLabels(e *harness.Env, path string) string {
+	return e.Kubectl("label", "--local", "--filename", path, "--output=json",
+		knowntools.FluxName+"=apps", knowntools.FluxNamespace+"="+e.Namespace)
 }
 
 func helmRelease(e *harness.Env, serverSide bool, documents ...string) {

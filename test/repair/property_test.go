@@ -296,7 +296,11 @@ func shipByCommand(helm bool, args ...string) func(*story, facts) bool {
 
 func shipByApply(manager string) func(*story, facts) bool {
 	return func(s *story, f facts) bool {
-		_, err := s.Client.AppsV1().Deployments(s.Namespace).Patch(s.t.Context(), "web", types.ApplyPatchType, []byte(f.manifest()),
+		manifest := f.manifest()
+		if manager == flux.manager {
+			manifest = withFluxLabels(s.Env, s.Write("labelled.yaml", manifest))
+		}
+		_, err := s.Client.AppsV1().Deployments(s.Namespace).Patch(s.t.Context(), "web", types.ApplyPatchType, []byte(manifest),
 			metav1.PatchOptions{FieldManager: manager, Force: new(true)})
 		if err != nil && !apierrors.IsInvalid(err) {
 			s.t.Fatal(err)

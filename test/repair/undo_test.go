@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/test/harness"
 )
@@ -256,6 +257,17 @@ func TestUndoPutsBackTrackingThatWasRemovedAlone(t *testing.T) {
 			helmRelease(e, serverSide, configMapWith("settings", "colour: green"))
 		})
 	}
+}
+
+func TestRemovingFluxsLabelsIsDrift(t *testing.T) {
+	e := parallel(t)
+	flux.install(t, e)
+	flux.release(e, configMap("settings"))
+	e.Kubectl("label", "cm/settings", knowntools.FluxName+"-")
+	equal(t, "the findings", []string{"removed .metadata.labels." + knowntools.FluxName},
+		harness.Fields(harness.Find(e.Check("--gitops"), "ConfigMap/settings")))
+	undo(e, "manifests", "--gitops", "cm/settings").Exits(0)
+	equal(t, "the label", "apps", e.Get("ConfigMap/settings").GetLabels()[knowntools.FluxName])
 }
 
 func TestDaemonPutsBackTrackingUnlessItIsIgnored(t *testing.T) {

@@ -303,9 +303,9 @@ func (e *evaluator) input(id object.ID, d declaration, live *object.Live) (compa
 		ID: id, APIVersion: d.manifest.APIVersion, Desired: d.manifest.JSON(), Deployed: policy.Deployed, Live: live,
 		Schema: d.kind.Schema, ServerMinor: d.kind.ServerMinor, NoWrite: policy.Unmanaged[d.manifest],
 		Autoscalers: autoscalers, AutoscalersUnreadable: err != nil,
-		Tracking: d.application.deployer.LostTracking(live),
 		Rules: policy.Rules, Sensitive: policy.Sensitive[d.manifest], Opaque: policy.Opaque[d.manifest],
 		Secrets: e.secrets, Handovers: related.handoversOf(id), EncryptedSecrets: related.encryptedSecrets,
+		Tracking: d.application.deployer.LostTracking(live),
 	}, err
 }
 
