@@ -3,13 +3,18 @@ package remediate
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/driftd/driftd/internal/cluster/membership"
 	"github.com/driftd/driftd/internal/knowntools"
+	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/internal/write/rules"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -65,6 +70,10 @@ func (w *Writer) create(ctx context.Context, t Target, options ApplyOptions) (Ou
 	}
 	put(content, nil, t.absentTracking()...)
 
+	if options.restore {
+		t.recordAsApplied(content)
+	}
+
 	// An applier gets the object back, so that its next release meets no conflict.
 	var applier *object.Manager
 	if options.Set.Name != "" {
@@ -100,6 +109,18 @@ func (w *Writer) create(ctx context.Context, t Target, options ApplyOptions) (Ou
 		return outcome, err
 	}
 	return outcome, op.transferOwnership(ctx, *applier)
+}
+
+// recordAsApplied adds the last-applied annotation if the deployer may be kubectl or Argo CD, whose client-side
+// apply removes only the fields that it finds there. A Secret's values are not copied to an annotation.
+func (t Target) recordAsApplied(content map[string]any) {
+	mayBeClientSide := t.Object.Application == "" || strings.HasPrefix(t.Object.Application, "argocd:")
+	applied, _ := json.Marshal(content) // it was decoded from JSON
+	// The annotations must hold the record, and themselves, which it includes.
+	fits := 2*len(applied) < apivalidation.TotalAnnotationSizeLimitB
+	if mayBeClientSide && fits && !secret.Is(t.Input.ID) {
+		childMap(childMap(content, "metadata"), "annotations")[corev1.LastAppliedConfigAnnotation] = string(applied)
+	}
 }
 
 // sendNew creates the object, or returns ErrChanged if it exists.
