@@ -12,7 +12,7 @@ func (d *drift) end(fields []Field, c report.Change) (accepted, ended []Field) {
 	if len(fields) == 0 {
 		return nil, nil
 	}
-	explained := explanations(c.After)
+	explained := explanations(c.After, fields)
 	for _, f := range fields {
 		f.Ending = d.ending(f.Path, c, explained)
 		if f.Ending == InBaseline {
@@ -24,16 +24,22 @@ func (d *drift) end(fields []Field, c report.Change) (accepted, ended []Field) {
 	return accepted, ended
 }
 
-// explanations returns the endings that a verdict itself gives, by path.
-func explanations(o *report.Object) map[string]Ending {
+// explanations returns the endings that a verdict itself gives, by path. A field that
+// is let pass is not ignored if another manager has written over the edit, as a deployer does.
+func explanations(o *report.Object, fields []Field) map[string]Ending {
 	if o == nil {
 		return nil
 	}
 	endings := map[string]Ending{}
+	editors := map[string]string{}
+	for _, f := range fields {
+		editors[f.Path] = f.Manager
+	}
 	for _, t := range o.Tolerated {
-		endings[t.Path] = Ignored
 		if t.Accepted {
 			endings[t.Path] = InBaseline
+		} else if t.Manager == "" || t.Manager == editors[t.Path] {
+			endings[t.Path] = Ignored
 		}
 	}
 	for _, f := range o.Fields {
@@ -45,7 +51,7 @@ func explanations(o *report.Object) map[string]Ending {
 // ending says how the finding at a path ended. Explained may be nil.
 func (d *drift) ending(path string, c report.Change, explained map[string]Ending) Ending {
 	if explained == nil {
-		explained = explanations(c.After)
+		explained = explanations(c.After, nil)
 	}
 	if ending, ok := explained[path]; ok {
 		return ending

@@ -138,6 +138,14 @@ func TestEndings(t *testing.T) {
 	}
 }
 
+func TestAnEditThatItsDeployerOverwritesIsNotIgnored(t *testing.T) {
+	p, synced := start(t, ""), verdict(report.InSync)
+	synced.Tolerated = []report.Tolerated{{Path: ".data.a", Manager: "argocd-controller"}}
+	p.sees(verdict(report.Drifted, edit("a", "1")))
+	p.sees(synced)
+	p.expect("gap", "opened edit a=old>1", "closed edit put_back a=old>1")
+}
+
 func TestARepairIsOneEvenIfItsEffectComesFirst(t *testing.T) {
 	p := start(t, "")
 	edited := verdict(report.Drifted, edit("a", "1"))
