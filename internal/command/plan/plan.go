@@ -154,7 +154,7 @@ func (p *planner) addNotes(r *report.Report) {
 			phrase.List(sets.List(p.unknownMethod)))
 	}
 	if len(p.skipped) > 0 {
-		p.notef("Flux writes nothing to these until the mark that suspends them is removed: %s.", phrase.List(p.skipped))
+		p.notef("Flux writes nothing to these while a mark suspends them: %s.", phrase.List(p.skipped))
 	}
 	if p.unpruned {
 		p.notef("An object that the proposal drops is deleted only if the deploy prunes.")

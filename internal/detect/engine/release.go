@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -54,8 +55,8 @@ func (e *evaluation) noteRelease(live *object.Live, result compare.Result, step 
 		if e.declaration.addedAfterStart && e.wasJustDeployed(live) {
 			e.releaseOf(report.Created)
 		}
-	case earlier == nil:
-	case earlier.Absence != nil:
+	case e.state.last.outcome == nil:
+	case earlier != nil && earlier.Absence != nil:
 		// A repair and undo bring an object back in its deployer's name, so that name alone makes no release.
 		app := e.declaration.application
 		isDeploying := app.policy.Deploying || app.upcomingRevision() != ""
@@ -80,10 +81,10 @@ func (e *evaluation) noteEndedFindings(
 	for _, t := range result.Tolerated {
 		differing.Insert(t.Path.String())
 	}
-	for i, f := range earlier.Findings {
-		path, entry := f.Path.String(), earlier.Entries[i]
+	note := func(f compare.Finding, entry attribution.Entry) {
+		path := f.Path.String()
 		if differing.Has(path) || entry.Cause != report.Release && step.Author != attribution.ByDeployer {
-			continue
+			return
 		}
 		field := report.Field{Path: path, Masked: f.Masked, Cause: report.Release}
 		if liveMoved {
@@ -98,6 +99,34 @@ func (e *evaluation) noteEndedFindings(
 		o := e.releaseOf(report.Updated)
 		o.Fields = append(o.Fields, field)
 	}
+	if earlier != nil {
+		for i, f := range earlier.Findings {
+			note(f, earlier.Entries[i])
+		}
+	}
+	for _, f := range e.excusedWrites(differing) {
+		note(f, attribution.Entry{Cause: report.Release})
+	}
+}
+
+// excusedWrites returns the deployer's own values that its source's rules let pass in the last comparison, and that
+// no longer differ. Argo CD's writes never make a finding, so that comparison is made again without those rules.
+func (e *evaluation) excusedWrites(differing sets.Set[string]) []compare.Finding {
+	last, ended := e.state.last, sets.New[string]()
+	for _, t := range last.outcome.result.Tolerated {
+		if t.Rule != "" && !t.Accepted && !differing.Has(t.Path.String()) {
+			ended.Insert(t.Path.String())
+		}
+	}
+	if len(ended) == 0 {
+		return nil
+	}
+	input, _ := e.input(e.id, declaration{candidate: last.candidate, kind: last.kind}, last.live)
+	input.Rules = nil
+	result, _ := e.options.Comparator.Compare(input) // it has been compared without error
+	return slices.DeleteFunc(result.Findings, func(f compare.Finding) bool {
+		return f.Class != compare.Deployer || !ended.Has(f.Path.String())
+	})
 }
 
 func opposite(change compare.Change) compare.Change {
