@@ -108,9 +108,9 @@ type Policy struct {
 	// OtherRevision is set if the manifests are known not to be what was deployed, as a checkout at
 	// another commit is not. A difference that shows no sign of an edit then has the cause release.
 	OtherRevision bool
-	// Deploying is set while the deployer applies a revision that the manifests lack, which may prune any of them.
+	// Deploying is set while the deployer may delete any of the objects: to prune or replace it, or with the application.
 	Deploying bool
-	// DeployingRevision names that revision, if it is known and Upcoming does not.
+	// DeployingRevision names the revision that it applies then, if it is known and Upcoming does not.
 	DeployingRevision string
 	// Inventory, if not nil, has the objects that the deployer says it deployed. A cluster-scoped one has no namespace.
 	Inventory sets.Set[object.ID]

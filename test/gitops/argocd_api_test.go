@@ -1,6 +1,7 @@
 package gitops_test
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -61,6 +62,38 @@ func TestOnlyPeoplesChangesToWhatArgoCDRenderedAreDrift(t *testing.T) {
 	}
 	e.Driftd(e.Reader, append([]string{"accept", "--reason=test", "ConfigMap/*", "Secret/db"}, flags...)...).Exits(0)
 	e.Driftd(e.Reader, check...).Exits(0)
+}
+
+func TestASyncOfArgoCDIsARelease(t *testing.T) {
+	e := newEnv(t)
+	names := []string{"changed", "replaced", "deleted"}
+	var documents []string
+	for _, name := range names {
+		documents = append(documents, configMap(name, "colour: blue"))
+		e.Apply(argo, configMap(name, "colour: blue"))
+	}
+	server, flags := hub(t, e, "", documents...)
+	listed := fmt.Sprintf(`, resources: [{kind: ConfigMap, namespace: %[1]s, name: changed},
+		{kind: ConfigMap, namespace: %[1]s, name: replaced}, {kind: ConfigMap, namespace: %[1]s, name: deleted}]`, e.Namespace)
+	d := e.Daemon(e.Reader, flags...)
+
+	documents[0] = configMap("changed", "colour: green")
+	server.Render("shop", "2", documents...)
+	server.Put("shop", argocd.Spec(e.Namespace), argocd.History(0, "1")+listed+`, operationState: {phase: Running, operation: {sync: {revision: "2"}}}`)
+	e.Apply(argo, documents[0])
+	for _, name := range names[1:] {
+		e.Delete("ConfigMap/" + name)
+		if o := d.WaitState("ConfigMap/"+name, report.Missing); o.Cause != report.Release {
+			t.Errorf("during the sync, the deletion of %s has the cause %s", name, o.Cause)
+		}
+	}
+	e.Apply(argo, documents[1])
+	d.WaitState("ConfigMap/replaced", report.InSync)
+
+	server.Put("shop", argocd.Spec(e.Namespace), argocd.Synced(1, "2")+listed)
+	harness.EventuallyEqual(t, "the cause of what stays deleted", report.Unclear,
+		func() report.Cause { return d.WaitState("ConfigMap/deleted", report.Missing).Cause })
+	harness.EventuallyEqual(t, "the events", []string{"release release 2"}, func() []string { return eventsOf(t, d, "changed") })
 }
 
 func TestUndoWaitsForArgoCDsSyncWindow(t *testing.T) {

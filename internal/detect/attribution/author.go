@@ -22,6 +22,8 @@ const (
 	ByController
 	// ByManifest came with a change to the manifest, or its declared value has changed since.
 	ByManifest
+	// duringRelease is a deletion while the deployer was at work, which may be replacing the object.
+	duringRelease
 )
 
 // AuthorOf returns the author of a write that was seen on its own.

@@ -43,7 +43,9 @@ type Step struct {
 	User            User
 	// First is set if the object has never been compared.
 	First bool
-	Time  time.Time
+	// Deploying is set while the deployer applies a revision, or deletes the application.
+	Deploying bool
+	Time      time.Time
 }
 
 // Next returns the history after one more comparison.
@@ -56,10 +58,7 @@ func (h *History) Next(result compare.Result, step Step) *History {
 	}
 	next := &History{Since: h.Since, Findings: result.Findings, Entries: make([]Entry, 0, len(result.Findings))}
 	if result.Missing {
-		next.Absence = h.Absence
-		if h.Absence == nil {
-			next.Absence = absence(step)
-		}
+		next.Absence = h.absence(step)
 	}
 	for _, finding := range result.Findings {
 		next.Entries = append(next.Entries, h.inherit(finding, step))
@@ -67,10 +66,21 @@ func (h *History) Next(result compare.Result, step Step) *History {
 	return next
 }
 
-func absence(step Step) *Entry {
+// absence returns the entry of a missing object. A deletion during a release is
+// taken for a part of it, unless the object is still missing when the release is over.
+func (h *History) absence(step Step) *Entry {
+	if h.Absence != nil {
+		e := *h.Absence
+		if e.Author == duringRelease && e.Cause == report.Release && !step.Deploying {
+			e.Author, e.Cause = Unseen, report.Unclear
+		}
+		return &e
+	}
 	e := Entry{Author: step.Author, Cause: report.Unclear, FirstSeen: step.Time, ResourceVersion: step.ResourceVersion}
 	if step.Author == ByManifest {
 		e.Cause = report.Release
+	} else if step.Deploying {
+		e.Author, e.Cause = duringRelease, report.Release
 	}
 	return new(e.by(step.User))
 }

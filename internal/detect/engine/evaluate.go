@@ -184,7 +184,7 @@ func (e *evaluation) attribute(ctx context.Context, before *object.Live, write *
 		input, _ := e.input(e.id, e.declaration, write.live)
 		step.Author = attribution.AuthorOf(e.options.Comparator.Trace(input, before))
 	}
-	if step.Author == attribution.ByHand || deleted {
+	if step.Author == attribution.ByHand || deleted && !e.declaration.application.policy.Deploying {
 		// A release that only removes something leaves no trace either, and its record may be behind this event.
 		switch e.declaration.application.currentAt(ctx, write.arrived, e.confirmTimeout, e.requests, e.requeue) {
 		case answerAwaited:
@@ -222,7 +222,7 @@ func (e *evaluation) compare(ctx context.Context, live *object.Live, step attrib
 	}
 
 	next := lastComparison{candidate: d.candidate, kind: d.kind, live: live}
-	step.Time = time.Now().UTC().Truncate(time.Second)
+	step.Time, step.Deploying = time.Now().UTC().Truncate(time.Second), d.application.policy.Deploying
 	history := e.nextHistory(input, result, step)
 	if history != nil || !result.IsEmpty() || confirmation != nil {
 		next.outcome = &comparison{result: result, history: history, dryRun: confirmation}
@@ -262,7 +262,7 @@ func (e *evaluation) nextHistory(
 	}
 	app := e.declaration.application
 	if p := app.policy; p.OtherRevision || p.Deploying {
-		history = history.WithOtherRevision(p.Inventory.Has(e.id) && !p.Deploying)
+		history = history.WithOtherRevision(p.Inventory.Has(e.id))
 	}
 	if app.policy.Upcoming == nil {
 		return history

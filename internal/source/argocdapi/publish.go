@@ -25,19 +25,20 @@ type syncState struct {
 	syncs              int64
 	readOnly, healedBy string
 	replacesHooks      bool
+	deploying          bool
 }
 
 func syncStateOf(a *app.Application) syncState {
 	return syncState{
 		deployed: a.Deployed(), upcoming: a.Upcoming(), syncs: a.Syncs(),
-		readOnly: a.ReadOnly(false), healedBy: a.HealedBy(), replacesHooks: a.ReplacesHooks(),
+		readOnly: a.ReadOnly(false), healedBy: a.HealedBy(), replacesHooks: a.ReplacesHooks(), deploying: a.Deploying(),
 	}
 }
 
 func (s syncState) equal(other syncState) bool {
 	return s.deployed.Equal(other.deployed) && s.upcoming.Equal(other.upcoming) &&
 		s.syncs == other.syncs && s.readOnly == other.readOnly &&
-		s.healedBy == other.healedBy && s.replacesHooks == other.replacesHooks
+		s.healedBy == other.healedBy && s.replacesHooks == other.replacesHooks && s.deploying == other.deploying
 }
 
 // publish brings an entry's publication up to date. A policy that has not changed keeps its pointer.
@@ -91,7 +92,7 @@ func (f *follower) policyOf(e *entry, d *declaration) *source.Policy {
 	}
 	policy.Namespace, policy.Opaque, policy.Deployed = cmp.Or(r.namespace, a.Namespace), r.masked, true
 	_, wanted := e.wanted()
-	policy.OtherRevision = wanted || a.Syncing()
+	policy.OtherRevision, policy.Deploying = wanted || a.Syncing(), a.Deploying()
 	if len(d.Uncovered) > 0 || len(d.Manifests.Errors) > 0 {
 		policy.ReadOnly = cmp.Or(policy.ReadOnly, "an ignore rule of "+a.String()+" cannot be applied")
 	}

@@ -59,6 +59,13 @@ func (a *Application) Syncing() bool {
 	return a.Operation != nil && !a.Operation.Sync.DryRun || last != nil && last.running()
 }
 
+// Deploying reports whether Argo CD may be deleting objects that it lists:
+// a sync with Force replaces them, and a deleted Application takes them along.
+func (a *Application) Deploying() bool {
+	last := a.lastSync()
+	return a.DeletionTimestamp != nil || last != nil && last.running() && !last.Operation.isSelfHeal()
+}
+
 // ReplacesHooks reports whether hooks may be absent: a whole sync deletes each before it makes it again.
 func (a *Application) ReplacesHooks() bool {
 	last := a.lastSync()
