@@ -5,8 +5,10 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/driftd/driftd/internal/detect/attribution"
+	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/pkg/compare"
@@ -112,20 +114,20 @@ func (e *evaluation) noteEndedFindings(
 // excusedWrites returns the deployer's own values that its source's rules let pass in the last comparison, and that
 // no longer differ. Argo CD's writes never make a finding, so that comparison is made again without those rules.
 func (e *evaluation) excusedWrites(differing sets.Set[string]) []compare.Finding {
-	last, ended := e.state.last, sets.New[string]()
+	last, ended := e.state.last, fieldpath.NewSet()
 	for _, t := range last.outcome.result.Tolerated {
 		if t.Rule != "" && !t.Accepted && !differing.Has(t.Path.String()) {
-			ended.Insert(t.Path.String())
+			ended.Insert(t.Path)
 		}
 	}
-	if len(ended) == 0 {
+	if ended.Empty() {
 		return nil
 	}
 	input, _ := e.input(e.id, declaration{candidate: last.candidate, kind: last.kind}, last.live)
 	input.Rules = nil
 	result, _ := e.options.Comparator.Compare(input) // it has been compared without error
 	return slices.DeleteFunc(result.Findings, func(f compare.Finding) bool {
-		return f.Class != compare.Deployer || !ended.Has(f.Path.String())
+		return f.Class != compare.Deployer || !fields.Overlaps(ended, f.Path)
 	})
 }
 
