@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
@@ -144,7 +145,7 @@ func (u *update) effectOn(edit compare.Finding) report.Effect {
 	case skip:
 		survives = true
 	case threeWay, helmUpdate:
-		survives = u.patched() != nil &&
+		survives = u.patched() != nil && !u.isInLastApplied(edit) &&
 			isKept(valueAt(u.deployed.content, edit.Path), valueAt(u.live, edit.Path), valueAt(u.patched, edit.Path))
 	case serverSide:
 		absorbed := u.method.absorbs != "" && strings.HasPrefix(edit.Manager, u.method.absorbs)
@@ -160,6 +161,15 @@ func (u *update) effectOn(edit compare.Finding) report.Effect {
 		return report.EffectConflict
 	}
 	return report.EffectOverwrite
+}
+
+var lastAppliedPath = fieldpath.MakePathOrDie("metadata", "annotations", corev1.LastAppliedConfigAnnotation)
+
+// isInLastApplied reports whether an edit's manager also wrote the last-applied annotation, as kubectl apply
+// and replace do. The next client-side apply then takes the edit for its own, and drops it.
+func (u *update) isInLastApplied(edit compare.Finding) bool {
+	isEditor := func(m object.Manager) bool { return m.Name == edit.Manager }
+	return u.method.style == threeWay && slices.ContainsFunc(u.owners().Owners(lastAppliedPath), isEditor)
 }
 
 // isKept reports whether all in which a live value departs from the deployed one is still so after a patch.

@@ -38,26 +38,46 @@ func TestEffectsByDeployer(t *testing.T) {
 		{"", "driftd", "Apply", "", "overwrite overwrite overwrite change"},
 		{"", "Terraform", "Apply", "", "overwrite overwrite overwrite change"},
 	} {
-		current, err := object.ParseLive(fmt.Appendf(nil, live, c.annotation, c.manager, c.operation))
-		if err != nil {
-			t.Fatal(err)
-		}
-		compared := func(manifest string) side {
-			id := object.ID{Group: "example.com", Kind: "Widget", Name: "web"}
-			s := side{input: compare.Input{ID: id, APIVersion: "example.com/v1", Desired: []byte(manifest), Live: current}}
-			if s.result, err = compare.New(compare.Options{}).Compare(s.input); err != nil {
-				t.Fatal(err)
-			}
-			return s
-		}
-		r := &release{deployed: &source.Application{Name: c.application, Policy: &source.Policy{}}}
-		u := newUpdate(compared(deployed), compared(proposed), methodOf(r, current))
-		var got []string
-		for _, f := range u.effects() {
-			got = append(got, string(f.Effect))
-		}
-		if strings.Join(got, " ") != c.want {
+		got := effectsOf(t, c.application, deployed, proposed, fmt.Sprintf(live, c.annotation, c.manager, c.operation))
+		if got != c.want {
 			t.Errorf("%s by %s %s: got %q, want %q", c.manager, c.operation, c.annotation, got, c.want)
 		}
 	}
+}
+
+func TestArgoCDDropsWhatKubectlApplyAdded(t *testing.T) {
+	const (
+		deployed = `{"metadata":{"name":"web"},"spec":{"own":"a"}}`
+		live     = `{"metadata":{"name":"web","labels":{"added":"x"},"managedFields":[
+			{"manager":"argocd-controller","operation":%q,"fieldsV1":{"f:spec":{"f:own":{}}}},
+			{"manager":"kubectl-client-side-apply","operation":"Update","fieldsV1":{"f:metadata":{
+				"f:labels":{"f:added":{}},"f:annotations":{"f:kubectl.kubernetes.io/last-applied-configuration":{}}}}}]},
+			"spec":{"own":"a"}}`
+	)
+	for _, operation := range []string{"Update", "Apply"} {
+		if got := effectsOf(t, "argocd:ns/a", deployed, deployed, fmt.Sprintf(live, operation)); got != "overwrite" {
+			t.Errorf("%s: got %q", operation, got)
+		}
+	}
+}
+
+func effectsOf(t *testing.T, application, deployed, proposed, live string) string {
+	current, err := object.ParseLive([]byte(live))
+	if err != nil {
+		t.Fatal(err)
+	}
+	compared := func(manifest string) side {
+		id := object.ID{Group: "example.com", Kind: "Widget", Name: "web"}
+		s := side{input: compare.Input{ID: id, APIVersion: "example.com/v1", Desired: []byte(manifest), Live: current, Deployed: true}}
+		if s.result, err = compare.New(compare.Options{}).Compare(s.input); err != nil {
+			t.Fatal(err)
+		}
+		return s
+	}
+	r := &release{deployed: &source.Application{Name: application, Policy: &source.Policy{}}}
+	var effects []string
+	for _, f := range newUpdate(compared(deployed), compared(proposed), methodOf(r, current)).effects() {
+		effects = append(effects, string(f.Effect))
+	}
+	return strings.Join(effects, " ")
 }

@@ -55,7 +55,7 @@ var methods = map[[2]string]method{
 	{"helm-controller", "Apply"}:            {style: serverSide, forces: true},
 	{"kustomize-controller", "Apply"}:       {style: serverSide, forces: true, absorbs: "kubectl"},
 	{"argocd-controller", "Update"}:         {style: threeWay},
-	{"argocd-controller", "Apply"}:          {style: serverSide, forces: true},
+	{"argocd-controller", "Apply"}:          {style: serverSide, forces: true, absorbs: "kubectl-client-side-apply"},
 	{knowntools.ApplyManager, "Apply"}:      {style: replace},
 }
 
