@@ -61,6 +61,8 @@ type PlannedObject struct {
 	Fields      []PlannedField `json:"fields,omitempty"`
 	// Keep is a command that would take the edits into the proposal, if there is one.
 	Keep string `json:"-"`
+	// Rendered is as in Object.
+	Rendered bool `json:"-"`
 }
 
 // String reads "Deployment shop/web".

@@ -114,6 +114,8 @@ type Object struct {
 	Tolerated []Tolerated       `json:"tolerated,omitempty"`
 	// ReadOnly is set if apply would pass the object over, as it does an encrypted one.
 	ReadOnly bool `json:"-"`
+	// Rendered is set for a drifted object that no file spells out, such as a chart's output.
+	Rendered bool `json:"-"`
 	// Remediation is set while the daemon has something to say about repairing the object.
 	Remediation *Remediation `json:"remediation,omitempty"`
 }

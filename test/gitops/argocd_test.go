@@ -3,6 +3,7 @@ package gitops_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/driftd/driftd/internal/report"
@@ -36,6 +37,10 @@ func TestAChartIsJudgedExceptForWhatVariesOrIsIgnored(t *testing.T) {
 	want := []string{`modified .spec.containers[name="web"].image kubectl-set`}
 	if got := harness.Fields(harness.Find(e.Check("--gitops"), "Pod/web")); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+	output := e.Driftd(e.Reader, "check", "manifests", "--gitops").Exits(1).Says("live with it").Output()
+	if strings.Contains(output, "keep it") {
+		t.Errorf("adopt is offered for a chart's output:\n%s", output)
 	}
 }
 

@@ -22,7 +22,7 @@ func (p *planner) add(o *report.Object) (err error) {
 	}
 	planned := &report.PlannedObject{
 		APIVersion: o.APIVersion, Kind: o.Kind, Namespace: o.Namespace,
-		Name: o.Name, Source: o.Source, Application: r.proposed.Name,
+		Name: o.Name, Source: o.Source, Application: r.proposed.Name, Rendered: v.Manifest.Origin().File == "",
 	}
 	r, was := p.deployedManifest(r, o)
 	switch dropped := v.Manifest == was && v.Policy == r.deployed.Policy; {

@@ -59,6 +59,7 @@ func (e *evaluation) describe() *report.Object {
 		o.Impersonator = h.Absence.Impersonator
 	case len(c.result.Findings) > 0:
 		o.State, o.Cause, o.Since = report.Drifted, h.Cause(), h.Since
+		o.Rendered = e.declaration.manifest.Origin().File == ""
 	case c.result.Undecided:
 		o.State, o.Reason, o.Message, o.Since = report.Unknown, c.errors[0].Reason, c.errors[0].Message, h.Since
 	}

@@ -50,7 +50,7 @@ func (c Commands) Undo(r *report.Report, o *report.Object) string {
 func (c Commands) adopt(r *report.Report, o *report.Object) string {
 	isSecret := secret.Is(o.ID())
 	edited := o.State == report.Drifted && !slices.ContainsFunc(o.Fields, isUnadoptable)
-	if !edited && o.State != report.Undeclared || isSecret || strings.HasPrefix(o.Application, "helm:") {
+	if !edited && o.State != report.Undeclared || isSecret || o.Rendered {
 		return ""
 	}
 	if slices.ContainsFunc(o.Fields, looksUnclear) {

@@ -30,7 +30,7 @@ func TestOnlyWhatCanWorkIsOffered(t *testing.T) {
 		{report.Object{Kind: "K", Namespace: "n", Name: "a", State: report.Drifted, Fields: edit}, []string{"undo 'my dir' n/K/a", "adopt n/K/a", "accept n/K/a"}},
 		{report.Object{Kind: "K", Name: "held", State: report.Drifted, Fields: []report.Field{{Cause: report.Release}}}, []string{"accept K/held"}},
 		{report.Object{Kind: "K", Name: "held", State: report.Drifted, Fields: []report.Field{{Cause: report.Edit, Masked: true}}}, []string{"accept K/held"}},
-		{report.Object{Kind: "K", Name: "held", State: report.Drifted, Fields: edit, Application: "helm:a/b"}, []string{"accept K/held"}},
+		{report.Object{Kind: "K", Name: "held", State: report.Drifted, Fields: edit, Rendered: true}, []string{"accept K/held"}},
 		{report.Object{Kind: "ClusterRole", Name: "it's $(id)*", State: report.Edited}, []string{`accept 'ClusterRole/it'\''s $(id)\*'`}},
 		{report.Object{Kind: "K", Name: "a.yaml", State: report.Undeclared}, []string{"adopt --only K/a.yaml", "accept --only K/a.yaml"}},
 		{report.Object{Kind: "Secret", Name: "a", State: report.Undeclared}, []string{"accept Secret/a"}},

@@ -20,6 +20,8 @@ func (in Invocation) Keep(o *report.PlannedObject) string {
 	switch {
 	case isHelm:
 		in.Paths, source = nil, []string{"--helm-releases=" + release}
+	case o.Rendered:
+		return ""
 	case gitOps && (flags.Changed("application") || flags.Changed("argocd-destination")):
 		return "" // adopt builds only the applications that the checkout declares, and knows to be in this cluster
 	case !gitOps && o.Application != "" && o.Namespace != "" && !flags.Changed("namespace"):
