@@ -108,7 +108,7 @@ type Policy struct {
 	// OtherRevision is set if the manifests are known not to be what was deployed, as a checkout at
 	// another commit is not. A difference that shows no sign of an edit then has the cause release.
 	OtherRevision bool
-	// Deploying is set while the deployer may delete any of the objects: to prune or replace it, or with the application.
+	// Deploying is set while the deployer may delete any object: to prune or replace it, or with the application.
 	Deploying bool
 	// DeployingRevision names the revision that it applies then, if it is known and Upcoming does not.
 	DeployingRevision string
