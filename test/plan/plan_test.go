@@ -154,9 +154,9 @@ func TestThePrintedCommandKeepsTheEdit(t *testing.T) {
 func TestNoCommandIsPrintedThatKeepsHalfOfAnEdit(t *testing.T) {
 	t.Parallel()
 	e := harness.New(t)
-	manifests := []string{configMap("settings", "")}
+	manifests := []string{configMap("settings", ", labels: {tier: front}")}
 	kubectl.deploy(e, manifests).Exits(0)
-	e.Patch("ConfigMap/settings", "kubectl-edit", `{data: {colour: null, color: blue}}`)
+	e.Patch("ConfigMap/settings", "kubectl-edit", `{metadata: {labels: {tier: null}}, data: {colour: red}}`)
 	if output := kubectl.plan(e, manifests).Exits(1).Says("overwrite: removed").Output(); strings.Contains(output, "keep it") {
 		t.Errorf("adopt would leave the removal:\n%s", output)
 	}
