@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"regexp"
 	"strings"
 	"sync/atomic"
@@ -196,7 +197,10 @@ func startWithWrongFolder(t *testing.T) *harness.Daemon {
 		e.Apply("helm", configMap(fmt.Sprint("config-", i), "production"))
 		declared = append(declared, configMap(fmt.Sprint("config-", i), "staging"))
 	}
-	e.Declare("staging.yaml", declared...)
+	// Only files that are newer than the release are deployed, and managedFields has whole seconds.
+	if err := os.Chtimes(e.Declare("staging.yaml", declared...), time.Time{}, time.Now().Add(time.Minute)); err != nil {
+		t.Fatal(err)
+	}
 	return e.Daemon(e.Admin, "manifests", "--remediate=all", "--grace=0s")
 }
 
