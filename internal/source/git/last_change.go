@@ -1,11 +1,17 @@
 package git
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strconv"
 	"time"
+
+	"github.com/go-git/go-billy/v5/osfs"
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/cache"
+	"github.com/go-git/go-git/v5/storage/filesystem"
 )
 
 // LastChange returns the latest that the content of any of these files can have changed, or the zero time if that
@@ -41,9 +47,26 @@ func LastChange(files ...string) (last time.Time) {
 
 var committerLine = regexp.MustCompile(`(?m)^committer .* (\d+) [-+]\d+$`)
 
-// readCommitTime returns the zero time if the commit cannot be read.
+// maxHeaders is how much of a commit is read. Its message comes last.
+const maxHeaders = 16 << 10
+
+// readCommitTime returns the zero time if the commit cannot be read, as in a SHA-256 repository.
 func (r *Repository) readCommitTime() time.Time {
-	match := committerLine.FindSubmatch(r.object(r.Commit, 0))
+	if r.Dir() == "" {
+		return time.Time{}
+	}
+	storage := filesystem.NewStorage(osfs.New(r.Dir()), cache.NewObjectLRUDefault())
+	commit, err := storage.EncodedObject(plumbing.CommitObject, plumbing.NewHash(r.Commit))
+	if err != nil {
+		return time.Time{}
+	}
+	content, err := commit.Reader()
+	if err != nil {
+		return time.Time{}
+	}
+	defer func() { _ = content.Close() }()
+	headers, _ := io.ReadAll(io.LimitReader(content, maxHeaders))
+	match := committerLine.FindSubmatch(headers)
 	if match == nil {
 		return time.Time{}
 	}

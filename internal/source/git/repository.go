@@ -2,6 +2,8 @@ package git
 
 import (
 	"bytes"
+	"compress/zlib"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -108,7 +110,12 @@ func (r *Repository) peel(hash string) string {
 	if err != nil {
 		return hash
 	}
-	if match := tagObject.FindSubmatch(inflate(bytes.NewReader(stored))); match != nil {
+	unpacked, err := zlib.NewReader(bytes.NewReader(stored))
+	if err != nil {
+		return hash
+	}
+	start, _ := io.ReadAll(io.LimitReader(unpacked, 128))
+	if match := tagObject.FindSubmatch(start); match != nil {
 		return string(match[1])
 	}
 	return hash
