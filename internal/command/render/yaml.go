@@ -18,6 +18,9 @@ import (
 func marshal(v any, source []byte) ([]byte, error) {
 	q := quoter{prefix: fmt.Sprintf("x%x", sha256.Sum256(source))}
 	document, err := yaml.Marshal(q.value(v))
+	if len(q.pairs) == 0 {
+		return document, err
+	}
 	return []byte(strings.NewReplacer(q.pairs...).Replace(string(document))), err
 }
 

@@ -77,7 +77,7 @@ func runKustomize(r request, open worker.Open) (result, error) {
 			o.Namespaces = append(o.Namespaces, id.Namespace)
 		}
 		res.RemoveBuildAnnotations()
-		o.JSON, err = res.MarshalJSON()
+		o.JSON, err = toJSON(&res.RNode)
 		if err != nil {
 			problem := "it built a " + res.GetKind() + " that is not valid JSON"
 			return result{Problem: problem}, nil //nolint:nilerr // err may quote a value.
