@@ -5,12 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/pflag"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/driftd/driftd/internal/appname"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/source/helm"
 	"github.com/driftd/driftd/internal/write/adopt"
@@ -45,8 +44,8 @@ func (f *chartFlags) read() (err error) {
 func (f *chartFlags) checkRelease(r *report.Report) error {
 	releases := sets.New[string]()
 	for _, o := range r.Objects {
-		if name, ok := strings.CutPrefix(o.Application, "helm:"); ok {
-			releases.Insert(name)
+		if appname.ToolOf(o.Application) == appname.Helm {
+			releases.Insert(o.Application)
 		}
 	}
 	if f.given != nil && releases.Len() != 1 {
@@ -56,15 +55,10 @@ func (f *chartFlags) checkRelease(r *report.Report) error {
 	return nil
 }
 
-func releaseOf(application string) (release types.NamespacedName) {
-	release.Namespace, release.Name, _ = strings.Cut(strings.TrimPrefix(application, "helm:"), "/")
-	return release
-}
-
 // finder returns an adopt.Options.ChartOf. Without the flags, it takes the chart from the release's record.
 func (f *chartFlags) finder(c *cluster) func(context.Context, string) (*adopt.Chart, error) {
 	return func(ctx context.Context, application string) (*adopt.Chart, error) {
-		release := releaseOf(application)
+		_, release := appname.Split(application)
 		revision, err := helm.ReadDeployed(ctx, c.Core, release)
 		if err != nil {
 			return nil, err

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/driftd/driftd/internal/appname"
 	"github.com/driftd/driftd/internal/command/plan"
 	"github.com/driftd/driftd/internal/detect/attribution"
 	"github.com/driftd/driftd/internal/detect/engine"
@@ -70,8 +70,6 @@ func (g *globals) needProposal(cmd *cobra.Command, args []string) error {
 }
 
 func (f *planFlags) validate(g *globals, paths []string) error {
-	tool, name, _ := strings.Cut(f.application, ":")
-	isApplication := slices.Contains([]string{"helm", "flux", "argocd"}, tool) && strings.Contains(name, "/")
 	switch {
 	case g.sources.helm.enabled():
 		return errors.New("plan takes one release: write --application helm:NAMESPACE/NAME, and not --helm-releases")
@@ -79,9 +77,9 @@ func (f *planFlags) validate(g *globals, paths []string) error {
 		return errors.New("say what was deployed: --application helm:NAMESPACE/NAME, --deployed PATH or --gitops")
 	case f.application != "" && len(f.deployed) > 0 && !g.sources.gitOps.enabled:
 		return errors.New("--application and --deployed both say what was deployed: give one")
-	case f.application != "" && !isApplication:
+	case f.application != "" && !appname.IsValid(f.application):
 		return fmt.Errorf("--application %q: want helm:NAMESPACE/NAME, or flux: or argocd: likewise", f.application)
-	case tool == "helm" && g.sources.gitOps.enabled:
+	case appname.ToolOf(f.application) == appname.Helm && g.sources.gitOps.enabled:
 		return errors.New("--gitops builds no Helm release: pipe helm template into driftd plan -, without --gitops")
 	case slices.Contains(paths, "-") && slices.Contains(f.deployed, "-"):
 		return errors.New("standard input can be the proposal or --deployed, and not both")
@@ -130,7 +128,8 @@ func (f *planFlags) run(cmd *cobra.Command, g *globals, args []string) error {
 
 // helmValues returns the texts among a release's values and its chart's defaults.
 func helmValues(ctx context.Context, c *cluster, application string) ([]string, error) {
-	revision, err := helm.ReadDeployed(ctx, c.Core, releaseOf(application))
+	_, release := appname.Split(application)
+	revision, err := helm.ReadDeployed(ctx, c.Core, release)
 	if err != nil {
 		return nil, err
 	}
@@ -150,12 +149,12 @@ func (f *planFlags) sources(
 	}
 
 	last.sources.paths = pathFlags{}
-	tool, name, _ := strings.Cut(f.application, ":")
+	tool, release := appname.Split(f.application)
 	switch {
 	case len(f.deployed) > 0:
 		last.sources.gitOps = next.sources.gitOps
-	case tool == "helm":
-		last.sources.helm.releases, last.sources.gitOps = []string{name}, gitOpsFlags{}
+	case tool == appname.Helm:
+		last.sources.helm.releases, last.sources.gitOps = []string{release.String()}, gitOpsFlags{}
 	default:
 		last.sources.gitOps.enabled, last.sources.gitOps.repos = true, nil
 	}

@@ -3,6 +3,7 @@ package source
 import (
 	"time"
 
+	"github.com/driftd/driftd/internal/appname"
 	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -11,7 +12,7 @@ import (
 // Application: only their inventories tell, and anyArgoApplication matches none of their names.
 const (
 	argoManager        = "argocd-controller"
-	anyArgoApplication = "argocd:"
+	anyArgoApplication = string(appname.ArgoCD)
 )
 
 // Mark is a deployer's sign, on a live object, of the application that it deployed the object for.
@@ -33,7 +34,7 @@ func MarkOf(live *object.Live) Mark {
 			if labels[knowntools.FluxName] == "" {
 				return Mark{}
 			}
-			return Mark{"flux:" + labels[knowntools.FluxNamespace] + "/" + labels[knowntools.FluxName], m.Time()}
+			return Mark{appname.Flux.Name(labels[knowntools.FluxNamespace], labels[knowntools.FluxName]), m.Time()}
 		case m.Name == argoManager && mark.Application == "":
 			mark = Mark{anyArgoApplication, m.Time()}
 		}

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 
+	"github.com/driftd/driftd/internal/appname"
 	"github.com/driftd/driftd/pkg/manifest"
 	"github.com/driftd/driftd/pkg/object"
 )
@@ -34,15 +34,12 @@ func (s *Snapshot) Revision() string {
 
 // NameOf returns the name of the application that an object of Flux or Argo CD stands for.
 func NameOf(id object.ID) string {
-	tools := map[string]string{"argoproj.io": "argocd", "helm.toolkit.fluxcd.io": "helm"}
-	return cmp.Or(tools[id.Group], "flux") + ":" + id.Namespace + "/" + id.Name
+	tools := map[string]appname.Tool{"argoproj.io": appname.ArgoCD, "helm.toolkit.fluxcd.io": appname.Helm}
+	return cmp.Or(tools[id.Group], appname.Flux).Name(id.Namespace, id.Name)
 }
 
-// Deployer returns the tool that the application's name begins with: helm, flux, argocd, or "" for the paths.
-func (a *Application) Deployer() string {
-	tool, _, _ := strings.Cut(a.Name, ":")
-	return tool
-}
+// Tool returns the application's deployer, or "" for the paths.
+func (a *Application) Tool() appname.Tool { return appname.ToolOf(a.Name) }
 
 func (s *Snapshot) reusePointers(last *Snapshot) {
 	known := map[string]*Application{}

@@ -5,13 +5,13 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/driftd/driftd/internal/appname"
 	"github.com/driftd/driftd/internal/cluster/membership"
 	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/internal/secret"
@@ -114,7 +114,7 @@ func (w *Writer) create(ctx context.Context, t Target, options ApplyOptions) (Ou
 // recordAsApplied adds the last-applied annotation if the deployer may be kubectl or Argo CD, whose client-side
 // apply removes only the fields that it finds there. A Secret's values are not copied to an annotation.
 func (t Target) recordAsApplied(content map[string]any) {
-	mayBeClientSide := t.Object.Application == "" || strings.HasPrefix(t.Object.Application, "argocd:")
+	mayBeClientSide := t.Object.Application == "" || appname.ToolOf(t.Object.Application) == appname.ArgoCD
 	applied, _ := json.Marshal(content) // it was decoded from JSON
 	// The annotations must hold the record, and themselves, which it includes.
 	fits := 2*len(applied) < apivalidation.TotalAnnotationSizeLimitB

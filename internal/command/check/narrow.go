@@ -2,8 +2,8 @@ package check
 
 import (
 	"slices"
-	"strings"
 
+	"github.com/driftd/driftd/internal/appname"
 	"github.com/driftd/driftd/internal/detect/selection"
 	"github.com/driftd/driftd/internal/report"
 )
@@ -38,11 +38,14 @@ func (n Narrowing) Apply(r *report.Report) {
 }
 
 func (n Narrowing) applyNamespace(r *report.Report) {
-	isRecordedHere := func(application string) bool { return strings.HasPrefix(application, "helm:"+n.Namespace+"/") }
+	isRecordedHere := func(application string) bool {
+		tool, release := appname.Split(application)
+		return tool == appname.Helm && release.Namespace == n.Namespace
+	}
 	// Where an application deploys is not known if it has no object at all, unless it is a release.
 	mayDeployHere := map[string]bool{}
 	for _, a := range r.Applications {
-		mayDeployHere[a.Name] = a.Objects == 0 && a.State != report.Covered && !strings.HasPrefix(a.Name, "helm:")
+		mayDeployHere[a.Name] = a.Objects == 0 && a.State != report.Covered && appname.ToolOf(a.Name) != appname.Helm
 	}
 	keepObjects(r, func(o *report.Object) bool {
 		return o.Namespace == n.Namespace || o.Namespace == "" && isRecordedHere(o.Application)

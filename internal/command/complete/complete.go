@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/metadata"
 
+	"github.com/driftd/driftd/internal/appname"
 	"github.com/driftd/driftd/internal/cluster/kubeconfig"
 )
 
@@ -37,20 +38,21 @@ func Releases(ctx context.Context, c Cluster) []string {
 	return c.list(ctx, secrets, c.Within, "owner=helm,status!=superseded", name)
 }
 
-// gitOpsKinds has the kind behind each other prefix of an application's name.
-var gitOpsKinds = map[string]schema.GroupVersionResource{
-	"flux:":   {Group: "kustomize.toolkit.fluxcd.io", Version: "v1", Resource: "kustomizations"},
-	"argocd:": {Group: "argoproj.io", Version: "v1alpha1", Resource: "applications"},
+// gitOpsKinds has the kind of the applications of each tool but Helm.
+var gitOpsKinds = map[appname.Tool]schema.GroupVersionResource{
+	appname.Flux:   {Group: "kustomize.toolkit.fluxcd.io", Version: "v1", Resource: "kustomizations"},
+	appname.ArgoCD: {Group: "argoproj.io", Version: "v1alpha1", Resource: "applications"},
 }
 
 // Applications returns the name of each application, as a report has it.
 func Applications(ctx context.Context, c Cluster) (names []string) {
 	c.Within = "" // an application seldom lives where it deploys
 	for _, release := range Releases(ctx, c) {
-		names = append(names, "helm:"+release)
+		namespace, name, _ := strings.Cut(release, "/")
+		names = append(names, appname.Helm.Name(namespace, name))
 	}
-	for prefix, resource := range gitOpsKinds {
-		name := func(o *metav1.ObjectMeta) string { return prefix + o.Namespace + "/" + o.Name }
+	for tool, resource := range gitOpsKinds {
+		name := func(o *metav1.ObjectMeta) string { return tool.Name(o.Namespace, o.Name) }
 		names = append(names, c.list(ctx, resource, "", "", name)...)
 	}
 	return sorted(names)

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/driftd/driftd/internal/appname"
 	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/source"
@@ -72,7 +73,7 @@ func applicationOf(id object.ID, deployed *source.Snapshot) *source.Application 
 	case helmReleaseKind:
 		for _, r := range deployed.HelmReleases {
 			if r.Origin == id.String() {
-				return find(deployed, "helm:"+r.Namespace+"/"+r.Name)
+				return find(deployed, appname.Helm.Name(r.Namespace, r.Name))
 			}
 		}
 	}

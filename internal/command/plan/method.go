@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/client-go/kubernetes/scheme"
 
+	"github.com/driftd/driftd/internal/appname"
+	"github.com/driftd/driftd/internal/detect/deployer"
 	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/internal/source"
@@ -62,14 +64,14 @@ var methods = map[[2]string]method{
 // mergeMarks has the mark with which Flux leaves other managers their fields.
 var mergeMarks = []knowntools.Mark{knowntools.FluxMark("kustomize.toolkit.fluxcd.io/ssa", "Merge")}
 
-// toolManagers has the beginning of the manager names that each kind of application is deployed under.
-var toolManagers = map[string]string{"helm": "helm", "flux": "kustomize-controller", "argocd": "argocd-controller"}
+// managerOf returns the beginning of the manager names that an application is deployed under.
+func managerOf(a *source.Application) string { return deployer.Of(a.Name, a.Policy).Manager }
 
 // lastDeployer returns the latest of the entries that is of a known deployer, and could be the application's.
 func lastDeployer(deployed *source.Application, entries []object.Manager) (last object.Manager) {
 	for _, m := range entries {
 		_, known := methods[[2]string{m.Name, m.Operation}]
-		if known && strings.HasPrefix(m.Name, toolManagers[deployed.Deployer()]) && m.Unix >= last.Unix {
+		if known && strings.HasPrefix(m.Name, managerOf(deployed)) && m.Unix >= last.Unix {
 			last = m
 		}
 	}
@@ -80,10 +82,10 @@ func lastDeployer(deployed *source.Application, entries []object.Manager) (last 
 func methodOf(r *release, live *object.Live) method {
 	deployed := r.deployed
 	last := cmp.Or(lastDeployer(deployed, live.Managers), r.lastDeployer) // edits may have taken all of its entry
-	if last.Name == "" && deployed.Deployer() == "helm" {
+	if last.Name == "" && deployed.Tool() == appname.Helm {
 		last.Name = "helm"
 	}
-	if last.Name == "" && deployed.Deployer() == "flux" { // it has only one way
+	if last.Name == "" && deployed.Tool() == appname.Flux { // it has only one way
 		last.Name, last.Operation = "kustomize-controller", "Apply"
 	}
 	if deployed.Policy.Operation != "" {
@@ -111,14 +113,14 @@ func methodOf(r *release, live *object.Live) method {
 // helm-controller takes it over.
 // A CustomResourceDefinition may come from the chart's crds folder, which an upgrade passes over.
 func helmRefuses(r *release, id object.ID, live *object.Live) bool {
-	byHelmItself := r.deployed.Deployer() == "helm" && r.lastDeployer.Name != "helm-controller"
+	byHelmItself := r.deployed.Tool() == appname.Helm && r.lastDeployer.Name != "helm-controller"
 	if !byHelmItself || id.GroupKind() == manifest.CRDKind {
 		return false
 	}
 	meta := live.Metadata()
-	_, name, _ := strings.Cut(r.deployed.Name, "/")
+	_, own := appname.Split(r.deployed.Name)
 	return meta.Labels[knowntools.ManagedBy] != "Helm" ||
-		meta.Annotations[knowntools.HelmReleaseName] != name ||
+		meta.Annotations[knowntools.HelmReleaseName] != own.Name ||
 		meta.Annotations[knowntools.HelmReleaseNamespace] != r.deployed.Policy.Namespace
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/driftd/driftd/internal/appname"
 	"github.com/driftd/driftd/internal/detect/engine"
 	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/internal/report"
@@ -78,7 +79,7 @@ func (p *planner) planDeletion(planned *report.PlannedObject, r *release, v engi
 	}
 	planned.Action = report.Delete
 	p.noteCascade(v.Input.ID, v.Input.Live)
-	p.unpruned = p.unpruned || r.deployed.Deployer() != "helm"
+	p.unpruned = p.unpruned || r.deployed.Tool() != appname.Helm
 	for _, f := range v.Result.Findings {
 		if isEdit(f) && f.Change != compare.Removed {
 			planned.Fields = append(planned.Fields, fieldOf(f, report.EffectOverwrite))
@@ -122,7 +123,7 @@ func (p *planner) planUpdate(
 	u := newUpdate(deployed, proposed, methodOf(r, v.Input.Live))
 	generated := map[string]bool{}
 	for _, f := range proposed.result.Findings {
-		if r.deployed.Deployer() != "helm" || !u.looksGenerated(f.Path) {
+		if r.deployed.Tool() != appname.Helm || !u.looksGenerated(f.Path) {
 			continue
 		}
 		values, err := p.helmValues()

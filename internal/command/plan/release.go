@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/driftd/driftd/internal/appname"
 	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/source"
@@ -68,7 +69,7 @@ func (p *planner) pair(proposed, deployed *source.Snapshot, options Options) err
 		case options.Built && name == "":
 			problems = append(problems, describe("the proposal does not load", next.Manifests.Errors))
 			continue
-		case options.Built && (next.Deployer() == "helm" || options.Application != "" && name != options.Application):
+		case options.Built && (next.Tool() == appname.Helm || options.Application != "" && name != options.Application):
 			continue
 		case !options.Built && name != "":
 			continue
@@ -108,7 +109,7 @@ func find(s *source.Snapshot, name string) *source.Application {
 func (p *planner) noteUnbuilt(proposed, deployed *source.Snapshot) {
 	var names []string
 	for _, a := range deployed.Applications {
-		if a.Name != "" && a.Deployer() != "helm" && p.releases[a.Name] == nil && find(proposed, a.Name) == nil {
+		if a.Name != "" && a.Tool() != appname.Helm && p.releases[a.Name] == nil && find(proposed, a.Name) == nil {
 			names = append(names, a.Name)
 		}
 	}
@@ -156,7 +157,7 @@ func (p *planner) addProposal(last, next *source.Application, options Options) e
 	// What the deployer itself wrote may be no drift, but it is just what a proposal changes.
 	will.Rules = slices.DeleteFunc(slices.Clone(will.Rules), func(rule compare.Rule) bool {
 		coversAll := len(rule.Paths)+len(rule.Fields) == 0 && rule.LiveFields == nil
-		return coversAll && slices.Contains(rule.Managers, toolManagers[last.Deployer()])
+		return coversAll && slices.Contains(rule.Managers, managerOf(last))
 	})
 	p.addRelease(last, next.Manifests, will)
 	for _, m := range next.Manifests.Objects {

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/driftd/driftd/internal/appname"
 	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/knowntools"
 	"github.com/driftd/driftd/internal/source"
@@ -33,23 +34,21 @@ type Deployer struct {
 
 // Of returns the deployer of the application with this name and policy.
 func Of(application string, policy *source.Policy) Deployer {
-	tool, rest, _ := strings.Cut(application, ":")
-	namespace, name, _ := strings.Cut(rest, "/")
-	switch tool {
-	case "helm":
+	switch tool, id := appname.Split(application); tool {
+	case appname.Helm:
 		return Deployer{
 			Manager: "helm", key: knowntools.HelmReleaseName,
 			aliases:      []string{"helm*", "fleetagent", "werf*", "terraform-provider-helm*", "pulumi-*"},
-			Tracking:     knowntools.HelmTracking(types.NamespacedName{Namespace: policy.Namespace, Name: name}),
+			Tracking:     knowntools.HelmTracking(types.NamespacedName{Namespace: policy.Namespace, Name: id.Name}),
 			alwaysTracks: policy.Deployed && policy.Operation == string(metav1.ManagedFieldsOperationApply),
 		}
-	case "flux":
-		labels := map[string]string{knowntools.FluxName: name, knowntools.FluxNamespace: namespace}
+	case appname.Flux:
+		labels := map[string]string{knowntools.FluxName: id.Name, knowntools.FluxNamespace: id.Namespace}
 		return Deployer{
 			Manager: knowntools.FluxManager, key: knowntools.FluxName,
 			Tracking: knowntools.Metadata{Labels: labels}, alwaysTracks: policy.Deployed,
 		}
-	case "argocd":
+	case appname.ArgoCD:
 		return Deployer{
 			Manager: "argocd-controller", key: "argocd.argoproj.io/tracking-id",
 			aliases: []string{"argocd-application-controller"},

@@ -2,8 +2,8 @@ package hint
 
 import (
 	"slices"
-	"strings"
 
+	"github.com/driftd/driftd/internal/appname"
 	"github.com/driftd/driftd/internal/report"
 )
 
@@ -18,14 +18,14 @@ func (d *Detached) source(o *report.Object) (flags []string, reachable bool) {
 	if d == nil {
 		return nil, true
 	}
-	switch deployer, name, _ := strings.Cut(o.Application, ":"); {
+	switch tool, id := appname.Split(o.Application); {
 	case o.State == report.Undeclared: // beside a source, the scan also finds what kubectl apply made
 		return []string{"--scan", "--helm-releases"}, true
 	case o.State == report.Edited:
 		return []string{"--scan"}, true
-	case deployer == "helm":
-		return []string{"--helm-releases=" + globEscaper.Replace(name)}, true
-	case deployer == "flux":
+	case tool == appname.Helm:
+		return []string{"--helm-releases=" + globEscaper.Replace(id.String())}, true
+	case tool == appname.Flux:
 		return []string{"--gitops"}, !d.HasPaths
 	default: // files, and Argo CD's token
 		return nil, false

@@ -2,8 +2,8 @@ package hint
 
 import (
 	"slices"
-	"strings"
 
+	"github.com/driftd/driftd/internal/appname"
 	"github.com/driftd/driftd/internal/report"
 )
 
@@ -15,11 +15,11 @@ func (in Invocation) Keep(o *report.PlannedObject) string {
 	}
 	var source []string
 	flags := in.Command.Flags()
-	release, isHelm := strings.CutPrefix(o.Application, "helm:")
+	tool, release := appname.Split(o.Application)
 	gitOps, _ := flags.GetBool("gitops") // a command without the flag builds nothing
 	switch {
-	case isHelm:
-		in.Paths, source = nil, []string{"--helm-releases=" + release}
+	case tool == appname.Helm:
+		in.Paths, source = nil, []string{"--helm-releases=" + release.String()}
 	case o.Rendered:
 		return ""
 	case gitOps && (flags.Changed("application") || flags.Changed("argocd-destination")):

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/driftd/driftd/internal/appname"
 	"github.com/driftd/driftd/internal/backoff"
 	"github.com/driftd/driftd/internal/source/gitops/argocd/app"
 	"github.com/driftd/driftd/pkg/object"
@@ -39,7 +40,7 @@ type entry struct {
 	outdated  bool
 }
 
-func nameOf(a *app.Application) string { return "argocd:" + a.Namespace + "/" + a.Name }
+func nameOf(a *app.Application) string { return appname.ArgoCD.Name(a.Namespace, a.Name) }
 
 // isOlder compares resourceVersions as numbers, as Argo CD itself does.
 func isOlder(a, than *app.Application) bool {

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/driftd/driftd/internal/appname"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/source/gitops/argocd"
 	"github.com/driftd/driftd/internal/source/gitops/build"
@@ -80,10 +80,9 @@ func (u *updater) declare(kind schema.GroupKind, objects []*object.Live, old lis
 // namedApplication returns the live application that Options.Application names, if there is one that can be read.
 // The source that says what it deployed reports why there is not.
 func (u *updater) namedApplication(ctx context.Context) (found []*build.Declared) {
-	_, path, _ := strings.Cut(u.options.Application, ":")
-	namespace, name, _ := strings.Cut(path, "/")
+	_, named := appname.Split(u.options.Application)
 	for kind := range controllers {
-		id := object.NewID(kind, namespace, name)
+		id := object.NewID(kind, named.Namespace, named.Name)
 		if source.NameOf(id) != u.options.Application {
 			continue
 		}

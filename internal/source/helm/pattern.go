@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/driftd/driftd/internal/appname"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/wildcard"
 )
@@ -18,7 +19,7 @@ type releaseID struct{ namespace, name string }
 func (id releaseID) String() string { return id.namespace + "/" + id.name }
 
 // application is the release's name in the report, and the file name in its objects' sources.
-func (id releaseID) application() string { return "helm:" + id.String() }
+func (id releaseID) application() string { return appname.Helm.Name(id.namespace, id.name) }
 
 // Pattern selects releases by globs of their namespace and their name.
 type Pattern struct {
@@ -32,10 +33,9 @@ func Any() Pattern { return Pattern{namespace: "*", name: "*", unwritten: true} 
 
 // Names reports whether a pattern other than Any selects the application with this name.
 func Names(patterns []Pattern, application string) bool {
-	release, isHelm := strings.CutPrefix(application, "helm:")
-	namespace, name, _ := strings.Cut(release, "/")
-	return isHelm && slices.ContainsFunc(patterns, func(p Pattern) bool {
-		return !p.unwritten && p.matches(releaseID{namespace, name})
+	tool, release := appname.Split(application)
+	return tool == appname.Helm && slices.ContainsFunc(patterns, func(p Pattern) bool {
+		return !p.unwritten && p.matches(releaseID{release.Namespace, release.Name})
 	})
 }
 

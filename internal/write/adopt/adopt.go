@@ -12,8 +12,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
+	"github.com/driftd/driftd/internal/appname"
 	"github.com/driftd/driftd/internal/cluster/kubeconfig"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/secret"
@@ -170,7 +170,7 @@ func (p *Plan) newTask(d *Drifted) *task {
 	return t
 }
 
-func (d *Drifted) isRelease() bool { return strings.HasPrefix(d.Application, "helm:") }
+func (d *Drifted) isRelease() bool { return appname.ToolOf(d.Application) == appname.Helm }
 
 // Write replaces the files: all of them, or none. New files can be loaded only once they exist,
 // so they are checked last. If that fails they are removed again, and their Outcomes say why.

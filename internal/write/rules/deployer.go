@@ -9,6 +9,7 @@ import (
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
+	"github.com/driftd/driftd/internal/appname"
 	"github.com/driftd/driftd/internal/detect/deployer"
 	"github.com/driftd/driftd/internal/fields"
 	"github.com/driftd/driftd/internal/knowntools"
@@ -92,7 +93,8 @@ func helmUpdates(live *object.Live) bool {
 
 // UndoRefusal is Refusal for a person, who must run undo again. It adds what to do about Helm's failed revision.
 func (s Subject) UndoRefusal() string {
-	isUnfinished := strings.HasPrefix(s.Object.Application, "helm:") && (s.Policy.Upcoming != nil || !s.Policy.Deployed)
+	isHelm := appname.ToolOf(s.Object.Application) == appname.Helm
+	isUnfinished := isHelm && (s.Policy.Upcoming != nil || !s.Policy.Deployed)
 	if reason := s.deployerAtWork(); reason != "" && isUnfinished {
 		return reason + "; run undo again once Helm has deployed a revision. After a failure, upgrade or roll back " +
 			"the release first, with Helm's --force-conflicts if this edit made it fail"
