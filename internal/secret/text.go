@@ -30,12 +30,17 @@ var exactForms = []form{
 	{"curl", lazy(`curl\b.*[ \t](?:-u|--user)[ \t=]*["']?[^\s:"']*:([^\s"']+)`)},
 	{"mysql", lazy(`mysql(?:dump|admin)? (?:[^\n;&|]* )?-p["']?([^\s"']+)`)},
 	{"redis-cli", lazy(`redis-cli (?:[^\n;&|]* )?-a +["']?([^\s"']+)`)},
+	{"sshpass", lazy(`sshpass +-p *["']?([^\s"']+)`)},
+	{" login ", lazy(` login (?:[^\n;&|]* )?-p +["']?([^\s"']+)`)}, // docker, podman, helm registry, oc, az
 	{`"auths"`, lazy(`"auth":\s*"([^"]+)"`)},
 	{"hooks.slack.com", lazy(`hooks\.slack\.com/\w+/([\w/]+)`)},
 	{"discord", lazy(`discord(?:app)?\.com/api/webhooks/([\w/-]+)`)},
 	{"/IncomingWebhook/", lazy(`/IncomingWebhook/([\w/-]+)`)}, // Microsoft Teams
 	{"api.telegram.org", lazy(`api\.telegram\.org/bot(\d+:[\w-]+)`)},
 	{"Bearer ", lazy(`Bearer ([\w.~+/=-]{12,})`)},
+	{"eyJ", lazy(`(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,})`)}, // a JSON Web Token
+	prefixed("ghp_"), prefixed("gho_"), prefixed("ghs_"), prefixed("github_pat_"), prefixed("glpat-"),
+	prefixed("xoxb-"), prefixed("xoxp-"), prefixed("sk_live_"),
 	{"PRIVATE KEY", lazy(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----\s*(.+?)\s*(?:-----END|$)`)},
 }
 
@@ -48,6 +53,9 @@ var anyCaseForms = []form{
 	spacedName("api key"), spacedName("access key"), spacedName("secret key"),
 	spacedName("license key"), spacedName("private key"),
 }
+
+// prefixed is for a token whose issuer begins it with a mark, so that it can be recognised.
+func prefixed(mark string) form { return form{mark, lazy(`(` + mark + `[\w-]{20,})`)} }
 
 // parameter is for a name in a URL's query that elsewhere names no credential, so its value must be long.
 func parameter(lead string) form {
