@@ -3,15 +3,19 @@ package secrets_test
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/test/controlplane"
 	"github.com/driftd/driftd/test/harness"
 	"github.com/driftd/driftd/test/helmrecord"
+	"github.com/driftd/driftd/test/proxy"
 )
 
 // application has a credential of each kind outside its Secret. Each has its own value, so that none hides another.
@@ -214,4 +218,22 @@ func TestANarrowedCheckHidesTheSecretsThatItLeavesOut(t *testing.T) {
 	search(t, "the baseline", string(baseline), "readable")
 	accepted := e.Driftd(e.Admin, "check", "-n", e.Namespace, "cm/settings", "--output=json").Exits(0)
 	search(t, "accepted findings", accepted.Output(), "readable")
+}
+
+func TestANarrowedCheckShowsNoTextIfTheSecretsFailToLoad(t *testing.T) {
+	t.Parallel()
+	e := harness.New(t)
+	e.Deploy("app.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {login: x}}")
+	p := proxy.Start(t, e.Admin.Config())
+	p.Set(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if strings.HasSuffix(r.URL.Path, "/secrets") {
+			proxy.Refuse(w, http.StatusInternalServerError, metav1.StatusReasonInternalError, "cannot decrypt")
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+	e.Driftd(p.Identity(e.Admin), "check", "manifests", "cm/settings").Exits(0)
+
+	e.Patch("ConfigMap/settings", "kubectl-edit", "data: {login: "+marker+"}")
+	search(t, "the error", e.Driftd(p.Identity(e.Admin), "check", "manifests", "cm/settings").Exits(2).Output(), "cannot decrypt")
 }

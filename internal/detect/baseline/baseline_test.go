@@ -152,6 +152,15 @@ func TestMissingObjects(t *testing.T) {
 	}
 }
 
+func TestAMissingObjectStaysAcceptedWhereItsManifestIsNotKnownToBeSecret(t *testing.T) {
+	in, missing := input("ConfigMap"), compare.Result{Missing: true}
+	known := in
+	known.Sensitive = [][]string{{"a"}}
+	if b := stored(t, Update{Findings: OfResult(known, missing)}); !accepts(b, in, missing) {
+		t.Errorf("it is not accepted by:\n%s", b.Bytes())
+	}
+}
+
 func TestExpiry(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		in, result, until := input("ConfigMap"), modified("1", "2"), time.Now().Add(time.Hour)
