@@ -266,6 +266,8 @@ func TestRemovingFluxsLabelsIsDrift(t *testing.T) {
 	e.Kubectl("label", "cm/settings", knowntools.FluxName+"-")
 	equal(t, "the findings", []string{"removed .metadata.labels." + knowntools.FluxName},
 		harness.Fields(harness.Find(e.Check("--gitops"), "ConfigMap/settings")))
+	offered := e.Driftd(e.Admin, "check", "manifests", "--gitops").Exits(1).Says("undo it").Output()
+	equal(t, "adopt is offered", false, strings.Contains(offered, "keep it"))
 	undo(e, "manifests", "--gitops", "cm/settings").Exits(0)
 	equal(t, "the label", "apps", e.Get("ConfigMap/settings").GetLabels()[knowntools.FluxName])
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/driftd/driftd/internal/detect/attribution"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/secret"
+	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/informer"
 	"github.com/driftd/driftd/pkg/manifest"
 )
@@ -59,7 +60,8 @@ func (e *evaluation) describe() *report.Object {
 		o.Impersonator = h.Absence.Impersonator
 	case len(c.result.Findings) > 0:
 		o.State, o.Cause, o.Since = report.Drifted, h.Cause(), h.Since
-		o.Rendered = e.declaration.manifest.Origin().File == ""
+		isTracking := func(f compare.Finding) bool { return f.Tracking }
+		o.Rendered = e.declaration.manifest.Origin().File == "" || slices.ContainsFunc(c.result.Findings, isTracking)
 	case c.result.Undecided:
 		o.State, o.Reason, o.Message, o.Since = report.Unknown, c.errors[0].Reason, c.errors[0].Message, h.Since
 	}

@@ -44,7 +44,7 @@ func slackPayload(m message) ([]byte, error) {
 		title = "This is a test of driftd's notifications."
 	case m.digest != nil:
 		title = m.digest.title()
-		details = append(details, codeBlock(m.digest.lines()), "`driftd history` has them all.")
+		details = append(details, codeBlock(m.digest.lines()), "driftd's history has them all.")
 	default:
 		title = code(m.event.Object().String()) + " " + slackHeadline(m.event)
 		if m.event.Application != "" {
