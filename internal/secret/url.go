@@ -2,8 +2,15 @@ package secret
 
 import (
 	"net/url"
+	"regexp"
 	"strings"
 )
+
+// urlInText runs to the last @ of a word, since a password may hold a quote.
+var urlInText = regexp.MustCompile(`\w+://(\S*@)?[^\s"'\x60]*`)
+
+// URLs applies URL to each address in a message.
+func URLs(message string) string { return urlInText.ReplaceAllStringFunc(message, URL) }
 
 // URL returns an address without the parts that may be credentials: the user, the password and the query.
 func URL(address string) string {

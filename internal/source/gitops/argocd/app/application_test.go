@@ -125,6 +125,8 @@ func TestBriefDropsWhatMayHoldACredential(t *testing.T) {
 		`error when applying patch: {"data":{"a":"hunter2"}} to db`: "error when applying patch: ...",
 		`invalid: map[string]interface {}{"a":"hunter2"}`:           "invalid: ...",
 		"fetch https://ada:hunter2@git.example/fleet: refused":      "fetch https://git.example/fleet: refused",
+		"fetch https://ada:hun/t'er2@git.example/fleet: refused":    "fetch https://git.example/fleet: refused",
+		`Get "https://charts.example/index.yaml?sig=hunter2": EOF`:  `Get "https://charts.example/index.yaml": EOF`,
 	} {
 		if got := Brief(message); got != want {
 			t.Errorf("got %q, want %q", got, want)

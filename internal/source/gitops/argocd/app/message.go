@@ -3,6 +3,9 @@ package app
 import (
 	"regexp"
 	"strings"
+
+	"github.com/driftd/driftd/internal/phrase"
+	"github.com/driftd/driftd/internal/secret"
 )
 
 var (
@@ -10,7 +13,6 @@ var (
 	commandLine = regexp.MustCompile("(?s)`(\\S+ \\S+)[^`]*`")
 	// quotedObject matches the start of a manifest or a patch, which kubectl quotes when the API server refuses it.
 	quotedObject = regexp.MustCompile(`(?s)(\{\\*"|&?\{?map\[).*`)
-	urlUser      = regexp.MustCompile(`://[^/\s]*@`)
 )
 
 // Brief shortens a message of Argo CD's to one line, without the parts that may hold a credential.
@@ -18,10 +20,5 @@ func Brief(message string) string {
 	const maxLength = 400
 	message = commandLine.ReplaceAllString(message, "`$1`")
 	message = quotedObject.ReplaceAllString(message, "...")
-	message = urlUser.ReplaceAllString(message, "://")
-	line := []rune(strings.Join(strings.Fields(message), " "))
-	if len(line) > maxLength {
-		return string(line[:maxLength]) + "..."
-	}
-	return string(line)
+	return phrase.Cut(strings.Join(strings.Fields(secret.URLs(message)), " "), maxLength)
 }
