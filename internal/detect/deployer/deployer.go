@@ -32,13 +32,19 @@ type Deployer struct {
 	alwaysTracks bool
 }
 
+// helmManagers are globs of the names under which Helm writes, alone or as another tool's library.
+var helmManagers = []string{"helm*", "fleetagent", "werf*", "terraform-provider-helm*", "pulumi-*"}
+
+// IsHelm reports whether an entry of managedFields has one of Helm's names.
+func IsHelm(m object.Manager) bool { return wildcard.MatchAny(helmManagers, m.Name) }
+
 // Of returns the deployer of the application with this name and policy.
 func Of(application string, policy *source.Policy) Deployer {
 	switch tool, id := appname.Split(application); tool {
 	case appname.Helm:
 		return Deployer{
 			Manager: "helm", key: knowntools.HelmReleaseName,
-			aliases:      []string{"helm*", "fleetagent", "werf*", "terraform-provider-helm*", "pulumi-*"},
+			aliases:      helmManagers,
 			Tracking:     knowntools.HelmTracking(types.NamespacedName{Namespace: policy.Namespace, Name: id.Name}),
 			alwaysTracks: policy.Deployed && policy.Operation == string(metav1.ManagedFieldsOperationApply),
 		}

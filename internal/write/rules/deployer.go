@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
@@ -87,8 +86,7 @@ func (s Subject) laterDeployer() string {
 func helmUpdates(live *object.Live) bool {
 	entries, _ := fields.ParseManaged(live) // the comparison has read them
 	owners := entries.Owners(annotation(knowntools.HelmReleaseName))
-	isHelm := func(m object.Manager) bool { return strings.HasPrefix(m.Name, "helm") }
-	return slices.ContainsFunc(owners, isHelm) && !slices.ContainsFunc(owners, object.Manager.IsApply)
+	return slices.ContainsFunc(owners, deployer.IsHelm) && !slices.ContainsFunc(owners, object.Manager.IsApply)
 }
 
 // UndoRefusal is Refusal for a person, who must run undo again. It adds what to do about Helm's failed revision.
