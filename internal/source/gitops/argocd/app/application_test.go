@@ -56,6 +56,7 @@ func TestReadOnlyAndBehind(t *testing.T) {
 		"self-heal is on":         {spec: selfHeal, meantToHeal: true},
 		"self-heal was removed":   {meantToHeal: true, readOnly: "switched off"},
 		"disabled by hand":        {metadata: switchedBy("argocd-server", ""), spec: disabled, readOnly: "switched off"},
+		"disabled in a console":   {metadata: switchedBy("our-console", ""), spec: disabled, readOnly: "switched off"},
 		"made so by hand":         {metadata: switchedBy("argocd-server", `".": {}, `), spec: disabled},
 		"disabled in git":         {metadata: switchedBy("argocd-controller", ""), spec: disabled},
 		"no longer automated":     {status: "operationState: {phase: Succeeded, operation: {initiatedBy: {automated: true}}}", readOnly: "switched off"},

@@ -107,7 +107,7 @@ func (a *Application) switchedOffByHand() bool {
 	for _, entry := range a.ManagedFields {
 		owned := ownedSpec(entry)
 		// A person who owns the spec itself created the Application, and so switched nothing off.
-		if owned == nil || classOf(entry) != knowntools.Person || owned.Self != nil {
+		if owned == nil || !mayBeByHand(entry) || owned.Self != nil {
 			continue
 		}
 		switches := owned.SyncPolicy.Automated
@@ -129,6 +129,13 @@ func (a *Application) DeployedAt() (last time.Time) {
 		}
 	}
 	return last
+}
+
+// mayBeByHand includes an update by an unknown tool, such as a team's own console.
+func mayBeByHand(entry metav1.ManagedFieldsEntry) bool {
+	class := classOf(entry)
+	return class == knowntools.Person ||
+		class == knowntools.Unlisted && entry.Operation == metav1.ManagedFieldsOperationUpdate
 }
 
 func classOf(entry metav1.ManagedFieldsEntry) knowntools.Class {
