@@ -47,12 +47,17 @@ func (m Managed) Owners(path fieldpath.Path) (owners []object.Manager) {
 }
 
 // Paths returns all that the entries own.
-func (m Managed) Paths() *fieldpath.Set {
-	all := &fieldpath.Set{}
-	for _, entry := range m {
-		all = all.Union(entry.Paths)
+func (m Managed) Paths() *fieldpath.Set { return m.PathsOf(func(object.Manager) bool { return true }) }
+
+// PathsOf returns all that the matching entries own, in a new set.
+func (m Managed) PathsOf(match func(object.Manager) bool) *fieldpath.Set {
+	if half := len(m) / 2; half > 0 { // each union copies both sides
+		return m[:half].PathsOf(match).Union(m[half:].PathsOf(match))
 	}
-	return all
+	if len(m) == 1 && match(m[0].Manager) {
+		return fieldpath.NewSet().Union(m[0].Paths)
+	}
+	return fieldpath.NewSet()
 }
 
 func parse(m object.Manager) (*fieldpath.Set, error) {

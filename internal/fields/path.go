@@ -3,6 +3,7 @@ package fields
 import (
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 )
@@ -68,3 +69,11 @@ func FirstSteps(set *fieldpath.Set) []fieldpath.PathElement {
 	set.Children.Iterate(collect)
 	return steps
 }
+
+// Annotation returns the path of one of an object's annotations.
+func Annotation(key string) fieldpath.Path {
+	return fieldpath.MakePathOrDie("metadata", "annotations", key)
+}
+
+// LastApplied is the path of kubectl's last-applied annotation. Its owner tells who applies client-side.
+var LastApplied = Annotation(corev1.LastAppliedConfigAnnotation)

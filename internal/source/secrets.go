@@ -8,7 +8,8 @@ import (
 
 // Learn adds what a manifest holds to known, if it is a Secret's. It reports whether any value is new.
 func (p *Policy) Learn(known *secret.Known, o *manifest.Object) bool {
-	return o.Kind == "Secret" && known.Read(o.IDIn(p.Namespace), o.JSON())
+	id := o.IDIn(p.Namespace)
+	return secret.Is(id) && known.Read(id, o.JSON())
 }
 
 // LearnValues adds the Secrets of the named application's policy to known. It reports whether any is new.

@@ -94,8 +94,6 @@ type share struct {
 	tracks bool
 }
 
-var lastApplied = fieldpath.MakePathOrDie("metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")
-
 // needShares reports whether some owner's class, or the weight of its additions, depends on its work.
 func (all owners) needShares(deployed bool) bool {
 	return slices.ContainsFunc(all, func(o owner) bool {
@@ -151,7 +149,7 @@ func (all owners) classifyByWork(table *knowntools.Table, compared *comparison, 
 func (o owner) worksAsDeployer(knownShare int) bool {
 	alone := knownShare < 0
 	switch {
-	case o.fields.Has(lastApplied) && o.held > 0:
+	case o.fields.Has(fields.LastApplied) && o.held > 0:
 		return true // a client-side apply under another name
 	case !o.most || o.held <= knownShare:
 		return false

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"hash/maphash"
 	"slices"
+	"strings"
 	"time"
 	"unique"
 
@@ -56,6 +57,12 @@ func (m Manager) Time() time.Time {
 
 // IsApply reports whether the entry is that of a server-side apply, and not of an update.
 func (m Manager) IsApply() bool { return m.Operation == string(metav1.ManagedFieldsOperationApply) }
+
+// Mentions reports whether the entry has a field or a key of this name, at any depth.
+// It reads the entry as text, which is far quicker than to parse it.
+func (m Manager) Mentions(name string) bool {
+	return strings.Contains(m.Fields.Value(), `"f:`+name+`"`)
+}
 
 // SameEntry follows the server: an updater has an entry for each API version, an applier has one.
 func (m Manager) SameEntry(other Manager) bool {

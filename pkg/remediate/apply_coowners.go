@@ -3,7 +3,6 @@ package remediate
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
@@ -42,7 +41,7 @@ var coOwnerMark = fieldpath.MakePathOrDie("driftd-co-owned", "v1")
 // hasCoOwnerMark reports whether an apply has yet to give a controller its share back.
 func hasCoOwnerMark(live *object.Live) bool {
 	return live != nil && slices.ContainsFunc(live.Managers, func(m object.Manager) bool {
-		return strings.Contains(m.Fields.Value(), `"f:`+*coOwnerMark[0].FieldName+`"`)
+		return m.Mentions(*coOwnerMark[0].FieldName)
 	})
 }
 

@@ -23,13 +23,7 @@ func ownersOf(live *object.Live) (owners, error) {
 
 // union returns the paths of all the entries that match.
 func (o owners) union(match func(object.Manager) bool) *fieldpath.Set {
-	if half := len(o) / 2; half > 0 { // each union copies both sides
-		return o[:half].union(match).Union(o[half:].union(match))
-	}
-	if len(o) == 1 && match(o[0].Manager) {
-		return fieldpath.NewSet().Union(o[0].Paths)
-	}
-	return fieldpath.NewSet()
+	return fields.Managed(o).PathsOf(match)
 }
 
 func anyone(object.Manager) bool { return true }

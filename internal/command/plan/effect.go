@@ -7,7 +7,6 @@ import (
 	"strings"
 	"sync"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
@@ -163,13 +162,11 @@ func (u *update) effectOn(edit compare.Finding) report.Effect {
 	return report.EffectOverwrite
 }
 
-var lastAppliedPath = fieldpath.MakePathOrDie("metadata", "annotations", corev1.LastAppliedConfigAnnotation)
-
 // isInLastApplied reports whether an edit's manager also wrote the last-applied annotation, as kubectl apply
 // and replace do. The next client-side apply then takes the edit for its own, and drops it.
 func (u *update) isInLastApplied(edit compare.Finding) bool {
 	isEditor := func(m object.Manager) bool { return m.Name == edit.Manager }
-	return u.method.style == threeWay && slices.ContainsFunc(u.owners().Owners(lastAppliedPath), isEditor)
+	return u.method.style == threeWay && slices.ContainsFunc(u.owners().Owners(fields.LastApplied), isEditor)
 }
 
 // isKept reports whether all in which a live value departs from the deployed one is still so after a patch.

@@ -65,7 +65,7 @@ func Of(application string, policy *source.Policy) Deployer {
 
 // Wrote reports whether an entry of managedFields is the deployer's.
 func (d Deployer) Wrote(m object.Manager) bool {
-	return m.Name == d.Manager || wildcard.MatchAny(d.aliases, m.Name) || ownsKey(m, d.key)
+	return m.Name == d.Manager || wildcard.MatchAny(d.aliases, m.Name) || m.Mentions(d.key)
 }
 
 // IsReplaced reports whether any other tool, kubectl included, has applied the object.
@@ -93,17 +93,12 @@ func (d Deployer) LostTracking(live *object.Live) knowntools.Metadata {
 // DeploysWholeObjects tells a deploy from the update by which a tool's controller adds a finalizer to its own kind.
 func DeploysWholeObjects(m object.Manager) bool {
 	return m.Subresource == "" &&
-		(m.IsApply() || ownsKey(m, corev1.LastAppliedConfigAnnotation) || ownsKey(m, knowntools.HelmReleaseName))
-}
-
-// ownsKey reads the entry as text, since every comparison asks and parsing is slow.
-func ownsKey(m object.Manager, key string) bool {
-	return strings.Contains(m.Fields.Value(), `"f:`+key+`"`)
+		(m.IsApply() || m.Mentions(corev1.LastAppliedConfigAnnotation) || m.Mentions(knowntools.HelmReleaseName))
 }
 
 func ownsAll(m object.Manager, entries map[string]string) bool {
 	for key := range entries {
-		if !ownsKey(m, key) {
+		if !m.Mentions(key) {
 			return false
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -55,7 +54,8 @@ type entry struct {
 
 const clientSideApply = "kubectl-client-side-apply"
 
-// isKubectlApply also knows kubectl before 1.19, which has one name for all its commands. Add-on managers still run it.
+// isKubectlApply reports whether an entry is of `kubectl apply`. Before 1.19 kubectl had
+// one name for all its commands, and add-on managers still run such versions.
 func isKubectlApply(m object.Manager) bool {
 	return m.Name == clientSideApply || m.Name == "kubectl" && isAnyApply(m)
 }
@@ -63,7 +63,7 @@ func isKubectlApply(m object.Manager) bool {
 // isAnyApply reports whether an entry is of an apply, on the server or on the client.
 // Unlike an update, an apply leaves a trace of a removal.
 func isAnyApply(m object.Manager) bool {
-	return m.IsApply() || strings.Contains(m.Fields.Value(), corev1.LastAppliedConfigAnnotation)
+	return m.IsApply() || m.Mentions(corev1.LastAppliedConfigAnnotation)
 }
 
 // classifier tells what people did to an object. It does no I/O.

@@ -97,14 +97,13 @@ func otherDeployer(live *object.Live) string {
 		return "the release " + release.String()
 	}
 	for _, m := range live.Managers {
-		owns := func(field string) bool { return strings.Contains(m.Fields.Value(), `"f:`+field+`"`) }
 		isHelm := strings.Contains(m.Name, "helm") // also Flux's helm-controller, and Terraform's provider
 		// People upgrade CRDs with kubectl replace, since many are too large for kubectl apply.
 		isEditor := knowntools.New(nil).Manager(m.Name, m.IsApply()).Class == knowntools.Person &&
 			m.Name != "kubectl-replace"
 		// An operator may install its own schemas, or point the conversion at its own Service.
-		isOperator := !isEditor && slices.ContainsFunc([]string{"versions", "strategy", "service"}, owns)
-		if !isHelm && (owns("group") || isOperator) {
+		isOperator := !isEditor && slices.ContainsFunc([]string{"versions", "strategy", "service"}, m.Mentions)
+		if !isHelm && (m.Mentions("group") || isOperator) {
 			return m.Name
 		}
 	}

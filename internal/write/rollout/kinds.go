@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -91,7 +90,7 @@ func (v version) deadlinePredatesSpec() bool {
 		return false
 	}
 	return slices.ContainsFunc(v.live.Managers, func(m object.Manager) bool {
-		return m.Subresource == "" && strings.Contains(m.Fields.Value(), `"f:template"`) && !m.Time().Before(exceeded)
+		return m.Subresource == "" && m.Mentions("template") && !m.Time().Before(exceeded)
 	})
 }
 

@@ -91,7 +91,7 @@ func SpecChanged(live *object.Live) time.Time { return lastWrite(live, "spec") }
 
 func lastWrite(live *object.Live, field string) (last time.Time) {
 	for _, m := range live.Managers {
-		if strings.Contains(m.Fields.Value(), `"f:`+field+`":`) && m.Time().After(last) {
+		if m.Mentions(field) && m.Time().After(last) {
 			last = m.Time()
 		}
 	}

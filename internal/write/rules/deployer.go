@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
-
 	"github.com/driftd/driftd/internal/appname"
 	"github.com/driftd/driftd/internal/detect/deployer"
 	"github.com/driftd/driftd/internal/fields"
@@ -15,10 +13,6 @@ import (
 	"github.com/driftd/driftd/pkg/compare"
 	"github.com/driftd/driftd/pkg/object"
 )
-
-func annotation(key string) fieldpath.Path {
-	return fieldpath.MakePathOrDie("metadata", "annotations", key)
-}
 
 // deployerAtWork leaves an object while its deployer is releasing, has failed, is held, or cannot be read.
 func (s Subject) deployerAtWork() string {
@@ -85,7 +79,7 @@ func (s Subject) laterDeployer() string {
 // asks for the value that a person has set then leaves no trace on the object.
 func helmUpdates(live *object.Live) bool {
 	entries, _ := fields.ParseManaged(live) // the comparison has read them
-	owners := entries.Owners(annotation(knowntools.HelmReleaseName))
+	owners := entries.Owners(fields.Annotation(knowntools.HelmReleaseName))
 	return slices.ContainsFunc(owners, deployer.IsHelm) && !slices.ContainsFunc(owners, object.Manager.IsApply)
 }
 

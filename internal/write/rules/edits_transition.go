@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/driftd/driftd/internal/detect/attribution"
@@ -223,9 +222,7 @@ func (t *transition) hasPersonsTrace() bool {
 	return t.writer(compare.Person) != ""
 }
 
-var lastAppliedPath = fieldpath.MakePathOrDie("metadata", "annotations", corev1.LastAppliedConfigAnnotation)
-
 // keepsLastApplied reports whether each of a manager's releases rewrites the last-applied annotation.
 func keepsLastApplied(owners fields.Managed, m object.Manager) bool {
-	return slices.ContainsFunc(owners.Owners(lastAppliedPath), m.SameEntry)
+	return slices.ContainsFunc(owners.Owners(fields.LastApplied), m.SameEntry)
 }

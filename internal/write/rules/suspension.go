@@ -24,7 +24,7 @@ var suspensions = []struct {
 	{"Application.argoproj.io", fieldpath.MakePathOrDie("spec", "syncPolicy", "automated", "enabled"), false},
 	{"Application.argoproj.io", fieldpath.MakePathOrDie("spec", "syncPolicy", "automated", "selfHeal"), false},
 	{"Application.argoproj.io", fieldpath.MakePathOrDie("spec", "syncPolicy", "automated", "selfHeal"), nil},
-	{"Application.argoproj.io", annotation("argocd.argoproj.io/skip-reconcile"), "true"},
+	{"Application.argoproj.io", fields.Annotation("argocd.argoproj.io/skip-reconcile"), "true"},
 }
 
 // controls lists the fields that say how far a deployer keeps to its source. People change them to pause it in part.

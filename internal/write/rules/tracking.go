@@ -41,7 +41,7 @@ func (s Subject) AbsentMarks(tracking knowntools.Metadata) (absent []Mark) {
 	declared := sync.OnceValue(func() metav1.ObjectMeta { return object.DecodeMetadata(s.Input.Desired) })
 	for _, key := range slices.Sorted(maps.Keys(tracking.Annotations)) {
 		if !metav1.HasAnnotation(live, key) && !metav1.HasAnnotation(declared(), key) {
-			absent = append(absent, Mark{annotation(key), tracking.Annotations[key]})
+			absent = append(absent, Mark{fields.Annotation(key), tracking.Annotations[key]})
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(tracking.Labels)) {
