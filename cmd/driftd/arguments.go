@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/driftd/driftd/internal/detect/scan"
 	"github.com/driftd/driftd/internal/detect/selection"
 	"github.com/driftd/driftd/internal/source"
+	"github.com/driftd/driftd/internal/wildcard"
 )
 
 // bare is the value of --scan or --helm-releases when it is given none. No namespace has this name.
@@ -83,7 +83,7 @@ func (g *globals) checkPaths(cmd *cobra.Command, paths []string) error {
 }
 
 func (g *globals) adviseOn(cmd *cobra.Command, word string, following []string) string {
-	isNamespace := scan.CheckNamespace(word) == nil && !strings.ContainsAny(word, "./")
+	isNamespace := wildcard.IsNamespace(word) && !strings.Contains(word, ".")
 	takesObjects := cmd.Flag("only") != nil
 	isFollowedByName := len(following) > 0 && selection.IsNoPath(following[0]) && !strings.Contains(following[0], "/")
 	bareHelm := slices.Contains(g.sources.helm.releases, bare)

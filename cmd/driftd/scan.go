@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/driftd/driftd/internal/detect/scan"
+	"github.com/driftd/driftd/internal/wildcard"
 	"github.com/driftd/driftd/pkg/informer"
 )
 
@@ -30,8 +31,8 @@ func (g *globals) scanOptions(c *cluster, args []string) (*scan.Options, error) 
 		return nil, nil
 	}
 	for _, pattern := range g.scan.namespaces {
-		if err := scan.CheckNamespace(pattern); err != nil && pattern != bare {
-			return nil, fmt.Errorf("--scan=%s: %w", pattern, err)
+		if pattern != bare && !wildcard.IsNamespace(pattern) {
+			return nil, fmt.Errorf("--scan=%s: want the name of one namespace, or a glob; repeat the flag for more", pattern)
 		}
 	}
 	options := &scan.Options{Exclude: g.settings.Scan.Exclude}

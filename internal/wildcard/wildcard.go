@@ -3,8 +3,11 @@ package wildcard
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
 )
 
 // Match matches text against a pattern in which * stands for any text, and nothing else is special.
@@ -39,4 +42,25 @@ func MatchWith(wildcard, pattern, text string) bool {
 func MatchGlob(pattern, text string) bool {
 	matched, _ := path.Match(pattern, text)
 	return matched
+}
+
+var escaped = regexp.MustCompile(`\\.`)
+
+// IsGlob reports whether a pattern for MatchGlob can match more than one text.
+func IsGlob(pattern string) bool {
+	return strings.ContainsAny(escaped.ReplaceAllString(pattern, ""), "*?[")
+}
+
+// IsValidGlob reports whether a pattern is well formed.
+func IsValidGlob(pattern string) bool {
+	_, err := path.Match(pattern, "")
+	return err == nil
+}
+
+// IsNamespace reports whether a pattern is the name of a namespace, or a glob of such names.
+func IsNamespace(pattern string) bool {
+	if IsGlob(pattern) {
+		return IsValidGlob(pattern) && !strings.Contains(pattern, "/")
+	}
+	return validation.IsDNS1123Label(pattern) == nil
 }

@@ -28,3 +28,21 @@ func TestMatchGlob(t *testing.T) {
 		t.Error("want a valid glob to match, and one that is not valid to match nothing")
 	}
 }
+
+func TestGlobsAndNamespaces(t *testing.T) {
+	for pattern, want := range map[string]struct{ glob, namespace bool }{
+		"shop":   {namespace: true},
+		"team-*": {glob: true, namespace: true},
+		"[ab]?":  {glob: true, namespace: true},
+		"[ab":    {glob: true},
+		"shop/*": {glob: true},
+		`shop\*`: {},
+		"a,b":    {},
+		"Shop":   {},
+		"":       {},
+	} {
+		if glob, namespace := IsGlob(pattern), IsNamespace(pattern); glob != want.glob || namespace != want.namespace {
+			t.Errorf("%q: glob %t and namespace %t, want %+v", pattern, glob, namespace, want)
+		}
+	}
+}

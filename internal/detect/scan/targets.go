@@ -2,14 +2,10 @@ package scan
 
 import (
 	"context"
-	"errors"
 	"maps"
-	"path"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/internal/wildcard"
@@ -66,26 +62,12 @@ func selecting(namespace string) func(pattern string) bool {
 	return func(pattern string) bool { return wildcard.MatchGlob(pattern, namespace) }
 }
 
-func isGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?[") }
-
-// CheckNamespace returns an error unless the text is the name of a namespace, or a glob.
-func CheckNamespace(pattern string) error {
-	if isGlob(pattern) {
-		_, err := path.Match(pattern, "")
-		return err
-	}
-	if validation.IsDNS1123Label(pattern) != nil {
-		return errors.New("want the name of one namespace, or a glob; repeat the flag for more")
-	}
-	return nil
-}
-
 // targets returns the watches that the scan needs. Namespaces that are named in
 // full are watched one by one, for which a Role in each is enough.
 func (s *Scanner) targets(served *informer.Discovery) sets.Set[target] {
 	namespaces, exclude := s.options.Namespaces, *s.exclude.Load()
 	wholeCluster := len(namespaces) == 0
-	if wholeCluster || slices.ContainsFunc(namespaces, isGlob) {
+	if wholeCluster || slices.ContainsFunc(namespaces, wildcard.IsGlob) {
 		namespaces = []string{informer.AllNamespaces}
 	}
 	targets := sets.New[target]()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/driftd/driftd/internal/report"
+	"github.com/driftd/driftd/internal/wildcard"
 )
 
 // Ambiguous returns an error if a KIND/NAME with no glob matches several of these objects, as it may in two namespaces.
@@ -13,7 +14,7 @@ func (s *Selection) Ambiguous(objects []*report.Object) error {
 	for _, p := range s.patterns {
 		var first *report.Object
 		for _, o := range objects {
-			if isGlob(p.text) || !p.matches(o.ID(), false) {
+			if wildcard.IsGlob(p.text) || !p.matches(o.ID(), false) {
 				continue
 			}
 			if first != nil {

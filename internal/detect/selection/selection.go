@@ -4,7 +4,6 @@ package selection
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -165,7 +164,7 @@ func (s *Selection) NamesOnly(objects []*report.Object) bool {
 	defer s.mu.Unlock()
 	for _, p := range s.patterns {
 		isNamed := func(o *report.Object) bool { return p.matches(o.ID(), false) }
-		if isGlob(p.text) || !slices.ContainsFunc(objects, isNamed) {
+		if wildcard.IsGlob(p.text) || !slices.ContainsFunc(objects, isNamed) {
 			return false
 		}
 	}
@@ -194,13 +193,9 @@ func (s *Selection) UnknownKind() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, p := range s.patterns {
-		if !p.used && p.resolved.Empty() && !isGlob(p.kind) {
+		if !p.used && p.resolved.Empty() && !wildcard.IsGlob(p.kind) {
 			return p.text
 		}
 	}
 	return ""
 }
-
-var escaped = regexp.MustCompile(`\\.`)
-
-func isGlob(text string) bool { return strings.ContainsAny(escaped.ReplaceAllString(text, ""), "*?[") }

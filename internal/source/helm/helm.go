@@ -57,7 +57,7 @@ type Source struct {
 // New returns a source.Follower. It sends no request.
 func New(o Options) (*Source, error) {
 	for _, glob := range o.Trust {
-		if !isNamespacePattern(glob) {
+		if !wildcard.IsNamespace(glob) {
 			return nil, fmt.Errorf("--helm-trust=%s: name one namespace, or give a glob", glob)
 		}
 	}

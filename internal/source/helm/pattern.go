@@ -2,11 +2,8 @@ package helm
 
 import (
 	"fmt"
-	"path"
 	"slices"
 	"strings"
-
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/driftd/driftd/internal/appname"
 	"github.com/driftd/driftd/internal/source"
@@ -51,10 +48,10 @@ func ParsePatterns(texts []string) ([]Pattern, error) {
 			return nil, fmt.Errorf(
 				"--helm-releases=%s: write NAMESPACE/NAME, such as shop/web, 'shop/*' or '*/web'", text)
 		}
-		if !isValidGlob(namespace) || !isValidGlob(name) {
+		if !wildcard.IsValidGlob(namespace) || !wildcard.IsValidGlob(name) {
 			return nil, fmt.Errorf("--helm-releases=%s: not a valid glob", text)
 		}
-		if !isNamespacePattern(namespace) {
+		if !wildcard.IsNamespace(namespace) {
 			return nil, fmt.Errorf("--helm-releases=%s: %s cannot be the name of a namespace", text, namespace)
 		}
 		patterns = append(patterns, Pattern{namespace: namespace, name: name})
@@ -66,7 +63,7 @@ func (p Pattern) String() string { return p.namespace + "/" + p.name }
 
 // Namespace returns the one namespace that the pattern selects, or "" if it may select many.
 func (p Pattern) Namespace() string {
-	if isGlob(p.namespace) {
+	if wildcard.IsGlob(p.namespace) {
 		return ""
 	}
 	return p.namespace
@@ -94,15 +91,4 @@ func (p Pattern) matches(id releaseID) bool {
 
 func anyMatches(patterns []Pattern, id releaseID) bool {
 	return slices.ContainsFunc(patterns, func(p Pattern) bool { return p.matches(id) })
-}
-
-func isGlob(text string) bool { return strings.ContainsAny(text, `*?[\`) }
-
-func isValidGlob(glob string) bool {
-	_, err := path.Match(glob, "")
-	return err == nil
-}
-
-func isNamespacePattern(text string) bool {
-	return isGlob(text) && isValidGlob(text) && !strings.Contains(text, "/") || validation.IsDNS1123Label(text) == nil
 }
