@@ -45,3 +45,22 @@ func TestLaterDeployer(t *testing.T) {
 		}
 	}
 }
+
+func TestHelmUpdatesUnderAnyOfItsNames(t *testing.T) {
+	marks := unique.Make(`{"f:metadata":{"f:annotations":{"f:meta.helm.sh/release-name":{}}}}`)
+	for _, c := range []struct {
+		name, operation string
+		want            bool
+	}{
+		{"helm", "Update", true},
+		{"helm", "Apply", false},
+		{"terraform-provider-helm_v2.17.0_x5", "Update", true},
+		{"fleetagent", "Update", true},
+		{"kubectl-client-side-apply", "Update", false},
+	} {
+		live := &object.Live{Managers: []object.Manager{{Name: c.name, Operation: c.operation, Fields: marks}}}
+		if got := helmUpdates(live); got != c.want {
+			t.Errorf("%s by %s: got %t", c.operation, c.name, got)
+		}
+	}
+}

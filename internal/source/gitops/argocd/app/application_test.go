@@ -34,7 +34,7 @@ const (
 
 func TestReadOnlyAndBehind(t *testing.T) {
 	switchedBy := func(manager, self string) string {
-		return `managedFields: [{manager: ` + manager + `, fieldsV1: {"f:spec": {` + self + `"f:syncPolicy": {"f:automated": {"f:enabled": {}}}}}}]`
+		return `managedFields: [{manager: ` + manager + `, operation: Update, fieldsV1: {"f:spec": {` + self + `"f:syncPolicy": {"f:automated": {"f:enabled": {}}}}}}]`
 	}
 	const disabled = "syncPolicy: {automated: {selfHeal: true, enabled: false}}"
 	for name, c := range map[string]struct {
