@@ -13,28 +13,50 @@ import (
 // Result is one cluster's report, with the commands that answer it.
 type Result = text.Result
 
+// format is one value of --output. Unless Options.Several is set, its report function is given one result.
+type format struct {
+	name   string
+	report func(io.Writer, []Result, Options) error
+	plan   func(io.Writer, *report.Plan, Options) error
+}
+
+var formats = []format{
+	{"text", writeText, writePlanText},
+	{"json", writeJSON, writePlanJSON},
+	{"markdown", writeMarkdown, writePlanMarkdown},
+	{"junit", writeJUnit, writePlanJUnit},
+	{"sarif", writeSARIF, writePlanSARIF},
+}
+
 // Names returns the names of the formats.
-func Names() []string { return []string{"text", "json", "markdown", "junit", "sarif"} }
+func Names() (names []string) {
+	for _, f := range formats {
+		names = append(names, f.name)
+	}
+	return names
+}
+
+// named returns the format with a name, which must be among Names.
+func named(name string) format { return formats[slices.Index(Names(), name)] }
 
 // Write writes the results in the format with that name. Unless options.Several is set, there is one.
 func Write(w io.Writer, name string, results []Result, options Options) error {
-	switch reports := Reports(results); {
-	case name == "json" && options.Several:
-		return report.WriteClusters(w, reports)
-	case name == "json":
-		return reports[0].WriteJSON(w)
-	case name == "markdown":
-		return writeMarkdown(w, results, options)
-	case name == "junit":
-		return writeJUnit(w, reports, options)
-	case name == "sarif":
-		return writeSARIF(w, reports, options)
-	case options.Several:
+	return named(name).report(w, results, options)
+}
+
+func writeText(w io.Writer, results []Result, options Options) error {
+	if options.Several {
 		return text.WriteClusters(w, results, options.FailOn.heading, options.Text)
-	default:
-		options.Text.Example = results[0].Example
-		return text.Write(w, reports[0], options.Text)
 	}
+	options.Text.Example = results[0].Example
+	return text.Write(w, results[0].Report, options.Text)
+}
+
+func writeJSON(w io.Writer, results []Result, options Options) error {
+	if options.Several {
+		return report.WriteClusters(w, Reports(results))
+	}
+	return results[0].Report.WriteJSON(w)
 }
 
 // Reports returns the report of each result.

@@ -50,9 +50,9 @@ type junitOutcome struct {
 }
 
 // writeJUnit writes a suite for each cluster.
-func writeJUnit(w io.Writer, reports []*report.Report, options Options) error {
+func writeJUnit(w io.Writer, results []Result, options Options) error {
 	var suites []junitSuite
-	for _, r := range reports {
+	for _, r := range Reports(results) {
 		suites = append(suites, newJUnitSuite(r, options))
 	}
 	return writeSuites(w, suites...)

@@ -25,18 +25,17 @@ func PlanStatus(plan *report.Plan) Status {
 
 // WritePlan writes a plan in the format with that name.
 func WritePlan(w io.Writer, name string, plan *report.Plan, options Options) error {
-	switch name {
-	case "json":
-		return plan.WriteJSON(w)
-	case "markdown":
-		return writePlanMarkdown(w, plan)
-	case "junit":
-		return writeSuites(w, newPlanSuite(plan))
-	case "sarif":
-		return writePlanSARIF(w, plan, options)
-	default:
-		return text.WritePlan(w, plan, options.Text)
-	}
+	return named(name).plan(w, plan, options)
+}
+
+func writePlanText(w io.Writer, plan *report.Plan, options Options) error {
+	return text.WritePlan(w, plan, options.Text)
+}
+
+func writePlanJSON(w io.Writer, plan *report.Plan, _ Options) error { return plan.WriteJSON(w) }
+
+func writePlanJUnit(w io.Writer, plan *report.Plan, _ Options) error {
+	return writeSuites(w, newPlanSuite(plan))
 }
 
 func planHeading(plan *report.Plan) string {
@@ -57,7 +56,7 @@ func overwrites(o *report.PlannedObject) bool {
 
 // writePlanMarkdown writes the sections as far as they fit.
 // What would be lost comes first, so it is the last to be left out.
-func writePlanMarkdown(w io.Writer, plan *report.Plan) error {
+func writePlanMarkdown(w io.Writer, plan *report.Plan, _ Options) error {
 	var page strings.Builder
 	fmt.Fprintf(&page, "### driftd: %s\n\n%s", planHeading(plan), codeBlock(text.Safe(text.PlanSummary(plan))))
 	rest := &report.Report{Errors: plan.Errors, Notes: plan.Notes}

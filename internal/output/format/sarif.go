@@ -37,7 +37,8 @@ const behindRule = "behind"
 
 // writeSARIF writes version 2.1.0, with one result for each finding. One that FailOn lists is an error, and any
 // other a warning. Errors are notifications of a failed invocation. All clusters share a run, as GitHub takes only 20.
-func writeSARIF(w io.Writer, reports []*report.Report, options Options) error {
+func writeSARIF(w io.Writer, clusters []Result, options Options) error {
+	reports := Reports(clusters)
 	var results []sarifResult
 	var failures []sarifNotification
 	for _, r := range reports {
