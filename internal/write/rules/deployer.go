@@ -2,7 +2,6 @@ package rules
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 
@@ -20,25 +19,6 @@ func (s Subject) deployerAtWork() string {
 		return cmp.Or(s.Policy.ReadOnly, "a newer revision is being deployed, or has failed")
 	}
 	return s.Policy.WriteRefusal(s.Input.ID)
-}
-
-// ReasonToWait asks for what no watch may have brought yet: whether the deployer
-// has begun a release, or is held. It returns "" if neither is so.
-// Call it just before a write. Alone among the rules, it sends requests.
-func (s Subject) ReasonToWait(ctx context.Context) (string, error) {
-	if s.Policy.Current != nil {
-		current, err := s.Policy.Current(ctx)
-		if err != nil {
-			return "", fmt.Errorf("ask whether a newer release has begun: %w", err)
-		}
-		if !current {
-			return "a newer release has begun", nil
-		}
-	}
-	if s.Policy.Hold != nil {
-		return s.Policy.Hold(ctx)
-	}
-	return "", nil
 }
 
 func (s Subject) supersededManifest() string {
