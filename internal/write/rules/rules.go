@@ -5,6 +5,7 @@
 // rules protect. To add a rule, write it in such a file and list it in the table below that fits. A table is asked
 // in order, and the first reason counts. The rules against deleting are in the package prune, beneath this one.
 // Each table says which writers it holds for: `driftd apply` asks only fieldRules and creationRules.
+// What only a request can tell is asked just before a write, in [Subject.ReasonToWait].
 //
 // Three things apply the tables: a [Subject] is one object, a [Write] weighs its fields, and [Edits] follows
 // its versions and yields a [Selection] of the findings that the daemon or `driftd undo` takes back.
@@ -41,6 +42,7 @@ var fieldRules = []func(*Write, compare.Finding) string{
 	(*Write).controllersPart,
 	(*Write).capacityLoss,
 	(*Write).claimLoss,
+	(*Write).filledInKey,
 }
 
 // creationRules keep an absent object from being created.

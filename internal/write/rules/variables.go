@@ -34,11 +34,19 @@ func (w *Write) unfilledVariable(f compare.Finding) string {
 // unfilledManifest keeps an object from being created with a variable that has yet to be filled in.
 func (w *Write) unfilledManifest() string { return w.unsubstituted(nil) }
 
-// mapsWithUnfilledKeys returns the paths of the maps and lists in which an addition must stay.
+// filledInKey leaves an addition that may be a declared key with its variable filled in.
 // A variable in a key shows as a removal, beside an addition that has the real key.
-func (w *Write) mapsWithUnfilledKeys(findings []compare.Finding) sets.Set[string] {
+func (w *Write) filledInKey(f compare.Finding) string {
+	if f.Change == compare.Added && w.unfilledMaps().Has(fields.Parent(f.Path).String()) {
+		return ReasonVariable
+	}
+	return ""
+}
+
+// mapsWithUnfilledKeys returns the paths of the maps and lists that lack a declared key with a variable in it.
+func (w *Write) mapsWithUnfilledKeys() sets.Set[string] {
 	parents := sets.New[string]()
-	for _, f := range findings {
+	for _, f := range w.Result.Findings {
 		if f.Change == compare.Removed && w.unsubstituted(f.Path) != "" {
 			parents.Insert(fields.Parent(f.Path).String())
 		}

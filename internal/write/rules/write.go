@@ -41,7 +41,7 @@ type Write struct {
 	// The rest spares each finding a pass over the whole object.
 	declaredAt, liveAt, previousAt lookup
 	formerAt                       func() lookup
-	secretKeys                     func() sets.Set[string]
+	secretKeys, unfilledMaps       func() sets.Set[string]
 	substituted                    func() bool
 	suspended                      func() string
 }
@@ -72,6 +72,7 @@ func NewWrite(s Subject, purpose Purpose) (w *Write, err error) {
 	})
 	// compare.Declared would leave out a key whose value is empty.
 	w.secretKeys = sync.OnceValue(func() sets.Set[string] { return references.Keys(w.Input.Desired) })
+	w.unfilledMaps = sync.OnceValue(w.mapsWithUnfilledKeys)
 	w.substituted = sync.OnceValue(w.mayBeSubstituted)
 	w.suspended = sync.OnceValue(w.findSuspension)
 	w.Owners, err = fields.ParseManaged(s.Input.Live)
@@ -100,22 +101,23 @@ func (s Subject) Withheld(purpose Purpose) ([]Left, error) {
 
 // Partition splits findings into those that are safe to undo, and those that one of the fieldRules leaves.
 func (w *Write) Partition(findings []compare.Finding) (safe []compare.Finding, left []Left) {
-	unfilledKeys := w.mapsWithUnfilledKeys(findings)
 	for _, f := range findings {
-		reason := ""
-		for i := 0; reason == "" && i < len(fieldRules); i++ {
-			reason = fieldRules[i](w, f)
-		}
-		if reason == "" && f.Change == compare.Added && unfilledKeys.Has(fields.Parent(f.Path).String()) {
-			reason = ReasonVariable
-		}
-		if reason == "" {
+		if reason := w.reasonToLeave(f); reason == "" {
 			safe = append(safe, f)
 		} else {
 			left = append(left, Left{f, reason})
 		}
 	}
 	return safe, left
+}
+
+func (w *Write) reasonToLeave(f compare.Finding) string {
+	for _, rule := range fieldRules {
+		if reason := rule(w, f); reason != "" {
+			return reason
+		}
+	}
+	return ""
 }
 
 // ReasonNotToCreate asks the creationRules about an absent object.
