@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"strconv"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -75,7 +76,8 @@ func status(err error) int {
 // AdmissionLacks reports whether admission refused a write because it did not find the
 // object with this name, such as a pod's PriorityClass.
 func AdmissionLacks(err error, name string) bool {
-	return err != nil && strings.Contains(err.Error(), " found") && strings.Contains(err.Error(), name)
+	says := func(phrase string) bool { return err != nil && strings.Contains(err.Error(), phrase) }
+	return says(strconv.Quote(name)+" not found") || says("with name "+name+" was found")
 }
 
 // hasRepeats recognises an apply's refusal of list items with one key, which any other write may store.
