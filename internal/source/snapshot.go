@@ -1,7 +1,6 @@
 package source
 
 import (
-	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -32,10 +31,15 @@ func (s *Snapshot) Revision() string {
 	return ""
 }
 
-// NameOf returns the name of the application that an object of Flux or Argo CD stands for.
+// NameOf returns the name of the application that an Application, a HelmRelease or a Kustomization stands for.
 func NameOf(id object.ID) string {
-	tools := map[string]appname.Tool{"argoproj.io": appname.ArgoCD, "helm.toolkit.fluxcd.io": appname.Helm}
-	return cmp.Or(tools[id.Group], appname.Flux).Name(id.Namespace, id.Name)
+	switch id.Group {
+	case "argoproj.io":
+		return appname.ArgoCD.Name(id.Namespace, id.Name)
+	case "helm.toolkit.fluxcd.io":
+		return appname.Helm.Name(id.Namespace, id.Name)
+	}
+	return appname.Flux.Name(id.Namespace, id.Name)
 }
 
 // Tool returns the application's deployer, or "" for the paths.
@@ -62,6 +66,7 @@ func (s *Snapshot) reusePointers(last *Snapshot) {
 }
 
 // equal compares the applications by their pointers.
+// It leaves out Reads, which only the first complete snapshot needs.
 func (s *Snapshot) equal(other *Snapshot) bool {
 	return s.Pending == other.Pending && slices.Equal(s.Applications, other.Applications) &&
 		fmt.Sprint(s.Errors) == fmt.Sprint(other.Errors) && slices.Equal(s.Notes, other.Notes) &&

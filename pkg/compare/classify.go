@@ -235,8 +235,9 @@ func (cl *classifier) isMoreThanExtra(part decision) bool {
 
 // isReplicaCount reports whether a difference is in spec.replicas, or in the field that a custom kind scales instead.
 func isReplicaCount(d difference, owners owners) bool {
-	return d.change != Removed && len(d.path) == 2 && under(d.path, "spec", "replicas") ||
-		slices.ContainsFunc(owners, func(o owner) bool { return o.Subresource == "scale" })
+	isSpecReplicas := d.change != Removed && len(d.path) == 2 && under(d.path, "spec", "replicas")
+	wasScaled := slices.ContainsFunc(owners, func(o owner) bool { return o.Subresource == "scale" })
+	return isSpecReplicas || wasScaled
 }
 
 // decideReplicas goes by value, for scaling often records no owner. A count that

@@ -65,16 +65,17 @@ func summarize(w Write) (watchedWrite, bool) {
 
 // scaledLast reports whether no entry of managedFields is newer than one of the scale subresource, status aside.
 func scaledLast(live *object.Live) bool {
+	var hasScale bool
 	var scaled, other int64
 	for _, m := range live.Managers {
 		if m.Subresource == "scale" {
-			scaled = max(scaled, m.Unix, 1)
+			hasScale, scaled = true, max(scaled, m.Unix)
 		} else if m.Subresource != "status" {
 			other = max(other, m.Unix)
 		}
 	}
 	// The server may give an entry for scale no time.
-	return scaled == 1 || scaled > 1 && scaled >= other
+	return hasScale && (scaled == 0 || scaled >= other)
 }
 
 // onlyCountChanged returns the new value if a write changed one whole number and

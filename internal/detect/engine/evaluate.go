@@ -295,7 +295,7 @@ func (e *evaluation) applyLateUsers() {
 	e.users = nil
 }
 
-// input also returns why the autoscalers could not be read.
+// input returns what the comparator needs. It is usable even with an error, which says why it has no autoscalers.
 func (e *evaluator) input(id object.ID, d declaration, live *object.Live) (compare.Input, error) {
 	autoscalers, err := e.autoscalersOf(id, d.kind)
 	policy, related := d.application.policy, e.related.Load()

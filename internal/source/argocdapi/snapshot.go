@@ -13,7 +13,7 @@ import (
 	"github.com/driftd/driftd/pkg/object"
 )
 
-// snapshot also brings the publication of each outdated entry up to date.
+// snapshot returns all that the source supplies now. It first renews what each outdated entry publishes.
 func (f *follower) snapshot(ctx context.Context) *source.Snapshot {
 	next := &source.Snapshot{}
 	if err := f.failure(); err != nil {

@@ -18,14 +18,14 @@ const (
 	firstRetry, longestRetry           = time.Second, 5 * time.Minute
 )
 
-// retryState records the failed attempts to repair the present drift.
+// retryState records the attempts to repair the present drift that have not ended it.
 type retryState struct {
-	// terminal holds the fingerprints of the tasks that it is no use trying again,
-	// and suspension why: no_effect or refused.
-	terminal   []string
+	// terminal holds the fingerprints of the tasks that it is no use trying again.
+	terminal []string
+	// suspension says why they are given up: no_effect or refused.
 	suspension string
 
-	failures int
+	attempts int
 	retryAt  time.Time
 	message  string
 }
@@ -35,16 +35,16 @@ func (r *retryState) isTerminal(j *job) bool {
 }
 
 func (r *retryState) fail(message string, now time.Time) {
-	failures := r.failures + 1
-	delay := backoff.Delay(firstRetry, longestRetry, failures)
-	*r = retryState{failures: failures, retryAt: now.Add(delay), message: message}
+	attempts := r.attempts + 1
+	delay := backoff.Delay(firstRetry, longestRetry, attempts)
+	*r = retryState{attempts: attempts, retryAt: now.Add(delay), message: message}
 }
 
 // postpone is for a write that lost a race, or must wait for a watch or a deployer.
-// That is no failure, so the first retries are quick.
+// That often passes at once, so its delays begin at a tenth of a failure's.
 func (r *retryState) postpone(message string, now time.Time) {
-	r.failures++
-	r.retryAt, r.message = now.Add(backoff.Delay(firstRetry/10, longestRetry, r.failures)), message
+	r.attempts++
+	r.retryAt, r.message = now.Add(backoff.Delay(firstRetry/10, longestRetry, r.attempts)), message
 }
 
 // fightBackoff counts how often each repair has had to be made again.

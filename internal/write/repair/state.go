@@ -97,7 +97,7 @@ func (r *repairState) notice(tasks []string, now time.Time) (youngest time.Time)
 	return youngest
 }
 
-// withoutRefused also leaves what the server has refused.
+// withoutRefused takes the findings that the server has refused to undo out of a selection.
 func (r *repairState) withoutRefused(s rules.Selection) rules.Selection {
 	if r == nil || len(r.refusals) == 0 {
 		return s

@@ -54,7 +54,7 @@ func Parse(data []byte, defaultNamespace string) (source.HelmRelease, error) {
 	if err := build.Decode(data, &h); err != nil {
 		return source.HelmRelease{}, err
 	}
-	return h.terms(defaultNamespace)
+	return h.toRelease(defaultNamespace)
 }
 
 // ParseLive is Parse for a live HelmRelease, whose status says whether Flux is at work, held or behind.
@@ -64,7 +64,7 @@ func ParseLive(live *object.Live) (source.HelmRelease, error) {
 		return source.HelmRelease{}, err
 	}
 	h.Metadata.Name = live.Name
-	release, err := h.terms(live.Namespace)
+	release, err := h.toRelease(live.Namespace)
 	now := state.Of(live)
 	release.ReadOnly = now.Hold(object.ID{Group: Group, Kind: Kind, Namespace: live.Namespace, Name: live.Name})
 	release.Behind = behind(now)
@@ -92,7 +92,7 @@ func behind(now state.State) string {
 	return ""
 }
 
-func (h *helmRelease) terms(defaultNamespace string) (source.HelmRelease, error) {
+func (h *helmRelease) toRelease(defaultNamespace string) (source.HelmRelease, error) {
 	namespace := cmp.Or(h.Metadata.Namespace, defaultNamespace)
 	origin := Kind + " " + namespace + "/" + h.Metadata.Name
 	release := source.HelmRelease{
