@@ -24,6 +24,13 @@ var harmlessEndings = []string{
 	"automountserviceaccounttoken", "proxypass", "fastcgipass", "uwsgipass", "grpcpass",
 }
 
+// qualifiers may follow a credential's name, to say which one it is or in what form: DB_PASSWORD_PROD, tokenV2.
+// Digits are left out, so "b" and "base" stand for B64 and BASE64.
+var qualifiers = []string{
+	"prod", "production", "stage", "staging", "dev", "test", "qa", "old", "new", "current", "previous", "next",
+	"primary", "secondary", "replica", "readonly", "ro", "rw", "admin", "root", "value", "b", "base", "v",
+}
+
 // stems are short texts of which every credential's name has one.
 var stems = []string{"pass", "pw", "secret", "token", "key", "credential", "auth"}
 
@@ -38,6 +45,7 @@ func isCredentialName(name string) bool {
 	if !mayNameCredential(name) {
 		return false
 	}
+	name = withoutQualifiers(name)
 	joined := strings.Map(func(r rune) rune {
 		if !unicode.IsLetter(r) {
 			return -1
@@ -52,7 +60,17 @@ func isCredentialName(name string) bool {
 		return true
 	}
 	return slices.ContainsFunc(credentialWords, endsIn) &&
-		slices.Contains(credentialWords, strings.ToLower(lastWord.FindString(strings.TrimRight(name, "_0123456789"))))
+		slices.Contains(credentialWords, strings.ToLower(lastWord.FindString(name)))
+}
+
+func withoutQualifiers(name string) string {
+	name = strings.TrimRight(name, "_.-0123456789")
+	for _, qualifier := range qualifiers {
+		if at := len(name) - len(qualifier); at > 0 && strings.EqualFold(name[at:], qualifier) {
+			return withoutQualifiers(name[:at])
+		}
+	}
+	return name
 }
 
 var (
