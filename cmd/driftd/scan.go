@@ -32,7 +32,8 @@ func (g *globals) scanOptions(c *cluster, args []string) (*scan.Options, error) 
 	}
 	for _, pattern := range g.scan.namespaces {
 		if pattern != bare && !wildcard.IsNamespace(pattern) {
-			return nil, fmt.Errorf("--scan=%s: want the name of one namespace, or a glob; repeat the flag for more", pattern)
+			const want = "the name of one namespace, or a glob; repeat the flag for more"
+			return nil, fmt.Errorf("--scan=%s: want %s", pattern, want)
 		}
 	}
 	options := &scan.Options{Exclude: g.settings.Scan.Exclude}
