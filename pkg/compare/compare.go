@@ -21,8 +21,10 @@ type Input struct {
 	Desired []byte
 	// Deployed is set if Desired is what Helm, Flux or Argo CD says it deployed. An apply with kubectl is then by hand.
 	Deployed bool
-	// Tracking has labels and annotations that the deployer added to Desired. Only their absence is a difference.
-	Tracking knowntools.Metadata
+	// Tracking has labels and annotations that the deployer added to Desired. A person's change to one is
+	// a difference, and with TrackingIsLost so is its absence.
+	Tracking       knowntools.Metadata
+	TrackingIsLost bool
 	// NoWrite, if set, is the source's reason never to write the object. It becomes Result.NoWrite.
 	NoWrite string
 	// Live is nil if the object is absent.

@@ -315,3 +315,21 @@ func FuzzCompare(f *testing.F) {
 		_, _ = compare.Declared(in)
 	})
 }
+
+func TestAChangedTrackingLabel(t *testing.T) {
+	const key = "app.kubernetes.io/managed-by"
+	for _, c := range []struct {
+		manager, noWrite string
+		want             int
+	}{{"kubectl-label", "", 1}, {"kubectl-label", "a hook", 0}, {"some-operator", "", 0}, {"helm", "", 0}} {
+		in := pair(configMap+"metadata: {name: a}", configMap+"metadata: {name: a, labels: {"+key+": me}}",
+			entry(c.manager, "f:metadata: {f:labels: {f:"+key+": {}}}"))
+		in.Tracking.Labels, in.NoWrite = map[string]string{key: "Helm"}, c.noWrite
+		got := slices.DeleteFunc(must(compare.New(compare.Options{}).Compare(in)).Findings, func(f compare.Finding) bool {
+			return !f.Tracking || string(f.Desired) != `"Helm"`
+		})
+		if len(got) != c.want {
+			t.Errorf("%+v: got %v", c, got)
+		}
+	}
+}

@@ -71,8 +71,8 @@ func diff(in Input, declared *declaration, table *knowntools.Table) (*comparison
 		delete(live, "sops") // some operators decrypt in the cluster, and keep it
 	}
 	if in.NoWrite == "" { // Helm tracks neither its hooks nor the CRDs of a chart
-		declared.addAbsent("labels", in.Tracking.Labels, live)
-		declared.addAbsent("annotations", in.Tracking.Annotations, live)
+		declared.addTracking("labels", in.Tracking.Labels, live, in.TrackingIsLost)
+		declared.addTracking("annotations", in.Tracking.Annotations, live, in.TrackingIsLost)
 	}
 	c := &comparison{declared: declared, live: live, liveFinder: fields.NewFinder(live)}
 	d := differ{comparison: c, kind: declared.root.name, tools: table, at: declared.at[:0]}

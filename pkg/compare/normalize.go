@@ -53,7 +53,7 @@ type declaration struct {
 	// stringData is a Secret's as it was written, and hasData is set if it had data too.
 	stringData map[string]any
 	hasData    bool
-	// tracking has the paths that addAbsent has added to content.
+	// tracking has the paths that addTracking has added to content.
 	tracking []fieldpath.Path
 
 	at pathStack

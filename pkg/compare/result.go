@@ -129,7 +129,7 @@ func (cl *classifier) finding(dec decision, m masker) Finding {
 	f := Finding{
 		Change: dec.change, Manager: dec.owner.Name, Class: dec.owner.reportedClass(), Time: dec.owner.Time(),
 		Hint: cl.hint(dec), Steps: cl.declared.stepsTo(dec.path), Opaque: cl.declared.holdsStandIn(dec.desired),
-		Reordered: dec.reordered, Tracking: slices.ContainsFunc(cl.declared.tracking, dec.path.Equals),
+		Reordered: dec.reordered, Tracking: cl.declared.isTracking(dec.path),
 	}
 	f.Path, _ = m.path(dec.path)
 	m.setValues(&f, dec.difference)
@@ -146,7 +146,7 @@ func (cl *classifier) hint(dec decision) string {
 		return "the order differs, and $(NAME) is expanded only from earlier variables" + orderHasNoOwner
 	case dec.reordered:
 		return "the order differs, and these run one after another" + orderHasNoOwner
-	case slices.ContainsFunc(cl.declared.tracking, dec.path.Equals):
+	case cl.declared.isTracking(dec.path):
 		return "the deployer tracks its objects by this, and may leave one without it behind when it should delete it"
 	case dec.owner.byHand:
 		return "applied by hand over an object that another tool deploys"

@@ -41,11 +41,13 @@ func metadataOf(content map[string]any) knowntools.Metadata {
 	}
 }
 
-// addAbsent declares those of a deployer's labels or annotations that neither the manifest nor the live object has.
-func (d *declaration) addAbsent(section string, tracking map[string]string, live map[string]any) {
+// addTracking declares those of a deployer's labels or annotations that the manifest lacks, and that have
+// another live value. With isLost, it also declares those that have none.
+func (d *declaration) addTracking(section string, tracking map[string]string, live map[string]any, isLost bool) {
 	for key, value := range tracking {
 		entries := fields.AsMap(fields.Nested(d.content, "metadata", section))
-		if entries[key] != nil || fields.Nested(live, "metadata", section, key) != nil {
+		actual := fields.Nested(live, "metadata", section, key)
+		if entries[key] != nil || actual == value || actual == nil && !isLost {
 			continue
 		}
 		if entries == nil {
@@ -54,6 +56,10 @@ func (d *declaration) addAbsent(section string, tracking map[string]string, live
 		_ = unstructured.SetNestedField(d.content, value, "metadata", section, key) // only maps are on the way
 		d.tracking = append(d.tracking, fieldpath.MakePathOrDie("metadata", section, key))
 	}
+}
+
+func (d *declaration) isTracking(path fieldpath.Path) bool {
+	return slices.ContainsFunc(d.tracking, path.Equals)
 }
 
 func stringsOf(v any) map[string]string {
@@ -98,6 +104,9 @@ func (d *differ) isBookkeeping(found *difference) bool {
 func (cl *classifier) isOwnersBookkeeping(dec decision) bool {
 	if dec.change == Added && isLifecycleItem(dec.path) {
 		return !dec.owner.addedByHand()
+	}
+	if dec.change == Modified && cl.declared.isTracking(dec.path) {
+		return dec.owner.class != Person // an operator may claim an object, and so may another release
 	}
 	switch dec.key.Role {
 	case knowntools.OwnKey:

@@ -259,6 +259,24 @@ func TestUndoPutsBackTrackingThatWasRemovedAlone(t *testing.T) {
 	}
 }
 
+func TestUndoPutsBackTrackingThatWasChanged(t *testing.T) {
+	t.Parallel()
+	for _, serverSide := range []bool{true, false} {
+		t.Run(fmt.Sprint("server-side ", serverSide), func(t *testing.T) {
+			e := parallel(t)
+			helmRelease(e, serverSide, configMap("settings"))
+			original := e.Get("ConfigMap/settings")
+			e.Kubectl("label", "cm/settings", knowntools.ManagedBy+"=me", "--overwrite")
+			e.Kubectl("annotate", "cm/settings", knowntools.HelmReleaseName+"=other", "--overwrite")
+			e.Driftd(e.Admin, "check", helmSource(e)).Exits(1).Says("modified by kubectl-label", "modified by kubectl-annotate")
+			undo(e, helmSource(e), "cm/settings").Exits(0)
+			equal(t, "the labels", original.GetLabels(), e.Get("ConfigMap/settings").GetLabels())
+			equal(t, "the annotations", original.GetAnnotations(), e.Get("ConfigMap/settings").GetAnnotations())
+			helmRelease(e, serverSide, configMapWith("settings", "colour: green"))
+		})
+	}
+}
+
 func TestRemovingFluxsLabelsIsDrift(t *testing.T) {
 	e := parallel(t)
 	flux.install(t, e)

@@ -27,6 +27,8 @@ type Deployer struct {
 	key string
 	// Tracking is what the tool adds to every manifest. Argo CD's depends on its settings, and is left out.
 	Tracking knowntools.Metadata
+	// hasDeployed is set if it has Tracking, and the manifests are those that it says it deployed.
+	hasDeployed bool
 	// alwaysTracks is set if the release is known to have added Tracking. Helm began to in 3.2, and
 	// only a record of a server-side apply shows that it is as new as that.
 	alwaysTracks bool
@@ -46,13 +48,14 @@ func Of(application string, policy *source.Policy) Deployer {
 			Manager: "helm", key: knowntools.HelmReleaseName,
 			aliases:      helmManagers,
 			Tracking:     knowntools.HelmTracking(types.NamespacedName{Namespace: policy.Namespace, Name: id.Name}),
-			alwaysTracks: policy.Deployed && policy.Operation == string(metav1.ManagedFieldsOperationApply),
+			hasDeployed:  policy.Deployed,
+			alwaysTracks: policy.Operation == string(metav1.ManagedFieldsOperationApply),
 		}
 	case appname.Flux:
 		labels := map[string]string{knowntools.FluxName: id.Name, knowntools.FluxNamespace: id.Namespace}
 		return Deployer{
 			Manager: knowntools.FluxManager, key: knowntools.FluxName,
-			Tracking: knowntools.Metadata{Labels: labels}, alwaysTracks: policy.Deployed,
+			Tracking: knowntools.Metadata{Labels: labels}, hasDeployed: policy.Deployed, alwaysTracks: true,
 		}
 	case appname.ArgoCD:
 		return Deployer{
@@ -77,17 +80,17 @@ func (d Deployer) IsReplaced(live *object.Live) bool {
 	})
 }
 
-// LostTracking returns Tracking if the deployer is known to have put it on the object, and has lost some of it since.
-// A key that it still owns was never stored, as when a mutating webhook strips it.
-func (d Deployer) LostTracking(live *object.Live) knowntools.Metadata {
+// TrackingOf returns Tracking if the object is still the deployer's. IsLost is set if the deployer is known to have
+// put it there, and has lost some of it since. A key that it still owns was never stored, as when a webhook strips it.
+func (d Deployer) TrackingOf(live *object.Live) (tracking knowntools.Metadata, isLost bool) {
+	if !d.hasDeployed || live == nil || d.IsReplaced(live) {
+		return knowntools.Metadata{}, false
+	}
 	hasLost := func(m object.Manager) bool {
 		isOwn := m.IsApply() && m.Subresource == "" && strings.HasPrefix(m.Name, d.Manager)
 		return isOwn && (!ownsAll(m, d.Tracking.Labels) || !ownsAll(m, d.Tracking.Annotations))
 	}
-	if !d.alwaysTracks || live == nil || !slices.ContainsFunc(live.Managers, hasLost) || d.IsReplaced(live) {
-		return knowntools.Metadata{}
-	}
-	return d.Tracking
+	return d.Tracking, d.alwaysTracks && slices.ContainsFunc(live.Managers, hasLost)
 }
 
 // DeploysWholeObjects tells a deploy from the update by which a tool's controller adds a finalizer to its own kind.

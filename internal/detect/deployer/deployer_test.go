@@ -8,7 +8,7 @@ import (
 	"github.com/driftd/driftd/pkg/object"
 )
 
-func TestLostTracking(t *testing.T) {
+func TestTrackingOf(t *testing.T) {
 	const (
 		helm, flux = "helm:shop/web", "flux:shop/apps"
 		data       = `{"f:data":{"f:a":{}}}`
@@ -25,22 +25,22 @@ func TestLostTracking(t *testing.T) {
 		name, application string
 		policy            source.Policy
 		managers          managers
-		lost              bool
+		tracked, lost     bool
 	}{
-		{"as Flux deployed it", flux, record, managers{apply("kustomize-controller", bothLabels)}, false},
-		{"without a label", flux, record, managers{apply("kustomize-controller", oneLabel)}, true},
-		{"from a checkout", flux, source.Policy{}, managers{apply("kustomize-controller", data)}, false},
-		{"never applied by Flux", flux, record, nil, false},
-		{"moved", flux, record, managers{apply("kustomize-controller", data), apply("kubectl", data)}, false},
-		{"in a repair", flux, record, managers{apply("kustomize-controller", data), apply("driftd-repair", data)}, true},
-		{"of Helm 4", helm, helm4, managers{apply("helm", data)}, true},
-		{"of a HelmRelease", helm, helm4, managers{apply("helm-controller", data)}, true},
-		{"of a Helm that may be old", helm, record, managers{apply("helm", data)}, false},
-		{"of plain files", "", record, managers{apply("helm", data)}, false},
+		{"as Flux deployed it", flux, record, managers{apply("kustomize-controller", bothLabels)}, true, false},
+		{"without a label", flux, record, managers{apply("kustomize-controller", oneLabel)}, true, true},
+		{"from a checkout", flux, source.Policy{}, managers{apply("kustomize-controller", data)}, false, false},
+		{"never applied by Flux", flux, record, nil, true, false},
+		{"moved", flux, record, managers{apply("kustomize-controller", data), apply("kubectl", data)}, false, false},
+		{"in a repair", flux, record, managers{apply("kustomize-controller", data), apply("driftd-repair", data)}, true, true},
+		{"of Helm 4", helm, helm4, managers{apply("helm", data)}, true, true},
+		{"of a HelmRelease", helm, helm4, managers{apply("helm-controller", data)}, true, true},
+		{"of a Helm that may be old", helm, record, managers{apply("helm", data)}, true, false},
+		{"of plain files", "", record, managers{apply("helm", data)}, false, false},
 	} {
-		got := Of(c.application, &c.policy).LostTracking(&object.Live{Managers: c.managers})
-		if (got.Labels != nil) != c.lost {
-			t.Errorf("an object %s: got %v", c.name, got)
+		got, lost := Of(c.application, &c.policy).TrackingOf(&object.Live{Managers: c.managers})
+		if (got.Labels != nil) != c.tracked || lost != c.lost {
+			t.Errorf("an object %s: got %v, lost %t", c.name, got, lost)
 		}
 	}
 }

@@ -299,13 +299,14 @@ func (e *evaluation) applyLateUsers() {
 func (e *evaluator) input(id object.ID, d declaration, live *object.Live) (compare.Input, error) {
 	autoscalers, err := e.autoscalersOf(id, d.kind)
 	policy, related := d.application.policy, e.related.Load()
+	tracking, isLost := d.application.deployer.TrackingOf(live)
 	return compare.Input{
 		ID: id, APIVersion: d.manifest.APIVersion, Desired: d.manifest.JSON(), Deployed: policy.Deployed, Live: live,
 		Schema: d.kind.Schema, ServerMinor: d.kind.ServerMinor, NoWrite: policy.Unmanaged[d.manifest],
 		Autoscalers: autoscalers, AutoscalersUnreadable: err != nil,
 		Rules: policy.Rules, Sensitive: policy.Sensitive[d.manifest], Opaque: policy.Opaque[d.manifest],
 		Secrets: e.secrets, Handovers: related.handoversOf(id), EncryptedSecrets: related.encryptedSecrets,
-		Tracking: d.application.deployer.LostTracking(live),
+		Tracking: tracking, TrackingIsLost: isLost,
 	}, err
 }
 

@@ -58,7 +58,7 @@ func (s Subject) withoutIgnored(marks []Mark, tracking knowntools.Metadata) []Ma
 		return nil
 	}
 	in := s.Input
-	in.Tracking = tracking
+	in.Tracking, in.TrackingIsLost = tracking, true
 	result, err := s.Comparator.Compare(in)
 	tolerated := slices.Concat(result.Tolerated, s.Result.Tolerated)
 	return slices.DeleteFunc(marks, func(mark Mark) bool {
