@@ -59,6 +59,8 @@ type Origin struct {
 	Layers []Layer
 	// LastChange is [Object.LastChange]. It may be nil.
 	LastChange func() time.Time
+	// SharesFiles is set if the files that yield the object yield others too.
+	SharesFiles bool
 }
 
 // Layer is a kustomization. Its File is "" if it is only in memory, as when Flux builds a folder that has none.

@@ -99,7 +99,7 @@ func (s *Snapshot) SetOrigin(origin *Origin) {
 // SetLastChange adds to the origins that SetOrigin has recorded.
 func (s *Snapshot) SetLastChange(lastChange func() time.Time) {
 	for _, o := range s.Objects {
-		o.origin.LastChange = lastChange
+		o.origin.LastChange, o.origin.SharesFiles = lastChange, len(s.Objects) > 1
 	}
 }
 

@@ -177,7 +177,8 @@ func (w *walker) loadFile(parser *manifest.Parser, rel, resolved string) *unit {
 		return old
 	default:
 		parsed = parser.Parse(name, data)
-		parsed.SetOrigin(&manifest.Origin{File: resolved, LastChange: lastChangeOf(resolved)})
+		parsed.SetOrigin(&manifest.Origin{File: resolved})
+		parsed.SetLastChange(lastChangeOf(resolved))
 	}
 	u := w.root.newUnit(rel, parsed)
 	u.isFile, u.sum = true, sum

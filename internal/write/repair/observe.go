@@ -29,7 +29,7 @@ func (c *Controller) observe(change report.Change) {
 	case v.Object.State != report.Unknown && !unchanged:
 		subject := rules.Subject{Verdict: v, Comparator: c.Engine.Comparator()}
 		if c.deploys(v) {
-			subject.LastChange = v.Manifest.LastChange
+			subject.LastChange, subject.SharesFiles = v.Manifest.LastChange, v.Manifest.Origin().SharesFiles
 		}
 		edits = before.Next(subject, time.Now())
 	}

@@ -29,6 +29,7 @@ type player struct {
 	id             object.ID
 	now, created   time.Time
 	changed        time.Time // the manifest
+	sharesFiles    bool
 	declared, data map[string]string
 	owners         map[string][]string // managers by key
 	times          map[string]int64
@@ -67,6 +68,10 @@ func (p *player) step(words []string) {
 		assign(p.declared, words[1:])
 		p.changed = p.now
 		p.compare(attribution.ByManifest)
+	case "shared":
+		p.sharesFiles = true
+	case "secret":
+		p.id.Kind = "Secret"
 	case "undated":
 		p.changed = time.Time{}
 	case "store":
@@ -171,7 +176,7 @@ func (p *player) compare(author attribution.Author) {
 		v.Object.Application = "flux:shop/apps"
 	}
 	lastChange := func() time.Time { return p.changed }
-	p.edits = p.edits.Next(Subject{Verdict: v, Comparator: p.comparator, LastChange: lastChange}, p.now)
+	p.edits = p.edits.Next(Subject{Verdict: v, Comparator: p.comparator, LastChange: lastChange, SharesFiles: p.sharesFiles}, p.now)
 }
 
 func keysOf(findings []compare.Finding) string {
@@ -273,6 +278,20 @@ func TestEverythingLeavesAnUnseenReleaseThatIsNewerThanTheManifest(t *testing.T)
 		s := play(t, "settings", "helm", story).edits.Everything()
 		if got := keysOf(s.Findings()); got != want {
 			t.Errorf("%s: undoes %q and leaves %v, want %q", story, got, s.Left(), want)
+		}
+	}
+}
+
+func TestATimeMustBeTheObjectsOwnToOverruleAnotherDeployer(t *testing.T) {
+	for _, c := range []struct{ deployer, story, want string }{
+		{"helm", "stop; shared; manifest a=2; look", ""},
+		{"helm", "stop; secret; manifest a=2; look", ""},
+		{"helm", "shared; manifest a=2", "a"},
+		{"driftd", "stop; shared; manifest a=2; look", "a"},
+	} {
+		s := play(t, "settings", c.deployer, c.story).edits.Everything()
+		if got := keysOf(s.Findings()); got != c.want {
+			t.Errorf("%+v: undoes %q and leaves %v", c, got, s.Left())
 		}
 	}
 }

@@ -270,13 +270,15 @@ func (t *transition) mayBeOnUnseenRelease(c candidate) protection {
 
 // unseenRelease says why the differences that driftd did not see arrive may be a release that is ahead of the
 // manifest, or returns "". In managedFields, such a release looks like one that the manifest has since left behind,
-// so only their times tell them apart.
+// so only their times tell them apart. Over another tool's values, the time must be of this object's manifest
+// alone, and not even that is enough to replace a Secret's value, of which there may be no other copy.
 func (t *transition) unseenRelease() string {
 	for _, f := range t.Result.Findings {
 		if t.LastChange == nil || f.Class != compare.Deployer || f.Manager == knowntools.RepairManager {
 			continue
 		}
-		if t.LastChange().Before(f.Time.Add(timeResolution)) {
+		timeTells := f.Manager == knowntools.ApplyManager || !t.SharesFiles && !t.is("Secret")
+		if !timeTells || t.LastChange().Before(f.Time.Add(timeResolution)) {
 			return "what " + f.Manager + " deployed differs from the manifest, and nothing shows that the manifest " +
 				"is newer; if it is, deploy it with `driftd apply`"
 		}

@@ -24,6 +24,8 @@ type Subject struct {
 	MinReplicas int64
 	// LastChange is set by a writer that deploys the manifest. It is [manifest.Object.LastChange].
 	LastChange func() time.Time
+	// SharesFiles is set if that change may have been to another object.
+	SharesFiles bool
 	// Overwrite lets the manifest replace or delete a Secret's values, and write a ${VARIABLE}, whatever is live.
 	Overwrite bool
 }
