@@ -105,7 +105,7 @@ func (f *applyFlags) run(
 		return err
 	}
 	f.Engine = engine.New(judging)
-	f.Source, f.Set.Namespace, f.Narrowed = desired, c.Namespace, g.scope.selection != nil
+	f.Source, f.Set.Namespace, f.Selection = desired, c.Namespace, g.scope.selection
 	f.Client, f.Discovery, f.Config = c.Client, c.Discovery, c.Config
 	f.Results, f.Progress = cmd.OutOrStdout(), cmd.ErrOrStderr()
 	err = command(cmd.Context(), f.Options)

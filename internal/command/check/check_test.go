@@ -52,7 +52,7 @@ func TestNarrowing(t *testing.T) {
 		{"blog", "", "db | remote broken db | 2"},
 		{"typo", "", "| remote | 1"},
 		{"", "deploy/web", "web | web | 0"},
-		{"", "deployments.apps/w*", "web | remote broken db web | 1"},
+		{"", "deployments.apps/w*", "web | remote broken web | 1"},
 		{"", "deploy/typo", "| remote broken db web | 2"},
 	} {
 		chosen, err := selection.Parse(strings.Fields(c.only), "")

@@ -32,8 +32,8 @@ func (n Narrowing) Apply(r *report.Report) {
 	keepObjects(r, func(o *report.Object) bool { return n.Selection.Matches(kinds, o.ID(), nil) })
 	if err := n.Selection.Unmatched(); err != nil {
 		nothingSelected(r, err.Error()+" in the daemon's report")
-	} else if n.Selection.NamesOnly(r.Objects) {
-		keepApplications(r, func(a report.Application) bool { return a.Objects > 0 })
+	} else {
+		keepSelectedApplications(r, n.Selection)
 	}
 }
 

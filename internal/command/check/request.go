@@ -37,9 +37,17 @@ func (req Request) Annotate(r *report.Report) {
 	}
 	if err := req.Selection.Unmatched(); err != nil {
 		nothingSelected(r, err.Error()+req.advice(r))
-	} else if req.Selection.NamesOnly(r.Objects) {
-		keepApplications(r, func(a report.Application) bool { return a.Objects > 0 })
+	} else {
+		keepSelectedApplications(r, req.Selection)
 	}
+}
+
+// keepSelectedApplications keeps those that have a selected object, or whose objects are not known and may include one.
+func keepSelectedApplications(r *report.Report, chosen *selection.Selection) {
+	allFound := chosen.NamesOnly(r.Objects)
+	keepApplications(r, func(a report.Application) bool {
+		return a.Objects > 0 || !allFound && a.State != report.Covered
+	})
 }
 
 // advice says what to type for a selection that matches nothing, and may have been meant as something else.

@@ -39,6 +39,8 @@ type Options struct {
 	Config    *rest.Config
 	// Source is read once.
 	Source source.Source
+	// Selection is nil if the engine judges all objects.
+	Selection *selection.Selection
 	// Results gets what was done. Progress gets what is under way and, at the end, what failed.
 	Results, Progress io.Writer
 	// Timeout bounds the whole command. Zero means no bound.
@@ -50,8 +52,6 @@ type Options struct {
 	DryRun, Wait bool
 	// ConfirmWithDryRun takes a value that the server stores in place of the declared one as right.
 	ConfirmWithDryRun bool
-	// Narrowed is set if the engine judges only a selection of the objects.
-	Narrowed bool
 	// Overwrite, if set, chooses the objects to write as [rules.Subject.Overwrite] says.
 	Overwrite *selection.Selection
 	// Prune deletes what is no longer declared. The others are as in prune.Options.

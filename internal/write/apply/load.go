@@ -1,21 +1,24 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"sync/atomic"
 
+	"github.com/driftd/driftd/internal/detect/selection"
 	"github.com/driftd/driftd/internal/source"
 	"github.com/driftd/driftd/internal/wake"
 	"github.com/driftd/driftd/pkg/manifest"
+	"github.com/driftd/driftd/pkg/object"
 )
 
 // load reads the sources, and reports whether they declare anything. With
 // afterReleases it first waits for the releases that are in progress to end.
 func (c *command) load(ctx context.Context, afterReleases bool) bool {
-	from := &releaseGate{Source: c.Source, out: c.out, open: !afterReleases}
+	from := &releaseGate{Source: c.Source, out: c.out, open: !afterReleases, chosen: c.Selection.Clone()}
 	desired, err := source.Load(ctx, from)
 	if name := from.waitingFor.Load(); err != nil && name != nil {
 		c.fail(failure{subject: *name, message: fmt.Sprintf("%v: %s", err, releaseInProgress)})
@@ -56,6 +59,8 @@ const releaseInProgress = "a newer revision is being deployed, or has failed"
 type releaseGate struct {
 	source.Source
 	out *output
+	// chosen, if set, limits the gate to the applications that may have a selected object.
+	chosen *selection.Selection
 	// open turns the gate off.
 	open       bool
 	waitingFor atomic.Pointer[string]
@@ -63,8 +68,7 @@ type releaseGate struct {
 
 func (g *releaseGate) Run(ctx context.Context, publish func(*source.Snapshot)) {
 	g.Source.Run(ctx, func(snapshot *source.Snapshot) {
-		isReleasing := func(a *source.Application) bool { return a.Policy.Upcoming != nil }
-		i := slices.IndexFunc(snapshot.Applications, isReleasing)
+		i := slices.IndexFunc(snapshot.Applications, g.waitsFor)
 		if i < 0 || g.open {
 			publish(snapshot)
 			return
@@ -74,6 +78,19 @@ func (g *releaseGate) Run(ctx context.Context, publish func(*source.Snapshot)) {
 			g.out.note(fmt.Sprintf("waiting for %s: %s", name, releaseInProgress))
 		}
 	})
+}
+
+func (g *releaseGate) waitsFor(a *source.Application) bool {
+	if a.Policy.Upcoming == nil {
+		return false
+	}
+	mayBeChosen := func(o *manifest.Object) bool {
+		id := object.ID{Namespace: cmp.Or(o.Namespace, a.Policy.Namespace), Name: o.Name}
+		return g.chosen == nil || g.chosen.Matches(nil, id, object.DecodeMetadata(o.JSON()).Labels)
+	}
+	// A revision that is under way may not say yet what it declares.
+	upcoming := a.Policy.Upcoming.Objects
+	return len(upcoming) == 0 || slices.ContainsFunc(slices.Concat(upcoming, a.Manifests.Objects), mayBeChosen)
 }
 
 func (c *command) mentionSkipped() {

@@ -37,7 +37,7 @@ func (a *applier) pruneOptions() applyset.PruneOptions {
 		Warn: func(warning string) { a.out.note("warning: " + warning) },
 	}
 	options.Declared, options.Skipped = a.mentioned()
-	if a.Narrowed {
+	if a.Selection != nil {
 		options.Only = func(id object.ID) bool {
 			v, ok := a.Engine.Verdict(id)
 			return ok && v.Object.State == report.Orphaned
@@ -49,11 +49,11 @@ func (a *applier) pruneOptions() applyset.PruneOptions {
 // checkEnvironment reports whether the manifests may join the set, which another environment's may not.
 func (a *applier) checkEnvironment(ctx context.Context) bool {
 	switch {
-	case a.Set.Name == "" || a.PruneAll && !a.Narrowed:
+	case a.Set.Name == "" || a.PruneAll && a.Selection == nil:
 		return true
 	case a.pruner != nil:
 		return a.precondition(a.pruner.CheckEnvironment())
-	case !a.Narrowed:
+	case a.Selection == nil:
 		members, declared := a.judgedMembers()
 		return a.precondition(prune.CheckEnvironment(a.Set, members, declared))
 	}

@@ -16,7 +16,7 @@ import (
 // checkSelection reports whether the selected objects can be applied without the rest of their release.
 // They cannot if one would begin to use a declared object, or a key of one, that is left out and is not live.
 func (a *applier) checkSelection(ctx context.Context, selected []*manifest.Object) bool {
-	if !a.Narrowed {
+	if a.Selection == nil {
 		return true
 	}
 	unselected := map[object.ID]*manifest.Object{}
