@@ -101,3 +101,32 @@ spec:
 	e.Write("next.yaml", "colour: green\n")
 	adopt("--chart=chart", "--values=next.yaml", "configmap/a").Exits(2).Says(".data.colour: the chart and these values do not give")
 }
+
+func TestAdoptTakesBothHalvesOfAChangedPort(t *testing.T) {
+	t.Parallel()
+	const service = "{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {ports: [{name: http, port: 9898}]}}\n"
+	for _, folder := range []string{"manifests", "base"} {
+		t.Run(folder, func(t *testing.T) {
+			e := harness.New(t)
+			e.Write(folder+"/web.yaml", service)
+			e.Write("manifests/kustomization.yaml", "resources: [../base]\n")
+			e.Write(folder+"/kustomization.yaml", "resources: [web.yaml]\n")
+			e.Kubectl("apply", "--kustomize=manifests")
+			e.Patch("Service/web", "kubectl-edit", "[{op: replace, path: /spec/ports/0/port, value: 80}]")
+			driftd(e, "adopt").Exits(0)
+			driftd(e, "check").Exits(0)
+			e.Kubectl("apply", "--kustomize=manifests")
+		})
+	}
+}
+
+func TestAdoptSaysThatALaterStepSetsALabel(t *testing.T) {
+	t.Parallel()
+	e := harness.New(t)
+	e.Write("manifests/kustomization.yaml", "resources: [../base]\nlabels: [{pairs: {env: prod}}]\n")
+	e.Write("base/kustomization.yaml", "resources: [a.yaml]\n")
+	e.Write("base/a.yaml", configMap("a"))
+	e.Kubectl("apply", "--kustomize=manifests")
+	e.Kubectl("label", "configmap/a", "env=hot", "--overwrite")
+	driftd(e, "adopt").Exits(2).Says("a later step of the build sets it")
+}

@@ -186,3 +186,28 @@ func TestManyDifferencesCostNoMoreThanTheObject(t *testing.T) {
 		t.Errorf("ten times the differences take %.0f times the allocations", ratio)
 	}
 }
+
+func TestIsRekeyed(t *testing.T) {
+	for _, c := range []struct {
+		list, removed, added string
+		want                 bool
+	}{
+		{"spec.ports", `{"name":"http"}`, `{"name":"http"}`, true},
+		{"spec.ports", `{}`, `{}`, true},
+		{"spec.ports", `{"name":"http"}`, `{"name":"debug"}`, false},
+		{"spec.container.ports", `{}`, `{}`, false},
+		{"spec.volumeMounts", `{"name":"a"}`, `{"name":"a"}`, true},
+		{"spec.volumeMounts", `{"name":"a","subPath":"x"}`, `{"name":"a","subPath":"y"}`, false},
+		{"spec.env", `{"name":"a"}`, `{"name":"a"}`, false},
+	} {
+		var path fieldpath.Path
+		for name := range strings.SplitSeq(c.list, ".") {
+			path = append(path, fieldpath.PathElement{FieldName: &name})
+		}
+		path = append(path, fieldpath.PathElement{Key: fieldpath.KeyByFields("key", 1)})
+		removed := compare.Finding{Change: compare.Removed, Path: path, Desired: []byte(c.removed)}
+		if got := isRekeyed(removed, compare.Finding{Change: compare.Added, Live: []byte(c.added)}); got != c.want {
+			t.Errorf("%+v: got %t", c, got)
+		}
+	}
+}

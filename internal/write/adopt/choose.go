@@ -51,14 +51,16 @@ func (p *Plan) choose(d *Drifted) (chosen []compare.Finding) {
 		parent := fields.Parent(f.Path).String()
 		byParent[parent] = append(byParent[parent], i)
 	}
-	// A removal has no owner. It is part of an edit if the server would not store the edit without it.
+	// A removal has no owner. It is part of an edit if the server would not store the edit without it,
+	// or if the edit gave a list item another key.
 	together := map[int][]int{}
 	for i, f := range d.Findings {
-		if f.Change != compare.Removed || !isAlternative(f.Path) {
+		if f.Change != compare.Removed || !isAlternative(f.Path) && !canBeRekeyed(f.Path) {
 			continue
 		}
 		for _, j := range byParent[fields.Parent(f.Path).String()] {
-			if d.Findings[j].Change != compare.Removed && excludes(d.Findings[j].Path, f.Path) {
+			other := d.Findings[j]
+			if other.Change != compare.Removed && (excludes(other.Path, f.Path) || isRekeyed(f, other)) {
 				refusals[i], together[i] = refusals[j], append(together[i], j)
 			}
 		}
@@ -150,6 +152,25 @@ func replacesSecret(gone, added compare.Finding) bool {
 	secretsBefore, literalsBefore := count(gone.Path, gone.Desired)
 	secretsAfter, literalsAfter := count(added.Path, added.Live)
 	return secretsAfter < secretsBefore && literalsAfter > literalsBefore
+}
+
+// canBeRekeyed reports whether a path ends in a port or a mount, whose key is a number or a path and not its name.
+func canBeRekeyed(path fieldpath.Path) bool {
+	lists := []string{"ports", "volumeMounts", "volumeDevices"}
+	return len(path) > 1 && path[len(path)-1].Key != nil && slices.Contains(lists, fields.NameAt(path, 1))
+}
+
+// isRekeyed reports whether a removed and an added item of one list are one port or mount.
+func isRekeyed(removed, added compare.Finding) bool {
+	if added.Change != compare.Added || !canBeRekeyed(removed.Path) {
+		return false
+	}
+	var was, is struct{ Name, SubPath, SubPathExpr string }
+	if json.Unmarshal(removed.Desired, &was) != nil || json.Unmarshal(added.Live, &is) != nil {
+		return false
+	}
+	// A Service may have only one port with no name, and a container any number.
+	return was == is && (was.Name != "" || fields.Parent(removed.Path).String() == ".spec.ports")
 }
 
 // alternatives are the groups of neighbouring fields of which the server stores only one.

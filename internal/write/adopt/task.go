@@ -14,7 +14,7 @@ type task struct {
 	*Drifted
 	key      identity
 	findings []compare.Finding
-	// tried counts the methods that have failed, and failure says why the last did.
+	// tried counts the methods that have failed, and failure says why.
 	tried   int
 	failure error
 	// file is the one that the present method edits.
@@ -93,7 +93,10 @@ func (p *Plan) attempt(ctx context.Context, tasks []*task) (again []*task, err e
 	allRight := true
 	for _, t := range edited {
 		if harm != nil || !next.resolves(p, t) {
-			t.tried, t.failure, allRight = t.tried+1, cmp.Or(harm, errNoEffect), false
+			t.tried, allRight = t.tried+1, false
+			if !errors.Is(t.failure, errNoEffect) { // that says more than the errors of the methods after it
+				t.failure = cmp.Or(harm, errNoEffect)
+			}
 		}
 	}
 	if !allRight {

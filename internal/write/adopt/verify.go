@@ -122,6 +122,8 @@ func (p *Plan) harm(last, next *declarations) error {
 	for key, old := range last.objects {
 		switch now, ok := next.objects[key]; {
 		case ok && (old.SameJSON(now.Object) || p.improves(key, last, next) || outranked(old)):
+		case ok && p.drifted[key] != nil:
+			harmed = append(harmed, "also change other fields of "+key.String())
 		case ok:
 			harmed = append(harmed, "also change "+key.String())
 		default:
