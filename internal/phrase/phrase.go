@@ -1,4 +1,4 @@
-// Package phrase words counts, lists and times for messages.
+// Package phrase words counts, lists, times and commands for messages.
 package phrase
 
 import (

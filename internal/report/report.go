@@ -114,7 +114,8 @@ type Object struct {
 	Tolerated []Tolerated       `json:"tolerated,omitempty"`
 	// ReadOnly is set if apply would pass the object over, as it does an encrypted one.
 	ReadOnly bool `json:"-"`
-	// Rendered is set if no file spells out what has drifted, as with a chart's output or a deployer's own labels.
+	// Rendered is set if no file spells out what has drifted, as with a chart's or a generator's output,
+	// or a deployer's own labels.
 	Rendered bool `json:"-"`
 	// Remediation is set while the daemon has something to say about repairing the object.
 	Remediation *Remediation `json:"remediation,omitempty"`

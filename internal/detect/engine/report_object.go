@@ -61,7 +61,9 @@ func (e *evaluation) describe() *report.Object {
 	case len(c.result.Findings) > 0:
 		o.State, o.Cause, o.Since = report.Drifted, h.Cause(), h.Since
 		isTracking := func(f compare.Finding) bool { return f.Tracking }
-		o.Rendered = e.declaration.manifest.Origin().File == "" || slices.ContainsFunc(c.result.Findings, isTracking)
+		origin := e.declaration.manifest.Origin()
+		isGenerated := origin.Kustomization != "" && manifest.HasNameHash(o.Name)
+		o.Rendered = origin.File == "" || isGenerated || slices.ContainsFunc(c.result.Findings, isTracking)
 	case c.result.Undecided:
 		o.State, o.Reason, o.Message, o.Since = report.Unknown, c.errors[0].Reason, c.errors[0].Message, h.Since
 	}

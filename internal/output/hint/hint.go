@@ -4,11 +4,11 @@ package hint
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/driftd/driftd/internal/detect/selection"
+	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/report"
 	"github.com/driftd/driftd/internal/secret"
 	"github.com/driftd/driftd/pkg/object"
@@ -82,7 +82,7 @@ func (c Commands) DropStale() string {
 	if c.AcceptLine == nil || c.Detached != nil {
 		return ""
 	}
-	return shellLine(c.AcceptLine) + " --drop-stale"
+	return phrase.Command(c.AcceptLine) + " --drop-stale"
 }
 
 func hasFindings(o *report.Object) bool { return o.State != report.InSync && o.State != report.Unknown }
@@ -93,7 +93,7 @@ func (c Commands) complete(line []string, r *report.Report, o *report.Object, mo
 	if line == nil || !reachable {
 		return ""
 	}
-	return shellLine(slices.Concat(line, source, argument(r, o), more))
+	return phrase.Command(slices.Concat(line, source, argument(r, o), more))
 }
 
 // argument names one object and no other.
@@ -112,17 +112,4 @@ func argument(r *report.Report, o *report.Object) []string {
 	return []string{name}
 }
 
-var (
-	globEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
-	shellWord   = regexp.MustCompile(`^[\w@%+:,./-][\w@%+=:,./-]*$`)
-)
-
-func shellLine(words []string) string {
-	quoted := slices.Clone(words)
-	for i, word := range words {
-		if !shellWord.MatchString(word) {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
-}
+var globEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/driftd/driftd/internal/appname"
+	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/report"
 )
 
@@ -31,7 +32,7 @@ func (in Invocation) Keep(o *report.PlannedObject) string {
 	if in.readsAPipe() {
 		return ""
 	}
-	return shellLine(slices.Concat(in.line("adopt"), source, argument(&report.Report{}, o.Object())))
+	return phrase.Command(slices.Concat(in.line("adopt"), source, argument(&report.Report{}, o.Object())))
 }
 
 // isAdoptable reports whether the deploy would wipe out edits, and adopt would take each of them.

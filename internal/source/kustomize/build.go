@@ -11,6 +11,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/driftd/driftd/internal/phrase"
 	"github.com/driftd/driftd/internal/source/worker"
 	"github.com/driftd/driftd/pkg/manifest"
 )
@@ -100,8 +101,8 @@ func (b *builder) run(ctx context.Context) ([]*builtObject, *manifest.Error) {
 	case built.Problem == messageRemote, built.Problem == messagePlugin:
 		return nil, notBuilt(0, built.Problem).In(name)
 	case built.Problem != "":
-		const format = "kustomize: %s; for more, run kubectl kustomize %s"
-		return nil, failed(0, format, built.Problem, b.options.Command).In(name)
+		command := phrase.Command([]string{"kubectl", "kustomize", b.options.Command})
+		return nil, failed(0, "kustomize: %s; for more, run %s", built.Problem, command).In(name)
 	}
 	return built.Objects, nil
 }
