@@ -192,14 +192,13 @@ func startUnheard(t *testing.T) *harness.Daemon {
 
 func startWithWrongFolder(t *testing.T) *harness.Daemon {
 	e := harness.New(t)
-	var declared []string
 	for i := range 21 {
 		e.Apply("helm", configMap(fmt.Sprint("config-", i), "production"))
-		declared = append(declared, configMap(fmt.Sprint("config-", i), "staging"))
-	}
-	// Only files that are newer than the release are deployed, and managedFields has whole seconds.
-	if err := os.Chtimes(e.Declare("staging.yaml", declared...), time.Time{}, time.Now().Add(time.Minute)); err != nil {
-		t.Fatal(err)
+		file := e.Declare(fmt.Sprintf("staging-%d.yaml", i), configMap(fmt.Sprint("config-", i), "staging"))
+		// Only files that are newer than the release are deployed, and managedFields has whole seconds.
+		if err := os.Chtimes(file, time.Time{}, time.Now().Add(time.Minute)); err != nil {
+			t.Fatal(err)
+		}
 	}
 	return e.Daemon(e.Admin, "manifests", "--remediate=all", "--grace=0s")
 }

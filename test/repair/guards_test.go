@@ -111,12 +111,11 @@ func TestManifestThatDropsItsReplicasKeepsThem(t *testing.T) {
 
 func TestWrongManifestsSuspendRepairs(t *testing.T) {
 	e := parallel(t)
-	var wrong []string
 	for i := range 4 {
-		e.Apply("helm", configMapWith(fmt.Sprint("c", i), "colour: red"))
-		wrong = append(wrong, configMapWith(fmt.Sprint("c", i), "colour: blue"))
+		name := fmt.Sprint("c", i)
+		e.Apply("helm", configMapWith(name, "colour: red"))
+		postdate(t, e.Declare(name+".yaml", configMapWith(name, "colour: blue")))
 	}
-	postdate(t, e.Declare("app.yaml", wrong...))
 	p, via := through(t, e)
 	d := remediate(e, "all", append(via, "--repair-limit=3")...)
 	d.WaitMetric(4, "driftd_remediation_suspended", "reason=too_many")
