@@ -118,6 +118,9 @@ spec:
 	e.Apply("argocd-controller", configMap("deployed", "on"))
 	e.Apply("argocd-controller", configMap("old-edit", "on"))
 	e.Patch("ConfigMap/old-edit", "k9s", `{"data":{"more":"by hand"}}`)
+	// Linux gives its boot time in whole seconds, so a process's start time may read up to a second early.
+	written := time.Now()
+	harness.EventuallyEqual(t, "the writes are old", true, func() bool { return time.Since(written) > time.Second })
 
 	return startWithWebhook(t, e, e.Namespace,
 		"manifests", "--helm-releases="+e.Namespace+"/shop", "--scan="+e.Namespace, "--baseline=baseline.yaml", "--metric-users")
