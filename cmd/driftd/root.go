@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -26,7 +25,7 @@ field differ, and who changed them. It needs only get, list and watch.`,
 		SuggestionsMinimumDistance: 2,
 		PersistentPreRunE: func(cmd *cobra.Command, args []string) error {
 			if os.Getenv("GOGC") == "" {
-				debug.SetGCPercent(g.gcPercent(cmd, args))
+				g.tuneGC(cmd, args)
 			}
 			return g.startLogging(cmd.ErrOrStderr())
 		},
@@ -42,19 +41,4 @@ field differ, and who changed them. It needs only get, list and watch.`,
 	completeFlags(root, g)
 	nameAsPlugin(root, os.Args[0])
 	return root
-}
-
-// gcPercent trades CPU for memory. Most heaps are mostly manifests' text, which a
-// collection need not even scan, so collecting more often than Go's 100 costs little.
-func (g *globals) gcPercent(cmd *cobra.Command, args []string) int {
-	selects := len(g.scope.only) > 0 || len(withoutObjects(cmd, args)) < len(args)
-	switch {
-	case cmd.Name() == "run": // a daemon is sized by its memory
-		return 30
-	case g.sources.helm.enabled() && !selects: // parsing CRDs and dashboards makes much garbage, and keeps little
-		return 100
-	case cmd.Name() == "render": // it holds no live objects
-		return 200
-	}
-	return 50
 }

@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-const passes = 5
+const passes = 11
 
 // pass is the cost of one run of a program.
 type pass struct {
