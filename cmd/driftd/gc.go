@@ -8,7 +8,7 @@ import (
 
 // ballast stands in for a minimum heap size, which Go does not offer. Without it, a heap that is still
 // small is collected every few megabytes. Its pages are never touched, so it takes no memory.
-var ballast []byte
+var ballast []byte //nolint:unused // it only has to stay reachable
 
 // tuneGC trades CPU for memory. Most heaps are mostly manifests' text, which a
 // collection need not even scan, so collecting more often than Go's 100 costs little.
