@@ -69,7 +69,7 @@ type releaseGate struct {
 func (g *releaseGate) Run(ctx context.Context, publish func(*source.Snapshot)) {
 	g.Source.Run(ctx, func(snapshot *source.Snapshot) {
 		i := slices.IndexFunc(snapshot.Applications, g.waitsFor)
-		if i < 0 || g.open {
+		if i < 0 {
 			publish(snapshot)
 			return
 		}
@@ -81,7 +81,7 @@ func (g *releaseGate) Run(ctx context.Context, publish func(*source.Snapshot)) {
 }
 
 func (g *releaseGate) waitsFor(a *source.Application) bool {
-	if a.Policy.Upcoming == nil {
+	if g.open || a.Policy.Upcoming == nil {
 		return false
 	}
 	mayBeChosen := func(o *manifest.Object) bool {
