@@ -28,7 +28,7 @@ func waitProtected(t *testing.T, e *harness.Env, ref string, want bool) {
 func waitPastCreation(t *testing.T, e *harness.Env, ref string) {
 	t.Helper()
 	created := e.Get(ref).GetCreationTimestamp().Time
-	time.Sleep(time.Until(created.Add(2 * time.Second)))
+	harness.EventuallyEqual(t, "two seconds have passed", true, func() bool { return time.Since(created) > 2*time.Second })
 }
 
 func TestSwapOnTopOfAReleaseIsLeftWhole(t *testing.T) {
